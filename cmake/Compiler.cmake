@@ -1,0 +1,26 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# These let loops vectorize without changing a result. Users' plugins get the same.
+set(NETKILN_MATH_FLAGS -fopenmp-simd -fno-math-errno -fno-trapping-math -ffp-contract=off)
+add_compile_options(${NETKILN_MATH_FLAGS} -Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 reports overlaps inside std::string that cannot happen, and takes the parts of a unity
+  # build for headers.
+  add_compile_options(-Wno-restrict -Wno-subobject-linkage)
+else()
+  # `omp simd` is a request: a loop that stays scalar is still right.
+  add_compile_options(-Wno-pass-failed)
+endif()
+if(NETKILN_WERROR)
+  add_compile_options(-Werror)
+endif()

@@ -1,0 +1,1 @@
+netkiln_module(cli nlohmann_json::nlohmann_json)

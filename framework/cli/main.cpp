@@ -1,0 +1,166 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+#include <netkiln/error.hpp>
+
+#include "cli/command.hpp"
+#include "engine/threads.hpp"
+
+namespace netkiln {
+
+#define COMMAND(id, words, summary) std::unique_ptr<Command> make_##id##_command();
+#include "cli/commands.def"
+#undef COMMAND
+
+namespace {
+
+constexpr int failed_status = 1;
+constexpr int bad_input_status = 2;
+constexpr int most_threads = 1024;
+
+struct Listing {
+  std::string words;
+  std::string summary;
+  std::unique_ptr<Command> command;
+  CLI::App* app = nullptr;
+};
+
+std::vector<Listing> list_commands() {
+  std::vector<Listing> listings;
+#define COMMAND(id, words, summary) listings.push_back({words, summary, make_##id##_command()});
+#include "cli/commands.def"
+#undef COMMAND
+  return listings;
+}
+
+std::vector<std::string>& stored_command_line() {
+  static std::vector<std::string> words;
+  return words;
+}
+
+std::vector<std::string> subcommand_names(CLI::App& app) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    names.push_back(command->get_name());
+  }
+  return names;
+}
+
+/// Two words, such as "plugin new", make a command within a command.
+CLI::App* add_command(CLI::App& program, const Listing& listing) {
+  const auto space = listing.words.find(' ');
+  if (space == std::string::npos) {
+    return program.add_subcommand(listing.words, listing.summary);
+  }
+  const std::string group = listing.words.substr(0, space);
+  const std::string word = listing.words.substr(space + 1);
+  if (std::ranges::count(subcommand_names(program), group) == 0) {
+    program.add_subcommand(group)->require_subcommand(1);
+  }
+  CLI::App* parent = program.get_subcommand(group);
+  const std::string& others = parent->get_description();
+  parent->description((others.empty() ? "" : others + " ") + word + ": " + listing.summary);
+  return parent->add_subcommand(word, listing.summary);
+}
+
+InputError usage_error(CLI::App& program, const CLI::ParseError& error) {
+  const std::vector<std::string>& words = command_line();
+  if (program.get_subcommands().empty() && !words[1].starts_with('-')) {
+    return InputError("there is no command '" + words[1] + "'",
+                      suggest(words[1], subcommand_names(program)));
+  }
+  const std::string command = program.get_subcommands().empty() ? "" : words[1] + ' ';
+  return InputError(error.what(), "see 'netkiln " + command + "--help'");
+}
+
+int dispatch(int count, char** words) {
+  stored_command_line().assign(words, words + count);
+  CLI::App program("Neural-network experiments on CPUs, from a YAML file.", "netkiln");
+  program.set_version_flag("--version", "netkiln " NETKILN_VERSION);
+  program.require_subcommand(1);
+  std::vector<Listing> listings = list_commands();
+  for (Listing& listing : listings) {
+    listing.app = add_command(program, listing);
+    Arguments arguments(*listing.app);
+    listing.command->declare(arguments);
+  }
+  if (count < 2) {
+    std::cerr << program.help();
+    return bad_input_status;
+  }
+  try {
+    program.parse(count, words);
+  } catch (const CLI::Success& request) {
+    return program.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw usage_error(program, error);
+  }
+  const auto chosen = std::ranges::find_if(listings, [](auto& each) { return each.app->parsed(); });
+  const int status = chosen->command->run();
+  if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw std::runtime_error("cannot write to standard output");
+  }
+  return status;
+}
+
+}  // namespace
+
+const std::vector<std::string>& command_line() { return stored_command_line(); }
+
+void Arguments::positional(const std::string& name, std::string& value, const std::string& help,
+                           bool required) {
+  app_->add_option(name, value, help)->type_name("")->required(required);
+}
+
+void Arguments::positionals(const std::string& name, std::vector<std::string>& values,
+                            const std::string& help, bool required) {
+  app_->add_option(name, values, help)->type_name("")->required(required);
+}
+
+void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
+  app_->add_flag(name, value, help);
+}
+
+void Arguments::option(const std::string& name, const std::string& label, std::string& value,
+                       const std::string& help, bool required) {
+  app_->add_option(name, value, help)->type_name(label)->required(required);
+}
+
+void Arguments::options(const std::string& name, const std::string& label,
+                        std::vector<std::string>& values, const std::string& help, bool greedy) {
+  app_->add_option(name, values, help)->type_name(label)->allow_extra_args(greedy);
+}
+
+void Arguments::count(const std::string& name, std::optional<int>& value, int most,
+                      const std::string& help) {
+  app_->add_option_function<int>(
+          name, [&value](int count) { value = count; }, help)
+      ->type_name("N")
+      ->check(CLI::Range(1, most).description(""));
+}
+
+void Arguments::threads() {
+  app_->add_option_function<int>("--threads", use_threads,
+                                 "Threads to use (all available cores). Results do not change.")
+      ->type_name("N")
+      ->check(CLI::Range(1, most_threads).description(""));
+}
+
+void Arguments::trust_plugins(bool& value) {
+  flag("--trust-plugins", value, "Compile and load native code that came inside a run.");
+}
+
+}  // namespace netkiln
+
+int main(int count, char** words) {
+  try {
+    return netkiln::dispatch(count, words);
+  } catch (const netkiln::InputError& error) {
+    std::cerr << error.what() << '\n';
+    return netkiln::bad_input_status;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "error: out of memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << '\n';
+  }
+  return netkiln::failed_status;
+}

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <netkiln/layer.hpp>
+#include <netkiln/logger.hpp>
+#include <netkiln/loss.hpp>
+#include <netkiln/metric.hpp>
+#include <netkiln/optimizer.hpp>
+#include <netkiln/schedule.hpp>
+#include <netkiln/transform.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace netkiln {
+
+struct Dataset;
+
+struct SplitSection {
+  /// Below 1 a fraction, and otherwise a count of rows.
+  std::optional<double> validation;
+  std::optional<double> test;
+  /// Empty means `stratified` for classes and `random` otherwise.
+  std::string method;
+  Index seed = 0;
+  std::string group;
+  std::optional<Index> folds;
+  std::optional<Index> fold;
+
+  static void describe(Spec<SplitSection>& spec);
+};
+
+struct ModelSection {
+  Entries<Shape> inputs;
+  /// Checking has given each one a name.
+  std::vector<Choice<Layer>> layers;
+  Path weights;
+
+  static void describe(Spec<ModelSection>& spec);
+};
+
+struct EarlyStoppingSection {
+  /// `loss` or a metric's name, with or without `validation.` before it.
+  std::string metric = "loss";
+  Index patience = 10;
+  Duration every;
+
+  static void describe(Spec<EarlyStoppingSection>& spec);
+};
+
+struct TrainingSection {
+  std::optional<Index> epochs;
+  std::optional<Index> steps;
+  OrWord<Index> batch_size{32};
+  bool shuffle = true;
+  bool drop_last = false;
+  std::optional<double> clip_norm;
+  std::optional<EarlyStoppingSection> early_stopping;
+  std::vector<Choice<Transform>> augment;
+  std::string precision = "f32";
+
+  static void describe(Spec<TrainingSection>& spec);
+};
+
+struct LoggingSection {
+  Duration every;
+  Duration evaluate_every;
+  std::vector<std::string> evaluate_on{"validation"};
+  Duration checkpoint_every{60, Duration::Unit::seconds};
+  std::vector<Choice<Logger>> loggers;
+
+  static void describe(Spec<LoggingSection>& spec);
+};
+
+struct SweepSection {
+  std::string method = "grid";
+  Entries<Value> parameters;
+  std::optional<Index> trials;
+  std::optional<Index> seeds;
+  std::string metric = "validation.loss";
+
+  static void describe(Spec<SweepSection>& spec);
+};
+
+/// A checked experiment. One that only computes has no dataset, loss or optimizer.
+struct Experiment {
+  std::string name;
+  Index seed = 0;
+  std::vector<Path> plugins;
+  Choice<Dataset> dataset;
+  SplitSection split;
+  ModelSection model;
+  Choice<Loss> loss;
+  Choice<Optimizer> optimizer;
+  Choice<Schedule> schedule{"constant"};
+  std::vector<Choice<Metric>> metrics;
+  TrainingSection training;
+  LoggingSection logging;
+  std::optional<SweepSection> sweep;
+
+  /// All of the above as a tree, with every default filled in and every path absolute.
+  Value tree;
+  /// Keeps alive what the choices refer to.
+  std::shared_ptr<const Registry> registry;
+
+  static void describe(Spec<Experiment>& spec);
+  /// Where a key such as "training.batch_size" was written, or else the nearest thing above it.
+  Place place(std::string_view key_path) const;
+};
+
+}  // namespace netkiln

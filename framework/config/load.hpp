@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "config/experiment.hpp"
+
+namespace netkiln {
+
+/// An experiment file with `extends` merged and the overrides applied, not yet checked.
+Value read_experiment(const std::filesystem::path& file, const std::vector<std::string>& overrides);
+
+/// Applies `KEY=VALUE` overrides to a tree, checked or not.
+void apply_overrides(Value& tree, const std::vector<std::string>& overrides);
+
+/// The `plugins` of an unchecked tree, as absolute paths with their places.
+std::vector<Value> plugin_paths(const Value& tree);
+
+/// Checks a tree and fills in its defaults. Throws one InputError with every independent mistake.
+Experiment check_experiment(const Value& tree, std::shared_ptr<const Registry> registry);
+
+}  // namespace netkiln

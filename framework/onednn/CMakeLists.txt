@@ -1,0 +1,1 @@
+netkiln_module(onednn DNNL::dnnl OpenMP::OpenMP_CXX)

@@ -1,0 +1,83 @@
+#include "onednn/primitive.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "onednn/runtime.hpp"
+
+namespace netkiln::onednn {
+namespace {
+
+struct alignas(64) CacheLine {
+  std::array<std::byte, 64> bytes;
+};
+
+struct ThreadState {
+  dnnl::stream stream{engine()};
+  std::vector<CacheLine> scratchpad;
+  std::vector<std::string>* kernels = nullptr;
+
+  ThreadState() { omp_set_num_threads(1); }
+};
+
+ThreadState& this_thread() {
+  thread_local ThreadState state;
+  return state;
+}
+
+}  // namespace
+
+const dnnl::engine& engine() {
+  // Never destroyed: workers' caches of primitives can outlive static objects.
+  static const auto* cpu = new dnnl::engine(dnnl::engine::kind::cpu, 0);
+  return *cpu;
+}
+
+dnnl::primitive_attr attributes() {
+  this_thread();
+  dnnl::primitive_attr attributes;
+  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  return attributes;
+}
+
+void record_kernels(std::vector<std::string>* names) { this_thread().kernels = names; }
+
+Primitive::Primitive(const dnnl::primitive_desc_base& description,
+                     std::initializer_list<int> arguments)
+    : primitive_(description.get()),
+      scratchpad_bytes_(description.scratchpad_desc().get_size()),
+      kernel_(description.impl_info_str()) {
+  const auto add = [&](int argument) {
+    memories_.emplace_back(description.query_md(dnnl::query::exec_arg_md, argument), engine(),
+                           nullptr);
+    arguments_.push_back({argument, memories_.back().get()});
+  };
+  std::ranges::for_each(arguments, add);
+  if (scratchpad_bytes_ > 0) {
+    add(DNNL_ARG_SCRATCHPAD);
+    std::vector<CacheLine>& scratchpad = this_thread().scratchpad;
+    scratchpad.resize(std::max(scratchpad.size(), scratchpad_bytes_ / sizeof(CacheLine) + 1));
+  }
+}
+
+void Primitive::operator()(std::initializer_list<const void*> addresses) const {
+  ThreadState& thread = this_thread();
+  auto memory = memories_.begin();
+  for (const void* address : addresses) {
+    (memory++)->set_data_handle(const_cast<void*>(address));
+  }
+  if (scratchpad_bytes_ > 0) {
+    memory->set_data_handle(thread.scratchpad.data());
+  }
+  dnnl::error::wrap_c_api(
+      dnnl_primitive_execute(primitive_.get(), thread.stream.get(),
+                             static_cast<int>(arguments_.size()), arguments_.data()),
+      "a oneDNN primitive failed");
+  if (thread.kernels != nullptr && std::ranges::count(*thread.kernels, kernel_) == 0) {
+    thread.kernels->push_back(kernel_);
+  }
+}
+
+}  // namespace netkiln::onednn

@@ -1,0 +1,34 @@
+#include "onednn/runtime.hpp"
+
+#include <dnnl.h>
+#include <dnnl_debug.h>
+
+#include <netkiln/vectorize.hpp>
+
+namespace netkiln {
+
+VectorUnit vector_unit() {
+  static const VectorUnit unit = [] {
+    // An instruction set's bits include those of every set below it.
+    const auto has = [](unsigned set) { return (dnnl_get_effective_cpu_isa() & set) == set; };
+    if (has(dnnl_cpu_isa_avx512_core)) {
+      return VectorUnit::avx512;
+    }
+    return has(dnnl_cpu_isa_avx2) ? VectorUnit::avx2 : VectorUnit::baseline;
+  }();
+  return unit;
+}
+
+std::string onednn::version() {
+  const dnnl_version_t* version = dnnl_version();
+  return std::to_string(version->major) + '.' + std::to_string(version->minor) + '.' +
+         std::to_string(version->patch);
+}
+
+std::string onednn::instruction_set() {
+  const std::string name = dnnl_cpu_isa2str(dnnl_get_effective_cpu_isa());
+  const std::string prefix = "cpu_isa_";
+  return name.starts_with(prefix) ? name.substr(prefix.size()) : name;
+}
+
+}  // namespace netkiln

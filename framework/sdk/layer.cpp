@@ -1,0 +1,37 @@
+#include <netkiln/layer.hpp>
+
+namespace netkiln {
+
+const Shape& LayerSetup::input() const {
+  if (inputs.size() != 1) {
+    throw InputError::in_option("inputs",
+                                "it takes one input, but has " + std::to_string(inputs.size()),
+                                "join them first with add, multiply or concat");
+  }
+  return inputs.front();
+}
+
+const Shape& LayerSetup::image() const {
+  if (input().rank() != 3) {
+    throw InputError(
+        "it needs an image (height×width×channels), but its input is " + input().text(),
+        "put it before any dense or flatten layer, or reshape its input");
+  }
+  return input();
+}
+
+void LayerPlacement::describe(Spec<LayerPlacement>& spec) {
+  spec.summary("Keys that every layer takes.");
+  spec.option("name", &LayerPlacement::name,
+              "Names the layer's tensors and output. By default `<type>_<n>`.");
+  spec.option("inputs", &LayerPlacement::inputs,
+              "Names of earlier layers or model inputs to read. By default the layer above.");
+  spec.option("activation", &LayerPlacement::activation, "A layer to apply after this one.");
+  spec.option("trainable", &LayerPlacement::trainable, "False keeps its weights as they start.");
+}
+
+LayerPlacement LayerPlacement::of(const Choice<Layer>& layer) {
+  return OptionTraits<LayerPlacement>::read(layer.value(), layer.registry());
+}
+
+}  // namespace netkiln

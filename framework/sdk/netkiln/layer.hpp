@@ -1,0 +1,108 @@
+#pragma once
+
+#include <netkiln/initializer.hpp>
+#include <netkiln/pass.hpp>
+#include <string>
+#include <vector>
+
+namespace netkiln {
+
+/// A tensor that a layer owns. It is saved as `<layer name>.<name>`.
+struct ParameterSpec {
+  std::string name;
+  Shape shape;
+  /// Without one, every element starts as `value`.
+  Choice<Initializer> initializer = {};
+  float value = 0;
+  Index fan_in = 1;
+  Index fan_out = 1;
+  /// False for state that the layer keeps itself in `update_state`, such as a running mean.
+  bool learned = true;
+};
+
+/// What a layer learns of its place in the model, and where it states its needs.
+struct LayerSetup {
+  std::vector<Shape> inputs;
+  /// How many outputs the loss needs, or 0 if that is unknown.
+  Index outputs_needed = 0;
+
+  /// The shape of the only input. Throws InputError if there are several.
+  const Shape& input() const;
+  /// The same, for an input that must be height × width × channels.
+  const Shape& image() const;
+
+  std::vector<ParameterSpec> parameters = {};
+  /// Multiplications and additions of one row's forward pass; 0 means one for each output.
+  double flops = 0;
+  /// `backward` is deliberately not the derivative of `forward`, so it is not checked.
+  bool surrogate_gradient = false;
+
+  /// Sizes, in floats, of Pass::saved, Pass::scratch and Pass::packed.
+  Index saved_per_row = 0;
+  Index scratch = 0;
+  Index scratch_per_row = 0;
+  Index packed = 0;
+  /// The size of Pass::sums and Pass::gradient_sums. They are not gathered for a frozen layer.
+  Index batch_sums = 0;
+
+  // Promises that let the engine save memory and time. The defaults are always safe.
+  bool backward_reads_input = true;
+  bool backward_reads_output = true;
+  /// The output may share memory with the first input, and their gradients with each other.
+  bool in_place = false;
+  /// The output is the input under another shape, so the layer need never run.
+  bool is_view = false;
+  /// `backward` accepts empty input gradients and no parameter gradients, and skips that work.
+  bool skips_unwanted_gradients = false;
+};
+
+class OnnxNode;
+
+/// Every method but `setup` is const: many threads call them at once, each on its own rows.
+struct Layer : Component {
+  static constexpr Kind kind = Kind::layer;
+
+  /// Checks the inputs' shapes, declares parameters, and returns the output's shape.
+  virtual Shape setup(LayerSetup& setup) = 0;
+  /// Sets every value of `pass.output`.
+  virtual void forward(const Pass& pass) const = 0;
+  /// Sets every value of the input gradients, and adds to the parameter gradients.
+  virtual void backward(const Pass& pass) const = 0;
+
+  /// With `batch_sums`: adds these rows' part, before `forward` and `backward` in training.
+  virtual void sum_forward(const Pass& /*pass*/, std::span<double> /*sums*/) const {}
+  virtual void sum_backward(const Pass& /*pass*/, std::span<double> /*sums*/) const {}
+  /// Updates the parameters that are not learned, once a training step, from the whole batch.
+  virtual void update_state(const Pass& /*pass*/) const {}
+  /// With `packed`: fills `pass.packed` from `pass.parameters`, whenever those have changed.
+  virtual void pack(const Pass& /*pass*/) const {}
+
+  /// Asks for the input as a flat row in PyTorch's order, channel first.
+  virtual bool flattens_input() const { return false; }
+  /// Writes the layer as ONNX operators, and returns whether it could.
+  virtual bool export_onnx(OnnxNode& /*node*/) const { return false; }
+};
+
+/// The keys that every layer of a model takes beside its own options.
+struct LayerPlacement {
+  std::string name;
+  std::vector<std::string> inputs;
+  Choice<Layer> activation;
+  bool trainable = true;
+
+  static void describe(Spec<LayerPlacement>& spec);
+  static LayerPlacement of(const Choice<Layer>& layer);
+};
+
+/// A layer made of layers. The engine expands it, so it never runs itself.
+struct LayerGroup : Layer {
+  std::vector<Choice<Layer>> layers;
+  Index repeat = 1;
+  bool residual = false;
+
+  Shape setup(LayerSetup& setup) final { return setup.input(); }
+  void forward(const Pass& /*pass*/) const final {}
+  void backward(const Pass& /*pass*/) const final {}
+};
+
+}  // namespace netkiln

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <netkiln/random.hpp>
+#include <netkiln/registry.hpp>
+#include <span>
+#include <string_view>
+
+namespace netkiln {
+
+/// One tensor to update in PyTorch's layout, or a stretch of one if the optimizer is element-wise.
+struct Update {
+  std::span<float> weights;
+  std::span<const float> gradient;
+  /// As many spans as `state_count`, each as long as `weights`. They start at zero.
+  std::span<const std::span<float>> state;
+  /// As the schedule sets it for this step.
+  double learning_rate;
+  /// 1 for the first update.
+  Index step;
+  /// Those of the whole tensor.
+  std::string_view name;
+  const Shape& shape;
+
+  Index size() const { return static_cast<Index>(weights.size()); }
+};
+
+struct Optimizer : Component {
+  static constexpr Kind kind = Kind::optimizer;
+
+  double learning_rate = 0.001;
+  double weight_decay = 0;
+
+  /// Declares the two options that every optimizer takes. Set other defaults in a constructor.
+  template <class T>
+  static void describe_rates(Spec<T>& spec) {
+    spec.option("learning_rate", &T::learning_rate, "Step size, before the schedule.").at_least(0);
+    spec.option("weight_decay", &T::weight_decay, "Pull of the weights towards zero.").at_least(0);
+  }
+
+  /// How many values it keeps for each weight. Checkpoints hold them.
+  virtual int state_count() const { return 0; }
+  /// Each weight's update needs no other weight, so tensors may be cut up among threads.
+  virtual bool elementwise() const { return false; }
+  /// Many threads call it at once, on different weights.
+  virtual void update(const Update& update) const = 0;
+};
+
+}  // namespace netkiln

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <netkiln/random.hpp>
+#include <netkiln/tensor.hpp>
+#include <span>
+
+namespace netkiln {
+
+/// Some rows of a batch on their way through one layer.
+struct Pass {
+  Index rows = 0;
+  /// Where these rows start in the batch. Random numbers are read by position in the batch.
+  Index first_row = 0;
+  Index batch_rows = 0;
+  bool training = false;
+  bool frozen = false;
+  /// This layer's own numbers for this step, the same in `forward` and `backward`.
+  Random random = {};
+
+  std::span<const ConstTensor> inputs = {};
+  Tensor output = {};
+  /// In the order of their declaration. Only `update_state` may write to one.
+  std::span<const std::span<float>> parameters = {};
+
+  ConstTensor output_gradient = {};
+  std::span<const Tensor> input_gradients = {};
+  /// They start at zero. Those of parameters that are not learned are empty.
+  std::span<const std::span<float>> parameter_gradients = {};
+
+  /// Kept from `forward` to `backward`, row by row.
+  Tensor saved = {};
+  /// This call's own working memory.
+  std::span<float> scratch = {};
+  /// The parameters as `pack` rearranged them.
+  std::span<float> packed = {};
+  /// The whole batch's totals from `sum_forward` and `sum_backward`.
+  std::span<const double> sums = {};
+  std::span<const double> gradient_sums = {};
+
+  ConstTensor input(int number = 0) const { return inputs[number]; }
+  Tensor input_gradient(int number = 0) const { return input_gradients[number]; }
+};
+
+}  // namespace netkiln

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace netkiln {
+
+using Index = std::int64_t;
+
+/// The extent of one row, without the batch axis. An image is height × width × channels.
+struct Shape {
+  std::vector<Index> dims;
+
+  Shape() = default;
+  Shape(std::initializer_list<Index> extents) : dims(extents) {}
+  explicit Shape(std::vector<Index> extents) : dims(std::move(extents)) {}
+
+  int rank() const { return static_cast<int>(dims.size()); }
+  Index operator[](int axis) const { return dims[axis]; }
+  Index last() const { return dims.back(); }
+  /// The number of values. It stops at the largest Index, so that a size check cannot overflow.
+  Index size() const;
+  /// Such as "28×28×1".
+  std::string text() const;
+
+  bool operator==(const Shape&) const = default;
+};
+
+}  // namespace netkiln

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <netkiln/shape.hpp>
+#include <string>
+#include <vector>
+
+namespace netkiln {
+
+enum class TargetKind { classes, numbers };
+
+/// What the model is to predict.
+struct Targets {
+  TargetKind kind = TargetKind::numbers;
+  /// Values a row; 1 for classes.
+  Index width = 1;
+  /// The labels as the data spells them, by class number.
+  std::vector<std::string> classes = {};
+
+  Index class_count() const { return static_cast<Index>(classes.size()); }
+};
+
+}  // namespace netkiln

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <netkiln/random.hpp>
+#include <netkiln/registry.hpp>
+#include <span>
+
+namespace netkiln {
+
+/// One training row, to be changed in place.
+struct Sample {
+  std::span<float> values;
+  /// Working memory of the same size.
+  std::span<float> scratch;
+  /// Belongs to this transform, step and row alone.
+  Random random;
+};
+
+struct Transform : Component {
+  static constexpr Kind kind = Kind::transform;
+
+  /// Learns the rows' shape, and throws InputError if it does not suit.
+  virtual void setup(const Shape& /*shape*/) {}
+  /// Many threads call it at once.
+  virtual void apply(const Sample& sample) const = 0;
+};
+
+}  // namespace netkiln

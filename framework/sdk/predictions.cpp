@@ -1,0 +1,34 @@
+#include <algorithm>
+#include <cmath>
+#include <netkiln/loss.hpp>
+#include <netkiln/metric.hpp>
+
+namespace netkiln {
+
+Index Predictions::predicted_class(Index row) const {
+  // Two passes, because a running arg-max mispredicts a branch at every new best.
+  const std::span<const float> scores = outputs.row(row);
+  float highest = scores[0];
+  for (const float score : scores) {
+    highest = std::max(highest, score);
+  }
+  Index best = 0;
+  for (Index column = outputs.width - 1; column >= 0; --column) {
+    best = scores[column] >= highest ? column : best;
+  }
+  return best;
+}
+
+void Loss::to_probabilities(std::span<float> scores) const {
+  const float highest = *std::ranges::max_element(scores);
+  double total = 0;
+  for (float& score : scores) {
+    score = std::exp(score - highest);
+    total += score;
+  }
+  for (float& score : scores) {
+    score = static_cast<float>(score / total);
+  }
+}
+
+}  // namespace netkiln

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <netkiln/shape.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace netkiln {
+
+/// Memory that belongs to someone else, under a tensor's name.
+struct NamedTensor {
+  std::string name;
+  Shape shape;
+  std::span<float> values;
+};
+
+struct StoredTensor {
+  Shape shape;
+  std::vector<float> values;
+};
+
+struct TensorFile {
+  std::map<std::string, StoredTensor> tensors;
+  std::map<std::string, std::string> metadata;
+};
+
+std::string encode_safetensors(std::span<const NamedTensor> tensors,
+                               const std::map<std::string, std::string>& metadata = {});
+
+/// Every numeric element type becomes f32. Throws InputError, which names the file.
+TensorFile read_safetensors(const std::filesystem::path& path);
+
+}  // namespace netkiln

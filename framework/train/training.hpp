@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "train/setup.hpp"
+
+namespace netkiln {
+
+/// All of a training's state that is not a tensor.
+struct Counters {
+  Index step = 0;
+  std::map<std::string, std::vector<double>> lists;
+};
+
+/// The loss or a weight is no longer finite. The message has the step and a hint.
+struct Divergence : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// One training, a step at a time. It touches no file and no clock decides anything in it.
+///
+///     while (!training.finished()) { log(training.advance()); /* checkpoint here */ }
+///     /* last checkpoint here */ log(training.conclude()); /* save the model */
+///
+/// The state before `conclude` is that of any longer run at the same step.
+class Training {
+ public:
+  /// The setup must outlive the training, which changes its model's weights.
+  explicit Training(Setup& setup);
+  ~Training();
+
+  Index step() const;
+  /// It has reached its length, or stopped early.
+  bool finished() const;
+  bool stopped_early() const;
+  /// Trains one step, and returns the records that fall due. Throws Divergence.
+  std::vector<Record> advance();
+  /// Returns the records of a last, partial interval, and puts the best weights in the model.
+  std::vector<Record> conclude();
+  /// The step of the model's weights.
+  Index saved_step() const;
+  /// Time in the steps that this object has run, without evaluation.
+  double train_seconds() const;
+  /// Throws Divergence unless every weight is finite. Call it before a checkpoint.
+  void require_finite() const;
+
+  /// The weights, the optimizer's state and the best weights: read them to save, and write them
+  /// and then call `restore` to resume.
+  std::vector<NamedTensor> tensors();
+  Counters counters() const;
+  void restore(const Counters& counters);
+
+  /// Starts timing each layer, and reports it as a table.
+  void start_profile();
+  std::string profile() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace netkiln

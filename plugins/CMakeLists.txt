@@ -1,0 +1,16 @@
+# Every built-in component, one line each.
+set(builtins
+    initializers/fan_in_uniform
+)
+
+set(declarations "")
+set(calls "")
+foreach(builtin IN LISTS builtins)
+  string(REPLACE "/" "_" id ${builtin})
+  string(APPEND declarations "NETKILN_BUILTIN(${id}, registry);\n")
+  string(APPEND calls "  netkiln_add_${id}(registry);\n")
+endforeach()
+configure_file(builtins.cpp.in builtins.cpp @ONLY)
+
+list(TRANSFORM builtins APPEND .cpp)
+netkiln_objects(plugins ${builtins} ${CMAKE_CURRENT_BINARY_DIR}/builtins.cpp)
