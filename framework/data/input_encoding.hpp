@@ -1,0 +1,33 @@
+#pragma once
+
+#include <netkiln/dataset.hpp>
+#include <string>
+#include <vector>
+
+namespace netkiln {
+
+/// How one column of a table becomes inputs of the model.
+struct ColumnEncoding {
+  std::string name;
+  Column::Kind kind = Column::Kind::number;
+  /// A number or date becomes (value - mean) / deviation, and a missing one 0.
+  float mean = 0;
+  float deviation = 1;
+  /// Whether a second input is 1 where the number is missing.
+  bool marks_missing = false;
+  /// A text becomes one input for each of these. Any other text leaves them all 0.
+  std::vector<std::string> categories = {};
+
+  Index width() const;
+};
+
+struct InputEncoding {
+  /// Multiplies the values of an array, or an image's bytes. A table's is 1.
+  float scale = 1;
+  /// Empty unless the data is a table.
+  std::vector<ColumnEncoding> columns;
+  std::vector<std::string> target_names;
+  std::string id_name;
+};
+
+}  // namespace netkiln
