@@ -1,0 +1,1 @@
+netkiln_module(report nlohmann_json::nlohmann_json)

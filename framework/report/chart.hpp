@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <netkiln/logger.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace netkiln {
+
+struct CurvePoint {
+  double x = 0;
+  double y = 0;
+  /// Half the height of the band around `y`.
+  double spread = 0;
+};
+
+struct Curve {
+  std::string label;
+  std::vector<CurvePoint> points = {};
+  /// Positions in the palette and in the list of line patterns.
+  std::size_t colour = 0;
+  std::size_t pattern = 0;
+};
+
+/// What to draw, whatever it is drawn on.
+struct Chart {
+  std::string title = {};
+  std::string x_label = "epoch";
+  std::string y_label = {};
+  bool logarithmic = false;
+  std::vector<Curve> curves = {};
+
+  /// Whether the axis has a place for this height.
+  bool can_show(double y) const;
+};
+
+/// Okabe and Ito's colours, which people with any kind of colour blindness can tell apart.
+inline constexpr std::array<unsigned, 8> chart_palette{0x0072B2, 0xD55E00, 0x009E73, 0xCC79A7,
+                                                       0xE69F00, 0x56B4E9, 0x555555, 0xB8A900};
+
+/// Whether each record of a split has an epoch of its own, so that epochs can be the x axis.
+bool logged_by_epoch(std::span<const Record> records);
+
+/// One split's finite values of a metric.
+std::vector<CurvePoint> points_of(std::span<const Record> records, const std::string& split,
+                                  const std::string& metric, bool by_epoch);
+
+/// One curve for each split that has the metric.
+Chart chart_of_records(std::span<const Record> records, const std::string& metric = "loss");
+
+/// Text on one line, with control characters as spaces.
+std::string printable(std::string text);
+
+}  // namespace netkiln
