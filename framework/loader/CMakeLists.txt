@@ -1,0 +1,1 @@
+netkiln_module(loader ${CMAKE_DL_LIBS})

@@ -1,0 +1,109 @@
+#include "loader/plugin_files.hpp"
+
+#include <algorithm>
+#include <netkiln/error.hpp>
+#include <sstream>
+
+#include "support/files.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
+
+namespace netkiln {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t most_plugin_files = 2000;
+constexpr std::uintmax_t most_plugin_bytes = 512'000'000;
+
+/// The name in `#include "name"`, or nothing for any other line.
+std::string_view quoted_include(std::string_view line) {
+  for (const std::string_view word : {"#", "include", "\""}) {
+    line.remove_prefix(std::min(line.find_first_not_of(" \t\xEF\xBB\xBF"), line.size()));
+    if (!line.starts_with(word)) {
+      return {};
+    }
+    line.remove_prefix(word.size());
+  }
+  return line.substr(0, line.find('"'));
+}
+
+/// Gathers files under absolute names, and the deepest folder that no include climbs out of.
+class IncludeScan {
+ public:
+  explicit IncludeScan(const fs::path& file) : plugin_{file.parent_path(), {}, {}} { add(file); }
+
+  PluginFiles finish() {
+    for (std::size_t i = 0; i < plugin_.files.size() && !plugin_.is_library(); ++i) {
+      const fs::path folder = fs::path(plugin_.files[i].name).parent_path();
+      std::istringstream lines(plugin_.files[i].bytes);
+      for (std::string line; std::getline(lines, line);) {
+        follow(folder, fs::path(quoted_include(line)).lexically_normal());
+      }
+    }
+    std::string listing;
+    for (PluginFile& file : plugin_.files) {
+      file.name = fs::path(file.name).lexically_relative(plugin_.root);
+      listing += sha256(file.bytes) + "  " + file.name + '\n';
+    }
+    plugin_.sha256 = sha256(listing);
+    return std::move(plugin_);
+  }
+
+ private:
+  /// A name that is not found from `folder` is left to the compiler's search path.
+  void follow(fs::path folder, const fs::path& name) {
+    const fs::path header = (folder / name).lexically_normal();
+    std::error_code ignored;
+    if (name.empty() || name.is_absolute() || !fs::is_regular_file(header, ignored)) {
+      return;
+    }
+    for (auto part = name.begin(); *part == ".."; ++part) {
+      folder = folder.parent_path();
+    }
+    if (folder.native().size() < plugin_.root.native().size()) {
+      plugin_.root = folder;
+    }
+    if (std::ranges::count(plugin_.files, header.string(), &PluginFile::name) == 0) {
+      add(header);
+    }
+  }
+
+  void add(const fs::path& file) {
+    std::error_code unreadable;
+    const std::uintmax_t size = fs::file_size(file, unreadable);
+    bytes_ += unreadable ? 0 : size;
+    if (bytes_ > most_plugin_bytes || plugin_.files.size() == most_plugin_files) {
+      throw InputError("with " + file.string() + ", the plugin is too large",
+                       "a plugin may have " + with_commas(most_plugin_files) + " files and " +
+                           format_bytes(most_plugin_bytes));
+    }
+    plugin_.files.push_back({file, read_file(file)});
+  }
+
+  PluginFiles plugin_;
+  std::uintmax_t bytes_ = 0;
+};
+
+}  // namespace
+
+bool PluginFiles::is_library() const { return files.front().name.ends_with(".so"); }
+
+std::filesystem::path PluginFiles::copy_to(const std::filesystem::path& folder) const {
+  for (const PluginFile& file : files) {
+    fs::create_directories((folder / file.name).parent_path());
+    write_file(folder / file.name, file.bytes);
+  }
+  return folder / files.front().name;
+}
+
+PluginFiles read_plugin(const std::filesystem::path& file) {
+  const fs::path ending = file.extension();
+  if (ending != ".cpp" && ending != ".cc" && ending != ".cxx" && ending != ".so") {
+    throw InputError(file.string() + " is not a plugin",
+                     "name a C++ source (.cpp, .cc or .cxx) or a library (.so)");
+  }
+  return IncludeScan(fs::absolute(file).lexically_normal()).finish();
+}
+
+}  // namespace netkiln
