@@ -1,6 +1,20 @@
 # Every built-in component, one line each.
 set(builtins
     initializers/fan_in_uniform
+    layers/relu
+    layers/leaky_relu
+    layers/sigmoid
+    layers/tanh
+    layers/elu
+    layers/gelu
+    layers/silu
+    layers/softplus
+    layers/softmax
+    layers/flatten
+    layers/reshape
+    layers/add
+    layers/multiply
+    layers/concat
 )
 
 set(declarations "")

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <netkiln/activation.hpp>
+#include <netkiln/layer.hpp>
+
+namespace netkiln {
+
+/// A layer that applies one of oneDNN's functions, whose derivative needs the input.
+template <Activation function>
+struct ActivationLayer : Layer {
+  Shape setup(LayerSetup& setup) override {
+    setup.backward_reads_output = false;
+    return setup.input();
+  }
+
+  void forward(const Pass& pass) const override { activate(function, pass.input(), pass.output); }
+
+  void backward(const Pass& pass) const override {
+    activate_backward(function, pass.input(), pass.output_gradient, pass.input_gradient());
+  }
+};
+
+}  // namespace netkiln

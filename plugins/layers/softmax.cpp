@@ -1,0 +1,50 @@
+#include <netkiln/activation.hpp>
+#include <netkiln/layout.hpp>
+#include <netkiln/onnx.hpp>
+
+namespace netkiln {
+namespace {
+
+struct SoftmaxLayer : Layer {
+  Shape shape;
+
+  static void describe(Spec<SoftmaxLayer>& spec) {
+    spec.summary("Turns the scores along the last axis into probabilities.");
+  }
+
+  Shape setup(LayerSetup& setup) override {
+    setup.in_place = true;
+    setup.backward_reads_input = false;
+    shape = setup.input();
+    return shape;
+  }
+
+  void forward(const Pass& pass) const override {
+    softmax_rows(with_width(pass.input(), shape.last()), with_width(pass.output, shape.last()));
+  }
+
+  void backward(const Pass& pass) const override {
+    const ConstTensor y = with_width(pass.output, shape.last());
+    const ConstTensor dy = with_width(pass.output_gradient, shape.last());
+    const Tensor dx = with_width(pass.input_gradient(), shape.last());
+    for (Index row = 0; row < y.rows; ++row) {
+      float expected = 0;
+      for (Index i = 0; i < y.width; ++i) {
+        expected += y(row, i) * dy(row, i);
+      }
+      for (Index i = 0; i < y.width; ++i) {
+        dx(row, i) = y(row, i) * (dy(row, i) - expected);
+      }
+    }
+  }
+
+  bool export_onnx(OnnxNode& node) const override {
+    node.add("Softmax", {node.input()}, {{"axis", OnnxNode::last_axis(shape)}});
+    return true;
+  }
+};
+
+}  // namespace
+}  // namespace netkiln
+
+NETKILN_BUILTIN(layers_softmax, registry) { registry.add<netkiln::SoftmaxLayer>("softmax"); }
