@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace netkiln {
 
@@ -12,6 +13,26 @@ std::string read_file(const std::filesystem::path& path);
 /// Writes beside `path`, syncs and renames, so that the file is either the old one or the new one.
 /// Throws std::runtime_error, which names the file.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// Whether this is what an unfinished `write_file` leaves behind.
+bool is_unfinished_write(const std::filesystem::path& path);
+
+/// The regular files below a folder that are not hidden, relative to it and sorted.
+std::vector<std::filesystem::path> visible_files(const std::filesystem::path& folder);
+
+/// A new folder that only this user can enter. It is removed with the object.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
 
 /// netkiln's folder under XDG_CACHE_HOME and XDG_STATE_HOME. Neither need exist yet.
 std::filesystem::path cache_folder();

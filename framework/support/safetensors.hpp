@@ -5,6 +5,7 @@
 #include <netkiln/shape.hpp>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace netkiln {
@@ -31,5 +32,7 @@ std::string encode_safetensors(std::span<const NamedTensor> tensors,
 
 /// Every numeric element type becomes f32. Throws InputError, which names the file.
 TensorFile read_safetensors(const std::filesystem::path& path);
+/// The same for bytes in memory. `path` is for messages.
+TensorFile decode_safetensors(std::string_view bytes, const std::filesystem::path& path);
 
 }  // namespace netkiln

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+
+#include "archive/run.hpp"
+#include "loader/open_experiment.hpp"
+#include "train/setup.hpp"
+
+namespace netkiln {
+
+// All of these throw InputError. The run must outlive what they return.
+
+/// Loads the run's plugins, if they are trusted. Needs no data.
+Experiment run_experiment(const Run& run, const LoadOptions& loading = {});
+Encoding run_encoding(const Run& run);
+/// The saved model, once its hash is checked. Needs no data.
+Network run_network(const Run& run, const LoadOptions& loading = {});
+
+/// The data that the run was trained on, found by its hashes: inside the run, below `data_folder`
+/// (from --data; may be empty) or at the recorded paths. `experiment` is the run's own.
+PreparedData run_data(const Run& run, const Experiment& experiment,
+                      const std::filesystem::path& data_folder = {});
+
+}  // namespace netkiln

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+#include <netkiln/option_traits.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace netkiln {
+
+enum class RunStatus { running, completed, interrupted, diverged, failed };
+
+/// As in run.json, such as "completed".
+std::string status_name(RunStatus status);
+
+/// A file or folder that a run depends on.
+struct RecordedFile {
+  /// For data, the dataset's option that names it, or empty if the dataset finds it by itself.
+  std::string option;
+  /// Absolute for data, and relative to the run for plugins and weights.
+  std::string path;
+  std::string sha256;
+};
+
+/// Where and how one stretch of a run was trained.
+struct Session {
+  Index first_step = 0;
+  /// UTC, as "2025-01-31T12:00:00Z".
+  std::string started;
+  std::vector<std::string> command;
+  int threads = 1;
+  /// All that can change the bits: `version`, `commit`, `compiler`, `build_type`, `onednn`,
+  /// `libc`, `cpu`, `instruction_set` and so on.
+  Entries<std::string> platform;
+};
+
+struct Provenance {
+  /// The start, then each time that the run was resumed. Never empty.
+  std::vector<Session> sessions;
+  std::vector<RecordedFile> data;
+  std::vector<RecordedFile> plugins;
+  std::vector<RecordedFile> weights;
+  /// Of the experiment's folder. Empty outside a git repository.
+  std::string git_commit;
+  bool git_dirty = false;
+};
+
+/// The saved model on every row of one split.
+struct SplitMetrics {
+  std::string split;
+  Index rows = 0;
+  /// `loss`, then each metric. An undefined one is NaN.
+  Entries<double> values;
+};
+
+/// The content of run.json.
+struct RunInfo {
+  std::string name;
+  RunStatus status = RunStatus::running;
+  /// Why it diverged or failed.
+  std::string error;
+  Index steps = 0;
+  Index planned_steps = 0;
+  Index steps_per_epoch = 0;
+  /// Empty until a model is saved.
+  std::optional<Index> saved_step;
+  bool stopped_early = false;
+  Index parameters = 0;
+  /// Empty until the run is completed.
+  std::vector<SplitMetrics> metrics;
+  /// For `loss` and each metric, so that runs can be ranked without their plugins.
+  std::map<std::string, bool> higher_is_better;
+  double train_seconds = 0;
+  double total_seconds = 0;
+  Provenance provenance;
+  /// Each file's SHA-256, by its path within the run.
+  std::map<std::string, std::string> files;
+
+  /// Empty if the split or the metric was not measured, or is undefined.
+  std::optional<double> metric(const std::string& split, const std::string& metric_name) const;
+};
+
+/// "name  value" pairs for people: the command, the platform, git and each file's hash.
+Entries<std::string> describe_provenance(const Provenance& provenance);
+
+}  // namespace netkiln

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "archive/run_info.hpp"
+#include "loader/open_experiment.hpp"
+#include "train/setup.hpp"
+
+namespace netkiln {
+
+/// Hears of a run's progress, on the thread that trains.
+struct RunObserver {
+  virtual ~RunObserver() = default;
+
+  /// `step` is where training starts from: 0 unless it is resumed.
+  virtual void started(const Setup& /*setup*/, const std::filesystem::path& /*folder*/,
+                       Index /*step*/) {}
+  /// After every step, so it must be cheap.
+  virtual void stepped(Index /*step*/) {}
+  virtual void logged(const Record& /*record*/) {}
+};
+
+struct RunOptions {
+  /// For the provenance: the program's arguments, and the folder whose git commit is recorded.
+  std::vector<std::string> command = {};
+  std::filesystem::path experiment_folder = {};
+  /// Time that was spent on loading before the call, for `timing.total_seconds`.
+  double seconds_before = 0;
+  bool profile = false;
+  RunObserver* observer = nullptr;
+};
+
+struct RunResult {
+  std::filesystem::path folder;
+  /// Its status is `completed`, `interrupted` or `diverged`.
+  RunInfo info;
+  /// 0, 3 after diverging, or 128 plus the signal.
+  int exit_status = 0;
+  std::string profile = {};
+};
+
+/// From now on SIGINT and SIGTERM make every run of this process save a checkpoint and return.
+void catch_interrupts();
+/// The signal that was caught, or 0.
+int caught_interrupt();
+
+/// Trains in `folder`, which must be new or empty; if the path is empty, in results/<name>/<id>/.
+/// Throws InputError before it makes the folder. A later exception marks the run as failed.
+RunResult start_run(Setup& setup, const std::filesystem::path& folder, const RunOptions& options);
+
+struct ResumeOptions {
+  /// `KEY=VALUE` for the length or `logging.checkpoint_every`.
+  std::vector<std::string> overrides = {};
+  std::filesystem::path data_folder = {};
+  LoadOptions loading = {};
+};
+
+/// Goes on from the last good checkpoint. A completed run that is not lengthened returns at once.
+/// Throws InputError, also when another process has the run.
+RunResult resume_run(const std::filesystem::path& folder, const ResumeOptions& resuming,
+                     const RunOptions& options);
+
+}  // namespace netkiln

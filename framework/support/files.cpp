@@ -1,0 +1,127 @@
+#include "support/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <netkiln/error.hpp>
+
+#include "support/descriptor.hpp"
+
+namespace netkiln {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view unfinished_prefix = ".netkiln-unfinished-";
+
+/// Makes a rename last. Some file systems cannot sync a folder, and say so with EINVAL.
+void sync_folder(const fs::path& path, const fs::path& shown) {
+  const Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder && fsync(folder.number()) != 0 && errno != EINVAL) {
+    throw std::runtime_error(failure_text("write", shown));
+  }
+}
+
+fs::path user_folder(const char* variable, const char* below_home) {
+  const char* chosen = std::getenv(variable);
+  if (chosen != nullptr && fs::path(chosen).is_absolute()) {
+    return fs::path(chosen) / "netkiln";
+  }
+  const char* home = std::getenv("HOME");
+  if (home == nullptr || *home == '\0') {
+    const passwd* user = getpwuid(getuid());
+    if (user == nullptr) {
+      throw InputError("this user has no home folder", fmt::format("set HOME or {}", variable));
+    }
+    home = user->pw_dir;
+  }
+  return fs::path(home) / below_home / "netkiln";
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path) {
+  std::string bytes;
+  std::error_code unknown;
+  const auto size = fs::file_size(path, unknown);
+  bytes.reserve(unknown ? 0 : size);
+  read_pieces(path, [&bytes](std::string_view piece) { bytes += piece; });
+  return bytes;
+}
+
+void replace_file(const fs::path& path, const std::function<void(OutputFile&)>& fill) {
+  std::error_code ignored;
+  if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
+    // A device or a pipe, such as /dev/stdout, takes the bytes and must not be replaced.
+    OutputFile stream(path, 0);
+    fill(stream);
+    return;
+  }
+  static std::atomic<unsigned> writes;
+  const bool linked = fs::is_symlink(path, ignored) && fs::exists(path, ignored);
+  const fs::path target = linked ? fs::canonical(path) : fs::absolute(path);
+  const fs::path beside =
+      target.parent_path() / fmt::format("{}{}-{}", unfinished_prefix, getpid(), writes++);
+  try {
+    OutputFile file(beside, O_CREAT | O_TRUNC | O_NOFOLLOW, path);
+    fill(file);
+    file.sync();
+    if (std::rename(beside.c_str(), target.c_str()) != 0) {
+      throw std::runtime_error(failure_text("write", path));
+    }
+  } catch (...) {
+    fs::remove(beside, ignored);
+    throw;
+  }
+  sync_folder(target.parent_path(), path);
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  replace_file(path, [bytes](OutputFile& file) { file.write(bytes); });
+}
+
+bool is_unfinished_write(const fs::path& path) {
+  return path.filename().string().starts_with(unfinished_prefix);
+}
+
+std::vector<fs::path> visible_files(const fs::path& folder) {
+  std::vector<fs::path> files;
+  try {
+    fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink);
+    for (; entry != fs::recursive_directory_iterator(); ++entry) {
+      if (entry->path().filename().string().starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if (entry->is_regular_file()) {
+        files.push_back(entry->path().lexically_relative(folder));
+      }
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw InputError(fmt::format("cannot read '{}': {}", folder.string(), error.code().message()));
+  }
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::string pattern = fs::absolute(fs::temp_directory_path()) / "netkiln-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) {
+    throw std::runtime_error(failure_text("make the folder", pattern));
+  }
+  path_ = pattern;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+fs::path cache_folder() { return user_folder("XDG_CACHE_HOME", ".cache"); }
+fs::path state_folder() { return user_folder("XDG_STATE_HOME", ".local/state"); }
+
+}  // namespace netkiln
