@@ -121,6 +121,7 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
+fs::path program_path() { return fs::read_symlink("/proc/self/exe"); }
 fs::path cache_folder() { return user_folder("XDG_CACHE_HOME", ".cache"); }
 fs::path state_folder() { return user_folder("XDG_STATE_HOME", ".local/state"); }
 

@@ -38,4 +38,7 @@ class TemporaryFolder {
 std::filesystem::path cache_folder();
 std::filesystem::path state_folder();
 
+/// The running program.
+std::filesystem::path program_path();
+
 }  // namespace netkiln
