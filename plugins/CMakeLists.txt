@@ -15,6 +15,8 @@ set(builtins
     layers/add
     layers/multiply
     layers/concat
+    loggers/csv
+    loggers/tensorboard
 )
 
 set(declarations "")

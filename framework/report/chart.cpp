@@ -2,42 +2,41 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+
+#include "support/console.hpp"
 
 namespace netkiln {
 
 bool Chart::can_show(double y) const { return std::isfinite(y) && (!logarithmic || y > 0); }
 
-bool logged_by_epoch(std::span<const Record> records) {
-  std::map<std::string, Index> last_epoch;
-  for (const Record& record : records) {
-    const auto [entry, first] = last_epoch.try_emplace(record.split, record.epoch);
-    if (!first && entry->second == record.epoch) {
-      return false;
-    }
-    entry->second = record.epoch;
-  }
-  return true;
+bool logged_by_epoch(std::span<const Record> records, Index steps_per_epoch) {
+  // A run may end in the middle of an epoch.
+  return steps_per_epoch > 1 && std::ranges::all_of(records, [&](const Record& record) {
+           return record.step % steps_per_epoch == 0 ||
+                  (record.step == records.back().step && record.step > steps_per_epoch);
+         });
 }
 
 std::vector<CurvePoint> points_of(std::span<const Record> records, const std::string& split,
-                                  const std::string& metric, bool by_epoch) {
+                                  const std::string& metric, Index steps_per_unit) {
   std::vector<CurvePoint> points;
   for (const Record& record : records) {
     for (const auto& [name, value] : record.values) {
       if (record.split == split && name == metric && std::isfinite(value)) {
-        points.push_back({static_cast<double>(by_epoch ? record.epoch : record.step), value});
+        points.push_back(
+            {static_cast<double>(record.step) / static_cast<double>(steps_per_unit), value});
       }
     }
   }
   return points;
 }
 
-Chart chart_of_records(std::span<const Record> records, const std::string& metric) {
-  const bool by_epoch = logged_by_epoch(records);
-  Chart chart{.x_label = by_epoch ? "epoch" : "step", .y_label = metric};
+Chart chart_of_records(std::span<const Record> records, Index steps_per_epoch) {
+  const bool by_epoch = logged_by_epoch(records, steps_per_epoch);
+  Chart chart{.x_label = by_epoch ? "epoch" : "step", .y_label = "loss"};
   for (const char* split : {"train", "validation", "test"}) {
-    Curve curve{split, points_of(records, split, metric, by_epoch), chart.curves.size()};
+    Curve curve{split, points_of(records, split, "loss", by_epoch ? steps_per_epoch : 1),
+                chart.curves.size()};
     if (!curve.points.empty()) {
       chart.curves.push_back(std::move(curve));
     }
@@ -45,10 +44,11 @@ Chart chart_of_records(std::span<const Record> records, const std::string& metri
   return chart;
 }
 
-std::string printable(std::string text) {
+std::string one_line(std::string_view text) {
+  std::string line = printable(text);
   std::ranges::replace_if(
-      text, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
-  return text;
+      line, [](char byte) { return byte == '\n' || byte == '\r' || byte == '\t'; }, ' ');
+  return line;
 }
 
 }  // namespace netkiln

@@ -39,17 +39,17 @@ struct Chart {
 inline constexpr std::array<unsigned, 8> chart_palette{0x0072B2, 0xD55E00, 0x009E73, 0xCC79A7,
                                                        0xE69F00, 0x56B4E9, 0x555555, 0xB8A900};
 
-/// Whether each record of a split has an epoch of its own, so that epochs can be the x axis.
-bool logged_by_epoch(std::span<const Record> records);
+/// Whether records fall on the ends of epochs, so that epochs suit the x axis better than steps.
+bool logged_by_epoch(std::span<const Record> records, Index steps_per_epoch);
 
-/// One split's finite values of a metric.
+/// One split's finite values of a metric. A unit of x is `steps_per_unit` steps.
 std::vector<CurvePoint> points_of(std::span<const Record> records, const std::string& split,
-                                  const std::string& metric, bool by_epoch);
+                                  const std::string& metric, Index steps_per_unit);
 
-/// One curve for each split that has the metric.
-Chart chart_of_records(std::span<const Record> records, const std::string& metric = "loss");
+/// A run's loss, with one curve for each split.
+Chart chart_of_records(std::span<const Record> records, Index steps_per_epoch = 1);
 
-/// Text on one line, with control characters as spaces.
-std::string printable(std::string text);
+/// Text on one line, without control characters.
+std::string one_line(std::string_view text);
 
 }  // namespace netkiln

@@ -1,7 +1,6 @@
 #include "report/terminal_chart.hpp"
 
 #include <fmt/core.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include <optional>
 
 #include "report/axis.hpp"
+#include "support/console.hpp"
 
 namespace netkiln {
 namespace {
@@ -98,11 +98,10 @@ std::string cell_text(const DotCanvas::Cell& cell, bool colour) {
     return " ";
   }
   const std::size_t dotted = colour ? chart_palette.size() : 1;
-  std::string text =
-      cell.curve < dotted
-          ? std::string{'\xE2', static_cast<char>(0xA0 | cell.dots >> 6),
-                        static_cast<char>(0x80 | (cell.dots & 0x3F))}
-          : std::string(symbols.substr((cell.curve - dotted) % symbols.size(), 1));
+  std::string text = cell.curve < dotted
+                         ? std::string{'\xE2', static_cast<char>(0xA0 | cell.dots >> 6),
+                                       static_cast<char>(0x80 | (cell.dots & 0x3F))}
+                         : std::string(symbols.substr((cell.curve - dotted) % symbols.size(), 1));
   if (!colour) {
     return text;
   }
@@ -141,9 +140,8 @@ std::string x_axis_lines(const Axis& axis, const DotCanvas& canvas, int margin, 
 
 TerminalStyle TerminalStyle::of_standard_output() {
   TerminalStyle style;
-  winsize size{};
-  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) {
-    style.columns = size.ws_col == 0 ? style.columns : std::min<int>(size.ws_col, 110);
+  if (const int width = terminal_columns(STDOUT_FILENO); width > 0) {
+    style.columns = std::min(width, 110);
     style.colour = std::getenv("NO_COLOR") == nullptr;
   }
   return style;
@@ -168,12 +166,13 @@ std::string terminal_chart(const Chart& chart, const TerminalStyle& style) {
   }
 
   const auto centred = [&](const std::string& text) {
-    return trimmed_line(fmt::format("{:{}}{:^{}}", "", margin + 2, printable(text), columns));
+    return trimmed_line(fmt::format("{:{}}{:^{}}", "", margin + 2, one_line(text), columns));
   };
   std::string text = chart.title.empty() ? "" : centred(chart.title);
-  text += printable(chart.y_label) + (chart.logarithmic ? " (log scale)\n" : "\n");
+  text += one_line(chart.y_label) + (chart.logarithmic ? " (log scale)\n" : "\n");
   for (int row = 0; row < style.rows; ++row) {
-    std::string line = fmt::format("{:>{}} {}", labels[row], margin, labels[row].empty() ? "│" : "┤");
+    std::string line =
+        fmt::format("{:>{}} {}", labels[row], margin, labels[row].empty() ? "│" : "┤");
     for (int column = 0; column < columns; ++column) {
       line += cell_text(canvas.at(column, row), style.colour);
     }
@@ -183,7 +182,7 @@ std::string terminal_chart(const Chart& chart, const TerminalStyle& style) {
   for (std::size_t index = 0; index < chart.curves.size(); ++index) {
     const std::string sample = cell_text({0x12, index}, style.colour);
     text += fmt::format("{:{}}{}{} {}\n", "", margin + 2, sample, sample,
-                        printable(chart.curves[index].label));
+                        one_line(chart.curves[index].label));
   }
   return text;
 }

@@ -17,7 +17,7 @@ struct TerminalStyle {
 };
 
 /// Lines of text with labelled axes and a legend; empty if the chart has no point to show.
-/// For a run's loss: `terminal_chart(chart_of_records(records))`.
+/// For a run's loss: `terminal_chart(chart_of_records(records, steps_per_epoch))`.
 std::string terminal_chart(const Chart& chart,
                            const TerminalStyle& style = TerminalStyle::of_standard_output());
 
