@@ -17,6 +17,13 @@ set(builtins
     layers/concat
     loggers/csv
     loggers/tensorboard
+    layers/conv2d
+    layers/max_pool2d
+    layers/avg_pool2d
+    layers/global_avg_pool2d
+    layers/dropout
+    layers/layer_norm
+    layers/batch_norm
 )
 
 set(declarations "")

@@ -1,0 +1,88 @@
+#include "onednn/convolution_kernels.hpp"
+
+#include "onednn/image.hpp"
+
+namespace netkiln::onednn {
+namespace {
+
+using Tag = dnnl::memory::format_tag;
+constexpr auto direct = dnnl::algorithm::convolution_direct;
+
+dnnl::memory::dims weight_dims(const Convolution& convolution) {
+  dnnl::memory::dims extents = convolution.weight_shape().dims;
+  if (convolution.groups > 1) {
+    extents.front() /= convolution.groups;
+    extents.insert(extents.begin(), convolution.groups);
+  }
+  return extents;
+}
+
+/// A convolution in oneDNN's terms.
+struct ConvolutionTerms {
+  dnnl::memory::desc input, output, weights, bias;
+  dnnl::memory::dims stride, gaps, before, after;
+
+  ConvolutionTerms(const Convolution& convolution, Index images)
+      : input(describe_images(images, convolution.input)),
+        output(describe_images(images, convolution.output())),
+        weights(weight_dims(convolution), f32, Tag::any),
+        bias(convolution.has_bias ? dnnl::memory::desc({convolution.filters}, f32, Tag::a)
+                                  : dnnl::memory::desc()),
+        stride(dims(convolution.window.stride)),
+        gaps{convolution.window.dilation.height - 1, convolution.window.dilation.width - 1},
+        before(dims(convolution.window.before)),
+        after(dims(convolution.window.after)) {}
+};
+
+}  // namespace
+
+dnnl::convolution_forward::primitive_desc forward_kernel(const Convolution& convolution,
+                                                         Index images) {
+  const ConvolutionTerms c(convolution, images);
+  const auto training = dnnl::prop_kind::forward_training;
+#if DNNL_VERSION_MAJOR >= 3
+  return {engine(), training, direct, c.input,  c.weights, c.bias,
+          c.output, c.stride, c.gaps, c.before, c.after,   attributes()};
+#else
+  return {
+      {training, direct, c.input, c.weights, c.bias, c.output, c.stride, c.gaps, c.before, c.after},
+      attributes(),
+      engine()};
+#endif
+}
+
+dnnl::convolution_backward_data::primitive_desc input_gradient_kernel(
+    const Convolution& convolution, Index images) {
+  const ConvolutionTerms c(convolution, images);
+  const auto hint = forward_kernel(convolution, images);
+#if DNNL_VERSION_MAJOR >= 3
+  return {engine(), direct,   c.input, c.weights, c.output,    c.stride,
+          c.gaps,   c.before, c.after, hint,      attributes()};
+#else
+  return {{direct, c.input, c.weights, c.output, c.stride, c.gaps, c.before, c.after},
+          attributes(),
+          engine(),
+          hint};
+#endif
+}
+
+dnnl::convolution_backward_weights::primitive_desc weight_gradient_kernel(
+    const Convolution& convolution, Index images) {
+  const ConvolutionTerms c(convolution, images);
+  const auto hint = forward_kernel(convolution, images);
+#if DNNL_VERSION_MAJOR >= 3
+  return {engine(), direct, c.input,  c.weights, c.bias, c.output,
+          c.stride, c.gaps, c.before, c.after,   hint,   attributes()};
+#else
+  return {{direct, c.input, c.weights, c.bias, c.output, c.stride, c.gaps, c.before, c.after},
+          attributes(),
+          engine(),
+          hint};
+#endif
+}
+
+dnnl::memory::desc plain_weights(const Convolution& convolution) {
+  return {weight_dims(convolution), f32, convolution.groups > 1 ? Tag::goihw : Tag::oihw};
+}
+
+}  // namespace netkiln::onednn

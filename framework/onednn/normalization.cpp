@@ -1,0 +1,104 @@
+#include <bit>
+#include <netkiln/normalization.hpp>
+
+#include "onednn/primitive.hpp"
+
+namespace netkiln {
+namespace {
+
+using NormalizationFlags = dnnl::normalization_flags;
+
+NormalizationFlags weight_and_bias() {
+  return NormalizationFlags::use_scale | NormalizationFlags::use_shift;
+}
+
+std::array<Index, 3> normalization_key(ConstTensor input, float epsilon) {
+  return {input.rows, input.width, std::bit_cast<std::int32_t>(epsilon)};
+}
+
+onednn::Primitive make_column_normalization(ConstTensor input, float epsilon) {
+  // The rows pose as the pixels of one image, for which oneDNN has its fast kernels.
+  const dnnl::memory::desc data({1, input.width, input.rows, 1}, onednn::f32,
+                                dnnl::memory::format_tag::nhwc);
+  const auto inference = dnnl::prop_kind::forward_inference;
+  const auto flags = weight_and_bias() | NormalizationFlags::use_global_stats;
+#if DNNL_VERSION_MAJOR >= 3
+  const dnnl::batch_normalization_forward::primitive_desc description(
+      onednn::engine(), inference, data, data, epsilon, flags, onednn::attributes());
+#else
+  const dnnl::batch_normalization_forward::primitive_desc description(
+      {inference, data, epsilon, flags}, onednn::attributes(), onednn::engine());
+#endif
+  return {description,
+          {DNNL_ARG_SRC, DNNL_ARG_MEAN, DNNL_ARG_VARIANCE, DNNL_ARG_SCALE, DNNL_ARG_SHIFT,
+           DNNL_ARG_DST}};
+}
+
+dnnl::layer_normalization_forward::primitive_desc describe_row_normalization(ConstTensor input,
+                                                                             float epsilon) {
+  using Tag = dnnl::memory::format_tag;
+  const dnnl::memory::desc data({input.rows, input.width}, onednn::f32, Tag::ab);
+  const dnnl::memory::desc moments({input.rows}, onednn::f32, Tag::a);
+  const auto training = dnnl::prop_kind::forward_training;
+#if DNNL_VERSION_MAJOR >= 3
+  return {onednn::engine(),    training, data, data, moments, epsilon, weight_and_bias(),
+          onednn::attributes()};
+#else
+  return {{training, data, moments, epsilon, weight_and_bias()},
+          onednn::attributes(),
+          onednn::engine()};
+#endif
+}
+
+onednn::Primitive make_row_normalization_backward(ConstTensor input, float epsilon) {
+  const auto forward = describe_row_normalization(input, epsilon);
+  const auto data = forward.src_desc();
+  const auto all = dnnl::prop_kind::backward;
+#if DNNL_VERSION_MAJOR >= 3
+  const dnnl::layer_normalization_backward::primitive_desc description(
+      onednn::engine(), all, data, data, data, forward.mean_desc(), epsilon, weight_and_bias(),
+      forward, onednn::attributes());
+#else
+  const dnnl::layer_normalization_backward::primitive_desc description(
+      {all, data, data, forward.mean_desc(), epsilon, weight_and_bias()}, onednn::attributes(),
+      onednn::engine(), forward);
+#endif
+  return {description,
+          {DNNL_ARG_SRC, DNNL_ARG_MEAN, DNNL_ARG_VARIANCE, DNNL_ARG_SCALE, DNNL_ARG_SHIFT,
+           DNNL_ARG_DIFF_DST, DNNL_ARG_DIFF_SRC, DNNL_ARG_DIFF_SCALE, DNNL_ARG_DIFF_SHIFT}};
+}
+
+}  // namespace
+
+void normalize_columns(const Normalization& normalization, const Moments& moments,
+                       ConstTensor input, Tensor output) {
+  const auto& primitive = onednn::cached(normalization_key(input, normalization.epsilon), [&] {
+    return make_column_normalization(input, normalization.epsilon);
+  });
+  primitive({input.data, moments.mean.data(), moments.variance.data(), normalization.weight.data(),
+             normalization.bias.data(), output.data});
+}
+
+void normalize_rows(const Normalization& normalization, const Moments& moments, ConstTensor input,
+                    Tensor output) {
+  const auto& primitive = onednn::cached(normalization_key(input, normalization.epsilon), [&] {
+    return onednn::Primitive(describe_row_normalization(input, normalization.epsilon),
+                             {DNNL_ARG_SRC, DNNL_ARG_MEAN, DNNL_ARG_VARIANCE, DNNL_ARG_SCALE,
+                              DNNL_ARG_SHIFT, DNNL_ARG_DST});
+  });
+  primitive({input.data, moments.mean.data(), moments.variance.data(), normalization.weight.data(),
+             normalization.bias.data(), output.data});
+}
+
+void normalize_rows_backward(const Normalization& normalization, const Moments& moments,
+                             ConstTensor input, ConstTensor output_gradient, Tensor input_gradient,
+                             std::span<float> weight_gradient, std::span<float> bias_gradient) {
+  const auto& primitive = onednn::cached(normalization_key(input, normalization.epsilon), [&] {
+    return make_row_normalization_backward(input, normalization.epsilon);
+  });
+  primitive({input.data, moments.mean.data(), moments.variance.data(), normalization.weight.data(),
+             normalization.bias.data(), output_gradient.data, input_gradient.data,
+             weight_gradient.data(), bias_gradient.data()});
+}
+
+}  // namespace netkiln

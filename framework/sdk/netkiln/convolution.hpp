@@ -1,0 +1,38 @@
+#pragma once
+
+#include <netkiln/tensor.hpp>
+#include <netkiln/window.hpp>
+
+namespace netkiln {
+
+/// A 2D convolution on oneDNN, in the calling thread. Each row of a tensor is one image, height ×
+/// width × channels. Weights have PyTorch's layout, which `weight_shape` gives.
+struct Convolution {
+  Shape input;
+  Index filters = 1;
+  Index groups = 1;
+  Window window = {};
+  bool has_bias = false;
+
+  Shape output() const { return window.output(input, filters); }
+  Shape weight_shape() const {
+    return {filters, input.last() / groups, window.kernel.height, window.kernel.width};
+  }
+};
+
+/// The floats that `pack_weights` fills with the layouts that this CPU's kernels read.
+/// Throws InputError if the weights are too many.
+Index packed_size(const Convolution& convolution);
+void pack_weights(const Convolution& convolution, std::span<const float> weights,
+                  std::span<float> packed);
+
+void convolve(const Convolution& convolution, ConstTensor input, std::span<const float> packed,
+              std::span<const float> bias, Tensor output);
+void convolve_backward(const Convolution& convolution, ConstTensor output_gradient,
+                       std::span<const float> packed, Tensor input_gradient);
+/// Adds to both gradients.
+void add_convolution_gradients(const Convolution& convolution, ConstTensor input,
+                               ConstTensor output_gradient, std::span<float> weight_gradient,
+                               std::span<float> bias_gradient);
+
+}  // namespace netkiln

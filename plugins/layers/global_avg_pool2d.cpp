@@ -1,0 +1,27 @@
+#include <netkiln/pooling_layer.hpp>
+
+namespace netkiln {
+namespace {
+
+struct GlobalAvgPool2dLayer : PoolingLayer {
+  static void describe(Spec<GlobalAvgPool2dLayer>& spec) {
+    spec.summary("The mean of each channel over the whole image, as a flat row.");
+  }
+
+  Shape setup(LayerSetup& setup) override {
+    const Pair whole{setup.image()[0], setup.image()[1]};
+    return {plan(setup, Pooling::Method::average, {.kernel = whole, .stride = whole}).last()};
+  }
+
+  bool export_onnx(OnnxNode& node) const override {
+    node.add("Flatten", {node.add("GlobalAveragePool", {node.input()})});
+    return true;
+  }
+};
+
+}  // namespace
+}  // namespace netkiln
+
+NETKILN_BUILTIN(layers_global_avg_pool2d, registry) {
+  registry.add<netkiln::GlobalAvgPool2dLayer>("global_avg_pool2d");
+}

@@ -1,0 +1,27 @@
+#include <netkiln/pooling_layer.hpp>
+
+namespace netkiln {
+namespace {
+
+struct MaxPool2dLayer : SlidingPoolingLayer {
+  static void describe(Spec<MaxPool2dLayer>& spec) {
+    spec.summary("The largest value of each window, channel by channel.");
+    describe_window(spec);
+  }
+
+  Shape setup(LayerSetup& setup) override {
+    return plan(setup, Pooling::Method::maximum, window());
+  }
+
+  bool export_onnx(OnnxNode& node) const override {
+    node.add("MaxPool", {node.input()}, window().onnx_attributes());
+    return true;
+  }
+};
+
+}  // namespace
+}  // namespace netkiln
+
+NETKILN_BUILTIN(layers_max_pool2d, registry) {
+  registry.add<netkiln::MaxPool2dLayer>("max_pool2d");
+}
