@@ -24,6 +24,45 @@ set(builtins
     layers/dropout
     layers/layer_norm
     layers/batch_norm
+    initializers/constant
+    initializers/kaiming_normal
+    initializers/kaiming_uniform
+    initializers/normal
+    initializers/truncated_normal
+    initializers/uniform
+    initializers/xavier_normal
+    initializers/xavier_uniform
+    losses/hinge
+    losses/huber
+    losses/mae
+    losses/mse
+    losses/perceptron
+    losses/sigmoid_cross_entropy
+    losses/softmax_cross_entropy
+    metrics/accuracy
+    metrics/auc
+    metrics/f1
+    metrics/mae
+    metrics/precision
+    metrics/r2
+    metrics/recall
+    metrics/rmse
+    metrics/top_k_accuracy
+    optimizers/adagrad
+    optimizers/adam
+    optimizers/adamw
+    optimizers/rmsprop
+    optimizers/sgd
+    schedules/constant
+    schedules/cosine
+    schedules/exponential
+    schedules/one_cycle
+    schedules/plateau
+    schedules/step
+    transforms/gaussian_noise
+    transforms/random_crop
+    transforms/random_erase
+    transforms/random_flip
 )
 
 set(declarations "")

@@ -1,0 +1,21 @@
+#include "class_metric.hpp"
+
+namespace netkiln {
+namespace {
+
+struct AccuracyMetric : HitRateMetric {
+  static void describe(Spec<AccuracyMetric>& spec) {
+    spec.summary("The share of rows whose true class has the highest score.");
+  }
+
+  void add(const Predictions& predictions, Tally& tally) const override {
+    count_hits(predictions.rows(), tally, [&predictions](Index row) {
+      return predictions.predicted_class(row) == predictions.true_class(row);
+    });
+  }
+};
+
+}  // namespace
+}  // namespace netkiln
+
+NETKILN_BUILTIN(metrics_accuracy, registry) { registry.add<netkiln::AccuracyMetric>("accuracy"); }

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <limits>
+#include <netkiln/metric.hpp>
+
+namespace netkiln {
+
+/// A metric of class scores, where higher is better.
+struct ClassMetric : Metric {
+  TargetKind needs() const override { return TargetKind::classes; }
+  bool higher_is_better() const override { return true; }
+
+ protected:
+  static constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
+};
+
+/// The share of rows that pass a test.
+struct HitRateMetric : ClassMetric {
+  double result(const Tally& tally) const override {
+    return tally.empty() ? undefined : tally[0] / tally[1];
+  }
+
+ protected:
+  template <class Test>
+  static void count_hits(Index rows, Tally& tally, Test is_hit) {
+    Index hits = 0;
+    for (Index row = 0; row < rows; ++row) {
+      hits += static_cast<Index>(is_hit(row));
+    }
+    tally.resize(2);
+    tally[0] += static_cast<double>(hits);
+    tally[1] += static_cast<double>(rows);
+  }
+};
+
+/// A ratio of one class's counts. With two classes it is the second's. With more it is the mean
+/// over the classes that occur, as a label or as a prediction.
+struct PerClassMetric : ClassMetric {
+  struct Counts {
+    double correct;
+    double predicted;
+    double actual;
+  };
+
+  virtual double of_class(const Counts& counts) const = 0;
+
+  void add(const Predictions& predictions, Tally& tally) const override {
+    tally.resize(3 * predictions.outputs.width);
+    for (Index row = 0; row < predictions.rows(); ++row) {
+      const Index predicted = predictions.predicted_class(row);
+      const Index actual = predictions.true_class(row);
+      tally[3 * actual] += predicted == actual ? 1 : 0;
+      ++tally[3 * predicted + 1];
+      ++tally[3 * actual + 2];
+    }
+  }
+
+  double result(const Tally& tally) const override {
+    const auto counts_of = [&tally](Index label) {
+      return Counts{tally[3 * label], tally[3 * label + 1], tally[3 * label + 2]};
+    };
+    // Every one of these ratios is 0 without a correct row, which also settles 0/0.
+    const auto score = [this](const Counts& counts) {
+      return counts.correct > 0 ? of_class(counts) : 0;
+    };
+    const Index classes = std::ssize(tally) / 3;
+    if (classes == 2) {
+      return score(counts_of(1));
+    }
+    double total = 0;
+    double occurring = 0;
+    for (Index label = 0; label < classes; ++label) {
+      const Counts counts = counts_of(label);
+      total += score(counts);
+      occurring += counts.predicted + counts.actual > 0 ? 1 : 0;
+    }
+    return occurring > 0 ? total / occurring : undefined;
+  }
+};
+
+}  // namespace netkiln

@@ -1,0 +1,21 @@
+#include "class_metric.hpp"
+
+namespace netkiln {
+namespace {
+
+struct PrecisionMetric : PerClassMetric {
+  static void describe(Spec<PrecisionMetric>& spec) {
+    spec.summary(
+        "The share of a class's predictions that are right: the mean over the classes, or the last "
+        "class's when there are two.");
+  }
+
+  double of_class(const Counts& counts) const override { return counts.correct / counts.predicted; }
+};
+
+}  // namespace
+}  // namespace netkiln
+
+NETKILN_BUILTIN(metrics_precision, registry) {
+  registry.add<netkiln::PrecisionMetric>("precision");
+}

@@ -1,0 +1,57 @@
+#include <limits>
+#include <netkiln/metric.hpp>
+
+namespace netkiln {
+namespace {
+
+/// The tally is the count of rows, then three slots for each target.
+struct R2Metric : Metric {
+  static void describe(Spec<R2Metric>& spec) {
+    spec.summary(
+        "The share of the target's variance that the model explains. With several targets, the "
+        "mean of theirs.");
+  }
+
+  TargetKind needs() const override { return TargetKind::numbers; }
+  bool higher_is_better() const override { return true; }
+
+  void add(const Predictions& predictions, Tally& tally) const override {
+    tally.resize(1 + slot_count * predictions.outputs.width);
+    for (Index row = 0; row < predictions.rows(); ++row) {
+      const double share = 1 / ++tally[0];
+      for (Index column = 0; column < predictions.outputs.width; ++column) {
+        double* const slots = &tally[1 + slot_count * column];
+        const double target = predictions.targets(row, column);
+        const double error = predictions.outputs(row, column) - target;
+        // Welford's update keeps its digits when the targets lie far from zero.
+        const double deviation = target - slots[mean];
+        slots[mean] += deviation * share;
+        slots[spread] += deviation * (target - slots[mean]);
+        slots[squared_error] += error * error;
+      }
+    }
+  }
+
+  double result(const Tally& tally) const override {
+    if (tally.empty() || tally[0] < 2) {
+      return std::numeric_limits<double>::quiet_NaN();
+    }
+    const Index width = std::ssize(tally) / slot_count;
+    double total = 0;
+    for (Index column = 0; column < width; ++column) {
+      const double* const slots = &tally[1 + slot_count * column];
+      // As in scikit-learn, a constant target scores 1 if it is hit exactly, and otherwise 0.
+      const double if_constant = slots[squared_error] == 0 ? 1 : 0;
+      total += slots[spread] > 0 ? 1 - slots[squared_error] / slots[spread] : if_constant;
+    }
+    return total / static_cast<double>(width);
+  }
+
+ private:
+  enum Slot : Index { mean, spread, squared_error, slot_count };
+};
+
+}  // namespace
+}  // namespace netkiln
+
+NETKILN_BUILTIN(metrics_r2, registry) { registry.add<netkiln::R2Metric>("r2"); }

@@ -1,0 +1,19 @@
+#include "class_metric.hpp"
+
+namespace netkiln {
+namespace {
+
+struct RecallMetric : PerClassMetric {
+  static void describe(Spec<RecallMetric>& spec) {
+    spec.summary(
+        "The share of a class's rows that are found: the mean over the classes, or the last "
+        "class's when there are two.");
+  }
+
+  double of_class(const Counts& counts) const override { return counts.correct / counts.actual; }
+};
+
+}  // namespace
+}  // namespace netkiln
+
+NETKILN_BUILTIN(metrics_recall, registry) { registry.add<netkiln::RecallMetric>("recall"); }

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cmath>
+#include <netkiln/schedule.hpp>
+#include <numbers>
+
+namespace netkiln {
+
+/// Half a cosine wave: `from` at position 0, and `to` at 1.
+inline double cosine_between(double from, double to, double position) {
+  return to + (from - to) * (1 + std::cos(std::numbers::pi * position)) / 2;
+}
+
+inline void require_interval(const Duration& every) {
+  if (every.count < 1) {
+    throw InputError::in_option("every", "'every' cannot be " + every.text(),
+                                "write '1 step', '1 epoch' or longer");
+  }
+}
+
+/// A schedule that may begin with a linear ramp.
+struct WarmedSchedule : Schedule {
+  Duration warmup{0, Duration::Unit::steps};
+
+  template <class T>
+  static void describe_warmup(Spec<T>& spec) {
+    spec.option("warmup", &T::warmup, "The rate rises in equal steps for this long at the start.");
+  }
+
+  /// 1/n at the first of n steps of warm-up, and 1 from the last of them on.
+  double ramp(const Progress& progress) const {
+    const Index length = warmup.steps(progress.steps_per_epoch);
+    return progress.step < length
+               ? static_cast<double>(progress.step + 1) / static_cast<double>(length)
+               : 1;
+  }
+};
+
+/// Multiplies the rate by `factor` at equal intervals, counted from the first step.
+struct GeometricSchedule : WarmedSchedule {
+  Duration every;
+  double factor = 1;
+
+  template <class T>
+  static void describe_decay(Spec<T>& spec) {
+    spec.option("every", &T::every, "Time between two changes of the rate.");
+    spec.option("factor", &T::factor, "Multiplies the rate at each change.").above(0);
+    describe_warmup(spec);
+  }
+
+  void validate() const override { require_interval(every); }
+
+  double rate(const Progress& progress, const State& /*state*/) const override {
+    const Index changes = progress.step / every.steps(progress.steps_per_epoch);
+    return progress.learning_rate * ramp(progress) * std::pow(factor, static_cast<double>(changes));
+  }
+};
+
+}  // namespace netkiln
