@@ -15,6 +15,12 @@ Value read_experiment(const std::filesystem::path& file, const std::vector<std::
 /// Applies `KEY=VALUE` overrides to a tree, checked or not.
 void apply_overrides(Value& tree, const std::vector<std::string>& overrides);
 
+/// `KEY=VALUE` as a value whose `key` is the whole dotted path.
+Value parse_override(const std::string& text);
+/// Applies such values, which keep their places, and so the folder that their paths start from.
+/// Returns a line for each change of type that dropped options; `apply_overrides` prints those.
+std::vector<std::string> apply_settings(Value& tree, const std::vector<Value>& settings);
+
 /// The `plugins` of an unchecked tree, as absolute paths with their places.
 std::vector<Value> plugin_paths(const Value& tree);
 

@@ -14,5 +14,7 @@ Value read_yaml(const std::filesystem::path& file);
 std::string to_yaml(const Value& tree);
 /// The same on one line.
 std::string to_flow_yaml(const Value& tree);
+/// Whether a scalar would read as something else if it were written bare.
+bool needs_quotes(const Value& scalar);
 
 }  // namespace netkiln

@@ -1,0 +1,93 @@
+#include "config/advice.hpp"
+
+#include <fmt/core.h>
+
+#include "config/experiment.hpp"
+#include "config/tree.hpp"
+
+namespace netkiln {
+namespace {
+
+std::string nearest_name(const std::string& name, const std::vector<std::string>& known) {
+  for (const std::string& candidate : known) {
+    if (suggest(name, known) == "did you mean '" + candidate + "'?") {
+      return candidate;
+    }
+  }
+  return {};
+}
+
+/// Where an experiment has a key of this name, such as "training.epochs".
+std::string home_of_key(const std::string& key) {
+  static const std::vector<Option> top = Spec<Experiment>::collect().options;
+  for (const Option& option : top) {
+    if (option.name == key) {
+      return "at the top level";
+    }
+  }
+  for (const Option& section : top) {
+    for (const Option& field : section.type.fields) {
+      if (field.name == key) {
+        return "under '" + section.name + "'";
+      }
+    }
+  }
+  return key == "learning_rate" ? "under 'optimizer'" : "";
+}
+
+}  // namespace
+
+KeyAdvice advise_on_key(const std::string& key, const std::vector<std::string>& known,
+                        bool in_section) {
+  if (key.find("\xC2\xA0") != std::string::npos) {
+    return {"it has a no-break space, so type the spaces again"};
+  }
+  if (const auto mark = key.find_first_of(":="); mark != std::string::npos) {
+    return {"write key: value, with a colon and a space", key.substr(0, mark)};
+  }
+  if (key.find('.') != std::string::npos) {
+    return {"dotted keys are for overrides; in a file, nest them"};
+  }
+  if (const std::string home = in_section ? home_of_key(key) : ""; !home.empty()) {
+    return {"it belongs " + home, key};
+  }
+  if (known.empty()) {
+    return {"it takes no options"};
+  }
+  std::vector<std::string> candidates = known;
+  if (candidates.front() == "name" && in_section) {
+    candidates.emplace_back("extends");
+  }
+  return {suggest(key, candidates), nearest_name(key, candidates)};
+}
+
+InputError unknown_type(const Value& type, Kind kind, const Registry& registry) {
+  std::string hint = suggest(type.text, registry.names(kind));
+  for (const Kind other : all_kinds) {
+    if (registry.find(other, type.text) != nullptr) {
+      hint = fmt::format("it is of the kind '{}'; {}", kind_name(other), hint);
+    }
+  }
+  if (type.text.find(',') != std::string::npos) {
+    hint = "a list needs brackets: [a, b]";
+  } else if (kind == Kind::dataset && type.text.find('.') != std::string::npos) {
+    hint = "a file is written {type: csv, path: FILE, ...}; " + hint;
+  }
+  return InputError(fmt::format("there is no {} {}", kind_name(kind), found_text(type)), hint,
+                    type.place);
+}
+
+InputError missing_type(const Value& component, Kind kind) {
+  const std::string message = fmt::format("this {} needs a 'type'", kind_name(kind));
+  for (const Value& entry : component.items) {
+    if (entry.key != "type" && !nearest_name(entry.key, {"type"}).empty()) {
+      return InputError(message, suggest(entry.key, {"type"}), entry.key_place);
+    }
+  }
+  return InputError(
+      message,
+      fmt::format("write {{type: NAME, ...}}; 'netkiln list {}' shows the names", kind_name(kind)),
+      component.place);
+}
+
+}  // namespace netkiln

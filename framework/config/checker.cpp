@@ -1,0 +1,268 @@
+#include "config/checker.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <netkiln/layer.hpp>
+
+#include "config/advice.hpp"
+#include "config/scalars.hpp"
+#include "config/tree.hpp"
+#include "config/yaml.hpp"
+
+namespace netkiln {
+namespace {
+
+using Form = OptionType::Form;
+
+/// A section or component, as messages name it.
+struct KeyOwner {
+  /// The dotted key of a section, or "layer 'dense'".
+  std::string name;
+  bool is_component = false;
+
+  std::string title() const {
+    return is_component ? name : (name.empty() ? "the experiment" : '\'' + name + '\'');
+  }
+  std::string path(const std::string& key) const { return name.empty() ? key : name + '.' + key; }
+  std::string subject(const std::string& key) const {
+    return is_component ? fmt::format("'{}' of {}", key, name) : '\'' + path(key) + '\'';
+  }
+};
+
+/// What is being checked: one option, or an item of it.
+struct Checked {
+  const Option& option;
+  const KeyOwner& owner;
+  bool in_list = false;
+
+  std::string subject() const { return owner.subject(option.name); }
+};
+
+Value faulty_value() { return {.kind = Value::Kind::plain}; }
+
+Value placed_as(Value value, const Value& given) {
+  value.place = given.place;
+  value.key = given.key;
+  value.key_place = given.key_place;
+  return value;
+}
+
+/// A value of no declared type, with the kinds that it will have when it is read back.
+Value settled_value(Value value) {
+  if (value.is_scalar()) {
+    value.kind = needs_quotes(value) ? Value::Kind::text : Value::Kind::plain;
+  }
+  for (Value& item : value.items) {
+    item = settled_value(std::move(item));
+  }
+  return value;
+}
+
+class TreeChecker {
+ public:
+  TreeChecker(const Registry& registry, Problems& problems)
+      : registry_(&registry), problems_(&problems) {}
+
+  Value check_keys(const Value& given, const std::vector<Option>& options, const KeyOwner& owner) {
+    Value checked = Value::map();
+    const std::vector<std::string> misspelt = report_unknown_keys(given, options, owner);
+    const Place outer = nearest_;
+    nearest_ = given.place.source ? given.place : outer;
+    for (const Option& option : options) {
+      const Value* entry = given.find(option.name);
+      if (entry == nullptr && std::ranges::count(misspelt, option.name) > 0) {
+        checked.set(option.name, faulty_value());
+      } else if (Value value = check_option(entry, {option, owner});
+                 !value.is_null() || !option.default_value.is_null()) {
+        checked.set(option.name, std::move(value));
+      }
+    }
+    nearest_ = outer;
+    return checked;
+  }
+
+ private:
+  /// Returns the options that the unknown keys seem to stand for.
+  std::vector<std::string> report_unknown_keys(const Value& given,
+                                               const std::vector<Option>& options,
+                                               const KeyOwner& owner) {
+    std::vector<std::string> names(options.size());
+    std::ranges::transform(options, names.begin(), &Option::name);
+    std::vector<std::string> meant;
+    for (const Value& entry : given.items) {
+      if (std::ranges::count(names, entry.key) > 0 || (owner.is_component && entry.key == "type") ||
+          problems_->is_full()) {
+        continue;
+      }
+      const KeyAdvice advice = advise_on_key(entry.key, names, !owner.is_component);
+      problems_->add(
+          fmt::format("{} has no {} {}", owner.title(), owner.is_component ? "option" : "key",
+                      found_text(Value::of_text(entry.key))),
+          advice.hint, entry.key_place);
+      meant.push_back(advice.meant);
+    }
+    return meant;
+  }
+
+  Value check_option(const Value* entry, const Checked& what) {
+    const Option& option = what.option;
+    const Form form = option.type.form;
+    if (entry != nullptr && !entry->is_null()) {
+      return check_value(*entry, option.type, what);
+    }
+    if (option.is_required) {
+      problems_->add(fmt::format("{} needs '{}'", what.owner.title(), option.name), option.help,
+                     entry != nullptr ? entry->place : nearest_);
+      return faulty_value();
+    }
+    if (option.default_value.is_null() || (entry != nullptr && option.type.nullable)) {
+      return {};
+    }
+    const bool may_be_blank =
+        form == Form::section || form == Form::list || form == Form::map || form == Form::component;
+    return check_value(entry == nullptr || may_be_blank ? option.default_value : *entry,
+                       option.type, what);
+  }
+
+  Value check_value(const Value& given, const OptionType& type, const Checked& what) {
+    Value checked = faulty_value();
+    if (!problems_->is_full()) {
+      problems_->attempt([&] { checked = check_form(given, type, what); });
+    }
+    return placed_as(std::move(checked), given);
+  }
+
+  Value check_form(const Value& given, const OptionType& type, const Checked& what) {
+    if (given.is_scalar() && std::ranges::count(what.option.words, given.text) > 0) {
+      return Value::of_text(given.text);
+    }
+    if (given.is_null() && type.nullable) {
+      return {};
+    }
+    if ((type.form == Form::map || type.form == Form::section) && !given.is_map()) {
+      throw mismatch_error(given, type, what.option, what.subject());
+    }
+    switch (type.form) {
+      case Form::any:
+        return settled_value(given);
+      case Form::section:
+        return check_keys(given, type.fields, {what.owner.path(what.option.name)});
+      case Form::component:
+        return check_component(given, type, what);
+      case Form::map:
+        return {.kind = Value::Kind::map, .items = check_items(given.items, type, what)};
+      case Form::list:
+        return check_list(given, type, what);
+      default:
+        return check_scalar(given, type, what.option, what.subject());
+    }
+  }
+
+  std::vector<Value> check_items(std::vector<Value> items, const OptionType& type,
+                                 const Checked& what) {
+    for (Value& item : items) {
+      item = check_value(item, type.element.front(), {what.option, what.owner, true});
+    }
+    return items;
+  }
+
+  Value check_list(const Value& given, const OptionType& type, const Checked& what) {
+    const OptionType& element = type.element.front();
+    if (given.is_list()
+            ? type.length > 0 && std::ssize(given.items) != type.length
+            : !type.bare_item || given.is_null() || (type.length > 0 && !given.is_scalar())) {
+      throw mismatch_error(given, type, what.option, what.subject());
+    }
+    if (!given.is_list() && type.length > 0) {
+      return check_form(given, element, what);
+    }
+    if (given.is_list() && given.items.empty() && what.option.is_required && !what.in_list) {
+      throw InputError(what.subject() + " is empty", what.option.help, given.place);
+    }
+    std::vector<Value> items = as_list(given);
+    if (element.form == Form::component && element.component == Kind::layer) {
+      name_layers(items);
+    }
+    return Value::list(check_items(std::move(items), type, what));
+  }
+
+  void name_layers(std::vector<Value>& layers) {
+    const std::vector<std::string> names = layer_names(layers);
+    std::map<std::string, Place> first_places;
+    for (std::size_t i = 0; i < layers.size() && !problems_->is_full(); ++i) {
+      expand_component(layers[i]);
+      const Value* name = layers[i].find("name");
+      if (name == nullptr || (name->text.empty() && name->items.empty())) {
+        layers[i].set("name", Value::of_text(names[i]));
+      } else if (const auto [first, is_new] = first_places.emplace(name->text, name->place);
+                 !is_new && name->is_scalar()) {
+        problems_->add(InputError(std::vector<Diagnostic>{
+            {"two layers are named " + found_text(*name), "rename one", name->place},
+            {.message = "the first is here", .place = first->second, .severity = "note"}}));
+      }
+    }
+  }
+
+  /// A map without `type` changes the options of the default component.
+  static const Value& chosen_type(const Value& given, const OptionType& type, const Checked& what) {
+    const Value* chosen = type_of(given);
+    if (given.is_map() && given.find("type") == nullptr && !what.in_list) {
+      chosen = type_of(what.option.default_value);
+    }
+    if (chosen != nullptr) {
+      return *chosen;
+    }
+    if (given.is_map()) {
+      throw missing_type(given, type.component);
+    }
+    throw mismatch_error(given, type, what.option, what.subject());
+  }
+
+  Value check_component(const Value& given, const OptionType& type, const Checked& what) {
+    const Value& chosen = chosen_type(given, type, what);
+    const Registration* registration = registry_->find(type.component, chosen.text);
+    if (registration == nullptr) {
+      throw unknown_type(chosen, type.component, *registry_);
+    }
+    const KeyOwner owner{kind_name(type.component) + " '" + chosen.text + "'", true};
+    std::vector<Option> options = registration->description.options;
+    if (type.component == Kind::layer && what.in_list) {
+      options.insert(options.begin(), placement_.front());
+      options.insert(options.end(), placement_.begin() + 1, placement_.end());
+    }
+    const std::size_t earlier_problems = problems_->count();
+    Value checked = placed_as(check_keys(given, options, owner), given);
+    checked.items.insert(checked.items.begin(), placed_as(Value::of_text(chosen.text), chosen));
+    checked.items.front().key = "type";
+    if (problems_->count() == earlier_problems) {
+      validate(*registration, checked, owner);
+    }
+    return checked;
+  }
+
+  void validate(const Registration& registration, const Value& checked, const KeyOwner& owner) {
+    try {
+      registration.create(registration.description.options, checked, *registry_)->validate();
+    } catch (const InputError& error) {
+      problems_->add(AnyChoice(checked, *registry_).locate(error, owner.name + ": "));
+    }
+  }
+
+  const Registry* registry_;
+  Problems* problems_;
+  /// With `name` first.
+  std::vector<Option> placement_ = Spec<LayerPlacement>::collect().options;
+  /// The innermost written map, where a missing key is reported.
+  Place nearest_;
+};
+
+}  // namespace
+
+Value check_tree(const Value& tree, const std::vector<Option>& options, const Registry& registry,
+                 Problems& problems) {
+  return placed_as(TreeChecker(registry, problems).check_keys(tree, options, {}), tree);
+}
+
+}  // namespace netkiln

@@ -1,0 +1,60 @@
+#include <algorithm>
+
+#include "config/checker.hpp"
+#include "config/limits.hpp"
+#include "config/load.hpp"
+#include "config/tree.hpp"
+#include "config/yaml.hpp"
+
+namespace netkiln {
+namespace {
+
+const Value* find_part(const Value& tree, const std::string& key) {
+  for (std::size_t i = 0; tree.is_list() && i < tree.items.size(); ++i) {
+    const Value* name = tree.items[i].find("name");
+    if (key == std::to_string(i) || (name != nullptr && name->text == key)) {
+      return &tree.items[i];
+    }
+  }
+  return tree.find(key);
+}
+
+/// The checked tree becomes a run's config.yaml, which must itself be within the limits.
+void check_written_size(const Value& tree) {
+  TreeSize size = TreeSize::of(tree);
+  size.bytes = std::ssize(to_yaml(tree));
+  TreeSize().add(size, tree.place);
+}
+
+}  // namespace
+
+Place Experiment::place(std::string_view key_path) const {
+  Place nearest = tree.place;
+  const Value* value = &tree;
+  for (const std::string& key : split_key_path(key_path)) {
+    value = value != nullptr ? find_part(*value, key) : nullptr;
+    nearest = value != nullptr && value->place.source ? value->place : nearest;
+  }
+  return nearest;
+}
+
+Experiment check_experiment(const Value& tree, std::shared_ptr<const Registry> registry) {
+  if (!tree.is_map()) {
+    throw InputError("an experiment is a map of keys, but found " + found_text(tree),
+                     "write lines such as 'dataset: mnist'", tree.place);
+  }
+  const std::vector<Option> options = Spec<Experiment>::collect().options;
+  Problems problems;
+  Value checked = check_tree(tree, options, *registry, problems);
+  cross_check(checked, problems);
+  problems.throw_any();
+  check_written_size(checked);
+
+  Experiment experiment;
+  assign_options(&experiment, options, checked, *registry);
+  experiment.tree = std::move(checked);
+  experiment.registry = std::move(registry);
+  return experiment;
+}
+
+}  // namespace netkiln

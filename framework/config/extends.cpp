@@ -1,0 +1,127 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "config/load.hpp"
+#include "config/merge.hpp"
+#include "config/tree.hpp"
+#include "config/yaml_reader.hpp"
+
+namespace netkiln {
+namespace {
+
+std::vector<Value> paths_under(const Value& tree, const std::string& key) {
+  const Value* entry = tree.find(key);
+  std::vector<Value> paths = entry != nullptr ? as_list(*entry) : std::vector<Value>();
+  for (Value& path : paths) {
+    if (!path.is_scalar() || path.text.empty()) {
+      throw InputError(fmt::format("'{}' takes paths, but found {}", key, found_text(path)),
+                       "write a file's path, or a list of them", path.place);
+    }
+    path = absolute_path(path);
+  }
+  return paths;
+}
+
+/// The name that messages give an extended file: relative if the extending file's name is.
+std::filesystem::path shown_path(const Value& path) {
+  const std::filesystem::path file = path.text;
+  return path.place.source->name.starts_with('/')
+             ? file
+             : file.lexically_proximate(std::filesystem::current_path());
+}
+
+/// Reads a file with all that it extends, under one set of limits.
+class ExtendsReader {
+ public:
+  Value read(const std::filesystem::path& file, const Place& named_at) {
+    Value own = read_alone(file, named_at);
+    chain_.push_back(file);
+    Value tree{.kind = Value::Kind::map, .place = {own.place.source}};
+    std::vector<std::string> dropped;
+    for (const Value& path : paths_under(own, "extends")) {
+      Value base = read(shown_path(path), path.place);
+      base.erase("name");
+      merge_value(tree, std::move(base), "", dropped);
+    }
+    chain_.pop_back();
+    own.erase("extends");
+    merge_value(tree, std::move(own), "", dropped);
+    return tree;
+  }
+
+ private:
+  void refuse_circle(const std::filesystem::path& file, const Place& named_at) const {
+    std::vector<std::string> circle;
+    for (const auto& earlier : chain_) {
+      if (std::error_code missing;
+          !circle.empty() || std::filesystem::equivalent(earlier, file, missing)) {
+        circle.push_back(earlier.string());
+      }
+    }
+    if (!circle.empty()) {
+      circle.push_back(file.string());
+      throw InputError("'extends' goes in a circle: " + joined(circle, " -> "),
+                       "remove one of these links", named_at);
+    }
+  }
+
+  static Source read_named(const std::filesystem::path& file, const Place& named_at) {
+    try {
+      return read_source(file);
+    } catch (const InputError& error) {
+      const Diagnostic& cause = error.diagnostics().front();
+      if (!named_at.source || cause.place.source) {
+        throw;
+      }
+      throw InputError(cause.message, "a path starts from the folder of the file that writes it",
+                       named_at);
+    }
+  }
+
+  Value read_alone(const std::filesystem::path& file, const Place& named_at) {
+    refuse_circle(file, named_at);
+    if (++files_ > limits::files) {
+      throw InputError(
+          fmt::format("'extends' reaches more than the limit of {} files, counting repeats",
+                      limits::files),
+          "extend each file once", named_at);
+    }
+    const SourcePointer source = clean_source(read_named(file, named_at));
+    bytes_ += std::ssize(source->text);
+    if (bytes_ > limits::bytes) {
+      throw too_large(named_at);
+    }
+    Value tree = parse_document(source, 0, used_);
+    if (tree.is_null()) {
+      throw InputError("the file is empty", "'netkiln init' writes an experiment", {source});
+    }
+    if (!tree.is_map()) {
+      throw InputError("an experiment is a map of keys, but found " + found_text(tree),
+                       "write lines such as 'dataset: mnist', with a space after the colon",
+                       tree.place);
+    }
+    return tree;
+  }
+
+  std::vector<std::filesystem::path> chain_;
+  TreeSize used_;
+  Index files_ = 0;
+  Index bytes_ = 0;
+};
+
+}  // namespace
+
+Value read_experiment(const std::filesystem::path& file,
+                      const std::vector<std::string>& overrides) {
+  Value tree = ExtendsReader().read(file, {});
+  apply_overrides(tree, overrides);
+  if (const Value* name = tree.find("name"); name == nullptr || name->is_null()) {
+    tree.set("name", Value::of_text(file.stem().string()));
+  }
+  return tree;
+}
+
+std::vector<Value> plugin_paths(const Value& tree) { return paths_under(tree, "plugins"); }
+
+}  // namespace netkiln

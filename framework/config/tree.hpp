@@ -1,0 +1,30 @@
+#pragma once
+
+#include <netkiln/value.hpp>
+#include <string>
+#include <vector>
+
+/// How the parts of an experiment are written, for trees that are checked or not.
+namespace netkiln {
+
+/// The items of a list, none for null, and otherwise the value alone.
+std::vector<Value> as_list(Value value);
+
+/// A component's type: the bare name, or a map's `type`. Null if there is none.
+const Value* type_of(const Value& component);
+/// Turns a bare name into a map of `type`.
+void expand_component(Value& component);
+
+/// Each layer's `name`, or else `<type>_<n>`.
+std::vector<std::string> layer_names(const std::vector<Value>& layers);
+
+/// A scalar as an absolute path, from the file that wrote it.
+Value absolute_path(const Value& scalar);
+
+/// "a list", "'abc'" and so on, for what a message says that it found.
+std::string found_text(const Value& value);
+
+std::vector<std::string> split_key_path(std::string_view key_path);
+std::string joined(const std::vector<std::string>& words, const std::string& separator = ", ");
+
+}  // namespace netkiln
