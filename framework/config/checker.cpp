@@ -108,7 +108,6 @@ class TreeChecker {
 
   Value check_option(const Value* entry, const Checked& what) {
     const Option& option = what.option;
-    const Form form = option.type.form;
     if (entry != nullptr && !entry->is_null()) {
       return check_value(*entry, option.type, what);
     }
@@ -120,9 +119,7 @@ class TreeChecker {
     if (option.default_value.is_null() || (entry != nullptr && option.type.nullable)) {
       return {};
     }
-    const bool may_be_blank =
-        form == Form::section || form == Form::list || form == Form::map || form == Form::component;
-    return check_value(entry == nullptr || may_be_blank ? option.default_value : *entry,
+    return check_value(entry == nullptr || accepts_null(option) ? option.default_value : *entry,
                        option.type, what);
   }
 

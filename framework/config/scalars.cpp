@@ -123,6 +123,13 @@ std::string accepted_text(const OptionType& type, const Option& option) {
   return text;
 }
 
+bool accepts_null(const Option& option) {
+  const ScalarForm form = option.type.form;
+  return !option.is_required &&
+         (option.type.nullable || option.default_value.is_null() || form == ScalarForm::section ||
+          form == ScalarForm::list || form == ScalarForm::map || form == ScalarForm::component);
+}
+
 InputError mismatch_error(const Value& value, const OptionType& type, const Option& option,
                           const std::string& subject) {
   return InputError(fmt::format("{} must be {}, but found {}", subject, accepted_text(type, option),
