@@ -28,6 +28,9 @@ struct Node {
   std::vector<std::span<float>> parameters = {};
 
   bool learns() const;
+  /// It updates some parameters itself, such as running statistics.
+  bool keeps_state() const;
+  double weight_bytes() const;
   Index parameter_count() const;
   /// Of one row's forward pass.
   double flops() const;
@@ -42,6 +45,8 @@ class Model {
 
   const std::vector<Node>& nodes() const { return nodes_; }
   int input_count() const { return input_count_; }
+  /// Of all inputs together.
+  Index input_width() const;
   const Node& output() const { return nodes_.back(); }
   /// The name of the last layer as it was written.
   const std::string& output_name() const { return output_name_; }

@@ -1,0 +1,75 @@
+#include "engine/activity.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+#include <stdexcept>
+
+#include "support/text.hpp"
+
+namespace netkiln {
+namespace {
+
+double seconds_in(const Activity& activity) {
+  double seconds = 0;
+  for (const Activity::Tally& tally : activity.tallies) {
+    seconds += tally.seconds;
+  }
+  return seconds;
+}
+
+std::string kernels_in(const Activity& activity) {
+  std::set<std::string> names;
+  for (const Activity::Tally& tally : activity.tallies) {
+    names.insert(tally.kernels.begin(), tally.kernels.end());
+  }
+  std::string text;
+  for (const std::string& name : names) {
+    text += text.empty() ? "" : ", ";
+    text += name;
+  }
+  return text;
+}
+
+}  // namespace
+
+void Activity::fail(const std::string& cause) const {
+  onednn::record_kernels(nullptr);
+  throw std::runtime_error(fmt::format("{} failed ({}): {}", subject, phase, cause));
+}
+
+Activity& Profile::activity(const std::string& subject, const std::string& phase, double flops_per_row) {
+  for (Activity& known : activities_) {
+    if (known.subject == subject && known.phase == phase) {
+      known.flops_per_row += flops_per_row;
+      return known;
+    }
+  }
+  return activities_.emplace_back(Activity{subject, phase, flops_per_row});
+}
+
+void Profile::start(int workers) {
+  for (Activity& activity : activities_) {
+    activity.tallies.assign(workers, {});
+  }
+}
+
+std::string Profile::report(double steps, double rows) const {
+  double total = 0;
+  for (const Activity& activity : activities_) {
+    total += seconds_in(activity);
+  }
+  std::vector<std::vector<std::string>> table{{"part", "phase", "µs a step", "share", "GFLOP/s a core", "oneDNN kernels"}};
+  for (const Activity& activity : activities_) {
+    if (const double seconds = seconds_in(activity); seconds > 0) {
+      const double rate = activity.flops_per_row * rows / seconds / 1e9;
+      table.push_back({activity.subject, activity.phase, fmt::format("{:.1f}", seconds / steps * 1e6),
+                       fmt::format("{:.1f}%", 100 * seconds / total),
+                       rate > 0 ? fmt::format("{:.1f}", rate) : "", kernels_in(activity)});
+    }
+  }
+  table.push_back({"all threads together", "", fmt::format("{:.1f}", total / steps * 1e6), "", "", ""});
+  return format_table(table, "llrrrl");
+}
+
+}  // namespace netkiln

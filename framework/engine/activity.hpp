@@ -1,0 +1,64 @@
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "onednn/runtime.hpp"
+
+namespace netkiln {
+
+/// One line of a profile: a part of the model in one phase of a step.
+struct Activity {
+  /// Such as "layer 'hidden'", for messages.
+  std::string subject;
+  std::string phase;
+  double flops_per_row = 0;
+
+  struct alignas(64) Tally {
+    double seconds = 0;
+    std::vector<std::string> kernels;
+  };
+  /// One for each worker while profiling, and otherwise none.
+  std::vector<Tally> tallies = {};
+
+  /// Runs `work`, and says in any exception where it happened.
+  template <class Work>
+  void run(int worker, const Work& work) {
+    try {
+      if (tallies.empty()) {
+        work();
+        return;
+      }
+      onednn::record_kernels(&tallies[worker].kernels);
+      const auto start = std::chrono::steady_clock::now();
+      work();
+      tallies[worker].seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      onednn::record_kernels(nullptr);
+    } catch (const std::exception& error) {
+      fail(error.what());
+    } catch (...) {
+      fail("it threw something that is not a std::exception");
+    }
+  }
+
+ private:
+  [[noreturn]] void fail(const std::string& cause) const;
+};
+
+class Profile {
+ public:
+  /// Finds or adds an activity, which never moves.
+  Activity& activity(const std::string& subject, const std::string& phase, double flops_per_row = 0);
+
+  void start(int workers);
+  /// Times for one step, summed over threads, and the rate of one core.
+  std::string report(double steps, double rows) const;
+
+ private:
+  std::deque<Activity> activities_;
+};
+
+}  // namespace netkiln

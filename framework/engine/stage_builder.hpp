@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "engine/activity.hpp"
+#include "engine/stages.hpp"
+#include "engine/workspace.hpp"
+
+namespace netkiln {
+
+/// Lays a model's passes out as stages. Work on rows is chained, so that a shard goes through layer
+/// after layer without waiting; a stage ends only where the whole batch is needed.
+class StageBuilder {
+ public:
+  using ShardWork = std::function<void(RowRange rows, int shard, int worker)>;
+
+  StageBuilder(const Model& model, const Partition& partition, Workspace& workspace, Profile& profile);
+
+  void add_shard_work(Activity& activity, ShardWork work);
+  void add_packing();
+  void add_forward();
+  /// Ends with the update of the state that layers keep themselves.
+  void add_backward();
+
+  std::vector<Stage> finish() &&;
+
+ private:
+  void add_node_forward(int position);
+  void add_node_backward(int position);
+  void add_batch_sums(int position, Activity& activity, Workspace::Direction direction);
+  /// A stage with one task for each wanted layer.
+  void add_whole_layers(const std::string& phase, bool (*wanted)(const Node&), void (Layer::*method)(const Pass&) const);
+  void end_shard_stage();
+
+  const Model& model_;
+  const Partition& partition_;
+  Workspace* workspace_;
+  Profile& profile_;
+  std::vector<std::pair<Activity*, ShardWork>> chain_;
+  std::vector<Stage> stages_;
+};
+
+/// "layer 'hidden'".
+std::string subject_of(const Node& node);
+
+}  // namespace netkiln

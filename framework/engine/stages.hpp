@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace netkiln {
+
+/// Tasks that may run in any order, on any thread.
+struct Stage {
+  int tasks = 0;
+  /// No two tasks run at once with the same `worker`.
+  std::function<void(int task, int worker)> run;
+  /// Runs alone, after the last task.
+  std::function<void()> finish = {};
+};
+
+/// Runs stages one after another on TBB's threads, with denormals flushed to zero.
+class StageRunner {
+ public:
+  StageRunner(std::vector<Stage> stages, int workers);
+  ~StageRunner();
+
+  /// Throws the first exception that a task threw.
+  void run();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace netkiln

@@ -1,0 +1,193 @@
+#include "engine/updater.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <netkiln/vectorize.hpp>
+
+namespace netkiln {
+namespace {
+
+/// Small pieces are gathered into tasks of about this much work.
+constexpr double task_flops = 2.5e5;
+/// What updating one weight, and adding one shard's part of its gradient, cost in matmul FLOPs.
+constexpr double update_flops = 24;
+constexpr double shard_sum_flops = 12;
+constexpr Index largest_summed_piece = 16'384;
+
+double sum_of_squares(std::span<const float> values) {
+  double total = 0;
+  vectorized([values, &total] {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      sum += static_cast<double>(values[i]) * values[i];
+    }
+    total = sum;
+  });
+  return total;
+}
+
+}  // namespace
+
+double Updater::bytes(const Model& model, const UpdateRule& rule) {
+  double bytes = 0;
+  for (const Node& node : model.nodes()) {
+    bytes += node.learns() ? node.weight_bytes() : 0;
+  }
+  return bytes * (rule.optimizer.state_count() + (rule.fused() ? 0 : 1));
+}
+
+Updater::Updater(const Model& model, const Partition& partition, Workspace& workspace, Profile& profile,
+                 const UpdateRule& rule, int workers)
+    : model_(model), partition_(partition), workspace_(workspace), rule_(rule), workers_(workers) {
+  Index largest_tile = 0;
+  for (int position = 0; position < std::ssize(model.nodes()); ++position) {
+    if (model.nodes()[position].learns()) {
+      add_node(position, profile);
+    }
+    for (const Tile& tile : partition.slicings[position].tiles) {
+      largest_tile = std::max(largest_tile, tile.count);
+    }
+  }
+  for (WorkerMemory& worker : workers_) {
+    worker.tile = Buffer(rule.fused() ? largest_tile : 0);
+    worker.state.resize(rule.optimizer.state_count());
+  }
+}
+
+void Updater::add_node(int position, Profile& profile) {
+  const Node& node = model_.nodes()[position];
+  const bool tiled = partition_.tiled(position);
+  Activity& gradient = profile.activity(subject_of(node), "gradient", tiled ? node.flops() : 0);
+  Activity& update = profile.activity(subject_of(node), "update");
+  const double tile_flops = node.flops() * static_cast<double>(partition_.batch_rows) / static_cast<double>(node.parameter_count());
+  for (int parameter = 0; parameter < std::ssize(node.parameters); ++parameter) {
+    const ParameterSpec& spec = node.setup.parameters[parameter];
+    if (!spec.learned) {
+      continue;
+    }
+    const Index size = spec.shape.size();
+    const int number = static_cast<int>(learned_.size());
+    learned_.push_back({position, parameter, node.name + '.' + spec.name, {}, Buffer(tiled && !rule_.fused() ? size : 0), &gradient, &update});
+    for (int i = 0; i < rule_.optimizer.state_count(); ++i) {
+      learned_.back().state.emplace_back(size);
+    }
+    for (const Tile& tile : partition_.slicings[position].tiles) {
+      if (tile.parameter == parameter) {
+        add_piece({number, tile.first, tile.count}, tile_flops);
+      }
+    }
+    const Index pieces = tiled ? 0 : (size + largest_summed_piece - 1) / largest_summed_piece;
+    for (Index i = 0; i < pieces; ++i) {
+      const auto edge = [&](Index part) { return part == pieces ? size : size * part / pieces / 16 * 16; };
+      add_piece({number, edge(i), edge(i + 1) - edge(i)}, shard_sum_flops * (partition_.shards - 1));
+    }
+  }
+}
+
+void Updater::add_piece(Piece piece, double flops_per_weight) {
+  const double flops = (flops_per_weight + update_flops) * static_cast<double>(piece.count);
+  if (tasks_.empty() || last_task_flops_ + flops > task_flops) {
+    tasks_.emplace_back();
+    last_task_flops_ = 0;
+  }
+  tasks_.back().push_back(piece);
+  last_task_flops_ += flops;
+}
+
+std::span<float> Updater::gradient_of(const Piece& piece, int worker) const {
+  const Learned& learned = learned_[piece.learned];
+  if (!partition_.tiled(learned.node)) {
+    return workspace_.shard_gradients(learned.node, 0)[learned.parameter].subspan(piece.first, piece.count);
+  }
+  return rule_.fused() ? workers_[worker].tile.all().first(piece.count) : learned.gradient.all().subspan(piece.first, piece.count);
+}
+
+void Updater::compute_gradient(const Piece& piece, int worker) {
+  const Learned& learned = learned_[piece.learned];
+  const std::span<float> gradient = gradient_of(piece, worker);
+  learned.gradient_activity->run(worker, [&] {
+    if (partition_.tiled(learned.node)) {
+      static_cast<const SlicedLayer&>(*model_.nodes()[learned.node].layer)
+          .tile_gradient(workspace_.backward_pass(learned.node, workspace_.whole_batch(), worker),
+                         {learned.parameter, piece.first, piece.count}, gradient);
+      return;
+    }
+    for (int shard = 1; shard < workspace_.filled_shards(); ++shard) {
+      const float* part = workspace_.shard_gradients(learned.node, shard)[learned.parameter].data() + piece.first;
+      for_each_index(piece.count, [gradient, part](Index i) { gradient[i] += part[i]; });
+    }
+  });
+}
+
+void Updater::update(const Piece& piece, int worker) {
+  const Learned& learned = learned_[piece.learned];
+  const Node& node = model_.nodes()[learned.node];
+  const std::span<float> gradient = gradient_of(piece, worker);
+  std::vector<std::span<float>>& state = workers_[worker].state;
+  for (std::size_t i = 0; i < state.size(); ++i) {
+    state[i] = learned.state[i].all().subspan(piece.first, piece.count);
+  }
+  learned.update_activity->run(worker, [&] {
+    if (clipping_ != 1) {
+      for_each_index(piece.count, [gradient, scale = clipping_](Index i) { gradient[i] *= scale; });
+    }
+    rule_.optimizer.update({node.parameters[learned.parameter].subspan(piece.first, piece.count), gradient, state, learning_rate_,
+                            workspace_.step() + 1, learned.name, node.setup.parameters[learned.parameter].shape});
+  });
+}
+
+void Updater::find_clipping() {
+  double squares = 0;
+  for (const std::vector<Piece>& task : tasks_) {
+    for (const Piece& piece : task) {
+      squares += piece.squares;
+    }
+  }
+  // The 1e-6 is PyTorch's.
+  clipping_ = static_cast<float>(std::min(*rule_.clip_norm / (std::sqrt(squares) + 1e-6), 1.0));
+}
+
+Stage Updater::over_pieces(std::function<void(Piece&, int)> work) {
+  return {static_cast<int>(tasks_.size()), [this, work = std::move(work)](int task, int worker) {
+    for (Piece& piece : tasks_[task]) {
+      work(piece, worker);
+    }
+  }};
+}
+
+std::vector<Stage> Updater::stages() {
+  if (rule_.fused()) {
+    return {over_pieces([this](Piece& piece, int worker) {
+      compute_gradient(piece, worker);
+      update(piece, worker);
+    })};
+  }
+  Stage gradients = over_pieces([this](Piece& piece, int worker) {
+    compute_gradient(piece, worker);
+    piece.squares = rule_.clip_norm ? sum_of_squares(gradient_of(piece, worker)) : 0;
+  });
+  if (rule_.clip_norm) {
+    gradients.finish = [this] { find_clipping(); };
+  }
+  if (rule_.optimizer.elementwise()) {
+    return {gradients, over_pieces([this](Piece& piece, int worker) { update(piece, worker); })};
+  }
+  return {gradients, {static_cast<int>(learned_.size()), [this](int task, int worker) {
+    const Learned& learned = learned_[task];
+    update({task, 0, std::ssize(model_.nodes()[learned.node].parameters[learned.parameter])}, worker);
+  }}};
+}
+
+std::vector<NamedTensor> Updater::state() const {
+  std::vector<NamedTensor> tensors;
+  for (const Learned& learned : learned_) {
+    const Shape& shape = model_.nodes()[learned.node].setup.parameters[learned.parameter].shape;
+    for (std::size_t i = 0; i < learned.state.size(); ++i) {
+      tensors.push_back({"optimizer/" + std::to_string(i) + '/' + learned.name, shape, learned.state[i].all()});
+    }
+  }
+  return tensors;
+}
+
+}  // namespace netkiln

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <netkiln/optimizer.hpp>
+#include <optional>
+#include <vector>
+
+#include "engine/stage_builder.hpp"
+
+namespace netkiln {
+
+struct UpdateRule {
+  const Optimizer& optimizer;
+  std::optional<double> clip_norm;
+
+  /// Each stretch of weights can be updated as soon as its gradient is known, while it is in cache.
+  bool fused() const { return optimizer.elementwise() && !clip_norm; }
+};
+
+/// The last stages of a training step: whole-batch gradients, clipping, and the optimizer.
+class Updater {
+ public:
+  Updater(const Model& model, const Partition& partition, Workspace& workspace, Profile& profile,
+          const UpdateRule& rule, int workers);
+
+  /// What an updater would allocate, at most.
+  static double bytes(const Model& model, const UpdateRule& rule);
+
+  std::vector<Stage> stages();
+  void set_learning_rate(double rate) { learning_rate_ = rate; }
+  /// The optimizer's state, as `optimizer/<n>/<tensor>`.
+  std::vector<NamedTensor> state() const;
+
+ private:
+  struct Learned {
+    int node;
+    int parameter;
+    std::string name;
+    std::vector<Buffer> state;
+    /// For a tiled layer's gradient when it must be kept whole.
+    Buffer gradient;
+    Activity* gradient_activity;
+    Activity* update_activity;
+  };
+
+  struct Piece {
+    int learned;
+    Index first;
+    Index count;
+    double squares = 0;
+  };
+
+  struct alignas(64) WorkerMemory {
+    Buffer tile;
+    std::vector<std::span<float>> state;
+  };
+
+  void add_node(int position, Profile& profile);
+  void add_piece(Piece piece, double flops_per_weight);
+  std::span<float> gradient_of(const Piece& piece, int worker) const;
+  void compute_gradient(const Piece& piece, int worker);
+  void update(const Piece& piece, int worker);
+  void find_clipping();
+  Stage over_pieces(std::function<void(Piece&, int worker)> work);
+
+  const Model& model_;
+  const Partition& partition_;
+  Workspace& workspace_;
+  UpdateRule rule_;
+  std::vector<Learned> learned_;
+  std::vector<std::vector<Piece>> tasks_;
+  double last_task_flops_ = 0;
+  std::vector<WorkerMemory> workers_;
+  double learning_rate_ = 0;
+  float clipping_ = 1;
+};
+
+}  // namespace netkiln

@@ -1,0 +1,168 @@
+#include "engine/workspace.hpp"
+
+#include <algorithm>
+#include <netkiln/vectorize.hpp>
+
+namespace netkiln {
+namespace {
+
+/// Spare entries keep the workers' small arrays off each other's cache lines.
+constexpr std::size_t spare_entries = 8;
+
+/// A frozen layer that cannot skip its parameters' gradients gets room for them too.
+bool has_shard_gradients(const Model& model, const Partition& partition, int position) {
+  const Node& node = model.nodes()[position];
+  return partition.needs_gradient[position] && !partition.tiled(position) &&
+         (node.learns() || !node.setup.skips_unwanted_gradients);
+}
+
+double scratch_floats(const Model& model, const Partition& partition) {
+  double most = 0;
+  for (std::size_t i = 0; i < model.nodes().size(); ++i) {
+    const Node& node = model.nodes()[i];
+    const bool sees_whole_batch =
+        node.keeps_state() || dynamic_cast<const SlicedLayer*>(node.layer.get()) != nullptr;
+    const auto rows = static_cast<double>(sees_whole_batch ? partition.batch_rows : partition.shard_rows);
+    most = std::max(most, static_cast<double>(node.setup.scratch) + rows * static_cast<double>(node.setup.scratch_per_row));
+  }
+  return most;
+}
+
+}  // namespace
+
+double Workspace::bytes(const Model& model, const Partition& partition, int workers) {
+  double bytes = MemoryPlan(model, partition).bytes_per_row() * static_cast<double>(partition.batch_rows);
+  bytes += scratch_floats(model, partition) * sizeof(float) * workers;
+  for (int position = 0; position < std::ssize(model.nodes()); ++position) {
+    const Node& node = model.nodes()[position];
+    bytes += static_cast<double>(node.setup.packed) * sizeof(float);
+    bytes += has_shard_gradients(model, partition, position) ? node.weight_bytes() * partition.shards : 0;
+  }
+  return bytes;
+}
+
+Workspace::Workspace(const Model& model, const Partition& partition, Index seed, int workers)
+    : model_(model), partition_(partition), plan_(model, partition), workers_(workers) {
+  for (const Index width : plan_.widths()) {
+    buffers_.emplace_back(width * partition.batch_rows);
+  }
+  std::size_t most_inputs = 0;
+  for (int position = 0; position < std::ssize(model.nodes()); ++position) {
+    nodes_.push_back(allocate_node(position, seed));
+    most_inputs = std::max(most_inputs, model.nodes()[position].inputs.size());
+  }
+  for (WorkerMemory& worker : workers_) {
+    worker.inputs.resize(most_inputs + spare_entries);
+    worker.input_gradients.resize(most_inputs + spare_entries);
+    worker.scratch = Buffer(static_cast<Index>(scratch_floats(model, partition)));
+  }
+}
+
+Workspace::NodeMemory Workspace::allocate_node(int position, Index seed) {
+  const Node& node = model_.nodes()[position];
+  NodeMemory memory{Random(seed, "layer", node.name), Buffer(node.setup.packed)};
+  if (partition_.training && !node.frozen) {
+    memory.sums.resize(node.setup.batch_sums);
+    memory.gradient_sums = memory.sums;
+    memory.shard_sums.assign(partition_.shards, memory.sums);
+  }
+  memory.shard_gradients.resize(partition_.shards);
+  if (has_shard_gradients(model_, partition_, position)) {
+    for (auto& gradients : memory.shard_gradients) {
+      for (const ParameterSpec& parameter : node.setup.parameters) {
+        gradients.push_back(gradient_storage_.emplace_back(parameter.learned ? parameter.shape.size() : 0).all());
+      }
+    }
+  }
+  return memory;
+}
+
+void Workspace::begin_batch(Index rows, Index step) {
+  rows_ = rows;
+  step_ = step;
+}
+
+RowRange Workspace::shard(int number) const {
+  const Index first = std::min(number * partition_.shard_rows, rows_);
+  return {first, std::min(partition_.shard_rows, rows_ - first)};
+}
+
+int Workspace::filled_shards() const {
+  return static_cast<int>((rows_ + partition_.shard_rows - 1) / partition_.shard_rows);
+}
+
+Tensor Workspace::view(int buffer, RowRange rows) const {
+  if (buffer == MemoryPlan::none) {
+    return {};
+  }
+  const Index width = plan_.widths()[buffer];
+  return {buffers_[buffer].data() + rows.first * width, rows.count, width};
+}
+
+Tensor Workspace::output_gradient(RowRange rows) const {
+  return view(plan_[static_cast<int>(nodes_.size()) - 1].gradient, rows);
+}
+
+Pass Workspace::pass(int node, RowRange rows, int worker) {
+  const Node& owner = model_.nodes()[node];
+  const NodeMemory& memory = nodes_[node];
+  WorkerMemory& own = workers_[worker];
+  for (std::size_t i = 0; i < owner.inputs.size(); ++i) {
+    own.inputs[i] = value(owner.inputs[i], rows);
+  }
+  return {.rows = rows.count,
+          .first_row = rows.first,
+          .batch_rows = rows_,
+          .training = partition_.training,
+          .frozen = owner.frozen,
+          .random = memory.random.fork(step_),
+          .inputs = {own.inputs.data(), owner.inputs.size()},
+          .output = value(node, rows),
+          .parameters = owner.parameters,
+          .saved = view(plan_[node].saved, rows),
+          .scratch = own.scratch.all().first(std::min(own.scratch.size(), owner.setup.scratch + rows.count * owner.setup.scratch_per_row)),
+          .packed = memory.packed.all(),
+          .sums = memory.sums,
+          .gradient_sums = memory.gradient_sums};
+}
+
+Pass Workspace::backward_pass(int node, RowRange rows, int worker) {
+  Pass result = pass(node, rows, worker);
+  const auto& targets = plan_[node].input_gradients;
+  std::vector<Tensor>& gradients = workers_[worker].input_gradients;
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    gradients[i] = view(targets[i].buffer, rows);
+  }
+  result.output_gradient = view(plan_[node].gradient, rows);
+  result.input_gradients = {gradients.data(), targets.size()};
+  return result;
+}
+
+bool Workspace::has_gradients_to_merge(int node) const {
+  return std::ranges::any_of(plan_[node].input_gradients,
+                             [](const auto& target) { return target.total != MemoryPlan::none; });
+}
+
+void Workspace::merge_gradients(int node, RowRange rows) const {
+  for (const MemoryPlan::GradientTarget& target : plan_[node].input_gradients) {
+    const Tensor total = view(target.total, rows);
+    for_each_index(total.size(), [total, part = view(target.buffer, rows)](Index i) { total[i] += part[i]; });
+  }
+}
+
+std::span<const std::span<float>> Workspace::shard_gradients(int node, int shard) const {
+  return nodes_[node].shard_gradients[shard];
+}
+
+std::span<double> Workspace::shard_sums(int node, int shard) { return nodes_[node].shard_sums[shard]; }
+
+void Workspace::total_sums(int node, Direction direction) {
+  NodeMemory& memory = nodes_[node];
+  std::vector<double>& totals = direction == Direction::forward ? memory.sums : memory.gradient_sums;
+  std::ranges::fill(totals, 0);
+  for (int number = 0; number < filled_shards(); ++number) {
+    std::ranges::transform(totals, memory.shard_sums[number], totals.begin(), std::plus());
+  }
+}
+
+}  // namespace netkiln

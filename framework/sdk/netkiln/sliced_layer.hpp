@@ -1,0 +1,43 @@
+#pragma once
+
+#include <netkiln/layer.hpp>
+
+namespace netkiln {
+
+/// Part `number` of `count`.
+struct Slice {
+  int number = 0;
+  int count = 1;
+};
+
+/// A stretch of one parameter.
+struct Tile {
+  int parameter = 0;
+  Index first = 0;
+  Index count = 0;
+};
+
+struct Slicing {
+  /// How many slices `forward_slice` and `backward_slice` take; 0 keeps to rows.
+  int forward = 0;
+  int backward = 0;
+  /// Stretches that cover every learned parameter once, or none to sum gradients shard by shard.
+  std::vector<Tile> tiles = {};
+};
+
+/// A layer whose weights are too large to be read again for every few rows. It can also cut its
+/// work the other way: each task takes the whole batch and a part of the weights.
+struct SlicedLayer : Layer {
+  /// Must depend on shapes alone.
+  virtual Slicing slice(Index batch_rows, Index shard_rows) const = 0;
+
+  /// Sets this slice's part of the output.
+  virtual void forward_slice(const Pass& pass, Slice slice) const = 0;
+  /// Sets this slice's part of the input gradients. Used only together with tiles.
+  virtual void backward_slice(const Pass& pass, Slice slice) const = 0;
+  /// Sets `gradient`. It must not read parameters, which other tiles are updating.
+  virtual void tile_gradient(const Pass& pass, const Tile& tile,
+                             std::span<float> gradient) const = 0;
+};
+
+}  // namespace netkiln
