@@ -1,6 +1,8 @@
 # Every built-in component, one line each.
 set(builtins
     initializers/fan_in_uniform
+    layers/dense
+    layers/block
     layers/relu
     layers/leaky_relu
     layers/sigmoid

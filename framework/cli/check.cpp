@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "loader/open_experiment.hpp"
+#include "train/network.hpp"
 #include "train/summary.hpp"
 
 namespace netkiln {
@@ -22,7 +23,7 @@ struct CheckCommand : Command {
   int run() override {
     const Experiment experiment = open_experiment(file, overrides, loading);
     if (!experiment.dataset) {
-      std::cout << describe_model(untrained_network(experiment).model);
+      std::cout << describe_model(assemble_network(experiment, {}).model);
       return 0;
     }
     const Setup setup = set_up(experiment, prepare_data(experiment));

@@ -38,7 +38,8 @@ void Activity::fail(const std::string& cause) const {
   throw std::runtime_error(fmt::format("{} failed ({}): {}", subject, phase, cause));
 }
 
-Activity& Profile::activity(const std::string& subject, const std::string& phase, double flops_per_row) {
+Activity& Profile::activity(const std::string& subject, const std::string& phase,
+                            double flops_per_row) {
   for (Activity& known : activities_) {
     if (known.subject == subject && known.phase == phase) {
       known.flops_per_row += flops_per_row;
@@ -59,16 +60,19 @@ std::string Profile::report(double steps, double rows) const {
   for (const Activity& activity : activities_) {
     total += seconds_in(activity);
   }
-  std::vector<std::vector<std::string>> table{{"part", "phase", "µs a step", "share", "GFLOP/s a core", "oneDNN kernels"}};
+  std::vector<std::vector<std::string>> table{
+      {"part", "phase", "µs a step", "share", "GFLOP/s a core", "oneDNN kernels"}};
   for (const Activity& activity : activities_) {
     if (const double seconds = seconds_in(activity); seconds > 0) {
       const double rate = activity.flops_per_row * rows / seconds / 1e9;
-      table.push_back({activity.subject, activity.phase, fmt::format("{:.1f}", seconds / steps * 1e6),
+      table.push_back({activity.subject, activity.phase,
+                       fmt::format("{:.1f}", seconds / steps * 1e6),
                        fmt::format("{:.1f}%", 100 * seconds / total),
                        rate > 0 ? fmt::format("{:.1f}", rate) : "", kernels_in(activity)});
     }
   }
-  table.push_back({"all threads together", "", fmt::format("{:.1f}", total / steps * 1e6), "", "", ""});
+  table.push_back(
+      {"all threads together", "", fmt::format("{:.1f}", total / steps * 1e6), "", "", ""});
   return format_table(table, "llrrrl");
 }
 

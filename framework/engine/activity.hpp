@@ -35,7 +35,8 @@ struct Activity {
       onednn::record_kernels(&tallies[worker].kernels);
       const auto start = std::chrono::steady_clock::now();
       work();
-      tallies[worker].seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      tallies[worker].seconds +=
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
       onednn::record_kernels(nullptr);
     } catch (const std::exception& error) {
       fail(error.what());
@@ -51,7 +52,8 @@ struct Activity {
 class Profile {
  public:
   /// Finds or adds an activity, which never moves.
-  Activity& activity(const std::string& subject, const std::string& phase, double flops_per_row = 0);
+  Activity& activity(const std::string& subject, const std::string& phase,
+                     double flops_per_row = 0);
 
   void start(int workers);
   /// Times for one step, summed over threads, and the rate of one core.

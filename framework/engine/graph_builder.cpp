@@ -32,7 +32,8 @@ Choice<Layer> projection_layer(const Choice<Layer>& block, const Shape& from, co
     return implied_layer(block, "dense", options.set("units", Value::of_integer(to.last())));
   }
   const bool images = from.rank() == 3 && to.rank() == 3;
-  const Pair stride = images ? Pair{stride_between(from[0], to[0]), stride_between(from[1], to[1])} : Pair{};
+  const Pair stride =
+      images ? Pair{stride_between(from[0], to[0]), stride_between(from[1], to[1])} : Pair{};
   if (stride.height == 0 || stride.width == 0) {
     throw InputError(
         fmt::format("the residual block '{}' turns {} into {}, and no shortcut can do the same",
@@ -57,15 +58,17 @@ GraphBuilder::GraphBuilder(const Entries<Shape>& inputs, Index outputs_needed)
 
 std::vector<Node> GraphBuilder::build(const std::vector<Choice<Layer>>& layers) && {
   if (nodes_.size() > 1 && LayerPlacement::of(layers.at(0)).inputs.empty()) {
-    throw InputError("the model has several inputs, and its first layer does not say which it reads",
-                     fmt::format("add 'inputs: [{}, …]'", nodes_[0].name), layers[0].place());
+    throw InputError(
+        "the model has several inputs, and its first layer does not say which it reads",
+        fmt::format("add 'inputs: [{}, …]'", nodes_[0].name), layers[0].place());
   }
   add_layers(layers, {}, 0);
   require_all_used();
   return std::move(nodes_);
 }
 
-int GraphBuilder::add_layers(const std::vector<Choice<Layer>>& layers, const Scope& scope, int previous) {
+int GraphBuilder::add_layers(const std::vector<Choice<Layer>>& layers, const Scope& scope,
+                             int previous) {
   for (const Choice<Layer>& choice : layers) {
     previous = add_written_layer(choice, scope, previous);
   }
@@ -85,28 +88,33 @@ int GraphBuilder::add_written_layer(const Choice<Layer>& choice, const Scope& sc
   const std::unique_ptr<Layer> layer = choice.make();
   if (const auto* block = dynamic_cast<const LayerGroup*>(layer.get())) {
     if (inputs.size() > 1) {
-      throw InputError(fmt::format("the block '{}' takes one input, but has {}", name, inputs.size()),
-                       "join them first with add, multiply or concat", choice.place("inputs"));
+      throw InputError(
+          fmt::format("the block '{}' takes one input, but has {}", name, inputs.size()),
+          "join them first with add, multiply or concat", choice.place("inputs"));
     }
     return results_[name] = add_block(*block, choice, scope, inputs[0]);
   }
   const bool frozen = scope.frozen || !placement.trainable;
-  if (layer->flattens_input() && inputs.size() == 1 && changes_order_when_flat(nodes_[inputs[0]].shape)) {
+  if (layer->flattens_input() && inputs.size() == 1 &&
+      changes_order_when_flat(nodes_[inputs[0]].shape)) {
     inputs = {add_node(implied_layer(choice, "flatten"), name + ".flatten", inputs, frozen)};
   }
   const int node = add_node(choice, name, inputs, frozen);
   return results_[name] = add_activation(placement.activation, name, node, frozen);
 }
 
-int GraphBuilder::add_block(const LayerGroup& block, const Choice<Layer>& choice, const Scope& scope, int input) {
+int GraphBuilder::add_block(const LayerGroup& block, const Choice<Layer>& choice,
+                            const Scope& scope, int input) {
   const LayerPlacement placement = LayerPlacement::of(choice);
   for (Index number = 0; number < block.repeat; ++number) {
     const std::string name = fmt::format("{}{}.{}", scope.prefix, placement.name, number);
-    const Scope copy{name + '.', scope.frozen || !placement.trainable, &scope, placement.name, input};
+    const Scope copy{name + '.', scope.frozen || !placement.trainable, &scope, placement.name,
+                     input};
     int result = add_layers(block.layers, copy, input);
     if (block.residual) {
       const int shortcut = add_shortcut(choice, copy, result);
-      result = add_node(implied_layer(choice, "add"), name + ".residual", {result, shortcut}, copy.frozen);
+      result = add_node(implied_layer(choice, "add"), name + ".residual", {result, shortcut},
+                        copy.frozen);
     }
     input = add_activation(placement.activation, name, result, copy.frozen);
   }
@@ -125,10 +133,13 @@ int GraphBuilder::add_shortcut(const Choice<Layer>& block, const Scope& copy, in
   Value projection = projection_layer(block, from, to, !normalized).value();
   projection.set("name", Value::of_text("projection"));
   const int node = add_written_layer({projection, block.registry()}, copy, copy.input);
-  return normalized ? add_node(implied_layer(block, "batch_norm"), copy.prefix + "projection_norm", {node}, copy.frozen) : node;
+  return normalized ? add_node(implied_layer(block, "batch_norm"), copy.prefix + "projection_norm",
+                               {node}, copy.frozen)
+                    : node;
 }
 
-int GraphBuilder::add_activation(const Choice<Layer>& activation, const std::string& owner, int input, bool frozen) {
+int GraphBuilder::add_activation(const Choice<Layer>& activation, const std::string& owner,
+                                 int input, bool frozen) {
   if (!activation) {
     return input;
   }
@@ -140,7 +151,8 @@ int GraphBuilder::add_activation(const Choice<Layer>& activation, const std::str
   return add_node(activation, owner + '.' + activation.type(), {input}, frozen);
 }
 
-int GraphBuilder::add_node(const Choice<Layer>& choice, const std::string& name, std::vector<int> inputs, bool frozen) {
+int GraphBuilder::add_node(const Choice<Layer>& choice, const std::string& name,
+                           std::vector<int> inputs, bool frozen) {
   const int position = static_cast<int>(nodes_.size());
   if (position >= most_nodes) {
     throw InputError(fmt::format("the model has more than {} layers", most_nodes),
@@ -150,7 +162,11 @@ int GraphBuilder::add_node(const Choice<Layer>& choice, const std::string& name,
     throw InputError(fmt::format("two parts of the model are named '{}'", name),
                      "give this layer another name", choice.place("name"));
   }
-  Node node{.name = name, .choice = choice, .layer = choice.make(), .inputs = std::move(inputs), .frozen = frozen};
+  Node node{.name = name,
+            .choice = choice,
+            .layer = choice.make(),
+            .inputs = std::move(inputs),
+            .frozen = frozen};
   node.setup.outputs_needed = outputs_needed_;
   for (const int input : node.inputs) {
     node.setup.inputs.push_back(nodes_[input].shape);
@@ -167,7 +183,8 @@ int GraphBuilder::add_node(const Choice<Layer>& choice, const std::string& name,
   return position;
 }
 
-int GraphBuilder::find_input(const std::string& name, const Choice<Layer>& reader, const Scope& scope) const {
+int GraphBuilder::find_input(const std::string& name, const Choice<Layer>& reader,
+                             const Scope& scope) const {
   for (const Scope* level = &scope; level != nullptr; level = level->outer) {
     if (const auto found = results_.find(level->prefix + name); found != results_.end()) {
       return found->second;
@@ -178,11 +195,13 @@ int GraphBuilder::find_input(const std::string& name, const Choice<Layer>& reade
   }
   std::vector<std::string> known;
   for (const auto& result : results_) {
-    known.push_back(result.first.substr(result.first.starts_with(scope.prefix) ? scope.prefix.size() : 0));
+    known.push_back(
+        result.first.substr(result.first.starts_with(scope.prefix) ? scope.prefix.size() : 0));
   }
-  throw InputError(fmt::format("layer '{}{}' reads '{}', but no input or earlier layer has that name",
-                               scope.prefix, LayerPlacement::of(reader).name, name),
-                   suggest(name, known), reader.place("inputs"));
+  throw InputError(
+      fmt::format("layer '{}{}' reads '{}', but no input or earlier layer has that name",
+                  scope.prefix, LayerPlacement::of(reader).name, name),
+      suggest(name, known), reader.place("inputs"));
 }
 
 void GraphBuilder::require_all_used() const {
@@ -196,7 +215,8 @@ void GraphBuilder::require_all_used() const {
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     if (!used[i] && nodes_[i].layer) {
       throw InputError(fmt::format("nothing reads the output of layer '{}'", nodes_[i].name),
-                       "name it in a later layer's 'inputs', or remove it", nodes_[i].choice.place());
+                       "name it in a later layer's 'inputs', or remove it",
+                       nodes_[i].choice.place());
     }
   }
 }

@@ -31,10 +31,13 @@ class GraphBuilder {
   /// Each of these returns the node that holds the result.
   int add_layers(const std::vector<Choice<Layer>>& layers, const Scope& scope, int previous);
   int add_written_layer(const Choice<Layer>& choice, const Scope& scope, int previous);
-  int add_block(const LayerGroup& block, const Choice<Layer>& choice, const Scope& scope, int input);
+  int add_block(const LayerGroup& block, const Choice<Layer>& choice, const Scope& scope,
+                int input);
   int add_shortcut(const Choice<Layer>& block, const Scope& copy, int body);
-  int add_activation(const Choice<Layer>& activation, const std::string& owner, int input, bool frozen);
-  int add_node(const Choice<Layer>& choice, const std::string& name, std::vector<int> inputs, bool frozen);
+  int add_activation(const Choice<Layer>& activation, const std::string& owner, int input,
+                     bool frozen);
+  int add_node(const Choice<Layer>& choice, const std::string& name, std::vector<int> inputs,
+               bool frozen);
 
   int find_input(const std::string& name, const Choice<Layer>& reader, const Scope& scope) const;
   void require_all_used() const;

@@ -28,7 +28,8 @@ void tighten(std::optional<double>& limit, std::optional<double> amount,
 
 void read_group(const std::filesystem::path& group, ContainerLimits& limits) {
   tighten(limits.cores, limit_in(group / "cpu.max"), limit_in(group / "cpu.max", 2));
-  tighten(limits.cores, limit_in(group / "cpu.cfs_quota_us"), limit_in(group / "cpu.cfs_period_us"));
+  tighten(limits.cores, limit_in(group / "cpu.cfs_quota_us"),
+          limit_in(group / "cpu.cfs_period_us"));
   tighten(limits.memory_bytes, limit_in(group / "memory.max"));
   tighten(limits.memory_bytes, limit_in(group / "memory.limit_in_bytes"));
 }

@@ -4,15 +4,18 @@
 
 namespace netkiln {
 
-MemoryPlan::MemoryPlan(const Model& model, const Partition& partition) : nodes_(model.nodes().size()) {
+MemoryPlan::MemoryPlan(const Model& model, const Partition& partition)
+    : nodes_(model.nodes().size()) {
   for (const Node& node : model.nodes()) {
-    owners_.push_back(node.setup.is_view ? owners_[node.inputs[0]] : static_cast<int>(owners_.size()));
+    owners_.push_back(node.setup.is_view ? owners_[node.inputs[0]]
+                                         : static_cast<int>(owners_.size()));
   }
   plan_forward(model, partition);
   const int count = static_cast<int>(nodes_.size());
   const int output = owners_.back();
-  nodes_[output].gradient = acquire(model.output().shape.size(), count,
-                                    std::max(count, last_use(model.nodes()[output], partition, output)));
+  nodes_[output].gradient =
+      acquire(model.output().shape.size(), count,
+              std::max(count, last_use(model.nodes()[output], partition, output)));
   nodes_.back().gradient = nodes_[output].gradient;
   for (int position = count - 1; position >= 0; --position) {
     if (partition.needs_gradient[position] && owners_[position] == position) {
@@ -61,7 +64,8 @@ void MemoryPlan::plan_forward(const Model& model, const Partition& partition) {
       buffers.value = acquire(node.shape.size(), position, needed_until[position]);
     }
     if (node.setup.saved_per_row > 0) {
-      buffers.saved = acquire(node.setup.saved_per_row, position, last_use(node, partition, position));
+      buffers.saved =
+          acquire(node.setup.saved_per_row, position, last_use(node, partition, position));
     }
   }
 }
@@ -81,7 +85,8 @@ void MemoryPlan::plan_backward(const Model& model, const Partition& partition, i
     const bool writes_first = wanted && nodes_[owner].gradient == none;
     const int until = writes_first ? last_use(model.nodes()[owner], partition, owner) : now;
     int buffer = nodes_[position].gradient;
-    if (node.setup.in_place && targets.empty() && held_until_[buffer] == now && widths_[buffer] == width) {
+    if (node.setup.in_place && targets.empty() && held_until_[buffer] == now &&
+        widths_[buffer] == width) {
       held_until_[buffer] = until;
     } else {
       buffer = acquire(width, now, until);

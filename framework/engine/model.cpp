@@ -35,7 +35,8 @@ double Node::weight_bytes() const {
   return floats * sizeof(float);
 }
 
-Model::Model(const std::vector<Choice<Layer>>& layers, const Entries<Shape>& inputs, Index outputs_needed)
+Model::Model(const std::vector<Choice<Layer>>& layers, const Entries<Shape>& inputs,
+             Index outputs_needed)
     : nodes_(GraphBuilder(inputs, outputs_needed).build(layers)),
       input_count_(static_cast<int>(inputs.size())),
       output_name_(LayerPlacement::of(layers.at(layers.size() - 1)).name) {}

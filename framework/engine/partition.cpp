@@ -32,17 +32,20 @@ bool Partition::inputs_need_gradient(const Node& node) const {
 }
 
 double Partition::backward_flops(const Node& node) const {
-  return node.flops() * ((inputs_need_gradient(node) ? 1 : 0) + (training && node.learns() ? 1 : 0));
+  return node.flops() *
+         ((inputs_need_gradient(node) ? 1 : 0) + (training && node.learns() ? 1 : 0));
 }
 
 void Partition::cut_rows(const Model& model) {
   double work = 0;
   for (const Node& node : model.nodes()) {
-    work += node.flops() + backward_flops(node) + flops_per_value * static_cast<double>(node.shape.size());
+    work += node.flops() + backward_flops(node) +
+            flops_per_value * static_cast<double>(node.shape.size());
   }
   work *= static_cast<double>(batch_rows);
   Index count = 1;
-  for (double needed = flops_for_two_shards; work >= needed && count < most_shards_for_cores; count *= 2) {
+  for (double needed = flops_for_two_shards; work >= needed && count < most_shards_for_cores;
+       count *= 2) {
     needed *= growth_per_doubling;
   }
   while (count > 1 && count < most_shards && batch_rows / count > most_shard_rows) {

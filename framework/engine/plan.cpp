@@ -7,16 +7,20 @@
 namespace netkiln {
 namespace {
 
-int workers_for(const Partition& partition) { return std::min(thread_count(), partition.widest_stage()); }
+int workers_for(const Partition& partition) {
+  return std::min(thread_count(), partition.widest_stage());
+}
 
 }  // namespace
 
 double Plan::bytes(const Model& model, Index batch_rows, const std::optional<UpdateRule>& rule) {
   const Partition partition(model, batch_rows, rule.has_value());
-  return Workspace::bytes(model, partition, workers_for(partition)) + (rule ? Updater::bytes(model, *rule) : 0);
+  return Workspace::bytes(model, partition, workers_for(partition)) +
+         (rule ? Updater::bytes(model, *rule) : 0);
 }
 
-Plan::Plan(const Model& model, const Loss* loss, Index batch_rows, Index seed, const std::optional<UpdateRule>& rule)
+Plan::Plan(const Model& model, const Loss* loss, Index batch_rows, Index seed,
+           const std::optional<UpdateRule>& rule)
     : model_(model),
       loss_(loss),
       partition_(model, batch_rows, rule.has_value()),
@@ -25,18 +29,21 @@ Plan::Plan(const Model& model, const Loss* loss, Index batch_rows, Index seed, c
       shard_losses_(partition_.shards),
       runner_(build_stages(rule), workers_) {
   for (int worker = 0; worker < workers_; ++worker) {
-    gathered_.emplace_back(model.input_width() * (model.input_count() > 1 ? partition_.shard_rows + 1 : 1));
+    gathered_.emplace_back(model.input_width() *
+                           (model.input_count() > 1 ? partition_.shard_rows + 1 : 1));
   }
 }
 
 std::vector<Stage> Plan::build_stages(const std::optional<UpdateRule>& rule) {
   StageBuilder builder(model_, partition_, workspace_, profile_);
   builder.add_packing();
-  builder.add_shard_work(profile_.activity("the batch", "gather"),
-                         [this](RowRange rows, int /*shard*/, int worker) { gather(rows, worker); });
+  builder.add_shard_work(
+      profile_.activity("the batch", "gather"),
+      [this](RowRange rows, int /*shard*/, int worker) { gather(rows, worker); });
   builder.add_forward();
-  builder.add_shard_work(profile_.activity("the loss", "evaluate"),
-                         [this](RowRange rows, int shard, int /*worker*/) { evaluate_loss(rows, shard); });
+  builder.add_shard_work(
+      profile_.activity("the loss", "evaluate"),
+      [this](RowRange rows, int shard, int /*worker*/) { evaluate_loss(rows, shard); });
   if (!rule) {
     return std::move(builder).finish();
   }
@@ -69,7 +76,8 @@ void Plan::gather(RowRange rows, int worker) {
 void Plan::evaluate_loss(RowRange rows, int shard) {
   if (!batch_->targets.empty()) {
     shard_losses_[shard].sum = loss_->evaluate({outputs().slice(rows.first, rows.count),
-        batch_->targets.slice(rows.first, rows.count), workspace_.output_gradient(rows), loss_scale_});
+                                                batch_->targets.slice(rows.first, rows.count),
+                                                workspace_.output_gradient(rows), loss_scale_});
   }
 }
 

@@ -61,7 +61,8 @@ class Plan {
   Workspace workspace_;
   Profile profile_;
   std::unique_ptr<Updater> updater_;
-  /// For each worker: a row of scratch, then a shard's rows if they must be dealt to several inputs.
+  /// For each worker: a row of scratch, then a shard's rows if they must be dealt to several
+  /// inputs.
   std::vector<Buffer> gathered_;
   std::vector<ShardLoss> shard_losses_;
   const Batch* batch_ = nullptr;

@@ -6,7 +6,8 @@ namespace netkiln {
 
 std::string subject_of(const Node& node) { return "layer '" + node.name + "'"; }
 
-StageBuilder::StageBuilder(const Model& model, const Partition& partition, Workspace& workspace, Profile& profile)
+StageBuilder::StageBuilder(const Model& model, const Partition& partition, Workspace& workspace,
+                           Profile& profile)
     : model_(model), partition_(partition), workspace_(&workspace), profile_(profile) {}
 
 void StageBuilder::add_shard_work(Activity& activity, ShardWork work) {
@@ -17,15 +18,16 @@ void StageBuilder::end_shard_stage() {
   if (chain_.empty()) {
     return;
   }
-  stages_.push_back({partition_.shards, [chain = std::move(chain_), memory = workspace_](int shard, int worker) {
-    const RowRange rows = memory->shard(shard);
-    if (rows.count == 0) {
-      return;
-    }
-    for (const auto& link : chain) {
-      link.first->run(worker, [&] { link.second(rows, shard, worker); });
-    }
-  }});
+  stages_.push_back(
+      {partition_.shards, [chain = std::move(chain_), memory = workspace_](int shard, int worker) {
+         const RowRange rows = memory->shard(shard);
+         if (rows.count == 0) {
+           return;
+         }
+         for (const auto& link : chain) {
+           link.first->run(worker, [&] { link.second(rows, shard, worker); });
+         }
+       }});
   chain_.clear();
 }
 
@@ -38,15 +40,19 @@ void StageBuilder::add_whole_layers(const std::string& phase, bool (*wanted)(con
     }
   }
   end_shard_stage();
-  stages_.push_back({static_cast<int>(layers.size()), [=, &model = model_, memory = workspace_](int task, int worker) {
-    const int position = layers[task].first;
-    const Layer& layer = *model.nodes()[position].layer;
-    layers[task].second->run(worker, [&] { (layer.*method)(memory->pass(position, memory->whole_batch(), worker)); });
-  }});
+  stages_.push_back({static_cast<int>(layers.size()),
+                     [=, &model = model_, memory = workspace_](int task, int worker) {
+                       const int position = layers[task].first;
+                       const Layer& layer = *model.nodes()[position].layer;
+                       layers[task].second->run(worker, [&] {
+                         (layer.*method)(memory->pass(position, memory->whole_batch(), worker));
+                       });
+                     }});
 }
 
 void StageBuilder::add_packing() {
-  add_whole_layers("pack", [](const Node& node) { return node.setup.packed > 0; }, &Layer::pack);
+  add_whole_layers(
+      "pack", [](const Node& node) { return node.setup.packed > 0; }, &Layer::pack);
 }
 
 void StageBuilder::add_forward() {
@@ -63,15 +69,18 @@ void StageBuilder::add_backward() {
       add_node_backward(position);
     }
   }
-  add_whole_layers("update", [](const Node& node) { return node.keeps_state(); }, &Layer::update_state);
+  add_whole_layers(
+      "update", [](const Node& node) { return node.keeps_state(); }, &Layer::update_state);
 }
 
-void StageBuilder::add_batch_sums(int position, Activity& activity, Workspace::Direction direction) {
+void StageBuilder::add_batch_sums(int position, Activity& activity,
+                                  Workspace::Direction direction) {
   const Node& node = model_.nodes()[position];
   if (node.setup.batch_sums == 0 || !partition_.training || node.frozen) {
     return;
   }
-  add_shard_work(activity, [=, layer = node.layer.get(), memory = workspace_](RowRange rows, int shard, int worker) {
+  add_shard_work(activity, [=, layer = node.layer.get(), memory = workspace_](
+                               RowRange rows, int shard, int worker) {
     const std::span<double> sums = memory->shard_sums(position, shard);
     std::ranges::fill(sums, 0);
     if (direction == Workspace::Direction::forward) {
@@ -90,7 +99,8 @@ void StageBuilder::add_node_forward(int position) {
   add_batch_sums(position, activity, Workspace::Direction::forward);
   const int slices = partition_.slicings[position].forward;
   if (slices == 0) {
-    add_shard_work(activity, [=, layer = node.layer.get(), memory = workspace_](RowRange rows, int /*shard*/, int worker) {
+    add_shard_work(activity, [=, layer = node.layer.get(), memory = workspace_](
+                                 RowRange rows, int /*shard*/, int worker) {
       layer->forward(memory->pass(position, rows, worker));
     });
     return;
@@ -98,8 +108,11 @@ void StageBuilder::add_node_forward(int position) {
   end_shard_stage();
   const auto* layer = static_cast<const SlicedLayer*>(node.layer.get());
   stages_.push_back({slices, [=, &activity, memory = workspace_](int slice, int worker) {
-    activity.run(worker, [&] { layer->forward_slice(memory->pass(position, memory->whole_batch(), worker), {slice, slices}); });
-  }});
+                       activity.run(worker, [&] {
+                         layer->forward_slice(memory->pass(position, memory->whole_batch(), worker),
+                                              {slice, slices});
+                       });
+                     }});
 }
 
 void StageBuilder::add_node_backward(int position) {
@@ -108,16 +121,22 @@ void StageBuilder::add_node_backward(int position) {
   if (tiled && !partition_.inputs_need_gradient(node)) {
     return;
   }
-  Activity& activity = profile_.activity(subject_of(node), "backward", partition_.backward_flops(node) - (tiled ? node.flops() : 0));
+  Activity& activity = profile_.activity(
+      subject_of(node), "backward", partition_.backward_flops(node) - (tiled ? node.flops() : 0));
   add_batch_sums(position, activity, Workspace::Direction::backward);
   if (const int slices = partition_.slicings[position].backward; slices > 0) {
     end_shard_stage();
     const auto* layer = static_cast<const SlicedLayer*>(node.layer.get());
     stages_.push_back({slices, [=, &activity, memory = workspace_](int slice, int worker) {
-      activity.run(worker, [&] { layer->backward_slice(memory->backward_pass(position, memory->whole_batch(), worker), {slice, slices}); });
-    }});
+                         activity.run(worker, [&] {
+                           layer->backward_slice(
+                               memory->backward_pass(position, memory->whole_batch(), worker),
+                               {slice, slices});
+                         });
+                       }});
   } else {
-    add_shard_work(activity, [=, layer = node.layer.get(), memory = workspace_](RowRange rows, int shard, int worker) {
+    add_shard_work(activity, [=, layer = node.layer.get(), memory = workspace_](
+                                 RowRange rows, int shard, int worker) {
       Pass pass = memory->backward_pass(position, rows, worker);
       pass.parameter_gradients = memory->shard_gradients(position, shard);
       for (const std::span<float> gradient : pass.parameter_gradients) {
@@ -127,9 +146,10 @@ void StageBuilder::add_node_backward(int position) {
     });
   }
   if (workspace_->has_gradients_to_merge(position)) {
-    add_shard_work(activity, [=, memory = workspace_](RowRange rows, int /*shard*/, int /*worker*/) {
-      memory->merge_gradients(position, rows);
-    });
+    add_shard_work(activity,
+                   [=, memory = workspace_](RowRange rows, int /*shard*/, int /*worker*/) {
+                     memory->merge_gradients(position, rows);
+                   });
   }
 }
 

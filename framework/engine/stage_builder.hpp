@@ -15,7 +15,8 @@ class StageBuilder {
  public:
   using ShardWork = std::function<void(RowRange rows, int shard, int worker)>;
 
-  StageBuilder(const Model& model, const Partition& partition, Workspace& workspace, Profile& profile);
+  StageBuilder(const Model& model, const Partition& partition, Workspace& workspace,
+               Profile& profile);
 
   void add_shard_work(Activity& activity, ShardWork work);
   void add_packing();
@@ -30,7 +31,8 @@ class StageBuilder {
   void add_node_backward(int position);
   void add_batch_sums(int position, Activity& activity, Workspace::Direction direction);
   /// A stage with one task for each wanted layer.
-  void add_whole_layers(const std::string& phase, bool (*wanted)(const Node&), void (Layer::*method)(const Pass&) const);
+  void add_whole_layers(const std::string& phase, bool (*wanted)(const Node&),
+                        void (Layer::*method)(const Pass&) const);
   void end_shard_stage();
 
   const Model& model_;

@@ -107,7 +107,8 @@ struct StageRunner::State {
     finished_stages.value = 0;
     failed = false;
     arena().execute([this] {
-      tbb::parallel_for(0, workers, [this](int worker) { work(worker); }, tbb::static_partitioner());
+      tbb::parallel_for(
+          0, workers, [this](int worker) { work(worker); }, tbb::static_partitioner());
     });
     if (failed) {
       std::rethrow_exception(failure);

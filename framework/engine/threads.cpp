@@ -22,7 +22,9 @@ struct ThreadPool {
   tbb::task_arena arena;
 
   explicit ThreadPool(int threads)
-      : count(threads), limit(tbb::global_control::max_allowed_parallelism, threads), arena(threads) {}
+      : count(threads),
+        limit(tbb::global_control::max_allowed_parallelism, threads),
+        arena(threads) {}
 };
 
 std::unique_ptr<ThreadPool>& thread_pool() {

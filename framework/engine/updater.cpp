@@ -37,8 +37,8 @@ double Updater::bytes(const Model& model, const UpdateRule& rule) {
   return bytes * (rule.optimizer.state_count() + (rule.fused() ? 0 : 1));
 }
 
-Updater::Updater(const Model& model, const Partition& partition, Workspace& workspace, Profile& profile,
-                 const UpdateRule& rule, int workers)
+Updater::Updater(const Model& model, const Partition& partition, Workspace& workspace,
+                 Profile& profile, const UpdateRule& rule, int workers)
     : model_(model), partition_(partition), workspace_(workspace), rule_(rule), workers_(workers) {
   Index largest_tile = 0;
   for (int position = 0; position < std::ssize(model.nodes()); ++position) {
@@ -60,7 +60,8 @@ void Updater::add_node(int position, Profile& profile) {
   const bool tiled = partition_.tiled(position);
   Activity& gradient = profile.activity(subject_of(node), "gradient", tiled ? node.flops() : 0);
   Activity& update = profile.activity(subject_of(node), "update");
-  const double tile_flops = node.flops() * static_cast<double>(partition_.batch_rows) / static_cast<double>(node.parameter_count());
+  const double tile_flops = node.flops() * static_cast<double>(partition_.batch_rows) /
+                            static_cast<double>(node.parameter_count());
   for (int parameter = 0; parameter < std::ssize(node.parameters); ++parameter) {
     const ParameterSpec& spec = node.setup.parameters[parameter];
     if (!spec.learned) {
@@ -68,7 +69,13 @@ void Updater::add_node(int position, Profile& profile) {
     }
     const Index size = spec.shape.size();
     const int number = static_cast<int>(learned_.size());
-    learned_.push_back({position, parameter, node.name + '.' + spec.name, {}, Buffer(tiled && !rule_.fused() ? size : 0), &gradient, &update});
+    learned_.push_back({position,
+                        parameter,
+                        node.name + '.' + spec.name,
+                        {},
+                        Buffer(tiled && !rule_.fused() ? size : 0),
+                        &gradient,
+                        &update});
     for (int i = 0; i < rule_.optimizer.state_count(); ++i) {
       learned_.back().state.emplace_back(size);
     }
@@ -79,8 +86,11 @@ void Updater::add_node(int position, Profile& profile) {
     }
     const Index pieces = tiled ? 0 : (size + largest_summed_piece - 1) / largest_summed_piece;
     for (Index i = 0; i < pieces; ++i) {
-      const auto edge = [&](Index part) { return part == pieces ? size : size * part / pieces / 16 * 16; };
-      add_piece({number, edge(i), edge(i + 1) - edge(i)}, shard_sum_flops * (partition_.shards - 1));
+      const auto edge = [&](Index part) {
+        return part == pieces ? size : size * part / pieces / 16 * 16;
+      };
+      add_piece({number, edge(i), edge(i + 1) - edge(i)},
+                shard_sum_flops * (partition_.shards - 1));
     }
   }
 }
@@ -98,9 +108,11 @@ void Updater::add_piece(Piece piece, double flops_per_weight) {
 std::span<float> Updater::gradient_of(const Piece& piece, int worker) const {
   const Learned& learned = learned_[piece.learned];
   if (!partition_.tiled(learned.node)) {
-    return workspace_.shard_gradients(learned.node, 0)[learned.parameter].subspan(piece.first, piece.count);
+    return workspace_.shard_gradients(learned.node, 0)[learned.parameter].subspan(piece.first,
+                                                                                  piece.count);
   }
-  return rule_.fused() ? workers_[worker].tile.all().first(piece.count) : learned.gradient.all().subspan(piece.first, piece.count);
+  return rule_.fused() ? workers_[worker].tile.all().first(piece.count)
+                       : learned.gradient.all().subspan(piece.first, piece.count);
 }
 
 void Updater::compute_gradient(const Piece& piece, int worker) {
@@ -114,7 +126,8 @@ void Updater::compute_gradient(const Piece& piece, int worker) {
       return;
     }
     for (int shard = 1; shard < workspace_.filled_shards(); ++shard) {
-      const float* part = workspace_.shard_gradients(learned.node, shard)[learned.parameter].data() + piece.first;
+      const float* part =
+          workspace_.shard_gradients(learned.node, shard)[learned.parameter].data() + piece.first;
       for_each_index(piece.count, [gradient, part](Index i) { gradient[i] += part[i]; });
     }
   });
@@ -132,8 +145,9 @@ void Updater::update(const Piece& piece, int worker) {
     if (clipping_ != 1) {
       for_each_index(piece.count, [gradient, scale = clipping_](Index i) { gradient[i] *= scale; });
     }
-    rule_.optimizer.update({node.parameters[learned.parameter].subspan(piece.first, piece.count), gradient, state, learning_rate_,
-                            workspace_.step() + 1, learned.name, node.setup.parameters[learned.parameter].shape});
+    rule_.optimizer.update({node.parameters[learned.parameter].subspan(piece.first, piece.count),
+                            gradient, state, learning_rate_, workspace_.step() + 1, learned.name,
+                            node.setup.parameters[learned.parameter].shape});
   });
 }
 
@@ -150,10 +164,10 @@ void Updater::find_clipping() {
 
 Stage Updater::over_pieces(std::function<void(Piece&, int)> work) {
   return {static_cast<int>(tasks_.size()), [this, work = std::move(work)](int task, int worker) {
-    for (Piece& piece : tasks_[task]) {
-      work(piece, worker);
-    }
-  }};
+            for (Piece& piece : tasks_[task]) {
+              work(piece, worker);
+            }
+          }};
 }
 
 std::vector<Stage> Updater::stages() {
@@ -173,10 +187,13 @@ std::vector<Stage> Updater::stages() {
   if (rule_.optimizer.elementwise()) {
     return {gradients, over_pieces([this](Piece& piece, int worker) { update(piece, worker); })};
   }
-  return {gradients, {static_cast<int>(learned_.size()), [this](int task, int worker) {
-    const Learned& learned = learned_[task];
-    update({task, 0, std::ssize(model_.nodes()[learned.node].parameters[learned.parameter])}, worker);
-  }}};
+  return {gradients,
+          {static_cast<int>(learned_.size()), [this](int task, int worker) {
+             const Learned& learned = learned_[task];
+             update(
+                 {task, 0, std::ssize(model_.nodes()[learned.node].parameters[learned.parameter])},
+                 worker);
+           }}};
 }
 
 std::vector<NamedTensor> Updater::state() const {
@@ -184,7 +201,8 @@ std::vector<NamedTensor> Updater::state() const {
   for (const Learned& learned : learned_) {
     const Shape& shape = model_.nodes()[learned.node].setup.parameters[learned.parameter].shape;
     for (std::size_t i = 0; i < learned.state.size(); ++i) {
-      tensors.push_back({"optimizer/" + std::to_string(i) + '/' + learned.name, shape, learned.state[i].all()});
+      tensors.push_back(
+          {"optimizer/" + std::to_string(i) + '/' + learned.name, shape, learned.state[i].all()});
     }
   }
   return tensors;

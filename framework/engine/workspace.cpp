@@ -22,8 +22,10 @@ double scratch_floats(const Model& model, const Partition& partition) {
     const Node& node = model.nodes()[i];
     const bool sees_whole_batch =
         node.keeps_state() || dynamic_cast<const SlicedLayer*>(node.layer.get()) != nullptr;
-    const auto rows = static_cast<double>(sees_whole_batch ? partition.batch_rows : partition.shard_rows);
-    most = std::max(most, static_cast<double>(node.setup.scratch) + rows * static_cast<double>(node.setup.scratch_per_row));
+    const auto rows =
+        static_cast<double>(sees_whole_batch ? partition.batch_rows : partition.shard_rows);
+    most = std::max(most, static_cast<double>(node.setup.scratch) +
+                              rows * static_cast<double>(node.setup.scratch_per_row));
   }
   return most;
 }
@@ -31,12 +33,15 @@ double scratch_floats(const Model& model, const Partition& partition) {
 }  // namespace
 
 double Workspace::bytes(const Model& model, const Partition& partition, int workers) {
-  double bytes = MemoryPlan(model, partition).bytes_per_row() * static_cast<double>(partition.batch_rows);
+  double bytes =
+      MemoryPlan(model, partition).bytes_per_row() * static_cast<double>(partition.batch_rows);
   bytes += scratch_floats(model, partition) * sizeof(float) * workers;
   for (int position = 0; position < std::ssize(model.nodes()); ++position) {
     const Node& node = model.nodes()[position];
     bytes += static_cast<double>(node.setup.packed) * sizeof(float);
-    bytes += has_shard_gradients(model, partition, position) ? node.weight_bytes() * partition.shards : 0;
+    bytes += has_shard_gradients(model, partition, position)
+                 ? node.weight_bytes() * partition.shards
+                 : 0;
   }
   return bytes;
 }
@@ -70,7 +75,8 @@ Workspace::NodeMemory Workspace::allocate_node(int position, Index seed) {
   if (has_shard_gradients(model_, partition_, position)) {
     for (auto& gradients : memory.shard_gradients) {
       for (const ParameterSpec& parameter : node.setup.parameters) {
-        gradients.push_back(gradient_storage_.emplace_back(parameter.learned ? parameter.shape.size() : 0).all());
+        gradients.push_back(
+            gradient_storage_.emplace_back(parameter.learned ? parameter.shape.size() : 0).all());
       }
     }
   }
@@ -120,7 +126,8 @@ Pass Workspace::pass(int node, RowRange rows, int worker) {
           .output = value(node, rows),
           .parameters = owner.parameters,
           .saved = view(plan_[node].saved, rows),
-          .scratch = own.scratch.all().first(std::min(own.scratch.size(), owner.setup.scratch + rows.count * owner.setup.scratch_per_row)),
+          .scratch = own.scratch.all().first(std::min(
+              own.scratch.size(), owner.setup.scratch + rows.count * owner.setup.scratch_per_row)),
           .packed = memory.packed.all(),
           .sums = memory.sums,
           .gradient_sums = memory.gradient_sums};
@@ -146,7 +153,8 @@ bool Workspace::has_gradients_to_merge(int node) const {
 void Workspace::merge_gradients(int node, RowRange rows) const {
   for (const MemoryPlan::GradientTarget& target : plan_[node].input_gradients) {
     const Tensor total = view(target.total, rows);
-    for_each_index(total.size(), [total, part = view(target.buffer, rows)](Index i) { total[i] += part[i]; });
+    for_each_index(total.size(),
+                   [total, part = view(target.buffer, rows)](Index i) { total[i] += part[i]; });
   }
 }
 
@@ -154,11 +162,14 @@ std::span<const std::span<float>> Workspace::shard_gradients(int node, int shard
   return nodes_[node].shard_gradients[shard];
 }
 
-std::span<double> Workspace::shard_sums(int node, int shard) { return nodes_[node].shard_sums[shard]; }
+std::span<double> Workspace::shard_sums(int node, int shard) {
+  return nodes_[node].shard_sums[shard];
+}
 
 void Workspace::total_sums(int node, Direction direction) {
   NodeMemory& memory = nodes_[node];
-  std::vector<double>& totals = direction == Direction::forward ? memory.sums : memory.gradient_sums;
+  std::vector<double>& totals =
+      direction == Direction::forward ? memory.sums : memory.gradient_sums;
   std::ranges::fill(totals, 0);
   for (int number = 0; number < filled_shards(); ++number) {
     std::ranges::transform(totals, memory.shard_sums[number], totals.begin(), std::plus());

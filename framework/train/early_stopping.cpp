@@ -1,0 +1,61 @@
+#include "train/early_stopping.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "train/meter.hpp"
+
+namespace netkiln {
+namespace {
+
+void copy_tensors(const std::vector<NamedTensor>& from, const std::vector<NamedTensor>& to) {
+  for (std::size_t i = 0; i < from.size(); ++i) {
+    std::ranges::copy(from[i].values, to[i].values.begin());
+  }
+}
+
+}  // namespace
+
+EarlyStopping::EarlyStopping(const Setup& setup, const EarlyStoppingSection& section)
+    : figure_(watched_figure(setup, section.metric, "early stopping", {})),
+      every_(section.every.steps(setup.steps_per_epoch)),
+      patience_(std::max<Index>(section.patience, 1)),
+      current_(setup.network.model.tensors()) {
+  for (const NamedTensor& tensor : current_) {
+    best_.push_back({"best/" + tensor.name, tensor.shape, storage_.emplace_back(tensor.shape.size()).all()});
+  }
+}
+
+void EarlyStopping::observe(Index step, const Measurement& validation) {
+  const double value = validation.values[figure_.position].second;
+  const bool improves = figure_.higher_is_better ? value > best_value_ : value < best_value_;
+  if (std::isfinite(value) && (best_step_ == 0 || improves)) {
+    best_step_ = step;
+    best_value_ = value;
+    checks_since_best_ = 0;
+    copy_tensors(current_, best_);
+  } else {
+    ++checks_since_best_;
+  }
+}
+
+std::optional<Index> EarlyStopping::restore_best() const {
+  if (best_step_ == 0) {
+    return std::nullopt;
+  }
+  copy_tensors(best_, current_);
+  return best_step_;
+}
+
+void EarlyStopping::save(Counters& counters) const {
+  counters.lists["early_stopping"] = {static_cast<double>(best_step_), best_value_, static_cast<double>(checks_since_best_)};
+}
+
+void EarlyStopping::restore(const Counters& counters) {
+  const std::vector<double> saved = saved_list(counters, "early_stopping");
+  best_step_ = static_cast<Index>(saved.at(0));
+  best_value_ = saved.at(1);
+  checks_since_best_ = static_cast<Index>(saved.at(2));
+}
+
+}  // namespace netkiln

@@ -1,0 +1,203 @@
+#include "train/training.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <cmath>
+#include <netkiln/vectorize.hpp>
+
+#include "train/batches.hpp"
+#include "train/early_stopping.hpp"
+#include "train/meter.hpp"
+
+namespace netkiln {
+namespace {
+
+bool all_finite(std::span<const float> values) {
+  float total = 0;
+  vectorized([values, &total] {
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      // Zero times NaN or infinity is NaN.
+      sum += values[i] * 0.0F;
+    }
+    total = sum;
+  });
+  return total == 0;
+}
+
+}  // namespace
+
+struct Training::State {
+  const Setup& setup;
+  const Experiment& experiment = setup.network.experiment;
+  std::unique_ptr<Optimizer> optimizer = experiment.optimizer.make();
+  std::unique_ptr<Schedule> schedule = experiment.schedule.make();
+  std::optional<Watch> schedule_watch = schedule->watch();
+  Index log_every = experiment.logging.every.steps(setup.steps_per_epoch);
+  Index evaluate_every = experiment.logging.evaluate_every.steps(setup.steps_per_epoch);
+  Plan plan{setup.network.model, setup.network.loss.get(), setup.batch_rows, experiment.seed,
+            UpdateRule{*optimizer, experiment.training.clip_norm}};
+  Batches batches{setup};
+  Meter meter{setup.network};
+  std::optional<Evaluator> evaluator;
+  std::optional<EarlyStopping> early_stopping;
+
+  Index step = 0;
+  double learning_rate = 0;
+  Schedule::State schedule_state;
+  std::optional<Index> best_step;
+  /// Measured at this step, so that everything that falls due together shares one pass.
+  std::map<std::string, Measurement> measured;
+
+  double seconds = 0;
+  Index steps_run = 0;
+  Index rows_run = 0;
+
+  explicit State(const Setup& trained) : setup(trained) {
+    if (experiment.training.early_stopping) {
+      early_stopping.emplace(setup, *experiment.training.early_stopping);
+    }
+  }
+
+  [[noreturn]] void diverge(const std::string& what) const {
+    throw Divergence(fmt::format("training diverged at step {}: {} is no longer finite\n"
+                                 "  lower optimizer.learning_rate (now {:g}), set training.clip_norm, or scale the inputs",
+                                 step, what, learning_rate));
+  }
+
+  void require_finite() const {
+    for (const NamedTensor& tensor : setup.network.model.tensors()) {
+      if (!all_finite(tensor.values)) {
+        diverge("'" + tensor.name + "'");
+      }
+    }
+  }
+
+  void train_step() {
+    const auto start = std::chrono::steady_clock::now();
+    learning_rate = schedule->rate({step, setup.total_steps, setup.steps_per_epoch, optimizer->learning_rate}, schedule_state);
+    const Batch batch = batches.at(step, learning_rate);
+    const BatchLoss loss = plan.run(batch);
+    ++step;
+    measured.clear();
+    if (!std::isfinite(static_cast<float>(loss.sum))) {
+      diverge("the loss");
+    }
+    meter.add(loss, meter.interpret(plan.outputs(), batch.targets));
+    ++steps_run;
+    rows_run += batch.rows;
+    seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+
+  const Measurement& measure(const std::string& split) {
+    if (!measured.contains(split)) {
+      require_finite();
+      if (!evaluator) {
+        evaluator.emplace(setup.network);
+      }
+      const Measurement& result = measured[split] = evaluator->measure(*split_called(setup.data, split));
+      if (!std::isfinite(result.values[0].second)) {
+        diverge("the " + split + " loss");
+      }
+    }
+    return measured[split];
+  }
+
+  Record record(const std::string& split, Entries<double> values) const {
+    return {step, (step + setup.steps_per_epoch - 1) / setup.steps_per_epoch, split, std::move(values)};
+  }
+
+  std::vector<Record> records(bool training_is_due, bool evaluation_is_due) {
+    std::vector<Record> due;
+    if (training_is_due) {
+      require_finite();
+      due.push_back(record("train", meter.take().values));
+      due.back().values.emplace_back("learning_rate", learning_rate);
+    }
+    for (const std::string& split : experiment.logging.evaluate_on) {
+      if (evaluation_is_due && split_called(setup.data, split) != nullptr) {
+        // A `train` line is a running mean, so the measurement of those rows needs another name.
+        due.push_back(record(split == "train" ? "train_all" : split, measure(split).values));
+      }
+    }
+    return due;
+  }
+
+  void watch_validation() {
+    if (schedule_watch && step % schedule_watch->every.steps(setup.steps_per_epoch) == 0) {
+      const WatchedFigure figure = watched_figure(setup, schedule_watch->metric, "the schedule", {});
+      schedule->observe(measure("validation").values[figure.position].second, figure.higher_is_better, schedule_state);
+    }
+    if (early_stopping && early_stopping->is_due(step)) {
+      early_stopping->observe(step, measure("validation"));
+    }
+  }
+};
+
+Training::Training(Setup& setup) : state_(std::make_unique<State>(setup)) {}
+Training::~Training() = default;
+
+Index Training::step() const { return state_->step; }
+Index Training::saved_step() const { return state_->best_step.value_or(step()); }
+double Training::train_seconds() const { return state_->seconds; }
+bool Training::stopped_early() const { return state_->early_stopping && state_->early_stopping->has_run_out(); }
+bool Training::finished() const { return step() >= state_->setup.total_steps || stopped_early(); }
+void Training::require_finite() const { state_->require_finite(); }
+
+std::vector<Record> Training::advance() {
+  State& state = *state_;
+  state.train_step();
+  state.watch_validation();
+  return state.records(state.step % state.log_every == 0, state.step % state.evaluate_every == 0);
+}
+
+std::vector<Record> Training::conclude() {
+  State& state = *state_;
+  state.require_finite();
+  std::vector<Record> last = state.records(state.meter.rows() > 0, state.step % state.evaluate_every != 0);
+  if (state.early_stopping) {
+    if (!state.early_stopping->is_due(state.step)) {
+      state.early_stopping->observe(state.step, state.measure("validation"));
+    }
+    state.best_step = state.early_stopping->restore_best();
+  }
+  return last;
+}
+
+std::vector<NamedTensor> Training::tensors() {
+  std::vector<NamedTensor> all = state_->setup.network.model.tensors();
+  std::ranges::move(state_->plan.optimizer_state(), std::back_inserter(all));
+  if (state_->early_stopping) {
+    std::ranges::copy(state_->early_stopping->best_tensors(), std::back_inserter(all));
+  }
+  return all;
+}
+
+Counters Training::counters() const {
+  Counters counters{step(), {{"schedule", state_->schedule_state}, {"learning_rate", {state_->learning_rate}}}};
+  state_->meter.save(counters);
+  if (state_->early_stopping) {
+    state_->early_stopping->save(counters);
+  }
+  return counters;
+}
+
+void Training::restore(const Counters& counters) {
+  state_->step = counters.step;
+  state_->schedule_state = saved_list(counters, "schedule");
+  state_->learning_rate = saved_list(counters, "learning_rate").at(0);
+  state_->meter.restore(counters);
+  if (state_->early_stopping) {
+    state_->early_stopping->restore(counters);
+  }
+}
+
+void Training::start_profile() { state_->plan.start_profile(); }
+
+std::string Training::profile() const {
+  return state_->plan.profile().report(static_cast<double>(state_->steps_run), static_cast<double>(state_->rows_run));
+}
+
+}  // namespace netkiln
