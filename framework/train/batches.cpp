@@ -10,7 +10,8 @@ std::vector<std::unique_ptr<Transform>> make_transforms(const Network& network) 
   for (const Choice<Transform>& choice : network.experiment.training.augment) {
     transforms.push_back(choice.make());
     try {
-      transforms.back()->setup(model.input_count() == 1 ? model.nodes()[0].shape : network.encoding.input_shape);
+      transforms.back()->setup(model.input_count() == 1 ? model.nodes()[0].shape
+                                                        : network.encoding.input_shape);
     } catch (const InputError& error) {
       throw choice.locate(error, "transform '" + choice.type() + "': ");
     }
@@ -23,10 +24,13 @@ Batches::Batches(const Setup& setup)
       transforms_(make_transforms(setup.network)),
       order_(setup.data.train->rows()),
       targets_(setup.batch_rows * setup.network.encoding.targets.width),
-      gather_([this](Index first_row, Tensor inputs, std::span<float> scratch) { gather(first_row, inputs, scratch); }) {
+      gather_([this](Index first_row, Tensor inputs, std::span<float> scratch) {
+        gather(first_row, inputs, scratch);
+      }) {
   const Experiment& experiment = setup.network.experiment;
   for (const Choice<Transform>& choice : experiment.training.augment) {
-    transform_randoms_.push_back(Random(experiment.seed, "augment", choice.type()).fork(std::ssize(transform_randoms_)));
+    transform_randoms_.push_back(
+        Random(experiment.seed, "augment", choice.type()).fork(std::ssize(transform_randoms_)));
   }
   std::iota(order_.begin(), order_.end(), 0);
 }

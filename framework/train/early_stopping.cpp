@@ -22,7 +22,8 @@ EarlyStopping::EarlyStopping(const Setup& setup, const EarlyStoppingSection& sec
       patience_(std::max<Index>(section.patience, 1)),
       current_(setup.network.model.tensors()) {
   for (const NamedTensor& tensor : current_) {
-    best_.push_back({"best/" + tensor.name, tensor.shape, storage_.emplace_back(tensor.shape.size()).all()});
+    best_.push_back(
+        {"best/" + tensor.name, tensor.shape, storage_.emplace_back(tensor.shape.size()).all()});
   }
 }
 
@@ -48,7 +49,8 @@ std::optional<Index> EarlyStopping::restore_best() const {
 }
 
 void EarlyStopping::save(Counters& counters) const {
-  counters.lists["early_stopping"] = {static_cast<double>(best_step_), best_value_, static_cast<double>(checks_since_best_)};
+  counters.lists["early_stopping"] = {static_cast<double>(best_step_), best_value_,
+                                      static_cast<double>(checks_since_best_)};
 }
 
 void EarlyStopping::restore(const Counters& counters) {

@@ -55,6 +55,8 @@ Measurement Evaluator::measure(const Split& split, const Visitor& visit) {
   return state_->meter.take();
 }
 
-void Evaluator::predict(const Split& split, const Visitor& visit) { state_->run(split, false, visit); }
+void Evaluator::predict(const Split& split, const Visitor& visit) {
+  state_->run(split, false, visit);
+}
 
 }  // namespace netkiln

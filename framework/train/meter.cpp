@@ -18,7 +18,8 @@ ConstTensor Meter::in_own_units(ConstTensor values, std::vector<float>& storage)
   const Tensor result{storage.data(), values.rows, values.width};
   for (Index row = 0; row < values.rows; ++row) {
     for (Index column = 0; column < values.width; ++column) {
-      result(row, column) = static_cast<float>(values(row, column) * encoding.target_scale[column] + encoding.target_offset[column]);
+      result(row, column) = static_cast<float>(values(row, column) * encoding.target_scale[column] +
+                                               encoding.target_offset[column]);
     }
   }
   return result;
@@ -50,7 +51,8 @@ void Meter::add(const BatchLoss& loss, const Predictions& predictions) {
 Measurement Meter::take() {
   Measurement measurement{rows_, {{"loss", loss_.weight > 0 ? loss_.sum / loss_.weight : 0}}};
   for (std::size_t i = 0; i < tallies_.size(); ++i) {
-    measurement.values.emplace_back(network_.metrics[i].name, network_.metrics[i].metric->result(tallies_[i]));
+    measurement.values.emplace_back(network_.metrics[i].name,
+                                    network_.metrics[i].metric->result(tallies_[i]));
     tallies_[i].clear();
   }
   rows_ = 0;

@@ -23,32 +23,43 @@ void count_steps(Setup& setup) {
   const Index rows = setup.data.train->rows();
   const Index asked = training.batch_size.word.empty() ? training.batch_size.value : rows;
   if (asked > rows && training.drop_last) {
-    throw InputError(fmt::format("a batch of {} is larger than the {} training rows, so drop_last would drop them all", asked, rows),
-                     "lower batch_size, or set 'drop_last: false'", experiment.place("training.batch_size"));
+    throw InputError(
+        fmt::format(
+            "a batch of {} is larger than the {} training rows, so drop_last would drop them all",
+            asked, rows),
+        "lower batch_size, or set 'drop_last: false'", experiment.place("training.batch_size"));
   }
   setup.batch_rows = std::min(asked, rows);
-  setup.steps_per_epoch = (rows + (training.drop_last ? 0 : setup.batch_rows - 1)) / setup.batch_rows;
-  setup.total_steps = training.steps ? *training.steps : Shape{training.epochs.value_or(0), setup.steps_per_epoch}.size();
+  setup.steps_per_epoch =
+      (rows + (training.drop_last ? 0 : setup.batch_rows - 1)) / setup.batch_rows;
+  setup.total_steps = training.steps
+                          ? *training.steps
+                          : Shape{training.epochs.value_or(0), setup.steps_per_epoch}.size();
 }
 
 void check_learning(Setup& setup) {
   const Network& network = setup.network;
   const Experiment& experiment = network.experiment;
   if (std::ranges::none_of(network.model.nodes(), &Node::learns)) {
-    throw InputError("the model has no trainable parameters", "add a layer that has some, such as dense", experiment.place("model.layers"));
+    throw InputError("the model has no trainable parameters",
+                     "add a layer that has some, such as dense", experiment.place("model.layers"));
   }
   if (experiment.training.precision != "f32") {
-    throw InputError("this version of netkiln trains in f32 only", "set 'precision: f32'", experiment.place("training.precision"));
+    throw InputError("this version of netkiln trains in f32 only", "set 'precision: f32'",
+                     experiment.place("training.precision"));
   }
   const Node& output = network.model.output();
   if (network.encoding.targets.kind == TargetKind::classes && output.choice.type() == "relu") {
-    add_warning(setup, "a ReLU on the logits can switch a class off for good: once its score is negative, no gradient reaches it",
+    add_warning(setup,
+                "a ReLU on the logits can switch a class off for good: once its score is negative, "
+                "no gradient reaches it",
                 "remove it, unless it is intended", output.choice.place());
   }
   for (const Node& node : network.model.nodes()) {
     if (node.frozen && node.parameter_count() > 0 && experiment.model.weights.empty()) {
-      add_warning(setup, fmt::format("the frozen layer '{}' keeps its first, untrained weights", node.name),
-                  "set model.weights to load trained ones", node.choice.place("trainable"));
+      add_warning(
+          setup, fmt::format("the frozen layer '{}' keeps its first, untrained weights", node.name),
+          "set model.weights to load trained ones", node.choice.place("trainable"));
     }
   }
 }
@@ -56,16 +67,19 @@ void check_learning(Setup& setup) {
 void check_measuring(Setup& setup) {
   const Experiment& experiment = setup.network.experiment;
   if (const auto& stopping = experiment.training.early_stopping) {
-    watched_figure(setup, stopping->metric, "early stopping", experiment.place("training.early_stopping"));
+    watched_figure(setup, stopping->metric, "early stopping",
+                   experiment.place("training.early_stopping"));
   }
   if (const auto watch = experiment.schedule.make()->watch()) {
-    watched_figure(setup, watch->metric, "the schedule '" + experiment.schedule.type() + "'", experiment.schedule.place("metric"));
+    watched_figure(setup, watch->metric, "the schedule '" + experiment.schedule.type() + "'",
+                   experiment.schedule.place("metric"));
   }
   const std::vector<std::string>& splits = experiment.logging.evaluate_on;
   for (const std::string& name : splits) {
     if (split_called(setup.data, name) == nullptr && splits != LoggingSection{}.evaluate_on) {
       add_warning(setup, fmt::format("there is no {} split to evaluate on", name),
-                  fmt::format("set split.{}, or take it out of this list", name), experiment.place("logging.evaluate_on"));
+                  fmt::format("set split.{}, or take it out of this list", name),
+                  experiment.place("logging.evaluate_on"));
     }
   }
 }
@@ -75,9 +89,10 @@ void measure_needs(Setup& setup) {
   const Model& model = setup.network.model;
   const auto optimizer = experiment.optimizer.make();
   const int weight_copies = experiment.training.early_stopping ? 2 : 1;
-  setup.memory_bytes = model.weight_bytes() * weight_copies +
-                       Plan::bytes(model, setup.batch_rows, UpdateRule{*optimizer, experiment.training.clip_norm}) +
-                       Plan::bytes(model, evaluation_rows(model), {});
+  setup.memory_bytes =
+      model.weight_bytes() * weight_copies +
+      Plan::bytes(model, setup.batch_rows, UpdateRule{*optimizer, experiment.training.clip_norm}) +
+      Plan::bytes(model, evaluation_rows(model), {});
   require_memory(setup.network, setup.memory_bytes);
   setup.usable_threads = Partition(model, setup.batch_rows, true).widest_stage();
 }
@@ -110,7 +125,8 @@ Setup set_up(const Experiment& experiment, PreparedData data) {
   measure_needs(setup);
   setup.network.model.allocate(experiment.seed);
   if (!experiment.model.weights.empty()) {
-    std::ranges::move(load_starting_weights(setup.network.model, experiment), std::back_inserter(setup.warnings));
+    std::ranges::move(load_starting_weights(setup.network.model, experiment),
+                      std::back_inserter(setup.warnings));
   }
   return setup;
 }

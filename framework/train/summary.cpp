@@ -7,28 +7,32 @@
 namespace netkiln {
 
 std::string describe_model(const Model& model) {
-  std::vector<std::vector<std::string>> table{{"layer", "type", "output", "parameters", "FLOPs a row"}};
+  std::vector<std::vector<std::string>> table{
+      {"layer", "type", "output", "parameters", "FLOPs a row"}};
   Index parameters = 0;
   double flops = 0;
   for (const Node& node : model.nodes()) {
     const Index count = node.parameter_count();
     std::string type = node.layer ? node.choice.type() : "input";
     type += node.frozen && count > 0 ? " (frozen)" : "";
-    table.push_back({node.name, type, node.shape.text(), with_commas(count), with_commas(static_cast<Index>(node.flops()))});
+    table.push_back({node.name, type, node.shape.text(), with_commas(count),
+                     with_commas(static_cast<Index>(node.flops()))});
     parameters += count;
     flops += node.flops();
   }
-  table.push_back({"total", "", "", with_commas(parameters), with_commas(static_cast<Index>(flops))});
+  table.push_back(
+      {"total", "", "", with_commas(parameters), with_commas(static_cast<Index>(flops))});
   return format_table(table, "llrrr");
 }
 
 std::string describe_setup(const Setup& setup) {
   return describe_model(setup.network.model) +
-         fmt::format("\nsteps:   {} in all, {} an epoch, in batches of {}\n"
-                     "memory:  {} beside the data\n"
-                     "threads: the plan can use up to {}\n",
-                     with_commas(setup.total_steps), with_commas(setup.steps_per_epoch), with_commas(setup.batch_rows),
-                     format_bytes(setup.memory_bytes), setup.usable_threads);
+         fmt::format(
+             "\nsteps:   {} in all, {} an epoch, in batches of {}\n"
+             "memory:  {} beside the data\n"
+             "threads: the plan can use up to {}\n",
+             with_commas(setup.total_steps), with_commas(setup.steps_per_epoch),
+             with_commas(setup.batch_rows), format_bytes(setup.memory_bytes), setup.usable_threads);
 }
 
 }  // namespace netkiln

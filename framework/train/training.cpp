@@ -62,9 +62,10 @@ struct Training::State {
   }
 
   [[noreturn]] void diverge(const std::string& what) const {
-    throw Divergence(fmt::format("training diverged at step {}: {} is no longer finite\n"
-                                 "  lower optimizer.learning_rate (now {:g}), set training.clip_norm, or scale the inputs",
-                                 step, what, learning_rate));
+    throw Divergence(fmt::format(
+        "training diverged at step {}: {} is no longer finite\n"
+        "  lower optimizer.learning_rate (now {:g}), set training.clip_norm, or scale the inputs",
+        step, what, learning_rate));
   }
 
   void require_finite() const {
@@ -77,7 +78,8 @@ struct Training::State {
 
   void train_step() {
     const auto start = std::chrono::steady_clock::now();
-    learning_rate = schedule->rate({step, setup.total_steps, setup.steps_per_epoch, optimizer->learning_rate}, schedule_state);
+    learning_rate = schedule->rate(
+        {step, setup.total_steps, setup.steps_per_epoch, optimizer->learning_rate}, schedule_state);
     const Batch batch = batches.at(step, learning_rate);
     const BatchLoss loss = plan.run(batch);
     ++step;
@@ -97,7 +99,8 @@ struct Training::State {
       if (!evaluator) {
         evaluator.emplace(setup.network);
       }
-      const Measurement& result = measured[split] = evaluator->measure(*split_called(setup.data, split));
+      const Measurement& result = measured[split] =
+          evaluator->measure(*split_called(setup.data, split));
       if (!std::isfinite(result.values[0].second)) {
         diverge("the " + split + " loss");
       }
@@ -106,7 +109,8 @@ struct Training::State {
   }
 
   Record record(const std::string& split, Entries<double> values) const {
-    return {step, (step + setup.steps_per_epoch - 1) / setup.steps_per_epoch, split, std::move(values)};
+    return {step, (step + setup.steps_per_epoch - 1) / setup.steps_per_epoch, split,
+            std::move(values)};
   }
 
   std::vector<Record> records(bool training_is_due, bool evaluation_is_due) {
@@ -127,8 +131,10 @@ struct Training::State {
 
   void watch_validation() {
     if (schedule_watch && step % schedule_watch->every.steps(setup.steps_per_epoch) == 0) {
-      const WatchedFigure figure = watched_figure(setup, schedule_watch->metric, "the schedule", {});
-      schedule->observe(measure("validation").values[figure.position].second, figure.higher_is_better, schedule_state);
+      const WatchedFigure figure =
+          watched_figure(setup, schedule_watch->metric, "the schedule", {});
+      schedule->observe(measure("validation").values[figure.position].second,
+                        figure.higher_is_better, schedule_state);
     }
     if (early_stopping && early_stopping->is_due(step)) {
       early_stopping->observe(step, measure("validation"));
@@ -142,7 +148,9 @@ Training::~Training() = default;
 Index Training::step() const { return state_->step; }
 Index Training::saved_step() const { return state_->best_step.value_or(step()); }
 double Training::train_seconds() const { return state_->seconds; }
-bool Training::stopped_early() const { return state_->early_stopping && state_->early_stopping->has_run_out(); }
+bool Training::stopped_early() const {
+  return state_->early_stopping && state_->early_stopping->has_run_out();
+}
 bool Training::finished() const { return step() >= state_->setup.total_steps || stopped_early(); }
 void Training::require_finite() const { state_->require_finite(); }
 
@@ -156,7 +164,8 @@ std::vector<Record> Training::advance() {
 std::vector<Record> Training::conclude() {
   State& state = *state_;
   state.require_finite();
-  std::vector<Record> last = state.records(state.meter.rows() > 0, state.step % state.evaluate_every != 0);
+  std::vector<Record> last =
+      state.records(state.meter.rows() > 0, state.step % state.evaluate_every != 0);
   if (state.early_stopping) {
     if (!state.early_stopping->is_due(state.step)) {
       state.early_stopping->observe(state.step, state.measure("validation"));
@@ -176,7 +185,8 @@ std::vector<NamedTensor> Training::tensors() {
 }
 
 Counters Training::counters() const {
-  Counters counters{step(), {{"schedule", state_->schedule_state}, {"learning_rate", {state_->learning_rate}}}};
+  Counters counters{
+      step(), {{"schedule", state_->schedule_state}, {"learning_rate", {state_->learning_rate}}}};
   state_->meter.save(counters);
   if (state_->early_stopping) {
     state_->early_stopping->save(counters);
@@ -197,7 +207,8 @@ void Training::restore(const Counters& counters) {
 void Training::start_profile() { state_->plan.start_profile(); }
 
 std::string Training::profile() const {
-  return state_->plan.profile().report(static_cast<double>(state_->steps_run), static_cast<double>(state_->rows_run));
+  return state_->plan.profile().report(static_cast<double>(state_->steps_run),
+                                       static_cast<double>(state_->rows_run));
 }
 
 }  // namespace netkiln

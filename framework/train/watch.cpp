@@ -4,13 +4,16 @@
 
 namespace netkiln {
 
-WatchedFigure watched_figure(const Setup& setup, std::string name, const std::string& watcher, const Place& place) {
+WatchedFigure watched_figure(const Setup& setup, std::string name, const std::string& watcher,
+                             const Place& place) {
   if (name.starts_with("test.")) {
-    throw InputError(fmt::format("{} cannot watch '{}': nothing may be chosen by a test metric", watcher, name),
-                     "watch a validation metric", place);
+    throw InputError(
+        fmt::format("{} cannot watch '{}': nothing may be chosen by a test metric", watcher, name),
+        "watch a validation metric", place);
   }
   if (!setup.data.validation) {
-    throw InputError(watcher + " needs a validation split", "add 'split: {validation: 0.1}'", place);
+    throw InputError(watcher + " needs a validation split", "add 'split: {validation: 0.1}'",
+                     place);
   }
   if (const std::string prefix = "validation."; name.starts_with(prefix)) {
     name.erase(0, prefix.size());
@@ -23,7 +26,9 @@ WatchedFigure watched_figure(const Setup& setup, std::string name, const std::st
     known.push_back(metric.name);
   }
   if (name != "loss") {
-    throw InputError(fmt::format("{} watches '{}', which is not the loss or one of 'metrics'", watcher, name), suggest(name, known), place);
+    throw InputError(
+        fmt::format("{} watches '{}', which is not the loss or one of 'metrics'", watcher, name),
+        suggest(name, known), place);
   }
   return {};
 }

@@ -14,7 +14,8 @@ struct WatchedFigure {
 };
 
 /// Throws InputError, which names `watcher`, unless the setup can measure the figure `name`.
-WatchedFigure watched_figure(const Setup& setup, std::string name, const std::string& watcher, const Place& place);
+WatchedFigure watched_figure(const Setup& setup, std::string name, const std::string& watcher,
+                             const Place& place);
 
 /// `train`, `validation` or `test`; null if the data has no such split.
 const Split* split_called(const PreparedData& data, std::string_view name);

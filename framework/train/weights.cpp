@@ -23,7 +23,8 @@ class WeightLoader {
   explicit WeightLoader(const std::filesystem::path& file)
       : file_(file.string()), unread_(read_safetensors(file).tensors) {
     // PyTorch counts batches in every batch_norm, but needs the count only without momentum.
-    std::erase_if(unread_, [](const auto& entry) { return entry.first.ends_with(".num_batches_tracked"); });
+    std::erase_if(unread_,
+                  [](const auto& entry) { return entry.first.ends_with(".num_batches_tracked"); });
   }
 
   bool has_layer(const Node& node) const {
@@ -37,7 +38,8 @@ class WeightLoader {
       load_tensor(node, node.setup.parameters[i], node.parameters[i]);
     }
     if (unread_.erase(node.name + ".bias") > 0) {
-      reject(node, fmt::format("has '{}.bias', but the layer has no bias", node.name), "set 'bias: true'");
+      reject(node, fmt::format("has '{}.bias', but the layer has no bias", node.name),
+             "set 'bias: true'");
     }
   }
 
@@ -65,12 +67,17 @@ class WeightLoader {
     const auto entry = unread_.extract(name);
     if (entry.empty()) {
       reject(node, "has no tensor '" + name + "'",
-             parameter.name == "bias" ? "set 'bias: false' if the saved layer had none" : "the saved layer must be of the same type");
+             parameter.name == "bias" ? "set 'bias: false' if the saved layer had none"
+                                      : "the saved layer must be of the same type");
     } else if (const StoredTensor& stored = entry.mapped(); stored.shape != parameter.shape) {
-      reject(node, fmt::format("has '{}' as {}, but the layer needs {}", name, stored.shape.text(), parameter.shape.text()),
+      reject(node,
+             fmt::format("has '{}' as {}, but the layer needs {}", name, stored.shape.text(),
+                         parameter.shape.text()),
              "match the saved layer's size, or rename the layer to start it fresh");
-    } else if (!std::ranges::all_of(stored.values, [](float value) { return std::isfinite(value); })) {
-      reject(node, "has NaN or infinity in '" + name + "'", "use weights from before they diverged");
+    } else if (!std::ranges::all_of(stored.values,
+                                    [](float value) { return std::isfinite(value); })) {
+      reject(node, "has NaN or infinity in '" + name + "'",
+             "use weights from before they diverged");
     } else {
       std::ranges::copy(stored.values, values.begin());
     }
@@ -93,7 +100,9 @@ std::vector<Diagnostic> load_starting_weights(const Model& model, const Experime
     if (loader.has_layer(node)) {
       loader.load_layer(node);
     } else if (!node.parameters.empty() && node.frozen) {
-      loader.reject(node, fmt::format("has no weights for the frozen layer '{}', which would stay random", node.name),
+      loader.reject(node,
+                    fmt::format("has no weights for the frozen layer '{}', which would stay random",
+                                node.name),
                     suggest(node.name + ".weight", offered));
     } else if (!node.parameters.empty()) {
       fresh.push_back(node.name);
@@ -102,15 +111,26 @@ std::vector<Diagnostic> load_starting_weights(const Model& model, const Experime
   loader.throw_mistakes();
   const std::vector<std::string> unused = loader.unread();
   if (unused.size() == offered.size()) {
-    throw InputError(fmt::format("no tensor in {} belongs to a layer of the model; it has {}", file, offered.empty() ? "none" : listed_names(offered)),
+    throw InputError(fmt::format("no tensor in {} belongs to a layer of the model; it has {}", file,
+                                 offered.empty() ? "none" : listed_names(offered)),
                      "give each layer the name that its tensors have there", place);
   }
   std::vector<Diagnostic> warnings;
   if (!fresh.empty()) {
-    warnings.push_back({fmt::format("these layers are not in {} and start fresh: {}", file, listed_names(fresh)), {}, place, {}, "warning"});
+    warnings.push_back(
+        {fmt::format("these layers are not in {} and start fresh: {}", file, listed_names(fresh)),
+         {},
+         place,
+         {},
+         "warning"});
   }
   if (!unused.empty()) {
-    warnings.push_back({fmt::format("no layer uses these tensors of {}: {}", file, listed_names(unused)), {}, place, {}, "warning"});
+    warnings.push_back(
+        {fmt::format("no layer uses these tensors of {}: {}", file, listed_names(unused)),
+         {},
+         place,
+         {},
+         "warning"});
   }
   return warnings;
 }

@@ -5,7 +5,8 @@ namespace {
 
 struct LayerBlock : LayerGroup {
   static void describe(Spec<LayerBlock>& spec) {
-    spec.summary("A list of layers, repeated with weights of their own. Its activation follows each copy.");
+    spec.summary(
+        "A list of layers, repeated with weights of their own. Its activation follows each copy.");
     spec.option("layers", &LayerBlock::layers, "The layers of one copy.").required();
     spec.option("repeat", &LayerBlock::repeat, "Copies, numbered from 0.").at_least(1);
     spec.option("residual", &LayerBlock::residual,

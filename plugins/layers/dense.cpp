@@ -15,12 +15,16 @@ struct ColumnRange {
 /// Slices start at multiples of 16, the widest vector, so that only the last has a remainder.
 ColumnRange columns_of(Index width, Slice slice) {
   const Index vectors = (width + 15) / 16;
-  const auto edge = [&](int number) { return std::min(width, vectors * number / slice.count * 16); };
+  const auto edge = [&](int number) {
+    return std::min(width, vectors * number / slice.count * 16);
+  };
   return {edge(slice.number), edge(slice.number + 1) - edge(slice.number)};
 }
 
 /// An even count of slices of 64 columns or so: narrower ones slow matmul down.
-int slice_count(Index width) { return static_cast<int>(std::clamp<Index>((width + 32) / 128, 1, 16)) * 2; }
+int slice_count(Index width) {
+  return static_cast<int>(std::clamp<Index>((width + 32) / 128, 1, 16)) * 2;
+}
 
 struct Dense : SlicedLayer {
   OrWord<Index> units;
@@ -30,7 +34,10 @@ struct Dense : SlicedLayer {
 
   static void describe(Spec<Dense>& spec) {
     spec.summary("Connects every input to every output. It flattens its input.");
-    spec.option("units", &Dense::units, "Outputs; `auto` is as many as the loss needs.").required().at_least(1).or_word("auto");
+    spec.option("units", &Dense::units, "Outputs; `auto` is as many as the loss needs.")
+        .required()
+        .at_least(1)
+        .or_word("auto");
     spec.option("bias", &Dense::bias, "Whether to add a learned bias.");
     spec.option("weight_init", &Dense::weight_init, "First values of the weights.");
     spec.option("bias_init", &Dense::bias_init, "First values of the bias.");
@@ -40,7 +47,8 @@ struct Dense : SlicedLayer {
     inputs_ = setup.input().size();
     outputs_ = units.word.empty() ? units.value : setup.outputs_needed;
     if (outputs_ == 0) {
-      throw InputError::in_option("units", "'units: auto' needs a dataset and a loss", "write the number of outputs");
+      throw InputError::in_option("units", "'units: auto' needs a dataset and a loss",
+                                  "write the number of outputs");
     }
     setup.parameters.push_back({"weight", {outputs_, inputs_}, weight_init, 0, inputs_, outputs_});
     if (bias) {
@@ -74,12 +82,14 @@ struct Dense : SlicedLayer {
     constexpr Index rows_that_repay_reading = 128;
     const Index weights = inputs_ * outputs_;
     const bool one_shard = shard_rows == batch_rows;
-    const bool by_columns = !one_shard && weights > weights_in_cache && shard_rows < rows_that_repay_reading;
+    const bool by_columns =
+        !one_shard && weights > weights_in_cache && shard_rows < rows_that_repay_reading;
     Slicing slicing{by_columns && outputs_ >= 64 ? slice_count(outputs_) : 0,
                     by_columns && inputs_ >= 64 ? slice_count(inputs_) : 0};
     // Shards' own gradients are cheaper while they are smaller than the rows that they come from.
     if (one_shard || by_columns || weights / (inputs_ + outputs_) > shard_rows) {
-      const int count = outputs_ >= 32 && (!one_shard || weights > weights_in_cache) ? slice_count(outputs_) : 1;
+      const int count =
+          outputs_ >= 32 && (!one_shard || weights > weights_in_cache) ? slice_count(outputs_) : 1;
       for (int number = 0; number < count; ++number) {
         const ColumnRange part = columns_of(outputs_, {number, count});
         slicing.tiles.push_back({0, part.first * inputs_, part.count * inputs_});
@@ -94,7 +104,8 @@ struct Dense : SlicedLayer {
   void forward_slice(const Pass& pass, Slice slice) const override {
     const ColumnRange part = columns_of(outputs_, slice);
     const Matrix output = matrix(pass.output).column_range(part.first, part.count);
-    matmul(matrix(pass.input()), weights(pass).row_range(part.first, part.count).transposed(), output);
+    matmul(matrix(pass.input()), weights(pass).row_range(part.first, part.count).transposed(),
+           output);
     if (bias) {
       add_to_rows(pass.parameters[1].data() + part.first, output);
     }
@@ -127,7 +138,9 @@ struct Dense : SlicedLayer {
   }
 
  private:
-  ConstMatrix weights(const Pass& pass) const { return matrix(pass.parameters[0], outputs_, inputs_); }
+  ConstMatrix weights(const Pass& pass) const {
+    return matrix(pass.parameters[0], outputs_, inputs_);
+  }
 
   static void add_to_rows(const float* addend, Matrix rows) {
     vectorized([=] {
