@@ -38,6 +38,18 @@ Place Experiment::place(std::string_view key_path) const {
   return nearest;
 }
 
+Value check_component(const Value& component, Kind kind, const Registry& registry) {
+  const Option option{.name = kind_name(kind),
+                      .help = "Write its type.",
+                      .type = {.form = OptionType::Form::component, .component = kind},
+                      .is_required = true};
+  Problems problems;
+  const Value checked =
+      check_tree(Value::map().set(option.name, component), {option}, registry, problems);
+  problems.throw_any();
+  return checked.items.front();
+}
+
 Experiment check_experiment(const Value& tree, std::shared_ptr<const Registry> registry) {
   if (!tree.is_map()) {
     throw InputError("an experiment is a map of keys, but found " + found_text(tree),

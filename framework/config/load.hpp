@@ -26,5 +26,7 @@ std::vector<Value> plugin_paths(const Value& tree);
 
 /// Checks a tree and fills in its defaults. Throws one InputError with every independent mistake.
 Experiment check_experiment(const Value& tree, std::shared_ptr<const Registry> registry);
+/// The same for one component that stands alone. The result is a map with `type`.
+Value check_component(const Value& component, Kind kind, const Registry& registry);
 
 }  // namespace netkiln

@@ -69,9 +69,9 @@ std::string default_text(const Option& option) {
 }
 
 std::string topic_text(const Topic& topic) {
-  std::string text = fmt::format("{} ({}{})\n  {}\n", topic.name, topic.group,
-                                 topic.origin.empty() ? "" : ", from " + topic.origin,
-                                 topic.description.summary);
+  std::string text =
+      fmt::format("{} ({}{})\n  {}\n", topic.name, topic.group,
+                  topic.origin.empty() ? "" : ", from " + topic.origin, topic.description.summary);
   for (const Option& option : topic.description.options) {
     const std::string preset = default_text(option);
     text += fmt::format("\n  {}: {}{}{}\n      {}\n", option.name,
@@ -104,11 +104,10 @@ std::string topic_markdown(const Topic& topic) {
   }
   for (const Option& option : topic.description.options) {
     const std::string preset = default_text(option);
-    text += fmt::format("| `{}` | {} | {}{} | {} |\n", option.name,
-                        markdown_text(accepted_text(option.type, option)),
-                        option.is_required ? "required" : "",
-                        preset.empty() ? "" : markdown_text('`' + preset + '`'),
-                        markdown_text(option.help));
+    text += fmt::format(
+        "| `{}` | {} | {}{} | {} |\n", option.name,
+        markdown_text(accepted_text(option.type, option)), option.is_required ? "required" : "",
+        preset.empty() ? "" : markdown_text('`' + preset + '`'), markdown_text(option.help));
   }
   return text;
 }
@@ -155,7 +154,8 @@ std::string describe_topic(const Registry& registry, const std::string& name) {
   if (!texts.empty()) {
     return joined(texts, "\n");
   }
-  if (std::ranges::any_of(all_kinds, [&](Kind kind) { return names_group(name, kind_name(kind)); })) {
+  if (std::ranges::any_of(all_kinds,
+                          [&](Kind kind) { return names_group(name, kind_name(kind)); })) {
     return list_components(registry, name);
   }
   const std::string hint = suggest(name, names);

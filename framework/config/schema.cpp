@@ -57,9 +57,10 @@ SchemaJson form_schema(const OptionType& type, const Option& option, bool in_lis
                  ? SchemaJson{{"type", SchemaJson::array({"string", "number", "boolean"})}}
                  : SchemaJson{{"enum", option.choices}};
     case SchemaForm::duration:
-      return {{"type", "string"},
-              {"pattern", option.allows_clock_time ? "^[0-9][0-9_.e+]* *(step|epoch|second|minute)s?$"
-                                                   : "^[0-9][0-9_.e+]* *(step|epoch)s?$"}};
+      return {
+          {"type", "string"},
+          {"pattern", option.allows_clock_time ? "^[0-9][0-9_.e+]* *(step|epoch|second|minute)s?$"
+                                               : "^[0-9][0-9_.e+]* *(step|epoch)s?$"}};
     case SchemaForm::list:
       return list_schema(type, option);
     case SchemaForm::map:
