@@ -11,7 +11,8 @@ find_package(ZLIB REQUIRED)
 find_package(CURL REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(PNG REQUIRED)
-find_package(JPEG REQUIRED)
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libturbojpeg libexif libutf8proc)
+find_library(CSV_LIBRARY csv REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 # yaml-cpp named its target without a namespace before 0.8.

@@ -1,5 +1,14 @@
 # Every built-in component, one line each.
 set(builtins
+    datasets/mnist
+    datasets/fashion_mnist
+    datasets/polynomial
+    datasets/inline
+    datasets/csv
+    datasets/npz
+    datasets/npy
+    datasets/idx
+    datasets/image_folder
     initializers/fan_in_uniform
     layers/dense
     layers/block

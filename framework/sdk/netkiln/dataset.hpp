@@ -44,6 +44,8 @@ struct Examples {
   std::string id_name;
   /// The file that the rows came from, for messages.
   std::string source;
+  /// Every column of that file, used or not, so that a file without a header can be matched to it.
+  std::vector<std::string> file_columns;
 
   /// Appends a row. Unless `shape` is set, the first row gives it.
   void add(const std::vector<float>& input, double target);
@@ -59,6 +61,10 @@ struct Data {
   Examples test;
   /// Multiplies every input that is not in a table.
   float scale = 1;
+  /// A table's text column becomes at most this many inputs.
+  Index max_categories = 100;
+  /// A table's numeric column also gives where it lies in each of up to this many quantile bins.
+  Index bins = 0;
   /// Files that were read and that no option names. A run records their hashes.
   std::vector<std::string> files;
   /// Lines for the summary that `check` and `run` print.

@@ -1,0 +1,1 @@
+netkiln_module(data nlohmann_json::nlohmann_json)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <netkiln/dataset.hpp>
+#include <string>
+#include <vector>
+
+namespace netkiln {
+
+/// Rewrites the targets as positions in `labels`, or as plain numbers. Throws InputError.
+void read_targets_as(TargetKind kind, Examples& examples);
+
+/// What the spellings of one label share: "1", "1.0" and "+1" are the same class.
+std::string label_key(const std::string& label);
+
+/// The labels of all the sets, each once, in numeric order if all are numbers.
+std::vector<std::string> list_classes(const Data& data);
+
+/// The class number of each of `labels`, or -1.
+std::vector<Index> match_classes(const std::vector<std::string>& labels,
+                                 const std::vector<std::string>& classes);
+
+/// The labels that are not among `known` but differ from exactly one of those only in letter case
+/// or in the punctuation after them, each with that one.
+Entries<std::string> respelled_labels(const std::vector<std::string>& labels,
+                                      const std::vector<std::string>& known);
+
+/// Explains that `examples` has labels that `known` lacks.
+InputError unknown_labels(const Examples& examples, const std::vector<std::string>& known);
+
+}  // namespace netkiln

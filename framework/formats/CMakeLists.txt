@@ -1,0 +1,2 @@
+netkiln_module(formats ZLIB::ZLIB CURL::libcurl LibArchive::LibArchive PNG::PNG PkgConfig::FORMATS
+               ${CSV_LIBRARY})

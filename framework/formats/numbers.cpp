@@ -1,0 +1,96 @@
+#include "formats/numbers.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "formats/spelling.hpp"
+
+namespace netkiln {
+namespace {
+
+constexpr std::size_t longest_written_number = 64;
+
+/// Removes the marks between thousands, unless they are anywhere else.
+bool remove_grouping(std::string& text, char mark) {
+  const std::string marks{mark, ' ', '\''};
+  const std::size_t first = text.find_first_of(marks);
+  if (first == std::string::npos) {
+    return true;
+  }
+  if (first == 0 || first > 3 || text.find_first_not_of("0123456789") != first || text[0] == '0') {
+    return false;
+  }
+  const char used = text[first];
+  for (std::size_t at = first; at < text.size() && text[at] == used; at += 3) {
+    text.erase(at, 1);
+    if (std::min(text.find_first_not_of("0123456789", at), text.size()) != at + 3) {
+      return false;
+    }
+  }
+  return text.find_first_of(marks) == std::string::npos;
+}
+
+bool remove_prefix(std::string_view& text, std::string_view part) {
+  const bool found = text.starts_with(part);
+  text = found ? trimmed(text.substr(part.size())) : text;
+  return found;
+}
+
+bool remove_suffix(std::string_view& text, std::string_view part) {
+  const bool found = text.ends_with(part);
+  text = found ? trimmed(text.substr(0, text.size() - part.size())) : text;
+  return found;
+}
+
+bool remove_minus(std::string_view& text) {
+  if (text.starts_with('(') && remove_suffix(text, ")")) {
+    return remove_prefix(text, "(");
+  }
+  return remove_prefix(text, "-") || remove_prefix(text, "−") || remove_suffix(text, "-");
+}
+
+}  // namespace
+
+std::optional<double> plain_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) {
+    text.remove_prefix(1);
+  }
+  double number = 0;
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (failure == std::errc() && end == text.data() + text.size() &&
+      std::abs(number) <= std::numeric_limits<float>::max()) {
+    return number;
+  }
+  return std::nullopt;
+}
+
+std::optional<double> written_number(std::string_view text, bool decimal_comma) {
+  if (!decimal_comma || text.find('.') == std::string_view::npos) {
+    if (const std::optional<double> number = plain_number(text)) {
+      return number;
+    }
+  }
+  if (text.size() > longest_written_number) {
+    return std::nullopt;
+  }
+  const std::string plain = folded(text);
+  std::string_view rest = plain;
+  bool negative = remove_minus(rest);
+  for (const std::string_view symbol : {"$", "€", "£", "¥", "%"}) {
+    if (remove_prefix(rest, symbol) || remove_suffix(rest, symbol)) {
+      negative = negative || remove_minus(rest);
+      break;
+    }
+  }
+  std::string digits(rest);
+  if (digits.starts_with('-') || !remove_grouping(digits, decimal_comma ? '.' : ',')) {
+    return std::nullopt;
+  }
+  std::ranges::replace(digits, ',', '.');
+  const std::optional<double> number = plain_number(digits);
+  return number && negative ? -*number : number;
+}
+
+}  // namespace netkiln
