@@ -8,6 +8,7 @@ option(NETKILN_WERROR "Treat warnings as errors" OFF)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Modules.cmake)
+include(cmake/Resources.cmake)
 
 add_subdirectory(framework)
 add_subdirectory(plugins)
@@ -15,6 +16,8 @@ add_subdirectory(plugins)
 add_executable(netkiln framework/cli/main.cpp)
 target_link_libraries(netkiln PRIVATE netkiln_cli CLI11::CLI11)
 netkiln_link_framework(netkiln)
+
+include(cmake/Install.cmake)
 
 if(NETKILN_TESTS)
   enable_testing()

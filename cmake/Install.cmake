@@ -1,0 +1,36 @@
+# bin/, include/ and share/ stay side by side under these names, whatever the system's custom is:
+# the program finds the other two from its own place, so the tree can be moved.
+
+include(CMakePackageConfigHelpers)
+set(package share/cmake/netkiln)
+configure_file(cmake/netkilnConfig.cmake.in ${package}/netkilnConfig.cmake @ONLY)
+write_basic_package_version_file(${package}/netkilnConfigVersion.cmake
+                                 COMPATIBILITY SameMinorVersion)
+
+# Libraries from outside the system's folders are found where the build found them.
+set_target_properties(netkiln PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS netkiln RUNTIME DESTINATION bin)
+install(DIRECTORY framework/sdk/netkiln DESTINATION include)
+install(FILES ${PROJECT_BINARY_DIR}/include/netkiln/sdk.hpp DESTINATION include/netkiln)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/${package}/ DESTINATION ${package})
+foreach(folder IN LISTS NETKILN_SHARED_FOLDERS)
+  install(DIRECTORY ${folder}/ DESTINATION share/netkiln/${folder} PATTERN results EXCLUDE)
+endforeach()
+install(FILES cmake/completion.bash DESTINATION share/bash-completion/completions RENAME netkiln)
+install(DIRECTORY docs DESTINATION share/doc/netkiln)
+install(FILES README.md LICENSE DESTINATION share/doc/netkiln OPTIONAL)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The netkiln project")
+set(CPACK_PACKAGE_DESCRIPTION
+    "netkiln trains the network that a YAML file describes, on oneDNN, and keeps each
+run in a folder from which it can be resumed, checked and reproduced.")
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12) | clang (>= 1:14)")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, dataset-fashion-mnist, gnuplot-nox | gnuplot")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake")
+include(CPack)

@@ -1,0 +1,112 @@
+#include "loader/cache.hpp"
+
+#include <netkiln/host.hpp>
+#include <sstream>
+
+#include "loader/compiler.hpp"
+#include "loader/library.hpp"
+#include "loader/replace.hpp"
+#include "support/console.hpp"
+#include "support/file_lock.hpp"
+#include "support/files.hpp"
+#include "support/hash.hpp"
+
+namespace netkiln {
+namespace {
+
+/// One plugin's folder in the cache, locked for as long as the object lives.
+class CacheEntry {
+ public:
+  explicit CacheEntry(const std::string& key)
+      : folder_(make_folder(key)), lock_(FileLock::wait_for(folder_ / "lock")) {}
+
+  std::filesystem::path library() const { return folder_ / "plugin.so"; }
+
+  /// The key cannot know of headers beyond the plugin's own, so their stamps are compared.
+  bool is_current() const {
+    if (!std::filesystem::exists(stamps())) {
+      return false;
+    }
+    std::istringstream lines(read_file(stamps()));
+    for (std::string line; std::getline(lines, line);) {
+      if (line != file_stamp(line.substr(line.find('\t') + 1))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  void build(const PluginFiles& plugin, const Compiler& compiler) const {
+    constexpr std::size_t most_shown = 20'000;
+    note("compiling " + plugin.path().filename().string());
+    std::filesystem::remove(stamps());
+    std::filesystem::remove_all(passed_checks_folder(library()));
+    const std::filesystem::path copy = folder_ / "source";
+    const TemporaryFolder temporary;
+    const std::filesystem::path output = temporary.path() / "plugin.so";
+    const Compiler::Result result = compiler.compile(plugin.copy_to(copy), output);
+    // The messages should lead to the user's files, not to the copies.
+    std::string messages = printable(
+        with_replaced(result.messages, copy.string(), plugin.root.string()).substr(0, most_shown));
+    messages.erase(messages.find_last_not_of('\n') + 1);
+    if (!result.succeeded) {
+      throw InputError("it does not compile:\n" + messages);
+    }
+    if (!messages.empty()) {
+      warn("the compiler has doubts about " + plugin.path().string() + ":\n" + messages);
+    }
+    write_file(library(), read_file(output));
+    std::string text = file_stamp(library()) + '\n';
+    for (const std::string& input : result.inputs) {
+      text += file_stamp(input) + '\n';
+    }
+    write_file(stamps(), text);
+  }
+
+  void store(const PluginFiles& plugin) const {
+    write_file(library(), plugin.files.front().bytes);
+    write_file(stamps(), file_stamp(library()) + '\n');
+  }
+
+ private:
+  static std::filesystem::path make_folder(const std::string& key) {
+    std::filesystem::path folder = cache_folder() / "plugins" / sha256(key).substr(0, 32);
+    std::error_code failure;
+    std::filesystem::create_directories(folder, failure);
+    if (failure) {
+      throw InputError("cannot make " + folder.string() + ": " + failure.message(),
+                       "set XDG_CACHE_HOME to a folder that you can write to");
+    }
+    return folder;
+  }
+
+  /// Written last, so an interrupted build counts as none.
+  std::filesystem::path stamps() const { return folder_ / "stamps"; }
+
+  std::filesystem::path folder_;
+  FileLock lock_;
+};
+
+}  // namespace
+
+std::filesystem::path cached_library(const PluginFiles& plugin) {
+  if (plugin.is_library()) {
+    const CacheEntry entry(plugin.sha256);
+    if (!entry.is_current()) {
+      entry.store(plugin);
+    }
+    return entry.library();
+  }
+  const Compiler compiler;
+  const CacheEntry entry(plugin.sha256 + plugin_abi() + compiler.identity());
+  if (!entry.is_current()) {
+    entry.build(plugin, compiler);
+  }
+  return entry.library();
+}
+
+std::filesystem::path passed_checks_folder(const std::filesystem::path& library) {
+  return library.parent_path() / "passed";
+}
+
+}  // namespace netkiln

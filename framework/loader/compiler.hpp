@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace netkiln {
+
+/// The user's C++ compiler: `CXX`, which may hold several words, or else `c++`.
+class Compiler {
+ public:
+  struct Result {
+    bool succeeded = false;
+    /// Its errors and warnings.
+    std::string messages;
+    /// Every file that it read.
+    std::vector<std::string> inputs;
+  };
+
+  /// Throws InputError if there is none.
+  Compiler();
+
+  /// Changes with the compiler, its flags and its search path. The compiler is not run for it.
+  std::string identity() const;
+  Result compile(const std::filesystem::path& source, const std::filesystem::path& library) const;
+
+ private:
+  std::vector<std::string> command_;
+};
+
+/// A line that changes when the file does: its size, its time and, after a tab, its name.
+std::string file_stamp(const std::filesystem::path& file);
+
+}  // namespace netkiln

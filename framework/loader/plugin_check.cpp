@@ -1,0 +1,147 @@
+#include "loader/plugin_check.hpp"
+
+#include <algorithm>
+
+#include "config/checker.hpp"
+#include "config/load.hpp"
+#include "config/yaml.hpp"
+#include "loader/contracts/contracts.hpp"
+
+namespace netkiln {
+namespace {
+
+/// `value` as an experiment's checker leaves it, were it the option `declared`.
+Value checked_as(const Option& declared, Value value, const Registry& registry) {
+  Problems problems;
+  const Value tree =
+      check_tree(Value::map().set(declared.name, std::move(value)), {declared}, registry, problems);
+  problems.throw_any();
+  return *tree.find(declared.name);
+}
+
+ProbeOptions probe_options(const std::vector<std::string>& inputs, const Registry& registry) {
+  Option input{.name = "--input", .type = OptionTraits<Shape>::type()};
+  input.required().at_least(1);
+  constexpr Index most_values = 1'000'000;
+  std::vector<Shape> shapes;
+  for (const std::string& text : inputs) {
+    const Value value = checked_as(input, parse_yaml({"--input", text, "."}), registry);
+    shapes.push_back(OptionTraits<Shape>::read(value, registry));
+    if (shapes.back().size() > most_values) {
+      throw InputError("the input " + shapes.back().text() + " is too large to check",
+                       "give a shape of at most a million values");
+    }
+  }
+  return shapes.empty() ? ProbeOptions{} : ProbeOptions{.inputs = {shapes}};
+}
+
+/// A map from each type in the plugin to a map of the options that the user gave it.
+Value given_options(const std::vector<std::string>& texts, const std::vector<std::string>& types) {
+  Value given = Value::map();
+  for (const std::string& type : types) {
+    given.set(type, Value::map());
+  }
+  for (const std::string& text : texts) {
+    const Value option = parse_override(text);
+    const std::size_t dot = option.key.find('.');
+    Value* options = given.find(option.key.substr(0, dot));
+    if (options == nullptr || dot == std::string::npos) {
+      throw InputError("this is not TYPE.OPTION=VALUE for a type in the plugin",
+                       suggest(option.key.substr(0, dot), types), option.key_place);
+    }
+    options->set(option.key.substr(dot + 1), option);
+  }
+  return given;
+}
+
+/// The component with the given options, and guesses for the required ones that are left.
+Value configured(const Registration& registration, const Value& given, const Registry& registry) {
+  Registration open = registration;
+  std::erase_if(open.description.options,
+                [&given](const Option& option) { return given.find(option.name) != nullptr; });
+  Value value = guess_options(open);
+  for (const Value& option : given.items) {
+    value.set(option.key, option);
+  }
+  return checked_as({.name = kind_name(registration.kind),
+                     .type = {.form = OptionType::Form::component, .component = registration.kind}},
+                    std::move(value), registry);
+}
+
+ProbeReport try_component(Kind kind, const Value& value, const Registry& registry,
+                          const ProbeOptions& options) {
+  switch (kind) {
+    case Kind::layer:
+      return probe_layer({value, registry}, options);
+    case Kind::loss:
+      return probe_loss({value, registry});
+    case Kind::dataset:
+      return try_contract(Choice<Dataset>(value, registry));
+    case Kind::initializer:
+      return try_contract(Choice<Initializer>(value, registry));
+    case Kind::optimizer:
+      return try_contract(Choice<Optimizer>(value, registry));
+    case Kind::schedule:
+      return try_contract(Choice<Schedule>(value, registry));
+    case Kind::metric:
+      return try_contract(Choice<Metric>(value, registry));
+    case Kind::transform:
+      return try_contract(Choice<Transform>(value, registry), options);
+    case Kind::logger:
+      return try_contract(Choice<Logger>(value, registry));
+  }
+  return {};
+}
+
+void write_verdict(const ProbeReport& report, std::ostream& out) {
+  const bool failed = !report.findings.empty();
+  out << (failed ? "FAILED" : report.passed() ? "ok" : "not checked") << '\n';
+  for (const std::string& line : failed            ? report.findings
+                                 : report.passed() ? report.checked
+                                                   : report.refused) {
+    out << "  " << line << '\n';
+  }
+}
+
+}  // namespace
+
+bool check_plugin(const PluginCheck& check, std::ostream& out) {
+  const auto registry = open_registry({check.file}, check.loading);
+  std::vector<const Registration*> components;
+  std::vector<std::string> types;
+  for (const Registration& registration : registry->all()) {
+    if (!registration.origin.empty()) {
+      components.push_back(&registration);
+      types.push_back(registration.name);
+    }
+  }
+  const Value given = given_options(check.options, types);
+  const ProbeOptions options = probe_options(check.inputs, *registry);
+  bool failed = false;
+  std::string unchecked;
+  for (const Registration* component : components) {
+    // The name comes first, so that a crash shows whose it is.
+    out << kind_name(component->kind) << ' ' << component->name << ": " << std::flush;
+    ProbeReport report;
+    try {
+      const Value value = configured(*component, *given.find(component->name), *registry);
+      report = try_component(component->kind, value, *registry, options);
+    } catch (const InputError& error) {
+      report.refused.emplace_back(error.what());
+    } catch (const std::exception& error) {
+      report.findings.push_back(std::string("it throws an exception: ") + error.what());
+    }
+    write_verdict(report, out);
+    failed = failed || !report.findings.empty();
+    unchecked = report.passed() ? unchecked : component->name;
+  }
+  if (!failed && !unchecked.empty()) {
+    out.flush();
+    throw InputError("plugin " + check.file + ": '" + unchecked + "' could not be checked",
+                     "give it options as " + unchecked +
+                         ".OPTION=VALUE, or a shape for each input as --input '[8, 8, 3]'");
+  }
+  return !failed;
+}
+
+}  // namespace netkiln

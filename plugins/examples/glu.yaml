@@ -1,0 +1,9 @@
+# A layer on oneDNN's matrix product: a gated linear unit.
+extends: [two_spirals.yaml]
+plugins: [two_spirals.cpp, glu.cpp]
+
+model:
+  layers:
+    - {type: glu, units: 32}
+    - {type: glu, units: 32}
+    - {type: dense, units: auto}

@@ -1,0 +1,18 @@
+# netkiln plugin check type_name.cpp
+# netkiln run type_name.yaml
+plugins: [type_name.cpp]
+
+dataset: {type: polynomial, coefficients: [0, -1, 0, 2], range: [-1, 1], points: 500}
+split: {validation: 0.2}
+
+model:
+  layers:
+    - {type: dense, name: hidden, units: 16, activation: tanh}
+    - {type: dense, name: output, units: auto}
+
+loss: mse
+optimizer: {type: adam, learning_rate: 0.02}
+schedule: {type: type_name, half_after: 10 epochs}
+metrics: [mae]
+
+training: {epochs: 20}
