@@ -24,7 +24,8 @@ class Divider {
       method_ = classes.empty() ? "random" : "stratified";
     }
     if (method_ == "stratified" && classes.empty()) {
-      throw refuse("method", "'stratified' needs classes, but the loss reads numbers", "use random");
+      throw refuse("method", "'stratified' needs classes, but the loss reads numbers",
+                   "use random");
     }
     form_units(examples, classes);
     left_.resize(units_.size());
@@ -41,8 +42,9 @@ class Divider {
     const auto all = static_cast<double>(unit_of_.size());
     const double wanted = amount < 1 ? std::max(1.0, std::round(amount * all)) : amount;
     if (wanted >= static_cast<double>(rows_left())) {
-      throw refuse(key, fmt::format("taking {:.0f} of {} leaves none to train on", wanted,
-                                    counted(rows_left(), "row")),
+      throw refuse(key,
+                   fmt::format("taking {:.0f} of {} leaves none to train on", wanted,
+                               counted(rows_left(), "row")),
                    "take fewer");
     }
     Index taken = 0;
@@ -55,7 +57,8 @@ class Divider {
       units_[unit].part = part;
     }
     if (taken == 0) {
-      throw refuse(key, "nothing can be set aside: training needs the only row or group of each class",
+      throw refuse(key,
+                   "nothing can be set aside: training needs the only row or group of each class",
                    "check the target and the id or group column, or use split.method=random");
     }
     std::erase_if(left_, [this](Index unit) { return units_[unit].part != Part::train; });
@@ -166,7 +169,8 @@ Division divide_rows(const Experiment& experiment, const Data& data,
   const SplitSection& split = experiment.split;
   Divider divider(experiment, data.train, classes);
   if (!split.group.empty() && data.train.groups.empty()) {
-    throw divider.refuse("group", "this dataset has no columns to group its rows by", "leave it out");
+    throw divider.refuse("group", "this dataset has no columns to group its rows by",
+                         "leave it out");
   }
   if (split.test.value_or(0) > 0) {
     if (data.test.rows() > 0) {

@@ -49,9 +49,10 @@ std::string Encoding::to_json() const {
 Encoding Encoding::from_json(const std::string& json, const std::filesystem::path& file) {
   try {
     const auto tree = parse_json<nlohmann::json>(json);
-    Encoding encoding{Shape(tree.at("input_shape").get<std::vector<Index>>()), tree.at("targets"),
-                      tree.at("target_offset"), tree.at("target_scale"),
-                      std::make_shared<const InputEncoding>(tree.at("inputs").get<InputEncoding>())};
+    Encoding encoding{
+        Shape(tree.at("input_shape").get<std::vector<Index>>()), tree.at("targets"),
+        tree.at("target_offset"), tree.at("target_scale"),
+        std::make_shared<const InputEncoding>(tree.at("inputs").get<InputEncoding>())};
     if (!is_consistent(encoding)) {
       throw std::invalid_argument("its sizes disagree");
     }

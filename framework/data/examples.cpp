@@ -19,7 +19,8 @@ bool is_position(double value, std::size_t count) {
 
 void check_values(const Examples& examples) {
   const auto refuse = [&examples](const std::string& what, Index row) {
-    return file_error(examples.source, 0, fmt::format("{} of row {} is out of range", what, row + 1),
+    return file_error(examples.source, 0,
+                      fmt::format("{} of row {} is out of range", what, row + 1),
                       "values must be finite as 32-bit floats, and positions within their list");
   };
   const Index width = examples.shape.size();
@@ -72,7 +73,8 @@ std::size_t hash_of_row(const Examples& examples, Index row) {
   for (Index i = 0; i < std::ssize(examples.columns); ++i) {
     if (examples.columns[i].kind == Column::Kind::text && !std::isnan(values[i])) {
       const std::string& text = examples.columns[i].texts[static_cast<Index>(values[i])];
-      hash = (hash * 31 + hash_of_values(values + run, i - run)) * 31 + std::hash<std::string>()(text);
+      hash =
+          (hash * 31 + hash_of_values(values + run, i - run)) * 31 + std::hash<std::string>()(text);
       run = i + 1;
     }
   }
@@ -107,10 +109,12 @@ void check_examples(const Examples& examples) {
           "fill either inputs or bytes, with whole rows");
   require(examples.target_width > 0 && std::ssize(examples.targets) == rows * examples.target_width,
           "give target_width targets for each row");
-  require(examples.columns.empty() || (std::ssize(examples.columns) == width && examples.bytes.empty()),
-          "give a table one column for each of a row's inputs");
+  require(
+      examples.columns.empty() || (std::ssize(examples.columns) == width && examples.bytes.empty()),
+      "give a table one column for each of a row's inputs");
   for (const auto* names : {&examples.ids, &examples.groups}) {
-    require(names->empty() || std::ssize(*names) == rows, "give ids and groups for all rows or none");
+    require(names->empty() || std::ssize(*names) == rows,
+            "give ids and groups for all rows or none");
   }
   check_values(examples);
 }

@@ -34,7 +34,9 @@ class Moments {
   double divisor() const { return deviation() > 1e-30 ? deviation() : 1; }
 
  private:
-  double average(double total) const { return total / static_cast<double>(std::max<Index>(count_, 1)); }
+  double average(double total) const {
+    return total / static_cast<double>(std::max<Index>(count_, 1));
+  }
 
   Index count_ = 0;
   double origin_ = 0;
@@ -97,11 +99,12 @@ std::string fit_categories(const Data& data, const std::vector<Index>& rows, Ind
     column.categories.push_back(text < std::ssize(texts) ? texts[text] : "");
   }
   if (seen > 20 && 2 * seen > std::ssize(rows)) {
-    warnings.push_back({.message = fmt::format("column {} has {} in {}, like a name or an id",
-                                               in_quotes(column.name), counted(seen, "different text"),
-                                               counted(std::ssize(rows), "training row")),
-                        .hint = "list it in dataset.ignore",
-                        .severity = "warning"});
+    warnings.push_back(
+        {.message = fmt::format("column {} has {} in {}, like a name or an id",
+                                in_quotes(column.name), counted(seen, "different text"),
+                                counted(std::ssize(rows), "training row")),
+         .hint = "list it in dataset.ignore",
+         .severity = "warning"});
   }
   const std::string count = counted(seen, "category", "categories");
   return seen > data.max_categories
@@ -144,7 +147,8 @@ std::vector<ColumnEncoding> fit_columns(const Data& data, const std::vector<Inde
       made += fmt::format("; {} missing{}", with_commas(missing[i]), is_text ? "" : ", imputed");
     }
     constexpr std::array kinds{"number", "date, in days", "text"};
-    lines.push_back({"  " + shown(column.name), kinds.at(static_cast<std::size_t>(column.kind)), made});
+    lines.push_back(
+        {"  " + shown(column.name), kinds.at(static_cast<std::size_t>(column.kind)), made});
   }
   constexpr Index most_shown = 200;
   lines.resize(std::min(width, most_shown));
@@ -177,7 +181,8 @@ void fit_inputs(const Data& data, const std::vector<Index>& rows, PreparedData& 
   prepared.encoding.inputs = std::make_shared<const InputEncoding>(std::move(inputs));
 }
 
-void fit_target_scale(const Examples& examples, const std::vector<Index>& rows, Encoding& encoding) {
+void fit_target_scale(const Examples& examples, const std::vector<Index>& rows,
+                      Encoding& encoding) {
   for (Index i = 0; i < examples.target_width; ++i) {
     Moments moments;
     for (const Index row : rows) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <span>
 
 #include "config/yaml.hpp"
 #include "formats/dictionary.hpp"
@@ -29,11 +30,12 @@ void undo_one_hot(Examples& examples) {
     const std::span<const double> values(examples.targets.data() + row * width, width);
     if (!examples.labels.empty() || std::ranges::count(values, 1) != 1 ||
         std::ranges::count(values, 0) != width - 1) {
-      throw file_error(examples.source, 0,
-                       fmt::format("the loss needs one class a row, but the targets at index {} are "
-                                   "{} values that are not one-hot",
-                                   row, width),
-                       "give one label a row, or use a loss for numbers such as mse");
+      throw file_error(
+          examples.source, 0,
+          fmt::format("the loss needs one class a row, but the targets at index {} are "
+                      "{} values that are not one-hot",
+                      row, width),
+          "give one label a row, or use a loss for numbers such as mse");
     }
     examples.targets[row] = static_cast<double>(std::ranges::find(values, 1) - values.begin());
   }
@@ -115,7 +117,8 @@ std::vector<std::string> list_classes(const Data& data) {
                      "for a quantity, use a loss such as mse");
   }
   if (seen.size() < 2) {
-    throw file_error(data.train.source, 0, "every row has the class " + in_quotes(ordered[0].second),
+    throw file_error(data.train.source, 0,
+                     "every row has the class " + in_quotes(ordered[0].second),
                      "a classifier needs two classes or more: check the target");
   }
   std::ranges::sort(ordered, [numeric](const auto& a, const auto& b) {
@@ -133,8 +136,9 @@ std::vector<Index> match_classes(const std::vector<std::string>& labels,
     known.add(label_key(name));
   }
   std::vector<Index> numbers(labels.size());
-  std::ranges::transform(labels, numbers.begin(),
-                         [&known](const std::string& label) { return known.find(label_key(label)); });
+  std::ranges::transform(labels, numbers.begin(), [&known](const std::string& label) {
+    return known.find(label_key(label));
+  });
   return numbers;
 }
 

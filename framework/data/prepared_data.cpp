@@ -44,7 +44,8 @@ std::vector<DataFile> list_data_files(const Experiment& experiment, const Data& 
   for (const std::string& path : data.files) {
     files.push_back({"", std::filesystem::absolute(path), ""});
   }
-  parallel_tasks(std::ssize(files), [&](Index i) { files[i].sha256 = sha256_of_path(files[i].path); });
+  parallel_tasks(std::ssize(files),
+                 [&](Index i) { files[i].sha256 = sha256_of_path(files[i].path); });
   return files;
 }
 
@@ -59,17 +60,27 @@ Data load_dataset(const Experiment& experiment, const DataRequest& request) {
 void require_alike(const Examples& examples, const Examples& train) {
   if (examples.shape != train.shape || examples.target_width != train.target_width ||
       !std::ranges::equal(examples.columns, train.columns, {}, &Column::kind, &Column::kind)) {
-    throw file_error(examples.source, 0,
-                     fmt::format("its rows have the shape {} and {}, but those of {} have {} and {}",
-                                 examples.shape.text(), counted(examples.target_width, "target"),
-                                 train.source, train.shape.text(), train.target_width),
-                     "give every set the same shape and columns");
+    throw file_error(
+        examples.source, 0,
+        fmt::format("its rows have the shape {} and {}, but those of {} have {} and {}",
+                    examples.shape.text(), counted(examples.target_width, "target"), train.source,
+                    train.shape.text(), train.target_width),
+        "give every set the same shape and columns");
   }
   // A new class is possible, but not a new spelling of a class, nor a set of only new ones.
   const std::vector<Index> numbers = match_classes(examples.labels, train.labels);
   if (!numbers.empty() &&
       (std::ranges::max(numbers) < 0 || !respelled_labels(examples.labels, train.labels).empty())) {
     throw unknown_labels(examples, train.labels);
+  }
+}
+
+void require_probabilities(const Examples& examples) {
+  const auto bad = std::ranges::find_if(examples.targets, [](double y) { return y < 0 || y > 1; });
+  if (bad != examples.targets.end()) {
+    throw file_error(examples.source, 0,
+                     fmt::format("the loss needs targets from 0 to 1, but one is {}", *bad),
+                     "use 0 and 1, or a loss such as mse");
   }
 }
 
@@ -122,7 +133,8 @@ void warn_of_absent_classes(const SplitSources& sources, PreparedData& prepared)
     if (!absent.empty()) {
       prepared.warnings.push_back(
           {.message = fmt::format("no {} row has the class {}", source.name, some_of(absent)),
-           .hint = source.name == "training" ? "the model cannot learn it" : "it is not measured there",
+           .hint =
+               source.name == "training" ? "the model cannot learn it" : "it is not measured there",
            .severity = "warning"});
     }
   }
@@ -137,9 +149,10 @@ std::string describe_rows(const SplitSources& sources) {
     }
   }
   const Examples& train = *sources[0].examples;
-  return fmt::format("data: {} rows of {} from {}", counts,
-                     train.columns.empty() ? train.shape.text() : counted(train.shape.size(), "column"),
-                     std::filesystem::path(train.source).filename().string());
+  return fmt::format(
+      "data: {} rows of {} from {}", counts,
+      train.columns.empty() ? train.shape.text() : counted(train.shape.size(), "column"),
+      std::filesystem::path(train.source).filename().string());
 }
 
 std::string describe_targets(const Encoding& encoding) {
@@ -184,9 +197,10 @@ PreparedData prepare_data(const Experiment& experiment,
   const SplitSource& test = sources[2];
   prepared.summary.push_back(describe_rows(sources));
   fit_inputs(data, train.rows, prepared);
-  // A loss that applies a sigmoid needs its targets between 0 and 1.
-  if (!data.train.columns.empty() && encoding.targets.kind == TargetKind::numbers && loss &&
-      loss->applies().empty()) {
+  const bool is_numeric = encoding.targets.kind == TargetKind::numbers;
+  if (is_numeric && loss && !loss->applies().empty()) {
+    std::ranges::for_each(sources, [](auto& source) { require_probabilities(*source.examples); });
+  } else if (is_numeric && !data.train.columns.empty()) {
     fit_target_scale(data.train, train.rows, encoding);
   }
   prepared.summary.push_back(describe_targets(encoding));
@@ -204,9 +218,9 @@ PreparedData prepare_data(const Experiment& experiment,
     if (source.rows.empty()) {
       return nullptr;
     }
-    const auto rows = source.examples == &data.train
-                          ? shared
-                          : std::make_shared<const EncodedRows>(std::move(*source.examples), encoding);
+    const auto rows = source.examples == &data.train ? shared
+                                                     : std::make_shared<const EncodedRows>(
+                                                           std::move(*source.examples), encoding);
     return rows->split(std::move(source.rows));
   };
   prepared.train = make_split(sources[0]);

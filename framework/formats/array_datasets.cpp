@@ -9,7 +9,8 @@ Data ArrayOptions::apply(Data data) const {
     if (examples->rows() == 0) {
       continue;
     }
-    const std::string rows = ", but those of " + examples->source + " are " + examples->shape.text();
+    const std::string rows =
+        ", but those of " + examples->source + " are " + examples->shape.text();
     if (channels_first && examples->shape.rank() != 3) {
       throw InputError::in_option("channels_first", "this needs rows with three axes" + rows,
                                   "leave it out");

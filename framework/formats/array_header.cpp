@@ -51,7 +51,8 @@ ArrayHeader read_idx_header(ByteStream& stream, std::string_view magic) {
 }
 
 /// What follows `'key':` in the Python dictionary that an NPY header is.
-std::string_view npy_entry(const ByteStream& stream, std::string_view text, const std::string& key) {
+std::string_view npy_entry(const ByteStream& stream, std::string_view text,
+                           const std::string& key) {
   const auto start = text.find_first_not_of(" :", text.find(':', text.find(key)));
   if (start == std::string_view::npos) {
     throw bad_header(stream, "has no '" + key + "'");

@@ -39,9 +39,10 @@ void read_elements(ByteStream& stream, const ArrayHeader& header,
   }
   // Reaching the end also makes gzip and zip check their checksums.
   if (!stream.read_up_to(1).empty()) {
-    throw file_error(stream.name(), 0,
-                     "the file holds more than the " + header.shape.text() + " values of its header",
-                     "save one array in each file");
+    throw file_error(
+        stream.name(), 0,
+        "the file holds more than the " + header.shape.text() + " values of its header",
+        "save one array in each file");
   }
 }
 
@@ -74,8 +75,8 @@ void settle_array(std::vector<T>& values, const ArrayHeader& header, const std::
                         std::multiplies());
     restride(values, shape, strides);
   }
-  const auto bad =
-      std::ranges::find_if(values, [](T value) { return !std::isfinite(static_cast<float>(value)); });
+  const auto bad = std::ranges::find_if(
+      values, [](T value) { return !std::isfinite(static_cast<float>(value)); });
   if (bad != values.end()) {
     std::string index;
     for (Index axis = shape.rank() - 1, rest = bad - values.begin(); axis >= 0; --axis) {
@@ -128,7 +129,8 @@ std::string target_text(const ArrayHeader& header, const char* bytes) {
 }
 
 Shape row_shape(const Shape& array) {
-  return array.rank() == 1 ? Shape{1} : Shape(std::vector(array.dims.begin() + 1, array.dims.end()));
+  return array.rank() == 1 ? Shape{1}
+                           : Shape(std::vector(array.dims.begin() + 1, array.dims.end()));
 }
 
 }  // namespace
@@ -161,11 +163,11 @@ void read_array_inputs(ByteStream& stream, Examples& examples) {
 void read_array_targets(ByteStream& stream, Examples& examples) {
   const ArrayHeader header = read_array_header(stream);
   if (header.shape[0] != examples.rows()) {
-    throw file_error(stream.name(), 0,
-                     fmt::format("there are targets for {}, but {} has {}",
-                                 counted(header.shape[0], "row"), examples.source,
-                                 counted(examples.rows(), "row")),
-                     "give both arrays the same length along their first axis");
+    throw file_error(
+        stream.name(), 0,
+        fmt::format("there are targets for {}, but {} has {}", counted(header.shape[0], "row"),
+                    examples.source, counted(examples.rows(), "row")),
+        "give both arrays the same length along their first axis");
   }
   require_memory(8 * static_cast<double>(header.shape.size()), stream.name());
   examples.target_width = row_shape(header.shape).size();

@@ -40,9 +40,10 @@ Index FileStream::read(char* bytes, Index count) {
     throw file_error(name(), 0, std::string("cannot read the file: ") + std::strerror(errno));
   }
   if (status != Z_OK) {
-    throw file_error(name(), 0,
-                     status == Z_BUF_ERROR ? "the gzip data is cut short" : "the gzip data is corrupt",
-                     "copy or download the file again");
+    throw file_error(
+        name(), 0,
+        status == Z_BUF_ERROR ? "the gzip data is cut short" : "the gzip data is corrupt",
+        "copy or download the file again");
   }
   return got;
 }

@@ -43,10 +43,11 @@ VerifiedArray read_verified(const std::string& path, const std::string& hash) {
   } catch (const InputError& error) {
     cause = error.diagnostics()[0].message;
   }
-  throw file_error(path, 0,
-                   fmt::format("expected a file whose decompressed bytes have the SHA-256 {}, but {}",
-                               hash, cause),
-                   "replace it, or delete it so that it is downloaded again");
+  throw file_error(
+      path, 0,
+      fmt::format("expected a file whose decompressed bytes have the SHA-256 {}, but {}", hash,
+                  cause),
+      "replace it, or delete it so that it is downloaded again");
 }
 
 std::string environment_text(const char* variable) {
@@ -78,7 +79,8 @@ std::string find_published(const PublishedImages& images, const std::string& fil
 std::string download_published(const PublishedImages& images, const std::string& file,
                                const std::string& hash) {
   const std::string remedy = fmt::format("put it in $NETKILN_DATA/{}/", images.name);
-  if (const auto offline = environment_text("NETKILN_OFFLINE"); !offline.empty() && offline != "0") {
+  if (const auto offline = environment_text("NETKILN_OFFLINE");
+      !offline.empty() && offline != "0") {
     throw InputError(fmt::format("cannot find {}'s {}, and NETKILN_OFFLINE forbids a download",
                                  images.name, file),
                      remedy + ", or unset NETKILN_OFFLINE");
@@ -87,7 +89,8 @@ std::string download_published(const PublishedImages& images, const std::string&
   fs::create_directories(cached.parent_path());
   std::string failures;
   for (const std::string& mirror : images.mirrors) {
-    const std::string address = fmt::format("{}{}{}", mirror, mirror.ends_with('/') ? "" : "/", file);
+    const std::string address =
+        fmt::format("{}{}{}", mirror, mirror.ends_with('/') ? "" : "/", file);
     note("downloading " + address);
     try {
       const std::string bytes = download(address, file, largest_published_file);
@@ -134,7 +137,8 @@ Data PublishedImages::load(const DataRequest& request) const {
   for (std::size_t i = 0; i < published_files.size(); ++i) {
     const std::string file = published_files[i];
     const std::string found = find_published(*this, file, request);
-    data.files.push_back(found.empty() ? download_published(*this, file + ".gz", hashes[i]) : found);
+    data.files.push_back(found.empty() ? download_published(*this, file + ".gz", hashes[i])
+                                       : found);
   }
   std::array<VerifiedArray, 4> arrays;
   parallel_tasks(4, [&](Index i) { arrays[i] = read_verified(data.files[i], hashes[i]); });

@@ -11,23 +11,37 @@ struct CsvDataset : Dataset, TableOptions {
 
   static void describe(Spec<CsvDataset>& spec) {
     using Self = CsvDataset;
-    spec.summary("A text table, gzipped or not. Give a column by name, by number from 1, or as last.");
+    spec.summary(
+        "A text table, gzipped or not. Give a column by name, by number from 1, or as last.");
     spec.option("path", &Self::path, "The table.").required();
     spec.option("test_path", &Self::test_path, "A test set with the same columns.");
-    spec.option("target", &Self::target, "The column to predict, or several numeric ones.").required();
-    spec.option("features", &Self::features, "The columns to learn from. By default all the others.");
+    spec.option("target", &Self::target, "The column to predict, or several numeric ones.")
+        .required();
+    spec.option("features", &Self::features,
+                "The columns to learn from. By default all the others.");
     spec.option("ignore", &Self::ignore, "Columns to leave out.");
     spec.option("categorical", &Self::categorical, "Columns that are categories even if numeric.");
     spec.option("id", &Self::id, "A column that names rows. Equal ids stay in one split.");
     spec.option("header", &Self::header, "Whether a row names the columns. By default as found.");
-    spec.option("separator", &Self::separator, "One character, tab or spaces. By default as found.");
-    spec.option("decimal", &Self::decimal, "The decimal mark. By default as found.").one_of({"point", "comma"});
-    spec.option("dates", &Self::dates, "How to read 01/02/2024. By default as found.").one_of({"day_first", "month_first"});
+    spec.option("separator", &Self::separator,
+                "One character, tab or spaces. By default as found.");
+    spec.option("decimal", &Self::decimal, "The decimal mark. By default as found.")
+        .one_of({"point", "comma"});
+    spec.option("dates", &Self::dates, "How to read 01/02/2024. By default as found.")
+        .one_of({"day_first", "month_first"});
     spec.option("encoding", &Self::encoding, "Such as windows-1252 or utf-16. By default UTF-8.");
-    spec.option("missing", &Self::missing, "Spellings of a missing value beside NA, ? and the like.");
-    spec.option("labels", &Self::labels, "Other spellings of labels, each with the label it means.");
-    spec.option("max_categories", &Self::max_categories, "How many of a column's commonest texts get an input each.").at_least(1).at_most(100'000);
-    spec.option("bins", &Self::bins, "Gives each number this many more inputs, one for each quantile bin.").at_least(0).at_most(256);
+    spec.option("missing", &Self::missing,
+                "Spellings of a missing value beside NA, ? and the like.");
+    spec.option("labels", &Self::labels,
+                "Other spellings of labels, each with the label it means.");
+    spec.option("max_categories", &Self::max_categories,
+                "How many of a column's commonest texts get an input each.")
+        .at_least(1)
+        .at_most(100'000);
+    spec.option("bins", &Self::bins,
+                "Gives each number this many more inputs, one for each quantile bin.")
+        .at_least(0)
+        .at_most(256);
   }
 
   Data load(const DataRequest& request) const override {

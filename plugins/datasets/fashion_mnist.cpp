@@ -15,7 +15,8 @@ struct FashionMnistDataset : PublishedImages {
   }
 
   static void describe(Spec<FashionMnistDataset>& spec) {
-    spec.summary("Ten kinds of clothing: 60,000 training and 10,000 test images, 28×28×1, in 0..1.");
+    spec.summary(
+        "Ten kinds of clothing: 60,000 training and 10,000 test images, 28×28×1, in 0..1.");
     describe_mirrors(spec);
   }
 };
@@ -23,4 +24,6 @@ struct FashionMnistDataset : PublishedImages {
 }  // namespace
 }  // namespace netkiln
 
-NETKILN_BUILTIN(datasets_fashion_mnist, registry) { registry.add<netkiln::FashionMnistDataset>("fashion_mnist"); }
+NETKILN_BUILTIN(datasets_fashion_mnist, registry) {
+  registry.add<netkiln::FashionMnistDataset>("fashion_mnist");
+}

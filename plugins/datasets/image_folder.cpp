@@ -11,11 +11,17 @@ struct ImageFolderDataset : Dataset, ImageOptions {
   static void describe(Spec<ImageFolderDataset>& spec) {
     using Self = ImageFolderDataset;
     spec.summary("PNG and JPEG pictures in a folder for each class, scaled to 0..1.");
-    spec.option("path", &Self::path, "Holds the classes' folders, or train, val and test that do.").required();
+    spec.option("path", &Self::path, "Holds the classes' folders, or train, val and test that do.")
+        .required();
     spec.option("validation_path", &Self::validation_path, "A validation set, laid out the same.");
     spec.option("test_path", &Self::test_path, "A test set, laid out the same.");
-    spec.option("size", &Self::size, "What pictures are resized to. By default their usual size, up to 64.").at_least(1).at_most(4096);
-    spec.option("channels", &Self::channels, "1 for grey or 3 for colour. By default as they are.").at_least(1).at_most(3);
+    spec.option("size", &Self::size,
+                "What pictures are resized to. By default their usual size, up to 64.")
+        .at_least(1)
+        .at_most(4096);
+    spec.option("channels", &Self::channels, "1 for grey or 3 for colour. By default as they are.")
+        .at_least(1)
+        .at_most(3);
   }
 
   void validate() const override {
@@ -32,4 +38,6 @@ struct ImageFolderDataset : Dataset, ImageOptions {
 }  // namespace
 }  // namespace netkiln
 
-NETKILN_BUILTIN(datasets_image_folder, registry) { registry.add<netkiln::ImageFolderDataset>("image_folder"); }
+NETKILN_BUILTIN(datasets_image_folder, registry) {
+  registry.add<netkiln::ImageFolderDataset>("image_folder");
+}

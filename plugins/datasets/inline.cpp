@@ -31,7 +31,8 @@ struct InlineDataset : Dataset {
   static void describe(Spec<InlineDataset>& spec) {
     spec.summary("Rows that are written in the experiment itself.");
     spec.option("inputs", &InlineDataset::inputs, "A number or a list for each row.").required();
-    spec.option("targets", &InlineDataset::targets, "A label, a number or a list for each row.").required();
+    spec.option("targets", &InlineDataset::targets, "A label, a number or a list for each row.")
+        .required();
   }
 
   void validate() const override {
@@ -53,13 +54,15 @@ struct InlineDataset : Dataset {
       rows.shape = {1};
     }
     rows.inputs.assign(numbers.begin(), numbers.end());
-    if (std::ranges::all_of(targets, &Value::is_scalar) && request.reads(1) == TargetKind::classes) {
+    if (std::ranges::all_of(targets, &Value::is_scalar) &&
+        request.reads(1) == TargetKind::classes) {
       for (const Value& target : targets) {
         rows.targets.push_back(static_cast<double>(rows.labels.size()));
         rows.labels.push_back(target.text);
       }
     } else {
-      rows.target_width = append_inline_row(Value::list(targets), rows.targets).size() / rows.rows();
+      rows.target_width =
+          append_inline_row(Value::list(targets), rows.targets).size() / rows.rows();
     }
     return data;
   }

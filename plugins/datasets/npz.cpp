@@ -8,7 +8,8 @@ struct NpzDataset : Dataset, ArrayOptions {
 
   static void describe(Spec<NpzDataset>& spec) {
     spec.summary("NumPy arrays x_train and y_train, and optionally x_val, y_val, x_test, y_test.");
-    spec.option("path", &NpzDataset::path, "A file from numpy.savez or savez_compressed.").required();
+    spec.option("path", &NpzDataset::path, "A file from numpy.savez or savez_compressed.")
+        .required();
     describe_arrays(spec);
   }
 

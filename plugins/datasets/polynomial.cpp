@@ -17,8 +17,10 @@ struct PolynomialDataset : Dataset {
     spec.option("coefficients", &Self::coefficients, "From the constant up.").required();
     spec.option("range", &Self::range, "The first and the last x.").type.length = 2;
     spec.option("points", &Self::points, "How many rows.").at_least(1).at_most(1e8);
-    spec.option("noise", &Self::noise, "The deviation of the noise that is added to y.").at_least(0);
-    spec.option("seed", &Self::seed, "Of the noise, so that all of a run's seeds see the same rows.");
+    spec.option("noise", &Self::noise, "The deviation of the noise that is added to y.")
+        .at_least(0);
+    spec.option("seed", &Self::seed,
+                "Of the noise, so that all of a run's seeds see the same rows.");
   }
 
   void validate() const override {
@@ -39,7 +41,8 @@ struct PolynomialDataset : Dataset {
     for (Index i = 0; i < points; ++i) {
       const double x = range[0] + spacing * static_cast<double>(i);
       double y = 0;
-      for (auto coefficient = coefficients.rbegin(); coefficient != coefficients.rend(); ++coefficient) {
+      for (auto coefficient = coefficients.rbegin(); coefficient != coefficients.rend();
+           ++coefficient) {
         y = y * x + *coefficient;
       }
       data.train.add({static_cast<float>(x)}, y + noise * random.normal(i));
@@ -51,4 +54,6 @@ struct PolynomialDataset : Dataset {
 }  // namespace
 }  // namespace netkiln
 
-NETKILN_BUILTIN(datasets_polynomial, registry) { registry.add<netkiln::PolynomialDataset>("polynomial"); }
+NETKILN_BUILTIN(datasets_polynomial, registry) {
+  registry.add<netkiln::PolynomialDataset>("polynomial");
+}
