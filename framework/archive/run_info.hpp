@@ -20,6 +20,8 @@ struct RecordedFile {
   /// Absolute for data, and relative to the run for plugins and weights.
   std::string path;
   std::string sha256;
+  /// 0 for a folder.
+  Index bytes = 0;
 };
 
 /// Where and how one stretch of a run was trained.
@@ -29,7 +31,7 @@ struct Session {
   std::string started;
   std::vector<std::string> command;
   int threads = 1;
-  /// All that can change the bits: `version`, `commit`, `compiler`, `build_type`, `onednn`,
+  /// All that can change the bits: `version`, `commit`, `compiler`, `build_id`, `onednn`,
   /// `libc`, `cpu`, `instruction_set` and so on.
   Entries<std::string> platform;
 };
@@ -39,6 +41,7 @@ struct Provenance {
   std::vector<Session> sessions;
   std::vector<RecordedFile> data;
   std::vector<RecordedFile> plugins;
+  /// The starting weights, and any other file that an option of the model names.
   std::vector<RecordedFile> weights;
   /// Of the experiment's folder. Empty outside a git repository.
   std::string git_commit;
@@ -51,6 +54,8 @@ struct SplitMetrics {
   Index rows = 0;
   /// `loss`, then each metric. An undefined one is NaN.
   Entries<double> values;
+  /// Rows counted by true class, then by predicted class. Empty if RunInfo::classes is.
+  std::vector<std::vector<Index>> confusion = {};
 };
 
 /// The content of run.json.
@@ -68,13 +73,20 @@ struct RunInfo {
   Index parameters = 0;
   /// Empty until the run is completed.
   std::vector<SplitMetrics> metrics;
+  /// Of a classifier with up to 100 classes.
+  std::vector<std::string> classes;
   /// For `loss` and each metric, so that runs can be ranked without their plugins.
   std::map<std::string, bool> higher_is_better;
   double train_seconds = 0;
   double total_seconds = 0;
   Provenance provenance;
-  /// Each file's SHA-256, by its path within the run.
+  /// Each file's SHA-256, by its path within the run. Files that training changes are here only
+  /// once it has ended in order.
   std::map<std::string, std::string> files;
+  /// Of the experiment and data that it began with. It tells this run's checkpoints from others.
+  std::string fingerprint;
+  /// While `resume` replaces config.yaml, the SHA-256 of the new one.
+  std::string next_config;
 
   /// Empty if the split or the metric was not measured, or is undefined.
   std::optional<double> metric(const std::string& split, const std::string& metric_name) const;

@@ -23,12 +23,14 @@ struct RunObserver {
 };
 
 struct RunOptions {
-  /// For the provenance: the program's arguments, and the folder whose git commit is recorded.
+  /// For the provenance: the program's arguments, and the file whose git commit is recorded.
   std::vector<std::string> command = {};
-  std::filesystem::path experiment_folder = {};
+  std::filesystem::path experiment_file = {};
   /// Time that was spent on loading before the call, for `timing.total_seconds`.
   double seconds_before = 0;
   bool profile = false;
+  /// Call `catch_interrupts` once loading is over.
+  bool interruptible = false;
   RunObserver* observer = nullptr;
 };
 
@@ -46,6 +48,9 @@ void catch_interrupts();
 /// The signal that was caught, or 0.
 int caught_interrupt();
 
+/// Throws InputError unless the path is empty, or names nothing or an empty folder.
+void require_free_folder(const std::filesystem::path& folder);
+
 /// Trains in `folder`, which must be new or empty; if the path is empty, in results/<name>/<id>/.
 /// Throws InputError before it makes the folder. A later exception marks the run as failed.
 RunResult start_run(Setup& setup, const std::filesystem::path& folder, const RunOptions& options);
@@ -55,6 +60,8 @@ struct ResumeOptions {
   std::vector<std::string> overrides = {};
   std::filesystem::path data_folder = {};
   LoadOptions loading = {};
+  /// The run's data, if the caller has loaded it already.
+  const PreparedData* data = nullptr;
 };
 
 /// Goes on from the last good checkpoint. A completed run that is not lengthened returns at once.

@@ -71,6 +71,10 @@ StoredTensor decode_tensor(const std::string& name, const nlohmann::json& entry,
   }
   tensor.values.resize(count);
   type->widen(buffer.data() + begin, tensor.values);
+  if (type_name == "F64" && count > 0) {
+    tensor.exact.resize(count);
+    std::memcpy(tensor.exact.data(), buffer.data() + begin, end - begin);
+  }
   return tensor;
 }
 
@@ -112,20 +116,28 @@ TensorFile decode_tensor_file(std::string_view bytes) {
 }  // namespace
 
 std::string encode_safetensors(std::span<const NamedTensor> tensors,
-                               const std::map<std::string, std::string>& metadata) {
+                               const std::map<std::string, std::string>& metadata, const std::map<std::string, std::vector<double>>& lists) {
   auto header = nlohmann::json::object();
   if (!metadata.empty()) {
     header[metadata_key] = metadata;
   }
+  std::vector<std::span<const std::byte>> blocks;
   std::size_t end = 0;
-  for (const NamedTensor& tensor : tensors) {
-    if (header.contains(tensor.name)) {
-      throw std::logic_error("two tensors are named '" + tensor.name + "'");
+  const auto add = [&](const std::string& name, const char* type, const Shape& shape,
+                       std::span<const std::byte> block) {
+    if (header.contains(name)) {
+      throw std::logic_error("two tensors are named '" + name + "'");
     }
-    header[tensor.name] = {{"dtype", "F32"},
-                           {"shape", tensor.shape.dims},
-                           {"data_offsets", {end, end + tensor.values.size_bytes()}}};
-    end += tensor.values.size_bytes();
+    header[name] = {
+        {"dtype", type}, {"shape", shape.dims}, {"data_offsets", {end, end + block.size()}}};
+    end += block.size();
+    blocks.push_back(block);
+  };
+  for (const auto& [name, list] : lists) {
+    add(name, "F64", {static_cast<Index>(list.size())}, std::as_bytes(std::span(list)));
+  }
+  for (const NamedTensor& tensor : tensors) {
+    add(tensor.name, "F32", tensor.shape, std::as_bytes(tensor.values));
   }
   std::string text = header.dump();
   // Padding aligns the values for readers that map the file.
@@ -135,8 +147,8 @@ std::string encode_safetensors(std::span<const NamedTensor> tensors,
   std::string bytes;
   bytes.reserve(length_bytes + length + end);
   bytes.append(reinterpret_cast<const char*>(&length), length_bytes).append(text);
-  for (const NamedTensor& tensor : tensors) {
-    bytes.append(reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size_bytes());
+  for (const auto block : blocks) {
+    bytes.append(reinterpret_cast<const char*>(block.data()), block.size());
   }
   return bytes;
 }

@@ -20,6 +20,8 @@ struct NamedTensor {
 struct StoredTensor {
   Shape shape;
   std::vector<float> values;
+  /// The same values unrounded, if they were stored as F64.
+  std::vector<double> exact = {};
 };
 
 struct TensorFile {
@@ -27,8 +29,10 @@ struct TensorFile {
   std::map<std::string, std::string> metadata;
 };
 
+/// Each of `lists` becomes an F64 tensor with one axis.
 std::string encode_safetensors(std::span<const NamedTensor> tensors,
-                               const std::map<std::string, std::string>& metadata = {});
+                               const std::map<std::string, std::string>& metadata = {},
+                               const std::map<std::string, std::vector<double>>& lists = {});
 
 /// Every numeric element type becomes f32. Throws InputError, which names the file.
 TensorFile read_safetensors(const std::filesystem::path& path);
