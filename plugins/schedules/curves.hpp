@@ -11,13 +11,6 @@ inline double cosine_between(double from, double to, double position) {
   return to + (from - to) * (1 + std::cos(std::numbers::pi * position)) / 2;
 }
 
-inline void require_interval(const Duration& every) {
-  if (every.count < 1) {
-    throw InputError::in_option("every", "'every' cannot be " + every.text(),
-                                "write '1 step', '1 epoch' or longer");
-  }
-}
-
 /// A schedule that may begin with a linear ramp.
 struct WarmedSchedule : Schedule {
   Duration warmup{0, Duration::Unit::steps};
@@ -47,8 +40,6 @@ struct GeometricSchedule : WarmedSchedule {
     spec.option("factor", &T::factor, "Multiplies the rate at each change.").above(0);
     describe_warmup(spec);
   }
-
-  void validate() const override { require_interval(every); }
 
   double rate(const Progress& progress, const State& /*state*/) const override {
     const Index changes = progress.step / every.steps(progress.steps_per_epoch);

@@ -31,7 +31,6 @@ struct PlateauSchedule : WarmedSchedule {
     describe_warmup(spec);
   }
 
-  void validate() const override { require_interval(every); }
   std::optional<Watch> watch() const override { return Watch{metric, every}; }
 
   double rate(const Progress& progress, const State& state) const override {
