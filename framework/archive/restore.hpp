@@ -10,6 +10,8 @@ namespace netkiln {
 
 // All of these throw InputError. The run must outlive what they return.
 
+/// config.yaml, unchecked, once it and the files that it refers to have their hashes.
+Value run_tree(const Run& run);
 /// Loads the run's plugins, if they are trusted. Needs no data.
 Experiment run_experiment(const Run& run, const LoadOptions& loading = {});
 Encoding run_encoding(const Run& run);

@@ -20,6 +20,9 @@ class Run {
  public:
   /// Reads run.json from a folder, or unpacks and checks a .tar.gz. Throws InputError.
   explicit Run(const std::filesystem::path& path);
+  /// The same, but an archive's files need not have their hashes.
+  struct Unchecked {};
+  Run(const std::filesystem::path& path, Unchecked tag);
 
   /// As the user gave it.
   const std::filesystem::path& path() const { return path_; }

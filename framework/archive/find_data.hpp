@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+
+#include "archive/run.hpp"
+#include "data/prepared_data.hpp"
+
+namespace netkiln {
+
+struct FoundData {
+  RecordedFile wanted;
+  /// Absolute, or empty if nothing has the hash.
+  std::filesystem::path path = {};
+  /// A file of the right name with another hash, if there is one.
+  std::filesystem::path changed = {};
+
+  /// The path. Throws InputError if there is none.
+  std::filesystem::path require() const;
+};
+
+/// Looks for one of `provenance.data` inside the run, below `data_folder` and where it was.
+FoundData find_data(const Run& run, std::size_t position, const std::filesystem::path& data_folder);
+
+/// Throws InputError unless the data was read from files with the recorded hashes.
+void require_recorded_data(const Provenance& provenance, const PreparedData& data);
+
+}  // namespace netkiln

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "archive/run_info.hpp"
+
+namespace netkiln {
+
+/// The newest format that this version reads, and the one that it writes.
+inline constexpr int run_format = 1;
+
+/// The names in a run's folder.
+namespace run_file {
+inline constexpr const char* info = "run.json";
+inline constexpr const char* config = "config.yaml";
+inline constexpr const char* encoding = "encoding.json";
+inline constexpr const char* metrics = "metrics.jsonl";
+inline constexpr const char* model = "model.safetensors";
+inline constexpr const char* checkpoints = "checkpoints";
+inline constexpr const char* plugins = "plugins";
+inline constexpr const char* weights = "weights";
+inline constexpr const char* data = "data";
+inline constexpr const char* lock = ".lock";
+}  // namespace run_file
+
+/// Whether training writes this file of a run, and does not only read it.
+bool is_run_output(const std::string& name);
+
+/// Where `pack --with-data` puts one of `provenance.data`, relative to the run.
+std::filesystem::path packed_data_path(const Provenance& provenance, std::size_t position);
+
+/// Whether a path is relative and has no "..", so that it stays below the folder it is put in.
+bool stays_inside(const std::filesystem::path& path);
+
+/// Any text as the name of one visible folder.
+std::string folder_name_for(std::string_view text);
+
+}  // namespace netkiln

@@ -1,0 +1,59 @@
+#include "archive/restore.hpp"
+
+#include <netkiln/dataset.hpp>
+
+#include "archive/find_data.hpp"
+#include "archive/layout.hpp"
+#include "support/files.hpp"
+
+namespace netkiln {
+
+Value run_tree(const Run& run) {
+  run.verified(run_file::config);
+  for (const auto& [name, hash] : run.info().files) {
+    if (!is_run_output(name)) {
+      run.verified(name);
+    }
+  }
+  return run.config();
+}
+
+Experiment run_experiment(const Run& run, const LoadOptions& loading) {
+  return open_experiment(run_tree(run), loading);
+}
+
+Encoding run_encoding(const Run& run) {
+  return Encoding::from_json(read_file(run.verified(run_file::encoding)),
+                             run.path() / run_file::encoding);
+}
+
+Network run_network(const Run& run, const LoadOptions& loading) {
+  const std::filesystem::path weights = run.verified(run_file::model);
+  const Experiment experiment = run_experiment(run, loading);
+  return restore_network(experiment, run_encoding(run), weights);
+}
+
+PreparedData run_data(const Run& run, const Experiment& experiment,
+                      const std::filesystem::path& data_folder) {
+  const std::vector<RecordedFile>& recorded = run.info().provenance.data;
+  Value dataset = experiment.dataset.value();
+  std::vector<std::filesystem::path> folders;
+  if (!data_folder.empty()) {
+    folders.push_back(data_folder);
+  }
+  for (std::size_t i = 0; i < recorded.size(); ++i) {
+    const FoundData found = find_data(run, i, data_folder);
+    if (Value* option = dataset.find(recorded[i].option)) {
+      option->text = found.require();
+    } else if (!found.path.empty()) {
+      folders.insert(folders.begin(), found.path.parent_path());
+    }
+  }
+  Experiment moved = experiment;
+  moved.dataset = Choice<Dataset>(dataset, *experiment.registry);
+  PreparedData data = prepare_data(moved, folders);
+  require_recorded_data(run.info().provenance, data);
+  return data;
+}
+
+}  // namespace netkiln

@@ -1,0 +1,147 @@
+#include "cli/run_display.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <iostream>
+
+#include "archive/run.hpp"
+#include "engine/threads.hpp"
+#include "report/terminal_chart.hpp"
+#include "support/console.hpp"
+#include "support/shell_word.hpp"
+#include "support/text.hpp"
+
+namespace netkiln {
+namespace {
+
+std::string displayed_figure(double value) {
+  return std::isnan(value) ? "-" : fmt::format("{:#.4g}", value);
+}
+
+std::string progress_line(const Record& record) {
+  std::string line =
+      fmt::format("epoch {}  step {}  {:10}", record.epoch, record.step, record.split);
+  for (const auto& [name, value] : record.values) {
+    line += fmt::format("  {} {}", name, displayed_figure(value));
+  }
+  return line;
+}
+
+std::string final_metrics_table(const RunInfo& info) {
+  std::vector<std::vector<std::string>> rows;
+  for (const SplitMetrics& measured : info.metrics) {
+    std::vector<std::string> heading{"split", "rows"};
+    std::vector<std::string> row{measured.split, with_commas(measured.rows)};
+    for (const auto& [name, value] : measured.values) {
+      heading.push_back(name);
+      row.push_back(displayed_figure(value));
+    }
+    if (rows.empty()) {
+      rows.push_back(heading);
+    }
+    row.resize(rows.front().size());
+    rows.push_back(row);
+  }
+  return rows.empty() ? "" : format_table(rows, 'l' + std::string(rows.front().size() - 1, 'r'));
+}
+
+std::string completion_line(const RunInfo& info) {
+  std::string line =
+      fmt::format("{} after {} steps in {} ({} of training)",
+                  info.stopped_early ? "stopped early" : "completed", with_commas(info.steps),
+                  format_seconds(info.total_seconds), format_seconds(info.train_seconds));
+  if (info.saved_step && info.saved_step != info.steps) {
+    line += "; the best weights, from step " + with_commas(*info.saved_step) + ", are saved";
+  }
+  return line;
+}
+
+}  // namespace
+
+void RunDisplay::declare(Arguments& arguments) {
+  arguments.threads();
+  arguments.flag("--quiet", quiet_, "Show only warnings and the result.");
+}
+
+void RunDisplay::begin() {
+  set_quiet(quiet_);
+  begun_ = std::chrono::steady_clock::now();
+}
+
+double RunDisplay::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - begun_).count();
+}
+
+RunOptions RunDisplay::options() {
+  return {.command = command_line(),
+          .seconds_before = seconds(),
+          .interruptible = true,
+          .observer = this};
+}
+
+void RunDisplay::started(const Setup& setup, const std::filesystem::path& /*folder*/, Index step) {
+  for (const std::string& line : setup.data.summary) {
+    note(line);
+  }
+  for (const Diagnostic& warning : setup.warnings) {
+    print_above_bar(warning.text());
+  }
+  const int threads = std::min(thread_count(), setup.usable_threads);
+  note(fmt::format("training {}: {} steps, {} an epoch, on {} thread{}{}",
+                   setup.network.experiment.name, with_commas(setup.total_steps),
+                   with_commas(setup.steps_per_epoch), threads, threads == 1 ? "" : "s",
+                   step > 0 ? ", resumed after step " + with_commas(step) : ""));
+  if (terminal_columns(STDERR_FILENO) > 0) {
+    bar_.emplace("training", setup.total_steps, "steps");
+    bar_->set(step);
+  }
+}
+
+void RunDisplay::stepped(Index step) {
+  if (bar_) {
+    bar_->set(step);
+  }
+}
+
+void RunDisplay::logged(const Record& record) {
+  // Past its first lines a split is shown once a second, however often it is logged.
+  constexpr Index unthrottled_lines = 100;
+  if (quiet_ || record.values.empty()) {
+    return;
+  }
+  auto& [when, count] = shown_[record.split];
+  if (count >= unthrottled_lines && seconds() - when < 1) {
+    return;
+  }
+  when = seconds();
+  ++count;
+  if (!bar_) {
+    note(progress_line(record));
+  } else if (record.split == "train") {
+    bar_->set_status(fmt::format("epoch {}  loss {}", record.epoch,
+                                 displayed_figure(record.values.front().second)));
+  }
+}
+
+int RunDisplay::conclude(const RunResult& result) {
+  end();
+  const RunInfo& info = result.info;
+  if (info.status == RunStatus::diverged) {
+    print_above_bar("error: " + info.error);
+  } else if (info.status == RunStatus::interrupted) {
+    print_above_bar(
+        fmt::format("interrupted and saved after step {}; go on with: netkiln resume {}",
+                    with_commas(info.steps), shell_word(result.folder.string())));
+  } else {
+    if (!quiet_ && isatty(STDOUT_FILENO) != 0) {
+      std::cout << '\n' << terminal_chart(chart_of_records(Run(result.folder).records())) << '\n';
+    }
+    std::cout << terminal_safe(final_metrics_table(info)) << completion_line(info) << '\n';
+  }
+  std::cout << result.profile << "run: " << terminal_safe(result.folder.string()) << '\n';
+  return result.exit_status;
+}
+
+}  // namespace netkiln
