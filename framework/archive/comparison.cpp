@@ -169,7 +169,7 @@ std::string Reproduction::text() const {
   constexpr std::array words{"identical\n", "close\n", "different\n"};
   std::string text;
   for (const std::string& finding : findings) {
-    text += terminal_safe(finding) + '\n';
+    text += printable(finding) + '\n';
   }
   return text + words.at(static_cast<std::size_t>(verdict));
 }

@@ -89,7 +89,7 @@ class TarballReader {
 
   [[noreturn]] void refuse(const fs::path& name, const std::string& cause) const {
     throw InputError("the archive '" + path_.string() + "' is refused: its entry '" +
-                         terminal_safe(name.string().substr(0, 200)) + "' " + cause,
+                         printable(name.string().substr(0, 200)) + "' " + cause,
                      "make archives with 'netkiln pack'");
   }
 

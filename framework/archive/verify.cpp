@@ -101,7 +101,7 @@ std::string Verification::text() const {
   std::string text;
   for (const auto* lines : {&remarks, &faults}) {
     for (const std::string& line : *lines) {
-      text += terminal_safe(line) + '\n';
+      text += printable(line) + '\n';
     }
   }
   return text + (faults.empty() ? fmt::format("ok: {} files have their recorded SHA-256\n", files)

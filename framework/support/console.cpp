@@ -62,7 +62,7 @@ bool is_quiet() { return screen().quiet; }
 
 void print_above_bar(const std::string& line) {
   const std::lock_guard lock(screen().mutex);
-  screen().show(terminal_safe(line) + '\n', screen().bar);
+  screen().show(printable(line) + '\n', screen().bar);
 }
 
 void note(const std::string& message) {
@@ -83,7 +83,7 @@ int terminal_columns(int descriptor) {
   return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : usual_columns;
 }
 
-std::string terminal_safe(std::string_view text) {
+std::string printable(std::string_view text) {
   std::string safe(text);
   std::ranges::replace_if(
       safe, [](unsigned char byte) { return (byte < ' ' && byte != '\n') || byte == 0x7F; }, ' ');
@@ -128,7 +128,7 @@ struct ProgressBar::State {
     if (rate > 0 && total >= now) {
       text += "  " + format_seconds(static_cast<double>(total - now) / rate) + " left";
     }
-    return fit_to_columns(terminal_safe(text + "  " + status), columns - 1);
+    return fit_to_columns(printable(text + "  " + status), columns - 1);
   }
 
   void paint() {

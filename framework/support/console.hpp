@@ -18,6 +18,6 @@ int terminal_columns(int descriptor);
 
 /// Text from a file with its control characters replaced, so that it cannot steer a terminal.
 /// Line ends stay.
-std::string terminal_safe(std::string_view text);
+std::string printable(std::string_view text);
 
 }  // namespace netkiln
