@@ -16,24 +16,6 @@ std::array<Index, 3> normalization_key(ConstTensor input, float epsilon) {
   return {input.rows, input.width, std::bit_cast<std::int32_t>(epsilon)};
 }
 
-onednn::Primitive make_column_normalization(ConstTensor input, float epsilon) {
-  // The rows pose as the pixels of one image, for which oneDNN has its fast kernels.
-  const dnnl::memory::desc data({1, input.width, input.rows, 1}, onednn::f32,
-                                dnnl::memory::format_tag::nhwc);
-  const auto inference = dnnl::prop_kind::forward_inference;
-  const auto flags = weight_and_bias() | NormalizationFlags::use_global_stats;
-#if DNNL_VERSION_MAJOR >= 3
-  const dnnl::batch_normalization_forward::primitive_desc description(
-      onednn::engine(), inference, data, data, epsilon, flags, onednn::attributes());
-#else
-  const dnnl::batch_normalization_forward::primitive_desc description(
-      {inference, data, epsilon, flags}, onednn::attributes(), onednn::engine());
-#endif
-  return {description,
-          {DNNL_ARG_SRC, DNNL_ARG_MEAN, DNNL_ARG_VARIANCE, DNNL_ARG_SCALE, DNNL_ARG_SHIFT,
-           DNNL_ARG_DST}};
-}
-
 dnnl::layer_normalization_forward::primitive_desc describe_row_normalization(ConstTensor input,
                                                                              float epsilon) {
   using Tag = dnnl::memory::format_tag;
@@ -69,15 +51,6 @@ onednn::Primitive make_row_normalization_backward(ConstTensor input, float epsil
 }
 
 }  // namespace
-
-void normalize_columns(const Normalization& normalization, const Moments& moments,
-                       ConstTensor input, Tensor output) {
-  const auto& primitive = onednn::cached(normalization_key(input, normalization.epsilon), [&] {
-    return make_column_normalization(input, normalization.epsilon);
-  });
-  primitive({input.data, moments.mean.data(), moments.variance.data(), normalization.weight.data(),
-             normalization.bias.data(), output.data});
-}
 
 void normalize_rows(const Normalization& normalization, const Moments& moments, ConstTensor input,
                     Tensor output) {

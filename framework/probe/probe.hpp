@@ -18,7 +18,7 @@ struct ProbeOptions {
 struct ProbeReport {
   /// The cases that were checked, such as "input 5×6×4". With none, nothing is known.
   std::vector<std::string> checked;
-  /// The cases that the component's `setup` refused, each with its reason.
+  /// The cases that it refused, threw on, or had no finite output for, each with the reason.
   std::vector<std::string> refused;
   /// What is wrong, a sentence each.
   std::vector<std::string> findings;

@@ -9,8 +9,14 @@ struct AvgPool2dLayer : SlidingPoolingLayer {
     describe_window(spec);
   }
 
-  Shape setup(LayerSetup& setup) override {
-    return plan(setup, Pooling::Method::average, window());
+  Shape setup(LayerSetup& setup) override { return plan(setup, window()); }
+
+  void forward(const Pass& pass) const override {
+    average_pool(pooling, pass.input(), pass.output);
+  }
+
+  void backward(const Pass& pass) const override {
+    average_pool_backward(pooling, pass.output_gradient, pass.input_gradient());
   }
 
   bool export_onnx(OnnxNode& node) const override {

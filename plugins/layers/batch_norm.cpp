@@ -34,8 +34,22 @@ void sum_columns(Index rows, std::span<double> sums, First first, Second second)
   });
 }
 
-/// Statistics cover the whole batch, of which a call sees a few rows. So the sums and the backward
-/// pass are loops here, and oneDNN is given the moments.
+template <class Formula>
+void set_each(Tensor target, Formula formula) {
+  vectorized([=] {
+    const Formula local = formula;
+    for (Index r = 0; r < target.rows; ++r) {
+      const std::span<float> row = target.row(r);
+#pragma omp simd
+      for (Index c = 0; c < std::ssize(row); ++c) {
+        row[c] = local(r, c);
+      }
+    }
+  });
+}
+
+/// Statistics cover the whole batch, of which a call sees a few rows, and oneDNN's primitive cannot
+/// be split that way. Given the moments, it is slower than a loop and writes past the cache.
 struct BatchNormLayer : Layer {
   enum Parameter { weight, bias, running_mean, running_var };
 
@@ -106,6 +120,14 @@ struct BatchNormLayer : Layer {
     return batch;
   }
 
+  std::span<const float> scales(const Pass& pass, const Moments& used) const {
+    const std::span<float> scale = scratch(pass, 2);
+    for_each_index(channels, [=, gain = pass.parameters[weight], floor = epsilon](Index c) {
+      scale[c] = gain[c] / std::sqrt(used.variance[c] + floor);
+    });
+    return scale;
+  }
+
   void sum_forward(const Pass& pass, std::span<double> sums) const override {
     const ConstTensor x = with_width(pass.input(), channels);
     sum_columns(
@@ -114,8 +136,12 @@ struct BatchNormLayer : Layer {
   }
 
   void forward(const Pass& pass) const override {
-    normalize_columns({pass.parameters[weight], pass.parameters[bias], epsilon}, moments(pass),
-                      with_width(pass.input(), channels), with_width(pass.output, channels));
+    const Moments used = moments(pass);
+    set_each(with_width(pass.output, channels),
+             [x = with_width(pass.input(), channels), mean = used.mean, scale = scales(pass, used),
+              shift = pass.parameters[bias]](Index r, Index c) {
+               return (x(r, c) - mean[c]) * scale[c] + shift[c];
+             });
   }
 
   void sum_backward(const Pass& pass, std::span<double> sums) const override {
@@ -144,13 +170,10 @@ struct BatchNormLayer : Layer {
 
   /// dx = (dy - offset - (x - mean) × slope) × scale. Running statistics leave only the scale.
   void backward_to_input(const Pass& pass, const Moments& used) const {
-    const std::span<float> scale = scratch(pass, 2);
     const std::span<float> offset = scratch(pass, 3);
     const std::span<float> slope = scratch(pass, 4);
-    for_each_index(channels, [=, gain = pass.parameters[weight], floor = epsilon](Index c) {
-      scale[c] = gain[c] / std::sqrt(used.variance[c] + floor);
-      offset[c] = slope[c] = 0;
-    });
+    std::ranges::fill(offset, 0.0F);
+    std::ranges::fill(slope, 0.0F);
     if (uses_batch(pass)) {
       for_each_index(channels, [=, sums = pass.gradient_sums, share = 1 / count(pass),
                                 floor = epsilon](Index c) {
@@ -159,16 +182,12 @@ struct BatchNormLayer : Layer {
             static_cast<float>(sums[sums.size() / 2 + c] * share) / (used.variance[c] + floor);
       });
     }
-    vectorized([=, x = with_width(pass.input(), channels),
-                dy = with_width(pass.output_gradient, channels),
-                dx = with_width(pass.input_gradient(), channels)] {
-      for (Index r = 0; r < x.rows; ++r) {
-#pragma omp simd
-        for (Index c = 0; c < x.width; ++c) {
-          dx(r, c) = (dy(r, c) - offset[c] - (x(r, c) - used.mean[c]) * slope[c]) * scale[c];
-        }
-      }
-    });
+    set_each(
+        with_width(pass.input_gradient(), channels),
+        [=, x = with_width(pass.input(), channels), dy = with_width(pass.output_gradient, channels),
+         scale = scales(pass, used)](Index r, Index c) {
+          return (dy(r, c) - offset[c] - (x(r, c) - used.mean[c]) * slope[c]) * scale[c];
+        });
   }
 
   void update_state(const Pass& pass) const override {

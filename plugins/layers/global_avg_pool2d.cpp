@@ -10,7 +10,15 @@ struct GlobalAvgPool2dLayer : PoolingLayer {
 
   Shape setup(LayerSetup& setup) override {
     const Pair whole{setup.image()[0], setup.image()[1]};
-    return {plan(setup, Pooling::Method::average, {.kernel = whole, .stride = whole}).last()};
+    return {plan(setup, {.kernel = whole, .stride = whole}).last()};
+  }
+
+  void forward(const Pass& pass) const override {
+    average_pool(pooling, pass.input(), pass.output);
+  }
+
+  void backward(const Pass& pass) const override {
+    average_pool_backward(pooling, pass.output_gradient, pass.input_gradient());
   }
 
   bool export_onnx(OnnxNode& node) const override {

@@ -26,7 +26,6 @@ struct LayerNormLayer : Layer {
                         {.name = "bias", .shape = {width}}};
     setup.flops = 7.0 * static_cast<double>(shape.size());
     setup.saved_per_row = shape.size() / width * 2;
-    setup.scratch_per_row = setup.saved_per_row;
     setup.scratch = Shape{2, width}.size();
     setup.backward_reads_output = false;
     return shape;
@@ -36,11 +35,9 @@ struct LayerNormLayer : Layer {
     return {pass.parameters[0], pass.parameters[1], epsilon};
   }
 
-  /// Nothing is saved while evaluating.
   Moments moments(const Pass& pass) const {
-    const std::span<float> room = pass.saved.empty() ? pass.scratch : pass.saved.all();
-    const Index count = pass.input().size() / shape.last();
-    return {room.first(count), room.subspan(count, count)};
+    const Tensor halves{pass.saved.data, 2, pass.input().size() / shape.last()};
+    return {halves.row(0), halves.row(1)};
   }
 
   void forward(const Pass& pass) const override {

@@ -10,7 +10,17 @@ struct MaxPool2dLayer : SlidingPoolingLayer {
   }
 
   Shape setup(LayerSetup& setup) override {
-    return plan(setup, Pooling::Method::maximum, window());
+    Shape output = plan(setup, window());
+    setup.saved_per_row = output.size();
+    return output;
+  }
+
+  void forward(const Pass& pass) const override {
+    max_pool(pooling, pass.input(), pass.output, pass.saved);
+  }
+
+  void backward(const Pass& pass) const override {
+    max_pool_backward(pooling, pass.output_gradient, pass.saved, pass.input_gradient());
   }
 
   bool export_onnx(OnnxNode& node) const override {

@@ -17,11 +17,7 @@ struct Normalization {
   float epsilon = 0;
 };
 
-/// Normalizes each column by the moments given. These functions run on oneDNN, in this thread.
-void normalize_columns(const Normalization& normalization, const Moments& moments,
-                       ConstTensor input, Tensor output);
-
-/// Normalizes each row by its own moments, which it writes.
+/// Normalizes each row by its own moments, which it writes. On oneDNN, in this thread.
 void normalize_rows(const Normalization& normalization, const Moments& moments, ConstTensor input,
                     Tensor output);
 /// Sets all three gradients.

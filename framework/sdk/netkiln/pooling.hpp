@@ -5,25 +5,24 @@
 
 namespace netkiln {
 
-/// 2D pooling on oneDNN, in the calling thread. Each row of a tensor is one image, height × width
-/// × channels. An average counts the padding as zeros, as PyTorch does.
+/// 2D pooling in the calling thread. Each row of a tensor is one image, height × width × channels.
 struct Pooling {
-  enum class Method { maximum, average };
-
-  Method method = Method::maximum;
   Shape input = {};
-  /// Its dilation must be 1.
+  /// Its dilation must be 1, and its padding less than its kernel.
   Window window = {};
 
   Shape output() const { return window.output(input, input.last()); }
 };
 
-/// The floats in which `pool` notes, for one image, where each maximum was.
-Index saved_per_image(const Pooling& pooling);
+/// On oneDNN. The padding counts as zeros, as in PyTorch.
+void average_pool(const Pooling& pooling, ConstTensor input, Tensor output);
+void average_pool_backward(const Pooling& pooling, ConstTensor output_gradient,
+                           Tensor input_gradient);
 
-/// `saved` may be empty if no `pool_backward` follows.
-void pool(const Pooling& pooling, ConstTensor input, Tensor output, Tensor saved);
-void pool_backward(const Pooling& pooling, ConstTensor output_gradient, ConstTensor saved,
-                   Tensor input_gradient);
+/// `winners` is as large as the output, and notes where each maximum was. The first of equal values
+/// wins, and so does NaN.
+void max_pool(const Pooling& pooling, ConstTensor input, Tensor output, Tensor winners);
+void max_pool_backward(const Pooling& pooling, ConstTensor output_gradient, ConstTensor winners,
+                       Tensor input_gradient);
 
 }  // namespace netkiln

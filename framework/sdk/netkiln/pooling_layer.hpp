@@ -9,9 +9,7 @@ namespace netkiln {
 struct PoolingLayer : Layer {
   Pooling pooling;
 
-  Shape plan(LayerSetup& setup, Pooling::Method method, const Window& window);
-  void forward(const Pass& pass) const override;
-  void backward(const Pass& pass) const override;
+  Shape plan(LayerSetup& setup, const Window& window);
 };
 
 /// A pooling layer whose window the user chooses.

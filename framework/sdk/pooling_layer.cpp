@@ -2,22 +2,13 @@
 
 namespace netkiln {
 
-Shape PoolingLayer::plan(LayerSetup& setup, Pooling::Method method, const Window& window) {
-  pooling = {.method = method, .input = setup.image(), .window = window};
+Shape PoolingLayer::plan(LayerSetup& setup, const Window& window) {
+  pooling = {.input = setup.image(), .window = window};
   Shape output = pooling.output();
   setup.flops = static_cast<double>(output.size()) * window.kernel.height * window.kernel.width;
-  setup.saved_per_row = saved_per_image(pooling);
   setup.backward_reads_input = false;
   setup.backward_reads_output = false;
   return output;
-}
-
-void PoolingLayer::forward(const Pass& pass) const {
-  pool(pooling, pass.input(), pass.output, pass.saved);
-}
-
-void PoolingLayer::backward(const Pass& pass) const {
-  pool_backward(pooling, pass.output_gradient, pass.saved, pass.input_gradient());
 }
 
 void SlidingPoolingLayer::validate() const {

@@ -1,0 +1,186 @@
+#include "probe/layer_run.hpp"
+
+#include <deque>
+#include <functional>
+
+namespace netkiln::probe {
+namespace {
+
+class LayerRun {
+ public:
+  LayerRun(const Subject& subject, const Manner& manner)
+      : subject_(subject), layer_(*subject.layer), setup_(subject.setup), manner_(manner) {
+    for (std::size_t i = 0; i < subject.inputs.size(); ++i) {
+      inputs_.push_back(tensor(keep(input_name(i), Guarded(subject.inputs[i]))));
+    }
+    for (std::size_t i = 0; i < subject.parameters.size(); ++i) {
+      parameters_.push_back(keep(parameter_name(i), Guarded(subject.parameters[i])));
+    }
+    output_ = manner.in_place ? inputs_[0] : unset("the output", subject.shape.size());
+    saved_ = unset("pass.saved", setup_.saved_per_row);
+    packed_ = keep("pass.packed", Guarded(setup_.packed, 0));
+    scratch_ = keep("pass.scratch", Guarded(scratch_size(shard_rows()), junk));
+  }
+
+  Results run() {
+    if (setup_.packed > 0) {
+      layer_.pack({.parameters = parameters_, .packed = packed_});
+    }
+    sums_ = gather(&Layer::sum_forward);
+    for_each_shard([&](const Pass& pass) { layer_.forward(pass); });
+    Results results{{"the output", subject_.shape, copy(output_)}};
+    if (manner_.backward) {
+      run_backward(results);
+    }
+    check_memory();
+    return results;
+  }
+
+ private:
+  std::string input_name(std::size_t number) const {
+    return subject_.inputs.size() == 1 ? "the input" : "input " + std::to_string(number);
+  }
+  std::string parameter_name(std::size_t number) const {
+    return "parameter '" + setup_.parameters[number].name + "'";
+  }
+  Index shard_rows() const { return manner_.shard_rows > 0 ? manner_.shard_rows : subject_.rows; }
+  Index scratch_size(Index rows) const { return setup_.scratch + rows * setup_.scratch_per_row; }
+
+  std::span<float> keep(std::string name, Guarded memory) {
+    return memory_.emplace_back(std::move(name), std::move(memory)).second.all();
+  }
+  Tensor tensor(std::span<float> values) const {
+    return {values.empty() ? nullptr : values.data(), subject_.rows,
+            std::ssize(values) / subject_.rows};
+  }
+  Tensor unset(std::string name, Index width) {
+    return tensor(keep(std::move(name), Guarded(subject_.rows * width, junk)));
+  }
+  static Values copy(ConstTensor values) { return {values.data, values.data + values.size()}; }
+
+  void for_each_shard(const std::function<void(const Pass&)>& call) {
+    for (Index first = 0; first < subject_.rows; first += shard_rows()) {
+      const Index rows = std::min(shard_rows(), subject_.rows - first);
+      std::vector<ConstTensor> inputs;
+      std::vector<Tensor> input_gradients;
+      for (std::size_t i = 0; i < inputs_.size(); ++i) {
+        inputs.push_back(inputs_[i].slice(first, rows));
+        input_gradients.push_back(
+            input_gradients_.empty() ? Tensor{} : input_gradients_[i].slice(first, rows));
+      }
+      std::ranges::fill(scratch_, junk);
+      call({.rows = rows,
+            .first_row = first,
+            .batch_rows = subject_.rows,
+            .training = manner_.training,
+            .frozen = manner_.frozen,
+            .random = Random(0, "probe layer"),
+            .inputs = inputs,
+            .output = output_.slice(first, rows),
+            .parameters = parameters_,
+            .output_gradient = output_gradient_.slice(first, rows),
+            .input_gradients = input_gradients,
+            .saved = saved_.slice(first, rows),
+            .scratch = scratch_.last(scratch_size(rows)),
+            .packed = packed_,
+            .sums = sums_,
+            .gradient_sums = gradient_sums_});
+    }
+  }
+
+  std::vector<double> gather(void (Layer::*add_part)(const Pass&, std::span<double>) const) {
+    std::vector<double> totals(manner_.training && !manner_.frozen ? setup_.batch_sums : 0);
+    if (!totals.empty()) {
+      for_each_shard([&](const Pass& pass) {
+        std::vector<double> part(totals.size());
+        (layer_.*add_part)(pass, part);
+        std::ranges::transform(totals, part, totals.begin(), std::plus());
+      });
+    }
+    return totals;
+  }
+
+  void prepare_backward() {
+    output_gradient_ = tensor(keep("the output's gradient", Guarded(subject_.output_gradient)));
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const bool shared = i == 0 && manner_.gradient_in_place;
+      const Index width = manner_.wants_input_gradients ? inputs_[i].width : 0;
+      input_gradients_.push_back(shared ? output_gradient_
+                                        : unset("the gradient of " + input_name(i), width));
+      if (manner_.spoil_input) {
+        std::ranges::fill(inputs_[i].all(), junk);
+      }
+    }
+    if (manner_.spoil_output) {
+      std::ranges::fill(output_.all(), junk);
+    }
+  }
+
+  void run_backward(Results& results) {
+    prepare_backward();
+    std::vector<std::span<float>> parts;
+    for (std::size_t i = 0; manner_.wants_parameter_gradients && i < parameters_.size(); ++i) {
+      const ParameterSpec& parameter = setup_.parameters[i];
+      const Index size = parameter.learned ? parameter.shape.size() : 0;
+      const std::string name = "the gradient of " + parameter_name(i);
+      parts.push_back(keep(name, Guarded(size, 0)));
+      results.parameter_gradients.push_back({name, parameter.shape, Values(size), false});
+    }
+    gradient_sums_ = gather(&Layer::sum_backward);
+    for_each_shard([&](Pass pass) {
+      pass.parameter_gradients = parts;
+      layer_.backward(pass);
+      for (std::size_t i = 0; i < parts.size(); ++i) {
+        Values& total = results.parameter_gradients[i].values;
+        std::ranges::transform(total, parts[i], total.begin(), std::plus());
+        std::ranges::fill(parts[i], 0.0F);
+      }
+    });
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      results.input_gradients.push_back(
+          {"the gradient of " + input_name(i), setup_.inputs[i], copy(input_gradients_[i])});
+    }
+  }
+
+  void check_memory() const {
+    for (const auto& [name, memory] : memory_) {
+      if (!memory.intact()) {
+        throw Finding("it writes outside " + name);
+      }
+    }
+    for (std::size_t i = 0; i < parameters_.size(); ++i) {
+      if (!std::ranges::equal(parameters_[i], subject_.parameters[i])) {
+        throw Finding("it changes " + parameter_name(i) + " in a pass; only update_state may");
+      }
+    }
+  }
+
+  const Subject& subject_;
+  const Layer& layer_;
+  const LayerSetup& setup_;
+  Manner manner_;
+  std::deque<std::pair<std::string, Guarded>> memory_;
+  std::vector<Tensor> inputs_, input_gradients_;
+  std::vector<std::span<float>> parameters_;
+  Tensor output_, output_gradient_, saved_;
+  std::span<float> packed_, scratch_;
+  std::vector<double> sums_, gradient_sums_;
+};
+
+}  // namespace
+
+std::vector<const Labelled*> Results::all() const {
+  std::vector<const Labelled*> tensors{&output};
+  for (const auto* gradients : {&input_gradients, &parameter_gradients}) {
+    for (const Labelled& gradient : *gradients) {
+      tensors.push_back(&gradient);
+    }
+  }
+  return tensors;
+}
+
+Results run_layer(const Subject& subject, const Manner& manner) {
+  return LayerRun(subject, manner).run();
+}
+
+}  // namespace netkiln::probe

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "probe/finding.hpp"
+#include "probe/subject.hpp"
+
+namespace netkiln::probe {
+
+/// One of the ways in which the engine may run a layer.
+struct Manner {
+  bool training = true;
+  bool frozen = false;
+  bool backward = true;
+  /// The rows of each call; 0 means all at once.
+  Index shard_rows = 0;
+  bool in_place = false;
+  bool gradient_in_place = false;
+  /// These put junk there before `backward`.
+  bool spoil_input = false;
+  bool spoil_output = false;
+  bool wants_input_gradients = true;
+  bool wants_parameter_gradients = true;
+};
+
+/// What was not computed has no values.
+struct Results {
+  Labelled output;
+  std::vector<Labelled> input_gradients = {};
+  std::vector<Labelled> parameter_gradients = {};
+
+  std::vector<const Labelled*> all() const;
+};
+
+/// Runs the passes as the engine would. Throws a Finding if the layer writes where it must not.
+Results run_layer(const Subject& subject, const Manner& manner = {});
+
+}  // namespace netkiln::probe

@@ -1,0 +1,47 @@
+#include "layers/cases.hpp"
+#include "support/catch.hpp"
+
+namespace netkiln::test {
+namespace {
+
+void require_passed(const ProbeReport& report) {
+  CAPTURE(report.refused);
+  CHECK(report.findings == std::vector<std::string>{});
+  CHECK_FALSE(report.checked.empty());
+}
+
+TEST_CASE("every layer's gradients match finite differences, and its promises hold") {
+  for (const auto& [name, layer] : every_layer()) {
+    INFO(name);
+    require_passed(probe_layer(layer));
+  }
+}
+
+TEST_CASE("every loss's gradient matches finite differences") {
+  const std::vector<std::string> unusual{
+      "{type: softmax_cross_entropy, label_smoothing: 0.2}",
+      "{type: softmax_cross_entropy, label_smoothing: 0.1, class_weights: [1, 3, 0.5]}",
+      "{type: huber, delta: 0.3}"};
+  for (const auto& [name, loss] : every_case<Loss>(unusual, {})) {
+    INFO(name);
+    require_passed(probe_loss(loss));
+  }
+}
+
+TEST_CASE("layers of a real size pass the quick check") {
+  const auto [text, input] = GENERATE(table<std::string, Shape>({
+      {"{type: dense, units: 625}", {784}},
+      {"{type: conv2d, filters: 64, kernel: 5, padding: 2}", {14, 14, 32}},
+      {"{type: conv2d, filters: 32, kernel: 5, padding: 2}", {28, 28, 1}},
+      {"batch_norm", {28, 28, 16}},
+      {"layer_norm", {512}},
+      {"softmax", {1000}},
+      {"global_avg_pool2d", {32, 32, 16}},
+      {"{type: max_pool2d, kernel: 2}", {28, 28, 32}},
+  }));
+  INFO(text);
+  require_passed(probe_layer(choose<Layer>(text), {.inputs = {{input}}, .quick = true}));
+}
+
+}  // namespace
+}  // namespace netkiln::test
