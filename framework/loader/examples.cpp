@@ -31,7 +31,7 @@ std::string first_sentence_of_comment(const std::string& text) {
   for (std::string line; std::getline(lines, line) && line.starts_with("# ");) {
     comment += line.substr(2) + ' ';
   }
-  return comment.substr(0, comment.find(". "));
+  return comment.substr(0, std::min(comment.find(". "), comment.find(":  ")));
 }
 
 /// Gathers files with those that they name: under `extends`, under `plugins`, or as data.

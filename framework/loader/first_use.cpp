@@ -14,13 +14,13 @@
 namespace netkiln {
 namespace {
 
-void check_once(const AnyChoice& choice, Kind kind, const std::function<ProbeReport()>& probe) {
+void check_once(const AnyChoice& choice, Kind kind, const std::string& shapes, const std::function<ProbeReport()>& probe) {
   const std::string& origin = choice.registry().find(kind, choice.type())->origin;
   if (origin.empty()) {
     return;
   }
   const std::filesystem::path mark = passed_checks_folder(loaded_library(origin)) /
-                                     sha256(kind_name(kind) + to_flow_yaml(choice.value()));
+                                     sha256(kind_name(kind) + to_flow_yaml(choice.value()) + shapes);
   if (std::filesystem::exists(mark)) {
     return;
   }
@@ -48,16 +48,17 @@ void check_once(const AnyChoice& choice, Kind kind, const std::function<ProbeRep
 }  // namespace
 
 void check_first_use(const Choice<Layer>& layer, const LayerSetup& setup) {
-  check_once(layer, Kind::layer, [&] {
-    const ProbeReport usual = probe_layer(layer, {.quick = true});
-    return usual.checked.empty() && usual.findings.empty()
-               ? probe_layer(layer, {{setup.inputs}, setup.outputs_needed, true})
-               : usual;
+  std::string shapes;
+  for (const Shape& input : setup.inputs) {
+    shapes += input.text() + ' ';
+  }
+  check_once(layer, Kind::layer, shapes, [&] {
+    return probe_layer(layer, {{setup.inputs}, setup.outputs_needed, true});
   });
 }
 
 void check_first_use(const Choice<Loss>& loss) {
-  check_once(loss, Kind::loss, [&] { return probe_loss(loss, {.quick = true}); });
+  check_once(loss, Kind::loss, "", [&] { return probe_loss(loss, {.quick = true}); });
 }
 
 }  // namespace netkiln

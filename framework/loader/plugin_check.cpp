@@ -10,29 +10,29 @@
 namespace netkiln {
 namespace {
 
-/// `value` as an experiment's checker leaves it, were it the option `declared`.
-Value checked_as(const Option& declared, Value value, const Registry& registry) {
+Shape input_shape(const std::string& text, const Registry& registry) {
+  constexpr Index most_values = 1'000'000;
+  Option input{.name = "--input", .type = OptionTraits<Shape>::type()};
+  input.required().at_least(1);
   Problems problems;
-  const Value tree =
-      check_tree(Value::map().set(declared.name, std::move(value)), {declared}, registry, problems);
+  const Value given = Value::map().set(input.name, parse_yaml({input.name, text, "."}));
+  const Value checked = check_tree(given, {input}, registry, problems);
   problems.throw_any();
-  return *tree.find(declared.name);
+  Shape shape = OptionTraits<Shape>::read(checked.items.front(), registry);
+  if (shape.size() > most_values) {
+    throw InputError("the input " + shape.text() + " is too large to check",
+                     "give a shape of at most a million values");
+  }
+  return shape;
 }
 
 ProbeOptions probe_options(const std::vector<std::string>& inputs, const Registry& registry) {
-  Option input{.name = "--input", .type = OptionTraits<Shape>::type()};
-  input.required().at_least(1);
-  constexpr Index most_values = 1'000'000;
-  std::vector<Shape> shapes;
+  ProbeOptions options;
   for (const std::string& text : inputs) {
-    const Value value = checked_as(input, parse_yaml({"--input", text, "."}), registry);
-    shapes.push_back(OptionTraits<Shape>::read(value, registry));
-    if (shapes.back().size() > most_values) {
-      throw InputError("the input " + shapes.back().text() + " is too large to check",
-                       "give a shape of at most a million values");
-    }
+    options.inputs.resize(1);
+    options.inputs.front().push_back(input_shape(text, registry));
   }
-  return shapes.empty() ? ProbeOptions{} : ProbeOptions{.inputs = {shapes}};
+  return options;
 }
 
 /// A map from each type in the plugin to a map of the options that the user gave it.
@@ -63,9 +63,7 @@ Value configured(const Registration& registration, const Value& given, const Reg
   for (const Value& option : given.items) {
     value.set(option.key, option);
   }
-  return checked_as({.name = kind_name(registration.kind),
-                     .type = {.form = OptionType::Form::component, .component = registration.kind}},
-                    std::move(value), registry);
+  return check_component(value, registration.kind, registry);
 }
 
 ProbeReport try_component(Kind kind, const Value& value, const Registry& registry,

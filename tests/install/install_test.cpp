@@ -1,0 +1,83 @@
+#include "support/catch.hpp"
+#include "support/paths.hpp"
+#include "support/scratch.hpp"
+
+namespace netkiln::test {
+namespace {
+
+/// This build, installed and then moved to "moved tree". Commands run in an unrelated folder, and
+/// reach the program through a link.
+struct Installation : Scratch {
+  Installation() {
+    const Outcome outcome =
+        shell("cmake --install '" + build_folder().string() + "' --prefix first &&" +
+              "mv first 'moved tree' && mkdir links work && ln -s '../moved tree/bin/netkiln' links");
+    INFO(outcome.err);
+    REQUIRE(outcome.status == 0);
+  }
+
+  Outcome use(const std::string& command) const {
+    return shell("PATH=$PWD/links:$PATH && cd work && " + command);
+  }
+
+  std::string output_of(const std::string& command) const {
+    const Outcome outcome = use(command);
+    INFO(command + '\n' + outcome.out + outcome.err);
+    REQUIRE(outcome.status == 0);
+    return outcome.out;
+  }
+
+  /// What the Tab key offers after these words, the last of which is unfinished.
+  std::string completions(const std::string& words) const {
+    write("work/complete.bash", ". '../moved tree/share/bash-completion/completions/netkiln'\n"
+                                "COMP_WORDS=(netkiln \"$@\") COMP_CWORD=$#\n"
+                                "_netkiln netkiln\n"
+                                "echo \"${COMPREPLY[*]}\"\n");
+    return output_of("bash complete.bash " + words);
+  }
+};
+
+}  // namespace
+
+TEST_CASE("a moved installation runs a source plugin from its own files alone") {
+  const Installation installed;
+  CHECK(installed.output_of("find '../moved tree' -type l").empty());
+  installed.output_of("netkiln plugin new mine && netkiln run mine.yaml --out run");
+  CHECK_THAT(installed.read("work/run/run.json"), has_text("\"completed\""));
+  installed.output_of("netkiln examples fashion_mlp && netkiln check experiments/fashion_mlp.yaml");
+
+  // The checkout and the build folder are still there, and must not stand in.
+  installed.output_of("rm -r '../moved tree/include' '../moved tree/share'");
+  for (const char* command : {"netkiln check mine.yaml", "netkiln examples"}) {
+    const Outcome outcome = installed.use(command);
+    CHECK(outcome.status == 2);
+    CHECK_THAT(outcome.err, has_text("is missing"));
+  }
+}
+
+TEST_CASE("find_package builds a plugin that the installed program runs") {
+  const Installation installed;
+  installed.write("work/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
+project(mine CXX)
+find_package(netkiln 0.1 REQUIRED)
+netkiln_add_plugin(mine mine.cpp)
+add_custom_target(check ALL COMMAND netkiln::netkiln plugin check $<TARGET_FILE:mine>)
+)");
+  installed.output_of("netkiln plugin new mine");
+  CHECK_THAT(installed.output_of("cmake -B build -G Ninja -DCMAKE_PREFIX_PATH=\"$PWD/../moved tree\" "
+                                 "&& cmake --build build"),
+             has_text("layer mine: ok"));
+  installed.output_of("CXX=no-such-compiler netkiln run mine.yaml plugins=build/mine.so");
+}
+
+TEST_CASE("bash completes commands and options, and leaves files to the shell") {
+  const Installation installed;
+  CHECK(installed.completions("exa") == "examples\n");
+  CHECK(installed.completions("plugin ''") == "new check\n");
+  CHECK(installed.completions("plugin new mine --k") == "--kind\n");
+  CHECK(installed.completions("check --th") == "--threads\n");
+  CHECK(installed.completions("--v") == "--version\n");
+  CHECK(installed.completions("check ''") == "\n");
+}
+
+}  // namespace netkiln::test

@@ -1,0 +1,98 @@
+#include "loader/workshop.hpp"
+
+namespace netkiln::test {
+namespace {
+
+/// Leaves the file `ran` behind as soon as its library is loaded.
+constexpr const char* telltale = R"(#include <stdio.h>
+static FILE* ran = fopen("ran", "w");
+)";
+
+}  // namespace
+
+TEST_CASE("a compile error shows the compiler's lines under the user's own file name") {
+  const Workshop folder;
+  folder.write("broken.cpp", "int a;\nint b = undeclared_name;\n");
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    const std::string message = folder.refusal("netkiln run e.yaml plugins=broken.cpp --out run");
+    CHECK_THAT(message, has_text("does not compile"));
+    CHECK_THAT(message, has_text(canonical(folder / "broken.cpp").string() + ":2:"));
+    CHECK_THAT(message, has_text("undeclared_name"));
+  }
+  CHECK_FALSE(exists(folder / "run"));
+}
+
+TEST_CASE("without a compiler, the message names the plugin and the remedy") {
+  const Workshop folder;
+  const auto [setting, cause] = GENERATE(table<std::string, std::string>(
+      {{"CXX=no-such-compiler", "no C++ compiler: 'no-such-compiler'"},
+       {"CXX= PATH=/nowhere", "no C++ compiler: 'c++'"},
+       {"CXX=true", "'true' wrote no library"},
+       {"CXX=false", "'false' ended with status 1"}}));
+  const std::string message = folder.refusal(setting + " " + program().string() + " check e.yaml");
+  CHECK_THAT(message, has_text("bend.cpp"));
+  CHECK_THAT(message, has_text(cause));
+}
+
+TEST_CASE("a file that is no plugin is refused, and none of its code runs") {
+  const Workshop folder;
+  folder.write("plain.cpp", telltale);
+  folder.write("text.so", std::string(100, 'x'));
+  folder.must("c++ -shared -fPIC plain.cpp -o plain.so && head -c 3000 plain.so >cut.so");
+  folder.must("mkdir folder.cpp");
+  for (const auto& [file, cause] : {std::pair{"plain.cpp", "no NETKILN_PLUGIN"},
+                                    {"plain.so", "no NETKILN_PLUGIN"},
+                                    {"cut.so", "cut short"},
+                                    {"text.so", "not a shared library"},
+                                    {"bend.hpp", "is not a plugin"},
+                                    {"folder.cpp", "folder"},
+                                    {"absent.cpp", "absent.cpp"}}) {
+    const std::string message = folder.refusal(std::string("netkiln check e.yaml plugins=") + file);
+    CHECK_THAT(message, has_text(file));
+    CHECK_THAT(message, has_text(cause));
+  }
+  CHECK_FALSE(exists(folder / "ran"));
+}
+
+TEST_CASE("a prebuilt library loads, but one for another ABI is refused before its code runs") {
+  const Workshop folder;
+  folder.write("told.cpp", folder.read("bend.cpp") + telltale);
+  folder.must("cp -r '" + (build_folder() / "include").string() + "' other");
+  folder.must("sed -i 's/SDK_HASH \"/SDK_HASH \"older/' other/netkiln/sdk.hpp");
+  const std::string compile = "c++ -std=c++20 -shared -fPIC told.cpp -I";
+  folder.must(compile + "other -o old.so & " + compile + "'" +
+              (build_folder() / "include").string() + "' -o new.so; wait");
+
+  const std::string message = folder.refusal("netkiln check e.yaml plugins=old.so");
+  CHECK_THAT(message, has_text("old.so"));
+  CHECK_THAT(message, has_text("another ABI (SDK older"));
+  CHECK_FALSE(exists(folder / "ran"));
+
+  folder.must("CXX=no-such-compiler netkiln run e.yaml plugins=new.so --out run");
+  CHECK(exists(folder / "ran"));
+  folder.must("rm new.so && CXX=no-such-compiler netkiln evaluate run");
+}
+
+TEST_CASE("a name that is taken names both of its owners") {
+  const Workshop folder;
+  folder.must("mkdir again && cp bend.* again");
+  const std::string message =
+      folder.refusal("netkiln check e.yaml 'plugins=[bend.cpp, again/bend.cpp]'");
+  CHECK_THAT(message, has_text("again/bend.cpp: the layer 'bend' is already registered, by " +
+                               canonical(folder / "bend.cpp").string()));
+}
+
+TEST_CASE("an exception in training names the layer, and the run keeps what it had saved") {
+  const Workshop folder;
+  const Outcome outcome = folder.netkiln(
+      "run e.yaml plugins=faulty_gradients.cpp model.layers.tried.type=thrower --out run "
+      "training.batch_size=23 'logging.checkpoint_every=1 step' 'logging.every=1 step'");
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, has_text("'tried'"));
+  CHECK_THAT(outcome.err, has_text("out of patience"));
+  CHECK(folder.json("run/run.json")["status"] == "failed");
+  CHECK_THAT(folder.read("run/metrics.jsonl"), has_text("\"step\":3"));
+  CHECK_FALSE(is_empty(folder / "run/checkpoints"));
+}
+
+}  // namespace netkiln::test

@@ -1,0 +1,3 @@
+#pragma once
+
+constexpr float default_bend = 0.5F;
