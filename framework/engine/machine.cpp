@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <fstream>
 #include <string>
 
@@ -50,6 +51,10 @@ ContainerLimits container_limits(const std::filesystem::path& root) {
     }
   }
   return limits;
+}
+
+int available_threads(int cores, const ContainerLimits& limits) {
+  return std::min(cores, static_cast<int>(std::ceil(limits.cores.value_or(cores))));
 }
 
 double available_memory_bytes() {

@@ -14,6 +14,8 @@ struct ContainerLimits {
 /// `root` is where /proc and /sys are.
 ContainerLimits container_limits(const std::filesystem::path& root = "/");
 
+int available_threads(int cores, const ContainerLimits& limits);
+
 /// The machine's memory, within the container's limit.
 double available_memory_bytes();
 

@@ -4,8 +4,6 @@
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
 
-#include <algorithm>
-#include <cmath>
 #include <memory>
 #include <netkiln/host.hpp>
 
@@ -35,8 +33,7 @@ std::unique_ptr<ThreadPool>& thread_pool() {
 }  // namespace
 
 int available_threads() {
-  const int cores = tbb::info::default_concurrency();
-  return std::min(cores, static_cast<int>(std::ceil(container_limits().cores.value_or(cores))));
+  return available_threads(tbb::info::default_concurrency(), container_limits());
 }
 
 void use_threads(int count) {

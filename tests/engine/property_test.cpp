@@ -1,0 +1,154 @@
+#include <cmath>
+#include <cstring>
+
+#include "engine/plan.hpp"
+#include "engine/threads.hpp"
+#include "random_graph.hpp"
+#include "support/catch.hpp"
+#include "support/trained.hpp"
+#include "train/batches.hpp"
+
+using namespace netkiln;
+using namespace netkiln::test;
+
+namespace {
+
+/// Leaves the weights alone, and keeps their gradient as its state.
+struct GradientKeeper : Optimizer {
+  bool in_pieces = false;
+
+  int state_count() const override { return 1; }
+  bool elementwise() const override { return in_pieces; }
+  void update(const Update& update) const override { std::ranges::copy(update.gradient, update.state[0].begin()); }
+};
+
+/// The loss's slope along `direction`, by a central difference with its leading error removed.
+double measured_slope(Plan& plan, const Batch& batch, std::span<float> weights, const std::vector<float>& direction) {
+  const std::vector<float> original(weights.begin(), weights.end());
+  const auto loss_at = [&](float distance) {
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      weights[i] = original[i] + distance * direction[i];
+    }
+    const BatchLoss loss = plan.run(batch);
+    return loss.sum / loss.weight;
+  };
+  constexpr float step = 0.004F;
+  const double near = (loss_at(step) - loss_at(-step)) / (2 * step);
+  const double far = (loss_at(2 * step) - loss_at(-2 * step)) / (4 * step);
+  std::ranges::copy(original, weights.begin());
+  return (4 * near - far) / 3;
+}
+
+}  // namespace
+
+TEST_CASE("a random graph's gradients match finite differences") {
+  const Index seed = GENERATE(range(0, 30));
+  const RandomGraph graph = random_graph(seed, true);
+  INFO("seed " << seed << ", input " << graph.input.text() << '\n' << graph.model);
+  const Setup setup = set_up(experiment_of(graph.model + "loss: softmax_cross_entropy\noptimizer: sgd\ntraining: {batch_size: 13}"),
+                             random_data(graph.input, 3, 24));
+  GradientKeeper keeper;
+  keeper.in_pieces = seed % 2 == 0;
+  Plan plan(setup.network.model, setup.network.loss.get(), setup.batch_rows, seed, UpdateRule{keeper, {}});
+  Batches batches(setup);
+  // The second batch is a short one.
+  const Batch batch = batches.at(seed % 3 == 0 ? 1 : 0, 0);
+  const std::vector<NamedTensor> weights = setup.network.model.tensors();
+  for (const NamedTensor& gradient : plan.optimizer_state()) {
+    plan.run(batch);
+    // Half along the gradient, so that the slope is large, and half at random, so that a part that
+    // is missing from the gradient shows.
+    std::vector<float> direction(gradient.values.size());
+    Random(seed, "direction").fill_normal(0, direction);
+    double norm = 1e-6;
+    for (const float value : gradient.values) {
+      norm += value * value;
+    }
+    double expected = 0;
+    for (std::size_t i = 0; i < direction.size(); ++i) {
+      direction[i] = static_cast<float>(direction[i] / std::sqrt(direction.size()) + gradient.values[i] / std::sqrt(norm));
+      expected += direction[i] * gradient.values[i];
+    }
+    const auto tensor = std::ranges::find_if(weights, [&](const NamedTensor& each) { return gradient.name == "optimizer/0/" + each.name; });
+    INFO(tensor->name);
+    CHECK(measured_slope(plan, batch, tensor->values, direction) == Approx(expected).epsilon(0.01).margin(2e-4));
+  }
+}
+
+TEST_CASE("a random graph trains to the same bits at any thread count") {
+  const Index seed = GENERATE(range(100, 116));
+  const RandomGraph graph = random_graph(seed, false);
+  INFO("seed " << seed << ", input " << graph.input.text() << '\n' << graph.model);
+  const Experiment experiment = experiment_of(graph.model + R"(
+loss: {type: softmax_cross_entropy, class_weights: [1, 2, 0.5]}
+optimizer: adam
+metrics: [accuracy]
+training:
+  epochs: 2
+  batch_size: 48
+  augment: [random_flip, random_crop, random_erase, gaussian_noise]
+)" + (seed % 2 == 0 ? "  clip_norm: 0.5" : ""));
+  const auto result_at = [&](int threads) {
+    use_threads(threads);
+    Setup setup = set_up(experiment, random_data(graph.input, 3, 70, 20));
+    Training training(setup);
+    std::vector<double> result;
+    for (const Record& record : train_fully(training)) {
+      for (const auto& value : record.values) {
+        result.push_back(value.second);
+      }
+    }
+    std::ranges::copy(all_weights(setup.network.model), std::back_inserter(result));
+    return result;
+  };
+  const std::vector<double> alone = result_at(1);
+  for (const int threads : {2, 3, 8}) {
+    INFO(threads << " threads");
+    CHECK(std::memcmp(result_at(threads).data(), alone.data(), alone.size() * sizeof(double)) == 0);
+  }
+  use_threads(available_threads());
+}
+
+TEST_CASE("the random graphs cover every way to cut a batch") {
+  int sharded = 0;
+  int sliced_both_ways = 0;
+  std::string text;
+  for (Index seed = 100; seed < 116; ++seed) {
+    const RandomGraph graph = random_graph(seed, false);
+    const Model model(experiment_of(graph.model + "loss: mse\noptimizer: sgd").model.layers, {{"input", graph.input}}, 3);
+    const Partition partition(model, 48, true);
+    sharded += partition.shards > 1 ? 1 : 0;
+    sliced_both_ways += std::ranges::any_of(partition.slicings, [](const Slicing& each) { return each.forward > 0 && each.backward > 0; }) ? 1 : 0;
+    text += graph.model;
+  }
+  CHECK(sharded >= 8);
+  CHECK(sliced_both_ways >= 2);
+  for (const char* type : {"dropout", "batch_norm", "block", "concat", "multiply", "max_pool2d"}) {
+    CHECK_THAT(text, has_text(type));
+  }
+}
+
+TEST_CASE("batch normalization uses the whole batch's statistics, however it is sharded") {
+  const Index rows = GENERATE(4, 100, 999);
+  Setup setup = set_up(experiment_of(R"(
+model: {layers: [{type: batch_norm, name: norm, momentum: 1}, {type: dense, units: 300}, {type: dense, units: 1}]}
+loss: mse
+optimizer: sgd
+training: {steps: 1, batch_size: all})"), random_data({100}, 0, rows));
+  CHECK((Partition(setup.network.model, rows, true).shards > 1) == (rows > 4));
+  Training training(setup);
+  train_fully(training);
+
+  double sum = 0;
+  double squares = 0;
+  for (Index row = 0; row < rows; ++row) {
+    std::vector<float> values(100);
+    setup.data.train->gather_inputs({&row, 1}, {values.data(), 1, 100});
+    sum += values[7];
+    squares += values[7] * values[7];
+  }
+  const auto count = static_cast<double>(rows);
+  const std::vector<NamedTensor> tensors = setup.network.model.tensors();
+  CHECK(std::ranges::find(tensors, "norm.running_mean", &NamedTensor::name)->values[7] == Approx(sum / count));
+  CHECK(std::ranges::find(tensors, "norm.running_var", &NamedTensor::name)->values[7] == Approx((squares - sum * sum / count) / (count - 1)));
+}

@@ -1,0 +1,78 @@
+#include "support/trained.hpp"
+
+#include <algorithm>
+
+#include "config/load.hpp"
+#include "support/components.hpp"
+
+namespace netkiln::test {
+namespace {
+
+class RandomSplit : public Split {
+ public:
+  RandomSplit(const std::string& name, Index classes, Index rows)
+      : inputs_(0, "inputs", name), targets_(0, "targets", name), classes_(classes), rows_(rows) {}
+
+  Index rows() const override { return rows_; }
+
+  void gather_inputs(std::span<const Index> chosen, Tensor inputs) const override {
+    for (Index row = 0; row < inputs.rows; ++row) {
+      inputs_.fork(chosen[row]).fill_normal(0, inputs.row(row));
+    }
+  }
+
+  void gather_targets(std::span<const Index> chosen, Tensor targets) const override {
+    for (Index row = 0; row < targets.rows; ++row) {
+      targets[row] = classes_ > 0 ? static_cast<float>(targets_.below(classes_, chosen[row])) : targets_.normal(chosen[row]);
+    }
+  }
+
+ private:
+  Random inputs_;
+  Random targets_;
+  Index classes_;
+  Index rows_;
+};
+
+}  // namespace
+
+Experiment experiment_of(const std::string& text) {
+  Value tree = yaml(text);
+  if (tree.find("dataset") == nullptr) {
+    tree.set("dataset", yaml("{type: inline, inputs: [[0]], targets: [0]}"));
+  }
+  return check_experiment(tree.set("name", Value::of_text("test")), builtins());
+}
+
+PreparedData random_data(const Shape& shape, Index classes, Index rows, Index validation_rows) {
+  PreparedData data;
+  data.encoding.input_shape = shape;
+  data.encoding.targets.kind = classes > 0 ? TargetKind::classes : TargetKind::numbers;
+  for (Index label = 0; label < classes; ++label) {
+    data.encoding.targets.classes.push_back(std::to_string(label));
+  }
+  data.train = std::make_shared<RandomSplit>("train", classes, rows);
+  if (validation_rows > 0) {
+    data.validation = std::make_shared<RandomSplit>("validation", classes, validation_rows);
+  }
+  return data;
+}
+
+std::vector<Record> train_fully(Training& training) {
+  std::vector<Record> records;
+  while (!training.finished()) {
+    std::ranges::move(training.advance(), std::back_inserter(records));
+  }
+  std::ranges::move(training.conclude(), std::back_inserter(records));
+  return records;
+}
+
+std::vector<float> all_weights(const Model& model) {
+  std::vector<float> weights;
+  for (const NamedTensor& tensor : model.tensors()) {
+    weights.insert(weights.end(), tensor.values.begin(), tensor.values.end());
+  }
+  return weights;
+}
+
+}  // namespace netkiln::test
