@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/plan.hpp"
+#include "loader/first_use.hpp"
 #include "train/batches.hpp"
 #include "train/network.hpp"
 #include "train/watch.hpp"
@@ -97,6 +98,15 @@ void measure_needs(Setup& setup) {
   setup.usable_threads = Partition(model, setup.batch_rows, true).widest_stage();
 }
 
+void check_new_plugins(const Network& network) {
+  for (const Node& node : network.model.nodes()) {
+    if (node.layer) {
+      check_first_use(node.choice, node.setup);
+    }
+  }
+  check_first_use(network.experiment.loss);
+}
+
 }  // namespace
 
 const Split* split_called(const PreparedData& data, std::string_view name) {
@@ -123,6 +133,7 @@ Setup set_up(const Experiment& experiment, PreparedData data) {
     throw InputError(std::move(errors));
   }
   measure_needs(setup);
+  check_new_plugins(setup.network);
   setup.network.model.allocate(experiment.seed);
   if (!experiment.model.weights.empty()) {
     std::ranges::move(load_starting_weights(setup.network.model, experiment),
