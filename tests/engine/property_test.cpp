@@ -46,7 +46,7 @@ TEST_CASE("a random graph's gradients match finite differences") {
   const RandomGraph graph = random_graph(seed, true);
   INFO("seed " << seed << ", input " << graph.input.text() << '\n' << graph.model);
   const Setup setup = set_up(experiment_of(graph.model + "loss: softmax_cross_entropy\noptimizer: sgd\ntraining: {batch_size: 13}"),
-                             random_data(graph.input, 3, 24));
+                             noise_data(graph.input, 3, 24));
   GradientKeeper keeper;
   keeper.in_pieces = seed % 2 == 0;
   Plan plan(setup.network.model, setup.network.loss.get(), setup.batch_rows, seed, UpdateRule{keeper, {}});
@@ -90,7 +90,7 @@ training:
 )" + (seed % 2 == 0 ? "  clip_norm: 0.5" : ""));
   const auto result_at = [&](int threads) {
     use_threads(threads);
-    Setup setup = set_up(experiment, random_data(graph.input, 3, 70, 20));
+    Setup setup = set_up(experiment, noise_data(graph.input, 3, 70, 20));
     Training training(setup);
     std::vector<double> result;
     for (const Record& record : train_fully(training)) {
@@ -134,7 +134,7 @@ TEST_CASE("batch normalization uses the whole batch's statistics, however it is 
 model: {layers: [{type: batch_norm, name: norm, momentum: 1}, {type: dense, units: 300}, {type: dense, units: 1}]}
 loss: mse
 optimizer: sgd
-training: {steps: 1, batch_size: all})"), random_data({100}, 0, rows));
+training: {steps: 1, batch_size: all})"), noise_data({100}, 0, rows));
   CHECK((Partition(setup.network.model, rows, true).shards > 1) == (rows > 4));
   Training training(setup);
   train_fully(training);

@@ -44,7 +44,7 @@ Experiment experiment_of(const std::string& text) {
   return check_experiment(tree.set("name", Value::of_text("test")), builtins());
 }
 
-PreparedData random_data(const Shape& shape, Index classes, Index rows, Index validation_rows) {
+PreparedData noise_data(const Shape& shape, Index classes, Index rows, Index validation_rows) {
   PreparedData data;
   data.encoding.input_shape = shape;
   data.encoding.targets.kind = classes > 0 ? TargetKind::classes : TargetKind::numbers;

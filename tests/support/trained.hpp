@@ -11,7 +11,7 @@ namespace netkiln::test {
 Experiment experiment_of(const std::string& text);
 
 /// Seeded rows of normal inputs, with a target for each: a class, or `classes == 0` for a number.
-PreparedData random_data(const Shape& shape, Index classes, Index rows, Index validation_rows = 0);
+PreparedData noise_data(const Shape& shape, Index classes, Index rows, Index validation_rows = 0);
 
 /// Trains to the end, and returns every record.
 std::vector<Record> train_fully(Training& training);

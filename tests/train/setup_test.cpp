@@ -8,7 +8,7 @@ using namespace netkiln::test;
 namespace {
 
 Setup setup_of(const std::string& model, const std::string& rest = "loss: softmax_cross_entropy", Index classes = 10) {
-  return set_up(experiment_of("model: {" + model + "}\noptimizer: sgd\n" + rest), random_data({2}, classes, 20));
+  return set_up(experiment_of("model: {" + model + "}\noptimizer: sgd\n" + rest), noise_data({2}, classes, 20));
 }
 
 std::string warnings_of(const Setup& setup) {
