@@ -23,7 +23,7 @@ struct GradientKeeper : Optimizer {
 };
 
 /// The loss's slope along `direction`, by a central difference with its leading error removed.
-double measured_slope(Plan& plan, const Batch& batch, std::span<float> weights, const std::vector<float>& direction) {
+double measured_slope(Plan& plan, const Batch& batch, std::span<float> weights, const std::vector<float>& direction, float step) {
   const std::vector<float> original(weights.begin(), weights.end());
   const auto loss_at = [&](float distance) {
     for (std::size_t i = 0; i < weights.size(); ++i) {
@@ -32,7 +32,6 @@ double measured_slope(Plan& plan, const Batch& batch, std::span<float> weights, 
     const BatchLoss loss = plan.run(batch);
     return loss.sum / loss.weight;
   };
-  constexpr float step = 0.004F;
   const double near = (loss_at(step) - loss_at(-step)) / (2 * step);
   const double far = (loss_at(2 * step) - loss_at(-2 * step)) / (4 * step);
   std::ranges::copy(original, weights.begin());
@@ -71,7 +70,9 @@ TEST_CASE("a random graph's gradients match finite differences") {
     }
     const auto tensor = std::ranges::find_if(weights, [&](const NamedTensor& each) { return gradient.name == "optimizer/0/" + each.name; });
     INFO(tensor->name);
-    CHECK(measured_slope(plan, batch, tensor->values, direction) == Approx(expected).epsilon(0.01).margin(2e-4));
+    // A steep loss also bends sharply, so it needs a shorter step.
+    const auto step = static_cast<float>(0.004 / std::max(1.0, std::abs(expected)));
+    CHECK(measured_slope(plan, batch, tensor->values, direction, step) == Approx(expected).epsilon(0.01).margin(2e-4));
   }
 }
 
