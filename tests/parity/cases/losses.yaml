@@ -53,6 +53,7 @@ perceptron:
   <<: *base
   dataset: {type: npz, path: ../fixtures/data/binary.npz}
   loss: perceptron
+  optimizer: {type: sgd, learning_rate: 0.05}
   metrics: [accuracy, precision, recall, f1, auc]
 
 mse:

@@ -40,12 +40,12 @@ cnn_fine_tuned:
       - {type: conv2d, name: conv1, filters: 24, kernel: 3, trainable: false}
       - {type: batch_norm, name: norm1, activation: relu, trainable: false}
       - {type: max_pool2d, kernel: 3, stride: 1, padding: 1}
-      - {type: conv2d, name: conv2, filters: 20, kernel: 3, bias: false}
+      - {type: conv2d, name: conv2, filters: 20, kernel: 3, padding: 1, bias: false}
       - {type: batch_norm, name: norm2, activation: silu}
       - {type: avg_pool2d, kernel: 4}
       - {type: dense, name: out, units: auto}
   loss: {type: softmax_cross_entropy, class_weights: [1, 2, 0.5, 3, 1], label_smoothing: 0.1}
-  optimizer: {type: sgd, learning_rate: 0.05, weight_decay: 0.1}
+  optimizer: {type: sgd, learning_rate: 0.02, weight_decay: 0.1}
   training: {steps: 10, batch_size: 101, shuffle: false, clip_norm: 0.5}
 
 resnet:
@@ -126,7 +126,7 @@ wide_mlp_clipped:
   <<: *wide
   model:
     layers:
-      - {type: dense, name: first, units: 625, bias: false, activation: relu}
+      - {type: dense, name: first, units: 625, bias: false, activation: tanh}
       - {type: dense, name: out, units: auto}
   optimizer: {type: sgd, learning_rate: 0.2, momentum: 0.9, weight_decay: 0.01}
   training: {steps: 10, batch_size: 128, shuffle: false, clip_norm: 0.6}
