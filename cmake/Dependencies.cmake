@@ -14,6 +14,8 @@ find_package(PNG REQUIRED)
 pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libturbojpeg libexif libutf8proc)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+find_file(CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.js REQUIRED)
+find_file(CHART_JS_LICENCE copyright PATH_SUFFIXES share/doc/libjs-chart.js REQUIRED)
 
 # yaml-cpp named its target without a namespace before 0.8.
 if(NOT TARGET yaml-cpp::yaml-cpp)

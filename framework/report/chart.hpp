@@ -18,9 +18,8 @@ struct CurvePoint {
 struct Curve {
   std::string label;
   std::vector<CurvePoint> points = {};
-  /// Positions in the palette and in the list of line patterns.
+  /// A position in the palette. Past its end, colours return with dashes.
   std::size_t colour = 0;
-  std::size_t pattern = 0;
 };
 
 /// What to draw, whatever it is drawn on.

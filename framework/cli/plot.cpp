@@ -1,0 +1,41 @@
+#include <iostream>
+
+#include "cli/command.hpp"
+#include "report/curves.hpp"
+#include "report/gnuplot.hpp"
+#include "report/terminal_chart.hpp"
+
+namespace netkiln {
+namespace {
+
+struct PlotCommand : Command {
+  std::vector<std::string> runs;
+  CurveRequest request;
+  std::string out;
+
+  void declare(Arguments& arguments) override {
+    constexpr int most_curves = 40;
+    arguments.positionals("RUN", runs, "Runs, packed runs or sweeps, finished or not.", true);
+    arguments.option("--metric", "NAME", request.metric, "As accuracy or train.loss (loss).");
+    arguments.option("--out", "FILE", out, "An .svg, .png or .pdf to write (the terminal).");
+    arguments.option("--title", "TEXT", request.title, "Text above the plot.");
+    arguments.flag("--log", request.logarithmic, "A logarithmic scale for the metric.");
+    arguments.count("--top", request.top, most_curves, "Draw the N best settings (8).");
+  }
+
+  int run() override {
+    const Chart chart = chart_of_study(open_study(runs), request);
+    if (out.empty()) {
+      std::cout << terminal_chart(chart);
+    } else {
+      save_chart(chart, out);
+    }
+    return 0;
+  }
+};
+
+}  // namespace
+
+NETKILN_COMMAND(plot, PlotCommand)
+
+}  // namespace netkiln

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "sweep/study.hpp"
+
+namespace netkiln {
+
+using StudyFormat = std::string (*)(const Study&);
+
+/// The writer of `text`, `json`, `csv`, `markdown` or `latex`. Throws InputError for another name.
+StudyFormat study_format(const std::string& name);
+
+std::string study_text(const Study& study);
+
+}  // namespace netkiln

@@ -1,0 +1,85 @@
+#include "report/escape.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "report/chart.hpp"
+
+namespace netkiln {
+namespace {
+
+using Replacement = std::pair<std::string_view, std::string_view>;
+
+/// Applies the replacements, and puts a backslash before each character of `marked`.
+std::string escaped(std::string_view text, std::initializer_list<Replacement> replacements,
+                    std::string_view marked = {}) {
+  std::string result;
+  while (!text.empty()) {
+    const auto* match = std::ranges::find_if(
+        replacements, [text](const Replacement& each) { return text.starts_with(each.first); });
+    if (match != replacements.end()) {
+      result += match->second;
+      text.remove_prefix(match->first.size());
+      continue;
+    }
+    if (marked.find(text.front()) != std::string_view::npos) {
+      result += '\\';
+    }
+    result += text.front();
+    text.remove_prefix(1);
+  }
+  return result;
+}
+
+}  // namespace
+
+std::string escape_html(std::string_view text) {
+  return escaped(text,
+                 {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
+}
+
+std::string escape_script_json(std::string_view json) { return escaped(json, {{"<", "\\u003c"}}); }
+
+std::string csv_cell(const std::string& text) {
+  char* end = nullptr;
+  std::strtod(text.c_str(), &end);
+  const bool formula = text.find_first_of("=+-@\t\r") == 0 && *end != '\0';
+  const std::string cell = (formula ? "'" : "") + escaped(text, {{"\"", "\"\""}});
+  return cell.find_first_of(",;\"\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
+}
+
+std::string escape_markdown(std::string_view text) {
+  return escaped(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}}, "\\`*_[]|$~");
+}
+
+std::string escape_latex(std::string_view text) {
+  return escaped(text,
+                 {{"\\", "\\textbackslash{}"},
+                  {"~", "\\textasciitilde{}"},
+                  {"^", "\\textasciicircum{}"},
+                  {"<", "\\textless{}"},
+                  {">", "\\textgreater{}"},
+                  {"|", "\\textbar{}"},
+                  {"`", "\\textasciigrave{}"},
+                  {"[", "{[}"},
+                  {"--", "-{}-"},
+                  {"±", "$\\pm$"},
+                  {"≈", "$\\approx$"},
+                  {"≥", "$\\geq$"}},
+                 "&%$#_{}");
+}
+
+std::string gnuplot_string(std::string_view text) {
+  // gnuplot looks for backquotes and macros before it parses a line, with a looser idea of where a
+  // string ends. So no character that could matter to either appears as itself.
+  return '"' +
+         escaped(one_line(text), {{"\\", "\\134"},
+                                  {"\"", "\\042"},
+                                  {"'", "\\047"},
+                                  {"`", "\\140"},
+                                  {"@", "\\100"},
+                                  {"#", "\\043"}}) +
+         '"';
+}
+
+}  // namespace netkiln

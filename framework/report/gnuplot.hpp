@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+#include "report/chart.hpp"
+
+namespace netkiln {
+
+/// Draws an SVG, PNG or PDF, as the file's ending says. Throws InputError for another ending or
+/// if gnuplot is missing.
+void save_chart(const Chart& chart, const std::filesystem::path& file);
+
+}  // namespace netkiln

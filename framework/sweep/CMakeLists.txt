@@ -1,0 +1,1 @@
+netkiln_module(sweep nlohmann_json::nlohmann_json)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/file_lock.hpp"
+#include "sweep/request.hpp"
+#include "sweep/sweep_folder.hpp"
+
+namespace netkiln {
+
+struct DueTrial {
+  Trial trial;
+  Index steps = 0;
+};
+
+/// A sweep whose folder is ready for its trials to be trained, here or on a cluster.
+struct SweepPlan {
+  SweepFolder folder;
+  /// Keeps other `sweep` commands out of the folder.
+  std::optional<FileLock> lock = {};
+  SweepRecord record = {};
+  /// The parameters that vary.
+  std::vector<std::string> keys = {};
+  /// The trials that are asked for and not finished, with those that share data together.
+  std::vector<DueTrial> due = {};
+  /// The most that one of them needs beside its data.
+  double memory_bytes = 0;
+};
+
+/// Checks every setting, and only then writes sweep.json and each due trial's experiment. `out`
+/// may be empty, for results/<name>/sweep. Throws InputError.
+SweepPlan plan_sweep(const SweepRequest& request, const std::string& out,
+                     const std::vector<std::string>& command);
+
+}  // namespace netkiln

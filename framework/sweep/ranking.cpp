@@ -1,0 +1,121 @@
+#include "sweep/ranking.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace netkiln {
+namespace {
+
+constexpr std::array<std::string_view, 3> splits_by_interest{"validation", "test", "train"};
+
+bool is_loss(const std::string& metric) { return split_metric(metric).second == "loss"; }
+
+std::string default_ranking_metric(const std::vector<std::string>& available, bool losses_differ) {
+  const bool validated = std::ranges::count(available, "validation.loss") > 0;
+  for (const std::string& metric : available) {
+    if (split_metric(metric).first == (validated ? "validation" : "train") &&
+        !(losses_differ && is_loss(metric))) {
+      return metric;
+    }
+  }
+  return {};
+}
+
+void summarize_group(Group& group, std::vector<std::string>& names) {
+  std::map<std::string, std::vector<double>> values;
+  for (const Member& member : group.members) {
+    if (!member.completed()) {
+      continue;
+    }
+    for (const SplitMetrics& measured : member.run->info().metrics) {
+      for (const auto& [name, value] : measured.values) {
+        const std::string metric = measured.split + '.' + name;
+        if (std::ranges::count(names, metric) == 0) {
+          names.push_back(metric);
+        }
+        if (std::isfinite(value)) {
+          values[metric].push_back(value);
+        }
+      }
+    }
+  }
+  for (const auto& [metric, each] : values) {
+    group.metrics[metric] = SampleSummary::of(each);
+  }
+}
+
+bool prefers_higher(const Study& study, const std::string& name) {
+  for (const Group& group : study.groups) {
+    for (const Member& member : group.members) {
+      if (member.run && member.run->info().higher_is_better.contains(name)) {
+        return member.run->info().higher_is_better.at(name);
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::pair<std::string, std::string> split_metric(const std::string& metric) {
+  const std::string first = metric.substr(0, metric.find('.'));
+  if (first != metric && std::ranges::count(splits_by_interest, first) > 0) {
+    return {first, metric.substr(first.size() + 1)};
+  }
+  return {"", metric};
+}
+
+std::string ranking_metric(const std::string& requested, const std::vector<std::string>& available,
+                           bool losses_differ, const Place& place) {
+  if (requested.empty()) {
+    return default_ranking_metric(available, losses_differ);
+  }
+  const auto [split, name] = split_metric(requested);
+  std::string metric = split.empty() ? "validation." + name : requested;
+  if (split == "test") {
+    throw InputError("settings are never ranked by a test metric",
+                     "choosing by it would spoil it as an estimate; use validation." + name, place);
+  }
+  if (losses_differ && is_loss(metric)) {
+    throw InputError("the settings differ in their loss, so its values cannot be compared",
+                     "rank by a metric, such as validation.accuracy or validation.rmse", place);
+  }
+  if (std::ranges::count(available, metric) == 0) {
+    std::vector<std::string> allowed = available;
+    std::erase_if(allowed, [](const std::string& each) { return each.starts_with("test."); });
+    throw InputError("cannot rank by " + metric + ", which is not measured",
+                     allowed.empty() ? "no run has completed" : suggest(metric, allowed), place);
+  }
+  return metric;
+}
+
+void summarize(Study& study) {
+  for (Group& group : study.groups) {
+    summarize_group(group, study.metrics);
+  }
+  std::ranges::stable_sort(study.metrics, {}, [](const std::string& metric) {
+    return std::ranges::find(splits_by_interest, split_metric(metric).first);
+  });
+}
+
+void rank(Study& study, const std::string& metric) {
+  study.metric = metric;
+  study.higher_is_better = prefers_higher(study, split_metric(metric).second);
+  std::ranges::stable_sort(study.groups, {}, [&](const Group& group) {
+    const auto sample = group.metrics.find(metric);
+    const bool missing = sample == group.metrics.end();
+    const double mean = missing ? 0 : sample->second.mean;
+    return std::tuple(missing, std::ranges::any_of(group.members, &Member::broke),
+                      study.higher_is_better ? -mean : mean);
+  });
+  const Group& first = study.groups.front();
+  for (Group& group : study.groups) {
+    const bool ranked = group.metrics.contains(metric);
+    group.best = ranked && &group == &first;
+    group.p_value = ranked && !group.best
+                        ? welch_p_value(first.metrics.at(metric), group.metrics.at(metric))
+                        : std::nullopt;
+  }
+}
+
+}  // namespace netkiln

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sweep/study.hpp"
+
+namespace netkiln {
+
+/// "validation.loss" as its split and its name. The split is empty if there is none.
+std::pair<std::string, std::string> split_metric(const std::string& metric);
+
+/// The metric to rank by, out of `available`. With none requested it is the first of validation
+/// (or of train, where nothing was validated) that all settings measure alike, or else empty.
+/// Throws InputError, at `place`, for a request that is unknown or would mislead.
+std::string ranking_metric(const std::string& requested, const std::vector<std::string>& available,
+                           bool losses_differ, const Place& place = {});
+
+/// Fills in the metrics of the study and of its groups.
+void summarize(Study& study);
+
+/// Sorts the groups and tests each against the best. Those with a diverged or failed run come after
+/// all others, since their means count only the runs that survived.
+void rank(Study& study, const std::string& metric);
+
+}  // namespace netkiln

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "loader/open_experiment.hpp"
+
+namespace netkiln {
+
+/// What the command line asks a sweep to try. All of it wins over the file's `sweep` section.
+struct SweepRequest {
+  std::string file;
+  /// Each `KEY=A,B`.
+  std::vector<std::string> parameters;
+  std::optional<int> seeds;
+  std::optional<int> folds;
+  std::optional<int> trials;
+  std::string metric;
+  LoadOptions loading;
+};
+
+/// A request and its file, read together.
+struct SweepDesign {
+  /// The experiment without its `sweep` section, not yet checked.
+  Value base;
+  /// Each is a map of override path to value.
+  std::vector<Value> settings = {};
+  Index seeds = 1;
+  /// Null unless the user chose one.
+  Value metric = {};
+};
+
+/// Throws InputError.
+SweepDesign design_sweep(const SweepRequest& request);
+
+}  // namespace netkiln

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sweep/study.hpp"
+
+namespace netkiln {
+
+/// A run's whole setting as a flat map of override path to value, with the hashes of its files. It
+/// leaves out the seed and the fold.
+Value settings_of(const Value& config, const Provenance& provenance);
+Value settings_of(const Group& group);
+
+/// The keys that the maps do not all have with the same value.
+std::vector<std::string> differing_keys(const std::vector<Value>& maps);
+std::vector<std::string> differing_keys(const std::vector<Trial>& trials);
+
+/// Reduces each group's parameters, which are its whole setting, to those that tell groups apart,
+/// and returns their keys. Options that only come with a different `type` are left out.
+std::vector<std::string> keep_telling_settings(std::vector<Group>& groups);
+
+/// Whether an override path is `section` or lies within it.
+bool is_in_section(const std::string& key, const std::string& section);
+
+/// A value as people read it in a table. An absent one is "none".
+std::string value_text(const Value* value);
+
+/// "learning_rate=0.1, units=50": each key is cut to as much of its end as makes it unique.
+std::string setting_text(const Value& parameters, const std::vector<std::string>& keys);
+
+}  // namespace netkiln

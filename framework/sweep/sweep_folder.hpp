@@ -1,0 +1,58 @@
+#pragma once
+
+#include <filesystem>
+#include <netkiln/value.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace netkiln {
+
+/// One run that a sweep asks for.
+struct Trial {
+  /// Of its folder. It has only letters, digits and `._-`, and ends with the trial's fingerprint.
+  std::string name;
+  /// A map of override path to value, without the seed and the fold.
+  Value parameters;
+  Index seed = 0;
+  std::optional<Index> fold = {};
+};
+
+/// What sweep.json holds beside its groups.
+struct SweepRecord {
+  std::string name;
+  /// Such as "validation.loss".
+  std::string metric;
+  /// For the provenance of its runs: the last command, and the experiment's file.
+  std::vector<std::string> command = {};
+  std::string source = {};
+  std::vector<Trial> trials = {};
+};
+
+/// Where a sweep keeps things.
+struct SweepFolder {
+  std::filesystem::path path;
+
+  std::filesystem::path record() const { return path / "sweep.json"; }
+  std::filesystem::path runs() const { return path / "runs"; }
+  std::filesystem::path trials() const { return path / "trials"; }
+  std::filesystem::path slurm() const { return path / "slurm"; }
+
+  std::filesystem::path run(const std::string& trial) const { return runs() / trial; }
+  std::filesystem::path experiment(const std::string& trial) const {
+    return trials() / (trial + ".yaml");
+  }
+  /// Exists if the trial's last attempt failed, which can happen before it has a run.
+  std::filesystem::path error(const std::string& trial) const {
+    return trials() / (trial + ".error");
+  }
+  /// Held while the trial is trained.
+  std::filesystem::path lock(const std::string& trial) const {
+    return trials() / (trial + ".lock");
+  }
+};
+
+/// Text as it may appear in a trial's name.
+std::string safe_name(std::string text);
+
+}  // namespace netkiln

@@ -1,0 +1,179 @@
+#include "sweep/sweep_json.hpp"
+
+#include <fmt/core.h>
+
+#include <cctype>
+
+#include "support/file_lock.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
+#include "sweep/ranking.hpp"
+
+namespace netkiln {
+namespace {
+
+using SweepJson = nlohmann::ordered_json;
+
+constexpr int sweep_format = 1;
+
+/// `007` is more likely a name than a number, and reads the same as text.
+bool looks_like_number(const std::string& text) {
+  const auto digit = [&text](std::size_t at) {
+    return at < text.size() && std::isdigit(static_cast<unsigned char>(text[at])) != 0;
+  };
+  return text.find_first_not_of("0123456789+-._eE") == std::string::npos &&
+         !(text.starts_with('0') && digit(1));
+}
+
+SweepJson json_of_scalar(const Value& value) {
+  if (value.kind == Value::Kind::text || value.kind == Value::Kind::path) {
+    return value.text;
+  }
+  if (value.text == "true" || value.text == "True" || value.text == "false" ||
+      value.text == "False") {
+    return value.boolean();
+  }
+  try {
+    if (looks_like_number(value.text)) {
+      const double number = value.number();
+      const bool whole = number == std::floor(number) && std::abs(number) < 0x1p53;
+      return whole ? SweepJson(value.integer()) : SweepJson(number);
+    }
+  } catch (const InputError&) {
+    // It is text after all, such as 1.2.3.
+  }
+  return value.text;
+}
+
+SweepJson json_of_value(const Value& value) {
+  if (value.is_scalar()) {
+    return json_of_scalar(value);
+  }
+  SweepJson json = value.is_null() ? SweepJson() : value.is_map() ? SweepJson::object() : SweepJson::array();
+  for (const Value& item : value.items) {
+    (value.is_map() ? json[item.key] : json.emplace_back()) = json_of_value(item);
+  }
+  return json;
+}
+
+Value value_of_json(const SweepJson& json) {
+  if (json.is_structured()) {
+    Value value = json.is_object() ? Value::map() : Value::list();
+    for (const auto& entry : json.items()) {
+      value.items.push_back(value_of_json(entry.value()));
+      value.items.back().key = json.is_object() ? entry.key() : "";
+    }
+    return value;
+  }
+  if (json.is_number_integer()) {
+    return Value::of_integer(json.get<Index>());
+  }
+  if (json.is_number()) {
+    return {.kind = Value::Kind::number, .text = fmt::format("{}", json.get<double>())};
+  }
+  if (json.is_boolean()) {
+    return Value::of_boolean(json.get<bool>());
+  }
+  return json.is_null() ? Value() : Value::of_text(json.get<std::string>());
+}
+
+template <class Number>
+SweepJson number_or_null(const std::optional<Number>& number) {
+  return number ? SweepJson(*number) : SweepJson();
+}
+
+SweepJson json_of_group(const Study& study, const Group& group) {
+  SweepJson runs = SweepJson::array();
+  for (const Member& member : group.members) {
+    if (member.run) {
+      runs.push_back(study.folder.empty() ? member.path : member.path.lexically_relative(study.folder));
+    }
+  }
+  SweepJson metrics = SweepJson::object();
+  for (const std::string& metric : study.metrics) {
+    if (const auto entry = group.metrics.find(metric); entry != group.metrics.end()) {
+      const auto [split, name] = split_metric(metric);
+      metrics[split][name] = {{"mean", entry->second.mean},
+                              {"std", number_or_null(entry->second.deviation)},
+                              {"n", entry->second.count}};
+    }
+  }
+  return {{"parameters", json_of_value(group.parameters)},
+          {"runs", runs},
+          {"status", group.statuses()},
+          {"metrics", metrics},
+          {"p_value", number_or_null(group.p_value)},
+          {"tied_with_best", group.tied()}};
+}
+
+SweepJson json_of_study(const Study& study) {
+  SweepJson json{{"format", sweep_format},
+                 {"name", study.name},
+                 {"metric", study.metric.empty() ? SweepJson() : SweepJson(study.metric)},
+                 {"test", {{"name", "Welch's two-sided t-test"}, {"level", significance_level}}},
+                 {"groups", SweepJson::array()}};
+  for (const Group& group : study.groups) {
+    json["groups"].push_back(json_of_group(study, group));
+  }
+  return json;
+}
+
+std::string sweep_json_text(const SweepJson& json) {
+  return json.dump(2, ' ', false, SweepJson::error_handler_t::replace) + '\n';
+}
+
+Trial trial_of_json(const SweepJson& json) {
+  Trial trial{json.at("name"), value_of_json(json.at("parameters")), json.at("seed")};
+  if (!json.at("fold").is_null()) {
+    trial.fold = json.at("fold").get<Index>();
+  }
+  if (trial.name.empty() || trial.name.starts_with('.') || safe_name(trial.name) != trial.name ||
+      !trial.parameters.is_map()) {
+    throw std::invalid_argument("'" + trial.name.substr(0, 100) + "' is not a trial");
+  }
+  return trial;
+}
+
+}  // namespace
+
+SweepRecord read_sweep(const SweepFolder& folder) {
+  const std::string text = read_file(folder.record());
+  try {
+    const auto json = parse_json<SweepJson>(text);
+    if (json.at("format") != sweep_format || json.at("trials").empty()) {
+      throw std::invalid_argument("it is of another format, or has no trials");
+    }
+    SweepRecord record{json.at("name"), json.at("metric"), json.at("command"), json.at("source")};
+    for (const SweepJson& trial : json.at("trials")) {
+      record.trials.push_back(trial_of_json(trial));
+    }
+    return record;
+  } catch (const std::exception& error) {
+    throw InputError("cannot read " + folder.record().string() + ": " + json_cause(error),
+                     "delete it and give the sweep's command again; finished runs are kept");
+  }
+}
+
+Study write_sweep(const SweepFolder& folder, const SweepRecord* record) {
+  // Tasks on a cluster end at any time, and the last one to write must have seen them all.
+  const FileLock lock = FileLock::wait_for(folder.trials() / "record.lock");
+  const SweepRecord current = record != nullptr ? *record : read_sweep(folder);
+  Study study = study_of_sweep(folder, current);
+  SweepJson json = json_of_study(study);
+  json["command"] = current.command;
+  json["source"] = current.source;
+  for (const Trial& trial : current.trials) {
+    json["trials"].push_back({{"name", trial.name},
+                              {"parameters", json_of_value(trial.parameters)},
+                              {"seed", trial.seed},
+                              {"fold", number_or_null(trial.fold)}});
+  }
+  write_file(folder.record(), sweep_json_text(json));
+  return study;
+}
+
+std::string study_json(const Study& study) { return sweep_json_text(json_of_study(study)); }
+
+Value typed_value(const Value& value) { return value_of_json(json_of_value(value)); }
+
+}  // namespace netkiln

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "sweep/study.hpp"
+
+namespace netkiln {
+
+/// Throws InputError, which names the file.
+SweepRecord read_sweep(const SweepFolder& folder);
+
+/// Writes sweep.json with groups from the runs as they are now, and returns those. Without a
+/// `record`, it keeps the trials that the file has.
+Study write_sweep(const SweepFolder& folder, const SweepRecord* record = nullptr);
+
+/// What sweep.json has, without the trials.
+std::string study_json(const Study& study);
+
+/// A value as it reads back from JSON, so that `1e-1` and `0.10` become the same number.
+Value typed_value(const Value& value);
+
+}  // namespace netkiln

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "sweep/sweep_folder.hpp"
+
+namespace netkiln {
+
+// Both return an exit status. A trial that is finished is left alone, and one that another process
+// is training is waited for.
+
+/// Trains or resumes one trial, and brings sweep.json up to date.
+int train_one_trial(const SweepFolder& folder, const std::string& name);
+
+/// Takes trials from the board behind an inherited descriptor until none is left.
+int train_board_trials(const SweepFolder& folder, int descriptor);
+
+}  // namespace netkiln
