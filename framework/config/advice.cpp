@@ -9,8 +9,9 @@ namespace netkiln {
 namespace {
 
 std::string nearest_name(const std::string& name, const std::vector<std::string>& known) {
+  const std::string hint = suggest(name, known);
   for (const std::string& candidate : known) {
-    if (suggest(name, known) == "did you mean '" + candidate + "'?") {
+    if (hint == "did you mean '" + candidate + "'?") {
       return candidate;
     }
   }
@@ -70,7 +71,7 @@ InputError unknown_type(const Value& type, Kind kind, const Registry& registry) 
   }
   if (type.text.find(',') != std::string::npos) {
     hint = "a list needs brackets: [a, b]";
-  } else if (kind == Kind::dataset && type.text.find('.') != std::string::npos) {
+  } else if (kind == Kind::dataset && type.text.find_first_of("./") < type.text.size() - 1) {
     hint = "a file is written {type: csv, path: FILE, ...}; " + hint;
   }
   return InputError(fmt::format("there is no {} {}", kind_name(kind), found_text(type)), hint,

@@ -7,6 +7,7 @@
 #include <netkiln/layer.hpp>
 
 #include "config/advice.hpp"
+#include "config/limits.hpp"
 #include "config/scalars.hpp"
 #include "config/tree.hpp"
 #include "config/yaml.hpp"
@@ -125,7 +126,10 @@ class TreeChecker {
 
   Value check_value(const Value& given, const OptionType& type, const Checked& what) {
     Value checked = faulty_value();
-    if (!problems_->is_full()) {
+    if (++values_ == limits::values) {
+      problems_->add(too_large(nearest_));
+    }
+    if (values_ < limits::values && !problems_->is_full()) {
       problems_->attempt([&] { checked = check_form(given, type, what); });
     }
     return placed_as(std::move(checked), given);
@@ -195,9 +199,8 @@ class TreeChecker {
         layers[i].set("name", Value::of_text(names[i]));
       } else if (const auto [first, is_new] = first_places.emplace(name->text, name->place);
                  !is_new && name->is_scalar()) {
-        problems_->add(InputError(std::vector<Diagnostic>{
-            {"two layers are named " + found_text(*name), "rename one", name->place},
-            {.message = "the first is here", .place = first->second, .severity = "note"}}));
+        problems_->add_repeat("two layers are named " + found_text(*name), "rename one",
+                              name->place, first->second);
       }
     }
   }
@@ -253,6 +256,7 @@ class TreeChecker {
   std::vector<Option> placement_ = Spec<LayerPlacement>::collect().options;
   /// The innermost written map, where a missing key is reported.
   Place nearest_;
+  Index values_ = 0;
 };
 
 }  // namespace

@@ -34,6 +34,8 @@ std::filesystem::path shown_path(const Value& path) {
 /// Reads a file with all that it extends, under one set of limits.
 class ExtendsReader {
  public:
+  explicit ExtendsReader(Problems& problems) : problems_(&problems) {}
+
   Value read(const std::filesystem::path& file, const Place& named_at) {
     Value own = read_alone(file, named_at);
     chain_.push_back(file);
@@ -92,7 +94,7 @@ class ExtendsReader {
     if (bytes_ > limits::bytes) {
       throw too_large(named_at);
     }
-    Value tree = parse_document(source, 0, used_);
+    Value tree = parse_document(source, 0, used_, *problems_);
     if (tree.is_null()) {
       throw InputError("the file is empty", "'netkiln init' writes an experiment", {source});
     }
@@ -105,20 +107,38 @@ class ExtendsReader {
   }
 
   std::vector<std::filesystem::path> chain_;
+  Problems* problems_;
   TreeSize used_;
   Index files_ = 0;
   Index bytes_ = 0;
 };
 
+/// A tree that could not be read cleanly never reaches the checker, yet its other mistakes should
+/// be told at once. Without its plugins loaded, their components would count as mistakes.
+void add_other_mistakes(const Value& tree, Problems& problems) {
+  problems.attempt([&tree] {
+    if (plugin_paths(tree).empty()) {
+      auto builtins = std::make_shared<Registry>();
+      add_builtins(*builtins);
+      check_experiment(tree, std::move(builtins));
+    }
+  });
+}
+
 }  // namespace
 
 Value read_experiment(const std::filesystem::path& file,
                       const std::vector<std::string>& overrides) {
-  Value tree = ExtendsReader().read(file, {});
-  apply_overrides(tree, overrides);
+  Problems problems;
+  Value tree = ExtendsReader(problems).read(file, {});
+  problems.attempt([&] { apply_overrides(tree, overrides); });
   if (const Value* name = tree.find("name"); name == nullptr || name->is_null()) {
     tree.set("name", Value::of_text(file.stem().string()));
   }
+  if (problems.count() > 0) {
+    add_other_mistakes(tree, problems);
+  }
+  problems.throw_any();
   return tree;
 }
 

@@ -154,7 +154,9 @@ Value parse_override(const std::string& text) {
                      place_at(source, 0, text.size()));
   }
   TreeSize used;
-  Value value = parse_document(source, equals + 1, used);
+  Problems problems;
+  Value value = parse_document(source, equals + 1, used, problems);
+  problems.throw_any();
   if (value.is_null() && value.place.length == 0) {
     throw InputError("YAML reads no value here", "put it in quotes", place_at(source, equals + 1));
   }

@@ -17,9 +17,17 @@ void Problems::add(const InputError& error) {
   for (const Diagnostic& diagnostic : error.diagnostics()) {
     if (diagnostic.severity == "error" || groups_.empty()) {
       add(diagnostic.message, diagnostic.hint, diagnostic.place);
-    } else {
+    } else if (!is_full()) {
       groups_.back().push_back(diagnostic);
     }
+  }
+}
+
+void Problems::add_repeat(std::string message, std::string hint, Place place, Place first) {
+  add(std::move(message), std::move(hint), std::move(place));
+  if (!is_full()) {
+    groups_.back().push_back(
+        {.message = "it is first written here", .place = std::move(first), .severity = "note"});
   }
 }
 

@@ -10,6 +10,8 @@ class Problems {
  public:
   void add(std::string message, std::string hint, Place place);
   void add(const InputError& error);
+  /// A mistake that also shows where the same thing was first written.
+  void add_repeat(std::string message, std::string hint, Place place, Place first);
 
   /// Runs `step`, and returns whether it finished without an InputError.
   template <class Step>

@@ -55,8 +55,6 @@ std::vector<Topic> all_topics(const Registry& registry) {
   return topics;
 }
 
-std::string plural_of(const std::string& group) { return group + (group == "loss" ? "es" : "s"); }
-
 bool names_group(const std::string& word, const std::string& group) {
   return word == group || word == plural_of(group);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "config/tree.hpp"
+#include "config/yaml_text.hpp"
 
 namespace netkiln {
 namespace {
@@ -22,38 +23,42 @@ std::string bounds_text(const Option& option) {
   return joined(parts, " and");
 }
 
-std::string with_article(const std::string& noun) {
-  return (noun.find_first_of("aeiou") == 0 ? "an " : "a ") + noun;
+/// "a layer" or "layers".
+std::string counted(const std::string& noun, bool many) {
+  return many ? plural_of(noun) : (noun.find_first_of("aeiou") == 0 ? "an " : "a ") + noun;
 }
 
-std::string form_text(const OptionType& type, const Option& option) {
-  const std::string item = type.element.empty() ? "" : form_text(type.element.front(), option);
+std::string form_text(const OptionType& type, const Option& option, bool many) {
+  const auto item = [&](bool several) { return form_text(type.element.front(), option, several); };
   switch (type.form) {
     case ScalarForm::boolean:
       return "true or false";
     case ScalarForm::integer:
-      return "a whole number" + bounds_text(option);
+      return counted("whole number", many) + bounds_text(option);
     case ScalarForm::number:
-      return "a number" + bounds_text(option);
+      return counted("number", many) + bounds_text(option);
     case ScalarForm::text:
-      return option.choices.empty() ? "text" : "one of " + joined(option.choices);
+      if (option.choices.empty()) {
+        return many ? "texts" : "text";
+      }
+      return (many ? "any of " : "one of ") + joined(option.choices);
     case ScalarForm::path:
-      return "a path";
+      return counted("path", many);
     case ScalarForm::duration:
       return option.allows_clock_time ? "N steps, epochs, seconds or minutes" : "N steps or epochs";
     case ScalarForm::list:
-      return type.length == 0 ? "a list, each " + item
-                              : fmt::format("{}, or a list of {}", item, type.length);
+      return type.length == 0 ? counted("list", many) + " of " + item(true)
+                              : fmt::format("{}, or a list of {}", item(many), type.length);
     case ScalarForm::map:
-      return "a map, each value " + item;
+      return counted("map", many) + " of names to " + item(true);
     case ScalarForm::section:
-      return "a map of keys";
+      return counted("map", many) + " of keys";
     case ScalarForm::component:
-      return with_article(kind_name(type.component));
+      return counted(kind_name(type.component), many);
     case ScalarForm::any:
       break;
   }
-  return "any value";
+  return counted("value", many);
 }
 
 bool within_bounds(double number, const Option& option) {
@@ -110,13 +115,16 @@ std::string mismatch_hint(const Value& value, const OptionType& type, const Opti
       (type.form == ScalarForm::integer || type.form == ScalarForm::number)) {
     return "write one number without commas, like 0.5 or 10_000";
   }
+  if (value.text.size() > 18 && type.form == ScalarForm::integer) {
+    return "a whole number has at most 18 digits";
+  }
   return option.help;
 }
 
 }  // namespace
 
 std::string accepted_text(const OptionType& type, const Option& option) {
-  std::string text = form_text(type, option);
+  std::string text = form_text(type, option, false);
   for (const std::string& word : option.words) {
     text += ", or " + word;
   }
@@ -149,6 +157,9 @@ Value check_scalar(const Value& value, const OptionType& type, const Option& opt
   }
   if (checked.is_null()) {
     throw mismatch_error(value, type, option, subject);
+  }
+  if (!is_utf8(checked.text)) {  // From a file's or folder's name. A run could not record it.
+    throw InputError(subject + " is not UTF-8", "rename the file or its folder", value.place);
   }
   return checked;
 }

@@ -87,6 +87,8 @@ std::vector<std::string> split_key_path(std::string_view key_path) {
   return keys;
 }
 
+std::string plural_of(const std::string& noun) { return noun + (noun.ends_with('s') ? "es" : "s"); }
+
 std::string joined(const std::vector<std::string>& words, const std::string& separator) {
   std::string text;
   for (const std::string& word : words) {

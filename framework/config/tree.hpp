@@ -25,6 +25,7 @@ Value absolute_path(const Value& scalar);
 std::string found_text(const Value& value);
 
 std::vector<std::string> split_key_path(std::string_view key_path);
+std::string plural_of(const std::string& noun);
 std::string joined(const std::vector<std::string>& words, const std::string& separator = ", ");
 
 }  // namespace netkiln

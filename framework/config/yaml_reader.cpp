@@ -20,9 +20,6 @@ namespace {
 /// Moves the entries under `<<` into the map, unless it has them. Earlier maps win.
 void resolve_merge_key(Value& map) {
   Value* entry = map.find("<<");
-  if (entry == nullptr) {
-    return;
-  }
   Value merged = std::move(*entry);
   map.items.erase(map.items.begin() + (entry - map.items.data()));
   for (Value& base : as_list(std::move(merged))) {
@@ -47,20 +44,15 @@ void check_key_count(const Value& map) {
 /// Builds the tree from parser events, since YAML::Node hides repeated keys and keeps no lengths.
 class TreeBuilder : public YAML::EventHandler {
  public:
-  TreeBuilder(SourcePointer source, std::size_t offset, TreeSize& used)
-      : source_(std::move(source)), offset_(offset), used_(&used) {}
+  TreeBuilder(SourcePointer source, std::size_t offset, TreeSize& used, Problems& problems)
+      : source_(std::move(source)), offset_(offset), used_(&used), problems_(&problems) {}
 
-  Value finish() {
-    if (!repeats_.empty()) {
-      throw InputError(std::move(repeats_));
-    }
-    return std::move(root_);
-  }
+  Value finish() { return documents_.empty() ? Value{} : std::move(documents_.front()); }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     const std::string_view rest = text_at(mark);
     const bool is_marked = rest.starts_with("---");
-    if (!has_document_ || (is_marked && rest.find_first_not_of('\n', 3) == rest.npos)) {
+    if (documents_.empty() || (is_marked && rest.find_first_not_of('\n', 3) == rest.npos)) {
       return;
     }
     if (is_marked) {
@@ -71,7 +63,7 @@ class TreeBuilder : public YAML::EventHandler {
                      "remove the first line's indentation or a stray comma, or quote the text",
                      place(mark, 1));
   }
-  void OnDocumentEnd() override { has_document_ = true; }
+  void OnDocumentEnd() override {}
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const std::string_view rest = text_at(mark);
@@ -131,6 +123,7 @@ class TreeBuilder : public YAML::EventHandler {
     Value value;
     YAML::anchor_t anchor;
     std::optional<Value> key = {};
+    bool has_merge_key = false;
   };
 
   std::string_view text_at(const YAML::Mark& mark) const {
@@ -179,7 +172,7 @@ class TreeBuilder : public YAML::EventHandler {
   void close() {
     Open last = std::move(open_.back());
     open_.pop_back();
-    if (last.value.is_map()) {
+    if (last.has_merge_key) {
       resolve_merge_key(last.value);
       check_key_count(last.value);
     }
@@ -192,7 +185,7 @@ class TreeBuilder : public YAML::EventHandler {
       anchors_[anchor] = value;
     }
     if (open_.empty()) {
-      root_ = has_document_ ? std::move(root_) : std::move(value);
+      documents_.push_back(std::move(value));
     } else if (open_.back().value.is_list()) {
       open_.back().value.items.push_back(std::move(value));
     } else if (open_.back().key) {
@@ -205,8 +198,8 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   void add_entry(Open& map, Value value) {
-    constexpr std::size_t most_reported = 40;
     value.key = std::move(map.key->text);
+    map.has_merge_key |= value.key == "<<" && map.key->kind == Value::Kind::plain;
     value.key_place = map.key->place;
     map.key.reset();
     if (value.is_null() && value.place.length == 0) {
@@ -216,31 +209,30 @@ class TreeBuilder : public YAML::EventHandler {
     if (const Value* first = map.value.find(value.key); first == nullptr) {
       map.value.items.push_back(std::move(value));
       check_key_count(map.value);
-    } else if (repeats_.size() < most_reported) {
-      repeats_.push_back({"the key '" + value.key + "' is repeated", "keep one", value.key_place});
-      repeats_.push_back(
-          {.message = "it is first written here", .place = first->key_place, .severity = "note"});
+    } else {
+      problems_->add_repeat("the key '" + value.key + "' is repeated", "keep one", value.key_place,
+                            first->key_place);
     }
   }
 
   SourcePointer source_;
   std::size_t offset_;
   TreeSize* used_;
+  Problems* problems_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Value> anchors_;
-  std::vector<Diagnostic> repeats_;
-  Value root_;
-  bool has_document_ = false;
+  std::vector<Value> documents_;
 };
 
 }  // namespace
 
-Value parse_document(const SourcePointer& source, std::size_t offset, TreeSize& used) {
+Value parse_document(const SourcePointer& source, std::size_t offset, TreeSize& used,
+                     Problems& problems) {
   if (std::ssize(source->text) > limits::bytes) {
     throw too_large({source});
   }
   std::istringstream stream(source->text.substr(offset));
-  TreeBuilder builder(source, offset, used);
+  TreeBuilder builder(source, offset, used, problems);
   try {
     YAML::Parser parser(stream);
     // The second call only lets the builder refuse what follows the first document.
@@ -265,7 +257,10 @@ Source read_source(const std::filesystem::path& file) {
 
 Value parse_yaml(Source source) {
   TreeSize used;
-  return parse_document(clean_source(std::move(source)), 0, used);
+  Problems problems;
+  Value tree = parse_document(clean_source(std::move(source)), 0, used, problems);
+  problems.throw_any();
+  return tree;
 }
 
 Value read_yaml(const std::filesystem::path& file) { return parse_yaml(read_source(file)); }

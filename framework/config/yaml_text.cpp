@@ -89,8 +89,11 @@ SourcePointer clean_source(Source source) {
   auto clean = std::make_shared<const Source>(std::move(source));
   if (std::ranges::any_of(clean->text,
                           [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; })) {
-    throw InputError("this is not a text file: it has control characters",
-                     "an experiment is a YAML file, saved as UTF-8", {clean});
+    const bool is_utf16 =
+        clean->text.starts_with("\xFF\xFE") || clean->text.starts_with("\xFE\xFF");
+    throw InputError(
+        is_utf16 ? "the file is saved as UTF-16" : "this is not text: it has control characters",
+        "an experiment is a YAML file, saved as UTF-8", {clean});
   }
   return clean;
 }
@@ -146,6 +149,14 @@ InputError syntax_error(const SourcePointer& source, std::size_t offset,
   if (const auto tab = line.find_first_not_of(' '); tab != nowhere && line[tab] == '\t') {
     return InputError("this line is indented with a tab, which YAML forbids", "indent with spaces",
                       place_at(source, start + tab));
+  }
+  if (line.starts_with("```")) {
+    return InputError("this is a Markdown fence, not YAML", "remove the lines of backquotes",
+                      place_at(source, start, 3));
+  }
+  if (const auto space = text.rfind("\xC2\xA0", start + line.size()); space != nowhere) {
+    return InputError("this is a no-break space, which YAML does not take for a space",
+                      "type it again", place_at(source, space));
   }
   for (const Rewording& rewording : rewordings) {
     if (complaint.starts_with(rewording.complaint)) {
