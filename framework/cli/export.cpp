@@ -1,0 +1,33 @@
+#include <netkiln/host.hpp>
+
+#include "archive/restore.hpp"
+#include "cli/command.hpp"
+#include "export/onnx_model.hpp"
+
+namespace netkiln {
+namespace {
+
+struct ExportCommand : Command {
+  std::string source;
+  std::string out;
+  LoadOptions loading;
+
+  void declare(Arguments& arguments) override {
+    arguments.positional("RUN", source, "A run's folder or its archive.");
+    arguments.option("--out", "FILE.onnx", out, "The file to write.", true);
+    arguments.trust_plugins(loading.trust_plugins);
+  }
+
+  int run() override {
+    const Run saved(source);
+    export_onnx(run_network(saved, loading), out);
+    note("exported: " + out);
+    return 0;
+  }
+};
+
+}  // namespace
+
+NETKILN_COMMAND(export, ExportCommand)
+
+}  // namespace netkiln

@@ -1,0 +1,141 @@
+#include "export/onnx_graph.hpp"
+
+#include <onnx/onnx_pb.h>
+
+#include <bit>
+#include <stdexcept>
+
+namespace netkiln {
+namespace {
+
+constexpr int onnx_opset = 17;
+constexpr int onnx_ir_version = 8;
+
+void declare_batch(onnx::ValueInfoProto& value, const std::string& name, const Shape& row) {
+  value.set_name(name);
+  auto& type = *value.mutable_type()->mutable_tensor_type();
+  type.set_elem_type(onnx::TensorProto::FLOAT);
+  type.mutable_shape()->add_dim()->set_dim_param("batch");
+  for (const Index extent : row.dims) {
+    type.mutable_shape()->add_dim()->set_dim_value(extent);
+  }
+}
+
+template <class T>
+void add_initializer(onnx::GraphProto& graph, const std::string& name, const Shape& shape,
+                     std::span<const T> values) {
+  static_assert(std::endian::native == std::endian::little, "ONNX's raw data is little-endian");
+  if (shape.size() != std::ssize(values)) {
+    throw std::invalid_argument("the ONNX constant '" + name + "' does not fill " + shape.text());
+  }
+  onnx::TensorProto& tensor = *graph.add_initializer();
+  tensor.set_name(name);
+  tensor.set_data_type(std::is_same_v<T, float> ? onnx::TensorProto::FLOAT : onnx::TensorProto::INT64);
+  for (const Index extent : shape.dims) {
+    tensor.add_dims(extent);
+  }
+  tensor.set_raw_data(values.data(), values.size_bytes());
+}
+
+struct AttributeWriter {
+  onnx::AttributeProto& attribute;
+
+  void operator()(Index value) const {
+    attribute.set_type(onnx::AttributeProto::INT);
+    attribute.set_i(value);
+  }
+  void operator()(float value) const {
+    attribute.set_type(onnx::AttributeProto::FLOAT);
+    attribute.set_f(value);
+  }
+  void operator()(const std::string& value) const {
+    attribute.set_type(onnx::AttributeProto::STRING);
+    attribute.set_s(value);
+  }
+  void operator()(const std::vector<Index>& values) const {
+    attribute.set_type(onnx::AttributeProto::INTS);
+    for (const Index value : values) {
+      attribute.add_ints(value);
+    }
+  }
+};
+
+}  // namespace
+
+OnnxGraph::OnnxGraph(const std::string& name, const Shape& input)
+    : model_(std::make_unique<onnx::ModelProto>()) {
+  model_->set_ir_version(onnx_ir_version);
+  model_->add_opset_import()->set_version(onnx_opset);
+  model_->set_producer_name("netkiln");
+  model_->set_producer_version(NETKILN_VERSION);
+  model_->mutable_graph()->set_name(name);
+  declare_batch(*model_->mutable_graph()->add_input(), input_name, input);
+}
+
+OnnxGraph::~OnnxGraph() = default;
+
+void OnnxGraph::begin(std::string name, std::vector<std::string> inputs,
+                      std::vector<NamedTensor> parameters) {
+  part_ = std::move(name);
+  inputs_ = std::move(inputs);
+  parameters_ = std::move(parameters);
+  parameter_written_.assign(parameters_.size(), false);
+  result_ = inputs_.front();
+}
+
+std::string OnnxGraph::fresh_name(const std::string& kind) {
+  return part_ + '/' + kind + '_' + std::to_string(names_given_++);
+}
+
+std::string OnnxGraph::add(const std::string& type, const std::vector<std::string>& operands,
+                           const std::vector<OnnxAttribute>& attributes) {
+  onnx::NodeProto& node = *model_->mutable_graph()->add_node();
+  node.set_op_type(type);
+  node.set_name(fresh_name(type));
+  node.add_output(node.name());
+  for (const std::string& operand : operands) {
+    node.add_input(operand);
+  }
+  for (const OnnxAttribute& attribute : attributes) {
+    const AttributeWriter writer{*node.add_attribute()};
+    writer.attribute.set_name(attribute.name);
+    std::visit(writer, attribute.value);
+  }
+  return result_ = node.name();
+}
+
+std::string OnnxGraph::parameter(int number) {
+  const NamedTensor& tensor = parameters_.at(number);
+  if (!parameter_written_[number]) {
+    add_initializer<float>(*model_->mutable_graph(), tensor.name, tensor.shape, tensor.values);
+    parameter_written_[number] = true;
+  }
+  return tensor.name;
+}
+
+std::string OnnxGraph::constant(const Shape& shape, std::span<const float> values) {
+  std::string name = fresh_name("constant");
+  add_initializer(*model_->mutable_graph(), name, shape, values);
+  return name;
+}
+
+std::string OnnxGraph::integers(const std::vector<Index>& values) {
+  std::string name = fresh_name("integers");
+  add_initializer<Index>(*model_->mutable_graph(), name, {std::ssize(values)}, values);
+  return name;
+}
+
+std::string OnnxGraph::finish(const Shape& output, const Entries<std::string>& metadata) {
+  add("Identity", {result_});
+  onnx::GraphProto& graph = *model_->mutable_graph();
+  declare_batch(*graph.add_output(), "output", output);
+  graph.mutable_node(graph.node_size() - 1)->set_output(0, graph.output(0).name());
+  for (const auto& [key, text] : metadata) {
+    onnx::StringStringEntryProto& entry = *model_->add_metadata_props();
+    entry.set_key(key);
+    entry.set_value(text);
+  }
+  return model_->SerializeAsString();
+}
+
+}  // namespace netkiln

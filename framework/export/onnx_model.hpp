@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "train/setup.hpp"
+
+namespace netkiln {
+
+/// An ONNX file's bytes, which give what `predict` gives. Throws InputError, which names each layer
+/// that cannot be exported.
+std::string onnx_model(const Network& network);
+
+/// Refuses to replace a file that holds anything else.
+void export_onnx(const Network& network, const std::filesystem::path& out);
+
+}  // namespace netkiln
