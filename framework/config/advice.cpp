@@ -33,7 +33,7 @@ std::string home_of_key(const std::string& key) {
       }
     }
   }
-  return key == "learning_rate" ? "under 'optimizer'" : "";
+  return key == "learning_rate" || key == "lr" ? "under 'optimizer', as 'learning_rate'" : "";
 }
 
 }  // namespace
@@ -45,6 +45,9 @@ KeyAdvice advise_on_key(const std::string& key, const std::vector<std::string>& 
   }
   if (const auto mark = key.find_first_of(":="); mark != std::string::npos) {
     return {"write key: value, with a colon and a space", key.substr(0, mark)};
+  }
+  if (key.find('[') != std::string::npos) {
+    return {"an override reaches a list's item with a dot, as in model.layers.0.units"};
   }
   if (key.find('.') != std::string::npos) {
     return {"dotted keys are for overrides; in a file, nest them"};
@@ -69,7 +72,9 @@ InputError unknown_type(const Value& type, Kind kind, const Registry& registry) 
       hint = fmt::format("it is of the kind '{}'; {}", kind_name(other), hint);
     }
   }
-  if (type.text.find(',') != std::string::npos) {
+  if (type.text == "none" || type.text == "None") {
+    hint = "to have none, write null";
+  } else if (type.text.find(',') != std::string::npos) {
     hint = "a list needs brackets: [a, b]";
   } else if (kind == Kind::dataset && type.text.find_first_of("./") < type.text.size() - 1) {
     hint = "a file is written {type: csv, path: FILE, ...}; " + hint;
@@ -81,8 +86,9 @@ InputError unknown_type(const Value& type, Kind kind, const Registry& registry) 
 InputError missing_type(const Value& component, Kind kind) {
   const std::string message = fmt::format("this {} needs a 'type'", kind_name(kind));
   for (const Value& entry : component.items) {
-    if (entry.key != "type" && !nearest_name(entry.key, {"type"}).empty()) {
-      return InputError(message, suggest(entry.key, {"type"}), entry.key_place);
+    if (const KeyAdvice advice = advise_on_key(entry.key, {"type"}, false);
+        entry.key != "type" && advice.meant == "type") {
+      return InputError(message, advice.hint, entry.key_place);
     }
   }
   return InputError(

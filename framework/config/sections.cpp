@@ -17,7 +17,8 @@ void SplitSection::describe(Spec<SplitSection>& spec) {
   spec.option("group", &S::group,
               "A column whose equal values stay in one split. By default the `id` column.");
   spec.option("folds", &S::folds, "Cross-validation: the number of parts.").at_least(2);
-  spec.option("fold", &S::fold, "The part that validates, from 0.").at_least(0);
+  spec.option("fold", &S::fold, "The part that validates, from 0. By default the first.")
+      .at_least(0);
 }
 
 void ModelSection::describe(Spec<ModelSection>& spec) {

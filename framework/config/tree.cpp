@@ -65,8 +65,11 @@ Value absolute_path(const Value& scalar) {
 
 std::string found_text(const Value& value) {
   constexpr std::size_t longest = 60;
+  if (value.is_list()) {
+    return "a list of " + std::to_string(value.items.size());
+  }
   if (!value.is_scalar()) {
-    return value.is_null() ? "nothing" : (value.is_list() ? "a list" : "a map");
+    return value.is_null() ? "nothing" : "a map";
   }
   std::size_t end = std::min(value.text.size(), longest);
   while ((static_cast<unsigned char>(value.text[end]) & 0xC0U) == 0x80U && end > 0) {

@@ -21,7 +21,7 @@ std::vector<std::string> layer_names(const std::vector<Value>& layers);
 /// A scalar as an absolute path, from the file that wrote it.
 Value absolute_path(const Value& scalar);
 
-/// "a list", "'abc'" and so on, for what a message says that it found.
+/// "a map", "'abc'" and so on, for what a message says that it found.
 std::string found_text(const Value& value);
 
 std::vector<std::string> split_key_path(std::string_view key_path);

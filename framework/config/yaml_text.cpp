@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <nlohmann/json.hpp>
 
 namespace netkiln {
@@ -50,6 +51,13 @@ std::size_t find_open_bracket(const SourcePointer& source, std::size_t end) {
   return open.empty() ? nowhere : open.back();
 }
 
+/// A line that lacks its ': ' reads as text that runs on, so yaml-cpp complains a line later.
+bool lacks_separator(std::string_view line) {
+  const std::size_t first = line.find_first_not_of(' ');
+  return first != nowhere && std::isalpha(static_cast<unsigned char>(line[first])) != 0 &&
+         line.find(": ") == nowhere && !line.ends_with(':');
+}
+
 struct Rewording {
   std::string_view complaint;
   const char* message;
@@ -59,7 +67,7 @@ struct Rewording {
 constexpr const char* alignment_hint = "line it up with the keys or items that it belongs with";
 constexpr std::array rewordings{
     Rewording{"illegal map value", "a key cannot start here",
-              "check the indentation and the ': ' of the line above, or quote text that has ': '"},
+              "line it up with the keys above, or quote text that has ': '"},
     Rewording{"end of map not found", "this does not continue the map above", alignment_hint},
     Rewording{"end of sequence not found", "this does not continue the list above", alignment_hint},
     Rewording{"illegal block entry", "a list item cannot start here", "give it a line of its own"},
@@ -157,6 +165,13 @@ InputError syntax_error(const SourcePointer& source, std::size_t offset,
   if (const auto space = text.rfind("\xC2\xA0", start + line.size()); space != nowhere) {
     return InputError("this is a no-break space, which YAML does not take for a space",
                       "type it again", place_at(source, space));
+  }
+  const std::size_t above = start == 0 ? nowhere : text.find_last_not_of('\n', start - 1);
+  if (complaint == "illegal map value" && above != nowhere &&
+      lacks_separator(line_around(text, above))) {
+    return InputError("this line has no ': ' after its key",
+                      "write key: value, with a colon and a space",
+                      place_at(source, line_start(text, above), line_around(text, above).size()));
   }
   for (const Rewording& rewording : rewordings) {
     if (complaint.starts_with(rewording.complaint)) {

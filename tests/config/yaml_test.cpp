@@ -72,6 +72,9 @@ TEST_CASE("malformed YAML is refused with its cause") {
       {"```yaml\na: 1\n```\n", "Markdown fence"},
       {"a:\xC2\xA0x\nb: 1\n", "1:3: error: this is a no-break space"},
       {std::string("\xFF\xFEx\0", 4), "saved as UTF-16"},
+      {"a: 1\nb:2\n\nc: 3\n", "2:1: error: this line has no ': '"},
+      {"a\n  b: 1\n", "1:1: error: this line has no ': '"},
+      {"a: 1\n  b: 2\n", "2:4: error: a key cannot start here"},
       {"a: caf\xE9\n", "not UTF-8"},
       {"a: 1\n\x04\nb: 2\n", "control characters"},
   }));
