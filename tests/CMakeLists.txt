@@ -27,3 +27,5 @@ foreach(folder IN LISTS folders)
   add_test(NAME ${folder} COMMAND test_${folder})
   include(${folder}/extra.cmake OPTIONAL)
 endforeach()
+
+add_subdirectory(benchmarks)

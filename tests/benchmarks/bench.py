@@ -1,0 +1,140 @@
+"""Times netkiln, PyTorch, JAX and TensorFlow in turn on the same data, model, batch and threads.
+
+A ratio is a contestant's step time over netkiln's, and a spread is the rounds' range over their
+median. The exit status is 1 if a contestant fails, or if its loss does not fall as netkiln's does.
+"""
+
+import argparse
+import json
+import os
+import pathlib
+import re
+import subprocess
+import sys
+import tempfile
+
+import report
+from contestants import Failed, Netkiln, Peer, Program
+from workloads import HERE, WORKLOADS
+
+VARIANTS = {"pytorch": ["eager", "compile"], "jax": ["scan", "step"],
+            "tensorflow": ["graph", "xla"]}
+# The workload that is also timed from start to exit. Its model computes alike in evaluation.
+TIMED_TO_ACCURACY = "mnist_sigmoid"
+AVX2_ONLY = {"ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+             "ATEN_CPU_CAPABILITY": "avx2", "XLA_FLAGS": "--xla_cpu_max_isa=AVX2"}
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    variants = [variant for own in VARIANTS.values() for variant in own]
+    for flag, names in (("workloads", WORKLOADS), ("peers", VARIANTS), ("variants", variants)):
+        parser.add_argument(f"--{flag}", nargs="*", choices=list(names), default=list(names),
+                            metavar="NAME", help=f"any of {', '.join(names)} (all)")
+    parser.add_argument("--threads", type=int, default=2, help="cores that each may use (2)")
+    parser.add_argument("--rounds", type=int, default=3, help="turns that each takes (3)")
+    parser.add_argument("--seconds", type=float, default=0.7, help="a peer's turn at least (0.7)")
+    parser.add_argument("--accuracy", type=float, default=0.91,
+                        help=f"time {TIMED_TO_ACCURACY} to this test accuracy; 0 skips it (0.91)")
+    parser.add_argument("--avx2", action="store_true", help="hold everyone to AVX2")
+    parser.add_argument("--json", type=pathlib.Path, metavar="FILE", help="write every figure")
+    parser.add_argument("--svg", type=pathlib.Path, metavar="FILE", help="write a chart")
+    parser.add_argument("--netkiln", type=pathlib.Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--fma-peak", type=pathlib.Path, required=True, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if not 1 <= arguments.threads <= len(os.sched_getaffinity(0)):
+        parser.error(f"--threads must be from 1 to {len(os.sched_getaffinity(0))} on this machine")
+    if arguments.rounds < 1 or arguments.seconds <= 0:
+        parser.error("--rounds and --seconds must be above 0")
+    for path in (arguments.json, arguments.svg):
+        if path and not path.parent.is_dir():
+            parser.error(f"there is no folder {path.parent}")
+    return arguments
+
+
+def level_the_field(arguments):
+    """Every process started from here inherits these settings."""
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:arguments.threads])
+    os.environ.update(OMP_NUM_THREADS=str(arguments.threads), TF_ENABLE_ONEDNN_OPTS="1",
+                      PYTHONPATH=str(HERE.parent / "parity"))
+    os.environ.update(AVX2_ONLY if arguments.avx2 else {})
+
+
+def take_turns(contestants, entries, turn):
+    for contestant, entry in zip(contestants, entries):
+        try:
+            if "failure" not in entry:
+                turn(contestant, entry)
+        except Failed as failure:
+            entry["failure"] = str(failure)
+
+
+def measure(name, contestants, arguments):
+    def warm_up(contestant, entry):
+        print(f"{name}: warming up {contestant.name}", file=sys.stderr)
+        entry.update(contestant.warm_up())
+
+    def time_steps(contestant, entry):
+        figures = contestant.time_steps(arguments.seconds)
+        entry["step_seconds"].append(figures["step_seconds"])
+        entry["peak_bytes"] = figures["peak_bytes"]
+
+    def reach(contestant, entry):
+        entry["reached"] = {"accuracy": arguments.accuracy, **contestant.reach(arguments.accuracy)}
+
+    entries = [{"name": one.name, "peer": one.peer, "step_seconds": []} for one in contestants]
+    try:
+        for turn in [warm_up] + [time_steps] * arguments.rounds:
+            take_turns(contestants, entries, turn)
+    finally:
+        for contestant in contestants:
+            contestant.close()
+    if name == TIMED_TO_ACCURACY and arguments.accuracy:
+        take_turns(contestants, entries, reach)
+    return entries
+
+
+def run_workload(name, arguments, peak_gflops):
+    # The plan is built with the parity tests' PyTorch model.
+    sys.path.append(os.environ["PYTHONPATH"])
+    from plan import write_plan
+
+    program = Program(arguments.netkiln.resolve(), arguments.threads)
+    with tempfile.TemporaryDirectory(prefix="netkiln-bench-") as temporary:
+        folder = pathlib.Path(temporary)
+        plan = write_plan(WORKLOADS[name], folder, program)
+        peers = [Peer(peer, variant, folder, arguments.threads) for peer in arguments.peers
+                 for variant in VARIANTS[peer] if variant in arguments.variants]
+        entries = measure(name, [Netkiln(program, plan, folder), *peers], arguments)
+    if "failure" in entries[0]:
+        raise SystemExit(f"bench: netkiln failed: {entries[0]['failure']}")
+    report.summarize(entries, plan, peak_gflops)
+    report.print_workload(name, entries)
+    return {"batch": plan["batch"], "flops_a_step": plan["flops"], "contestants": entries}
+
+
+def main():
+    arguments = parse_arguments()
+    sys.stdout.reconfigure(line_buffering=True)
+    level_the_field(arguments)
+    peak = json.loads(subprocess.check_output(
+        [arguments.fma_peak.resolve(), str(arguments.threads), *["--avx2"] * arguments.avx2]))
+    model = re.search(r"model name\s*: (.*)", pathlib.Path("/proc/cpuinfo").read_text())
+    cpu = model[1] if model else os.uname().machine
+    print(f"{cpu}, {arguments.threads} threads, {peak['vectors']}: peak {peak['gflops']} GFLOP/s")
+    workloads = {name: run_workload(name, arguments, peak["gflops"])
+                 for name in arguments.workloads}
+    report.print_summary(workloads)
+    entries = [entry for workload in workloads.values() for entry in workload["contestants"]]
+    versions = {entry["peer"]: entry["version"] for entry in entries if "version" in entry}
+    print("\n" + ", ".join(f"{peer} {version}" for peer, version in versions.items()))
+    results = {"cpu": cpu, "threads": arguments.threads, "peak": peak, "workloads": workloads}
+    if arguments.json:
+        arguments.json.write_text(json.dumps(results, indent=2) + "\n")
+    if arguments.svg:
+        arguments.svg.write_text(report.chart(results))
+    return 0 if all(entry.get("loss_falls_alike") for entry in entries) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

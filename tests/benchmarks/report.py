@@ -1,0 +1,90 @@
+"""The benchmark's results as text and as an SVG chart."""
+
+import statistics
+
+# How far a window's mean loss may lie from netkiln's, as a share of it.
+LOSS_TOLERANCE = 0.1
+
+
+def summarize(entries, plan, peak_gflops):
+    """Adds the derived figures to each contestant's measurements. netkiln comes first."""
+    ours = entries[0]
+    for entry in (entry for entry in entries if "failure" not in entry):
+        rounds = entry["step_seconds"]
+        median = entry["median_seconds"] = statistics.median(rounds)
+        entry["spread"] = (max(rounds) - min(rounds)) / median
+        entry["ratio"] = median / ours["median_seconds"]
+        entry["share_of_peak"] = plan["flops"] / median / (peak_gflops * 1e9)
+        if "first_window_seconds" in entry:
+            first = entry.pop("first_window_seconds")
+            entry["warm_up_seconds"] = max(0, first - plan["window"] * median)
+        gaps = [abs(a / b - 1) for a, b in zip(entry["losses"], ours["losses"], strict=True)]
+        entry["loss_gap"] = max(gaps)
+        entry["loss_falls_alike"] = (all(gap < LOSS_TOLERANCE for gap in gaps)
+                                     and entry["losses"][-1] < entry["losses"][0])
+
+
+def best_of_each(entries):
+    """Each peer's fastest variant, of those whose loss fell as it should."""
+    sound = [entry for entry in entries if entry.get("loss_falls_alike")]
+    fastest = {}
+    for entry in sorted(sound, key=lambda entry: entry["median_seconds"]):
+        fastest.setdefault(entry["peer"], entry)
+    return {entry["peer"]: fastest[entry["peer"]] for entry in sound}
+
+
+def print_workload(name, entries):
+    print(f"\n{name:18} {'µs a step':>10} {'spread':>7} {'ratio':>7} {'of peak':>8} {'memory':>8} "
+          f"{'warm-up':>8}  loss, and its largest gap from netkiln's")
+    for entry in entries:
+        if "failure" in entry:
+            print(f"  {entry['name']:16} failed: {entry['failure']}")
+            continue
+        warm_up = f"{entry['warm_up_seconds']:.1f} s" if "warm_up_seconds" in entry else "-"
+        print(f"  {entry['name']:16} {entry['median_seconds'] * 1e6:10,.1f} {entry['spread']:7.1%} "
+              f"{entry['ratio']:6.2f}× {entry['share_of_peak']:8.1%} "
+              f"{entry['peak_bytes'] / 1e6:5.0f} MB {warm_up:>8}  "
+              f"{entry['losses'][0]:.4f} → {entry['losses'][-1]:.4f}, {entry['loss_gap']:.1%}"
+              f"{'' if entry['loss_falls_alike'] else '  DOES NOT FALL ALIKE'}")
+    for entry in (entry for entry in entries if "reached" in entry):
+        reached = entry["reached"]
+        print(f"  {entry['name']:16} from start to exit, {reached['seconds']:.1f} s to a test "
+              f"accuracy of {reached['accuracy']}, in epoch {reached['epochs']}")
+
+
+def print_summary(workloads):
+    print("\n| workload | netkiln, µs a step | against PyTorch | against the fastest peer | "
+          "share of peak FMA |\n|---|---|---|---|---|")
+    for name, workload in workloads.items():
+        ours, peers = workload["contestants"][0], best_of_each(workload["contestants"][1:])
+        pytorch = f"{peers['pytorch']['ratio']:.2f}×" if "pytorch" in peers else "-"
+        fastest = min(peers.values(), key=lambda entry: entry["ratio"], default=None)
+        rival = f"{fastest['ratio']:.2f}× ({fastest['name']})" if fastest else "-"
+        print(f"| {name} | {ours['median_seconds'] * 1e6:,.1f} | {pytorch} | {rival} | "
+              f"{ours['share_of_peak']:.0%} |")
+
+
+def chart(results):
+    """A bar for each peer's best variant. Each workload's fastest fills the width."""
+    colours = {"netkiln": "#d55e00", "pytorch": "#0072b2", "jax": "#009e73",
+               "tensorflow": "#8c8c8c"}
+    left, width, row = 230, 400, 17
+    parts = ['<text x="12" y="24" font-size="15" font-weight="bold">Training steps a second on '
+             f'{results["threads"]} threads ({results["peak"]["vectors"]})</text>']
+    y = 44
+    for name, workload in results["workloads"].items():
+        best = best_of_each(workload["contestants"])
+        parts.append(f'<text x="12" y="{y + 12}" font-weight="bold">{name}</text>')
+        for peer, entry in best.items():
+            length = width * min(other["ratio"] for other in best.values()) / entry["ratio"]
+            parts += [
+                f'<text x="{left - 6}" y="{y + 12}" text-anchor="end">{entry["name"]}</text>',
+                f'<rect x="{left}" y="{y + 2}" width="{length:.1f}" height="{row - 4}" '
+                f'fill="{colours[peer]}"/>',
+                f'<text x="{left + length + 6:.1f}" y="{y + 12}">'
+                f'{1 / entry["median_seconds"]:,.1f}</text>']
+            y += row
+        y += 12
+    return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{y}" '
+                      f'viewBox="0 0 720 {y}" font-family="sans-serif" font-size="12" fill="#222">',
+                      f'<rect width="720" height="{y}" fill="white"/>', *parts, "</svg>\n"])

@@ -1,0 +1,83 @@
+"""The workloads and their data."""
+
+import dataclasses
+import gzip
+import os
+import pathlib
+import typing
+
+import numpy as np
+
+HERE = pathlib.Path(__file__).resolve().parent
+EXPERIMENTS = HERE.parent.parent / "experiments"
+HELD_OUT = 5000
+
+
+def parabola():
+    x = np.linspace(-1, 1, 300, dtype=np.float32)[:, None]
+    noise = np.random.default_rng(0).normal(0, 0.05, x.shape).astype(np.float32)
+    return {"x_train": x, "y_train": x * x - 0.5 + noise}
+
+
+def table():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(16384, 100)).astype(np.float32)
+    score = x @ random.normal(size=100) + 3 * random.normal(size=len(x))
+    return {"x_train": x, "y_train": (score > 0).astype(np.int64)}
+
+
+def read_idx(dataset, name, header):
+    """Looks where netkiln does."""
+    cache = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache")
+    folders = [pathlib.Path("/usr/share/datasets") / dataset.replace("_", "-"),
+               cache / "netkiln/datasets" / dataset]
+    if os.environ.get("NETKILN_DATA"):
+        folders.insert(0, pathlib.Path(os.environ["NETKILN_DATA"]) / dataset)
+    for folder in folders:
+        for path, opener in ((folder / name, open), (folder / f"{name}.gz", gzip.open)):
+            if path.is_file():
+                with opener(path, "rb") as file:
+                    return np.frombuffer(file.read(), np.uint8, offset=header)
+    raise SystemExit(f"bench: {name} is in none of {', '.join(map(str, folders))}")
+
+
+def images(dataset):
+    arrays = {}
+    for split, stem, first in (("train", "train", HELD_OUT), ("test", "t10k", 0)):
+        x = read_idx(dataset, f"{stem}-images-idx3-ubyte", 16).reshape(-1, 28, 28, 1)
+        y = read_idx(dataset, f"{stem}-labels-idx1-ubyte", 8).astype(np.int64)
+        arrays |= {f"x_{split}": x[first:], f"y_{split}": y[first:]}
+    return arrays
+
+
+@dataclasses.dataclass(frozen=True)
+class Workload:
+    experiment: pathlib.Path
+    # A built-in dataset's name, or a function that makes the arrays.
+    data: str | typing.Callable
+    # Steps between two readings of the loss, which a peer may run as one call.
+    window: int
+    # Train on so many rows alone. A run ends by measuring every row, which for a convolutional
+    # model would take far longer than the steps that are timed.
+    rows: int | None = None
+
+    def arrays(self):
+        arrays = images(self.data) if isinstance(self.data, str) else self.data()
+        if self.rows:
+            return {name: arrays[name][:self.rows] for name in ("x_train", "y_train")}
+        return arrays
+
+    @property
+    def uses_builtin_dataset(self):
+        return isinstance(self.data, str) and not self.rows
+
+
+WORKLOADS = {
+    "quadratic": Workload(EXPERIMENTS / "quadratic.yaml", parabola, 500),
+    "mnist_relu": Workload(EXPERIMENTS / "mnist_relu.yaml", "mnist", 200),
+    "table": Workload(HERE / "workloads/table.yaml", table, 200),
+    "mnist_sigmoid": Workload(EXPERIMENTS / "mnist_sigmoid.yaml", "mnist", 50),
+    "wide_mlp": Workload(HERE / "workloads/wide_mlp.yaml", "mnist", 10),
+    "cnn": Workload(HERE / "workloads/cnn.yaml", "mnist", 3, rows=1536),
+    "fashion_resnet": Workload(EXPERIMENTS / "fashion_resnet.yaml", "fashion_mnist", 3, rows=1536),
+}
