@@ -1,7 +1,11 @@
 #include "loader/loaded.hpp"
 
+#include <fmt/core.h>
+
 #include <map>
 #include <mutex>
+#include <netkiln/layer.hpp>
+#include <set>
 
 #include "loader/cache.hpp"
 #include "loader/library.hpp"
@@ -31,12 +35,33 @@ LoadedPlugin load_afresh(const std::filesystem::path& file, bool needs_trust) {
 const LoadedPlugin& load_once(const std::filesystem::path& file, bool needs_trust = true) {
   static std::mutex mutex;
   static std::map<std::filesystem::path, LoadedPlugin> plugins;
-  const std::filesystem::path name = std::filesystem::absolute(file).lexically_normal();
+  const std::filesystem::path name = plugin_location(file);
   const std::scoped_lock lock(mutex);
   if (!plugins.contains(name)) {
     plugins.emplace(name, load_afresh(name, needs_trust));
   }
   return plugins.at(name);
+}
+
+/// Such names would compile, but an experiment could not use them.
+void require_usable_names(const Registration& added) {
+  if (added.name.empty()) {
+    throw InputError("it adds a " + kind_name(added.kind) + " with no name",
+                     "give one to registry.add");
+  }
+  std::set<std::string> taken{"type"};
+  if (added.kind == Kind::layer) {
+    for (const Option& option : Spec<LayerPlacement>::collect().options) {
+      taken.insert(option.name);
+    }
+  }
+  for (const Option& option : added.description.options) {
+    if (!taken.insert(option.name).second) {
+      throw InputError(fmt::format("the {} '{}' already has an option '{}'", kind_name(added.kind),
+                                   added.name, option.name),
+                       "give it another name in spec.option");
+    }
+  }
 }
 
 void add_from(Registry& registry, const LoadedPlugin& plugin) {
@@ -53,11 +78,15 @@ void add_from(Registry& registry, const LoadedPlugin& plugin) {
   if (registry.all().size() == before) {
     throw InputError("it adds no component", "call registry.add in its NETKILN_PLUGIN");
   }
+  for (std::size_t i = before; i < registry.all().size(); ++i) {
+    require_usable_names(registry.all()[i]);
+  }
 }
 
 }  // namespace
 
-void load_plugin(Registry& registry, const std::filesystem::path& file, bool needs_trust) {
+void load_plugin(Registry& registry, const std::filesystem::path& file, bool needs_trust,
+                 const Place& named_at) {
   const std::string prefix = "plugin " + file.string() + ": ";
   try {
     add_from(registry, load_once(file, needs_trust));
@@ -65,6 +94,10 @@ void load_plugin(Registry& registry, const std::filesystem::path& file, bool nee
     std::vector<Diagnostic> diagnostics = error.diagnostics();
     for (Diagnostic& diagnostic : diagnostics) {
       diagnostic.message.insert(0, prefix);
+      // A compiler's lines have places of their own.
+      if (diagnostic.message.find('\n') == std::string::npos) {
+        diagnostic.place = named_at;
+      }
     }
     throw InputError(std::move(diagnostics));
   }

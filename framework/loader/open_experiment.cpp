@@ -38,7 +38,8 @@ std::shared_ptr<Registry> open_registry(const std::vector<std::string>& plugin_f
 Experiment open_experiment(const Value& tree, const LoadOptions& options) {
   const std::shared_ptr<Registry> registry = open_registry({});
   for (const Value& plugin : plugin_paths(tree)) {
-    load_plugin(*registry, plugin.text, !options.trust_plugins && came_with_run(plugin, tree));
+    load_plugin(*registry, plugin.text, !options.trust_plugins && came_with_run(plugin, tree),
+                plugin.place);
   }
   return check_experiment(tree, registry);
 }

@@ -125,9 +125,13 @@ bool check_plugin(const PluginCheck& check, std::ostream& out) {
       const Value value = configured(*component, *given.find(component->name), *registry);
       report = try_component(component->kind, value, *registry, options);
     } catch (const InputError& error) {
-      report.refused.emplace_back(error.what());
+      for (const Diagnostic& diagnostic : error.diagnostics()) {
+        report.refused.push_back(diagnostic.message);
+      }
     } catch (const std::exception& error) {
       report.findings.push_back(std::string("it throws an exception: ") + error.what());
+    } catch (...) {
+      report.findings.emplace_back("it throws something that is no std::exception");
     }
     write_verdict(report, out);
     failed = failed || !report.findings.empty();

@@ -14,7 +14,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t most_plugin_files = 2000;
-constexpr std::uintmax_t most_plugin_bytes = 512'000'000;
+constexpr std::uintmax_t most_source_bytes = 64'000'000;
+constexpr std::uintmax_t most_library_bytes = 1'000'000'000;
 
 /// The name in `#include "name"`, or nothing for any other line.
 std::string_view quoted_include(std::string_view line) {
@@ -73,10 +74,11 @@ class IncludeScan {
     std::error_code unreadable;
     const std::uintmax_t size = fs::file_size(file, unreadable);
     bytes_ += unreadable ? 0 : size;
-    if (bytes_ > most_plugin_bytes || plugin_.files.size() == most_plugin_files) {
+    const auto most_bytes = file.extension() == ".so" ? most_library_bytes : most_source_bytes;
+    if (bytes_ > most_bytes || plugin_.files.size() == most_plugin_files) {
       throw InputError("with " + file.string() + ", the plugin is too large",
                        "a plugin may have " + with_commas(most_plugin_files) + " files and " +
-                           format_bytes(most_plugin_bytes));
+                           format_bytes(most_bytes));
     }
     plugin_.files.push_back({file, read_file(file)});
   }
@@ -97,13 +99,20 @@ std::filesystem::path PluginFiles::copy_to(const std::filesystem::path& folder) 
   return folder / files.front().name;
 }
 
+std::filesystem::path plugin_location(const std::filesystem::path& file) {
+  const fs::path whole = fs::current_path() / file;
+  std::error_code unreadable;
+  const fs::path folder = fs::weakly_canonical(whole.parent_path(), unreadable);
+  return unreadable ? whole : folder / whole.filename();
+}
+
 PluginFiles read_plugin(const std::filesystem::path& file) {
   const fs::path ending = file.extension();
   if (ending != ".cpp" && ending != ".cc" && ending != ".cxx" && ending != ".so") {
-    throw InputError(file.string() + " is not a plugin",
+    throw InputError("a file of this type is not a plugin",
                      "name a C++ source (.cpp, .cc or .cxx) or a library (.so)");
   }
-  return IncludeScan(fs::absolute(file).lexically_normal()).finish();
+  return IncludeScan(plugin_location(file)).finish();
 }
 
 }  // namespace netkiln

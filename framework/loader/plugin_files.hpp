@@ -27,6 +27,10 @@ struct PluginFiles {
   std::filesystem::path copy_to(const std::filesystem::path& folder) const;
 };
 
+/// Absolute, and behind any links to folders, so that ".." in an include means what it would to
+/// a compiler.
+std::filesystem::path plugin_location(const std::filesystem::path& file);
+
 /// Follows `#include "…"` lines as text, so it is safe on a file that is not trusted.
 PluginFiles read_plugin(const std::filesystem::path& file);
 

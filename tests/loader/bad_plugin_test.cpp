@@ -82,6 +82,34 @@ TEST_CASE("a name that is taken names both of its owners") {
                                canonical(folder / "bend.cpp").string()));
 }
 
+TEST_CASE("a plugin that registers nothing usable says why") {
+  const Workshop folder;
+  folder.write("odd.cpp", R"(#include <cstdlib>
+#include <netkiln/plugin.hpp>
+#include <stdexcept>
+struct Odd {
+  float x = 0;
+  static void describe(netkiln::Spec<Odd>& spec) { spec.option(std::getenv("OPTION"), &Odd::x, ""); }
+  float value(float) const { return 0; }
+  float derivative(float) const { return 0; }
+};
+NETKILN_PLUGIN(registry) {
+  if (std::getenv("THROW")) throw std::runtime_error("no licence");
+  if (std::getenv("TYPE")) registry.add<Odd>(std::getenv("TYPE"));
+})");
+  for (const auto& [setting, cause] :
+       {std::pair{"", "adds no component"},
+        {"THROW=1", "no licence"},
+        {"TYPE= OPTION=x", "with no name"},
+        {"TYPE=relu OPTION=x", "'relu' is already registered"},
+        {"TYPE=odd OPTION=inputs", "already has an option 'inputs'"}}) {
+    const std::string message =
+        folder.refusal(setting + std::string(" netkiln list --plugin odd.cpp"));
+    CHECK_THAT(message, has_text("plugin odd.cpp"));
+    CHECK_THAT(message, has_text(cause));
+  }
+}
+
 TEST_CASE("an exception in training names the layer, and the run keeps what it had saved") {
   const Workshop folder;
   const Outcome outcome = folder.netkiln(

@@ -36,6 +36,8 @@ TEST_CASE("a plugin's own headers are found as text, and a copy has the same nam
   const PluginFiles copy = read_plugin(plugin.copy_to(folder / "copy"));
   CHECK(file_names(copy) == file_names(plugin));
   CHECK(copy.sha256 == plugin.sha256);
+  create_directory_symlink(source.parent_path(), folder / "link");
+  CHECK(read_plugin(folder / "link/a.cpp").sha256 == plugin.sha256);
 
   folder.write("work/layers/unused.hpp", "changed");
   CHECK(read_plugin(source).sha256 == plugin.sha256);
@@ -47,7 +49,8 @@ TEST_CASE("a copy keeps the name of a folder that an include leaves and enters a
   const Scratch folder;
   const auto source = folder.write("layers/a.cpp", "#include \"../layers/b.hpp\"\n");
   folder.write("layers/b.hpp", "");
-  CHECK(file_names(read_plugin(source)) == std::vector<std::string>{"layers/a.cpp", "layers/b.hpp"});
+  CHECK(file_names(read_plugin(source)) ==
+        std::vector<std::string>{"layers/a.cpp", "layers/b.hpp"});
 }
 
 TEST_CASE("a plugin with thousands of headers is refused") {
