@@ -67,7 +67,9 @@ class FigureComparison {
     for (std::size_t i = 0; i < now.metrics.size(); ++i) {
       compare("the end: " + now.metrics[i].split, info_.metrics[i].values, now.metrics[i].values);
     }
-    if (now.steps != info_.steps || now.saved_step != info_.saved_step) {
+    // The step at which divergence is noticed can depend on when a checkpoint fell due.
+    if (now.status == RunStatus::completed &&
+        (now.steps != info_.steps || now.saved_step != info_.saved_step)) {
       found(
           fmt::format("the end: it took {} steps and saved step {}, and now {} and {}", info_.steps,
                       info_.saved_step.value_or(0), now.steps, now.saved_step.value_or(0)),

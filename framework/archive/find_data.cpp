@@ -88,7 +88,13 @@ FoundData find_data(const Run& run, std::size_t position, const fs::path& data_f
   return found;
 }
 
-void require_recorded_data(const Provenance& provenance, const PreparedData& data) {
+void require_recorded_data(const Provenance& provenance, const Experiment& experiment,
+                           const PreparedData& data) {
+  // A built-in dataset that finds its own files has checked what they hold, compressed or not.
+  if (experiment.registry->find(Kind::dataset, experiment.dataset.type())->origin.empty() &&
+      std::ranges::all_of(data.files, [](const DataFile& file) { return file.option.empty(); })) {
+    return;
+  }
   for (const DataFile& file : data.files) {
     if (std::ranges::count(provenance.data, file.sha256, &RecordedFile::sha256) == 0) {
       throw changed_data(file.path);

@@ -22,6 +22,7 @@ struct FoundData {
 FoundData find_data(const Run& run, std::size_t position, const std::filesystem::path& data_folder);
 
 /// Throws InputError unless the data was read from files with the recorded hashes.
-void require_recorded_data(const Provenance& provenance, const PreparedData& data);
+void require_recorded_data(const Provenance& provenance, const Experiment& experiment,
+                           const PreparedData& data);
 
 }  // namespace netkiln

@@ -7,6 +7,23 @@
 #include "support/files.hpp"
 
 namespace netkiln {
+namespace {
+
+/// The value at a path such as "test_path" or "parts.0", or null.
+Value* option_at(Value& node, const std::string& path) {
+  for (std::size_t i = 0; i < node.items.size(); ++i) {
+    const std::string key = node.is_map() ? node.items[i].key : std::to_string(i);
+    if (path == key) {
+      return &node.items[i];
+    }
+    if (path.starts_with(key + '.')) {
+      return option_at(node.items[i], path.substr(key.size() + 1));
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
 
 Value run_tree(const Run& run) {
   run.verified(run_file::config);
@@ -43,7 +60,7 @@ PreparedData run_data(const Run& run, const Experiment& experiment,
   }
   for (std::size_t i = 0; i < recorded.size(); ++i) {
     const FoundData found = find_data(run, i, data_folder);
-    if (Value* option = dataset.find(recorded[i].option)) {
+    if (Value* option = option_at(dataset, recorded[i].option)) {
       option->text = found.require();
     } else if (!found.path.empty()) {
       folders.insert(folders.begin(), found.path.parent_path());
@@ -52,7 +69,7 @@ PreparedData run_data(const Run& run, const Experiment& experiment,
   Experiment moved = experiment;
   moved.dataset = Choice<Dataset>(dataset, *experiment.registry);
   PreparedData data = prepare_data(moved, folders);
-  require_recorded_data(run.info().provenance, data);
+  require_recorded_data(run.info().provenance, experiment, data);
   return data;
 }
 

@@ -160,7 +160,7 @@ RunResult resume_run(const fs::path& folder, const ResumeOptions& resuming,
   Setup setup = set_up(experiment, resuming.data != nullptr
                                        ? *resuming.data
                                        : run_data(run, experiment, resuming.data_folder));
-  require_recorded_data(run.info().provenance, setup.data);
+  require_recorded_data(run.info().provenance, experiment, setup.data);
 
   HeldRun held{folder, std::move(lock), run.info(), since};
   held.info.planned_steps = setup.total_steps;

@@ -28,6 +28,20 @@ void sync_folder(const fs::path& path, const fs::path& shown) {
   }
 }
 
+/// Whether an entry links to one of the `depth + 1` folders that the walk came through.
+bool leads_back(const fs::directory_entry& entry, int depth) {
+  if (!entry.is_symlink() || !entry.is_directory()) {
+    return false;
+  }
+  for (fs::path above = entry.path(); depth >= 0; --depth) {
+    above = above.parent_path();
+    if (fs::equivalent(above, entry.path())) {
+      return true;
+    }
+  }
+  return false;
+}
+
 fs::path user_folder(const char* variable, const char* below_home) {
   const char* chosen = std::getenv(variable);
   if (chosen != nullptr && fs::path(chosen).is_absolute()) {
@@ -95,7 +109,7 @@ std::vector<fs::path> visible_files(const fs::path& folder) {
   try {
     fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink);
     for (; entry != fs::recursive_directory_iterator(); ++entry) {
-      if (entry->path().filename().string().starts_with('.')) {
+      if (entry->path().filename().string().starts_with('.') || leads_back(*entry, entry.depth())) {
         entry.disable_recursion_pending();
       } else if (entry->is_regular_file()) {
         files.push_back(entry->path().lexically_relative(folder));

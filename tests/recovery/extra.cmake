@@ -1,0 +1,5 @@
+add_library(test_faults MODULE EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/faults/preload.cpp)
+target_compile_options(test_faults PRIVATE -fno-sanitize=all)
+target_link_options(test_faults PRIVATE -fno-sanitize=all)
+add_dependencies(test_recovery test_faults)
+target_compile_definitions(test_recovery PRIVATE FAULT_LIBRARY="$<TARGET_FILE:test_faults>")

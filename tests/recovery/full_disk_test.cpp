@@ -1,0 +1,86 @@
+#include <set>
+
+#include "archive/run.hpp"
+#include "faulty.hpp"
+#include "support/catch.hpp"
+#include "support/runs.hpp"
+
+namespace netkiln::test {
+namespace {
+
+/// Such as "sync run.json", from the fault's report and netkiln's message.
+std::string failed_call(const std::string& err) {
+  const std::size_t call = err.find("[fault at ") + 10;
+  const std::size_t end = err.find("': No space left on device");
+  if (end == std::string::npos) {
+    return "no message";
+  }
+  const std::size_t name = err.find_last_of("/'", end - 1) + 1;
+  return err.substr(call, err.find(']', call) - call) + ' ' + err.substr(name, end - name);
+}
+
+}  // namespace
+
+TEST_CASE("each write, sync and rename may fail, and resume still gives the same bytes") {
+  const Scratch scratch;
+  write_table_experiment(scratch);
+  const std::string run = "run table.yaml --quiet 'logging.checkpoint_every=15 steps' --out ";
+  succeed(scratch, unsynced(run + "whole"));
+
+  std::set<std::string> failed;
+  for (int call = 1;; ++call) {
+    std::filesystem::remove_all(scratch / "broken");
+    const bool stays_full = call % 3 == 0;
+    const Outcome outcome =
+        scratch.shell(faulty(stays_full ? "full" : "once", call, run + "broken"));
+    if (outcome.err.find("[fault at") == std::string::npos) {
+      REQUIRE(outcome.status == 0);
+      break;
+    }
+    INFO("call " << call << ": " << outcome.err);
+    REQUIRE(outcome.status == 1);
+    failed.insert(failed_call(outcome.err));
+    REQUIRE(succeed(scratch, "find . -name '.netkiln-*'").out.empty());
+    if (!std::filesystem::exists(scratch / "broken")) {
+      continue;
+    }
+    if (!stays_full) {
+      REQUIRE(Run(scratch / "broken").info().status == RunStatus::failed);
+    }
+    const bool had_checkpoint = failed.contains("rename step-000000000024.safetensors");
+    const std::string resumed = succeed(scratch, unsynced("resume broken")).err;
+    REQUIRE((!had_checkpoint || resumed.find("starts again") == std::string::npos));
+    REQUIRE(same_results(scratch, "whole", "broken"));
+  }
+
+  std::set<std::string> expected{"write metrics.jsonl", "sync metrics.jsonl", "rename broken"};
+  for (const std::string file :
+       {"config.yaml", "encoding.json", "run.json", "model.safetensors",
+        "step-000000000015.safetensors", "step-000000000024.safetensors"}) {
+    expected.insert({"write " + file, "sync " + file, "rename " + file});
+  }
+  CHECK(failed == expected);
+}
+
+TEST_CASE("a limit on the size of files is a failure with a message, not a signal") {
+  const Scratch scratch;
+  write_image_experiment(scratch);
+  const Outcome outcome = scratch.shell("ulimit -f 16; netkiln run images.yaml --out run");
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, has_text("cannot write 'run/checkpoints/step-000000000002.safetensors'"));
+  CHECK(Run(scratch / "run").info().status == RunStatus::failed);
+}
+
+TEST_CASE("a failed pack leaves no archive") {
+  const Scratch scratch;
+  write_table_experiment(scratch);
+  succeed(scratch, unsynced("run table.yaml --out run"));
+  for (const int call : {1, 2, 3}) {
+    const Outcome outcome = scratch.shell(faulty("full", call, "pack run --out run.tar.gz"));
+    CHECK(outcome.status == 1);
+    CHECK_THAT(outcome.err, has_text("'run.tar.gz': No space left"));
+    CHECK(succeed(scratch, "ls -A").out == "run\ntable.csv\ntable.yaml\n");
+  }
+}
+
+}  // namespace netkiln::test
