@@ -1,10 +1,25 @@
 #include "archive/reproduce.hpp"
 
+#include <algorithm>
+
 #include "archive/layout.hpp"
 #include "archive/restore.hpp"
 #include "support/files.hpp"
 
 namespace netkiln {
+namespace {
+
+/// Data that was unpacked from an archive will be gone, so its path is not worth recording.
+void point_to_recorded_paths(std::vector<DataFile>& files, const Provenance& provenance) {
+  for (DataFile& file : files) {
+    const auto recorded = std::ranges::find(provenance.data, file.sha256, &RecordedFile::sha256);
+    if (recorded != provenance.data.end()) {
+      file.path = recorded->path;
+    }
+  }
+}
+
+}  // namespace
 
 std::optional<Reproduction> reproduce_run(const Run& run, const ReproduceOptions& reproducing,
                                           const RunOptions& options) {
@@ -23,6 +38,9 @@ std::optional<Reproduction> reproduce_run(const Run& run, const ReproduceOptions
   require_free_folder(reproducing.out);
   const Experiment experiment = run_experiment(run, reproducing.loading);
   Setup setup = set_up(experiment, run_data(run, experiment, reproducing.data_folder));
+  if (run.packed()) {
+    point_to_recorded_paths(setup.data.files, info.provenance);
+  }
 
   const TemporaryFolder scratch;
   const RunResult again =

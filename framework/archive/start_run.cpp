@@ -60,15 +60,26 @@ FileLock fill_run_folder(const fs::path& folder, const Setup& setup, RunInfo& in
   if (!lock || is_run_folder(folder)) {
     throw folder_taken(folder);
   }
-  write_run_inputs(setup, folder, info);
-  const OutputFile empty_log(folder / run_file::metrics, O_CREAT);
-  write_run_info(folder, info);
+  try {
+    write_run_inputs(setup, folder, info);
+    const OutputFile empty_log(folder / run_file::metrics, O_CREAT);
+    write_run_info(folder, info);
+  } catch (...) {
+    // Half a run could be neither resumed nor started again.
+    for (const char* name : {run_file::info, run_file::metrics, run_file::config, run_file::encoding,
+                             run_file::plugins, run_file::weights, run_file::lock}) {
+      std::error_code ignored;
+      fs::remove_all(folder / name, ignored);
+    }
+    throw;
+  }
   return std::move(*lock);
 }
 
 /// A new folder is filled under a hidden name first, so one that exists can always be resumed.
 FileLock make_run_folder(const fs::path& folder, const Setup& setup, RunInfo& info) {
   if (fs::exists(folder)) {
+    require_free_folder(folder);
     return fill_run_folder(folder, setup, info);
   }
   const fs::path target = fs::weakly_canonical(fs::absolute(folder) / "").parent_path();

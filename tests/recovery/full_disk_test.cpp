@@ -71,6 +71,14 @@ TEST_CASE("a limit on the size of files is a failure with a message, not a signa
   CHECK(Run(scratch / "run").info().status == RunStatus::failed);
 }
 
+TEST_CASE("a run that fails to start in an empty folder leaves it empty") {
+  const Scratch scratch;
+  write_table_experiment(scratch);
+  std::filesystem::create_directory(scratch / "run");
+  CHECK(scratch.shell(faulty("full", 6, "run table.yaml --out run")).status == 1);
+  CHECK(std::filesystem::is_empty(scratch / "run"));
+}
+
 TEST_CASE("a failed pack leaves no archive") {
   const Scratch scratch;
   write_table_experiment(scratch);
