@@ -53,7 +53,11 @@ Data load_dataset(const Experiment& experiment, const DataRequest& request) {
   try {
     return experiment.dataset.make()->load(request);
   } catch (const InputError& error) {
-    throw experiment.dataset.locate(error);
+    std::vector<Diagnostic> diagnostics = error.diagnostics();
+    if (diagnostics[0].option == "split.group") {
+      diagnostics[0].place = experiment.place("split.group");
+    }
+    throw experiment.dataset.locate(InputError(std::move(diagnostics)));
   }
 }
 

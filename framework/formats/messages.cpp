@@ -42,9 +42,12 @@ std::string counted(Index count, const std::string& one, const std::string& many
   return with_commas(count) + ' ' + (count == 1 ? one : plural);
 }
 
+double memory_bytes() {
+  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
+
 void require_memory(double bytes, const std::string& file) {
-  const double memory =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const double memory = memory_bytes();
   if (bytes > memory) {
     throw file_error(file, 0,
                      fmt::format("the data needs {}, and this machine has {} of memory",

@@ -1,0 +1,202 @@
+#include "formats/table/layout.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "formats/messages.hpp"
+#include "formats/spelling.hpp"
+#include "formats/table/cells.hpp"
+#include "formats/table/sample.hpp"
+
+namespace netkiln {
+namespace {
+
+constexpr Index most_columns = 100'000;
+
+Index filled_cells(const SampleRow& row) {
+  return std::ssize(row.cells) - std::ranges::count(row.cells, "");
+}
+
+/// Tells titles, a header and data apart among a file's first rows.
+class HeaderFinder {
+ public:
+  HeaderFinder(const TableSample& sample, const std::vector<std::string>& known)
+      : rows_(sample.rows) {
+    for (const std::string& name : known) {
+      known_.insert(name_key(name));
+    }
+    known_.erase("");
+    std::vector<Index> filled;
+    for (const SampleRow& row : rows_) {
+      if (std::ssize(row.cells) == sample.width) {
+        filled.push_back(filled_cells(row));
+        const auto last = std::find_if(row.cells.rbegin(), row.cells.rend(),
+                                       [](const std::string& cell) { return !cell.empty(); });
+        width_ = std::max<Index>(width_, row.cells.rend() - last);
+      }
+    }
+    std::ranges::sort(filled);
+    usually_filled_ = filled.at(filled.size() / 2);
+  }
+
+  /// Without the columns at the end that are empty throughout.
+  Index width() const { return width_; }
+
+  /// The first row that is as full as the body. An index column may have no name.
+  Index first_full_row() const {
+    return std::ranges::find_if(rows_,
+                                [this](const SampleRow& row) {
+                                  const Index filled = filled_cells(row);
+                                  return fits(row) &&
+                                         (filled + (row.cells[0].empty() ? 1 : 0) >= usually_filled_ ||
+                                          (2 * filled > width_ && names_known(row)));
+                                }) -
+           rows_.begin();
+  }
+
+  bool names_known(const SampleRow& row) const {
+    const auto is_known = [this](const std::string& cell) { return known_.contains(name_key(cell)); };
+    // A name that is a number says little, unless every cell is such a name.
+    return std::ranges::any_of(row.cells, [&](auto& cell) { return is_known(cell) && !is_quantity(cell); }) ||
+           (known_.size() > 2 && std::ranges::equal(std::set(row.cells.begin(), row.cells.end()), known_));
+  }
+
+  /// Nothing if the rows cannot tell.
+  std::optional<bool> is_header(Index start) const {
+    if (names_known(rows_[start])) {
+      return true;
+    }
+    const Contrast first = contrast(start, start);
+    if (first.texts_above_numbers > 0) {
+      return first.texts_above_numbers >= first.numbers ? std::optional(true) : std::nullopt;
+    }
+    if (first.numbers > 0) {
+      return counts_from_zero(rows_[start]) ? std::nullopt : std::optional(false);
+    }
+    if (first.recurring > 0) {
+      return 2 * first.recurring >= width_ ? std::optional(false) : std::nullopt;
+    }
+    return start + 1 < std::ssize(rows_) && 2 * contrast(start + 1, start + 1).recurring >= width_
+               ? std::optional(true)
+               : std::nullopt;
+  }
+
+  /// With no header, rows above `start` that merely lack values are data too.
+  Index first_data_row(Index start) const {
+    Index first = start;
+    for (; first > 0 && fits(rows_[first - 1]); --first) {
+      const Contrast above = contrast(first - 1, start - 1);
+      if (above.texts_above_numbers > 0 || above.numbers + above.recurring == 0) {
+        break;
+      }
+    }
+    return first;
+  }
+
+ private:
+  struct Contrast {
+    Index numbers = 0;
+    Index texts_above_numbers = 0;
+    Index recurring = 0;
+  };
+
+  bool fits(const SampleRow& row) const {
+    return std::ssize(row.cells) >= width_ &&
+           std::all_of(row.cells.begin() + width_, row.cells.end(), [](auto& cell) { return cell.empty(); });
+  }
+
+  /// As pandas names columns that have no names.
+  bool counts_from_zero(const SampleRow& row) const {
+    for (Index i = 0; i < width_; ++i) {
+      if (row.cells[i] != std::to_string(i)) {
+        return false;
+      }
+    }
+    return width_ > 3;
+  }
+
+  /// Compares a row's cells with those in the rows after `above`.
+  Contrast contrast(Index row, Index above) const {
+    Contrast found;
+    for (Index column = 0; column < width_ && fits(rows_[row]); ++column) {
+      const std::string& cell = rows_[row].cells[column];
+      if (is_quantity(cell)) {
+        ++found.numbers;
+      } else if (!is_missing_number(cell)) {
+        Index numbers_over_texts = 0;
+        bool recurs = false;
+        for (Index other = above + 1; other < std::ssize(rows_); ++other) {
+          const auto& cells = rows_[other].cells;
+          if (column < std::ssize(cells) && !is_missing_number(cells[column])) {
+            numbers_over_texts += is_quantity(cells[column]) ? 1 : -1;
+            recurs = recurs || cells[column] == cell;
+          }
+        }
+        found.recurring += recurs ? 1 : 0;
+        found.texts_above_numbers += numbers_over_texts > 0 && !recurs ? 1 : 0;
+      }
+    }
+    return found;
+  }
+
+  const std::vector<SampleRow>& rows_;
+  std::set<std::string> known_;
+  Index width_ = 0;
+  Index usually_filled_ = 0;
+};
+
+}  // namespace
+
+std::string separator_name(char separator) {
+  return separator == '\t' ? "tab" : (separator == ' ' ? "spaces" : std::string(1, separator));
+}
+
+bool is_total_word(std::string_view cell) {
+  const std::string word = cell.size() < 13 ? folded(cell.substr(0, cell.find(':'))) : "";
+  return word == "total" || word == "totals" || word == "grand total" || word == "sum";
+}
+
+TableLayout find_layout(const std::string& path, const TableFormat& given, const TableFormat& usual,
+                        const std::vector<std::string>& known) {
+  TableLayout layout{path, given.encoding.empty() ? usual.encoding : given.encoding};
+  const TableSample sample = sample_table(TextReader(path, layout.encoding).next(1 << 20), given, usual);
+  const std::vector<SampleRow>& rows = sample.rows;
+  if (rows.empty()) {
+    throw file_error(path, 0, "the file is empty, or its first quote is never closed", "save the table again");
+  }
+  if (sample.width > most_columns) {
+    throw file_error(path, 0, counted(sample.width, "column") + " pass the limit of 100,000",
+                     "save wide data as npz");
+  }
+  const HeaderFinder finder(sample, known);
+  const Index start = finder.first_full_row();
+  std::optional<bool> has_header = given.header ? given.header : finder.is_header(start);
+  has_header = has_header ? has_header : usual.header;
+  if (!has_header) {
+    throw file_error(path, rows[start].line, "cannot tell whether this line is a header or data",
+                     "say which, with dataset.header=true or dataset.header=false");
+  }
+  layout.separator = sample.separator;
+  layout.cell_count = sample.width;
+  layout.has_header = *has_header;
+  layout.title_rows = layout.has_header ? start : finder.first_data_row(start);
+  layout.first_line = rows[layout.title_rows].line + (layout.has_header ? 1 : 0);
+  if (const Index above = layout.title_rows - 1;
+      above >= 0 && !finder.names_known(rows[start]) && finder.names_known(rows[above]) && filled_cells(rows[above]) > 1) {
+    throw file_error(path, rows[above + 1].line,
+                     fmt::format("this row has {}, but the header above it has {}",
+                                 counted(std::ssize(rows[above + 1].cells), "cell"), filled_cells(rows[above])),
+                     "give every column a name, and every row a cell for each");
+  }
+  for (Index i = 0; i < finder.width(); ++i) {
+    const std::string name = layout.has_header ? canonical_text(rows[start].cells[i]) : "";
+    layout.names.push_back(name.empty() ? fmt::format("column_{}", i + 1) : name);
+  }
+  layout.total_is_data = std::any_of(rows.begin(), rows.end() - 1,
+                                     [](const SampleRow& row) { return is_total_word(row.cells[0]); });
+  return layout;
+}
+
+}  // namespace netkiln

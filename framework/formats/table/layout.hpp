@@ -1,0 +1,35 @@
+#pragma once
+
+#include <netkiln/formats.hpp>
+#include <string>
+#include <vector>
+
+namespace netkiln {
+
+/// Where a file's table starts, and how its rows divide.
+struct TableLayout {
+  std::string path;
+  std::string encoding;
+  char separator = ',';
+  bool has_header = false;
+  /// One for each column; `column_<n>` where the file has no name for it.
+  std::vector<std::string> names;
+  /// How many cells a row has, with the empty ones after the last column.
+  Index cell_count = 0;
+  Index title_rows = 0;
+  /// Of the first row of data.
+  Index first_line = 1;
+  /// "Total" is an ordinary value of the first column.
+  bool total_is_data = false;
+};
+
+/// Looks at the start of the file. `given` is obeyed, and `usual` settles only what the file leaves
+/// open. A row with one of the `known` names is a header.
+TableLayout find_layout(const std::string& path, const TableFormat& given, const TableFormat& usual,
+                        const std::vector<std::string>& known);
+
+/// As the option `separator` spells it.
+std::string separator_name(char separator);
+bool is_total_word(std::string_view cell);
+
+}  // namespace netkiln

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <netkiln/formats.hpp>
+#include <string>
+#include <vector>
+
+#include "formats/table/text_reader.hpp"
+
+namespace netkiln {
+
+struct SampleRow {
+  Index line;
+  std::vector<std::string> cells;
+};
+
+/// A file's first rows, split by one separator.
+struct TableSample {
+  char separator = ',';
+  std::vector<SampleRow> rows = {};
+  /// The commonest count of cells, and how many rows have it.
+  Index width = 1;
+  Index regular_rows = 0;
+};
+
+/// Splits by the given separator, or else by the one that makes the most regular table.
+TableSample sample_table(TextChunk start, const TableFormat& given, const TableFormat& usual);
+
+}  // namespace netkiln

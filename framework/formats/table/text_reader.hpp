@@ -1,0 +1,48 @@
+#pragma once
+
+#include <iconv.h>
+
+#include <memory>
+#include <string>
+
+#include "formats/byte_stream.hpp"
+
+namespace netkiln {
+
+inline constexpr Index longest_row_bytes = 8 << 20;
+
+/// Whole lines of valid UTF-8, each with its line end.
+struct TextChunk {
+  std::string text;
+  Index first_line = 1;
+  bool is_last = false;
+};
+
+/// Where the line that starts at `from` ends, past its LF, CR or CRLF.
+std::size_t line_end(const std::string& text, std::size_t from);
+
+/// Reads a text file, gzipped or not, a chunk at a time.
+class TextReader {
+ public:
+  /// An empty encoding means UTF-8.
+  TextReader(const std::string& path, const std::string& encoding);
+
+  /// About `bytes` of text, or more if a line is longer.
+  TextChunk next(Index bytes);
+  double progress() const { return file_.progress(); }
+
+ private:
+  /// Appends more of the file to `text`, and returns false at its end.
+  bool decode_more(Index bytes, std::string& text);
+  InputError undecodable(const std::string& text_before) const;
+
+  FileStream file_;
+  std::string encoding_;
+  std::unique_ptr<void, int (*)(iconv_t)> converter_{nullptr, iconv_close};
+  /// The first bytes of a character, and the start of a line, that the last read cut off.
+  std::string undecoded_;
+  std::string unfinished_;
+  Index line_ = 1;
+};
+
+}  // namespace netkiln
