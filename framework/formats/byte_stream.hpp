@@ -1,5 +1,6 @@
 #pragma once
 
+#include <netkiln/error.hpp>
 #include <netkiln/shape.hpp>
 #include <string>
 

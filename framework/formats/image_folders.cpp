@@ -25,7 +25,8 @@ std::vector<std::string> list_pictures(const fs::path& folder, std::vector<std::
   std::vector<std::string> others;
   for (const fs::path& file : visible_files(folder)) {
     const std::string ending = folded(file.extension().string());
-    const bool is_picture = ending == ".png" || ending == ".jpg" || ending == ".jpeg" || ending == ".jfif";
+    const bool is_picture =
+        ending == ".png" || ending == ".jpg" || ending == ".jpeg" || ending == ".jfif";
     (is_picture ? pictures : others).push_back(file);
   }
   if (pictures.empty()) {
@@ -33,7 +34,9 @@ std::vector<std::string> list_pictures(const fs::path& folder, std::vector<std::
                      "put the pictures in a folder for each class, such as cats/1.png");
   }
   if (!others.empty()) {
-    notes.push_back(fmt::format("skipped {} not PNG or JPEG: {}", counted(std::ssize(others), "file that is", "files that are"), some_of(others, 3)));
+    notes.push_back(fmt::format("skipped {} not PNG or JPEG: {}",
+                                counted(std::ssize(others), "file that is", "files that are"),
+                                some_of(others, 3)));
   }
   return pictures;
 }
@@ -55,8 +58,11 @@ Shape choose_picture_shape(const fs::path& folder, const ImageOptions& options) 
   std::ranges::sort(heights);
   std::ranges::sort(widths);
   const Index longest = std::max({heights[count / 2], widths[count / 2], largest_default_side});
-  const auto shrunk = [longest](Index side) { return std::max<Index>(1, side * largest_default_side / longest); };
-  const Pair size = options.size.value_or(Pair{shrunk(heights[count / 2]), shrunk(widths[count / 2])});
+  const auto shrunk = [longest](Index side) {
+    return std::max<Index>(1, side * largest_default_side / longest);
+  };
+  const Pair size =
+      options.size.value_or(Pair{shrunk(heights[count / 2]), shrunk(widths[count / 2])});
   return {size.height, size.width, options.channels.value_or(std::ranges::max(channels))};
 }
 
@@ -85,7 +91,8 @@ Examples read_pictures(const std::string& path, const Shape& shape, bool labelle
   const bool is_single = fs::is_regular_file(path, unreadable);
   const fs::path folder = is_single ? fs::path(path).parent_path() : fs::path(path);
   Examples examples{.shape = shape, .id_name = "file", .source = path};
-  examples.ids = is_single ? std::vector{fs::path(path).filename().string()} : list_pictures(folder, notes);
+  examples.ids =
+      is_single ? std::vector{fs::path(path).filename().string()} : list_pictures(folder, notes);
   Dictionary labels;
   for (std::size_t i = 0; labelled && i < examples.ids.size(); ++i) {
     const std::string& file = examples.ids[i];
@@ -93,7 +100,8 @@ Examples read_pictures(const std::string& path, const Shape& shape, bool labelle
       throw file_error(folder / file, 0, "this picture is not in a class's folder",
                        "move it into the folder of its class, or out of the data");
     }
-    examples.targets.push_back(static_cast<double>(labels.add(canonical_text(file.substr(0, file.find('/'))))));
+    examples.targets.push_back(
+        static_cast<double>(labels.add(canonical_text(file.substr(0, file.find('/'))))));
   }
   examples.labels = labels.texts();
 

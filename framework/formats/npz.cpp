@@ -117,14 +117,17 @@ class NpzFile {
 
 }  // namespace
 
-Data read_npz(const std::string& path) {
+Data read_npz(const std::string& path, const std::string& test_path) {
   const NpzFile file(path);
   Data data{.train = file.read_set({"_train", ""}, true)};
   if (data.train.rows() == 0) {
     throw file.lacks("x_train");
   }
   data.validation = file.read_set({"_val", "_valid", "_validation"}, true);
-  data.test = file.read_set({"_test"}, true);
+  data.test = test_path.empty() ? file.read_set({"_test"}, true) : read_npz_rows(test_path);
+  if (data.test.rows() > 0 && data.test.targets.empty()) {
+    throw NpzFile(test_path).lacks("y_test");
+  }
   return data;
 }
 

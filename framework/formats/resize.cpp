@@ -20,7 +20,8 @@ Taps triangle_taps(Index position, Index old_size, Index new_size) {
   const double reach = std::max(step, 1.0);
   Taps taps{std::max<Index>(0, std::llround(centre - reach)), {}};
   for (Index i = taps.first; i < std::min<Index>(old_size, std::llround(centre + reach)); ++i) {
-    taps.weights.push_back(static_cast<float>(1 - std::abs(static_cast<double>(i) + 0.5 - centre) / reach));
+    taps.weights.push_back(
+        static_cast<float>(1 - std::abs(static_cast<double>(i) + 0.5 - centre) / reach));
   }
   const float total = std::accumulate(taps.weights.begin(), taps.weights.end(), 0.0F);
   for (float& weight : taps.weights) {

@@ -30,9 +30,9 @@ int small_number(std::string_view digits) {
 }
 
 int month_number(std::string_view word) {
-  constexpr std::array<std::string_view, 12> months{"january",   "february", "march",    "april",
-                                                    "may",       "june",     "july",     "august",
-                                                    "september", "october",  "november", "december"};
+  constexpr std::array<std::string_view, 12> months{
+      "january", "february", "march",     "april",   "may",      "june",
+      "july",    "august",   "september", "october", "november", "december"};
   const auto* month = std::ranges::find_if(
       months, [word](std::string_view name) { return word.size() >= 3 && name.starts_with(word); });
   return month == months.end() ? -1 : static_cast<int>(month - months.begin()) + 1;
@@ -56,7 +56,8 @@ std::optional<double> take_day(std::string_view& text, bool day_first) {
   }
   // 1.2.10 and 1-2-10 are more often versions and codes than dates.
   const bool short_year = parts[2].size() == 2 && (named || marks[0] == "/");
-  const bool marked = marks[0] == marks[1] && (marks[0] == "-" || marks[0] == "/" || marks[0] == ".");
+  const bool marked =
+      marks[0] == marks[1] && (marks[0] == "-" || marks[0] == "/" || marks[0] == ".");
   const int day = small_number(parts[0]);
   const int month = named ? month_number(parts[1]) : small_number(parts[1]);
   int year = small_number(parts[2]);
@@ -75,7 +76,8 @@ std::optional<double> time_of_day(std::string_view text) {
   int hours = small_number(take_run(text, date_digits));
   const bool has_colon = take_run(text, ":") == ":";
   const int minutes = small_number(take_run(text, date_digits));
-  const auto seconds = take_run(text, ":").empty() ? 0.0 : plain_number(take_run(text, "0123456789."));
+  const auto seconds =
+      take_run(text, ":").empty() ? 0.0 : plain_number(take_run(text, "0123456789."));
   take_run(text, " ");
   const std::string_view word = take_run(text, date_letters);
   const bool half_day = word == "am" || word == "pm";
@@ -87,7 +89,8 @@ std::optional<double> time_of_day(std::string_view text) {
   std::string zone(trimmed(text));
   std::erase(zone, ':');
   const std::optional<double> offset = zone.empty() ? 0.0 : plain_number(zone);
-  if (!offset || (!zone.empty() && zone.size() != 3 && zone.size() != 5) || std::abs(*offset) > 2400) {
+  if (!offset || (!zone.empty() && zone.size() != 3 && zone.size() != 5) ||
+      std::abs(*offset) > 2400) {
     return std::nullopt;
   }
   const int clock = static_cast<int>(*offset) * (zone.size() == 3 ? 100 : 1);
@@ -98,8 +101,8 @@ std::optional<double> time_of_day(std::string_view text) {
 }  // namespace
 
 bool is_missing_text(std::string_view cell) {
-  constexpr std::array<std::string_view, 13> marks{"",     "na",   "n/a",     "nan",     "null",
-                                                   "?",    "<na>", "\\n",     "#n/a",    "#div/0!",
+  constexpr std::array<std::string_view, 13> marks{"",        "na",    "n/a",  "nan",  "null",
+                                                   "?",       "<na>",  "\\n",  "#n/a", "#div/0!",
                                                    "#value!", "#num!", "#ref!"};
   return cell.size() <= 7 && std::ranges::count(marks, folded(cell)) > 0;
 }

@@ -46,21 +46,25 @@ class HeaderFinder {
 
   /// The first row that is as full as the body. An index column may have no name.
   Index first_full_row() const {
-    return std::ranges::find_if(rows_,
-                                [this](const SampleRow& row) {
-                                  const Index filled = filled_cells(row);
-                                  return fits(row) &&
-                                         (filled + (row.cells[0].empty() ? 1 : 0) >= usually_filled_ ||
-                                          (2 * filled > width_ && names_known(row)));
-                                }) -
+    return std::ranges::find_if(
+               rows_,
+               [this](const SampleRow& row) {
+                 const Index filled = filled_cells(row);
+                 return fits(row) && (filled + (row.cells[0].empty() ? 1 : 0) >= usually_filled_ ||
+                                      (2 * filled > width_ && names_known(row)));
+               }) -
            rows_.begin();
   }
 
   bool names_known(const SampleRow& row) const {
-    const auto is_known = [this](const std::string& cell) { return known_.contains(name_key(cell)); };
+    const auto is_known = [this](const std::string& cell) {
+      return known_.contains(name_key(cell));
+    };
     // A name that is a number says little, unless every cell is such a name.
-    return std::ranges::any_of(row.cells, [&](auto& cell) { return is_known(cell) && !is_quantity(cell); }) ||
-           (known_.size() > 2 && std::ranges::equal(std::set(row.cells.begin(), row.cells.end()), known_));
+    return std::ranges::any_of(row.cells,
+                               [&](auto& cell) { return is_known(cell) && !is_quantity(cell); }) ||
+           (known_.size() > 2 &&
+            std::ranges::equal(std::set(row.cells.begin(), row.cells.end()), known_));
   }
 
   /// Nothing if the rows cannot tell.
@@ -104,7 +108,8 @@ class HeaderFinder {
 
   bool fits(const SampleRow& row) const {
     return std::ssize(row.cells) >= width_ &&
-           std::all_of(row.cells.begin() + width_, row.cells.end(), [](auto& cell) { return cell.empty(); });
+           std::all_of(row.cells.begin() + width_, row.cells.end(),
+                       [](auto& cell) { return cell.empty(); });
   }
 
   /// As pandas names columns that have no names.
@@ -161,10 +166,12 @@ bool is_total_word(std::string_view cell) {
 TableLayout find_layout(const std::string& path, const TableFormat& given, const TableFormat& usual,
                         const std::vector<std::string>& known) {
   TableLayout layout{path, given.encoding.empty() ? usual.encoding : given.encoding};
-  const TableSample sample = sample_table(TextReader(path, layout.encoding).next(1 << 20), given, usual);
+  const TableSample sample =
+      sample_table(TextReader(path, layout.encoding).next(1 << 20), given, usual);
   const std::vector<SampleRow>& rows = sample.rows;
   if (rows.empty()) {
-    throw file_error(path, 0, "the file is empty, or its first quote is never closed", "save the table again");
+    throw file_error(path, 0, "the file is empty, or its first quote is never closed",
+                     "save the table again");
   }
   if (sample.width > most_columns) {
     throw file_error(path, 0, counted(sample.width, "column") + " pass the limit of 100,000",
@@ -183,19 +190,22 @@ TableLayout find_layout(const std::string& path, const TableFormat& given, const
   layout.has_header = *has_header;
   layout.title_rows = layout.has_header ? start : finder.first_data_row(start);
   layout.first_line = rows[layout.title_rows].line + (layout.has_header ? 1 : 0);
-  if (const Index above = layout.title_rows - 1;
-      above >= 0 && !finder.names_known(rows[start]) && finder.names_known(rows[above]) && filled_cells(rows[above]) > 1) {
-    throw file_error(path, rows[above + 1].line,
-                     fmt::format("this row has {}, but the header above it has {}",
-                                 counted(std::ssize(rows[above + 1].cells), "cell"), filled_cells(rows[above])),
-                     "give every column a name, and every row a cell for each");
+  if (const Index above = layout.title_rows - 1; above >= 0 && !finder.names_known(rows[start]) &&
+                                                 finder.names_known(rows[above]) &&
+                                                 filled_cells(rows[above]) > 1) {
+    throw file_error(
+        path, rows[above + 1].line,
+        fmt::format("this row has {}, but the header above it has {}",
+                    counted(std::ssize(rows[above + 1].cells), "cell"), filled_cells(rows[above])),
+        "give every column a name, and every row a cell for each");
   }
   for (Index i = 0; i < finder.width(); ++i) {
     const std::string name = layout.has_header ? canonical_text(rows[start].cells[i]) : "";
     layout.names.push_back(name.empty() ? fmt::format("column_{}", i + 1) : name);
   }
-  layout.total_is_data = std::any_of(rows.begin(), rows.end() - 1,
-                                     [](const SampleRow& row) { return is_total_word(row.cells[0]); });
+  layout.total_is_data = std::any_of(rows.begin(), rows.end() - 1, [](const SampleRow& row) {
+    return is_total_word(row.cells[0]);
+  });
   return layout;
 }
 

@@ -55,15 +55,16 @@ Index resolve_column(ColumnNames& lookup, const std::vector<std::string>& names,
   const bool unnamed = names.back() == fmt::format("column_{}", names.size());
   throw InputError::in_option(
       option, fmt::format("{} has no column {}", path, in_quotes(reference)),
-      unnamed || number != 0
-          ? fmt::format("{}give a number from 1 to {}, or last", unnamed ? "it has no header, so " : "", count)
-          : printable(suggest(reference, names)));
+      unnamed || number != 0 ? fmt::format("{}give a number from 1 to {}, or last",
+                                           unnamed ? "it has no header, so " : "", count)
+                             : printable(suggest(reference, names)));
 }
 
 /// The layouts that a file without known names can have: all columns, no targets, only features.
 std::vector<std::string> names_by_position(const TableLayout& layout, const TableSchema& schema) {
   std::vector<std::string> unlabelled = schema.file_columns;
-  std::erase_if(unlabelled, [&](auto& name) { return std::ranges::count(schema.target_names, name) > 0; });
+  std::erase_if(unlabelled,
+                [&](auto& name) { return std::ranges::count(schema.target_names, name) > 0; });
   std::vector<std::string> features;
   for (const Column& column : schema.columns) {
     features.push_back(column.name);
@@ -128,7 +129,8 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
   std::set<Index> used(ignored.begin(), ignored.end());
   const auto add = [&](Index position, std::optional<Column::Kind> kind) {
     const bool is_listed = std::ranges::count(categorical, position) > 0;
-    plan.columns.push_back({position, layout.names[position], !kind && is_listed ? Column::Kind::text : kind});
+    plan.columns.push_back(
+        {position, layout.names[position], !kind && is_listed ? Column::Kind::text : kind});
   };
   for (const Index position : features) {
     if (used.insert(position).second) {
@@ -142,8 +144,11 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
   }
   for (const Index position : targets) {
     const auto width = std::ssize(targets);
-    const bool is_label = request.reads && request.reads(width) == TargetKind::classes && width == 1;
-    add(position, request.reads ? std::optional(is_label ? Column::Kind::text : Column::Kind::number) : std::nullopt);
+    const bool is_label =
+        request.reads && request.reads(width) == TargetKind::classes && width == 1;
+    add(position, request.reads
+                      ? std::optional(is_label ? Column::Kind::text : Column::Kind::number)
+                      : std::nullopt);
   }
   return plan;
 }
@@ -151,7 +156,8 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
 TablePlan plan_table_like(TableLayout& layout, const TableSchema& schema) {
   ColumnNames own(layout.names);
   const auto is_here = [&own](const Column& column) { return !own.matches(column.name).empty(); };
-  const bool had_names = schema.file_columns.back() != fmt::format("column_{}", schema.file_columns.size());
+  const bool had_names =
+      schema.file_columns.back() != fmt::format("column_{}", schema.file_columns.size());
   if (!layout.has_header || (!had_names && !std::ranges::all_of(schema.columns, is_here))) {
     layout.names = names_by_position(layout, schema);
   }

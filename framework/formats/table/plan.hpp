@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/table/table.hpp"
 #include "formats/table/layout.hpp"
+#include "formats/table/table.hpp"
 
 namespace netkiln {
 

@@ -42,8 +42,9 @@ class TableSink : public RowSink {
     for (Index i = 0; i < std::ssize(plan_.columns); ++i) {
       const ColumnPlan& column = plan_.columns[i];
       const std::string_view cell = row.cells[column.position];
-      const double value = column.kind == Column::Kind::text ? static_cast<double>(texts_[i].add(cell))
-                                                             : quantity(cell, i, row.line);
+      const double value = column.kind == Column::Kind::text
+                               ? static_cast<double>(texts_[i].add(cell))
+                               : quantity(cell, i, row.line);
       if (i < plan_.feature_count) {
         rows_.inputs.push_back(static_cast<float>(value));
       } else {
@@ -91,14 +92,17 @@ class TableSink : public RowSink {
     if (is_missing_number(cell)) {
       return NAN;
     }
-    const std::string other = i < plan_.feature_count ? "list the column in dataset.categorical"
-                                                      : "for classes use the loss softmax_cross_entropy";
+    const std::string other = i < plan_.feature_count
+                                  ? "list the column in dataset.categorical"
+                                  : "for classes use the loss softmax_cross_entropy";
     const bool is_respelled = is_quantity(cell) && written_date(cell, true).has_value() == is_date;
-    throw file_error(table_.layout.path, line,
-                     fmt::format("column {} must hold {}, but here it has {}", in_quotes(column.name),
-                                 is_date ? "dates" : "numbers", in_quotes(cell)),
-                     is_respelled ? fmt::format("spell it like the others, or correct dataset.{}", is_date ? "dates" : "decimal")
-                                  : "correct the cell, list such text in dataset.missing, or " + other);
+    throw file_error(
+        table_.layout.path, line,
+        fmt::format("column {} must hold {}, but here it has {}", in_quotes(column.name),
+                    is_date ? "dates" : "numbers", in_quotes(cell)),
+        is_respelled ? fmt::format("spell it like the others, or correct dataset.{}",
+                                   is_date ? "dates" : "decimal")
+                     : "correct the cell, list such text in dataset.missing, or " + other);
   }
 
   /// Turns this chunk's numbers for a column's texts into the whole table's.
@@ -107,17 +111,21 @@ class TableSink : public RowSink {
     const auto& labels = table_.options.labels;
     std::vector<T> numbers;
     for (const std::string& text : texts_[column].texts()) {
-      const auto label = column < plan_.feature_count
-                             ? labels.end()
-                             : std::ranges::find_if(labels, [&](auto& each) { return each.first == text; });
-      const bool is_missing = label == labels.end() && (is_missing_text(text) || is_listed_missing(text));
+      const auto label =
+          column < plan_.feature_count
+              ? labels.end()
+              : std::ranges::find_if(labels, [&](auto& each) { return each.first == text; });
+      const bool is_missing =
+          label == labels.end() && (is_missing_text(text) || is_listed_missing(text));
       const std::string spelled = canonical_text(label == labels.end() ? text : label->second);
       numbers.push_back(is_missing ? NAN : static_cast<T>(table_.texts[column].add(spelled)));
     }
     if (table_.texts[column].size() > most_texts) {
-      throw file_error(table_.layout.path, 0,
-                       fmt::format("column {} has more than {}", in_quotes(plan_.columns[column].name), counted(most_texts, "different text")),
-                       "list it in dataset.ignore");
+      throw file_error(
+          table_.layout.path, 0,
+          fmt::format("column {} has more than {}", in_quotes(plan_.columns[column].name),
+                      counted(most_texts, "different text")),
+          "list it in dataset.ignore");
     }
     for (Index at = first; at < std::ssize(values); at += stride) {
       values[at] = numbers[static_cast<Index>(values[at])];
@@ -134,7 +142,8 @@ class TableSink : public RowSink {
       const double expected = std::min(1.5 * needed / progress, memory_bytes() / 2 / sizeof(T));
       all.reserve(static_cast<std::size_t>(std::max(1.25 * needed, expected)));
     }
-    all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+    all.insert(all.end(), std::make_move_iterator(more.begin()),
+               std::make_move_iterator(more.end()));
   }
 
   GrowingTable& table_;
@@ -145,9 +154,11 @@ class TableSink : public RowSink {
 
 }  // namespace
 
-TableFile read_planned_rows(const TableLayout& layout, const TablePlan& plan, const TableOptions& options) {
+TableFile read_planned_rows(const TableLayout& layout, const TablePlan& plan,
+                            const TableOptions& options) {
   GrowingTable table{layout, plan, options};
-  const ScanResult scan = scan_rows(layout, false, [&table] { return std::make_unique<TableSink>(table); });
+  const ScanResult scan =
+      scan_rows(layout, false, [&table] { return std::make_unique<TableSink>(table); });
   TableFile file{std::move(table.examples)};
   Examples& examples = file.examples;
   examples.shape = {plan.feature_count};
@@ -158,17 +169,20 @@ TableFile read_planned_rows(const TableLayout& layout, const TablePlan& plan, co
   for (Index i = 0; i < std::ssize(plan.columns); ++i) {
     const ColumnPlan& column = plan.columns[i];
     if (i < plan.feature_count) {
-      examples.columns.push_back({column.name, column.kind.value_or(Column::Kind::number), table.texts[i].texts()});
+      examples.columns.push_back(
+          {column.name, column.kind.value_or(Column::Kind::number), table.texts[i].texts()});
     } else {
       examples.target_names.push_back(column.name);
       examples.labels = table.texts[i].texts();
     }
   }
   if (examples.rows() == 0) {
-    throw file_error(layout.path, 0, "there are no rows of data below the header", "save the whole table");
+    throw file_error(layout.path, 0, "there are no rows of data below the header",
+                     "save the whole table");
   }
   if (scan.totals_line > 0) {
-    file.notes.push_back(fmt::format("skipped line {} of {}, a row of totals", scan.totals_line, layout.path));
+    file.notes.push_back(
+        fmt::format("skipped line {} of {}, a row of totals", scan.totals_line, layout.path));
   }
   return file;
 }

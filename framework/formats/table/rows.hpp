@@ -5,6 +5,7 @@
 namespace netkiln {
 
 /// Reads every row as the surveyed plan says. Throws InputError for a cell that does not fit it.
-TableFile read_planned_rows(const TableLayout& layout, const TablePlan& plan, const TableOptions& options);
+TableFile read_planned_rows(const TableLayout& layout, const TablePlan& plan,
+                            const TableOptions& options);
 
 }  // namespace netkiln

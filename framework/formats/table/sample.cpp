@@ -47,7 +47,8 @@ TableSample split_sample(const TextChunk& start, char separator) {
 bool holds_spaced_numbers(const std::string& cell) {
   Index numbers = 0;
   split_rows({cell + '\n'}, ' ', [&numbers](const TableRow& row) {
-    numbers = std::ranges::count_if(row.cells, [](auto word) { return plain_number(word).has_value(); });
+    numbers =
+        std::ranges::count_if(row.cells, [](auto word) { return plain_number(word).has_value(); });
     numbers = numbers == std::ssize(row.cells) ? numbers : 0;
   });
   return numbers > 1;

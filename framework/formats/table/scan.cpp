@@ -28,13 +28,12 @@ void require_width(const TableLayout& layout, const TableRow& row) {
   const std::size_t width = layout.names.size();
   if (row.cells.size() < width ||
       !std::ranges::all_of(row.cells.subspan(width), &std::string_view::empty)) {
-    throw file_error(layout.path, row.line,
-                     fmt::format("this row has {}, but the table has {}",
-                                 counted(std::ssize(row.cells), "cell"),
-                                 counted(std::ssize(layout.names), "column")),
-                     row.cells.size() < width
-                         ? "complete or remove the row; the file may be cut short"
-                         : "put quotes around a cell that holds the separator");
+    throw file_error(
+        layout.path, row.line,
+        fmt::format("this row has {}, but the table has {}", counted(std::ssize(row.cells), "cell"),
+                    counted(std::ssize(layout.names), "column")),
+        row.cells.size() < width ? "complete or remove the row; the file may be cut short"
+                                 : "put quotes around a cell that holds the separator");
   }
 }
 
@@ -78,7 +77,8 @@ ScanResult scan_rows(const TableLayout& layout, bool only_start,
     for (ScannedChunk& part : parts) {
       if (!unclosed.text.empty()) {
         part = {{unclosed.text + part.chunk.text, unclosed.first_line, part.chunk.is_last},
-                part.progress, make_sink()};
+                part.progress,
+                make_sink()};
         scan_chunk(layout, part);
       }
       if (part.failure) {
@@ -86,8 +86,9 @@ ScanResult scan_rows(const TableLayout& layout, bool only_start,
       }
       unclosed = std::move(part.unclosed);
       if (std::ssize(unclosed.text) > (part.chunk.is_last ? 0 : longest_row_bytes)) {
-        throw file_error(layout.path, unclosed.first_line, "a quote in this row is never closed",
-                         "close it, or write a quote inside a cell twice; the file may be cut short");
+        throw file_error(
+            layout.path, unclosed.first_line, "a quote in this row is never closed",
+            "close it, or write a quote inside a cell twice; the file may be cut short");
       }
       part.sink->finish(part.progress);
       result.totals_line = part.totals_line;

@@ -37,7 +37,8 @@ struct Readings {
   bool decided = false;
   Sighting ambiguous;
 
-  bool add(Index line, std::string_view cell, std::optional<double> first, std::optional<double> second) {
+  bool add(Index line, std::string_view cell, std::optional<double> first,
+           std::optional<double> second) {
     if (first.has_value() != second.has_value()) {
       lean += second ? 1 : -1;
       decided = true;
@@ -91,7 +92,9 @@ struct ColumnSurvey {
       // Only 1.234 could be a thousand and more. This saves the slow reading for most cells.
       const std::size_t point = cell.find('.');
       const bool may_group = point != std::string_view::npos && point + 4 == cell.size();
-      numbers.add(line, cell, plain, may_group ? written_number(cell, true) : (point == std::string_view::npos ? plain : std::nullopt));
+      numbers.add(line, cell, plain,
+                  may_group ? written_number(cell, true)
+                            : (point == std::string_view::npos ? plain : std::nullopt));
       different_numbers.add(cell);
     } else if (numbers.add(line, cell, written_number(cell, false), written_number(cell, true))) {
       different_numbers.add(cell);
@@ -116,11 +119,13 @@ struct ColumnSurvey {
     const Index others = words + std::min(numbers.cells, dates.cells);
     const auto& texts = different_words.texts;
     const bool few_kinds = texts.size() <= 3 && different_numbers.texts.size() == FewTexts::many;
-    const bool are_stray = quantities > others && (others == 1 || 20 * others <= quantities || few_kinds);
+    const bool are_stray =
+        quantities > others && (others == 1 || 20 * others <= quantities || few_kinds);
     const auto shares_unit = [&texts](const std::string& text) {
       return !unit_of(text).empty() && unit_of(text) == unit_of(texts[0]);
     };
-    if (others == 0 || are_stray || (texts.size() == FewTexts::many && std::ranges::all_of(texts, shares_unit))) {
+    if (others == 0 || are_stray ||
+        (texts.size() == FewTexts::many && std::ranges::all_of(texts, shares_unit))) {
       return dates.cells > numbers.cells ? Column::Kind::date : Column::Kind::number;
     }
     return Column::Kind::text;
@@ -173,8 +178,10 @@ struct Question {
     }
     if (column.ambiguous.count > 0 && usual.empty()) {
       throw file_error(path, column.ambiguous.line,
-                       in_quotes(column.ambiguous.text) + " can be read in two ways, and no other cell tells which",
-                       fmt::format("say which, with dataset.{0}={1} or dataset.{0}={2}", option, answers[0], answers[1]));
+                       in_quotes(column.ambiguous.text) +
+                           " can be read in two ways, and no other cell tells which",
+                       fmt::format("say which, with dataset.{0}={1} or dataset.{0}={2}", option,
+                                   answers[0], answers[1]));
     }
     return column.ambiguous.count > 0 ? std::optional(usual == answers[1]) : std::nullopt;
   }
@@ -185,7 +192,8 @@ struct Question {
 void survey_columns(const TableLayout& layout, bool only_start, const TableOptions& options,
                     const TableFormat& usual, TablePlan& plan) {
   std::vector<ColumnSurvey> surveys(plan.columns.size());
-  scan_rows(layout, only_start, [&] { return std::make_unique<SurveySink>(plan, options, surveys); });
+  scan_rows(layout, only_start,
+            [&] { return std::make_unique<SurveySink>(plan, options, surveys); });
   Question decimal{"decimal", {"point", "comma"}, options.decimal, usual.decimal};
   Question dates{"dates", {"month_first", "day_first"}, options.dates, usual.dates};
   bool doubtful_comma = false;
@@ -194,13 +202,15 @@ void survey_columns(const TableLayout& layout, bool only_start, const TableOptio
     column.kind = column.kind.value_or(surveys[i].kind());
     if (column.kind == Column::Kind::number) {
       decimal.whole_file.merge(surveys[i].numbers);
-      doubtful_comma = doubtful_comma || surveys[i].numbers.ambiguous.text.find(',') != std::string::npos;
+      doubtful_comma =
+          doubtful_comma || surveys[i].numbers.ambiguous.text.find(',') != std::string::npos;
     } else if (column.kind == Column::Kind::date) {
       dates.whole_file.merge(surveys[i].dates);
     }
   }
   // Those who write decimal commas separate with semicolons, or at least not with commas.
-  if (layout.separator == ',' || (layout.separator != ';' && !doubtful_comma && usual.decimal.empty())) {
+  if (layout.separator == ',' ||
+      (layout.separator != ';' && !doubtful_comma && usual.decimal.empty())) {
     decimal.usual = "point";
   }
   for (std::size_t i = 0; i < surveys.size(); ++i) {

@@ -51,20 +51,25 @@ TableFile read_with_plan(const TableLayout& layout, const TablePlan& outline,
 }
 
 std::string describe_format(const TableFormat& format) {
-  std::string text = fmt::format("read with {} header, separator {}", format.header == true ? "a" : "no",
-                                 format.separator.size() == 1 ? in_quotes(format.separator) : format.separator);
+  std::string text =
+      fmt::format("read with {} header, separator {}", format.header == true ? "a" : "no",
+                  format.separator.size() == 1 ? in_quotes(format.separator) : format.separator);
   text += format.decimal == "comma" ? ", decimal commas" : "";
   return text + (format.dates.empty() ? "" : ", dates " + format.dates);
 }
 
 }  // namespace
 
-TableFile read_table(const std::string& path, const TableOptions& options, const DataRequest& request) {
+TableFile read_table(const std::string& path, const TableOptions& options,
+                     const DataRequest& request) {
   std::vector<std::string> known{options.id, request.group};
-  for (const auto* names : {&options.target, &options.features, &options.ignore, &options.categorical}) {
+  for (const auto* names :
+       {&options.target, &options.features, &options.ignore, &options.categorical}) {
     known.insert(known.end(), names->begin(), names->end());
   }
-  std::erase_if(known, [](auto& name) { return name == "last" || name.find_first_not_of("0123456789") == std::string::npos; });
+  std::erase_if(known, [](auto& name) {
+    return name == "last" || name.find_first_not_of("0123456789") == std::string::npos;
+  });
   const TableLayout layout = find_layout(path, options, {}, known);
   const TablePlan plan = plan_table(layout, options, request);
   TableFile file = read_with_plan(layout, plan, options, {});
@@ -76,7 +81,8 @@ TableFile read_table(const std::string& path, const TableOptions& options, const
   std::vector<std::string> unused;
   for (Index i = 0; i < std::ssize(used); ++i) {
     if (i == plan.group.value_or(plan.id.value_or(-1))) {
-      file.notes.push_back("rows with the same " + in_quotes(layout.names[i]) + " stay in one split");
+      file.notes.push_back("rows with the same " + in_quotes(layout.names[i]) +
+                           " stay in one split");
     } else if (!used[i]) {
       unused.push_back(layout.names[i]);
     }
@@ -100,7 +106,8 @@ TableOptions without_format(TableOptions options) {
   return options;
 }
 
-TableFile read_test_table(const std::string& path, const TableFile& train, const TableOptions& options) {
+TableFile read_test_table(const std::string& path, const TableFile& train,
+                          const TableOptions& options) {
   const Examples& first = train.examples;
   const TableSchema schema{first.columns, first.target_names, first.id_name, first.file_columns,
                            first.labels.empty() ? TargetKind::numbers : TargetKind::classes};
@@ -112,7 +119,8 @@ Data read_tables(const std::string& path, const std::string& test_path, const Ta
   TableFile train = read_table(path, options, request);
   TableFile test = test_path.empty() ? TableFile() : read_test_table(test_path, train, options);
   train.notes.insert(train.notes.end(), test.notes.begin(), test.notes.end());
-  return {.train = std::move(train.examples), .test = std::move(test.examples), .notes = train.notes};
+  return {
+      .train = std::move(train.examples), .test = std::move(test.examples), .notes = train.notes};
 }
 
 }  // namespace netkiln

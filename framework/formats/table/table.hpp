@@ -25,7 +25,8 @@ struct TableSchema {
 };
 
 /// Without `request.reads`, the target is text or numbers as its cells are.
-TableFile read_table(const std::string& path, const TableOptions& options, const DataRequest& request);
+TableFile read_table(const std::string& path, const TableOptions& options,
+                     const DataRequest& request);
 
 /// This file may be spelled otherwise than the first, so the first one's format, `usual`, settles
 /// only what is ambiguous. Of `options`, the format, `missing` and `labels` are used.
@@ -35,6 +36,7 @@ TableFile read_table_like(const std::string& path, const TableSchema& schema,
 TableOptions without_format(TableOptions options);
 
 /// A test set for a table that has been read.
-TableFile read_test_table(const std::string& path, const TableFile& train, const TableOptions& options);
+TableFile read_test_table(const std::string& path, const TableFile& train,
+                          const TableOptions& options);
 
 }  // namespace netkiln

@@ -13,7 +13,8 @@ namespace netkiln {
 /// One NPY or IDX file of inputs and one of targets, gzipped or not. `targets` may be empty.
 Examples read_arrays(const std::string& inputs, const std::string& targets);
 /// The arrays x_train and y_train of an NPZ file, and its x_val, y_val, x_test and y_test.
-Data read_npz(const std::string& path);
+/// `test_path`, if not empty, is another such file with the test set.
+Data read_npz(const std::string& path, const std::string& test_path);
 
 /// The options that every dataset of arrays has.
 struct ArrayOptions {

@@ -1,0 +1,40 @@
+#include "predict/evaluate.hpp"
+
+#include <iostream>
+
+#include "cli/command.hpp"
+
+namespace netkiln {
+namespace {
+
+struct EvaluateCommand : Command {
+  EvaluateRequest request;
+
+  void declare(Arguments& arguments) override {
+    arguments.positional("RUN", request.run, "A run's folder or archive.");
+    arguments.positionals("SETTINGS", request.input.settings,
+                          "How the --input table is spelled, each dataset.OPTION=VALUE.");
+    arguments.option("--split", "NAME", request.split,
+                     "test, validation or train (the first that the run has).");
+    arguments.option("--input", "FILE", request.input.path,
+                     "New rows with targets: a table, arrays or class folders.");
+    arguments.option("--targets", "FILE", request.input.targets,
+                     "The targets of an NPY or IDX input.");
+    arguments.option("--data", "DIR", request.data_folder, "Where to look for the run's data.");
+    arguments.flag("--json", request.as_json,
+                   "Print one JSON object with the rows, loss and metrics.");
+    arguments.threads();
+    arguments.trust_plugins(request.loading.trust_plugins);
+  }
+
+  int run() override {
+    std::cout << evaluate(request);
+    return 0;
+  }
+};
+
+}  // namespace
+
+NETKILN_COMMAND(evaluate, EvaluateCommand)
+
+}  // namespace netkiln

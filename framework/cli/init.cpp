@@ -1,0 +1,37 @@
+#include "data/init/init.hpp"
+
+#include "cli/command.hpp"
+
+namespace netkiln {
+namespace {
+
+struct InitCommand : Command {
+  InitRequest request;
+
+  void declare(Arguments& arguments) override {
+    arguments.positional(
+        "DATA", request.data,
+        "A table, an .npz file, or a folder with a folder of pictures for each class.");
+    arguments.positionals(
+        "SETTINGS", request.settings,
+        "Options of the dataset that are not to be inferred, each dataset.OPTION=VALUE.");
+    arguments.option("--target", "COLUMN", request.target,
+                     "A table's column to predict: a name, a number from 1, or last.");
+    arguments.option("--test", "FILE", request.test, "A separate test set.");
+    arguments.option("--task", "KIND", request.task, "classes or numbers (as the target looks).");
+    arguments.option("--out", "FILE", request.out,
+                     "A new file for the experiment (standard output).");
+    arguments.threads();
+  }
+
+  int run() override {
+    init_experiment(request);
+    return 0;
+  }
+};
+
+}  // namespace
+
+NETKILN_COMMAND(init, InitCommand)
+
+}  // namespace netkiln

@@ -1,0 +1,35 @@
+#include "predict/predict.hpp"
+
+#include "cli/command.hpp"
+
+namespace netkiln {
+namespace {
+
+struct PredictCommand : Command {
+  PredictRequest request;
+
+  void declare(Arguments& arguments) override {
+    arguments.positional("RUN", request.model,
+                         "A run, its archive, or an experiment that needs no training.");
+    arguments.positionals("SETTINGS", request.input.settings,
+                          "How a table is spelled, such as dataset.encoding=utf-16.");
+    arguments.option("--input", "FILE", request.input.path,
+                     "A table, arrays, a picture or a folder of pictures.");
+    arguments.options("--feed", "NAME=VALUE", request.feed,
+                      "A value for each input of the model, or each column of its table.", true);
+    arguments.option("--out", "FILE", request.out, "Where to write the CSV (standard output).");
+    arguments.threads();
+    arguments.trust_plugins(request.loading.trust_plugins);
+  }
+
+  int run() override {
+    predict(request);
+    return 0;
+  }
+};
+
+}  // namespace
+
+NETKILN_COMMAND(predict, PredictCommand)
+
+}  // namespace netkiln

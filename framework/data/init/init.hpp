@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace netkiln {
+
+struct InitRequest {
+  std::string data;
+  std::string target;
+  std::string test;
+  /// `classes`, `numbers`, or empty to infer it.
+  std::string task;
+  /// Empty for standard output.
+  std::string out;
+  std::vector<std::string> settings;
+};
+
+/// Looks at the data, and writes a commented experiment for it. Never overwrites a file.
+void init_experiment(const InitRequest& request);
+
+}  // namespace netkiln

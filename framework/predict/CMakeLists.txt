@@ -1,0 +1,1 @@
+netkiln_module(predict nlohmann_json::nlohmann_json)

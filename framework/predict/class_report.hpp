@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <netkiln/metric.hpp>
+#include <string>
+#include <vector>
+
+namespace netkiln {
+
+/// Counts which class is taken for which. With no classes it reports nothing.
+class ClassReport {
+ public:
+  explicit ClassReport(const std::vector<std::string>& classes);
+
+  void add(const Predictions& batch);
+  /// The confusion matrix, then each class's precision, recall and F1.
+  std::string text() const;
+
+ private:
+  Index count(Index truth, Index predicted) const;
+  std::string matrix() const;
+  std::string commonest_mistakes() const;
+  std::string figures() const;
+
+  std::vector<std::string> names_;
+  /// By true and then predicted class.
+  std::map<std::pair<Index, Index>, Index> counts_;
+};
+
+}  // namespace netkiln

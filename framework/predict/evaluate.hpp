@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "loader/open_experiment.hpp"
+#include "predict/input_rows.hpp"
+
+namespace netkiln {
+
+struct EvaluateRequest {
+  std::string run;
+  /// With neither of these: the test split, or else validation, or else train.
+  std::string split;
+  InputFile input;
+  std::string data_folder;
+  bool as_json = false;
+  LoadOptions loading;
+};
+
+/// The saved model's loss and metrics, with a confusion matrix and each class's figures.
+std::string evaluate(const EvaluateRequest& request);
+
+}  // namespace netkiln
