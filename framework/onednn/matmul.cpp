@@ -2,6 +2,7 @@
 #include <stdexcept>
 
 #include "onednn/primitive.hpp"
+#include "onednn/small_matmul.hpp"
 
 namespace netkiln {
 namespace {
@@ -11,11 +12,6 @@ dnnl::memory::desc describe_matrix(ConstMatrix view) {
 }
 
 onednn::Primitive make_matmul(ConstMatrix left, ConstMatrix right, Matrix product, bool adds) {
-  if (left.columns != right.rows || left.rows != product.rows || right.columns != product.columns) {
-    const auto text = [](ConstMatrix view) { return Shape{view.rows, view.columns}.text(); };
-    throw std::invalid_argument("matmul: " + text(left) + " times " + text(right) +
-                                " does not give " + text(product));
-  }
   dnnl::primitive_attr attributes = onednn::attributes();
   if (adds) {
     dnnl::post_ops sum;
@@ -34,6 +30,15 @@ onednn::Primitive make_matmul(ConstMatrix left, ConstMatrix right, Matrix produc
 }
 
 void multiply_matrices(ConstMatrix left, ConstMatrix right, Matrix product, bool adds) {
+  if (left.columns != right.rows || left.rows != product.rows || right.columns != product.columns) {
+    const auto text = [](ConstMatrix view) { return Shape{view.rows, view.columns}.text(); };
+    throw std::invalid_argument("matmul: " + text(left) + " times " + text(right) +
+                                " does not give " + text(product));
+  }
+  if (onednn::is_small_product(left, right)) {
+    onednn::multiply_small(left, right, product, adds);
+    return;
+  }
   const std::array<Index, 12> key{left.rows,           left.columns,       right.rows,
                                   right.columns,       product.rows,       product.columns,
                                   left.row_stride,     left.column_stride, right.row_stride,
