@@ -103,8 +103,10 @@ def run_workload(name, arguments, peak_gflops):
     with tempfile.TemporaryDirectory(prefix="netkiln-bench-") as temporary:
         folder = pathlib.Path(temporary)
         plan = write_plan(WORKLOADS[name], folder, program)
+        # Inside a scan, XLA's convolutions are many times slower than in a step of their own.
+        variants = set(arguments.variants) - ({"scan"} if plan["is_convolutional"] else set())
         peers = [Peer(peer, variant, folder, arguments.threads) for peer in arguments.peers
-                 for variant in VARIANTS[peer] if variant in arguments.variants]
+                 for variant in VARIANTS[peer] if variant in variants]
         entries = measure(name, [Netkiln(program, plan, folder), *peers], arguments)
     if "failure" in entries[0]:
         raise SystemExit(f"bench: netkiln failed: {entries[0]['failure']}")

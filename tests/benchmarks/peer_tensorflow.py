@@ -119,7 +119,7 @@ class Trainer:
         total = 0.0
         for _ in tf.range(steps):
             batch = self.done % x.shape[0]
-            total += self.one_step(x[batch], y[batch])
+            total += self.one_step(tf.gather(x, batch), tf.gather(y, batch))
         return total / steps
 
     def train(self, steps):
