@@ -1,9 +1,11 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <netkiln/error.hpp>
+#include <span>
 
 #include "cli/command.hpp"
 #include "engine/threads.hpp"
+#include "support/console.hpp"
 
 namespace netkiln {
 
@@ -62,14 +64,23 @@ CLI::App* add_command(CLI::App& program, const Listing& listing) {
   return parent->add_subcommand(word, listing.summary);
 }
 
-InputError usage_error(CLI::App& program, const CLI::ParseError& error) {
-  const std::vector<std::string>& words = command_line();
-  if (program.get_subcommands().empty() && !words[1].starts_with('-')) {
-    return InputError("there is no command '" + words[1] + "'",
-                      suggest(words[1], subcommand_names(program)));
+/// The command that the leading words name, such as "plugin new ". CLI11 would pass over a misspelt
+/// one and take any later word that is a command.
+std::string named_command(CLI::App& program) {
+  std::string command;
+  CLI::App* app = &program;
+  for (const std::string& word : std::span(command_line()).subspan(1)) {
+    const std::vector<std::string> names = subcommand_names(*app);
+    if (names.empty() || word.starts_with('-')) {
+      break;
+    }
+    if (std::ranges::count(names, word) == 0) {
+      throw InputError("there is no command '" + command.append(word) + "'", suggest(word, names));
+    }
+    app = app->get_subcommand(word);
+    command += word + ' ';
   }
-  const std::string command = program.get_subcommands().empty() ? "" : words[1] + ' ';
-  return InputError(error.what(), "see 'netkiln " + command + "--help'");
+  return command;
 }
 
 int dispatch(int count, char** words) {
@@ -87,12 +98,13 @@ int dispatch(int count, char** words) {
     std::cerr << program.help();
     return bad_input_status;
   }
+  const std::string command = named_command(program);
   try {
     program.parse(count, words);
   } catch (const CLI::Success& request) {
     return program.exit(request);
   } catch (const CLI::ParseError& error) {
-    throw usage_error(program, error);
+    throw InputError(error.what(), "see 'netkiln " + command + "--help'");
   }
   const auto chosen = std::ranges::find_if(listings, [](auto& each) { return each.app->parsed(); });
   const int status = chosen->command->run();
@@ -155,12 +167,12 @@ int main(int count, char** words) {
   try {
     return netkiln::dispatch(count, words);
   } catch (const netkiln::InputError& error) {
-    std::cerr << error.what() << '\n';
+    std::cerr << netkiln::printable(error.what()) << '\n';
     return netkiln::bad_input_status;
   } catch (const std::bad_alloc&) {
     std::cerr << "error: out of memory\n";
   } catch (const std::exception& error) {
-    std::cerr << "error: " << error.what() << '\n';
+    std::cerr << "error: " << netkiln::printable(error.what()) << '\n';
   }
   return netkiln::failed_status;
 }
