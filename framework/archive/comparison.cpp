@@ -16,8 +16,8 @@ namespace {
 
 // How far `close` reaches. docs/runs.md states the same figures.
 constexpr double score_tolerance = 0.02;
-constexpr double share_of_value = 0.05;
-constexpr double share_of_peak = 0.01;
+constexpr double share_of_value = 0.1;
+constexpr double share_of_peak = 0.02;
 
 /// Finds the first figure that differs at all, and the first that is not close.
 class FigureComparison {

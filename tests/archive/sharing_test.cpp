@@ -160,7 +160,7 @@ TEST_CASE_METHOD(FinishedRun, "a small difference is close only on another CPU o
              has_text("differs in cpu: Abacus") && has_text("first difference at step 6"));
   CHECK(outcome.out.ends_with("\nclose\n"));
 
-  SECTION("a large one in the log") { forge_first_loss(1.1); }
+  SECTION("a large one in the log") { forge_first_loss(1.2); }
   SECTION("a large one in the final metrics") {
     edit_file(scratch, "run/run.json", R"("accuracy": )", R"("accuracy": -)");
   }

@@ -47,9 +47,10 @@ TEST_CASE("each write, sync and rename may fail, and resume still gives the same
     if (!stays_full) {
       REQUIRE(Run(scratch / "broken").info().status == RunStatus::failed);
     }
-    const bool had_checkpoint = failed.contains("rename step-000000000024.safetensors");
     const std::string resumed = succeed(scratch, unsynced("resume broken")).err;
-    REQUIRE((!had_checkpoint || resumed.find("starts again") == std::string::npos));
+    if (failed.contains("write step-000000000024.safetensors")) {
+      REQUIRE_THAT(resumed, has_text("resumed after step") || has_text("the run is complete"));
+    }
     REQUIRE(same_results(scratch, "whole", "broken"));
   }
 
