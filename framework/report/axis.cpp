@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace netkiln {
 namespace {
@@ -49,27 +50,64 @@ double Axis::fraction(double value) const {
   return (value - low_) / (high_ - low_);
 }
 
-std::vector<double> Axis::ticks(int count, bool whole) const {
+double Axis::value_at(double fraction) const {
+  return logarithmic_ ? std::exp(std::lerp(std::log(low_), std::log(high_), fraction))
+                      : std::lerp(low_, high_, fraction);
+}
+
+std::vector<Tick> Axis::even_ticks(int count, bool whole) const {
+  const double gap = std::max(round_gap((high_ - low_) / count), whole ? 1.0 : 0.0);
+  const int decimals = std::max(static_cast<int>(std::ceil(-std::log10(gap) - 1e-9)), 0);
+  const bool short_enough = decimals <= 6 && std::max(-low_, high_) < 1e7;
+  std::vector<Tick> ticks;
+  for (const double value : multiples_between(low_, high_, gap)) {
+    ticks.push_back({value, short_enough ? fmt::format("{:.{}f}", value, decimals) : fmt::format("{:.7g}", value)});
+  }
+  return ticks;
+}
+
+std::vector<Tick> Axis::ticks(int count, bool whole) const {
   if (!logarithmic_ || high_ < 10 * low_) {
-    return multiples_between(low_, high_,
-                             std::max(round_gap((high_ - low_) / count), whole ? 1.0 : 0.0));
+    return even_ticks(count, whole);
   }
   const double first = std::log10(low_);
   const double last = std::log10(high_);
-  const bool few_decades = 2 * (last - first) < count;
-  std::vector<double> ticks;
+  const double ticks_a_decade = count / (last - first);
+  const std::vector<double> factors = ticks_a_decade >= 3 ? std::vector{1.0, 2.0, 5.0}
+      : ticks_a_decade >= 2 ? std::vector{1.0, 3.0} : std::vector{1.0};
+  std::vector<Tick> ticks;
   for (const double exponent :
-       multiples_between(first - 1, last, std::max(1.0, round_gap((last - first) / count)))) {
-    for (const double factor : {1, 3}) {
-      const double tick = factor * std::pow(10, exponent);
-      if (tick >= low_ && tick <= high_ && (factor == 1 || few_decades)) {
-        ticks.push_back(tick);
+       multiples_between(first - 1, last, std::max(1.0, round_gap(1 / ticks_a_decade)))) {
+    for (const double factor : factors) {
+      if (const double value = factor * std::pow(10, exponent); value >= low_ && value <= high_) {
+        ticks.push_back({value, fmt::format("{:g}", value)});
       }
     }
   }
   return ticks;
 }
 
-std::string tick_label(double value) { return fmt::format("{:.7g}", value); }
+std::optional<ChartAxes> axes_of(const Chart& chart, bool with_bands) {
+  constexpr double endless = std::numeric_limits<double>::infinity();
+  double last_x = 0;
+  double low = endless;
+  double high = -endless;
+  for (const Curve& curve : chart.curves) {
+    for (const CurvePoint& point : curve.points) {
+      const double spread = with_bands ? point.spread : 0;
+      for (const double y : {point.y - spread, point.y, point.y + spread}) {
+        if (chart.can_show(point.y) && chart.can_show(y)) {
+          last_x = std::max(last_x, point.x);
+          low = std::min(low, y);
+          high = std::max(high, y);
+        }
+      }
+    }
+  }
+  if (low > high) {
+    return std::nullopt;
+  }
+  return ChartAxes{{0, last_x, false}, {low, high, chart.logarithmic}};
+}
 
 }  // namespace netkiln

@@ -71,14 +71,15 @@ std::string escape_latex(std::string_view text) {
 
 std::string gnuplot_string(std::string_view text) {
   // gnuplot looks for backquotes and macros before it parses a line, with a looser idea of where a
-  // string ends. So no character that could matter to either appears as itself.
+  // string ends. So no character that could matter to either appears as itself. An octal code that
+  // starts with 0 has four digits.
   return '"' +
-         escaped(one_line(text), {{"\\", "\\134"},
-                                  {"\"", "\\042"},
-                                  {"'", "\\047"},
-                                  {"`", "\\140"},
-                                  {"@", "\\100"},
-                                  {"#", "\\043"}}) +
+         escaped(one_line(text), {{"\\", "\\0134"},
+                                  {"\"", "\\0042"},
+                                  {"'", "\\0047"},
+                                  {"`", "\\0140"},
+                                  {"@", "\\0100"},
+                                  {"#", "\\0043"}}) +
          '"';
 }
 

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
+#include "report/axis.hpp"
 #include "report/escape.hpp"
 #include "report/output.hpp"
 #include "support/process.hpp"
@@ -17,48 +17,59 @@ set border 3 linewidth 1 linecolor rgb '#444444'
 set tics nomirror out scale 0.6 textcolor rgb '#222222'
 set grid xtics ytics linetype 1 linewidth 0.6 linecolor rgb '#e2e2e2'
 set style fill transparent solid 0.2 noborder
-set format y '%g'
-set autoscale xfix
-set offsets graph 0.01, graph 0.01, 0, 0
 )";
 
-/// The same figure, 6 by 3.75 inches and taller by its legend, on each of gnuplot's terminals.
-std::string gnuplot_terminal(const std::string& ending, double legend_inches) {
-  const double height = 3.75 + legend_inches;
+/// The same figure, 6 inches wide and `height` high, on each of gnuplot's terminals.
+std::string gnuplot_terminal(const std::string& ending, double height) {
   if (ending == ".svg") {
-    return fmt::format("svg size 720,{:.0f} dynamic font 'Helvetica,14' background 'white'",
+    return fmt::format("svg size 720,{:.0f} dynamic font 'Helvetica,11' fontscale 1.25 background 'white'",
                        120 * height);
   }
   if (ending == ".png") {
     return fmt::format("pngcairo size 1800,{:.0f} font 'Helvetica,11' fontscale 2.4 linewidth 2.5",
                        300 * height);
   }
-  return fmt::format("pdfcairo size 6in,{:.2f}in font 'Helvetica,12' fontscale 0.6", height);
+  return fmt::format("pdfcairo size 6in,{:.2f}in font 'Helvetica,11' fontscale 0.58 linewidth 1.3", height);
 }
 
-/// How many entries fit side by side in a legend below the plot, where it hides no curve.
-std::size_t legend_columns(const Chart& chart) {
-  constexpr std::size_t characters = 78;
-  constexpr std::size_t sample = 9;
-  std::size_t longest = 0;
-  for (const Curve& curve : chart.curves) {
-    longest = std::max(longest, curve.label.size());
+/// A legend below the plot, where it hides no curve.
+struct LegendLayout {
+  std::size_t columns;
+  std::size_t rows;
+  double font_size;
+
+  explicit LegendLayout(const Chart& chart) {
+    constexpr std::size_t characters_a_row = 78;
+    constexpr std::size_t line_sample = 9;
+    std::size_t longest = 0;
+    for (const Curve& curve : chart.curves) {
+      longest = std::max(longest, curve.label.size() + line_sample);
+    }
+    columns = std::clamp<std::size_t>(characters_a_row / longest, 1, chart.curves.size());
+    rows = (chart.curves.size() + columns - 1) / columns;
+    font_size = 11 * std::clamp(characters_a_row / static_cast<double>(longest), 0.5, 1.0);
   }
-  return std::clamp<std::size_t>(characters / (longest + sample), 1, chart.curves.size());
-}
+};
 
-std::string gnuplot_data(const Chart& chart, std::size_t index) {
-  std::string text = fmt::format("$curve{} << END\n", index);
-  bool any = false;
+/// `floor` ends a band that a log scale cannot hold.
+std::string gnuplot_data(const Chart& chart, std::size_t index, double floor) {
+  std::string rows;
   for (const CurvePoint& point : chart.curves[index].points) {
     if (chart.can_show(point.y)) {
-      const double low = point.y - point.spread;
-      text += fmt::format("{} {} {} {}\n", point.x, point.y, chart.can_show(low) ? low : point.y,
+      rows += fmt::format("{} {} {} {}\n", point.x, point.y, std::max(point.y - point.spread, floor),
                           point.y + point.spread);
-      any = true;
     }
   }
-  return text + (any ? "" : "NaN NaN NaN NaN\n") + "END\n";
+  return fmt::format("$curve{} << END\n{}END\n", index, rows.empty() ? "NaN NaN NaN NaN\n" : rows);
+}
+
+std::string gnuplot_axis(char name, const std::string& label, double low, double high, const std::vector<Tick>& ticks) {
+  std::string list;
+  for (const Tick& tick : ticks) {
+    list += fmt::format("{}'{}' {:e}", list.empty() ? "" : ", ", tick.label, tick.value);
+  }
+  return fmt::format("set {0}label {1}\nset {0}range [{2:.17e}:{3:.17e}]\nset {0}tics ({4})\n", name,
+                     gnuplot_string(label), low, high, list);
 }
 
 std::string gnuplot_plot(const Chart& chart) {
@@ -82,17 +93,26 @@ std::string gnuplot_plot(const Chart& chart) {
 
 std::string gnuplot_script(const Chart& chart, const std::string& ending) {
   constexpr double inches_a_row = 0.2;
-  const std::size_t columns = legend_columns(chart);
-  const std::size_t rows = (chart.curves.size() + columns - 1) / columns;
-  std::string script = fmt::format(
-      "{}set terminal {} noenhanced\nset title {}\nset xlabel {}\nset ylabel {}\n"
-      "set key below horizontal maxcolumns {} Left reverse samplen 2\n",
-      gnuplot_style, gnuplot_terminal(ending, inches_a_row * static_cast<double>(rows - 1)),
-      gnuplot_string(chart.title), gnuplot_string(chart.x_label), gnuplot_string(chart.y_label),
-      columns);
+  constexpr double inches_for_x_axis = 0.68;
+  constexpr double air = 0.04;
+  const LegendLayout layout(chart);
+  const double legend = inches_a_row * static_cast<double>(layout.rows);
+  const double height = 3.6 + legend;
+  std::string script(gnuplot_style);
+  script += fmt::format("set terminal {} noenhanced\nset title {} offset 0,-0.5\n",
+      gnuplot_terminal(ending, height), gnuplot_string(chart.title));
+  script += fmt::format("set bmargin at screen {}\nset key at graph 0.5, screen {} center top\n",
+      (legend + inches_for_x_axis) / height, (legend + 0.06) / height);
+  script += fmt::format("set key horizontal maxcolumns {} Left reverse samplen 2 font ',{:.1f}'\n",
+      layout.columns, layout.font_size);
   script += chart.logarithmic ? "set logscale y\n" : "";
+
+  const auto [x, y] = axes_of(chart, true).value();
+  const Axis roomy(y.value_at(-air), y.value_at(1 + air), chart.logarithmic);
+  script += gnuplot_axis('x', chart.x_label, 0, x.value_at(1.01), x.ticks(8, true));
+  script += gnuplot_axis('y', chart.y_label, roomy.value_at(0), roomy.value_at(1), roomy.ticks(10));
   for (std::size_t index = 0; index < chart.curves.size(); ++index) {
-    script += gnuplot_data(chart, index);
+    script += gnuplot_data(chart, index, roomy.value_at(0));
   }
   return script + gnuplot_plot(chart);
 }

@@ -9,6 +9,7 @@
 #include "config/tree.hpp"
 #include "report/escape.hpp"
 #include "report/table.hpp"
+#include "support/text.hpp"
 #include "sweep/ranking.hpp"
 #include "sweep/settings.hpp"
 
@@ -118,7 +119,7 @@ std::string confusion_section(const Study& study) {
   }
   return "<h2>Confusion matrix</h2>\n" +
          element("p", fmt::format("The best run ({}) on the {} {} rows.",
-                                  member_title(study, study.groups.front(), *best), measured.rows,
+                                  member_title(study, study.groups.front(), *best), with_commas(measured.rows),
                                   measured.split)) +
          html_table(head, rows, "confusion");
 }

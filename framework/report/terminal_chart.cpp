@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <limits>
 #include <optional>
 
 #include "report/axis.hpp"
@@ -55,29 +54,6 @@ class DotCanvas {
   std::vector<Cell> cells_;
 };
 
-struct ChartAxes {
-  Axis x;
-  Axis y;
-};
-
-std::optional<ChartAxes> axes_of(const Chart& chart) {
-  constexpr double endless = std::numeric_limits<double>::infinity();
-  CurvePoint low{endless, endless};
-  CurvePoint high{-endless, -endless};
-  for (const Curve& curve : chart.curves) {
-    for (const CurvePoint& point : curve.points) {
-      if (chart.can_show(point.y)) {
-        low = {std::min(low.x, point.x), std::min(low.y, point.y)};
-        high = {std::max(high.x, point.x), std::max(high.y, point.y)};
-      }
-    }
-  }
-  if (low.x > high.x) {
-    return std::nullopt;
-  }
-  return ChartAxes{{low.x, high.x, false}, {low.y, high.y, chart.logarithmic}};
-}
-
 void draw_curves(const Chart& chart, const ChartAxes& axes, DotCanvas& canvas) {
   for (std::size_t index = 0; index < chart.curves.size(); ++index) {
     std::optional<CurvePoint> last;
@@ -118,9 +94,9 @@ std::string trimmed_line(const std::string& line) {
 std::string x_axis_lines(const Axis& axis, const DotCanvas& canvas, int margin, int columns) {
   std::vector<bool> marked(columns);
   std::string labels;
-  for (const double tick : axis.ticks(columns / 10, true)) {
-    const int column = canvas.column_of(axis.fraction(tick));
-    const std::string label = tick_label(tick);
+  for (const Tick& tick : axis.ticks(columns / 10, true)) {
+    const int column = canvas.column_of(axis.fraction(tick.value));
+    const std::string& label = tick.label;
     const int length = static_cast<int>(label.size());
     const int start = margin + 2 + std::min(column - length / 2, columns - length);
     if (start > static_cast<int>(labels.size())) {
@@ -148,21 +124,21 @@ TerminalStyle TerminalStyle::of_standard_output() {
 }
 
 std::string terminal_chart(const Chart& chart, const TerminalStyle& style) {
-  const std::optional<ChartAxes> axes = axes_of(chart);
+  const std::optional<ChartAxes> axes = axes_of(chart, false);
   if (!axes) {
     return {};
   }
-  const std::vector<double> ticks = axes->y.ticks(std::max(style.rows / 2, 3));
+  const std::vector<Tick> ticks = axes->y.ticks(std::max(style.rows / 2, 3));
   int margin = 0;
-  for (const double tick : ticks) {
-    margin = std::max(margin, static_cast<int>(tick_label(tick).size()));
+  for (const Tick& tick : ticks) {
+    margin = std::max(margin, static_cast<int>(tick.label.size()));
   }
   const int columns = std::max(style.columns - margin - 3, 20);
   DotCanvas canvas(columns, style.rows);
   draw_curves(chart, *axes, canvas);
   std::vector<std::string> labels(style.rows);
-  for (const double tick : ticks) {
-    labels[canvas.row_of(axes->y.fraction(tick))] = tick_label(tick);
+  for (const Tick& tick : ticks) {
+    labels[canvas.row_of(axes->y.fraction(tick.value))] = tick.label;
   }
 
   const auto centred = [&](const std::string& text) {

@@ -19,7 +19,9 @@ Index due_steps(const SweepPlan& plan) {
 
 std::string trial_outcome(const Member& member, const std::string& metric) {
   if (!member.completed()) {
-    return member.status + (member.error.empty() ? "" : ": " + member.error);
+    // The hint of a divergence is to change a value that the sweep is trying on purpose.
+    return member.status == "diverged" ? fmt::format("diverged after {} steps", member.run->info().steps)
+         : member.status + (member.error.empty() ? "" : ": " + member.error);
   }
   const auto [split, name] = split_metric(metric);
   const std::optional<double> value = member.run->info().metric(split, name);

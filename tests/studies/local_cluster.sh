@@ -13,7 +13,7 @@ fi
 
 root=$(mktemp --directory)
 chmod a+rx "$root"
-export SLURM_CONF=$root/slurm.conf
+export SLURM_CONF=$root/slurm.conf NETKILN_TEST_CLUSTER=1
 
 # Ports of its own keep it apart from any real cluster on this machine.
 read -r controller_port node_port < <(python3 -c '

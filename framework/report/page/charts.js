@@ -13,11 +13,13 @@ const colourOf = (index) => study.palette[index % study.palette.length];
 const brief = (number) => String(Number(number.toPrecision(5)));
 const axis = (text, type) => ({ type, title: { display: true, text }, grid: { color: '#eee' } });
 
-/** Labels only the ticks of a log scale that leave each other room. */
+/** A log scale labels 1, 2 and 5 in each decade, or only the 1 where there are many decades. */
 function logAxis(text) {
-  const callback = (value, _, ticks) =>
-    (ticks.length > 20 ? /^1e/ : /^[125]e/).test(Number(brief(value)).toExponential()) || ticks.length < 9
-      ? brief(value) : '';
+  const callback = (value, _, ticks) => {
+    const wanted = ticks.length > 28 ? /^1e/ : /^[125]e/;
+    const round = wanted.test(Number(brief(value)).toExponential());
+    return round || ticks.length < 9 ? brief(value) : '';
+  };
   return { ...axis(text, 'logarithmic'), ticks: { callback, autoSkip: false, maxRotation: 0 } };
 }
 
@@ -94,42 +96,50 @@ function drawCurves() {
     const name = metric.replace('.', ' ');
     chart.data.datasets = curvesOf(metric);
     chart.options.scales = {
-      x: { ...axis(study.x_label, 'linear'), bounds: 'data', ticks: { includeBounds: false } },
+      x: { ...axis(study.x_label, 'linear'), min: 0, ticks: { precision: 0, maxTicksLimit: 7 } },
       y: logarithmic ? logAxis(name) : axis(name, 'linear'),
     };
     chart.update();
   });
 }
 
-/** The ranking metric against one setting: a small mark for each run, and a large one for a mean. */
-function drawEffect(key, column) {
-  const values = study.groups.map((group) => group.values[column]);
-  const numeric = values.every((value) => typeof value === 'number');
-  const wide = numeric && Math.min(...values) > 0 && Math.max(...values) >= 20 * Math.min(...values);
-  const name = study.metric.replace('.', ' ');
-  const marks = (pointsOf, style) => study.groups.map((group, index) => ({
-    data: pointsOf(group).filter((point) => point.y !== null)
-      .map((point) => ({ ...point, x: numeric ? values[index] : String(values[index]) })),
-    borderColor: colourOf(index),
-    ...style(colourOf(index)),
-  }));
-  let x = { ...axis(key, 'category'), labels: [...new Set(values.map(String))], offset: true };
-  if (numeric) {
-    x = wide ? { ...logAxis(key), offset: true } : { ...axis(key, 'linear'), grace: '5%' };
+function settingAxis(key, values) {
+  if (values.some((value) => typeof value !== 'number')) {
+    return { ...axis(key, 'category'), labels: [...new Set(values.map(String))], offset: true };
   }
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  return least > 0 && most >= 20 * least
+    ? { ...logAxis(key), min: least / 1.5, max: most * 1.5 }
+    : { ...axis(key, 'linear'), grace: '5%' };
+}
+
+/** The ranking metric against one setting: a dot for each run, and a diamond for each mean. */
+function drawEffect(key, column) {
+  const name = study.metric.replace('.', ' ');
+  const scale = settingAxis(key, study.groups.map((group) => group.values[column]));
+  const datasets = study.groups.flatMap((group, index) => {
+    const x = scale.labels ? String(group.values[column]) : group.values[column];
+    const marks = (results, style) => ({
+      data: results
+        .filter(({ result }) => result !== null)
+        .map(({ result, label }) => ({ x, y: result, note: `${group.label}, ${label}` })),
+      borderColor: colourOf(index),
+      ...style,
+    });
+    return [
+      marks(group.runs, { pointRadius: 2.5, backgroundColor: colourOf(index) }),
+      marks([{ result: group.mean, label: 'mean' }], {
+        pointStyle: 'rectRot', pointRadius: 8, pointHoverRadius: 9, backgroundColor: 'transparent',
+      }),
+    ];
+  });
+  const callbacks = { title: () => '', label: ({ raw }) => `${raw.note}: ${brief(raw.y)}` };
   addChart('effects', `${name} against ${key}`, {
     type: 'scatter',
-    data: {
-      datasets: [
-        ...marks((group) => group.runs.map((run) => ({ y: run.result, note: `${group.label}, ${run.label}` })),
-          (colour) => ({ pointRadius: 2.5, backgroundColor: colour })),
-        ...marks((group) => [{ y: group.mean, note: `${group.label}, mean` }],
-          () => ({ pointRadius: 8, pointHoverRadius: 9, borderWidth: 2, pointStyle: 'rectRot', backgroundColor: 'transparent' })),
-      ],
-    },
+    data: { datasets },
     options: {
-      scales: { x, y: { ...axis(name, 'linear'), grace: '5%' } },
-      plugins: { tooltip: { callbacks: { title: () => '', label: (item) => `${item.raw.note}: ${brief(item.raw.y)}` } } },
+      scales: { x: scale, y: { ...axis(name, 'linear'), grace: '5%' } },
+      plugins: { tooltip: { callbacks } },
     },
   });
 }

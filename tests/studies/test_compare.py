@@ -1,0 +1,98 @@
+"""netkiln compare."""
+
+import csv
+import io
+import json
+import unittest
+
+from harness import ODD_NAMES, StudyTest, quoted_values, run_json
+
+RATE = "optimizer.learning_rate"
+
+
+class Compare(StudyTest):
+    def compare(self, *arguments):
+        return self.netkiln("compare", *arguments).stdout
+
+    def sweep_with_results(self, losses_by_rate):
+        """Gives runs chosen validation losses, test losses in the other order, or a divergence."""
+        for group in self.sweep(quoted_values(RATE, losses_by_rate), "--seeds", 3):
+            for run, loss in zip(group["runs"], losses_by_rate[group["parameters"][RATE]]):
+                info = run_json(self.folder / "s" / run)
+                if loss is None:
+                    info.update(status="diverged", metrics={})
+                else:
+                    info["metrics"]["validation"]["loss"] = loss
+                    info["metrics"]["test"]["loss"] = 100 - loss
+                self.write(f"s/{run}/run.json", json.dumps(info))
+
+    def test_ranks_by_validation_and_marks_ties(self):
+        self.sweep_with_results({0.01: [7, 8, 9], 0.02: [1, 2, 3], 0.03: [2, 3, 4],
+                                 0.04: [0.5, None, None]})
+        for runs in (["s"], self.runs()):
+            lines = [" ".join(line.split()) for line in self.compare(*runs).splitlines()]
+            self.assertRegex(lines[0], f"^{RATE} n validation.loss ")
+            self.assertRegex(lines[1], r"^\* 0.02 3 2.0+ ± 1.0+ ")
+            self.assertRegex(lines[2], r"^≈ 0.03 3 3.0+ ± 1.0+ ")
+            self.assertRegex(lines[3], r"^0.01 3 8.0+ ± 1.0+ ")
+            self.assertRegex(lines[4], r"^0.04 1 0.50+ .* 2 diverged$")
+            self.assertIn("Welch", " ".join(lines))
+        tied = json.loads(self.compare("s", "--json"))["groups"][1]
+        self.assertAlmostEqual(tied["p_value"], 0.2878641, 6)  # From scipy.stats.ttest_ind.
+        row = list(csv.DictReader(io.StringIO(self.compare("s", "--format", "csv"))))[3]
+        self.assertEqual([row[column] for column in (RATE, "validation.loss.mean", "diverged",
+                                                     "validation.loss.std", "validation.loss.n")],
+                         ["0.04", "0.5", "2", "", "1"])
+        self.refused(["compare", "s", "--metric", "test.loss"], "never ranked by a test metric")
+
+    def test_json_has_the_groups_of_the_sweep(self):
+        groups = self.sweep(RATE + "=0.01,0.1", "--seeds", 2)
+        self.assertEqual(json.loads(self.compare("s", "--json"))["groups"], groups)
+
+    def test_runs_sweeps_and_archives_show_only_what_differs(self):
+        self.sweep("--seeds", 2)
+        self.netkiln("run", "a.yaml", "seed=5", "--out", "third")
+        self.netkiln("run", "a.yaml", "optimizer={type: adam, learning_rate: 0.1}", "--out", "adam")
+        self.netkiln("pack", "adam", "--out", "adam.tar.gz")
+        study = json.loads(self.compare("s", "third", "./third", "adam.tar.gz", "--json"))
+        self.assertCountEqual([(each["parameters"], len(each["runs"])) for each in study["groups"]],
+                              [({"optimizer.type": "sgd"}, 3), ({"optimizer.type": "adam"}, 1)])
+
+    def test_runs_on_data_that_changed_are_not_averaged(self):
+        for power in (2, 3):
+            self.write("t.csv", "x,y\n" + "".join(f"{x},{x ** power}\n" for x in range(60)))
+            self.netkiln("run", "a.yaml", "dataset={type: csv, path: t.csv, target: y}",
+                         "--out", f"r{power}")
+        self.assertRegex(self.compare("r2", "r3"), "(?s)dataset.sha256.*differ in their data")
+
+    def test_odd_names_stay_text(self):
+        self.sweep(quoted_values("name", ODD_NAMES))
+        rows = csv.DictReader(io.StringIO(self.compare("s", "--format", "csv")))
+        self.assertCountEqual([row["name"] for row in rows], ["'=1+1"] + ODD_NAMES[1:])
+        latex = self.compare("s", "--format", "latex")
+        self.assertIn(r"a\_b\textasciicircum{}2 \& 5\% \{x\}", latex)
+        self.assertIn(r"\$(touch ran)", latex)
+        self.assertIn(r"\textbackslash{}n", latex)
+        self.assertTrue(latex.isascii())
+        markdown = self.compare("s", "--format", "markdown")
+        self.assertIn(r"\`touch ran\` \$(touch ran)", markdown)
+        self.assertIn("&lt;script&gt;", markdown)
+
+    def test_a_damaged_run_in_a_sweep_is_shown(self):
+        self.sweep("--seeds", 2)
+        (self.runs()[0] / "run.json").write_text("{")
+        self.assertIn("1 failed", self.compare("s"))
+
+    def test_bad_input(self):
+        self.sweep()
+        self.refused(["compare", "absent"], "absent")
+        self.refused(["compare", "s/runs"], "s/runs/*")
+        self.refused(["compare", "s", "--format", "latx"], "did you mean 'latex'")
+        record = self.record()
+        record["trials"][0]["name"] = "../elsewhere"
+        self.write("s/sweep.json", json.dumps(record))
+        self.refused(["compare", "s"], "sweep.json", "not a trial")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,88 @@
+"""netkiln plot."""
+
+import json
+import signal
+import unittest
+from xml.etree import ElementTree
+
+from harness import ODD_NAMES, StudyTest, has_logged, quoted_values, wait_until
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+class Plot(StudyTest):
+    def svg(self, *arguments):
+        self.netkiln("plot", *arguments, "--out", "p.svg")
+        return ElementTree.parse(self.folder / "p.svg")
+
+    def texts(self, *arguments):
+        return ["".join(each.itertext()) for each in self.svg(*arguments).iter(SVG + "text")]
+
+    def test_one_run_shows_its_splits_on_labelled_axes(self):
+        self.netkiln("run", "a.yaml", "--out", "r")
+        terminal = self.netkiln("plot", "r", "--metric", "rmse", "--title", "A title").stdout
+        texts = self.texts("r", "--metric", "rmse", "--title", "A title", "--log")
+        for word in ("A title", "rmse", "step", "train", "validation", "60"):
+            self.assertIn(word, terminal)
+            self.assertIn(word, texts)
+        self.assertNotIn("\x1b", terminal)
+        self.assertNotIn("validation", self.texts("r", "--metric", "train.loss"))
+
+    def test_whole_epochs_are_the_axis_when_logged(self):
+        self.netkiln("run", "a.yaml", "logging.every=1 epoch", "logging.evaluate_every=2 epochs",
+                     "--out", "r")
+        self.assertLess({"epoch", "20"}, set(self.texts("r")))
+
+    def test_seeds_give_a_band_and_a_divergence_is_in_the_legend(self):
+        self.sweep("optimizer.learning_rate=0.01,0.1,1e6", "--seeds", 2)
+        self.assertLess({"validation loss", "learning_rate=0.1 (n=2)",
+                         "learning_rate=1000000 (2 diverged)"}, set(self.texts("s")))
+        bands = [each for each in self.svg("s").iter(SVG + "polygon") if each.get("fill-opacity")]
+        self.assertEqual(len(bands), 2)
+        self.assertIn("best 1 of 3", self.netkiln("plot", "s", "--top", 1).stderr)
+
+    def test_formats(self):
+        self.sweep()
+        for name, start in (("new/p.png", b"\x89PNG"), ("p.PDF", b"%PDF")):
+            self.netkiln("plot", "s", "--out", name)
+            self.assertTrue((self.folder / name).read_bytes().startswith(start))
+
+    def test_odd_names_stay_text(self):
+        self.sweep(quoted_values("name", ODD_NAMES))
+        title = " ".join(ODD_NAMES) + " @macro #1 </script>"
+        self.assertLess({title, *("name=" + name for name in ODD_NAMES)},
+                        set(self.texts("s", "--title", title)))
+        self.assertFalse((self.folder / "ran").exists())
+
+    def test_a_run_that_is_still_going(self):
+        self.make_slow(5)
+        run = self.start("run", "a.yaml", "--out", "r")
+        wait_until(lambda: has_logged(self.folder / "r"))
+        run.send_signal(signal.SIGSTOP)
+        with open(self.folder / "r/metrics.jsonl", "a") as log:
+            log.write('{"step":99999999,"epo')
+        self.assertIn("train (running)", self.netkiln("plot", "r").stdout)
+        self.assertIn("train (running)", self.texts("r"))
+
+    def test_flat_tiny_and_huge_values(self):
+        self.netkiln("run", "a.yaml", "--out", "r")
+        for losses in ([0], [2, 2], [1e-30, 3e38], [1, 1 + 1e-8], [None, 1]):
+            self.write("r/metrics.jsonl", "".join(
+                json.dumps({"step": step, "epoch": 1, "split": "train", "loss": loss}) + "\n"
+                for step, loss in enumerate(losses, 1)))
+            for scale in ([], ["--log"]) if losses != [0] else ([],):
+                self.assertIn("┤", self.netkiln("plot", "r", *scale).stdout)
+                self.assertIn("train", self.texts("r", *scale))
+
+    def test_bad_input(self):
+        self.sweep("optimizer.learning_rate=1e-9")
+        before = (self.folder / "a.yaml").read_text()
+        self.refused(["plot", "s", "--out", "a.yaml"], ".svg, .png or .pdf")
+        self.assertEqual((self.folder / "a.yaml").read_text(), before)
+        self.refused(["plot", "s", "--metric", "rsme"], "did you mean 'rmse'")
+        self.refused(["plot", "s", "--metric", "r2", "--log"], "above 0")
+        self.refused(["plot", "s", "--out", "p.png"], "gnuplot-nox", env={"PATH": str(self.folder)})
+
+
+if __name__ == "__main__":
+    unittest.main()

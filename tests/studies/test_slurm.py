@@ -1,0 +1,82 @@
+"""netkiln sweep --slurm, on the cluster that local_cluster.sh starts."""
+
+import os
+import subprocess
+import unittest
+
+from harness import StudyTest, has_logged, run_json, wait_until
+
+
+def slurm(*command):
+    return subprocess.check_output(command, text=True)
+
+
+def queue(columns="%i"):
+    return slurm("squeue", "--noheader", "--array", "--format", columns).splitlines()
+
+
+class Slurm(StudyTest):
+    def tearDown(self):
+        slurm("scancel", "--partition=short")
+        wait_until(lambda: not queue())
+
+    def test_more_runs_than_an_array_holds_from_an_odd_folder(self):
+        odd = "it's \"a\" `touch ran` $(touch ran) 100%j"
+        arguments = ["optimizer.learning_rate=0.01,0.1,1e6", "--seeds", 2]
+        self.sweep(*arguments, out="here")
+        self.sweep(*arguments, "--slurm", "--wait", out=odd)
+        self.assert_same_sweeps("here", odd)
+        self.assertEqual(len(list((self.folder / odd).glob("slurm/*.sh"))), 2)
+        self.assertEqual(len(list((self.folder / odd).glob("slurm/*.log"))), 6)
+        self.assertFalse((self.folder / "ran").exists())
+
+    def test_options_pass_through_and_nothing_is_queued_twice(self):
+        arguments = ["--slurm", "--partition", "short", "--time", "7:00", "--mem", "900M",
+                     "--sbatch=--hold", "--sbatch=--comment=a b"]
+        for seeds, queued in ((2, 2), (2, 2), (3, 3)):
+            self.sweep(*arguments, "--seeds", seeds, out="back\\slash")
+            self.assertEqual(queue("%P %l %m %k"), ["short 7:00 900M a b"] * queued)
+        slurm("scontrol", "release", ",".join(set(queue("%F"))))
+        wait_until(lambda: not queue())
+        self.assertEqual(self.record("back\\slash")["groups"][0]["status"], {"completed": 3})
+        self.sweep(*arguments, "--seeds", 3, out="back\\slash")
+        self.assertEqual(queue(), [])
+
+    def test_jobs_limits_every_array_and_makes_them_take_turns(self):
+        self.sweep("--slurm", "--seeds", 5, "--jobs", 1, "--sbatch=--hold")
+        jobs = slurm("scontrol", "show", "jobs", "--oneliner").splitlines()
+        held = [job for job in jobs if "JobState=PENDING" in job]
+        self.assertEqual([("ArrayTaskThrottle=1" in job, "afterany" in job) for job in held],
+                         [(True, False), (True, True)])
+
+    def test_a_refused_job_gives_slurms_message_and_can_be_submitted_again(self):
+        self.refused(["sweep", "a.yaml", "--slurm", "--partition", "absent", "--out", "s"],
+                     "invalid partition specified: absent")
+        self.assertEqual(self.sweep("--slurm", "--wait")[0]["status"], {"completed": 1})
+
+    def test_cancelled_and_requeued_tasks_end_with_the_same_bytes(self):
+        self.make_slow(2)
+        self.sweep("--seeds", 2, out="whole")
+        self.sweep("--seeds", 2, "--slurm")
+        [job] = set(queue("%F"))
+        actions = {"seed-0": ("scancel", f"{job}_0"), "seed-1": ("scontrol", "requeue", f"{job}_1")}
+
+        def act_on_running_tasks():
+            for run in filter(has_logged, self.runs()):
+                if action := actions.pop(run.name.split("_")[0], None):
+                    slurm(*action)
+            return not actions
+
+        wait_until(act_on_running_tasks)
+        wait_until(lambda: run_json(self.runs()[0])["status"] != "running")
+        self.assertEqual(run_json(self.runs()[0])["status"], "interrupted")
+        self.sweep("--seeds", 2, "--slurm", "--wait")
+        self.assert_same_sweeps("s", "whole")
+        for run in self.runs():
+            self.assertGreater(run_json(run)["provenance"]["resumes"][-1]["step"], 0)
+
+
+if __name__ == "__main__":
+    if "NETKILN_TEST_CLUSTER" not in os.environ:
+        raise SystemExit("these tests cancel jobs: run them through local_cluster.sh")
+    unittest.main()
