@@ -50,6 +50,12 @@ std::vector<DataFile> list_data_files(const Experiment& experiment, const Data& 
 }
 
 Data load_dataset(const Experiment& experiment, const DataRequest& request) {
+  if (!experiment.dataset) {
+    throw InputError(
+        "the experiment names no dataset, so there is nothing to train on",
+        "add one, or compute with the model as it is: netkiln predict FILE --feed NAME=VALUE",
+        experiment.place("dataset"));
+  }
   try {
     return experiment.dataset.make()->load(request);
   } catch (const InputError& error) {

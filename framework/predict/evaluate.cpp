@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "archive/records.hpp"
 #include "archive/restore.hpp"
 #include "formats/messages.hpp"
 #include "predict/class_report.hpp"
@@ -33,7 +34,7 @@ NamedSplit choose_split(const PreparedData& data, const std::string& name) {
 std::string measurement_json(const Measurement& measurement) {
   nlohmann::ordered_json json{{"rows", measurement.rows}};
   for (const auto& [name, value] : measurement.values) {
-    json[name] = value;
+    json[name] = stored_figure(value);
   }
   return json.dump() + '\n';
 }

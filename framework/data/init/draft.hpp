@@ -17,6 +17,8 @@ struct Draft {
   Entries<std::string> comments = {};
   Task task = Task::classes;
   std::string task_reason = {};
+  /// How many different targets there are, up to a thousand.
+  Index target_values = 0;
   Index rows = 0;
   Shape shape = {};
   bool is_image = false;

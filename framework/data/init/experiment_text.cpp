@@ -31,19 +31,28 @@ std::string split_text(const Draft& draft) {
   return text.empty() ? "" : "split:\n" + text;
 }
 
+/// Among many classes accuracy goes on rising long after the loss has turned, so it decides when to
+/// stop if there are rows enough to measure it. Smoothing then keeps the probabilities modest.
+bool stops_on_accuracy(const Draft& draft) {
+  return draft.task == Task::classes && draft.target_values > 2 && draft.rows >= 1000;
+}
+
 std::string task_text(const Draft& draft) {
-  constexpr std::array lines{"loss: softmax_cross_entropy\nmetrics: [accuracy, f1]",
-                             "loss: mse\nmetrics: [rmse, mae, r2]", "loss: sigmoid_cross_entropy"};
-  return fmt::format("# Chosen because {}.\n{}\n", draft.task_reason,
-                     lines.at(static_cast<std::size_t>(draft.task)));
+  std::string lines = "loss: sigmoid_cross_entropy";
+  if (draft.task == Task::numbers) {
+    lines = "loss: mse\nmetrics: [rmse, mae, r2]";
+  } else if (draft.task == Task::classes) {
+    lines = stops_on_accuracy(draft) ? "loss: {type: softmax_cross_entropy, label_smoothing: 0.05}"
+                                     : "loss: softmax_cross_entropy";
+    lines += "\nmetrics: [accuracy, f1]";
+  }
+  return fmt::format("# Here {}.\n{}\n", draft.task_reason, lines);
 }
 
 struct Recipe {
   std::string layers;
   Index batch_size;
   Index epochs;
-  double learning_rate;
-  double weight_decay;
 };
 
 Index epochs_for(Index steps, Index rows, Index batch_size, Index least, Index most) {
@@ -58,7 +67,7 @@ Recipe dense_recipe(const Draft& draft) {
       "    - {type: dropout, rate: 0.1}\n"
       "    - {type: dense, name: hidden_2, units: 128, activation: relu}\n"
       "    - {type: dropout, rate: 0.1}\n",
-      batch_size, epochs_for(10'000, draft.rows, batch_size, 10, 100), 0.002, 0.05};
+      batch_size, epochs_for(draft.rows < 10'000 ? 10'000 : 4000, draft.rows, batch_size, 10, 100)};
 }
 
 /// Each stage halves the picture, until it is a few pixels wide.
@@ -81,7 +90,7 @@ Recipe convolution_recipe(const Draft& draft) {
       "    - {type: dense, name: hidden, units: 128, activation: relu}\n    - {type: dropout, "
       "rate: 0.3}\n";
   const Index batch_size = draft.rows < 5000 ? 32 : 64;
-  return {layers, batch_size, epochs_for(5000, draft.rows, batch_size, 5, 40), 0.002, 0.05};
+  return {layers, batch_size, epochs_for(5000, draft.rows, batch_size, 5, 40)};
 }
 
 }  // namespace
@@ -96,15 +105,15 @@ model:
 {}    - {{type: dense, name: output, units: auto}}
 
 {}
-optimizer: {{type: adamw, learning_rate: {}, weight_decay: {}}}
+optimizer: {{type: adamw, learning_rate: 0.002, weight_decay: 0.05}}
 schedule: cosine
 training:
   epochs: {}
   batch_size: {}
-  early_stopping: {{metric: loss, patience: {}}}  # keeps the weights of the best epoch
+  early_stopping: {{metric: {}, patience: {}}}  # keeps the weights of the best epoch
 )",
-      dataset_text(draft), split_text(draft), recipe.layers, task_text(draft), recipe.learning_rate,
-      recipe.weight_decay, recipe.epochs, recipe.batch_size,
+      dataset_text(draft), split_text(draft), recipe.layers, task_text(draft), recipe.epochs,
+      recipe.batch_size, stops_on_accuracy(draft) ? "accuracy" : "loss",
       std::max<Index>(recipe.epochs * 3 / 10, 3));
 }
 

@@ -13,7 +13,12 @@
 namespace netkiln {
 namespace {
 
-constexpr Index least_rows_for_bins = 1000;
+/// Bins let a network follow sharp steps, as trees do. Few rows or many columns would overfit them.
+void infer_bins(Draft& draft) {
+  if (draft.rows >= 1000 && draft.shape.size() <= 32) {
+    draft.infer("bins", Value::of_integer(draft.rows < 10'000 ? 16 : 48));
+  }
+}
 
 /// A column's name, or its number where it has no name of its own.
 Value column_reference(const TableFile& table, const std::string& name, Index from = 0) {
@@ -117,9 +122,7 @@ void study_table(const InitRequest& request, const Registry& registry, Draft& dr
     infer_format(table.format, draft);
     infer_columns(table, options, draft);
   }
-  if (draft.rows >= least_rows_for_bins) {
-    draft.infer("bins", Value::of_integer(16));
-  }
+  infer_bins(draft);
   draft.has_test = !request.test.empty();
   if (draft.has_test) {
     infer_label_mapping(request, registry, draft);

@@ -84,6 +84,7 @@ void choose_task(const Examples& examples, const InitRequest& request, Draft& dr
   } else {
     draft.task = look_like_classes(counts, examples.rows(), name) ? Task::classes : Task::numbers;
   }
+  draft.target_values = std::max(std::ssize(counts), examples.target_width);
   if (!request.task.empty()) {
     draft.task = request.task == "classes" ? Task::classes : Task::numbers;
   }
