@@ -15,8 +15,10 @@ void require_softmax(const Network& network, Index classes) {
   network.loss->Loss::to_probabilities(softmax);
   if (!std::ranges::equal(own, softmax, [](float a, float b) { return std::abs(a - b) < 1e-5F; })) {
     const Choice<Loss>& loss = network.experiment.loss;
-    throw InputError("the loss '" + loss.type() + "' cannot be exported: its probabilities are not the softmax of the outputs",
-                     "load the run's model.safetensors instead", loss.place());
+    throw InputError(
+        "the loss '" + loss.type() +
+            "' cannot be exported: its probabilities are not the softmax of the outputs",
+        "load the run's model.safetensors instead", loss.place());
   }
 }
 
@@ -28,7 +30,8 @@ void export_probabilities(OnnxGraph& graph, Index outputs) {
   graph.add("Softmax", {graph.result()}, {{"axis", Index{1}}});
 }
 
-void apply_per_column(OnnxGraph& graph, const std::string& type, const std::vector<double>& operand) {
+void apply_per_column(OnnxGraph& graph, const std::string& type,
+                      const std::vector<double>& operand) {
   const std::vector<float> values(operand.begin(), operand.end());
   graph.add(type, {graph.result(), graph.constant({std::ssize(values)}, values)});
 }
@@ -49,7 +52,9 @@ Index export_output(OnnxGraph& graph, const Network& network) {
     export_probabilities(graph, shape.size());
     return encoding.targets.class_count();
   }
-  if (network.loss && network.loss->applies() == "sigmoid") {
+  if (network.loss && !network.loss->applies().empty()) {
+    // Several yes-or-no targets, each with a score of its own.
+    require_softmax(network, 2);
     graph.add("Sigmoid", {graph.result()});
   }
   if (!encoding.target_scale.empty()) {
