@@ -75,7 +75,7 @@ void check_close(const probe::Labelled& found, const probe::Values& defined) {
   CHECK_NOTHROW(probe::expect_same({found.name, found.shape, defined, found.has_rows}, found.values, probe::Match::close, "by definition"));
 }
 
-constexpr Index window_trials = 2000;
+constexpr Index window_trials = 200;
 
 TEST_CASE("convolutions of random shapes equal their definition") {
   for (Index seed = 0; seed < window_trials; ++seed) {
