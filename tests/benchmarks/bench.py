@@ -60,6 +60,11 @@ def level_the_field(arguments):
     os.environ.update(AVX2_ONLY if arguments.avx2 else {})
 
 
+def measure_peak(arguments):
+    return json.loads(subprocess.check_output(
+        [arguments.fma_peak.resolve(), str(arguments.threads), *["--avx2"] * arguments.avx2]))
+
+
 def take_turns(contestants, entries, turn):
     for contestant, entry in zip(contestants, entries):
         try:
@@ -119,13 +124,16 @@ def main():
     arguments = parse_arguments()
     sys.stdout.reconfigure(line_buffering=True)
     level_the_field(arguments)
-    peak = json.loads(subprocess.check_output(
-        [arguments.fma_peak.resolve(), str(arguments.threads), *["--avx2"] * arguments.avx2]))
+    peak = measure_peak(arguments)
     model = re.search(r"model name\s*: (.*)", pathlib.Path("/proc/cpuinfo").read_text())
     cpu = model[1] if model else os.uname().machine
     print(f"{cpu}, {arguments.threads} threads, {peak['vectors']}: peak {peak['gflops']} GFLOP/s")
     workloads = {name: run_workload(name, arguments, peak["gflops"])
                  for name in arguments.workloads}
+    again = measure_peak(arguments)["gflops"]
+    if abs(again / peak["gflops"] - 1) > 0.05:
+        print(f"warning: the peak is now {again} GFLOP/s, so other work has shared these cores, "
+              "and the figures are not to be trusted", file=sys.stderr)
     report.print_summary(workloads)
     entries = [entry for workload in workloads.values() for entry in workload["contestants"]]
     versions = {entry["peer"]: entry["version"] for entry in entries if "version" in entry}

@@ -1,3 +1,5 @@
+#include "train/training.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -5,7 +7,6 @@
 #include "cases.hpp"
 #include "support/catch.hpp"
 #include "train/evaluation.hpp"
-#include "train/training.hpp"
 
 using namespace netkiln;
 using namespace netkiln::test;
@@ -19,9 +20,16 @@ constexpr double parity_tolerance = 1e-4;
 constexpr std::size_t large_tensor = 8192;
 constexpr std::size_t sample_stride = 7;
 
+const ParityCase& parity_case(const std::string& name) {
+  const auto found = std::ranges::find(parity_cases(), name, &ParityCase::name);
+  REQUIRE(found != parity_cases().end());
+  return *found;
+}
+
 Results pytorch_results(const ParityCase& one) {
   Results results;
-  const TensorFile file = read_safetensors(parity_fixtures() / "expected" / (one.group + ".safetensors"));
+  const TensorFile file =
+      read_safetensors(parity_fixtures() / "expected" / (one.group + ".safetensors"));
   for (const auto& [key, tensor] : file.tensors) {
     if (key.starts_with(one.name + "/")) {
       results[key.substr(one.name.size() + 1)] = tensor.values;
@@ -31,9 +39,10 @@ Results pytorch_results(const ParityCase& one) {
 }
 
 Measurement measure_validation(const Setup& setup, std::vector<float>& outputs) {
-  return Evaluator(setup.network).measure(*setup.data.validation, [&outputs](Index /*first_row*/, const Predictions& rows) {
-    outputs.insert(outputs.end(), rows.outputs.data, rows.outputs.data + rows.outputs.size());
-  });
+  return Evaluator(setup.network)
+      .measure(*setup.data.validation, [&outputs](Index /*first_row*/, const Predictions& rows) {
+        outputs.insert(outputs.end(), rows.outputs.data, rows.outputs.data + rows.outputs.size());
+      });
 }
 
 void train_and_record(Setup& setup, Results& results) {
@@ -113,10 +122,17 @@ TEST_CASE("training agrees with PyTorch") {
 }
 
 TEST_CASE("a PyTorch model with dropout gives the same outputs") {
-  const auto one = std::ranges::find(parity_cases(), "dropout_of_nothing", &ParityCase::name);
-  REQUIRE(one != parity_cases().end());
-  const Experiment experiment = one->open({"model.layers.drop.rate=0.5"});
+  const ParityCase& one = parity_case("dropout_of_nothing");
+  const Experiment experiment = one.open({"model.layers.drop.rate=0.5"});
   std::vector<float> outputs;
   measure_validation(set_up(experiment, prepare_data(experiment)), outputs);
-  CHECK(scaled_difference(outputs, pytorch_results(*one).at("first_outputs")) < parity_tolerance);
+  CHECK(scaled_difference(outputs, pytorch_results(one).at("first_outputs")) < parity_tolerance);
+}
+
+TEST_CASE("the large cases are cut into many tasks") {
+  for (const std::string name : {"cnn_sharded", "resnet_sharded", "cnn_fine_tuned", "wide_mlp"}) {
+    const Experiment experiment = parity_case(name).open();
+    INFO(name);
+    CHECK(set_up(experiment, prepare_data(experiment)).usable_threads >= 4);
+  }
 }
