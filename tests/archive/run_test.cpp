@@ -134,8 +134,7 @@ TEST_CASE_METHOD(TableRun, "a run that diverges exits 3, with valid JSON and its
   CHECK_THAT(resumed.err, has_text("resumed after step"));
 }
 
-TEST_CASE_METHOD(TableRun,
-                 "a terminal gets a bar and the loss curve, and --quiet only the result") {
+TEST_CASE_METHOD(TableRun, "a terminal gets the loss curve, and --quiet only the result") {
   const std::string shown = succeed(scratch,
                                     "TERM=xterm python3 -c 'import pty, sys; "
                                     "pty.spawn(sys.argv[1:])' netkiln run table.yaml --out run")
@@ -145,6 +144,25 @@ TEST_CASE_METHOD(TableRun,
   const Outcome quiet = succeed(scratch, "netkiln run table.yaml --quiet --profile");
   CHECK(quiet.err.empty());
   CHECK_THAT(quiet.out, has_text("accuracy") && has_text("hidden") && !has_text("│"));
+}
+
+TEST_CASE_METHOD(TableRun, "a terminal gets a bar with the rate and time left; Ctrl-C erases it") {
+  scratch.write("terminal.py", R"(import os, pty, sys
+child, terminal = pty.fork()
+if child == 0:
+    os.execvp("netkiln", "netkiln run table.yaml training.epochs=100_000_000".split())
+shown = b""
+while b"left" not in shown:
+    shown += os.read(terminal, 4096)
+os.write(terminal, b"\x03")
+while b"run: " not in shown:
+    shown += os.read(terminal, 4096)
+sys.stdout.buffer.write(shown)
+sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+)");
+  const Outcome outcome = scratch.shell("TERM=xterm timeout 60 python3 terminal.py");
+  CHECK(outcome.status == 130);
+  CHECK_THAT(outcome.out, has_text("steps/s") && has_text("\r\x1b[Kinterrupted and saved"));
 }
 
 TEST_CASE_METHOD(TableRun, "the experiment's git commit is recorded, with whether it was dirty") {

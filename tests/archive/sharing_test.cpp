@@ -126,6 +126,33 @@ TEST_CASE_METHOD(FinishedRun, "every command that only reads takes a moved run o
   CHECK_THAT(scratch.netkiln("resume run.tar.gz").err, has_text("tar -xzf run.tar.gz"));
 }
 
+TEST_CASE("data that is a folder is packed, found by its hash and checked") {
+  const Scratch scratch;
+  scratch.write("draw.py", R"(import os, struct, zlib
+def chunk(body):
+    return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+for i in range(8):
+    os.makedirs(f"pictures/größe {i % 2}", exist_ok=True)
+    with open(f"pictures/größe {i % 2}/{i}.png", "wb") as file:
+        file.write(b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR" + struct.pack(">II5B", 1, 1, 8, 0, 0, 0, 0))
+                   + chunk(b"IDAT" + zlib.compress(bytes([0, 30 * i]))) + chunk(b"IEND"))
+)");
+  scratch.write("a.yaml", R"(dataset: {type: image_folder, path: pictures/, size: 1}
+model: {layers: [{type: dense, units: auto}]}
+loss: softmax_cross_entropy
+optimizer: sgd
+training: {epochs: 2}
+)");
+  succeed(scratch,
+          "python3 draw.py && netkiln run a.yaml --out run && "
+          "netkiln pack run --with-data --out run.tar.gz && mv pictures renamed");
+  for (const std::string source : {"run.tar.gz", "run --data renamed"}) {
+    CHECK(succeed(scratch, "netkiln reproduce " + source).out.ends_with("\nidentical\n"));
+  }
+  succeed(scratch, "mv renamed pictures && rm pictures/*/3.png");
+  CHECK_THAT(scratch.netkiln("reproduce run").err, has_text("pictures' has changed"));
+}
+
 TEST_CASE_METHOD(FinishedRun, "verify names all that is changed or missing") {
   CHECK(succeed(scratch, "netkiln verify run").out.starts_with("ok: 6 files"));
   flip_bit(scratch, "run/model.safetensors");
