@@ -20,6 +20,8 @@ struct Curve {
   std::vector<CurvePoint> points = {};
   /// A position in the palette. Past its end, colours return with dashes.
   std::size_t colour = 0;
+  /// Lets a curve that it runs along show through.
+  bool dashed = false;
 };
 
 /// What to draw, whatever it is drawn on.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "config/tree.hpp"
@@ -64,6 +65,16 @@ std::string csv_number(const std::optional<double>& number) {
   return number ? fmt::format("{}", *number) : "";
 }
 
+/// The mean, the deviation and n.
+std::vector<std::string> csv_summary(const Group& group, const std::string& metric) {
+  const auto entry = group.metrics.find(metric);
+  if (entry == group.metrics.end()) {
+    return {"", "", "0"};
+  }
+  const SampleSummary& sample = entry->second;
+  return {csv_number(sample.mean), csv_number(sample.deviation), std::to_string(sample.count)};
+}
+
 std::vector<std::string> csv_row(const Study& study, const Group& group,
                                  const std::vector<std::string>& statuses) {
   std::vector<std::string> cells;
@@ -75,10 +86,7 @@ std::vector<std::string> csv_row(const Study& study, const Group& group,
     cells.push_back(value != nullptr ? csv_cell(value_text(value)) : "");
   }
   for (const std::string& metric : study.metrics) {
-    const auto entry = group.metrics.find(metric);
-    const SampleSummary sample = entry != group.metrics.end() ? entry->second : SampleSummary();
-    cells.insert(cells.end(), {sample.count > 0 ? csv_number(sample.mean) : "",
-                               csv_number(sample.deviation), std::to_string(sample.count)});
+    std::ranges::move(csv_summary(group, metric), std::back_inserter(cells));
   }
   std::map<std::string, Index> counts = group.statuses();
   for (const std::string& status : statuses) {

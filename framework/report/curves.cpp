@@ -15,7 +15,7 @@ namespace {
 /// The logged metrics that a request stands for.
 std::vector<std::string> matching_metrics(const StudyHistory& history, const std::string& request) {
   if (history.metrics.empty()) {
-    throw InputError("nothing has been logged yet", "try again once a run has logged a line");
+    throw InputError("no run has logged anything", "a run logs its first line after 'logging.every'");
   }
   std::vector<std::string> matches;
   std::set<std::string> known;
@@ -139,6 +139,7 @@ Chart chart_of_study(const Study& study, const CurveRequest& request) {
       Curve curve = mean_curve(history, groups[position], position, each, with_broken);
       curve.label.insert(0, alone ? split_metric(each).first : group_label(study, groups[position]));
       curve.colour = chart.curves.size();
+      curve.dashed = metrics.size() > 1 && each.starts_with("test.");
       chart.curves.push_back(std::move(curve));
     }
   }

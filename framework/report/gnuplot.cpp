@@ -86,7 +86,7 @@ std::string gnuplot_plot(const Chart& chart) {
         "{}$curve{} using 1:2 with {} linewidth 2 linecolor rgb '#{:06x}' dashtype {} title {}",
         lines.empty() ? "" : ", ", index,
         curve.points.size() == 1 ? "linespoints pointtype 7" : "lines", colour,
-        1 + curve.colour / chart_palette.size() % 5, gnuplot_string(curve.label));
+        curve.dashed ? 2 : 1 + curve.colour / chart_palette.size() % 5, gnuplot_string(curve.label));
   }
   return "plot " + bands + lines + '\n';
 }

@@ -11,17 +11,16 @@
 namespace netkiln {
 namespace {
 
-/// Four significant digits of a typical mean, and the same places all the way down the column.
+/// Three or four significant digits of the best row, and the same places down the column.
 int decimals_for(const Study& study, const std::string& metric) {
-  double least = 1e3;
   for (const Group& group : study.groups) {
     if (const auto entry = group.metrics.find(metric);
         entry != group.metrics.end() && entry->second.mean != 0) {
-      least = std::min(least, std::abs(entry->second.mean));
+      const int power = static_cast<int>(std::floor(std::log10(std::abs(entry->second.mean))));
+      return std::clamp(power < -1 ? 2 - power : 3 - power, 1, 7);
     }
   }
-  const int places = 3 - static_cast<int>(std::floor(std::log10(least)));
-  return least == 1e3 ? 1 : std::clamp(least < 0.1 ? places - 1 : places, 1, 6);
+  return 1;
 }
 
 std::string metric_cell(const Group& group, const std::string& metric, int decimals, Index runs) {
@@ -30,7 +29,8 @@ std::string metric_cell(const Group& group, const std::string& metric, int decim
     return "-";
   }
   const SampleSummary& sample = entry->second;
-  const bool extreme = std::abs(sample.mean) >= 1e7 || (sample.mean != 0 && std::abs(sample.mean) < 1e-5);
+  const bool extreme =
+      std::abs(sample.mean) >= 1e7 || (sample.mean != 0 && std::abs(sample.mean) < 1e-5);
   const auto text = [&](double number) {
     return extreme ? fmt::format("{:.2e}", number) : fmt::format("{:.{}f}", number, decimals);
   };
@@ -49,8 +49,9 @@ std::vector<std::string> shown_metrics(const Study& study) {
 
 std::string ranking_note(const Study& study) {
   if (!study.groups.front().best) {
-    return study.metrics.empty() ? "Not ranked: no run has completed."
-                                 : "Not ranked: there is no metric that the settings measure alike.";
+    return study.metrics.empty()
+               ? "Not ranked: no run has completed."
+               : "Not ranked: there is no metric that the settings measure alike.";
   }
   return fmt::format("Ranked by {}, {} first{}.", study.metric,
                      study.higher_is_better ? "highest" : "lowest",
@@ -65,9 +66,9 @@ std::vector<std::string> notes_of(const Study& study) {
   }
   notes.push_back(ranking_note(study));
   if (any_group([](const Group& group) { return group.p_value.has_value(); })) {
-    notes.push_back(fmt::format(
-        "* the best; ≈ cannot be told from it (Welch's two-sided t-test, p ≥ {}).",
-        significance_level));
+    notes.push_back(
+        fmt::format("* the best; ≈ cannot be told from it (Welch's two-sided t-test, p ≥ {}).",
+                    significance_level));
   }
   if (any_group([&study](const Group& group) {
         return group.metrics.contains(study.metric) && group.metrics.at(study.metric).count < 2;
@@ -128,8 +129,9 @@ StudyTable table_of(const Study& study) {
     add_column("name", 'l', [&](const Group& /*group*/) { return one_line(study.name); });
   }
   for (const std::string& key : study.keys) {
-    add_column(key, 'l',
-               [&](const Group& group) { return one_line(value_text(group.parameters.find(key))); });
+    add_column(key, 'l', [&](const Group& group) {
+      return one_line(value_text(group.parameters.find(key)));
+    });
   }
   add_column("n", 'r', [&](const Group& group) { return std::to_string(completed(group)); });
   for (const std::string& metric : shown_metrics(study)) {
@@ -141,7 +143,8 @@ StudyTable table_of(const Study& study) {
       return metric_cell(group, metric, decimals, completed(group));
     });
   }
-  if (std::ranges::any_of(study.groups, [](auto& each) { return !unfinished_text(each).empty(); })) {
+  if (std::ranges::any_of(study.groups,
+                          [](auto& each) { return !unfinished_text(each).empty(); })) {
     add_column("left out", 'l', unfinished_text);
   }
   for (std::size_t row = 0; row < study.groups.size() && study.groups.size() > 1; ++row) {

@@ -6,12 +6,12 @@ Run it with a Python that has PyTorch, on a machine that is otherwise idle.
 import argparse
 import concurrent.futures
 import json
+import os
 import pathlib
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 
 HERE = pathlib.Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -43,10 +43,13 @@ def scripts(runs, folder):
 
 
 def timed(name, work, *arguments):
-    start = time.perf_counter()
+    before = os.times()
     accuracy = work(*arguments)
-    seconds = time.perf_counter() - start
-    print(f"{name:8} {seconds:7.2f} s   mean test accuracy {accuracy:.4f}", flush=True)
+    after = os.times()
+    seconds = after.elapsed - before.elapsed
+    busy = sum(after[2:4]) - sum(before[2:4])
+    print(f"{name:8} {seconds:7.2f} s, {busy:7.2f} s of CPU, mean test accuracy {accuracy:.4f}",
+          flush=True)
     return seconds
 
 
