@@ -43,7 +43,8 @@ std::string counted(Index count, const std::string& one, const std::string& many
 }
 
 double memory_bytes() {
-  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  static const auto bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return bytes;
 }
 
 void require_memory(double bytes, const std::string& file) {

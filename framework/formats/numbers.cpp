@@ -1,9 +1,7 @@
 #include "formats/numbers.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
-#include <limits>
+#include <array>
 
 #include "formats/spelling.hpp"
 
@@ -53,27 +51,17 @@ bool remove_minus(std::string_view& text) {
 
 }  // namespace
 
-std::optional<double> plain_number(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) {
-    text.remove_prefix(1);
-  }
-  double number = 0;
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (failure == std::errc() && end == text.data() + text.size() &&
-      std::abs(number) <= std::numeric_limits<float>::max()) {
-    return number;
-  }
-  return std::nullopt;
-}
-
 std::optional<double> written_number(std::string_view text, bool decimal_comma) {
-  if (!decimal_comma || text.find('.') == std::string_view::npos) {
-    if (const std::optional<double> number = plain_number(text)) {
-      return number;
-    }
-  }
   if (text.size() > longest_written_number) {
-    return std::nullopt;
+    return plain_number(text);
+  }
+  // Most numbers are plain but for their decimal mark.
+  std::array<char, longest_written_number> swapped{};
+  std::ranges::transform(text, swapped.begin(), [decimal_comma](char c) {
+    return decimal_comma && (c == ',' || c == '.') ? static_cast<char>(',' + '.' - c) : c;
+  });
+  if (const std::optional<double> number = plain_number({swapped.data(), text.size()})) {
+    return number;
   }
   const std::string plain = folded(text);
   std::string_view rest = plain;

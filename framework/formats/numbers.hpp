@@ -1,12 +1,26 @@
 #pragma once
 
+#include <charconv>
+#include <cmath>
+#include <limits>
 #include <optional>
 #include <string_view>
 
 namespace netkiln {
 
 /// A number as programs write it, if that is all of the text and a 32-bit float can hold it.
-std::optional<double> plain_number(std::string_view text);
+inline std::optional<double> plain_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) {
+    text.remove_prefix(1);
+  }
+  double number = 0;
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (failure == std::errc() && end == text.data() + text.size() &&
+      std::abs(number) <= std::numeric_limits<float>::max()) {
+    return number;
+  }
+  return std::nullopt;
+}
 
 /// Also as people write it: 1,234.5, $12, 45%, (3.5), or with a typographic minus sign.
 std::optional<double> written_number(std::string_view text, bool decimal_comma);

@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "formats/numbers.hpp"
+
 namespace netkiln {
 namespace {
 
@@ -69,6 +71,17 @@ std::string name_key(std::string_view name) {
   std::erase_if(key,
                 [](char c) { return std::string_view(" _-.()[]").find(c) != std::string::npos; });
   return key;
+}
+
+std::string csv_cell(std::string text) {
+  if (text.find_first_of("=+-@\t\r") == 0 && !plain_number(text)) {
+    text.insert(0, 1, '\'');
+  }
+  if (text.find_first_of(",;\t\"\r\n") == std::string::npos) {
+    return text;
+  }
+  replace_every(text, "\"", "\"\"");
+  return '"' + text + '"';
 }
 
 void replace_every(std::string& text, std::string_view part, std::string_view replacement) {

@@ -16,6 +16,9 @@ std::string folded(std::string_view text);
 /// What two spellings of a name share: "Body Mass (g)" and "body_mass_g" give the same.
 std::string name_key(std::string_view name);
 
+/// Text as a CSV cell. One that starts like a formula gets an apostrophe, or a spreadsheet runs it.
+std::string csv_cell(std::string text);
+
 void replace_every(std::string& text, std::string_view part, std::string_view replacement);
 
 }  // namespace netkiln

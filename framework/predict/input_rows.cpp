@@ -32,13 +32,13 @@ TableSchema schema_of(const Encoding& encoding, bool with_targets) {
   }
   // Data that came from no table is taken to be its values, and then its targets.
   if (schema.file_columns.empty()) {
-    schema.target_names.clear();
+    schema.target_names.resize(encoding.targets.width);
     for (const Column& column : schema.columns) {
       schema.file_columns.push_back(column.name);
     }
-    for (Index i = 0; i < encoding.targets.width; ++i) {
-      schema.target_names.push_back(fmt::format("column_{}", schema.file_columns.size() + 1));
-      schema.file_columns.push_back(schema.target_names.back());
+    for (std::string& name : schema.target_names) {
+      name = name.empty() ? fmt::format("column_{}", schema.file_columns.size() + 1) : name;
+      schema.file_columns.push_back(name);
     }
   }
   schema.targets = with_targets ? std::optional(encoding.targets.kind) : std::nullopt;

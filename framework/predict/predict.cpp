@@ -9,7 +9,6 @@
 #include "data/input_encoding.hpp"
 #include "formats/byte_stream.hpp"
 #include "formats/messages.hpp"
-#include "formats/numbers.hpp"
 #include "formats/spelling.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
@@ -19,18 +18,6 @@ namespace netkiln {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
-std::string csv_cell(std::string text) {
-  if (text.find_first_of("=+-@\t\r") == 0 && !plain_number(text)) {
-    text.insert(0, 1, '\'');
-  }
-  if (text.find_first_of(",;\t\"\r\n") == std::string::npos) {
-    return text;
-  }
-  replace_every(text, "\"", "\"\"");
-  return '"' + text + '"';
-}
 
 std::string prediction_header(const Network& network) {
   const Targets& targets = network.encoding.targets;

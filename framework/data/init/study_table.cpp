@@ -56,23 +56,25 @@ void infer_columns(const TableFile& table, const TableOptions& options, Draft& d
   std::vector<std::string> left_out;
   for (Index i = 0; i < std::ssize(profiles); ++i) {
     const std::string& name = examples.columns[i].name;
-    const Value reference = column_reference(table, name, options.features.empty() ? i : 0);
-    const auto is_it = [&](const std::string& given) {
-      return given == name || given == reference.text;
-    };
+
     const Use use = profiles[i].use;
     if (profiles[i].time_order != 0 && draft.method.empty()) {
       draft.method = profiles[i].time_order > 0 ? "last" : "first";
       draft.method_reason = fmt::format(
           "the rows are in order of date ({}), so the latest are held out", in_quotes(name));
     }
-    if (std::ranges::any_of(options.categorical, is_it) || use == Use::feature) {
+    const bool stays = use != Use::category && (leaves_none || !options.features.empty());
+    if (use == Use::feature || stays) {
+      continue;
+    }
+    const Value reference = column_reference(table, name, options.features.empty() ? i : 0);
+    if (std::ranges::count(options.categorical, name) +
+            std::ranges::count(options.categorical, reference.text) >
+        0) {
       continue;
     }
     if (use == Use::category) {
       extend_list(draft, "categorical", reference);
-    } else if (leaves_none || !options.features.empty()) {
-      continue;
     } else if (use == Use::id && draft.dataset.find("id") == nullptr) {
       draft.infer("id", reference,
                   in_quotes(name) + " is an id: it is left out, and equal ids stay in one split");

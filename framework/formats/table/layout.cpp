@@ -67,24 +67,25 @@ class HeaderFinder {
             std::ranges::equal(std::set(row.cells.begin(), row.cells.end()), known_));
   }
 
-  /// Nothing if the rows cannot tell.
-  std::optional<bool> is_header(Index start) const {
+  /// Nothing if the rows cannot tell, unless it is known what is `usual`.
+  std::optional<bool> is_header(Index start, std::optional<bool> usual) const {
     if (names_known(rows_[start])) {
       return true;
     }
     const Contrast first = contrast(start, start);
     if (first.texts_above_numbers > 0) {
-      return first.texts_above_numbers >= first.numbers ? std::optional(true) : std::nullopt;
+      return first.texts_above_numbers >= first.numbers ? true : usual;
     }
     if (first.numbers > 0) {
-      return counts_from_zero(rows_[start]) ? std::nullopt : std::optional(false);
+      return counts_from_zero(rows_[start]) ? usual : false;
     }
     if (first.recurring > 0) {
-      return 2 * first.recurring >= width_ ? std::optional(false) : std::nullopt;
+      return 2 * first.recurring >= width_ ? false : usual;
     }
-    return start + 1 < std::ssize(rows_) && 2 * contrast(start + 1, start + 1).recurring >= width_
-               ? std::optional(true)
-               : std::nullopt;
+    // Among columns of categories, a row whose texts never come again names them.
+    const bool has_categories =
+        start + 1 < std::ssize(rows_) && 2 * contrast(start + 1, start + 1).recurring >= width_;
+    return has_categories ? usual.value_or(true) : usual;
   }
 
   /// With no header, rows above `start` that merely lack values are data too.
@@ -179,8 +180,7 @@ TableLayout find_layout(const std::string& path, const TableFormat& given, const
   }
   const HeaderFinder finder(sample, known);
   const Index start = finder.first_full_row();
-  std::optional<bool> has_header = given.header ? given.header : finder.is_header(start);
-  has_header = has_header ? has_header : usual.header;
+  const auto has_header = given.header ? given.header : finder.is_header(start, usual.header);
   if (!has_header) {
     throw file_error(path, rows[start].line, "cannot tell whether this line is a header or data",
                      "say which, with dataset.header=true or dataset.header=false");

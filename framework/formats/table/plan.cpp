@@ -35,6 +35,7 @@ class ColumnNames {
   std::map<std::string, std::vector<Index>> loose_;
 };
 
+/// The column with this name, or with this number from 1, or the `last`.
 Index resolve_column(ColumnNames& lookup, const std::vector<std::string>& names,
                      const std::string& reference, const std::string& option,
                      const std::string& path) {
@@ -84,12 +85,6 @@ std::vector<std::string> names_by_position(const TableLayout& layout, const Tabl
 }
 
 }  // namespace
-
-Index find_column(const std::vector<std::string>& names, const std::string& reference,
-                  const std::string& option, const std::string& path) {
-  ColumnNames lookup(names);
-  return resolve_column(lookup, names, reference, option, path);
-}
 
 TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
                      const DataRequest& request) {

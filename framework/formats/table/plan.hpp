@@ -28,10 +28,6 @@ struct TablePlan {
   std::optional<Index> group;
 };
 
-/// The column with this name, in any letter case, or with this number from 1, or the `last`.
-Index find_column(const std::vector<std::string>& names, const std::string& reference,
-                  const std::string& option, const std::string& path);
-
 /// The columns that the options choose.
 TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
                      const DataRequest& request);

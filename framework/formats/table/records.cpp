@@ -51,7 +51,12 @@ class CellCollector {
       // The cells are never longer than the text, so the reserved bytes do not move.
       const char* start = self.bytes_.data() + self.bytes_.size();
       self.bytes_.append(static_cast<const char*>(text), size);
-      self.cells_.push_back(trimmed({start, size}));
+      const bool is_bare = size > 0 && start[0] > ' ' && start[size - 1] > ' ' &&
+                           start[0] != '\xC2' && start[size - 1] != '\xA0';
+      self.cells_.emplace_back(start, size);
+      if (!is_bare) {
+        self.cells_.back() = trimmed({start, size});
+      }
     } else if (!self.in_runs_) {
       self.cells_.emplace_back();
     }

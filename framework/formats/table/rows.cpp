@@ -85,6 +85,12 @@ class TableSink : public RowSink {
     if (cell.empty() || is_listed_missing(cell)) {
       return NAN;
     }
+    if (!is_date && (column.decimal_comma == false || cell.find('.') == std::string_view::npos)) {
+      // The usual case, inlined: it is a third of the time of reading a large table.
+      if (const std::optional<double> number = plain_number(cell)) {
+        return *number;
+      }
+    }
     if (const auto value = is_date ? read_either(cell, column.day_first, written_date)
                                    : read_either(cell, column.decimal_comma, written_number)) {
       return *value;
@@ -132,15 +138,16 @@ class TableSink : public RowSink {
     }
   }
 
-  /// Makes room for the whole file at once: growing by copies would double the memory. Pages that
+  /// Makes room for the whole file early: a copy near its end would double the memory. Pages that
   /// stay unused cost nothing.
   template <class T>
   void append(std::vector<T>& all, std::vector<T>& more, double progress) const {
     const auto needed = static_cast<double>(all.size() + more.size());
-    if (all.size() + more.size() > all.capacity()) {
+    const double expected =
+        std::max(needed, std::min(needed / progress, memory_bytes() / 3 / sizeof(T)));
+    if (expected > static_cast<double>(all.capacity())) {
       require_memory(needed * sizeof(T), table_.layout.path);
-      const double expected = std::min(1.5 * needed / progress, memory_bytes() / 2 / sizeof(T));
-      all.reserve(static_cast<std::size_t>(std::max(1.25 * needed, expected)));
+      all.reserve(static_cast<std::size_t>(1.5 * expected));
     }
     all.insert(all.end(), std::make_move_iterator(more.begin()),
                std::make_move_iterator(more.end()));

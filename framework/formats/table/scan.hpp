@@ -14,7 +14,7 @@ struct RowSink {
 
   /// The row has a cell for each column.
   virtual void add(const TableRow& row) = 0;
-  /// Called on one thread, in the file's order. `progress` is at most the share of the file so far.
+  /// Called on one thread, in the file's order. `progress` is about the share of the file so far.
   virtual void finish(double progress) = 0;
 };
 

@@ -101,17 +101,14 @@ TableFile read_table_like(const std::string& path, const TableSchema& schema,
   return read_with_plan(layout, plan, options, usual);
 }
 
-TableOptions without_format(TableOptions options) {
-  static_cast<TableFormat&>(options) = {};
-  return options;
-}
-
 TableFile read_test_table(const std::string& path, const TableFile& train,
                           const TableOptions& options) {
   const Examples& first = train.examples;
   const TableSchema schema{first.columns, first.target_names, first.id_name, first.file_columns,
                            first.labels.empty() ? TargetKind::numbers : TargetKind::classes};
-  return read_table_like(path, schema, without_format(options), train.format);
+  TableOptions unformatted = options;
+  static_cast<TableFormat&>(unformatted) = {};
+  return read_table_like(path, schema, unformatted, train.format);
 }
 
 Data read_tables(const std::string& path, const std::string& test_path, const TableOptions& options,

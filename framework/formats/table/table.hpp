@@ -33,8 +33,6 @@ TableFile read_table(const std::string& path, const TableOptions& options,
 TableFile read_table_like(const std::string& path, const TableSchema& schema,
                           const TableOptions& options, const TableFormat& usual);
 
-TableOptions without_format(TableOptions options);
-
 /// A test set for a table that has been read.
 TableFile read_test_table(const std::string& path, const TableFile& train,
                           const TableOptions& options);
