@@ -31,8 +31,8 @@ struct OwnedMatrix {
 }  // namespace
 
 TEST_CASE("matmul equals the schoolbook product on a fast kernel, and writes nothing else") {
-  const Random random = Random(0, "matmul").fork(GENERATE(range(0, 400)));
-  const std::vector<Index> sizes{1, 1, 2, 3, 8, 10, 16, 17, 50, 130};
+  const Random random = Random(0, "matmul").fork(GENERATE(range(0, 300)));
+  const std::vector<Index> sizes{1, 1, 2, 3, 8, 10, 16, 17, 50, 256, 256};
   const auto size = [&](Index draw) { return sizes[random.below(std::ssize(sizes), draw)]; };
   const auto coin = [&](Index draw) { return random.below(2, draw) == 1; };
   const Index rows = size(0);
