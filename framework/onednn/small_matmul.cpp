@@ -19,12 +19,15 @@ template <int vectors>
 class SmallProduct {
  public:
   SmallProduct(ConstMatrix left, ConstMatrix right, Matrix product, bool adds)
-      : left_(left), product_(product), adds_(adds) {
-    std::memset(right_.data(), 0, right.rows * sizeof(Row));
-    for (Index column = 0; column < right.columns; ++column) {
-      const float* values = right.data + column * right.column_stride;
-      for (Index row = 0; row < right.rows; ++row) {
-        right_[row][column] = values[row * right.row_stride];
+      : left_(left), right_(right), product_(product), adds_(adds) {
+    // Whole vectors are read from a row, so one that cannot spill into the next is copied.
+    const Index spilled_rows = (std::ssize(copied_[0]) - 1) / right.columns;
+    const bool contiguous = right.column_stride == 1 && right.row_stride == right.columns;
+    direct_rows_ = contiguous ? std::max<Index>(right.rows - spilled_rows, 0) : 0;
+    for (Index row = direct_rows_; row < right.rows; ++row) {
+      copied_[row] = {};
+      for (Index column = 0; column < right.columns; ++column) {
+        copied_[row][column] = right.data[row * right.row_stride + column * right.column_stride];
       }
     }
   }
@@ -47,17 +50,22 @@ class SmallProduct {
   void compute_rows(Index first) const {
     std::array<Lanes, rows * vectors> sums{};
     const float* factors = left_.data + first * left_.row_stride;
-    for (Index depth = 0; depth < left_.columns; ++depth, factors += left_.column_stride) {
+    const auto accumulate = [&](const float* values, Index stride, Index count) {
+      for (; count > 0; --count, values += stride, factors += left_.column_stride) {
 #pragma GCC unroll 8
-      for (int i = 0; i < rows * vectors; ++i) {
-        Lanes right;
-        std::memcpy(&right, &right_[depth][i % vectors * lane_count], sizeof(right));
-        sums[i] += right * factors[i / vectors * left_.row_stride];
+        for (int i = 0; i < rows * vectors; ++i) {
+          Lanes right;
+          std::memcpy(&right, values + i % vectors * lane_count, sizeof(right));
+          sums[i] += right * factors[i / vectors * left_.row_stride];
+        }
       }
-    }
+    };
+    accumulate(right_.data, right_.row_stride, direct_rows_);
+    accumulate(copied_[direct_rows_].data(), vectors * lane_count, right_.rows - direct_rows_);
     // Whole vectors may spill into the rows below, as long as those are still to be written.
-    const bool spills = !adds_ && product_.row_stride == product_.columns &&
-                        (product_.rows - first - rows + 1) * product_.columns >= vectors * lane_count;
+    const bool spills =
+        !adds_ && product_.row_stride == product_.columns &&
+        (product_.rows - first - rows + 1) * product_.columns >= vectors * lane_count;
 #pragma GCC unroll 8
     for (int i = 0; i < rows * vectors; ++i) {
       const Index column = i % vectors * lane_count;
@@ -74,9 +82,11 @@ class SmallProduct {
   }
 
   ConstMatrix left_;
+  ConstMatrix right_;
   Matrix product_;
   bool adds_;
-  alignas(Lanes) std::array<Row, most_depth> right_;
+  Index direct_rows_;
+  alignas(Lanes) std::array<Row, most_depth> copied_;
 };
 
 }  // namespace
@@ -87,10 +97,12 @@ bool is_small_product(ConstMatrix left, ConstMatrix right) {
 }
 
 void multiply_small(ConstMatrix left, ConstMatrix right, Matrix product, bool adds) {
-  // With one row on the left, copying the right side would cost more than the product.
-  if (left.rows == 1 && right.columns > 1 && right.column_stride == 1) {
-    multiply_small(right.transposed(), left.transposed(), {product.data, product.columns, 1, 1}, adds);
-    return;
+  // One column fills one lane of eight, but the same product transposed is one row.
+  const ConstMatrix flipped = left.transposed();
+  if (right.columns == 1 && left.rows > 1 && left.rows <= most_columns && product.row_stride == 1) {
+    left = right.transposed();
+    right = flipped;
+    product = {product.data, 1, product.rows, product.rows};
   }
   vectorized([=] {
     if (right.columns <= lane_count) {

@@ -2,7 +2,8 @@
 #include <netkiln/matmul.hpp>
 #include <netkiln/onnx.hpp>
 #include <netkiln/sliced_layer.hpp>
-#include <netkiln/vectorize.hpp>
+
+#include "bias.hpp"
 
 namespace netkiln {
 namespace {
@@ -69,7 +70,8 @@ struct Dense : SlicedLayer {
       matmul_add(matrix(pass.output_gradient).transposed(), matrix(pass.input()),
                  matrix(pass.parameter_gradients[0], outputs_, inputs_));
       if (bias) {
-        add_rows(pass.output_gradient, pass.parameter_gradients[1]);
+        bias_loops::add_column_sums(matrix(pass.output_gradient),
+                                    pass.parameter_gradients[1].data());
       }
     }
     if (!pass.input_gradient().empty()) {
@@ -107,7 +109,7 @@ struct Dense : SlicedLayer {
     matmul(matrix(pass.input()), weights(pass).row_range(part.first, part.count).transposed(),
            output);
     if (bias) {
-      add_to_rows(pass.parameters[1].data() + part.first, output);
+      bias_loops::add_to_each_row(pass.parameters[1].data() + part.first, output);
     }
   }
 
@@ -120,7 +122,7 @@ struct Dense : SlicedLayer {
   void tile_gradient(const Pass& pass, const Tile& tile, std::span<float> gradient) const override {
     if (tile.parameter == 1) {
       std::ranges::fill(gradient, 0);
-      add_rows(pass.output_gradient, gradient);
+      bias_loops::add_column_sums(matrix(pass.output_gradient), gradient.data());
       return;
     }
     const Index rows = tile.count / inputs_;
@@ -140,29 +142,6 @@ struct Dense : SlicedLayer {
  private:
   ConstMatrix weights(const Pass& pass) const {
     return matrix(pass.parameters[0], outputs_, inputs_);
-  }
-
-  static void add_to_rows(const float* addend, Matrix rows) {
-    vectorized([=] {
-      for (Index row = 0; row < rows.rows; ++row) {
-        float* values = rows.data + row * rows.row_stride;
-#pragma omp simd
-        for (Index column = 0; column < rows.columns; ++column) {
-          values[column] += addend[column];
-        }
-      }
-    });
-  }
-
-  static void add_rows(ConstTensor rows, std::span<float> sums) {
-    vectorized([=] {
-      for (Index row = 0; row < rows.rows; ++row) {
-#pragma omp simd
-        for (Index column = 0; column < rows.width; ++column) {
-          sums[column] += rows(row, column);
-        }
-      }
-    });
   }
 
   Index inputs_ = 0;
