@@ -61,7 +61,8 @@ std::vector<Tick> Axis::even_ticks(int count, bool whole) const {
   const bool short_enough = decimals <= 6 && std::max(-low_, high_) < 1e7;
   std::vector<Tick> ticks;
   for (const double value : multiples_between(low_, high_, gap)) {
-    ticks.push_back({value, short_enough ? fmt::format("{:.{}f}", value, decimals) : fmt::format("{:.7g}", value)});
+    ticks.push_back({value, short_enough ? fmt::format("{:.{}f}", value, decimals)
+                                         : fmt::format("{:.7g}", value)});
   }
   return ticks;
 }
@@ -73,8 +74,9 @@ std::vector<Tick> Axis::ticks(int count, bool whole) const {
   const double first = std::log10(low_);
   const double last = std::log10(high_);
   const double ticks_a_decade = count / (last - first);
-  const std::vector<double> factors = ticks_a_decade >= 3 ? std::vector{1.0, 2.0, 5.0}
-      : ticks_a_decade >= 2 ? std::vector{1.0, 3.0} : std::vector{1.0};
+  const std::vector<double> factors = ticks_a_decade >= 3   ? std::vector{1.0, 2.0, 5.0}
+                                      : ticks_a_decade >= 2 ? std::vector{1.0, 3.0}
+                                                            : std::vector{1.0};
   std::vector<Tick> ticks;
   for (const double exponent :
        multiples_between(first - 1, last, std::max(1.0, round_gap(1 / ticks_a_decade)))) {
@@ -94,13 +96,12 @@ std::optional<ChartAxes> axes_of(const Chart& chart, bool with_bands) {
   double high = -endless;
   for (const Curve& curve : chart.curves) {
     for (const CurvePoint& point : curve.points) {
-      const double spread = with_bands ? point.spread : 0;
-      for (const double y : {point.y - spread, point.y, point.y + spread}) {
-        if (chart.can_show(point.y) && chart.can_show(y)) {
-          last_x = std::max(last_x, point.x);
-          low = std::min(low, y);
-          high = std::max(high, y);
-        }
+      const double spread = with_bands && std::isfinite(point.spread) ? point.spread : 0;
+      if (chart.can_show(point.y)) {
+        last_x = std::max(last_x, point.x);
+        // On a log scale, a band that nearly reaches 0 would take up most of the plot.
+        low = std::min(low, point.y - (chart.logarithmic ? std::min(spread, point.y / 2) : spread));
+        high = std::max(high, point.y + spread);
       }
     }
   }

@@ -22,14 +22,16 @@ set style fill transparent solid 0.2 noborder
 /// The same figure, 6 inches wide and `height` high, on each of gnuplot's terminals.
 std::string gnuplot_terminal(const std::string& ending, double height) {
   if (ending == ".svg") {
-    return fmt::format("svg size 720,{:.0f} dynamic font 'Helvetica,11' fontscale 1.25 background 'white'",
-                       120 * height);
+    return fmt::format(
+        "svg size 720,{:.0f} dynamic font 'Helvetica,11' fontscale 1.25 background 'white'",
+        120 * height);
   }
   if (ending == ".png") {
     return fmt::format("pngcairo size 1800,{:.0f} font 'Helvetica,11' fontscale 2.4 linewidth 2.5",
                        300 * height);
   }
-  return fmt::format("pdfcairo size 6in,{:.2f}in font 'Helvetica,11' fontscale 0.58 linewidth 1.3", height);
+  return fmt::format("pdfcairo size 6in,{:.2f}in font 'Helvetica,11' fontscale 0.58 linewidth 1.3",
+                     height);
 }
 
 /// A legend below the plot, where it hides no curve.
@@ -56,20 +58,21 @@ std::string gnuplot_data(const Chart& chart, std::size_t index, double floor) {
   std::string rows;
   for (const CurvePoint& point : chart.curves[index].points) {
     if (chart.can_show(point.y)) {
-      rows += fmt::format("{} {} {} {}\n", point.x, point.y, std::max(point.y - point.spread, floor),
-                          point.y + point.spread);
+      rows += fmt::format("{} {} {} {}\n", point.x, point.y,
+                          std::max(point.y - point.spread, floor), point.y + point.spread);
     }
   }
   return fmt::format("$curve{} << END\n{}END\n", index, rows.empty() ? "NaN NaN NaN NaN\n" : rows);
 }
 
-std::string gnuplot_axis(char name, const std::string& label, double low, double high, const std::vector<Tick>& ticks) {
+std::string gnuplot_axis(char name, const std::string& label, double low, double high,
+                         const std::vector<Tick>& ticks) {
   std::string list;
   for (const Tick& tick : ticks) {
     list += fmt::format("{}'{}' {:e}", list.empty() ? "" : ", ", tick.label, tick.value);
   }
-  return fmt::format("set {0}label {1}\nset {0}range [{2:.17e}:{3:.17e}]\nset {0}tics ({4})\n", name,
-                     gnuplot_string(label), low, high, list);
+  return fmt::format("set {0}label {1}\nset {0}range [{2:.17e}:{3:.17e}]\nset {0}tics ({4})\n",
+                     name, gnuplot_string(label), low, high, list);
 }
 
 std::string gnuplot_plot(const Chart& chart) {
@@ -79,32 +82,35 @@ std::string gnuplot_plot(const Chart& chart) {
     const Curve& curve = chart.curves[index];
     const unsigned colour = chart_palette[curve.colour % chart_palette.size()];
     if (std::ranges::any_of(curve.points, [](auto& point) { return point.spread > 0; })) {
-      bands += fmt::format("$curve{} using 1:3:4 with filledcurves linecolor rgb '#{:06x}' notitle, ",
-                           index, colour);
+      bands +=
+          fmt::format("$curve{} using 1:3:4 with filledcurves linecolor rgb '#{:06x}' notitle, ",
+                      index, colour);
     }
     lines += fmt::format(
         "{}$curve{} using 1:2 with {} linewidth 2 linecolor rgb '#{:06x}' dashtype {} title {}",
         lines.empty() ? "" : ", ", index,
         curve.points.size() == 1 ? "linespoints pointtype 7" : "lines", colour,
-        curve.dashed ? 2 : 1 + curve.colour / chart_palette.size() % 5, gnuplot_string(curve.label));
+        curve.dashed ? "(3,3)" : std::to_string(1 + curve.colour / chart_palette.size() % 5),
+        gnuplot_string(curve.label));
   }
   return "plot " + bands + lines + '\n';
 }
 
 std::string gnuplot_script(const Chart& chart, const std::string& ending) {
-  constexpr double inches_a_row = 0.2;
+  // Each terminal spaces a legend's rows in its own way.
+  const double inches_a_row = ending == ".png" ? 0.14 : 0.16;
   constexpr double inches_for_x_axis = 0.68;
   constexpr double air = 0.04;
   const LegendLayout layout(chart);
-  const double legend = inches_a_row * static_cast<double>(layout.rows);
+  const double legend = 0.06 + inches_a_row * static_cast<double>(layout.rows);
   const double height = 3.6 + legend;
   std::string script(gnuplot_style);
   script += fmt::format("set terminal {} noenhanced\nset title {} offset 0,-0.5\n",
-      gnuplot_terminal(ending, height), gnuplot_string(chart.title));
+                        gnuplot_terminal(ending, height), gnuplot_string(chart.title));
   script += fmt::format("set bmargin at screen {}\nset key at graph 0.5, screen {} center top\n",
-      (legend + inches_for_x_axis) / height, (legend + 0.06) / height);
+                        (legend + inches_for_x_axis) / height, (legend + 0.06) / height);
   script += fmt::format("set key horizontal maxcolumns {} Left reverse samplen 2 font ',{:.1f}'\n",
-      layout.columns, layout.font_size);
+                        layout.columns, layout.font_size);
   script += chart.logarithmic ? "set logscale y\n" : "";
 
   const auto [x, y] = axes_of(chart, true).value();

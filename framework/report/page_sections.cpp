@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "config/tree.hpp"
+#include "formats/spelling.hpp"
 #include "report/escape.hpp"
 #include "report/table.hpp"
 #include "support/text.hpp"
@@ -18,8 +19,13 @@ namespace {
 
 /// `text` is escaped, and `style` is a list of classes.
 std::string element(const std::string& tag, std::string_view text, const std::string& style = {}) {
+  std::string html = escape_html(text);
+  if (tag == "th") {
+    // A long key may wrap at its dots, so that a wide table fits.
+    replace_every(html, ".", ".<wbr>");
+  }
   return fmt::format("<{0}{1}>{2}</{0}>", tag, style.empty() ? "" : " class=\"" + style + '"',
-                     escape_html(text));
+                     html);
 }
 
 std::string html_table(const std::string& head, const std::string& rows, const std::string& style) {
@@ -119,8 +125,8 @@ std::string confusion_section(const Study& study) {
   }
   return "<h2>Confusion matrix</h2>\n" +
          element("p", fmt::format("The best run ({}) on the {} {} rows.",
-                                  member_title(study, study.groups.front(), *best), with_commas(measured.rows),
-                                  measured.split)) +
+                                  member_title(study, study.groups.front(), *best),
+                                  with_commas(measured.rows), measured.split)) +
          html_table(head, rows, "confusion");
 }
 

@@ -4,22 +4,11 @@
 
 #include <sstream>
 
+#include "formats/spelling.hpp"
 #include "support/files.hpp"
+#include "support/shell_word.hpp"
 
 namespace netkiln {
-namespace {
-
-std::string with_each(const std::string& text, char character, std::string_view replacement) {
-  std::string result;
-  for (const char& each : text) {
-    result += each == character ? replacement : std::string_view(&each, 1);
-  }
-  return result;
-}
-
-std::string shell_word(const std::string& text) { return '\'' + with_each(text, '\'', "'\\''") + '\''; }
-
-}  // namespace
 
 std::string batch_script(const SweepFolder& folder, std::span<const std::string> names) {
   std::string list;
@@ -32,7 +21,8 @@ trials=(
 {})
 exec {} trial --threads "${{SLURM_CPUS_PER_TASK:-1}}" {} "${{trials[SLURM_ARRAY_TASK_ID]}}"
 )",
-                     list, shell_word(program_path()), shell_word(std::filesystem::absolute(folder.path)));
+                     list, shell_word(program_path().string()),
+                     shell_word(std::filesystem::absolute(folder.path).string()));
 }
 
 std::vector<std::string> names_in_script(const std::string& script) {
@@ -47,10 +37,14 @@ std::vector<std::string> names_in_script(const std::string& script) {
 }
 
 std::string log_pattern(const std::filesystem::path& folder) {
-  const std::string path = std::filesystem::absolute(folder);
-  // A backslash anywhere turns Slurm's patterns off, so the tasks have to share one file.
-  return path.find('\\') != std::string::npos ? with_each(path, '\\', "\\\\") + "/tasks.log"
-                                              : with_each(path, '%', "%%") + "/%A_%a.log";
+  std::string path = std::filesystem::absolute(folder);
+  if (path.find('\\') != std::string::npos) {
+    // A backslash anywhere turns Slurm's patterns off, so the tasks have to share one file.
+    replace_every(path, "\\", "\\\\");
+    return path + "/tasks.log";
+  }
+  replace_every(path, "%", "%%");
+  return path + "/%A_%a.log";
 }
 
 }  // namespace netkiln

@@ -48,6 +48,7 @@ class Page(StudyTest):
 
     @staticmethod
     def table(page, kind):
+        page = page.replace("<wbr>", "")
         rows = re.search(f'<table class="{kind}">(.*?)</table>', page, re.S)[1].split("</tr>")[:-1]
         return [[html.unescape(cell) for cell in re.findall("<t[dh]\\b[^>]*>([^<]*)</t", row)]
                 for row in rows]

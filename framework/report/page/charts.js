@@ -138,7 +138,7 @@ function drawEffect(key, column) {
     type: 'scatter',
     data: { datasets },
     options: {
-      scales: { x: scale, y: { ...axis(name, 'linear'), grace: '5%' } },
+      scales: { x: scale, y: axis(name, 'linear') },
       plugins: { tooltip: { callbacks } },
     },
   });
