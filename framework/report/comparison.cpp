@@ -6,6 +6,7 @@
 #include <map>
 
 #include "config/tree.hpp"
+#include "formats/spelling.hpp"
 #include "report/escape.hpp"
 #include "report/table.hpp"
 #include "support/text.hpp"
@@ -53,8 +54,9 @@ std::string study_markdown(const Study& study) {
 std::string study_latex(const Study& study) {
   const StudyTable table = table_of(study);
   const TextRows rows = text_rows(table, escape_latex, "\\textbf{{{}}}");
-  std::string text = "\\begin{table}\n\\centering\n\\caption{" + escape_latex(joined(table.notes, " ")) +
-                     "}\n\\begin{tabular}{l" + table.alignment + "}\n\\hline\n";
+  std::string text = "\\begin{table}\n\\centering\n\\caption{" +
+                     escape_latex(joined(table.notes, " ")) + "}\n\\begin{tabular}{l" +
+                     table.alignment + "}\n\\hline\n";
   for (const std::vector<std::string>& row : rows) {
     text += joined(row, " & ") + (&row == &rows.front() ? " \\\\\n\\hline\n" : " \\\\\n");
   }
@@ -97,8 +99,10 @@ std::vector<std::string> csv_row(const Study& study, const Group& group,
 }
 
 std::string study_csv(const Study& study) {
-  const std::vector<std::string> statuses{"completed", "diverged", "failed", "interrupted", "running", "pending"};
-  std::vector<std::string> headings = study.keys.empty() ? std::vector<std::string>{"name"} : study.keys;
+  const std::vector<std::string> statuses{"completed",   "diverged", "failed",
+                                          "interrupted", "running",  "pending"};
+  std::vector<std::string> headings =
+      study.keys.empty() ? std::vector<std::string>{"name"} : study.keys;
   for (const std::string& metric : study.metrics) {
     headings.insert(headings.end(), {metric + ".mean", metric + ".std", metric + ".n"});
   }
@@ -124,8 +128,11 @@ std::string study_text(const Study& study) {
 }
 
 StudyFormat study_format(const std::string& name) {
-  const Entries<StudyFormat> formats{{"text", study_text}, {"json", study_json}, {"csv", study_csv},
-                                     {"markdown", study_markdown}, {"latex", study_latex}};
+  const Entries<StudyFormat> formats{{"text", study_text},
+                                     {"json", study_json},
+                                     {"csv", study_csv},
+                                     {"markdown", study_markdown},
+                                     {"latex", study_latex}};
   std::vector<std::string> names;
   for (const auto& [known, format] : formats) {
     if (known == name) {

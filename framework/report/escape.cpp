@@ -40,14 +40,6 @@ std::string escape_html(std::string_view text) {
 
 std::string escape_script_json(std::string_view json) { return escaped(json, {{"<", "\\u003c"}}); }
 
-std::string csv_cell(const std::string& text) {
-  char* end = nullptr;
-  std::strtod(text.c_str(), &end);
-  const bool formula = text.find_first_of("=+-@\t\r") == 0 && *end != '\0';
-  const std::string cell = (formula ? "'" : "") + escaped(text, {{"\"", "\"\""}});
-  return cell.find_first_of(",;\"\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
-}
-
 std::string escape_markdown(std::string_view text) {
   return escaped(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}}, "\\`*_[]|$~");
 }

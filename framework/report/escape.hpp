@@ -10,8 +10,6 @@ namespace netkiln {
 std::string escape_html(std::string_view text);
 std::string escape_markdown(std::string_view text);
 std::string escape_latex(std::string_view text);
-/// A spreadsheet runs what starts as a formula does, so that gets an apostrophe before it.
-std::string csv_cell(const std::string& text);
 /// JSON for a <script> element: without a `<`, nothing in it can end that or open a comment.
 std::string escape_script_json(std::string_view json);
 /// With its quotes. It needs a terminal that is `noenhanced`.
