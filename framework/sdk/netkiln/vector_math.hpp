@@ -18,10 +18,7 @@ double sum_over(Index count, Term term) {
     std::array<double, lanes> partial{};
     Index first = 0;
     for (; first + lanes <= count; first += lanes) {
-#pragma omp simd
-      for (Index lane = 0; lane < lanes; ++lane) {
-        partial[lane] += local(first + lane);
-      }
+      detail::simd_loop(lanes, [&](Index lane) { partial[lane] += local(first + lane); });
     }
     double sum = 0;
     for (; first < count; ++first) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <netkiln/shape.hpp>
 
 namespace netkiln {
@@ -22,6 +23,27 @@ template <class Loops>
   loops();
 }
 #endif
+
+/// An exception that left an `omp simd` loop would end the program, so it is carried out by hand.
+/// Where `body` cannot throw, the compiler drops all of that.
+template <class Body>
+[[gnu::always_inline]] inline void simd_loop(Index count, const Body& body) {
+  std::exception_ptr failure;
+  const auto guarded = [&body, &failure](Index i) {
+    try {
+      body(i);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  };
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) {
+    guarded(i);
+  }
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
+}
 
 }  // namespace detail
 
@@ -46,10 +68,7 @@ template <class Body>
 void for_each_index(Index count, Body body) {
   vectorized([count, body] {
     const Body local = body;
-#pragma omp simd
-    for (Index i = 0; i < count; ++i) {
-      local(i);
-    }
+    detail::simd_loop(count, local);
   });
 }
 
