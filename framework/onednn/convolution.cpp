@@ -1,11 +1,9 @@
 #include <netkiln/convolution.hpp>
 #include <netkiln/vectorize.hpp>
+#include <string_view>
 
 #include "onednn/convolution_kernels.hpp"
 #include "onednn/image.hpp"
-
-// The passes that read weights take one image at a time. oneDNN's choice of layout depends on the
-// number of images, so only then does one packing serve any number of rows.
 
 namespace netkiln {
 namespace {
@@ -35,18 +33,39 @@ onednn::Primitive make_reorder(const dnnl::memory::desc& from, const dnnl::memor
           {DNNL_ARG_FROM, DNNL_ARG_TO}};
 }
 
+/// How a pass that reads the weights calls oneDNN. The layout that a kernel likes depends on the
+/// number of images, so one image a call lets one packing serve any number of rows.
+struct CallPlan {
+  dnnl::memory::desc layout;
+  /// For a wide kernel, oneDNN may have only its reference code unless it gets several images.
+  bool takes_all_rows;
+
+  Index images(Index rows) const { return takes_all_rows ? rows : 1; }
+  onednn::Layout demand() const { return takes_all_rows ? onednn::Layout(layout) : std::nullopt; }
+};
+
+template <class Describe>
+CallPlan plan_calls(const Convolution& convolution, Describe describe) {
+  constexpr Index many_images = 64;
+  const auto alone = describe(convolution, 1, {});
+  if (!std::string_view(alone.impl_info_str()).starts_with("ref")) {
+    return {alone.weights_desc(), false};
+  }
+  return {describe(convolution, many_images, {}).weights_desc(), true};
+}
+
 /// The packed weights hold the forward pass's layout, then the backward pass's.
-struct WeightLayouts {
-  dnnl::memory::desc forward;
-  dnnl::memory::desc backward;
+struct CallPlans {
+  CallPlan forward;
+  CallPlan backward;
   Index backward_start;
 };
 
-const WeightLayouts& weight_layouts(const Convolution& convolution) {
+const CallPlans& call_plans(const Convolution& convolution) {
   return onednn::cached(convolution_key(convolution), [&] {
-    const auto forward = onednn::forward_kernel(convolution, 1).weights_desc();
-    return WeightLayouts{forward, onednn::input_gradient_kernel(convolution, 1).weights_desc(),
-                         floats_in(forward)};
+    const CallPlan forward = plan_calls(convolution, onednn::forward_kernel);
+    return CallPlans{forward, plan_calls(convolution, onednn::input_gradient_kernel),
+                     floats_in(forward.layout)};
   });
 }
 
@@ -81,41 +100,46 @@ Index packed_size(const Convolution& convolution) {
                          ", over the limit of 500 million values",
                      "use fewer filters or a smaller kernel");
   }
-  const WeightLayouts& layouts = weight_layouts(convolution);
-  return layouts.backward_start + floats_in(layouts.backward);
+  const CallPlans& plans = call_plans(convolution);
+  return plans.backward_start + floats_in(plans.backward.layout);
 }
 
 void pack_weights(const Convolution& convolution, std::span<const float> weights,
                   std::span<float> packed) {
-  const WeightLayouts& layouts = weight_layouts(convolution);
+  const CallPlans& plans = call_plans(convolution);
   const auto& [forward, backward] = onednn::cached(convolution_key(convolution), [&] {
     const auto plain = onednn::plain_weights(convolution);
-    return std::pair{make_reorder(plain, layouts.forward), make_reorder(plain, layouts.backward)};
+    return std::pair{make_reorder(plain, plans.forward.layout),
+                     make_reorder(plain, plans.backward.layout)};
   });
   forward({weights.data(), packed.data()});
-  backward({weights.data(), &packed[layouts.backward_start]});
+  backward({weights.data(), &packed[plans.backward_start]});
 }
 
 void convolve(const Convolution& convolution, ConstTensor input, std::span<const float> packed,
               std::span<const float> bias, Tensor output) {
-  const auto& primitive = onednn::cached(convolution_key(convolution), [&] {
-    return onednn::Primitive(onednn::forward_kernel(convolution, 1),
+  const CallPlan& plan = call_plans(convolution).forward;
+  const Index images = plan.images(input.rows);
+  const auto& primitive = onednn::cached(convolution_key(convolution, images), [&] {
+    return onednn::Primitive(onednn::forward_kernel(convolution, images, plan.demand()),
                              {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_BIAS, DNNL_ARG_DST});
   });
-  for (Index row = 0; row < input.rows; ++row) {
+  for (Index row = 0; row < input.rows; row += images) {
     primitive({&input(row, 0), packed.data(), bias.data(), &output(row, 0)});
   }
 }
 
 void convolve_backward(const Convolution& convolution, ConstTensor output_gradient,
                        std::span<const float> packed, Tensor input_gradient) {
-  const auto& primitive = onednn::cached(convolution_key(convolution), [&] {
-    return onednn::Primitive(onednn::input_gradient_kernel(convolution, 1),
-                             {DNNL_ARG_DIFF_DST, DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_SRC});
+  const CallPlans& plans = call_plans(convolution);
+  const Index images = plans.backward.images(output_gradient.rows);
+  const auto& primitive = onednn::cached(convolution_key(convolution, images), [&] {
+    return onednn::Primitive(
+        onednn::input_gradient_kernel(convolution, images, plans.backward.demand()),
+        {DNNL_ARG_DIFF_DST, DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_SRC});
   });
-  const float* weights = &packed[weight_layouts(convolution).backward_start];
-  for (Index row = 0; row < output_gradient.rows; ++row) {
-    primitive({&output_gradient(row, 0), weights, &input_gradient(row, 0)});
+  for (Index row = 0; row < output_gradient.rows; row += images) {
+    primitive({&output_gradient(row, 0), &packed[plans.backward_start], &input_gradient(row, 0)});
   }
 }
 

@@ -22,10 +22,10 @@ struct ConvolutionTerms {
   dnnl::memory::desc input, output, weights, bias;
   dnnl::memory::dims stride, gaps, before, after;
 
-  ConvolutionTerms(const Convolution& convolution, Index images)
+  ConvolutionTerms(const Convolution& convolution, Index images, const Layout& layout = {})
       : input(describe_images(images, convolution.input)),
         output(describe_images(images, convolution.output())),
-        weights(weight_dims(convolution), f32, Tag::any),
+        weights(layout.value_or(dnnl::memory::desc(weight_dims(convolution), f32, Tag::any))),
         bias(convolution.has_bias ? dnnl::memory::desc({convolution.filters}, f32, Tag::a)
                                   : dnnl::memory::desc()),
         stride(dims(convolution.window.stride)),
@@ -37,8 +37,8 @@ struct ConvolutionTerms {
 }  // namespace
 
 dnnl::convolution_forward::primitive_desc forward_kernel(const Convolution& convolution,
-                                                         Index images) {
-  const ConvolutionTerms c(convolution, images);
+                                                         Index images, const Layout& weights) {
+  const ConvolutionTerms c(convolution, images, weights);
   const auto training = dnnl::prop_kind::forward_training;
 #if DNNL_VERSION_MAJOR >= 3
   return {engine(), training, direct, c.input,  c.weights, c.bias,
@@ -52,9 +52,9 @@ dnnl::convolution_forward::primitive_desc forward_kernel(const Convolution& conv
 }
 
 dnnl::convolution_backward_data::primitive_desc input_gradient_kernel(
-    const Convolution& convolution, Index images) {
-  const ConvolutionTerms c(convolution, images);
-  const auto hint = forward_kernel(convolution, images);
+    const Convolution& convolution, Index images, const Layout& weights) {
+  const ConvolutionTerms c(convolution, images, weights);
+  const auto hint = forward_kernel(convolution, images, {});
 #if DNNL_VERSION_MAJOR >= 3
   return {engine(), direct,   c.input, c.weights, c.output,    c.stride,
           c.gaps,   c.before, c.after, hint,      attributes()};
@@ -69,7 +69,7 @@ dnnl::convolution_backward_data::primitive_desc input_gradient_kernel(
 dnnl::convolution_backward_weights::primitive_desc weight_gradient_kernel(
     const Convolution& convolution, Index images) {
   const ConvolutionTerms c(convolution, images);
-  const auto hint = forward_kernel(convolution, images);
+  const auto hint = forward_kernel(convolution, images, {});
 #if DNNL_VERSION_MAJOR >= 3
   return {engine(), direct, c.input,  c.weights, c.bias, c.output,
           c.stride, c.gaps, c.before, c.after,   hint,   attributes()};

@@ -33,6 +33,8 @@ TEST_CASE("layers of a real size pass the quick check") {
       {"{type: dense, units: 625}", {784}},
       {"{type: conv2d, filters: 64, kernel: 5, padding: 2}", {14, 14, 32}},
       {"{type: conv2d, filters: 32, kernel: 5, padding: 2}", {28, 28, 1}},
+      {"{type: conv2d, filters: 2, kernel: 9, padding: 4}", {28, 28, 3}},
+      {"{type: conv2d, filters: 2, kernel: 9}", {28, 28, 3}},
       {"batch_norm", {28, 28, 16}},
       {"layer_norm", {512}},
       {"softmax", {1000}},

@@ -26,6 +26,8 @@ TEST_CASE("ordinary layers run none of oneDNN's reference kernels") {
       {"{type: conv2d, filters: 16, kernel: 3, dilation: 2, padding: 2}", {14, 14, 16}},
       {"{type: conv2d, filters: 32, kernel: 3, groups: 32, padding: 1}", {14, 14, 32}},
       {"{type: conv2d, filters: 12, kernel: 3, groups: 3}", {14, 14, 12}},
+      {"{type: conv2d, filters: 16, kernel: 9, padding: 4}", {28, 28, 64}},
+      {"{type: conv2d, filters: 10, kernel: 9}", {28, 28, 16}},
       {"{type: avg_pool2d, kernel: 2}", {28, 28, 6}},
       {"{type: avg_pool2d, kernel: 3, stride: 2, padding: 1}", {14, 14, 32}},
       {"global_avg_pool2d", {7, 7, 128}},
@@ -38,7 +40,7 @@ TEST_CASE("ordinary layers run none of oneDNN's reference kernels") {
       {"softplus", {625}},
       {"tanh", {625}},
   }));
-  const probe::Subject subject = probe::make_subject(choose<Layer>(text), {input}, 9);
+  const probe::Subject subject = probe::make_subject(choose<Layer>(text), {input}, 12);
   std::vector<std::string> kernels;
   onednn::record_kernels(&kernels);
   probe::run_layer(subject, {.shard_rows = 8});
