@@ -55,7 +55,7 @@ void append_prediction(const Network& network, const Predictions& batch, Index r
     }
   }
   for (const float value : values) {
-    fmt::format_to(std::back_inserter(text), "{},", value);
+    text += fmt::format("{},", value);
   }
   text.back() = '\n';
 }
