@@ -123,4 +123,15 @@ TEST_CASE("an exception in training names the layer, and the run keeps what it h
   CHECK_FALSE(is_empty(folder / "run/checkpoints"));
 }
 
+TEST_CASE("an exception finds its way out of an element-wise layer's vector loop") {
+  const Workshop folder;
+  const Outcome outcome = folder.netkiln(
+      "run e.yaml plugins=faulty_gradients.cpp model.layers.tried.type=squeamish --out run "
+      "'model.layers.0.bias_init={type: constant, value: 1000}'");
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, has_text("'tried'"));
+  CHECK_THAT(outcome.err, has_text("too large for me"));
+  CHECK(folder.json("run/run.json")["status"] == "failed");
+}
+
 }  // namespace netkiln::test

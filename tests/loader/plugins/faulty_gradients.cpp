@@ -62,6 +62,12 @@ struct Thrower : netkiln::Layer {
   std::shared_ptr<int> calls = std::make_shared<int>(0);
 };
 
+struct Squeamish {
+  static void describe(netkiln::Spec<Squeamish>& spec) { spec.summary("Refuses large values."); }
+  float value(float x) const { return x < 100 ? x : throw std::range_error("too large for me"); }
+  float derivative(float /*x*/) const { return 1; }
+};
+
 struct UphillLoss : netkiln::Loss {
   static void describe(netkiln::Spec<UphillLoss>& spec) { spec.summary("Has the wrong sign."); }
   netkiln::TargetKind reads(Index /*width*/) const override { return netkiln::TargetKind::numbers; }
@@ -82,5 +88,6 @@ NETKILN_PLUGIN(registry) {
   registry.add<StraightThrough>("straight_through");
   registry.add<Picky>("picky");
   registry.add<Thrower>("thrower");
+  registry.add<Squeamish>("squeamish");
   registry.add<UphillLoss>("uphill");
 }
