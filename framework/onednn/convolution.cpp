@@ -1,5 +1,4 @@
 #include <netkiln/convolution.hpp>
-#include <netkiln/vectorize.hpp>
 #include <string_view>
 
 #include "onednn/convolution_kernels.hpp"
@@ -87,7 +86,7 @@ struct WeightGradientPass {
 
 WeightGradientPass make_weight_gradient_pass(const Convolution& convolution, Index images) {
   const auto kernel = onednn::weight_gradient_kernel(convolution, images);
-  return {{kernel, {DNNL_ARG_SRC, DNNL_ARG_DIFF_DST, DNNL_ARG_DIFF_WEIGHTS, DNNL_ARG_DIFF_BIAS}},
+  return {{kernel, {DNNL_ARG_SRC, DNNL_ARG_DIFF_DST, DNNL_ARG_DIFF_WEIGHTS}},
           make_reorder(kernel.diff_weights_desc(), onednn::plain_weights(convolution), true),
           floats_in(kernel.diff_weights_desc())};
 }
@@ -143,17 +142,14 @@ void convolve_backward(const Convolution& convolution, ConstTensor output_gradie
   }
 }
 
-void add_convolution_gradients(const Convolution& convolution, ConstTensor input,
-                               ConstTensor output_gradient, std::span<float> weight_gradient,
-                               std::span<float> bias_gradient) {
+void add_weight_gradient(const Convolution& convolution, ConstTensor input,
+                         ConstTensor output_gradient, std::span<float> weight_gradient) {
   const WeightGradientPass& pass = onednn::cached(convolution_key(convolution, input.rows), [&] {
     return make_weight_gradient_pass(convolution, input.rows);
   });
-  float* weights = gradient_staging(pass.weight_floats + convolution.filters);
-  const float* bias = weights + pass.weight_floats;
-  pass.compute({input.data, output_gradient.data, weights, bias});
+  float* weights = gradient_staging(pass.weight_floats);
+  pass.compute({input.data, output_gradient.data, weights});
   pass.add_to_plain({weights, weight_gradient.data()});
-  for_each_index(std::ssize(bias_gradient), [=](Index i) { bias_gradient[i] += bias[i]; });
 }
 
 }  // namespace netkiln

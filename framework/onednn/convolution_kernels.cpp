@@ -71,10 +71,10 @@ dnnl::convolution_backward_weights::primitive_desc weight_gradient_kernel(
   const ConvolutionTerms c(convolution, images);
   const auto hint = forward_kernel(convolution, images, {});
 #if DNNL_VERSION_MAJOR >= 3
-  return {engine(), direct, c.input,  c.weights, c.bias, c.output,
-          c.stride, c.gaps, c.before, c.after,   hint,   attributes()};
+  return {engine(), direct,   c.input, c.weights, c.output,    c.stride,
+          c.gaps,   c.before, c.after, hint,      attributes()};
 #else
-  return {{direct, c.input, c.weights, c.bias, c.output, c.stride, c.gaps, c.before, c.after},
+  return {{direct, c.input, c.weights, c.output, c.stride, c.gaps, c.before, c.after},
           attributes(),
           engine(),
           hint};

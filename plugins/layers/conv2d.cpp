@@ -1,5 +1,7 @@
 #include <netkiln/convolution.hpp>
-#include <netkiln/layer.hpp>
+#include <netkiln/layout.hpp>
+
+#include "bias.hpp"
 
 namespace netkiln {
 namespace {
@@ -90,22 +92,23 @@ struct Conv2dLayer : Layer {
     return output;
   }
 
-  std::span<float> bias_in(std::span<const std::span<float>> tensors) const {
-    return bias ? tensors[1] : std::span<float>();
-  }
-
   void pack(const Pass& pass) const override {
     pack_weights(convolution, pass.parameters[0], pass.packed);
   }
 
   void forward(const Pass& pass) const override {
-    convolve(convolution, pass.input(), pass.packed, bias_in(pass.parameters), pass.output);
+    const std::span<const float> addends = bias ? pass.parameters[1] : std::span<float>();
+    convolve(convolution, pass.input(), pass.packed, addends, pass.output);
   }
 
   void backward(const Pass& pass) const override {
     if (!pass.parameter_gradients.empty()) {
-      add_convolution_gradients(convolution, pass.input(), pass.output_gradient,
-                                pass.parameter_gradients[0], bias_in(pass.parameter_gradients));
+      add_weight_gradient(convolution, pass.input(), pass.output_gradient,
+                          pass.parameter_gradients[0]);
+      if (bias) {
+        bias_loops::add_column_sums(matrix(with_width(pass.output_gradient, filters)),
+                                    pass.parameter_gradients[1].data());
+      }
     }
     if (!pass.input_gradient().empty()) {
       convolve_backward(convolution, pass.output_gradient, pass.packed, pass.input_gradient());

@@ -30,9 +30,8 @@ void convolve(const Convolution& convolution, ConstTensor input, std::span<const
               std::span<const float> bias, Tensor output);
 void convolve_backward(const Convolution& convolution, ConstTensor output_gradient,
                        std::span<const float> packed, Tensor input_gradient);
-/// Adds to both gradients.
-void add_convolution_gradients(const Convolution& convolution, ConstTensor input,
-                               ConstTensor output_gradient, std::span<float> weight_gradient,
-                               std::span<float> bias_gradient);
+/// The bias's gradient is the sum of `output_gradient` over pixels, which a plain loop does faster.
+void add_weight_gradient(const Convolution& convolution, ConstTensor input,
+                         ConstTensor output_gradient, std::span<float> weight_gradient);
 
 }  // namespace netkiln
