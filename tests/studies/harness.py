@@ -11,6 +11,7 @@ import unittest
 
 PROGRAM = os.environ["NETKILN_PROGRAM"]
 SOURCE = pathlib.Path(__file__).resolve().parents[2]
+NO_PROGRAMS = {**os.environ, "PATH": "/nowhere"}
 
 PARABOLA = """\
 dataset: {type: polynomial, coefficients: [-0.5, 0, 1], range: [-1, 1], points: 60, noise: 0.05}

@@ -5,7 +5,7 @@ import signal
 import unittest
 from xml.etree import ElementTree
 
-from harness import ODD_NAMES, StudyTest, has_logged, quoted_values, wait_until
+from harness import NO_PROGRAMS, ODD_NAMES, StudyTest, has_logged, quoted_values, wait_until
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -81,7 +81,7 @@ class Plot(StudyTest):
         self.assertEqual((self.folder / "a.yaml").read_text(), before)
         self.refused(["plot", "s", "--metric", "rsme"], "did you mean 'rmse'")
         self.refused(["plot", "s", "--metric", "r2", "--log"], "above 0")
-        self.refused(["plot", "s", "--out", "p.png"], "gnuplot-nox", env={"PATH": str(self.folder)})
+        self.refused(["plot", "s", "--out", "p.png"], "gnuplot-nox", env=NO_PROGRAMS)
 
 
 if __name__ == "__main__":

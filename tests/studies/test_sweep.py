@@ -8,8 +8,8 @@ import signal
 import statistics
 import unittest
 
-from harness import (PARABOLA, SOURCE, StudyTest, has_logged, quoted_values, run_bytes, run_json,
-                     wait_until)
+from harness import (NO_PROGRAMS, PARABOLA, SOURCE, StudyTest, has_logged, quoted_values, run_bytes,
+                     run_json, wait_until)
 
 RATE = "optimizer.learning_rate"
 
@@ -113,7 +113,7 @@ class Grids(StudyTest):
     def test_the_studies_that_ship_can_be_planned(self):
         for name, runs in (("learning_rate_study", 25), ("optimizer_study", 15)):
             self.refused(["sweep", SOURCE / f"experiments/{name}.yaml", "dataset=fashion_mnist",
-                          "--slurm", "--out", name], "sbatch", env={"PATH": str(self.folder)})
+                          "--slurm", "--out", name], "sbatch", env=NO_PROGRAMS)
             self.assertEqual(len(self.record(name)["trials"]), runs)
 
 
@@ -228,7 +228,7 @@ class BadInput(StudyTest):
 
     def test_without_sbatch_the_sweep_stays_ready(self):
         self.refused(["sweep", "a.yaml", "--slurm", "--out", "s"], "sbatch", "login node",
-                     env={"PATH": str(self.folder)})
+                     env=NO_PROGRAMS)
         self.assertEqual(self.record()["groups"][0]["status"], {"pending": 1})
         self.assertEqual(self.sweep()[0]["status"], {"completed": 1})
 
