@@ -92,7 +92,8 @@ void read_targets_as(TargetKind kind, Examples& examples) {
 
 std::string label_key(const std::string& label) {
   const std::optional<double> number = plain_number(label);
-  return number && std::abs(*number) < 0x1p53 ? fmt::format("{}", *number + 0.0) : label;
+  const bool is_whole = number && *number == std::floor(*number) && std::abs(*number) < 0x1p53;
+  return is_whole ? number_label(*number) : label;
 }
 
 std::vector<std::string> list_classes(const Data& data) {

@@ -9,7 +9,8 @@ namespace netkiln {
 /// Rewrites the targets as positions in `labels`, or as plain numbers. Throws InputError.
 void read_targets_as(TargetKind kind, Examples& examples);
 
-/// What the spellings of one label share: "1", "1.0" and "+1" are the same class.
+/// What the spellings of one label share: "1", "1.0" and "+1" are the same class. Codes such
+/// as "2.1" and "2.10" are not.
 std::string label_key(const std::string& label);
 
 /// The labels of all the sets, each once, in numeric order if all are numbers.

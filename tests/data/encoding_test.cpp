@@ -60,6 +60,7 @@ TEST_CASE("numeric labels sort as numbers and keep their spelling") {
   const PreparedData data = prepared_table("x,y\n1,10\n2,+1\n3,-1\n4,2\n5,10.0\n", as_classes);
   CHECK(data.encoding.targets.classes == std::vector<std::string>{"-1", "+1", "2", "10"});
   CHECK(targets_of(data.train) == std::vector<float>{3, 1, 0, 2, 3});
+  CHECK(prepared_table("x,y\n1,2.1\n2,2.10\n", as_classes).encoding.targets.class_count() == 2);
 }
 
 TEST_CASE("a class that only the test file has keeps the numbers, and is named") {

@@ -40,6 +40,7 @@ TEST_CASE("a table is the same however it was saved") {
       " 1.5   \"Le Mans\" a\n-2  Ulm\tb \n3000. Ulm  a\n",
       "1,5;Le Mans;a\n-2,0;Ulm;b\n3000,0;Ulm;a\n",
       "Sales, 2024\n\nExported,today,\nsize,town,y\n1.5,Le Mans,a\n-2,Ulm,b\n3000,Ulm,a\n",
+      "size,town,y\n----,-,-\n1.5,Le Mans,a\n-2,Ulm,b\n3000,Ulm,a\n",
       "|a title\n1.5, Le Mans, a\n-2, Ulm, b\n3000, Ulm, a\n",
       "sep=;\nsize;town;y;\n1.5;Le Mans;a;\n-2;Ulm;b;\n3000;Ulm;a;\n",
       "size,town,y\n1.5,Le Mans,a,\n-2,Ulm,b,\n3000,Ulm,a,\nTotal,,\n",

@@ -19,6 +19,13 @@ Index filled_cells(const SampleRow& row) {
   return std::ssize(row.cells) - std::ranges::count(row.cells, "");
 }
 
+/// A row of dashes, such as underlines a header.
+bool is_ruler(const SampleRow& row) {
+  return std::ranges::all_of(row.cells, [](const std::string& cell) {
+    return cell.find_first_not_of("-=:") == std::string::npos;
+  });
+}
+
 /// Tells titles, a header and data apart among a file's first rows.
 class HeaderFinder {
  public:
@@ -189,7 +196,10 @@ TableLayout find_layout(const std::string& path, const TableFormat& given, const
   layout.cell_count = sample.width;
   layout.has_header = *has_header;
   layout.title_rows = layout.has_header ? start : finder.first_data_row(start);
-  layout.first_line = rows[layout.title_rows].line + (layout.has_header ? 1 : 0);
+  const bool is_ruled =
+      layout.has_header && start + 1 < std::ssize(rows) && is_ruler(rows[start + 1]);
+  layout.first_line =
+      rows[layout.title_rows + (is_ruled ? 1 : 0)].line + (layout.has_header ? 1 : 0);
   if (const Index above = layout.title_rows - 1; above >= 0 && !finder.names_known(rows[start]) &&
                                                  finder.names_known(rows[above]) &&
                                                  filled_cells(rows[above]) > 1) {
