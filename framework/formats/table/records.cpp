@@ -49,14 +49,11 @@ class CellCollector {
     CellCollector& self = *static_cast<CellCollector*>(context);
     if (text != nullptr) {
       // The cells are never longer than the text, so the reserved bytes do not move.
-      const char* start = self.bytes_.data() + self.bytes_.size();
-      self.bytes_.append(static_cast<const char*>(text), size);
-      const bool is_bare = size > 0 && start[0] > ' ' && start[size - 1] > ' ' &&
-                           start[0] != '\xC2' && start[size - 1] != '\xA0';
-      self.cells_.emplace_back(start, size);
-      if (!is_bare) {
-        self.cells_.back() = trimmed({start, size});
-      }
+      std::string_view cell(static_cast<const char*>(text), size);
+      const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
+      cell = size > 0 && is_visible(cell.front()) && is_visible(cell.back()) ? cell : trimmed(cell);
+      self.cells_.emplace_back(self.bytes_.data() + self.bytes_.size(), cell.size());
+      self.bytes_ += cell;
     } else if (!self.in_runs_) {
       self.cells_.emplace_back();
     }
