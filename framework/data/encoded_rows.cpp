@@ -53,8 +53,9 @@ std::vector<float> encode_targets(const Examples& examples, const Encoding& enco
 }
 
 /// Shuffled rows are far apart, so each is requested from memory a little before its turn.
+/// As a call of its own it would count as having no effect, and be dropped.
 template <class T>
-void prefetch_row(const T* row, Index width) {
+[[gnu::always_inline]] inline void prefetch_row(const T* row, Index width) {
   const Index bytes = std::min<Index>(width * sizeof(T), 2048);
   for (Index at = 0; at < bytes; at += 64) {
     __builtin_prefetch(reinterpret_cast<const char*>(row) + at);
@@ -71,7 +72,7 @@ void gather_scaled(const T* values, float scale, const Index* rows, std::span<co
     return;
   }
   vectorized([=] {
-    constexpr Index ahead = 2;
+    constexpr Index ahead = 4;
     const Index width = out.width;
     const float factor = scale;
     for (Index i = 0; i < std::ssize(chosen); ++i) {

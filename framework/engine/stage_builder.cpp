@@ -3,6 +3,32 @@
 #include <algorithm>
 
 namespace netkiln {
+namespace {
+
+void backward_shard(const Node& node, Pass pass, std::span<const std::span<float>> gradients,
+                    bool inputs_wanted) {
+  const auto* sliced = dynamic_cast<const SlicedLayer*>(node.layer.get());
+  if (sliced == nullptr) {
+    for (const std::span<float> gradient : gradients) {
+      std::fill(gradient.begin(), gradient.end(), 0.0F);
+    }
+    pass.parameter_gradients = gradients;
+    node.layer->backward(pass);
+    return;
+  }
+  // A tile sets its gradient, which spares a pass that clears it.
+  for (int parameter = 0; parameter < std::ssize(gradients); ++parameter) {
+    if (!gradients[parameter].empty()) {
+      sliced->tile_gradient(pass, {parameter, 0, std::ssize(gradients[parameter])},
+                            gradients[parameter]);
+    }
+  }
+  if (inputs_wanted) {
+    sliced->backward_slice(pass, {});
+  }
+}
+
+}  // namespace
 
 std::string subject_of(const Node& node) { return "layer '" + node.name + "'"; }
 
@@ -118,7 +144,8 @@ void StageBuilder::add_node_forward(int position) {
 void StageBuilder::add_node_backward(int position) {
   const Node& node = model_.nodes()[position];
   const bool tiled = partition_.tiled(position);
-  if (tiled && !partition_.inputs_need_gradient(node)) {
+  const bool inputs_wanted = partition_.inputs_need_gradient(node);
+  if (tiled && !inputs_wanted) {
     return;
   }
   Activity& activity = profile_.activity(
@@ -135,14 +162,9 @@ void StageBuilder::add_node_backward(int position) {
                          });
                        }});
   } else {
-    add_shard_work(activity, [=, layer = node.layer.get(), memory = workspace_](
-                                 RowRange rows, int shard, int worker) {
-      Pass pass = memory->backward_pass(position, rows, worker);
-      pass.parameter_gradients = memory->shard_gradients(position, shard);
-      for (const std::span<float> gradient : pass.parameter_gradients) {
-        std::fill(gradient.begin(), gradient.end(), 0.0F);
-      }
-      layer->backward(pass);
+    add_shard_work(activity, [=, &node, memory = workspace_](RowRange rows, int shard, int worker) {
+      backward_shard(node, memory->backward_pass(position, rows, worker),
+                     memory->shard_gradients(position, shard), inputs_wanted);
     });
   }
   if (workspace_->has_gradients_to_merge(position)) {

@@ -19,14 +19,14 @@ struct Stage {
 class StageRunner {
  public:
   StageRunner(std::vector<Stage> stages, int workers);
-  ~StageRunner();
 
   /// Throws the first exception that a task threw.
   void run();
 
  private:
   struct State;
-  std::unique_ptr<State> state_;
+  /// Shared with threads that linger.
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace netkiln

@@ -40,17 +40,17 @@ double Updater::bytes(const Model& model, const UpdateRule& rule) {
 Updater::Updater(const Model& model, const Partition& partition, Workspace& workspace,
                  Profile& profile, const UpdateRule& rule, int workers)
     : model_(model), partition_(partition), workspace_(workspace), rule_(rule), workers_(workers) {
-  Index largest_tile = 0;
+  Index largest_piece = largest_summed_piece;
   for (int position = 0; position < std::ssize(model.nodes()); ++position) {
     if (model.nodes()[position].learns()) {
       add_node(position, profile);
     }
     for (const Tile& tile : partition.slicings[position].tiles) {
-      largest_tile = std::max(largest_tile, tile.count);
+      largest_piece = std::max(largest_piece, tile.count);
     }
   }
   for (WorkerMemory& worker : workers_) {
-    worker.tile = Buffer(rule.fused() ? largest_tile : 0);
+    worker.gradient = Buffer(rule.fused() ? largest_piece : 0);
     worker.state.resize(rule.optimizer.state_count());
   }
 }
@@ -73,7 +73,7 @@ void Updater::add_node(int position, Profile& profile) {
                         parameter,
                         node.name + '.' + spec.name,
                         {},
-                        Buffer(tiled && !rule_.fused() ? size : 0),
+                        Buffer(rule_.fused() ? 0 : size),
                         &gradient,
                         &update});
     for (int i = 0; i < rule_.optimizer.state_count(); ++i) {
@@ -106,13 +106,24 @@ void Updater::add_piece(Piece piece, double flops_per_weight) {
 }
 
 std::span<float> Updater::gradient_of(const Piece& piece, int worker) const {
+  return rule_.fused() ? workers_[worker].gradient.all().first(piece.count)
+                       : learned_[piece.learned].gradient.all().subspan(piece.first, piece.count);
+}
+
+/// The shards' own gradients are only read, so that they stay in their cores' caches.
+void Updater::sum_shards(const Piece& piece, std::span<float> total) const {
   const Learned& learned = learned_[piece.learned];
-  if (!partition_.tiled(learned.node)) {
-    return workspace_.shard_gradients(learned.node, 0)[learned.parameter].subspan(piece.first,
-                                                                                  piece.count);
+  const auto part = [&](int shard) {
+    return workspace_.shard_gradients(learned.node, shard)[learned.parameter].data() + piece.first;
+  };
+  const float* sum = part(0);
+  if (workspace_.filled_shards() == 1) {
+    std::copy_n(sum, piece.count, total.begin());
   }
-  return rule_.fused() ? workers_[worker].tile.all().first(piece.count)
-                       : learned.gradient.all().subspan(piece.first, piece.count);
+  for (int shard = 1; shard < workspace_.filled_shards(); ++shard, sum = total.data()) {
+    for_each_index(piece.count,
+                   [total, sum, addend = part(shard)](Index i) { total[i] = sum[i] + addend[i]; });
+  }
 }
 
 void Updater::compute_gradient(const Piece& piece, int worker) {
@@ -123,12 +134,8 @@ void Updater::compute_gradient(const Piece& piece, int worker) {
       static_cast<const SlicedLayer&>(*model_.nodes()[learned.node].layer)
           .tile_gradient(workspace_.backward_pass(learned.node, workspace_.whole_batch(), worker),
                          {learned.parameter, piece.first, piece.count}, gradient);
-      return;
-    }
-    for (int shard = 1; shard < workspace_.filled_shards(); ++shard) {
-      const float* part =
-          workspace_.shard_gradients(learned.node, shard)[learned.parameter].data() + piece.first;
-      for_each_index(piece.count, [gradient, part](Index i) { gradient[i] += part[i]; });
+    } else {
+      sum_shards(piece, gradient);
     }
   });
 }

@@ -36,7 +36,7 @@ class Updater {
     int parameter;
     std::string name;
     std::vector<Buffer> state;
-    /// For a tiled layer's gradient when it must be kept whole.
+    /// Unless the update is fused.
     Buffer gradient;
     Activity* gradient_activity;
     Activity* update_activity;
@@ -50,13 +50,14 @@ class Updater {
   };
 
   struct alignas(64) WorkerMemory {
-    Buffer tile;
+    Buffer gradient;
     std::vector<std::span<float>> state;
   };
 
   void add_node(int position, Profile& profile);
   void add_piece(Piece piece, double flops_per_weight);
   std::span<float> gradient_of(const Piece& piece, int worker) const;
+  void sum_shards(const Piece& piece, std::span<float> total) const;
   void compute_gradient(const Piece& piece, int worker);
   void update(const Piece& piece, int worker);
   void find_clipping();

@@ -12,6 +12,7 @@
 #include "formats/array_header.hpp"
 #include "formats/dictionary.hpp"
 #include "formats/messages.hpp"
+#include "support/huge_pages.hpp"
 
 namespace netkiln {
 namespace {
@@ -145,6 +146,7 @@ void read_array_inputs(ByteStream& stream, Examples& examples) {
   examples.shape = row_shape(header.shape);
   if (header.type->name == "U8") {
     examples.bytes.reserve(header.shape.size());
+    prefer_huge_pages(examples.bytes.data(), examples.bytes.capacity());
     read_elements(stream, header, [&examples](const char* bytes, Index count) {
       const auto* first = reinterpret_cast<const std::uint8_t*>(bytes);
       examples.bytes.insert(examples.bytes.end(), first, first + count);

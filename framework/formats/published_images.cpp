@@ -11,6 +11,7 @@
 #include "formats/parallel_tasks.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
+#include "support/huge_pages.hpp"
 
 namespace netkiln {
 namespace {
@@ -33,7 +34,10 @@ VerifiedArray read_verified(const std::string& path, const std::string& hash) {
     VerifiedArray array{read_array_header(first_look).shape};
     const Index header_size = 4 + 4 * array.shape.rank();
     // One byte more, to notice a file that goes on.
-    array.bytes.resize(header_size + std::min(array.shape.size(), largest_published_file) + 1);
+    const std::size_t room = header_size + std::min(array.shape.size(), largest_published_file) + 1;
+    array.bytes.reserve(room);
+    prefer_huge_pages(array.bytes.data(), room);
+    array.bytes.resize(room);
     char* text = reinterpret_cast<char*>(array.bytes.data());
     array.bytes.resize(FileStream(path).read(text, std::ssize(array.bytes)));
     if (sha256({text, array.bytes.size()}) == hash) {

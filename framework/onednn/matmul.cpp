@@ -3,6 +3,7 @@
 #include <netkiln/matmul.hpp>
 #include <stdexcept>
 
+#include "onednn/narrow_matmul.hpp"
 #include "onednn/primitive.hpp"
 #include "onednn/small_matmul.hpp"
 
@@ -72,7 +73,8 @@ void multiply_large(ConstMatrix left, ConstMatrix right, Matrix product, bool ad
   }
   for (Index first = 0; first < right.columns; first += panel_columns) {
     const Index count = std::min(panel_columns, right.columns - first);
-    run_matmul(left, spread_copy(right.column_range(first, count), right_storage), product.column_range(first, count), adds);
+    run_matmul(left, spread_copy(right.column_range(first, count), right_storage),
+               product.column_range(first, count), adds);
   }
 }
 
@@ -84,7 +86,7 @@ void multiply_matrices(ConstMatrix left, ConstMatrix right, Matrix product, bool
   }
   if (onednn::is_small_product(left, right)) {
     onednn::multiply_small(left, right, product, adds);
-  } else {
+  } else if (!onednn::multiply_if_narrow(left, right, product, adds)) {
     multiply_large(left, right, product, adds);
   }
 }

@@ -25,14 +25,16 @@ struct OwnedMatrix {
     view = transposed ? view.transposed() : view;
   }
 
-  float& at(Index row, Index column) const { return view.data[row * view.row_stride + column * view.column_stride]; }
+  float& at(Index row, Index column) const {
+    return view.data[row * view.row_stride + column * view.column_stride];
+  }
 };
 
 }  // namespace
 
 TEST_CASE("matmul equals the schoolbook product on a fast kernel, and writes nothing else") {
-  const Random random = Random(0, "matmul").fork(GENERATE(range(0, 300)));
-  const std::vector<Index> sizes{1, 1, 2, 3, 8, 10, 16, 17, 50, 256, 256};
+  const Random random = Random(0, "matmul").fork(GENERATE(range(0, 600)));
+  const std::vector<Index> sizes{1, 1, 2, 3, 8, 10, 16, 17, 50, 256, 261};
   const auto size = [&](Index draw) { return sizes[random.below(std::ssize(sizes), draw)]; };
   const auto coin = [&](Index draw) { return random.below(2, draw) == 1; };
   const Index rows = size(0);

@@ -26,14 +26,15 @@ struct Slicing {
 };
 
 /// A layer whose weights are too large to be read again for every few rows. It can also cut its
-/// work the other way: each task takes the whole batch and a part of the weights.
+/// work the other way: each task takes the whole batch and a part of the weights. The engine
+/// takes its gradients from these methods alone, also for a shard of rows.
 struct SlicedLayer : Layer {
   /// Must depend on shapes alone.
   virtual Slicing slice(Index batch_rows, Index shard_rows) const = 0;
 
   /// Sets this slice's part of the output.
   virtual void forward_slice(const Pass& pass, Slice slice) const = 0;
-  /// Sets this slice's part of the input gradients. Used only together with tiles.
+  /// Sets this slice's part of the input gradients.
   virtual void backward_slice(const Pass& pass, Slice slice) const = 0;
   /// Sets `gradient`. It must not read parameters, which other tiles are updating.
   virtual void tile_gradient(const Pass& pass, const Tile& tile,
