@@ -13,6 +13,13 @@ constexpr double task_flops = 2.5e5;
 constexpr double update_flops = 24;
 constexpr double shard_sum_flops = 12;
 constexpr Index largest_summed_piece = 16'384;
+constexpr Index piece_alignment = 16;
+
+/// One piece, or an even number, so that two threads get as much as each other.
+Index piece_count(Index size) {
+  const Index count = (size + largest_summed_piece - 1) / largest_summed_piece;
+  return count == 1 ? 1 : count + count % 2;
+}
 
 double sum_of_squares(std::span<const float> values) {
   double total = 0;
@@ -40,7 +47,8 @@ double Updater::bytes(const Model& model, const UpdateRule& rule) {
 Updater::Updater(const Model& model, const Partition& partition, Workspace& workspace,
                  Profile& profile, const UpdateRule& rule, int workers)
     : model_(model), partition_(partition), workspace_(workspace), rule_(rule), workers_(workers) {
-  Index largest_piece = largest_summed_piece;
+  // Rounding its edges to whole vectors can lengthen a piece.
+  Index largest_piece = largest_summed_piece + piece_alignment;
   for (int position = 0; position < std::ssize(model.nodes()); ++position) {
     if (model.nodes()[position].learns()) {
       add_node(position, profile);
@@ -84,10 +92,10 @@ void Updater::add_node(int position, Profile& profile) {
         add_piece({number, tile.first, tile.count}, tile_flops);
       }
     }
-    const Index pieces = tiled ? 0 : (size + largest_summed_piece - 1) / largest_summed_piece;
+    const Index pieces = tiled ? 0 : piece_count(size);
     for (Index i = 0; i < pieces; ++i) {
       const auto edge = [&](Index part) {
-        return part == pieces ? size : size * part / pieces / 16 * 16;
+        return part == pieces ? size : size * part / pieces / piece_alignment * piece_alignment;
       };
       add_piece({number, edge(i), edge(i + 1) - edge(i)},
                 shard_sum_flops * (partition_.shards - 1));
