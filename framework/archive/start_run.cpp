@@ -66,8 +66,9 @@ FileLock fill_run_folder(const fs::path& folder, const Setup& setup, RunInfo& in
     write_run_info(folder, info);
   } catch (...) {
     // Half a run could be neither resumed nor started again.
-    for (const char* name : {run_file::info, run_file::metrics, run_file::config, run_file::encoding,
-                             run_file::plugins, run_file::weights, run_file::lock}) {
+    for (const char* name :
+         {run_file::info, run_file::metrics, run_file::config, run_file::encoding,
+          run_file::plugins, run_file::weights, run_file::lock}) {
       std::error_code ignored;
       fs::remove_all(folder / name, ignored);
     }

@@ -136,7 +136,10 @@ int RunDisplay::conclude(const RunResult& result) {
                     with_commas(info.steps), shell_word(result.folder.string())));
   } else {
     if (!quiet_ && isatty(STDOUT_FILENO) != 0) {
-      std::cout << '\n' << terminal_chart(chart_of_records(Run(result.folder).records(), info.steps_per_epoch)) << '\n';
+      std::cout << '\n'
+                << terminal_chart(
+                       chart_of_records(Run(result.folder).records(), info.steps_per_epoch))
+                << '\n';
     }
     std::cout << printable(final_metrics_table(info)) << completion_line(info) << '\n';
   }

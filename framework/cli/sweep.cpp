@@ -20,7 +20,8 @@ struct SweepCommand : Command {
     arguments.positional("FILE", request.file, "The experiment.");
     arguments.positionals("PARAMETERS", request.parameters,
                           "Values to try, each KEY=A,B,C or KEY='{log_uniform: [LOW, HIGH]}'.");
-    arguments.count("--seeds", request.seeds, most, "Runs of each setting, each with another seed.");
+    arguments.count("--seeds", request.seeds, most,
+                    "Runs of each setting, each with another seed.");
     arguments.count("--folds", request.folds, most, "Cross-validate each setting on N folds.");
     arguments.count("--trials", request.trials, most, "Draw N settings at random, not a grid.");
     arguments.option("--metric", "NAME", request.metric, "What ranks them (validation.loss).");

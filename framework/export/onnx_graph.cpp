@@ -30,7 +30,8 @@ void add_initializer(onnx::GraphProto& graph, const std::string& name, const Sha
   }
   onnx::TensorProto& tensor = *graph.add_initializer();
   tensor.set_name(name);
-  tensor.set_data_type(std::is_same_v<T, float> ? onnx::TensorProto::FLOAT : onnx::TensorProto::INT64);
+  tensor.set_data_type(std::is_same_v<T, float> ? onnx::TensorProto::FLOAT
+                                                : onnx::TensorProto::INT64);
   for (const Index extent : shape.dims) {
     tensor.add_dims(extent);
   }

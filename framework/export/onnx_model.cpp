@@ -52,7 +52,8 @@ void begin_layer(OnnxGraph& graph, const Node& node, const std::vector<std::stri
   }
   std::vector<NamedTensor> parameters;
   for (const ParameterSpec& parameter : node.setup.parameters) {
-    parameters.push_back({node.name + '.' + parameter.name, parameter.shape, node.parameters[parameters.size()]});
+    parameters.push_back(
+        {node.name + '.' + parameter.name, parameter.shape, node.parameters[parameters.size()]});
   }
   graph.begin(node.name, std::move(inputs), std::move(parameters));
 }
@@ -63,9 +64,10 @@ std::string export_layers(OnnxGraph& graph, const Model& model, std::vector<std:
   for (const Node& node : std::span(model.nodes()).subspan(results.size())) {
     begin_layer(graph, node, results);
     if (!node.layer->export_onnx(graph)) {
-      refusals.push_back({fmt::format("layer '{}' cannot be exported: its type, '{}', has no ONNX form", node.name, node.choice.type()),
-                          "give the plugin an export_onnx method and train again",
-                          node.choice.place()});
+      refusals.push_back(
+          {fmt::format("layer '{}' cannot be exported: its type, '{}', has no ONNX form", node.name,
+                       node.choice.type()),
+           "give the plugin an export_onnx method and train again", node.choice.place()});
     }
     results.push_back(graph.result());
   }
@@ -80,8 +82,9 @@ std::string export_layers(OnnxGraph& graph, const Model& model, std::vector<std:
 std::string onnx_model(const Network& network) {
   const Model& model = network.model;
   if (model.weight_bytes() > most_onnx_weight_bytes) {
-    throw InputError("the weights take " + format_bytes(model.weight_bytes()) + ", but an ONNX file holds 2 GB",
-                     "load the run's model.safetensors instead");
+    throw InputError(
+        "the weights take " + format_bytes(model.weight_bytes()) + ", but an ONNX file holds 2 GB",
+        "load the run's model.safetensors instead");
   }
   OnnxGraph graph(network.experiment.name, network.encoding.input_shape);
   graph.begin("postprocess", {export_layers(graph, model, export_inputs(graph, network))});
@@ -92,12 +95,16 @@ std::string onnx_model(const Network& network) {
 void export_onnx(const Network& network, const std::filesystem::path& out) {
   namespace fs = std::filesystem;
   std::error_code unreadable;
-  if (out.empty() || fs::is_directory(out, unreadable) || !fs::is_directory(fs::absolute(out).parent_path(), unreadable)) {
-    throw InputError("'" + out.string() + "' is not a file in a folder that exists", "make the folder, or choose another --out");
+  if (out.empty() || fs::is_directory(out, unreadable) ||
+      !fs::is_directory(fs::absolute(out).parent_path(), unreadable)) {
+    throw InputError("'" + out.string() + "' is not a file in a folder that exists",
+                     "make the folder, or choose another --out");
   }
   const std::string bytes = onnx_model(network);
-  if (fs::is_regular_file(out, unreadable) && !fs::is_empty(out) && (fs::file_size(out) != bytes.size() || read_file(out) != bytes)) {
-    throw InputError("'" + out.string() + "' exists and holds something else", "remove it, or choose another --out");
+  if (fs::is_regular_file(out, unreadable) && !fs::is_empty(out) &&
+      (fs::file_size(out) != bytes.size() || read_file(out) != bytes)) {
+    throw InputError("'" + out.string() + "' exists and holds something else",
+                     "remove it, or choose another --out");
   }
   write_file(out, bytes);
 }

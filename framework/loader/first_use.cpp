@@ -14,13 +14,15 @@
 namespace netkiln {
 namespace {
 
-void check_once(const AnyChoice& choice, Kind kind, const std::string& shapes, const std::function<ProbeReport()>& probe) {
+void check_once(const AnyChoice& choice, Kind kind, const std::string& shapes,
+                const std::function<ProbeReport()>& probe) {
   const std::string& origin = choice.registry().find(kind, choice.type())->origin;
   if (origin.empty()) {
     return;
   }
-  const std::filesystem::path mark = passed_checks_folder(loaded_library(origin)) /
-                                     sha256(kind_name(kind) + to_flow_yaml(choice.value()) + shapes);
+  const std::filesystem::path mark =
+      passed_checks_folder(loaded_library(origin)) /
+      sha256(kind_name(kind) + to_flow_yaml(choice.value()) + shapes);
   if (std::filesystem::exists(mark)) {
     return;
   }

@@ -15,7 +15,8 @@ namespace {
 /// The logged metrics that a request stands for.
 std::vector<std::string> matching_metrics(const StudyHistory& history, const std::string& request) {
   if (history.metrics.empty()) {
-    throw InputError("no run has logged anything", "a run logs its first line after 'logging.every'");
+    throw InputError("no run has logged anything",
+                     "a run logs its first line after 'logging.every'");
   }
   std::vector<std::string> matches;
   std::set<std::string> known;
@@ -48,7 +49,8 @@ Curve mean_curve(const StudyHistory& history, const Group& group, std::size_t po
       }
     }
   }
-  std::string remarks = drawn > 1 || (drawn == 1 && group.members.size() > 1) ? fmt::format("n={}", drawn) : "";
+  std::string remarks =
+      drawn > 1 || (drawn == 1 && group.members.size() > 1) ? fmt::format("n={}", drawn) : "";
   if (const std::string unfinished = unfinished_text(group); !unfinished.empty()) {
     remarks += (remarks.empty() ? "" : "; ") +
                (group.members.size() == 1 ? group.members.front().status : unfinished);
@@ -112,8 +114,9 @@ std::vector<CurvePoint> StudyHistory::points(const Member& member, std::span<con
 }
 
 bool all_broke(std::span<const Group> groups) {
-  return std::ranges::all_of(
-      groups, [](const Group& group) { return std::ranges::all_of(group.members, &Member::broke); });
+  return std::ranges::all_of(groups, [](const Group& group) {
+    return std::ranges::all_of(group.members, &Member::broke);
+  });
 }
 
 Chart chart_of_study(const Study& study, const CurveRequest& request) {
@@ -133,11 +136,13 @@ Chart chart_of_study(const Study& study, const CurveRequest& request) {
   const bool with_broken = all_broke(groups);
 
   const auto [first_split, name] = split_metric(metrics.front());
-  Chart chart{request.title, history.x_label(), alone ? name : first_split + ' ' + name, request.logarithmic};
+  Chart chart{request.title, history.x_label(), alone ? name : first_split + ' ' + name,
+              request.logarithmic};
   for (std::size_t position = 0; position < groups.size(); ++position) {
     for (const std::string& each : metrics) {
       Curve curve = mean_curve(history, groups[position], position, each, with_broken);
-      curve.label.insert(0, alone ? split_metric(each).first : group_label(study, groups[position]));
+      curve.label.insert(0,
+                         alone ? split_metric(each).first : group_label(study, groups[position]));
       curve.colour = chart.curves.size();
       curve.dashed = metrics.size() > 1 && each.starts_with("test.");
       chart.curves.push_back(std::move(curve));

@@ -66,7 +66,8 @@ void save_page(const Study& study, const std::string& title, const std::filesyst
   const bool has_effects = !study.keys.empty() && study.groups.front().best;
   save_output(
       file,
-      fmt::format(fmt::runtime(page_layout), fmt::arg("title", escape_html(title.empty() ? study.name : title)),
+      fmt::format(fmt::runtime(page_layout),
+                  fmt::arg("title", escape_html(title.empty() ? study.name : title)),
                   fmt::arg("size", study_size(study)), fmt::arg("results", results_section(study)),
                   fmt::arg("effects", has_effects ? effects_section : ""),
                   fmt::arg("confusion", confusion_section(study)),

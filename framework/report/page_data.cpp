@@ -45,11 +45,13 @@ PageJson page_run(const Study& study, const StudyHistory& history, const Member&
 
 PageJson page_group(const Study& study, const Group& group) {
   const auto sample = group.metrics.find(study.metric);
-  PageJson json{{"label", group_label(study, group)},
-                {"mean", sample != group.metrics.end() ? PageJson(sample->second.mean) : PageJson()}};
+  PageJson json{
+      {"label", group_label(study, group)},
+      {"mean", sample != group.metrics.end() ? PageJson(sample->second.mean) : PageJson()}};
   for (const std::string& key : study.keys) {
     const Value* value = group.parameters.find(key);
-    const bool numeric = value != nullptr && (value->kind == Value::Kind::number || value->kind == Value::Kind::integer);
+    const bool numeric = value != nullptr && (value->kind == Value::Kind::number ||
+                                              value->kind == Value::Kind::integer);
     json["values"].push_back(numeric ? PageJson(value->number()) : PageJson(value_text(value)));
   }
   return json;
@@ -67,7 +69,8 @@ std::vector<CurvePoint> thinned(const std::vector<CurvePoint>& points, std::size
   };
   std::vector<CurvePoint> kept{points.front()};
   for (std::size_t stretch = 0; stretch < stretches; ++stretch) {
-    const auto [low, high] = std::ranges::minmax_element(start(stretch), start(stretch + 1), {}, &CurvePoint::y);
+    const auto [low, high] =
+        std::ranges::minmax_element(start(stretch), start(stretch + 1), {}, &CurvePoint::y);
     kept.insert(kept.end(), {*std::min(low, high), *std::max(low, high)});
   }
   kept.push_back(points.back());

@@ -50,7 +50,8 @@ pid_t spawn_child(std::vector<std::string> arguments, const Streams& streams) {
 }
 
 void send_some(Descriptor& stream, std::string_view& input) {
-  const ssize_t count = send(stream.number(), input.data(), input.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  const ssize_t count =
+      send(stream.number(), input.data(), input.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
   input.remove_prefix(count > 0 ? count : 0);
   if (input.empty() || (count < 0 && errno != EINTR && errno != EAGAIN)) {
     stream = Descriptor();

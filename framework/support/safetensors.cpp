@@ -51,7 +51,8 @@ void require_tiling(std::vector<Stretch> stretches, std::uint64_t size) {
   }
   if (end != size) {
     throw std::invalid_argument(fmt::format("it {}: its tensors take {} bytes, and it has {}",
-                                            end > size ? "is cut short" : "is too long", end, size));
+                                            end > size ? "is cut short" : "is too long", end,
+                                            size));
   }
 }
 
@@ -116,7 +117,8 @@ TensorFile decode_tensor_file(std::string_view bytes) {
 }  // namespace
 
 std::string encode_safetensors(std::span<const NamedTensor> tensors,
-                               const std::map<std::string, std::string>& metadata, const std::map<std::string, std::vector<double>>& lists) {
+                               const std::map<std::string, std::string>& metadata,
+                               const std::map<std::string, std::vector<double>>& lists) {
   auto header = nlohmann::json::object();
   if (!metadata.empty()) {
     header[metadata_key] = metadata;

@@ -11,7 +11,8 @@ static_assert(sizeof(TrialBoard::Header) % alignof(TrialBoard::Slot) == 0);
 
 // A new file is all zeros, which is how the header and the slots start.
 TrialBoard::TrialBoard(std::size_t slots) : file_(memfd_create("netkiln-sweep", 0)) {
-  if (!file_ || ftruncate(descriptor(), static_cast<off_t>(sizeof(Header) + slots * sizeof(Slot))) != 0) {
+  if (!file_ ||
+      ftruncate(descriptor(), static_cast<off_t>(sizeof(Header) + slots * sizeof(Slot))) != 0) {
     throw std::runtime_error(failure_text("make", "the sweep's shared memory"));
   }
   map();

@@ -38,7 +38,8 @@ class SettingProblems {
 
  private:
   void add(std::vector<Diagnostic> diagnostics, const Value& setting) {
-    std::erase_if(diagnostics, [this](const Diagnostic& each) { return !told_.insert(each.text()).second; });
+    std::erase_if(diagnostics,
+                  [this](const Diagnostic& each) { return !told_.insert(each.text()).second; });
     if (diagnostics.empty()) {
       return;
     }
@@ -71,7 +72,8 @@ std::vector<std::string> rankable_metrics(const Setup& setup) {
 Experiment SettingChecker::open(const Value& tree) {
   std::shared_ptr<const Registry>& registry =
       registries_[to_flow_yaml(Value::list(plugin_paths(tree)))];
-  Experiment experiment = registry ? check_experiment(tree, registry) : open_experiment(tree, loading_);
+  Experiment experiment =
+      registry ? check_experiment(tree, registry) : open_experiment(tree, loading_);
   registry = experiment.registry;
   if (!experiment.dataset) {
     throw InputError("this experiment has no dataset, so there is nothing to train",

@@ -78,9 +78,10 @@ std::vector<Trial> earlier_trials(const SweepFolder& folder, const std::vector<T
     }
   }
   if (left_out > 0) {
-    warn(fmt::format("the experiment or its data has changed since {} of this folder's runs; "
-                     "they are not reused, and stay in {}",
-                     left_out, folder.runs().string()));
+    warn(
+        fmt::format("the experiment or its data has changed since {} of this folder's runs; "
+                    "they are not reused, and stay in {}",
+                    left_out, folder.runs().string()));
   }
   return kept;
 }

@@ -32,7 +32,8 @@ double peak_memory_so_far() {
 std::string worker_failure(const ProcessResult& result) {
   const int signal = result.status - 128;
   if (signal <= 0) {
-    return result.err.empty() ? fmt::format("its process exited with {}", result.status) : result.err;
+    return result.err.empty() ? fmt::format("its process exited with {}", result.status)
+                              : result.err;
   }
   return fmt::format("its process ended by signal {} ({}){}", signal, strsignal(signal),
                      signal == SIGKILL ? "; if memory ran out, try fewer --jobs" : "");
@@ -50,8 +51,9 @@ int keep_worker(const SweepFolder& folder, const TrialBoard& board) {
       board.header().stop = true;
       return result.status;
     }
-    const auto slot = std::ranges::find_if(
-        board.slots(), [worker](auto& each) { return worker != 0 && each.worker == worker && !each.ended; });
+    const auto slot = std::ranges::find_if(board.slots(), [worker](auto& each) {
+      return worker != 0 && each.worker == worker && !each.ended;
+    });
     if (slot != board.slots().end()) {
       write_file(folder.error(slot->name.data()), worker_failure(result));
       slot->ended = true;
@@ -91,8 +93,9 @@ int train_locally(const SweepPlan& plan, std::optional<int> jobs) {
   TrialBoard::Header& header = board.header();
   header.owner = getpid();
   header.cores = thread_count();
-  header.workers = jobs_that_fit(jobs, header.cores, plan.due.size(),
-                                 peak_memory_so_far() + plan.memory_bytes, available_memory_bytes());
+  header.workers =
+      jobs_that_fit(jobs, header.cores, plan.due.size(), peak_memory_so_far() + plan.memory_bytes,
+                    available_memory_bytes());
   for (std::size_t position = 0; position < plan.due.size(); ++position) {
     auto& name = board.slots()[position].name;
     plan.due[position].trial.name.copy(name.data(), name.size() - 1);

@@ -33,17 +33,20 @@ AskedTrials repeat_over_seeds(const std::vector<CheckedSetting>& settings, Index
     parameters.erase("split.fold");
     const Value& first_seed = *setting.tree.find("seed");
     if (first_seed.integer() > std::numeric_limits<Index>::max() - seeds) {
-      throw InputError("this seed is too large to count on from", "use a smaller one", first_seed.place);
+      throw InputError("this seed is too large to count on from", "use a smaller one",
+                       first_seed.place);
     }
     for (Index seed = first_seed.integer(); seed < first_seed.integer() + seeds; ++seed) {
-      if (std::string name = trial_fingerprint(setting.hash, seed); fingerprints.insert(name).second) {
+      if (std::string name = trial_fingerprint(setting.hash, seed);
+          fingerprints.insert(name).second) {
         asked.trials.push_back({std::move(name), parameters, seed, setting.fold});
         asked.settings.push_back(&setting);
       }
     }
   }
   if (const Index repeats = std::ssize(settings) * seeds - std::ssize(asked.trials); repeats > 0) {
-    warn(fmt::format("{} of the runs asked for would repeat another, and will not be made", repeats));
+    warn(fmt::format("{} of the runs asked for would repeat another, and will not be made",
+                     repeats));
   }
   return asked;
 }
@@ -54,7 +57,7 @@ void name_trials(std::vector<Trial>& trials, const SweepFolder& folder) {
   std::map<std::string, std::string> known;
   for (const fs::path& place : {folder.runs(), folder.trials()}) {
     for (const fs::directory_entry& found : fs::directory_iterator(place)) {
- const fs::path& entry = found.path();
+      const fs::path& entry = found.path();
       const std::string name = entry.extension() == ".yaml" ? entry.stem() : entry.filename();
       if (name == safe_name(name) && !name.starts_with('.')) {
         known.try_emplace(fingerprint_in(name), name);
@@ -66,8 +69,9 @@ void name_trials(std::vector<Trial>& trials, const SweepFolder& folder) {
     std::string setting = setting_text(trial.parameters, keys).substr(0, longest_setting);
     std::erase(setting, ',');
     std::ranges::replace(setting, '=', '-');
-    const std::string fresh = fmt::format("{}{}seed-{}_{}{}", safe_name(setting), setting.empty() ? "" : "_",
-                    trial.seed, trial.fold ? fmt::format("fold-{}_", *trial.fold) : "", trial.name);
+    const std::string fresh =
+        fmt::format("{}{}seed-{}_{}{}", safe_name(setting), setting.empty() ? "" : "_", trial.seed,
+                    trial.fold ? fmt::format("fold-{}_", *trial.fold) : "", trial.name);
     trial.name = known.try_emplace(trial.name, fresh).first->second;
   }
 }
@@ -76,7 +80,8 @@ std::string sweep_metric(const Value& requested, const std::vector<CheckedSettin
                          bool losses_differ) {
   std::vector<std::string> shared = settings.front().metrics;
   for (const CheckedSetting& setting : settings) {
-    std::erase_if(shared, [&](auto& metric) { return std::ranges::count(setting.metrics, metric) == 0; });
+    std::erase_if(shared,
+                  [&](auto& metric) { return std::ranges::count(setting.metrics, metric) == 0; });
   }
   std::string metric = ranking_metric(requested.text, shared, losses_differ, requested.place);
   if (metric.empty()) {

@@ -20,8 +20,9 @@ Index due_steps(const SweepPlan& plan) {
 std::string trial_outcome(const Member& member, const std::string& metric) {
   if (!member.completed()) {
     // The hint of a divergence is to change a value that the sweep is trying on purpose.
-    return member.status == "diverged" ? fmt::format("diverged after {} steps", member.run->info().steps)
-         : member.status + (member.error.empty() ? "" : ": " + member.error);
+    return member.status == "diverged"
+               ? fmt::format("diverged after {} steps", member.run->info().steps)
+               : member.status + (member.error.empty() ? "" : ": " + member.error);
   }
   const auto [split, name] = split_metric(metric);
   const std::optional<double> value = member.run->info().metric(split, name);
@@ -31,7 +32,10 @@ std::string trial_outcome(const Member& member, const std::string& metric) {
 }  // namespace
 
 SweepProgress::SweepProgress(const SweepPlan& plan)
-    : plan_(&plan), bar_("sweep", due_steps(plan), "steps"), steps_(plan.due.size()), ended_(plan.due.size()) {}
+    : plan_(&plan),
+      bar_("sweep", due_steps(plan), "steps"),
+      steps_(plan.due.size()),
+      ended_(plan.due.size()) {}
 
 void SweepProgress::update(std::size_t position, Index step, bool ended) {
   if (ended_[position]) {
@@ -46,9 +50,9 @@ void SweepProgress::update(std::size_t position, Index step, bool ended) {
   ended_[position] = true;
   const Member member = open_trial(plan_->folder, due.trial);
   const std::string setting = setting_text(due.trial.parameters, plan_->keys);
-  const std::string line =
-      fmt::format("[{}/{}] {}{}{}: {}", ++ended_count_, ended_.size(), setting,
-                  setting.empty() ? "" : ", ", member.label(), trial_outcome(member, plan_->record.metric));
+  const std::string line = fmt::format("[{}/{}] {}{}{}: {}", ++ended_count_, ended_.size(), setting,
+                                       setting.empty() ? "" : ", ", member.label(),
+                                       trial_outcome(member, plan_->record.metric));
   (member.status == "failed" ? print_above_bar : note)(line);
 }
 

@@ -70,7 +70,8 @@ struct KeyCensus {
 
   std::vector<std::string> differing() const {
     std::vector<std::string> keys;
-    std::ranges::copy_if(order, std::back_inserter(keys), [this](auto& key) { return differs(key); });
+    std::ranges::copy_if(order, std::back_inserter(keys),
+                         [this](auto& key) { return differs(key); });
     return keys;
   }
 
@@ -144,7 +145,8 @@ std::vector<std::string> keep_telling_settings(std::vector<Group>& groups) {
   std::erase_if(keys, [&census](const std::string& key) { return census.follows_from_type(key); });
   const std::set<std::string> kept(keys.begin(), keys.end());
   for (Group& group : groups) {
-    std::erase_if(group.parameters.items, [&](const Value& item) { return !kept.contains(item.key); });
+    std::erase_if(group.parameters.items,
+                  [&](const Value& item) { return !kept.contains(item.key); });
   }
   return keys;
 }
@@ -162,7 +164,8 @@ std::string value_text(const Value* value) {
   }
   std::string text;
   for (const Value& item : value->items) {
-    text += (text.empty() ? "" : ", ") + (value->is_map() ? item.key + ": " : "") + value_text(&item);
+    text +=
+        (text.empty() ? "" : ", ") + (value->is_map() ? item.key + ": " : "") + value_text(&item);
   }
   return value->is_map() ? '{' + text + '}' : '[' + text + ']';
 }

@@ -22,7 +22,8 @@ namespace fs = std::filesystem;
 std::string ask_slurm(const std::vector<std::string>& command) {
   ProcessResult result = run_process(command);
   if (result.status == not_found_status) {
-    throw InputError(result.err, "use --slurm on a cluster's login node, or leave it out to train here");
+    throw InputError(result.err,
+                     "use --slurm on a cluster's login node, or leave it out to train here");
   }
   if (result.status != 0) {
     result.err.erase(result.err.find_last_not_of('\n') + 1);
@@ -37,7 +38,7 @@ std::string ask_slurm(const std::vector<std::string>& command) {
 std::map<std::string, std::string> queued_trials(const SweepFolder& folder) {
   std::map<std::string, std::vector<std::string>> scripts;
   for (const fs::directory_entry& found : fs::directory_iterator(folder.slurm())) {
- const fs::path& file = found.path();
+    const fs::path& file = found.path();
     if (file.extension() == ".sh") {
       scripts[fs::canonical(file)] = names_in_script(read_file(file));
     }
@@ -45,8 +46,8 @@ std::map<std::string, std::string> queued_trials(const SweepFolder& folder) {
   if (scripts.empty()) {
     return {};
   }
-  std::istringstream lines(ask_slurm({"squeue", "--noheader", "--array", "--all", "--format=%K %T %o",
-                                      "--user=" + std::to_string(getuid())}));
+  std::istringstream lines(ask_slurm({"squeue", "--noheader", "--array", "--all",
+                                      "--format=%K %T %o", "--user=" + std::to_string(getuid())}));
   std::map<std::string, std::string> states;
   for (std::string line; std::getline(lines, line);) {
     std::istringstream fields(line);
@@ -98,7 +99,8 @@ std::string submit_array(const SweepPlan& plan, std::span<const std::string> nam
 
 std::vector<std::string> SlurmOptions::for_sbatch() const {
   std::vector<std::string> words;
-  for (const auto& [option, value] : {std::pair{"--partition=", partition}, {"--time=", time}, {"--mem=", memory}}) {
+  for (const auto& [option, value] :
+       {std::pair{"--partition=", partition}, {"--time=", time}, {"--mem=", memory}}) {
     if (!value.empty()) {
       words.push_back(option + value);
     }
@@ -109,7 +111,8 @@ std::vector<std::string> SlurmOptions::for_sbatch() const {
                        "give each in its long form as one word, as in --sbatch=--account=lab");
     }
     if (word.starts_with("-a") || word.starts_with("--array") || word.starts_with("--wrap")) {
-      throw InputError("a sweep sets '" + word + "' by itself", "--jobs N limits the tasks that run at once");
+      throw InputError("a sweep sets '" + word + "' by itself",
+                       "--jobs N limits the tasks that run at once");
     }
     words.push_back(word);
   }
@@ -172,7 +175,8 @@ void wait_for_slurm(const SweepPlan& plan) {
     if (!waiting) {
       return;
     }
-    progress.set_running(std::ranges::count_if(states, [](auto& each) { return each.second == "RUNNING"; }));
+    progress.set_running(
+        std::ranges::count_if(states, [](auto& each) { return each.second == "RUNNING"; }));
     std::this_thread::sleep_for(pause);
   }
 }

@@ -37,12 +37,14 @@ struct Dimension {
     Value value{.kind = Value::Kind::plain, .place = written.place};
     if (range == "integer") {
       const auto first = static_cast<Index>(low);
-      value.text = std::to_string(first + random.below(static_cast<Index>(high) - first + 1, trial));
+      value.text =
+          std::to_string(first + random.below(static_cast<Index>(high) - first + 1, trial));
       return entry(value);
     }
     const double share = random.uniform(trial);
-    const double drawn = range == "uniform" ? std::lerp(low, high, share)
-                                            : std::exp(std::lerp(std::log(low), std::log(high), share));
+    const double drawn = range == "uniform"
+                             ? std::lerp(low, high, share)
+                             : std::exp(std::lerp(std::log(low), std::log(high), share));
     // About four digits that differ within the range, so that a drawn value can be read and typed.
     const double shared = std::log10(std::max(std::abs(low), std::abs(high)) / (high - low));
     value.text = fmt::format("{:.{}g}", drawn, 4 + static_cast<int>(std::max(shared, 0.0)));
@@ -148,9 +150,10 @@ std::vector<Value> random_settings(const std::vector<Dimension>& dimensions, Ind
 void require_sweep_size(double runs, const std::string& reckoning) {
   if (runs > most_sweep_runs) {
     throw InputError(
-        fmt::format("this sweep has {} runs ({}), and the limit is {}",
-                    runs < 1e15 ? with_commas(static_cast<Index>(runs)) : fmt::format("{:.3g}", runs),
-                    reckoning, with_commas(most_sweep_runs)),
+        fmt::format(
+            "this sweep has {} runs ({}), and the limit is {}",
+            runs < 1e15 ? with_commas(static_cast<Index>(runs)) : fmt::format("{:.3g}", runs),
+            reckoning, with_commas(most_sweep_runs)),
         "give fewer values or seeds, or draw a sample of the settings with --trials N");
   }
 }
@@ -174,7 +177,8 @@ Value parse_parameter(const std::string& argument) {
   if (equals == std::string::npos || equals + 1 == argument.size()) {
     return parse_override(argument);  // It says what is missing.
   }
-  Value list = parse_override(argument.substr(0, equals) + "=[" + argument.substr(equals + 1) + ']');
+  Value list =
+      parse_override(argument.substr(0, equals) + "=[" + argument.substr(equals + 1) + ']');
   if (list.items.size() == 1 && is_range(list.items[0]) && list.items[0].items.size() == 1 &&
       std::ranges::count(range_names, list.items[0].items[0].key) > 0) {
     return Dimension{list}.entry(list.items[0]);

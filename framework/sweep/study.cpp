@@ -26,7 +26,8 @@ std::vector<Group> groups_of_sweep(const SweepFolder& folder, const SweepRecord&
   std::vector<Group> groups;
   std::map<std::string, std::size_t> positions;
   for (const Trial& trial : record.trials) {
-    const auto [entry, added] = positions.try_emplace(to_flow_yaml(trial.parameters), groups.size());
+    const auto [entry, added] =
+        positions.try_emplace(to_flow_yaml(trial.parameters), groups.size());
     if (added) {
       groups.push_back({trial.parameters});
     }
@@ -138,7 +139,8 @@ Member open_trial(const SweepFolder& folder, const Trial& trial) {
 }
 
 Study study_of_sweep(const SweepFolder& folder, const SweepRecord& record) {
-  Study study{.name = record.name, .groups = groups_of_sweep(folder, record), .folder = folder.path};
+  Study study{
+      .name = record.name, .groups = groups_of_sweep(folder, record), .folder = folder.path};
   study.keys = differing_keys(record.trials);
   summarize(study);
   rank(study, record.metric);

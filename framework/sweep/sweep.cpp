@@ -21,7 +21,8 @@ int status_of_study(const Study& study) {
     }
   }
   if (unfinished > 0) {
-    warn(fmt::format("{} of the runs did not finish; the same command goes on with them", unfinished));
+    warn(fmt::format("{} of the runs did not finish; the same command goes on with them",
+                     unfinished));
     return 1;
   }
   return completed == 0 ? diverged_status : 0;

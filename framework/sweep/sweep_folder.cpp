@@ -8,7 +8,8 @@ namespace netkiln {
 std::string safe_name(std::string text) {
   std::ranges::replace_if(
       text,
-      [](unsigned char byte) { return std::isalnum(byte) == 0 && byte != '.' && byte != '-'; }, '_');
+      [](unsigned char byte) { return std::isalnum(byte) == 0 && byte != '.' && byte != '-'; },
+      '_');
   return text;
 }
 

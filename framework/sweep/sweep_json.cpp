@@ -49,7 +49,9 @@ SweepJson json_of_value(const Value& value) {
   if (value.is_scalar()) {
     return json_of_scalar(value);
   }
-  SweepJson json = value.is_null() ? SweepJson() : value.is_map() ? SweepJson::object() : SweepJson::array();
+  SweepJson json = value.is_null()  ? SweepJson()
+                   : value.is_map() ? SweepJson::object()
+                                    : SweepJson::array();
   for (const Value& item : value.items) {
     (value.is_map() ? json[item.key] : json.emplace_back()) = json_of_value(item);
   }
@@ -86,7 +88,8 @@ SweepJson json_of_group(const Study& study, const Group& group) {
   SweepJson runs = SweepJson::array();
   for (const Member& member : group.members) {
     if (member.run) {
-      runs.push_back(study.folder.empty() ? member.path : member.path.lexically_relative(study.folder));
+      runs.push_back(study.folder.empty() ? member.path
+                                          : member.path.lexically_relative(study.folder));
     }
   }
   SweepJson metrics = SweepJson::object();

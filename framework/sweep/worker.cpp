@@ -27,7 +27,8 @@ int interrupt_status() { return caught_interrupt() == 0 ? 0 : 128 + caught_inter
 /// Trains trials one after another, and keeps their data between them.
 class TrialTrainer {
  public:
-  explicit TrialTrainer(SweepFolder folder) : folder_(std::move(folder)), record_(read_sweep(folder_)) {}
+  explicit TrialTrainer(SweepFolder folder)
+      : folder_(std::move(folder)), record_(read_sweep(folder_)) {}
 
   const SweepRecord& record() const { return record_; }
 
@@ -58,7 +59,8 @@ class TrialTrainer {
   RunResult start_or_resume(const std::string& name, RunOptions options) {
     const auto began = std::chrono::steady_clock::now();
     const Experiment experiment = open_experiment(folder_.experiment(name), {});
-    if (trial_fingerprint(inputs_.setting_hash(experiment), experiment.seed) != fingerprint_in(name)) {
+    if (trial_fingerprint(inputs_.setting_hash(experiment), experiment.seed) !=
+        fingerprint_in(name)) {
       throw InputError("the data, the weights or a plugin changed after the sweep was checked",
                        "give the sweep's command again");
     }
@@ -81,7 +83,8 @@ struct BoardReporter : RunObserver {
   const TrialBoard::Header& header;
   TrialBoard::Slot& slot;
 
-  BoardReporter(const TrialBoard::Header& shared, TrialBoard::Slot& taken) : header(shared), slot(taken) {}
+  BoardReporter(const TrialBoard::Header& shared, TrialBoard::Slot& taken)
+      : header(shared), slot(taken) {}
 
   void stepped(Index step) override {
     slot.step.store(step, std::memory_order_relaxed);
@@ -139,7 +142,8 @@ int train_board_trials(const SweepFolder& folder, int descriptor) {
     }
     if (int nobody = 0; slot.worker.compare_exchange_strong(nobody, getpid())) {
       // The last trials take over the cores of workers that have nothing left to do.
-      const auto left = std::ranges::count_if(board.slots(), [](auto& each) { return !each.ended; });
+      const auto left =
+          std::ranges::count_if(board.slots(), [](auto& each) { return !each.ended; });
       use_threads(std::max(header.cores / std::min(header.workers, static_cast<int>(left)), 1));
       BoardReporter reporter(header, slot);
       trainer.train(slot.name.data(), reporter);

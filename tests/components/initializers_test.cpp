@@ -13,7 +13,9 @@ namespace {
 /// A tensor with fan_in 200 and fan_out 600.
 std::vector<float> initial_values(const std::string& initializer, Index seed = 0) {
   std::vector<float> values(120'000);
-  choose<Initializer>(initializer).make()->fill({values, {600, 200}, 200, 600, Random(seed, "test")});
+  choose<Initializer>(initializer)
+      .make()
+      ->fill({values, {600, 200}, 200, 600, Random(seed, "test")});
   return values;
 }
 
@@ -57,7 +59,8 @@ TEST_CASE("initializers draw from their distributions") {
     const double variance = central_moment(values, expected.mean, 2);
     CHECK(std::abs(central_moment(values, expected.mean, 1)) < 0.012 * expected.stddev);
     CHECK(std::sqrt(variance) == Approx(expected.stddev).epsilon(0.01));
-    CHECK(central_moment(values, expected.mean, 4) / (variance * variance) == Approx(expected.kurtosis).epsilon(0.02));
+    CHECK(central_moment(values, expected.mean, 4) / (variance * variance) ==
+          Approx(expected.kurtosis).epsilon(0.02));
     CHECK((values == initial_values(expected.initializer)));
     CHECK((values != initial_values(expected.initializer, 1)));
   }

@@ -10,37 +10,50 @@ using namespace netkiln::test;
 
 namespace {
 
-Targets class_targets(const std::vector<std::string>& classes) { return {TargetKind::classes, 1, classes}; }
+Targets class_targets(const std::vector<std::string>& classes) {
+  return {TargetKind::classes, 1, classes};
+}
 
 /// The loss of one row, then its gradient.
-std::vector<float> loss_of_row(const std::string& type, const std::vector<float>& outputs, float target) {
+std::vector<float> loss_of_row(const std::string& type, const std::vector<float>& outputs,
+                               float target) {
   const auto loss = choose<Loss>(type).make();
   const Index width = std::ssize(outputs);
-  loss->setup(loss->reads(1) == TargetKind::numbers ? Targets{} : class_targets(std::vector<std::string>(std::max<Index>(width, 2))));
+  loss->setup(loss->reads(1) == TargetKind::numbers
+                  ? Targets{}
+                  : class_targets(std::vector<std::string>(std::max<Index>(width, 2))));
   std::vector<float> result(1 + width);
-  result[0] = static_cast<float>(loss->evaluate({{outputs.data(), 1, width}, {&target, 1, 1}, {&result[1], 1, width}}));
+  result[0] = static_cast<float>(
+      loss->evaluate({{outputs.data(), 1, width}, {&target, 1, 1}, {&result[1], 1, width}}));
   return result;
 }
 
 }  // namespace
 
 TEST_CASE("a loss says why the targets do not suit it") {
-  for (const char* type : {"softmax_cross_entropy", "sigmoid_cross_entropy", "hinge", "perceptron"}) {
-    CHECK_THROWS_WITH(choose<Loss>(type).make()->setup(class_targets({"cat"})), has_text("only one class, 'cat'"));
+  for (const char* type :
+       {"softmax_cross_entropy", "sigmoid_cross_entropy", "hinge", "perceptron"}) {
+    CHECK_THROWS_WITH(choose<Loss>(type).make()->setup(class_targets({"cat"})),
+                      has_text("only one class, 'cat'"));
   }
   const Targets three = class_targets({"a", "b", "c"});
   for (const char* type : {"sigmoid_cross_entropy", "perceptron"}) {
-    CHECK_THROWS_WITH(choose<Loss>(type).make()->setup(three), has_text("targets have 3") && has_text("softmax_cross_entropy"));
+    CHECK_THROWS_WITH(choose<Loss>(type).make()->setup(three),
+                      has_text("targets have 3") && has_text("softmax_cross_entropy"));
   }
-  CHECK_THROWS_WITH(choose<Loss>("{type: softmax_cross_entropy, class_weights: [1, 2]}").make()->setup(three),
-                    has_text("3 classes") && has_text("lists 2"));
+  CHECK_THROWS_WITH(
+      choose<Loss>("{type: softmax_cross_entropy, class_weights: [1, 2]}").make()->setup(three),
+      has_text("3 classes") && has_text("lists 2"));
 }
 
 TEST_CASE("options that contradict each other are refused") {
   CHECK_THROWS_WITH(choose<Optimizer>("{type: sgd, nesterov: true}").make(), has_text("momentum"));
-  CHECK_THROWS_WITH(choose<Initializer>("{type: uniform, low: 2}").make(), has_text("above 'high'"));
-  CHECK_THROWS_WITH(choose<Transform>("{type: random_erase, min_area: 0.5}").make(), has_text("above 'max_area'"));
-  CHECK_THROWS_WITH(choose<Metric>("top_k_accuracy").make()->setup(class_targets({"a", "b"})), has_text("only 2 classes"));
+  CHECK_THROWS_WITH(choose<Initializer>("{type: uniform, low: 2}").make(),
+                    has_text("above 'high'"));
+  CHECK_THROWS_WITH(choose<Transform>("{type: random_erase, min_area: 0.5}").make(),
+                    has_text("above 'max_area'"));
+  CHECK_THROWS_WITH(choose<Metric>("top_k_accuracy").make()->setup(class_targets({"a", "b"})),
+                    has_text("only 2 classes"));
 }
 
 TEST_CASE("cross-entropies are exact for huge scores") {
@@ -90,7 +103,8 @@ TEST_CASE("every schedule gives a usable rate in runs of any length") {
         CHECK((rate > 0 && rate <= 0.5));
       }
     }
-    const bool reads_length = schedule->rate({5, 10, 1, 0.5}, {}) != schedule->rate({5, 20, 1, 0.5}, {});
+    const bool reads_length =
+        schedule->rate({5, 10, 1, 0.5}, {}) != schedule->rate({5, 20, 1, 0.5}, {});
     CHECK(schedule->depends_on_length() == reads_length);
   }
 }
@@ -107,5 +121,6 @@ TEST_CASE("vector_exp is within its stated error") {
 
 TEST_CASE("sum_over adds each term once") {
   const Index count = GENERATE(0, 1, 8, 13, 300);
-  CHECK(sum_over(count, [](Index i) { return static_cast<float>(i + 1); }) == static_cast<double>(count * (count + 1)) / 2);
+  CHECK(sum_over(count, [](Index i) { return static_cast<float>(i + 1); }) ==
+        static_cast<double>(count * (count + 1)) / 2);
 }

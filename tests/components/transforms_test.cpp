@@ -56,8 +56,15 @@ TEST_CASE("random_crop takes each shift equally often, and fills the edge") {
   check_shares(transformed("{type: random_crop, padding: [0, 1], fill: -1}", {1, 2, 2}),
                {{{1, 2, 3, 4}, 1.0 / 3}, {{-1, -1, 1, 2}, 1.0 / 3}, {{3, 4, -1, -1}, 1.0 / 3}});
   std::map<Picture, double> shifts;
-  for (const Picture& picture : std::vector<Picture>{{4, 0, 0, 0}, {3, 4, 0, 0}, {0, 3, 0, 0}, {2, 0, 4, 0}, {1, 2, 3, 4},
-        {0, 1, 0, 3}, {0, 0, 2, 0}, {0, 0, 1, 2}, {0, 0, 0, 1}}) {
+  for (const Picture& picture : std::vector<Picture>{{4, 0, 0, 0},
+                                                     {3, 4, 0, 0},
+                                                     {0, 3, 0, 0},
+                                                     {2, 0, 4, 0},
+                                                     {1, 2, 3, 4},
+                                                     {0, 1, 0, 3},
+                                                     {0, 0, 2, 0},
+                                                     {0, 0, 1, 2},
+                                                     {0, 0, 0, 1}}) {
     shifts[picture] = 1.0 / 9;
   }
   check_shares(transformed("{type: random_crop, padding: 1}", {2, 2, 1}), shifts);
@@ -67,7 +74,9 @@ TEST_CASE("random_erase blanks one rectangle of the asked size, anywhere") {
   const Index width = 20;
   int untouched = 0;
   std::set<Index> ever_erased;
-  for (const auto& entry : transformed("{type: random_erase, min_area: 0.2, max_area: 0.3, probability: 0.7, fill: -1}", {16, width, 2})) {
+  for (const auto& entry :
+       transformed("{type: random_erase, min_area: 0.2, max_area: 0.3, probability: 0.7, fill: -1}",
+                   {16, width, 2})) {
     std::set<Index> rows;
     std::set<Index> columns;
     Index erased = 0;
@@ -86,7 +95,8 @@ TEST_CASE("random_erase blanks one rectangle of the asked size, anywhere") {
       untouched = entry.second;
       continue;
     }
-    REQUIRE(erased == 2 * (*rows.rbegin() - *rows.begin() + 1) * (*columns.rbegin() - *columns.begin() + 1));
+    REQUIRE(erased ==
+            2 * (*rows.rbegin() - *rows.begin() + 1) * (*columns.rbegin() - *columns.begin() + 1));
     // Each side is rounded to whole pixels.
     REQUIRE(static_cast<double>(erased) / 640 == Approx(0.25).margin(0.085));
   }
@@ -113,5 +123,6 @@ TEST_CASE("gaussian_noise adds independent noise of the asked deviation") {
 TEST_CASE("image transforms refuse rows that do not suit them") {
   const std::string type = GENERATE("random_flip", "random_crop", "random_erase");
   CHECK_THROWS_WITH(choose<Transform>(type).make()->setup({12}), has_text("the rows are 12"));
-  CHECK_THROWS_WITH(choose<Transform>("random_crop").make()->setup({4, 9, 1}), has_text("out of view"));
+  CHECK_THROWS_WITH(choose<Transform>("random_crop").make()->setup({4, 9, 1}),
+                    has_text("out of view"));
 }

@@ -37,7 +37,8 @@ class GraphWriter {
   const char* flag(Index one_in) { return pick(one_in) == 0 ? "false" : "true"; }
 
   std::string activation() {
-    const std::vector<std::string> names{"tanh", "sigmoid", "gelu", "silu", "softplus", "relu", "leaky_relu", "elu"};
+    const std::vector<std::string> names{"tanh",     "sigmoid", "gelu",       "silu",
+                                         "softplus", "relu",    "leaky_relu", "elu"};
     return names[pick(smooth_ ? 5 : 8)];
   }
 
@@ -58,14 +59,18 @@ class GraphWriter {
     const Index filters = 2 + pick(18);
     const Index kind = pick(4);
     if (kind == 0 && in[0] >= 4 && in[1] >= 4) {
-      add(fmt::format("type: {}_pool2d, kernel: 2", smooth_ || pick(2) == 0 ? "avg" : "max"), {in[0] / 2, in[1] / 2, in[2]});
+      add(fmt::format("type: {}_pool2d, kernel: 2", smooth_ || pick(2) == 0 ? "avg" : "max"),
+          {in[0] / 2, in[1] / 2, in[2]});
     } else if (kind == 1) {
       add(fmt::format("type: block, residual: true, repeat: 2, activation: {}, layers: "
-                      "[{{type: conv2d, filters: {}, kernel: 3, padding: same}}, batch_norm]", activation(), filters),
+                      "[{{type: conv2d, filters: {}, kernel: 3, padding: same}}, batch_norm]",
+                      activation(), filters),
           {in[0], in[1], filters});
     } else {
       const Index kernel = 1 + pick(3);
-      add(fmt::format("type: conv2d, filters: {}, kernel: {}, padding: same, trainable: {}", filters, kernel, flag(5)), {in[0], in[1], filters});
+      add(fmt::format("type: conv2d, filters: {}, kernel: {}, padding: same, trainable: {}",
+                      filters, kernel, flag(5)),
+          {in[0], in[1], filters});
     }
   }
 

@@ -38,12 +38,15 @@ TEST_CASE("each stage finishes before the next, and every thread flushes denorma
   std::atomic<int> first = 0;
   std::atomic<int> right = 0;
   int total = 0;
-  StageRunner runner({{11, [&](int task, int /*worker*/) { first += task; }, [&] { total = first.exchange(0); }},
-                      {5, [&](int /*task*/, int /*worker*/) {
-                         const volatile float tiny = 1e-30F;
-                         const volatile float product = tiny * 1e-10F;
-                         right += total == 55 && product == 0 ? 1 : 0;
-                       }}}, workers);
+  StageRunner runner(
+      {{11, [&](int task, int /*worker*/) { first += task; }, [&] { total = first.exchange(0); }},
+       {5,
+        [&](int /*task*/, int /*worker*/) {
+          const volatile float tiny = 1e-30F;
+          const volatile float product = tiny * 1e-10F;
+          right += total == 55 && product == 0 ? 1 : 0;
+        }}},
+      workers);
   for (int round = 0; round < 200; ++round) {
     total = 0;
     runner.run();
@@ -55,11 +58,14 @@ TEST_CASE("each stage finishes before the next, and every thread flushes denorma
 TEST_CASE("an exception in a task ends the run and reaches the caller") {
   use_threads(3);
   bool went_on = false;
-  StageRunner runner({{6, [](int task, int /*worker*/) {
+  StageRunner runner({{6,
+                       [](int task, int /*worker*/) {
                          if (task == 4) {
                            throw std::runtime_error("task 4");
                          }
-                       }}, {1, [&](int /*task*/, int /*worker*/) { went_on = true; }}}, 3);
+                       }},
+                      {1, [&](int /*task*/, int /*worker*/) { went_on = true; }}},
+                     3);
   CHECK_THROWS_WITH(runner.run(), "task 4");
   CHECK_FALSE(went_on);
   use_threads(available_threads());

@@ -9,9 +9,9 @@ namespace {
 /// reach the program through a link.
 struct Installation : Scratch {
   Installation() {
-    const Outcome outcome =
-        shell("cmake --install '" + build_folder().string() + "' --prefix first &&" +
-              "mv first 'moved tree' && mkdir links work && ln -s '../moved tree/bin/netkiln' links");
+    const Outcome outcome = shell(
+        "cmake --install '" + build_folder().string() + "' --prefix first &&" +
+        "mv first 'moved tree' && mkdir links work && ln -s '../moved tree/bin/netkiln' links");
     INFO(outcome.err);
     REQUIRE(outcome.status == 0);
   }
@@ -29,10 +29,11 @@ struct Installation : Scratch {
 
   /// What the Tab key offers after these words, the last of which is unfinished.
   std::string completions(const std::string& words) const {
-    write("work/complete.bash", ". '../moved tree/share/bash-completion/completions/netkiln'\n"
-                                "COMP_WORDS=(netkiln \"$@\") COMP_CWORD=$#\n"
-                                "_netkiln netkiln\n"
-                                "echo \"${COMPREPLY[*]}\"\n");
+    write("work/complete.bash",
+          ". '../moved tree/share/bash-completion/completions/netkiln'\n"
+          "COMP_WORDS=(netkiln \"$@\") COMP_CWORD=$#\n"
+          "_netkiln netkiln\n"
+          "echo \"${COMPREPLY[*]}\"\n");
     return output_of("bash complete.bash " + words);
   }
 };
@@ -64,9 +65,10 @@ netkiln_add_plugin(mine mine.cpp)
 add_custom_target(check ALL COMMAND netkiln::netkiln plugin check $<TARGET_FILE:mine>)
 )");
   installed.output_of("netkiln plugin new mine");
-  CHECK_THAT(installed.output_of("cmake -B build -G Ninja -DCMAKE_PREFIX_PATH=\"$PWD/../moved tree\" "
-                                 "&& cmake --build build"),
-             has_text("layer mine: ok"));
+  CHECK_THAT(
+      installed.output_of("cmake -B build -G Ninja -DCMAKE_PREFIX_PATH=\"$PWD/../moved tree\" "
+                          "&& cmake --build build"),
+      has_text("layer mine: ok"));
   installed.output_of("CXX=no-such-compiler netkiln run mine.yaml plugins=build/mine.so");
 }
 

@@ -23,7 +23,8 @@ class Dice {
     const auto extent = [&](Index span, Index padding) {
       return std::max<Index>(span - 2 * padding, 1) + between(0, 9);
     };
-    return {extent(window.span().height, window.before.height), extent(window.span().width, window.before.width), channels};
+    return {extent(window.span().height, window.before.height),
+            extent(window.span().width, window.before.width), channels};
   }
 
  private:
@@ -34,14 +35,16 @@ class Dice {
 std::string pair_text(Pair pair) { return fmt::format("[{}, {}]", pair.height, pair.width); }
 
 std::string window_text(const Window& window) {
-  return fmt::format("kernel: {}, stride: {}, padding: {}", pair_text(window.kernel), pair_text(window.stride), pair_text(window.before));
+  return fmt::format("kernel: {}, stride: {}, padding: {}", pair_text(window.kernel),
+                     pair_text(window.stride), pair_text(window.before));
 }
 
 struct Defined {
   probe::Values output, input_gradient, weight_gradient;
 };
 
-Defined by_definition(const Convolution& convolution, const probe::Subject& subject, const probe::Values& weights) {
+Defined by_definition(const Convolution& convolution, const probe::Subject& subject,
+                      const probe::Values& weights) {
   const auto& [input, filters, groups, window, has_bias] = convolution;
   const Shape output = convolution.output();
   const Index depth = input[2] / groups;
@@ -54,12 +57,15 @@ Defined by_definition(const Convolution& convolution, const probe::Subject& subj
     const Index filter = out % filters;
     const Index pixel = out % output_size / filters;
     for (Index tap = 0; tap < taps; ++tap) {
-      const Index top = pixel / output[1] * window.stride.height - window.before.height + tap / window.kernel.width * window.dilation.height;
-      const Index left = pixel % output[1] * window.stride.width - window.before.width + tap % window.kernel.width * window.dilation.width;
+      const Index top = pixel / output[1] * window.stride.height - window.before.height +
+                        tap / window.kernel.width * window.dilation.height;
+      const Index left = pixel % output[1] * window.stride.width - window.before.width +
+                         tap % window.kernel.width * window.dilation.width;
       if (top < 0 || top >= input[0] || left < 0 || left >= input[1]) {
         continue;
       }
-      const Index first = ((out / output_size * input[0] + top) * input[1] + left) * input[2] + filter / (filters / groups) * depth;
+      const Index first = ((out / output_size * input[0] + top) * input[1] + left) * input[2] +
+                          filter / (filters / groups) * depth;
       for (Index c = 0; c < depth; ++c) {
         const Index weight = (filter * depth + c) * taps + tap;
         defined.output[out] += x[first + c] * weights[weight];
@@ -72,7 +78,8 @@ Defined by_definition(const Convolution& convolution, const probe::Subject& subj
 }
 
 void check_close(const probe::Labelled& found, const probe::Values& defined) {
-  CHECK_NOTHROW(probe::expect_same({found.name, found.shape, defined, found.has_rows}, found.values, probe::Match::close, "by definition"));
+  CHECK_NOTHROW(probe::expect_same({found.name, found.shape, defined, found.has_rows}, found.values,
+                                   probe::Match::close, "by definition"));
 }
 
 constexpr Index window_trials = 200;
@@ -80,7 +87,8 @@ constexpr Index window_trials = 200;
 TEST_CASE("convolutions of random shapes equal their definition") {
   for (Index seed = 0; seed < window_trials; ++seed) {
     Dice dice(seed);
-    Window window{dice.pair(1, 5), dice.pair(1, dice.between(1, 3)), dice.pair(1, dice.between(1, 2))};
+    Window window{dice.pair(1, 5), dice.pair(1, dice.between(1, 3)),
+                  dice.pair(1, dice.between(1, 2))};
     window.before = window.after = dice.pair(0, dice.between(0, 4));
     const bool same = window.stride == Pair{1, 1} && dice.between(0, 1) == 0;
     std::string text = window_text(window);
@@ -91,8 +99,10 @@ TEST_CASE("convolutions of random shapes equal their definition") {
     const Index kind = dice.between(0, 5);
     const Index groups = kind == 0 ? dice.channels() : (kind == 1 ? dice.between(2, 3) : 1);
     const Shape input = dice.image_for(window, kind == 0 ? groups : groups * dice.channels());
-    const Convolution convolution{input, kind == 0 ? groups : groups * dice.channels(), groups, window};
-    text = fmt::format("{{type: conv2d, bias: false, filters: {}, groups: {}, dilation: {}, {}}}", convolution.filters, groups, pair_text(window.dilation), text);
+    const Convolution convolution{input, kind == 0 ? groups : groups * dice.channels(), groups,
+                                  window};
+    text = fmt::format("{{type: conv2d, bias: false, filters: {}, groups: {}, dilation: {}, {}}}",
+                       convolution.filters, groups, pair_text(window.dilation), text);
     INFO(text + " on " + input.text());
     const auto subject = probe::make_subject(choose<Layer>(text), {input}, 3);
     const probe::Results results = probe::run_layer(subject, {.shard_rows = 2});
@@ -107,14 +117,17 @@ TEST_CASE("average pools of random shapes equal a convolution with even weights"
   for (Index seed = 0; seed < window_trials; ++seed) {
     Dice dice(seed);
     Window window{dice.pair(1, 7), dice.pair(1, 4)};
-    window.before = window.after = {dice.between(0, window.kernel.height / 2), dice.between(0, window.kernel.width / 2)};
+    window.before = window.after = {dice.between(0, window.kernel.height / 2),
+                                    dice.between(0, window.kernel.width / 2)};
     const Shape input = dice.image_for(window, dice.channels());
     const std::string text = "{type: avg_pool2d, " + window_text(window) + "}";
     INFO(text + " on " + input.text());
     const auto subject = probe::make_subject(choose<Layer>(text), {input}, 2);
     const probe::Results results = probe::run_layer(subject);
     const Index taps = window.kernel.height * window.kernel.width;
-    const Defined defined = by_definition({input, input[2], input[2], window}, subject, probe::Values(taps * input[2], 1 / static_cast<float>(taps)));
+    const Defined defined =
+        by_definition({input, input[2], input[2], window}, subject,
+                      probe::Values(taps * input[2], 1 / static_cast<float>(taps)));
     check_close(results.output, defined.output);
     check_close(results.input_gradients[0], defined.input_gradient);
   }

@@ -37,7 +37,8 @@ TEST_CASE("a plugin's options are checked and listed like a built-in's") {
   const Workshop folder;
   CHECK_THAT(folder.refusal("netkiln check e.yaml model.layers.tried.amont=1"),
              has_text("did you mean 'amount'"));
-  CHECK_THAT(folder.refusal("netkiln check e.yaml model.layers.tried.amount=0"), has_text("amount"));
+  CHECK_THAT(folder.refusal("netkiln check e.yaml model.layers.tried.amount=0"),
+             has_text("amount"));
   CHECK_THAT(folder.must("netkiln list layer --plugin bend.cpp").out, has_text("bend"));
   CHECK_THAT(folder.must("netkiln schema --plugin bend.cpp").out, has_text("How much it bends."));
 }

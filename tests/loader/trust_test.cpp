@@ -26,7 +26,8 @@ TEST_CASE("someone else's run reaches no compiler until it is trusted") {
        {"evaluate run", "evaluate run.tar.gz", "predict run --feed input=1", "reproduce run",
         "resume run training.epochs=6", "export run --out m.onnx", "run run/config.yaml",
         "check run/config.yaml", "check extended.yaml", "sweep extended.yaml seed=1,2",
-        "check $(find unpacked -name config.yaml)", "check e.yaml plugins=$(find linked/ -name '*.cpp')",
+        "check $(find unpacked -name config.yaml)",
+        "check e.yaml plugins=$(find linked/ -name '*.cpp')",
         "plugin check $(find run -name '*.cpp')", "list --plugin $(find run -name '*.cpp')"}) {
     CHECK_THAT(folder.refusal(stranger + "CXX=./cxx netkiln " + command),
                has_text("--trust-plugins"));

@@ -17,7 +17,8 @@ const std::map<std::string, std::vector<std::string>> parity_exemptions{
       "initializer uniform", "initializer xavier_uniform", "initializer xavier_normal",
       "initializer kaiming_uniform", "initializer kaiming_normal", "transform random_flip",
       "transform random_crop", "transform random_erase", "transform gaussian_noise"}},
-    {"every case loads its first weights; tests/components checks the value", {"initializer constant"}},
+    {"every case loads its first weights; tests/components checks the value",
+     {"initializer constant"}},
     {"PyTorch has no counterpart; tests/data checks what it reads",
      {"dataset csv", "dataset fashion_mnist", "dataset idx", "dataset image_folder",
       "dataset inline", "dataset mnist", "dataset npy", "dataset polynomial"}},
@@ -41,7 +42,8 @@ std::set<std::string> components_in_cases() {
   for (const ParityCase& one : parity_cases()) {
     const Experiment experiment = one.open();
     used.insert({"dataset " + experiment.dataset.type(), "loss " + experiment.loss.type(),
-                 "optimizer " + experiment.optimizer.type(), "schedule " + experiment.schedule.type()});
+                 "optimizer " + experiment.optimizer.type(),
+                 "schedule " + experiment.schedule.type()});
     for (const auto& metric : experiment.metrics) {
       used.insert("metric " + metric.type());
     }

@@ -23,7 +23,8 @@ class RandomSplit : public Split {
 
   void gather_targets(std::span<const Index> chosen, Tensor targets) const override {
     for (Index row = 0; row < targets.rows; ++row) {
-      targets[row] = classes_ > 0 ? static_cast<float>(targets_.below(classes_, chosen[row])) : targets_.normal(chosen[row]);
+      targets[row] = classes_ > 0 ? static_cast<float>(targets_.below(classes_, chosen[row]))
+                                  : targets_.normal(chosen[row]);
     }
   }
 

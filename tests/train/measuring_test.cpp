@@ -18,7 +18,8 @@ optimizer: {type: adam, learning_rate: 0.02}
 
 std::vector<Record> records_of(const std::vector<Record>& records, const std::string& split) {
   std::vector<Record> chosen;
-  std::ranges::copy_if(records, std::back_inserter(chosen), [&](const Record& record) { return record.split == split; });
+  std::ranges::copy_if(records, std::back_inserter(chosen),
+                       [&](const Record& record) { return record.split == split; });
   return chosen;
 }
 
@@ -42,23 +43,34 @@ training: {epochs: 1, batch_size: 4, shuffle: false})");
 }
 
 TEST_CASE("drop_last shortens an epoch, but evaluation covers every row") {
-  const Setup setup = set_up(experiment_of(classifier + "training: {batch_size: 128, drop_last: true}"), noise_data({4}, 3, 300, 10'000));
+  const Setup setup =
+      set_up(experiment_of(classifier + "training: {batch_size: 128, drop_last: true}"),
+             noise_data({4}, 3, 300, 10'000));
   CHECK(setup.steps_per_epoch == 2);
   CHECK(Evaluator(setup.network).measure(*setup.data.validation).rows == 10'000);
 }
 
 TEST_CASE("evaluating and logging more often leave the weights alone") {
   const auto weights_with = [](const std::string& logging) {
-    Setup setup = set_up(experiment_of(classifier + "schedule: {type: plateau, patience: 0}\ntraining: {epochs: 4, batch_size: 8}\n" + logging), noise_data({4}, 3, 40, 20));
+    Setup setup = set_up(
+        experiment_of(
+            classifier +
+            "schedule: {type: plateau, patience: 0}\ntraining: {epochs: 4, batch_size: 8}\n" +
+            logging),
+        noise_data({4}, 3, 40, 20));
     Training training(setup);
     train_fully(training);
     return all_weights(setup.network.model);
   };
-  CHECK(weights_with("logging: {every: 1 step, evaluate_every: 1 step}") == weights_with("logging: {every: 7 steps, evaluate_every: 100 epochs}"));
+  CHECK(weights_with("logging: {every: 1 step, evaluate_every: 1 step}") ==
+        weights_with("logging: {every: 7 steps, evaluate_every: 100 epochs}"));
 }
 
 TEST_CASE("a last, partial interval is logged once") {
-  Setup setup = set_up(experiment_of(classifier + "training: {steps: 10}\nlogging: {every: 4 steps, evaluate_every: 5 steps}"), noise_data({4}, 3, 96, 20));
+  Setup setup = set_up(
+      experiment_of(classifier +
+                    "training: {steps: 10}\nlogging: {every: 4 steps, evaluate_every: 5 steps}"),
+      noise_data({4}, 3, 96, 20));
   Training training(setup);
   std::string lines;
   for (const Record& record : train_fully(training)) {
@@ -68,20 +80,26 @@ TEST_CASE("a last, partial interval is logged once") {
 }
 
 TEST_CASE("batch normalization trains on a last batch of one row") {
-  Setup setup = set_up(experiment_of(classifier + "training: {epochs: 3, batch_size: 8}"), noise_data({4}, 3, 17, 5));
+  Setup setup = set_up(experiment_of(classifier + "training: {epochs: 3, batch_size: 8}"),
+                       noise_data({4}, 3, 17, 5));
   Training training(setup);
   CHECK(std::isfinite(train_fully(training).back().values[0].second));
-  CHECK(std::ranges::all_of(all_weights(setup.network.model), [](float value) { return std::isfinite(value); }));
+  CHECK(std::ranges::all_of(all_weights(setup.network.model),
+                            [](float value) { return std::isfinite(value); }));
 }
 
 TEST_CASE("early stopping leaves the best weights, whether or not the run reaches its end") {
   // The targets are noise, so the validation loss soon gets worse.
   const int patience = GENERATE(3, 1000);
-  Setup setup = set_up(experiment_of(classifier + "training: {epochs: 30, batch_size: 8, early_stopping: {patience: " + std::to_string(patience) + "}}"),
-                       noise_data({10}, 3, 32, 50));
+  Setup setup =
+      set_up(experiment_of(classifier +
+                           "training: {epochs: 30, batch_size: 8, early_stopping: {patience: " +
+                           std::to_string(patience) + "}}"),
+             noise_data({10}, 3, 32, 50));
   Training training(setup);
   const std::vector<Record> checks = records_of(train_fully(training), "validation");
-  const Record& best = *std::ranges::min_element(checks, {}, [](const Record& record) { return record.values[0].second; });
+  const Record& best = *std::ranges::min_element(
+      checks, {}, [](const Record& record) { return record.values[0].second; });
   CHECK(training.saved_step() == best.step);
   CHECK(training.saved_step() < training.step());
   CHECK(training.step() == (patience == 3 ? best.step + 3 * 4 : 30 * 4));
@@ -89,9 +107,12 @@ TEST_CASE("early stopping leaves the best weights, whether or not the run reache
 }
 
 TEST_CASE("divergence names the step and a remedy") {
-  Setup setup = set_up(experiment_of("model: {layers: [{type: dense, units: 1}]}\nloss: mse\noptimizer: {type: sgd, learning_rate: 1e6}"), noise_data({4}, 0, 64));
+  Setup setup = set_up(experiment_of("model: {layers: [{type: dense, units: 1}]}\nloss: "
+                                     "mse\noptimizer: {type: sgd, learning_rate: 1e6}"),
+                       noise_data({4}, 0, 64));
   Training training(setup);
-  CHECK_THROWS_WITH(train_fully(training), has_text("diverged at step") && has_text("learning_rate"));
+  CHECK_THROWS_WITH(train_fully(training),
+                    has_text("diverged at step") && has_text("learning_rate"));
 }
 
 TEST_CASE("a weight that is not finite is found even when the loss is") {

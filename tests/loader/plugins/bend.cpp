@@ -1,6 +1,6 @@
-#include <netkiln/plugin.hpp>
-
 #include "bend.hpp"
+
+#include <netkiln/plugin.hpp>
 
 struct Bend {
   float amount = default_bend;
