@@ -1,6 +1,7 @@
 #include "archive/run.hpp"
 
 #include "archive/layout.hpp"
+#include "archive/partial_start.hpp"
 #include "archive/records.hpp"
 #include "archive/run_json.hpp"
 #include "archive/tarball.hpp"
@@ -77,9 +78,11 @@ Run::Run(const fs::path& path, Unchecked /*tag*/) : path_(path), folder_(path) {
     folder_ = unpacked_run_folder(unpacked_->path(), path);
   } else if (path.empty() || !is_run_folder(path)) {
     const bool exists = fs::exists(path, unreadable);
+    const bool began = is_empty_or_partial_start(path) && !fs::is_empty(path, unreadable);
     throw InputError("'" + path.string() + "' is not a run: " +
                          (exists ? "it has no run.json" : "there is no such file or folder"),
-                     what_a_run_is);
+                     began ? "if its start was cut off, give the same 'netkiln run' command again"
+                           : what_a_run_is);
   }
   info_ = read_run_info(folder_, path);
 }

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "archive/layout.hpp"
+#include "archive/partial_start.hpp"
 #include "archive/provenance.hpp"
 #include "archive/run.hpp"
 #include "archive/run_inputs.hpp"
@@ -51,27 +52,27 @@ InputError folder_taken(const fs::path& folder) {
         "there is a run in '" + folder.string() + "' already",
         "choose another --out, or go on with it: netkiln resume " + shell_word(folder.string()));
   }
+  if (FileLock::is_held(folder / run_file::lock)) {
+    return InputError("another process is starting a run in '" + folder.string() + "'",
+                      "choose another --out");
+  }
   return InputError("'" + folder.string() + "' exists and is not an empty folder",
                     "choose another --out");
 }
 
 FileLock fill_run_folder(const fs::path& folder, const Setup& setup, RunInfo& info) {
   std::optional<FileLock> lock = FileLock::try_for(folder / run_file::lock);
-  if (!lock || is_run_folder(folder)) {
+  if (!lock || !is_empty_or_partial_start(folder)) {
     throw folder_taken(folder);
   }
   try {
+    begin_start(folder);
     write_run_inputs(setup, folder, info);
     const OutputFile empty_log(folder / run_file::metrics, O_CREAT);
     write_run_info(folder, info);
+    finish_start(folder);
   } catch (...) {
-    // Half a run could be neither resumed nor started again.
-    for (const char* name :
-         {run_file::info, run_file::metrics, run_file::config, run_file::encoding,
-          run_file::plugins, run_file::weights, run_file::lock}) {
-      std::error_code ignored;
-      fs::remove_all(folder / name, ignored);
-    }
+    undo_start(folder);
     throw;
   }
   return std::move(*lock);
@@ -110,7 +111,7 @@ FileLock make_run_folder(const fs::path& folder, const Setup& setup, RunInfo& in
 void require_free_folder(const fs::path& folder) {
   std::error_code failure;
   const bool exists = fs::exists(fs::symlink_status(folder, failure));
-  if (exists && !(fs::is_directory(folder, failure) && fs::is_empty(folder, failure))) {
+  if (exists && !is_empty_or_partial_start(folder)) {
     throw folder_taken(folder);
   }
   if (!exists && !folder.empty() && failure != std::errc::no_such_file_or_directory) {

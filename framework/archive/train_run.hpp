@@ -48,7 +48,8 @@ void catch_interrupts();
 /// The signal that was caught, or 0.
 int caught_interrupt();
 
-/// Throws InputError unless the path is empty, or names nothing or an empty folder.
+/// Throws InputError unless the path is empty, or names nothing, an empty folder, or what a
+/// killed start left.
 void require_free_folder(const std::filesystem::path& folder);
 
 /// Trains in `folder`, which must be new or empty; if the path is empty, in results/<name>/<id>/.

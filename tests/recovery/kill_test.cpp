@@ -101,6 +101,39 @@ TEST_CASE("a run in training is locked and readable, and once killed is not show
   CHECK(Run(scratch / "live").info().status == RunStatus::interrupted);
 }
 
+TEST_CASE("a kill while an existing folder is being filled leaves it fit for run or resume") {
+  const Scratch scratch;
+  write_table_experiment(scratch);
+  succeed(scratch, unsynced("run table.yaml --out whole"));
+  const std::string run = "run table.yaml --out made";
+  int restarts = 0;
+  for (int call = 1; call <= 13; ++call) {
+    INFO(call);
+    succeed(scratch, "rm -rf made && mkdir made");
+    REQUIRE(scratch.shell(faulty(SIGKILL, call, run + "; exit $?")).status == 137);
+    const bool began = is_run_folder(scratch / "made");
+    if (!began) {
+      CHECK_THAT(scratch.netkiln("resume made").err, has_text("'netkiln run' command again"));
+      ++restarts;
+    }
+    succeed(scratch, unsynced(began ? "resume made" : run) + " && netkiln verify made");
+    CHECK(same_results(scratch, "whole", "made"));
+    CHECK(succeed(scratch, "find made -name '.*' ! -name .lock").out.empty());
+  }
+  CHECK(restarts > 3);
+  CHECK(restarts < 13);
+
+  // Neither a file of the user's with a run's name, nor one added after the kill, is removed.
+  succeed(scratch, "rm -r made && mkdir made own");
+  REQUIRE(scratch.shell(faulty(SIGKILL, 5, run + "; exit $?")).status == 137);
+  scratch.write("made/notes.txt", "mine");
+  scratch.write("own/config.yaml", "mine");
+  CHECK(scratch.netkiln(run).status == 2);
+  CHECK(scratch.netkiln("run table.yaml --out own").status == 2);
+  CHECK(scratch.read("made/notes.txt") == "mine");
+  CHECK(scratch.read("own/config.yaml") == "mine");
+}
+
 TEST_CASE("a kill while a run is being lengthened loses nothing") {
   const Scratch scratch;
   write_table_experiment(scratch);
