@@ -93,7 +93,9 @@ ProbeReport try_component(Kind kind, const Value& value, const Registry& registr
 
 void write_verdict(const ProbeReport& report, std::ostream& out) {
   const bool failed = !report.findings.empty();
-  out << (failed ? "FAILED" : report.passed() ? "ok" : "not checked") << '\n';
+  const char* passed =
+      report.surrogate ? "ok, but its gradient is declared a surrogate and was not checked" : "ok";
+  out << (failed ? "FAILED" : report.passed() ? passed : "not checked") << '\n';
   for (const std::string& line : failed            ? report.findings
                                  : report.passed() ? report.checked
                                                    : report.refused) {
@@ -126,7 +128,8 @@ bool check_plugin(const PluginCheck& check, std::ostream& out) {
       report = try_component(component->kind, value, *registry, options);
     } catch (const InputError& error) {
       for (const Diagnostic& diagnostic : error.diagnostics()) {
-        report.refused.push_back(diagnostic.message);
+        report.refused.push_back(diagnostic.message + (diagnostic.hint.empty() ? "" : "; ") +
+                                 diagnostic.hint);
       }
     } catch (const std::exception& error) {
       report.findings.push_back(std::string("it throws an exception: ") + error.what());

@@ -22,6 +22,8 @@ struct ProbeReport {
   std::vector<std::string> refused;
   /// What is wrong, a sentence each.
   std::vector<std::string> findings;
+  /// Whether some case's gradients were left unchecked, as the layer declares them a surrogate.
+  bool surrogate = false;
 
   bool passed() const { return !checked.empty() && findings.empty(); }
 };

@@ -173,15 +173,19 @@ std::string describe_inputs(const std::vector<Shape>& inputs) {
 
 ProbeReport probe_layer(const Choice<Layer>& layer, const ProbeOptions& options) {
   layer.make();
+  bool surrogate = false;
   std::vector<probe::Case> cases;
   for (const auto& inputs : options.inputs.empty() ? probe::usual_inputs() : options.inputs) {
-    cases.push_back({probe::describe_inputs(inputs), [&layer, &options, inputs] {
+    cases.push_back({probe::describe_inputs(inputs), [&layer, &options, &surrogate, inputs] {
                        probe::Subject subject = probe::make_subject(
                            layer, inputs, probe::layer_rows, options.outputs_needed);
                        probe::check_layer(subject, options.quick);
+                       surrogate = surrogate || subject.setup.surrogate_gradient;
                      }});
   }
-  return probe::run_cases(cases, options);
+  ProbeReport report = probe::run_cases(cases, options);
+  report.surrogate = surrogate;
+  return report;
 }
 
 }  // namespace netkiln

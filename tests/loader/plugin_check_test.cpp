@@ -23,18 +23,20 @@ TEST_CASE("plugin check finds wrong gradients, and accepts a declared surrogate"
   CHECK_THAT(verdict_on(outcome.out, "layer wrong_slope"), has_text("FAILED"));
   CHECK_THAT(verdict_on(outcome.out, "layer wrong_slope"), has_text("input"));
   CHECK_THAT(verdict_on(outcome.out, "loss uphill"), has_text("FAILED"));
-  CHECK_THAT(verdict_on(outcome.out, "layer straight_through"), has_text(": ok"));
+  CHECK_THAT(verdict_on(outcome.out, "layer straight_through"),
+             has_text(": ok, but") && has_text("surrogate"));
   CHECK_THAT(verdict_on(outcome.out, "layer picky"), has_text(": not checked"));
 }
 
 TEST_CASE("plugin check takes the options and shapes that it cannot guess") {
   const Workshop folder;
   const std::string check = "plugin check faulty_gradients.cpp --input '[37]' picky.gradient=";
-  CHECK_THAT(verdict_on(folder.netkiln(check + "right").out, "layer picky"), has_text(": ok"));
+  CHECK_THAT(verdict_on(folder.netkiln(check + "right").out, "layer picky"), has_text(": ok\n"));
   CHECK_THAT(verdict_on(folder.netkiln(check + "wrong").out, "layer picky"), has_text("scale"));
 
   const std::string bend = "netkiln plugin check bend.cpp ";
   CHECK_THAT(folder.refusal(bend + "bend.amount=-1"), has_text("could not be checked"));
+  CHECK_THAT(folder.shell(bend + "bend.amont=1").out, has_text("did you mean 'amount'"));
   CHECK_THAT(folder.refusal(bend + "bnd.amount=1"), has_text("did you mean 'bend'"));
   CHECK_THAT(folder.refusal(bend + "--input '[0]'"), has_text("--input"));
   CHECK_THAT(folder.refusal(bend + "--input '[9999, 9999]'"), has_text("too large"));
