@@ -45,6 +45,12 @@ struct DropPath : netkiln::Layer {
       }
     }
   }
+
+  // Optional, for `netkiln export`. An exported model only predicts, so no row is left out.
+  bool export_onnx(netkiln::OnnxNode& node) const override {
+    node.add("Add", node.inputs());
+    return true;
+  }
 };
 
 NETKILN_PLUGIN(registry) { registry.add<DropPath>("drop_path"); }

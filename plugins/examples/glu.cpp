@@ -67,6 +67,19 @@ struct GatedLinearUnit : netkiln::Layer {
     netkiln::matmul_add(matrix(product_gradient).transposed(), matrix(pass.input()),
                         matrix(pass.parameter_gradients[0], 2 * units, inputs));
   }
+
+  // Optional: the same function in ONNX operators, for `netkiln export`.
+  bool export_onnx(netkiln::OnnxNode& node) const override {
+    const std::string rows = node.add("Flatten", {node.input()});
+    const std::string product =
+        node.add("Gemm", {rows, node.parameter(0), node.parameter(1)}, {{"transB", Index{1}}});
+    const auto half = [&](Index first) {
+      return node.add("Slice", {product, node.integers({first}), node.integers({first + units}),
+                                node.integers({1})});
+    };
+    node.add("Mul", {half(0), node.add("Sigmoid", {half(units)})});
+    return true;
+  }
 };
 
 NETKILN_PLUGIN(registry) { registry.add<GatedLinearUnit>("glu"); }

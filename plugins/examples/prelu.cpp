@@ -5,6 +5,7 @@ using netkiln::Index;
 // A layer with a parameter. netkiln trains it, saves it as <layer>.weight, and loads it again.
 struct Prelu : netkiln::Layer {
   float slope = 0.25F;
+  bool on_images = false;
 
   static void describe(netkiln::Spec<Prelu>& spec) {
     spec.summary("A leaky relu that learns a slope for each channel.");
@@ -13,6 +14,7 @@ struct Prelu : netkiln::Layer {
 
   netkiln::Shape setup(netkiln::LayerSetup& setup) override {
     setup.parameters.push_back({.name = "weight", .shape = {setup.input().last()}, .value = slope});
+    on_images = setup.input().rank() == 3;
     return setup.input();
   }
 
@@ -34,6 +36,16 @@ struct Prelu : netkiln::Layer {
       pass.input_gradient()[i] = x[i] > 0 ? dy[i] : slopes[channel] * dy[i];
       pass.parameter_gradients[0][channel] += x[i] > 0 ? 0 : x[i] * dy[i];
     }
+  }
+
+  // Optional, for `netkiln export`. ONNX has an image's channels first, and PRelu wants them last.
+  bool export_onnx(netkiln::OnnxNode& node) const override {
+    const std::string x = on_images ? node.channels_last(node.input()) : node.input();
+    const std::string y = node.add("PRelu", {x, node.parameter(0)});
+    if (on_images) {
+      node.channels_first(y);
+    }
+    return true;
   }
 };
 

@@ -17,6 +17,8 @@ struct TypeName {
     const float square = width * width + x * x;
     return width * width / (square * std::sqrt(square));
   }
+
+  // `netkiln export` also needs an export_onnx method, as in the example `squareplus`.
 };
 
 NETKILN_PLUGIN(registry) { registry.add<TypeName>("type_name"); }

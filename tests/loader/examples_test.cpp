@@ -2,7 +2,8 @@
 
 namespace netkiln::test {
 
-TEST_CASE("every example plugin passes its check, learns, and gives the same bits on any threads") {
+TEST_CASE(
+    "every example plugin passes its check, learns, exports, and is the same on any threads") {
   int tried = 0;
   for (const std::filesystem::path& file : visible_files(source_folder() / "plugins/examples")) {
     if (file.extension() != ".cpp") {
@@ -15,6 +16,7 @@ TEST_CASE("every example plugin passes its check, learns, and gives the same bit
     CHECK_THAT(folder.must("netkiln plugin check " + path + ".cpp").err, !has_text("warning"));
     folder.must("netkiln run " + path + ".yaml --out run");
     CHECK(folder.json("run/run.json")["metrics"]["validation"]["accuracy"] > 0.95);
+    folder.must("netkiln export run --out model.onnx");
 
     // Large enough for the engine to share the rows out.
     const std::string wide = "netkiln run " + path +
