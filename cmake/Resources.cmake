@@ -29,3 +29,4 @@ foreach(folder IN LISTS NETKILN_SHARED_FOLDERS)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/netkiln/${folder}
        SYMBOLIC)
 endforeach()
+include(${CMAKE_CURRENT_LIST_DIR}/LintPlugins.cmake)
