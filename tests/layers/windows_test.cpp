@@ -113,6 +113,21 @@ TEST_CASE("convolutions of random shapes equal their definition") {
   }
 }
 
+TEST_CASE("a strided 1×1 convolution of few channels equals its definition") {
+  const Index channels = GENERATE(1, 3, 4, 7, 8, 15, 16, 20);
+  const Pair stride = GENERATE(Pair{2, 2}, Pair{1, 2}, Pair{3, 4});
+  const Convolution convolution{{24, 22, channels}, 5, 1, {.stride = stride}};
+  const std::string text =
+      "{type: conv2d, bias: false, filters: 5, " + window_text(convolution.window) + "}";
+  INFO(text + " on " + convolution.input.text());
+  const auto subject = probe::make_subject(choose<Layer>(text), {convolution.input}, 3);
+  const probe::Results results = probe::run_layer(subject, {.shard_rows = 2});
+  const Defined defined = by_definition(convolution, subject, subject.parameters[0]);
+  check_close(results.output, defined.output);
+  check_close(results.input_gradients[0], defined.input_gradient);
+  check_close(results.parameter_gradients[0], defined.weight_gradient);
+}
+
 TEST_CASE("average pools of random shapes equal a convolution with even weights") {
   for (Index seed = 0; seed < window_trials; ++seed) {
     Dice dice(seed);
