@@ -64,6 +64,13 @@ CLI::App* add_command(CLI::App& program, const Listing& listing) {
   return parent->add_subcommand(word, listing.summary);
 }
 
+std::string command_hint(const std::string& word, const std::vector<std::string>& names) {
+  if (word == "help") {
+    return "see 'netkiln --help', or 'netkiln COMMAND --help'";
+  }
+  return suggest(word == "train" || word == "fit" ? "run" : word, names);
+}
+
 /// The command that the leading words name, such as "plugin new ". CLI11 would pass over a misspelt
 /// one and take any later word that is a command.
 std::string named_command(CLI::App& program) {
@@ -75,7 +82,8 @@ std::string named_command(CLI::App& program) {
       break;
     }
     if (std::ranges::count(names, word) == 0) {
-      throw InputError("there is no command '" + command.append(word) + "'", suggest(word, names));
+      throw InputError("there is no command '" + command.append(word) + "'",
+                       command_hint(word, names));
     }
     app = app->get_subcommand(word);
     command += word + ' ';
@@ -103,6 +111,12 @@ int dispatch(int count, char** words) {
     program.parse(count, words);
   } catch (const CLI::Success& request) {
     return program.exit(request);
+  } catch (const CLI::ExtrasError& error) {
+    const bool overrides = command == "run " || command == "check " || command == "sweep ";
+    throw InputError(
+        error.what(),
+        (overrides ? "a setting is changed by KEY=VALUE, as in training.epochs=3; " : "") +
+            ("see 'netkiln " + command + "--help'"));
   } catch (const CLI::ParseError& error) {
     throw InputError(error.what(), "see 'netkiln " + command + "--help'");
   }

@@ -49,9 +49,10 @@ std::string final_metrics_table(const RunInfo& info) {
 
 std::string completion_line(const RunInfo& info) {
   std::string line =
-      fmt::format("{} after {} steps in {} ({} of training)",
+      fmt::format("{} after {} step{} in {} ({} of training)",
                   info.stopped_early ? "stopped early" : "completed", with_commas(info.steps),
-                  format_seconds(info.total_seconds), format_seconds(info.train_seconds));
+                  info.steps == 1 ? "" : "s", format_seconds(info.total_seconds),
+                  format_seconds(info.train_seconds));
   if (info.saved_step && info.saved_step != info.steps) {
     line += "; the best weights, from step " + with_commas(*info.saved_step) + ", are saved";
   }

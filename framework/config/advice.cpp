@@ -2,14 +2,47 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+#include <string_view>
+
 #include "config/experiment.hpp"
 #include "config/tree.hpp"
 
 namespace netkiln {
 namespace {
 
+/// What PyTorch and Keras call our types and options, where the spelling is no guide.
+constexpr auto foreign_names = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"bce", "sigmoid_cross_entropy"},
+    {"binary_crossentropy", "sigmoid_cross_entropy"},
+    {"categorical_crossentropy", "softmax_cross_entropy"},
+    {"cross_entropy", "softmax_cross_entropy"},
+    {"crossentropy", "softmax_cross_entropy"},
+    {"CrossEntropyLoss", "softmax_cross_entropy"},
+    {"gamma", "factor"},
+    {"linear", "dense"},
+    {"Linear", "dense"},
+    {"out_channels", "filters"},
+    {"out_features", "units"},
+    {"p", "rate"},
+    {"pool_size", "kernel"},
+    {"sparse_categorical_crossentropy", "softmax_cross_entropy"},
+    {"step_size", "every"},
+    {"swish", "silu"},
+});
+
+std::string suggest_ours(const std::string& name, const std::vector<std::string>& known) {
+  for (const auto& [theirs, ours] : foreign_names) {
+    if (name == theirs && std::ranges::count(known, ours) > 0) {
+      return fmt::format("did you mean '{}'?", ours);
+    }
+  }
+  return suggest(name, known);
+}
+
 std::string nearest_name(const std::string& name, const std::vector<std::string>& known) {
-  const std::string hint = suggest(name, known);
+  const std::string hint = suggest_ours(name, known);
   for (const std::string& candidate : known) {
     if (hint == "did you mean '" + candidate + "'?") {
       return candidate;
@@ -62,11 +95,11 @@ KeyAdvice advise_on_key(const std::string& key, const std::vector<std::string>& 
   if (candidates.front() == "name" && in_section) {
     candidates.emplace_back("extends");
   }
-  return {suggest(key, candidates), nearest_name(key, candidates)};
+  return {suggest_ours(key, candidates), nearest_name(key, candidates)};
 }
 
 InputError unknown_type(const Value& type, Kind kind, const Registry& registry) {
-  std::string hint = suggest(type.text, registry.names(kind));
+  std::string hint = suggest_ours(type.text, registry.names(kind));
   for (const Kind other : all_kinds) {
     if (registry.find(other, type.text) != nullptr) {
       hint = fmt::format("it is of the kind '{}'; {}", kind_name(other), hint);
@@ -74,6 +107,8 @@ InputError unknown_type(const Value& type, Kind kind, const Registry& registry) 
   }
   if (type.text == "none" || type.text == "None") {
     hint = "to have none, write null";
+  } else if (kind == Kind::layer && type.text == "linear") {
+    hint += " As an activation, leave it out";
   } else if (type.text.find(',') != std::string::npos) {
     hint = "a list needs brackets: [a, b]";
   } else if (kind == Kind::dataset && type.text.find_first_of("./") < type.text.size() - 1) {

@@ -135,7 +135,7 @@ void check_chosen_metric(const Value& tree, const std::string& key_path,
   const bool all_known = metrics != nullptr && std::ranges::count(known, "") == 0;
   if (all_known && std::ranges::count(known, name) == 0) {
     problems.add(fmt::format("'{}' names '{}', which is not measured", key_path, name),
-                 "add it to 'metrics', or " + suggest(name, known), chosen->place);
+                 "add it to 'metrics' if it is one; " + suggest(name, known), chosen->place);
   }
 }
 

@@ -7,6 +7,9 @@ TEST_CASE("a mistake on the command line exits 2 and says what to type") {
   const auto [arguments, hint] = GENERATE(table<std::string, std::string>({
       {"evalute run", "did you mean 'evaluate'?"},
       {"plugin nwe x", "did you mean 'new'?"},
+      {"train x.yaml", "did you mean 'run'?"},
+      {"help run", "netkiln COMMAND --help"},
+      {"run x.yaml --epochs 3", "KEY=VALUE"},
       {"run", "netkiln run --help"},
       {"run x.yaml --threads 0", "--threads"},
       {"", "Usage:"},
