@@ -64,14 +64,11 @@ std::vector<NamedMetric> make_metrics(const Experiment& experiment, const Target
 void check_output(const Network& network, Index needed) {
   const Node& output = network.model.output();
   const std::string& loss = network.experiment.loss.type();
-  const Node* last = &output;
-  while (last->setup.is_view) {
-    last = &network.model.nodes()[last->inputs[0]];
-  }
-  if (last->layer && last->choice.type() == network.loss->applies()) {
+  const Node& last = scoring_node(network.model);
+  if (last.layer && last.choice.type() == network.loss->applies()) {
     throw InputError(fmt::format("the loss '{}' applies {} itself, so it would be applied twice",
-                                 loss, last->choice.type()),
-                     "remove it: predict still gives probabilities", last->choice.place());
+                                 loss, last.choice.type()),
+                     "remove it: predict still gives probabilities", last.choice.place());
   }
   if (output.shape.size() != needed) {
     const Targets& targets = network.encoding.targets;
@@ -93,6 +90,14 @@ void allocate_for_evaluation(Network& network) {
 }
 
 }  // namespace
+
+const Node& scoring_node(const Model& model) {
+  const Node* last = &model.output();
+  while (last->setup.is_view || last->choice.type() == "dropout") {
+    last = &model.nodes()[last->inputs[0]];
+  }
+  return *last;
+}
 
 Network assemble_network(const Experiment& experiment, const Encoding& encoding) {
   const bool has_targets = experiment.loss && experiment.dataset;

@@ -13,4 +13,7 @@ void require_memory(const Network& network, double bytes);
 /// Rows in a batch of evaluation. The model alone decides it, so every command measures alike.
 Index evaluation_rows(const Model& model);
 
+/// The node whose values the loss reads, past any that only rearrange or drop them.
+const Node& scoring_node(const Model& model);
+
 }  // namespace netkiln

@@ -7,6 +7,7 @@
 #include "engine/plan.hpp"
 #include "loader/first_use.hpp"
 #include "train/batches.hpp"
+#include "train/cautions.hpp"
 #include "train/network.hpp"
 #include "train/watch.hpp"
 #include "train/weights.hpp"
@@ -48,20 +49,6 @@ void check_learning(Setup& setup) {
   if (experiment.training.precision != "f32") {
     throw InputError("this version of netkiln trains in f32 only", "set 'precision: f32'",
                      experiment.place("training.precision"));
-  }
-  const Node& output = network.model.output();
-  if (network.encoding.targets.kind == TargetKind::classes && output.choice.type() == "relu") {
-    add_warning(setup,
-                "a ReLU on the logits can switch a class off for good: once its score is negative, "
-                "no gradient reaches it",
-                "remove it, unless it is intended", output.choice.place());
-  }
-  for (const Node& node : network.model.nodes()) {
-    if (node.frozen && node.parameter_count() > 0 && experiment.model.weights.empty()) {
-      add_warning(
-          setup, fmt::format("the frozen layer '{}' keeps its first, untrained weights", node.name),
-          "set model.weights to load trained ones", node.choice.place("trainable"));
-    }
   }
 }
 
@@ -132,6 +119,7 @@ Setup set_up(const Experiment& experiment, PreparedData data) {
   if (!errors.empty()) {
     throw InputError(std::move(errors));
   }
+  add_cautions(setup);
   measure_needs(setup);
   check_new_plugins(setup.network);
   setup.network.model.allocate(experiment.seed);

@@ -65,7 +65,7 @@ struct Training::State {
     throw Divergence(fmt::format(
         "training diverged at step {}: {} is no longer finite\n"
         "  lower optimizer.learning_rate (now {:g}), set training.clip_norm, or scale the inputs",
-        step, what, learning_rate));
+        step, what, optimizer->learning_rate));
   }
 
   void require_finite() const {

@@ -93,6 +93,10 @@ class WeightLoader {
 std::vector<Diagnostic> load_starting_weights(const Model& model, const Experiment& experiment) {
   const std::string& file = experiment.model.weights.text;
   const Place place = experiment.place("model.weights");
+  if (std::filesystem::is_directory(file)) {
+    throw InputError("'model.weights' names a folder, but needs a safetensors file",
+                     "for a run's weights, add /model.safetensors", place);
+  }
   WeightLoader loader(file);
   const std::vector<std::string> offered = loader.unread();
   std::vector<std::string> fresh;

@@ -16,6 +16,11 @@ struct SoftmaxLayer : Layer {
     setup.in_place = true;
     setup.backward_reads_input = false;
     shape = setup.input();
+    if (shape.last() == 1) {
+      throw InputError(
+          "its input is " + shape.text() + ", and the softmax of one value is always 1",
+          "remove it, or use sigmoid for a single probability");
+    }
     return shape;
   }
 

@@ -33,6 +33,8 @@ TEST_CASE("outputs that do not fit the targets are refused with both shapes") {
 }
 
 TEST_CASE("an activation that the loss applies itself is refused") {
+  CHECK_THROWS_WITH(setup_of("layers: [{type: dense, units: 10}, softmax, dropout]"),
+                    has_text("applied twice"));
   CHECK_THROWS_WITH(setup_of("layers: [{type: dense, units: 10}, softmax]"),
                     has_text("applied twice"));
   CHECK_THROWS_WITH(setup_of("layers: [{type: dense, units: 10, activation: softmax}, flatten]"),
@@ -46,6 +48,43 @@ TEST_CASE("a ReLU on the logits is warned of") {
   CHECK_THAT(warnings_of(setup_of("layers: [{type: dense, units: 10, activation: relu}]")),
              has_text("ReLU on the logits"));
   CHECK(warnings_of(setup_of(fitting)).empty());
+}
+
+TEST_CASE("what trains but is seldom meant gets one warning") {
+  const std::string normalized = "layers: [batch_norm, {type: dense, units: auto}]";
+  const std::string frozen = "{type: dense, units: 2, trainable: false}, ";
+  const auto [model, rest, message] = GENERATE_COPY(table<std::string, std::string, std::string>({
+      {"layers: [{type: dense, units: 10}, sigmoid]", "", "confines them to 0..1"},
+      {"layers: [" + frozen + frozen + "{type: dense, units: 10}]", "", "like 1 more"},
+      {normalized, "training: {batch_size: 1}", "batches of one row"},
+      {fitting, "schedule: {type: cosine, warmup: 11 epochs}", "11 steps and the run only 10"},
+      {fitting, "schedule: {type: cosine, min_learning_rate: 1}", "never falls"},
+  }));
+  const Setup setup = setup_of(model, "loss: hinge\n" + rest);
+  CHECK(setup.warnings.size() == 1);
+  CHECK_THAT(warnings_of(setup), has_text(message));
+}
+
+TEST_CASE("images that seem to have their channels first are warned of") {
+  const auto warnings = [](const std::string& inputs, const Shape& row) {
+    return warnings_of(set_up(
+        experiment_of("loss: hinge\noptimizer: sgd\nmodel: {" + inputs +
+                      "layers: [{type: conv2d, filters: 2, kernel: 1}, {type: dense, units: 3}]}"),
+        noise_data(row, 3, 6)));
+  };
+  CHECK_THAT(warnings("", {3, 8, 8}), has_text("channels_first: true"));
+  CHECK_THAT(warnings("inputs: {x: [1, 8, 8]}, ", {8, 8, 1}), has_text("write [8, 8, 1]"));
+  CHECK(warnings("", {8, 8, 3}).empty());
+  CHECK(warnings("", {1, 100, 6}).empty());
+}
+
+TEST_CASE("divergence names the optimizer's own rate, not the schedule's") {
+  Setup setup = setup_of(fitting,
+                         "loss: mse\ntraining: {steps: 100}\n"
+                         "schedule: {type: exponential, factor: 10, every: 1 step}",
+                         0);
+  Training training(setup);
+  CHECK_THROWS_WITH(train_fully(training), has_text("optimizer.learning_rate (now 0.001)"));
 }
 
 TEST_CASE("a batch larger than the data is one batch, unless drop_last would drop it") {
@@ -95,4 +134,5 @@ TEST_CASE("starting weights load by layer name") {
   CHECK_THROWS_WITH(with("name: features.0, units: 3, bias: false", ", trainable: false"),
                     has_text("frozen layer 'head'"));
   CHECK_THROWS_WITH(with("name: other, units: 3"), has_text("no tensor in"));
+  CHECK_THROWS_WITH(setup_of("weights: ., " + fitting), has_text("add /model.safetensors"));
 }
