@@ -159,6 +159,17 @@ Entries<std::string> respelled_labels(const std::vector<std::string>& labels,
   return mapping;
 }
 
+Entries<std::string> alike_classes(const std::vector<std::string>& classes) {
+  std::map<std::string, std::string> firsts;
+  Entries<std::string> alike;
+  for (const std::string& name : classes) {
+    if (const auto [first, is_new] = firsts.try_emplace(loose_label(name), name); !is_new) {
+      alike.emplace_back(name, first->second);
+    }
+  }
+  return alike;
+}
+
 InputError unknown_labels(const Examples& examples, const std::vector<std::string>& known) {
   const std::vector<Index> numbers = match_classes(examples.labels, known);
   std::vector<std::string> unknown;

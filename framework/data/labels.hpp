@@ -25,6 +25,10 @@ std::vector<Index> match_classes(const std::vector<std::string>& labels,
 Entries<std::string> respelled_labels(const std::vector<std::string>& labels,
                                       const std::vector<std::string>& known);
 
+/// The classes that differ from an earlier one only in letter case or in the punctuation after
+/// them, each with that one.
+Entries<std::string> alike_classes(const std::vector<std::string>& classes);
+
 /// Explains that `examples` has labels that `known` lacks.
 InputError unknown_labels(const Examples& examples, const std::vector<std::string>& known);
 

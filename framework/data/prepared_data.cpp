@@ -150,6 +150,18 @@ void warn_of_absent_classes(const SplitSources& sources, PreparedData& prepared)
   }
 }
 
+void warn_of_alike_classes(PreparedData& prepared) {
+  if (const auto alike = alike_classes(prepared.encoding.targets.classes); !alike.empty()) {
+    prepared.warnings.push_back(
+        {.message = fmt::format("{} and {} are different classes{}", in_quotes(alike[0].second),
+                                in_quotes(alike[0].first),
+                                alike.size() > 1 ? ", as are others that differ as little" : ""),
+         .hint = "if they mean the same, correct them, or map one to the other in a table's "
+                 "dataset.labels",
+         .severity = "warning"});
+  }
+}
+
 std::string describe_rows(const SplitSources& sources) {
   std::string counts;
   for (const SplitSource& source : sources) {
@@ -222,6 +234,7 @@ PreparedData prepare_data(const Experiment& experiment,
                                " the inputs of a training row");
   }
   warn_of_absent_classes(sources, prepared);
+  warn_of_alike_classes(prepared);
 
   const auto shared = std::make_shared<const EncodedRows>(std::move(data.train), encoding);
   const auto make_split = [&](SplitSource& source) -> std::shared_ptr<const Split> {

@@ -79,6 +79,21 @@ TEST_CASE("labels that a test file spells otherwise need a mapping") {
   CHECK(targets_of(load(", labels: {a.: a, b.: b}").test) == std::vector<float>{1, 0});
 }
 
+TEST_CASE("classes that differ only in spelling get a warning until they are mapped") {
+  const std::string table = "x,y\n1,Yes\n2,no\n3,yes\n";
+  CHECK_THAT(said_of(prepared_table(table, as_classes)), has_text("'Yes' and 'yes' are different"));
+  const PreparedData mapped = prepared_table(table, as_classes, ", labels: {Yes: yes}");
+  CHECK(mapped.encoding.targets.class_count() == 2);
+  CHECK(mapped.warnings.empty());
+}
+
+TEST_CASE("a row of empty cells is named if rows of data follow it") {
+  CHECK_THAT(said_of(prepared_table("x,y\n1,2\n,\n3,4\n,\n", as_numbers)),
+             has_text("all empty, first line 3"));
+  CHECK_THAT(said_of(prepared_table(",\nx,y\n1,2\n\n3,4\n,\n", as_numbers)),
+             !has_text("all empty"));
+}
+
 TEST_CASE("targets that do not suit the loss are refused") {
   CHECK_THROWS_WITH(prepared_table("x,y\n1,a\n2,b\n", as_numbers),
                     has_text("t.csv:2:") && has_text("softmax_cross_entropy"));

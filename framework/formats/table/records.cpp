@@ -74,7 +74,8 @@ class CellCollector {
 }  // namespace
 
 TextChunk split_rows(const TextChunk& chunk, char separator,
-                     const std::function<void(const TableRow&)>& visit) {
+                     const std::function<void(const TableRow&)>& visit,
+                     const std::function<void(Index)>& visit_empty) {
   const std::string_view text = chunk.text;
   CellCollector collector(separator, text.size());
   std::size_t row_start = 0;
@@ -85,6 +86,8 @@ TextChunk split_rows(const TextChunk& chunk, char separator,
     if (collector.feed(text.substr(start, at - start))) {
       if (!std::ranges::all_of(collector.cells(), &std::string_view::empty)) {
         visit({row_line, collector.cells(), text.substr(at)});
+      } else if (visit_empty && !collector.cells().empty()) {
+        visit_empty(row_line);
       }
       row_start = at;
       row_line = line + 1;

@@ -17,8 +17,10 @@ struct TableRow {
 };
 
 /// Visits each row that has a filled cell. A space as the separator means any run of blanks.
-/// Returns the text of a last row whose quote is still open.
+/// Returns the text of a last row whose quote is still open. `visit_empty` gets the line of each
+/// row that has cells, but only empty ones.
 TextChunk split_rows(const TextChunk& chunk, char separator,
-                     const std::function<void(const TableRow&)>& visit);
+                     const std::function<void(const TableRow&)>& visit,
+                     const std::function<void(Index)>& visit_empty = {});
 
 }  // namespace netkiln

@@ -187,6 +187,12 @@ TableFile read_planned_rows(const TableLayout& layout, const TablePlan& plan,
     throw file_error(layout.path, 0, "there are no rows of data below the header",
                      "save the whole table");
   }
+  // Those below the data shift no row, and spreadsheets leave many there.
+  if (scan.empty_line > 0 && scan.empty_line < scan.last_line) {
+    file.notes.push_back(
+        fmt::format("skipped each row of {} whose cells are all empty, first line {}", layout.path,
+                    scan.empty_line));
+  }
   if (scan.totals_line > 0) {
     file.notes.push_back(
         fmt::format("skipped line {} of {}, a row of totals", scan.totals_line, layout.path));

@@ -21,6 +21,8 @@ struct ScannedChunk {
   std::unique_ptr<RowSink> sink = {};
   TextChunk unclosed = {};
   Index totals_line = 0;
+  Index empty_line = 0;
+  Index last_line = 0;
   std::exception_ptr failure = {};
 };
 
@@ -38,19 +40,26 @@ void require_width(const TableLayout& layout, const TableRow& row) {
 }
 
 void scan_chunk(const TableLayout& layout, ScannedChunk& part) {
+  const auto visit = [&](const TableRow& row) {
+    if (row.line < layout.first_line) {
+      return;
+    }
+    if (part.chunk.is_last && !layout.total_is_data && is_total_word(row.cells[0]) &&
+        row.rest.find_first_not_of("\r\n\t ,;|\"") == std::string_view::npos) {
+      part.totals_line = row.line;
+      return;
+    }
+    require_width(layout, row);
+    part.sink->add(row);
+    part.last_line = row.line;
+  };
+  const auto visit_empty = [&](Index line) {
+    if (part.empty_line == 0 && line >= layout.first_line) {
+      part.empty_line = line;
+    }
+  };
   try {
-    part.unclosed = split_rows(part.chunk, layout.separator, [&](const TableRow& row) {
-      if (row.line < layout.first_line) {
-        return;
-      }
-      if (part.chunk.is_last && !layout.total_is_data && is_total_word(row.cells[0]) &&
-          row.rest.find_first_not_of("\r\n\t ,;|\"") == std::string_view::npos) {
-        part.totals_line = row.line;
-        return;
-      }
-      require_width(layout, row);
-      part.sink->add(row);
-    });
+    part.unclosed = split_rows(part.chunk, layout.separator, visit, visit_empty);
   } catch (const InputError&) {
     part.failure = std::current_exception();
   }
@@ -92,6 +101,8 @@ ScanResult scan_rows(const TableLayout& layout, bool only_start,
       }
       part.sink->finish(part.progress);
       result.totals_line = part.totals_line;
+      result.empty_line = result.empty_line > 0 ? result.empty_line : part.empty_line;
+      result.last_line = std::max(result.last_line, part.last_line);
     }
     bar.set(static_cast<Index>(size * reader.progress()));
   } while (!result.reached_end && !only_start);

@@ -22,6 +22,9 @@ struct ScanResult {
   bool reached_end = false;
   /// Of a last row of totals that was skipped, or 0.
   Index totals_line = 0;
+  /// Of the first row of empty cells that was skipped, and of the last row of data; or 0.
+  Index empty_line = 0;
+  Index last_line = 0;
 };
 
 /// Streams the rows of data, or with `only_start` the first megabyte of them, to new sinks.
