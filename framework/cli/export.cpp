@@ -1,5 +1,3 @@
-#include <netkiln/host.hpp>
-
 #include "archive/restore.hpp"
 #include "cli/command.hpp"
 #include "export/onnx_model.hpp"
@@ -21,7 +19,6 @@ struct ExportCommand : Command {
   int run() override {
     const Run saved(source);
     export_onnx(run_network(saved, loading), out);
-    note("exported: " + out);
     return 0;
   }
 };

@@ -5,7 +5,7 @@
 #include "data/input_encoding.hpp"
 #include "export/onnx_graph.hpp"
 #include "export/onnx_output.hpp"
-#include "support/files.hpp"
+#include "report/output.hpp"
 #include "support/text.hpp"
 
 namespace netkiln {
@@ -93,20 +93,10 @@ std::string onnx_model(const Network& network) {
 }
 
 void export_onnx(const Network& network, const std::filesystem::path& out) {
-  namespace fs = std::filesystem;
-  std::error_code unreadable;
-  if (out.empty() || fs::is_directory(out, unreadable) ||
-      !fs::is_directory(fs::absolute(out).parent_path(), unreadable)) {
-    throw InputError("'" + out.string() + "' is not a file in a folder that exists",
-                     "make the folder, or choose another --out");
-  }
-  const std::string bytes = onnx_model(network);
-  if (fs::is_regular_file(out, unreadable) && !fs::is_empty(out) &&
-      (fs::file_size(out) != bytes.size() || read_file(out) != bytes)) {
-    throw InputError("'" + out.string() + "' exists and holds something else",
-                     "remove it, or choose another --out");
-  }
-  write_file(out, bytes);
+  // The model's producer_name, as Protocol Buffers spell it.
+  constexpr std::string_view signature = "\x12\x07netkiln";
+  require_ending(out, {".onnx"});
+  save_output(out, onnx_model(network), signature);
 }
 
 }  // namespace netkiln

@@ -11,7 +11,7 @@ namespace netkiln {
 /// that cannot be exported.
 std::string onnx_model(const Network& network);
 
-/// Refuses to replace a file that holds anything else.
+/// Refuses to replace any file but an earlier export.
 void export_onnx(const Network& network, const std::filesystem::path& out);
 
 }  // namespace netkiln

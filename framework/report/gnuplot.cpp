@@ -123,6 +123,26 @@ std::string gnuplot_script(const Chart& chart, const std::string& ending) {
   return script + gnuplot_plot(chart);
 }
 
+/// The picture with the output signature as a comment, which gnuplot has no way to write.
+std::string signed_picture(std::string picture, const std::string& ending) {
+  using namespace std::string_view_literals;
+  if (ending == ".png") {
+    constexpr std::size_t end_of_header = 33;
+    // A whole chunk: its length, type, keyword, text and CRC.
+    constexpr std::string_view comment =
+        "\0\0\0\x1a"
+        "tEXtComment\0Written by netkiln"
+        "\xc4\x14\x5f\x4c"sv;
+    static_assert(comment.find(output_signature) != std::string_view::npos);
+    return picture.insert(end_of_header, comment);
+  }
+  if (ending == ".pdf") {
+    // No object follows this keyword, so the file's offsets stay right.
+    return picture.insert(picture.rfind("startxref"), fmt::format("% {}\n", output_signature));
+  }
+  return picture + fmt::format("<!-- {} -->\n", output_signature);
+}
+
 }  // namespace
 
 void save_chart(const Chart& chart, const std::filesystem::path& file) {
@@ -135,7 +155,7 @@ void save_chart(const Chart& chart, const std::filesystem::path& file) {
   if (drawn.status != 0 || drawn.out.empty()) {
     throw std::runtime_error("gnuplot failed: " + drawn.err);
   }
-  save_output(file, drawn.out);
+  save_output(file, signed_picture(drawn.out, ending));
 }
 
 }  // namespace netkiln

@@ -23,8 +23,20 @@ std::string require_ending(const std::filesystem::path& file,
   return ending;
 }
 
-void save_output(const std::filesystem::path& file, std::string_view bytes) {
-  std::filesystem::create_directories(std::filesystem::absolute(file).parent_path());
+void save_output(const std::filesystem::path& file, std::string_view bytes,
+                 std::string_view signature) {
+  namespace fs = std::filesystem;
+  std::error_code failure;
+  if (fs::is_regular_file(file, failure) && !fs::is_empty(file) &&
+      read_file(file).find(signature) == std::string::npos) {
+    throw InputError("'" + file.string() + "' exists, and netkiln did not write it",
+                     "give --out another name, or delete the file");
+  }
+  fs::create_directories(fs::absolute(file).parent_path(), failure);
+  if (failure) {
+    throw InputError("cannot make the folder of '" + file.string() + "': " + failure.message(),
+                     "give --out a file in another folder");
+  }
   write_file(file, bytes);
   note("wrote " + file.string());
 }

@@ -12,7 +12,12 @@ namespace netkiln {
 std::string require_ending(const std::filesystem::path& file,
                            const std::vector<std::string>& endings);
 
-/// Writes the file whole or not at all, in a folder that is made if need be, and says so.
-void save_output(const std::filesystem::path& file, std::string_view bytes);
+/// Every plot and page holds this text.
+inline constexpr std::string_view output_signature = "Written by netkiln";
+
+/// Writes the file whole or not at all, in a folder that is made if need be, and says so. Throws
+/// InputError rather than replace a file without the `signature` of an earlier output.
+void save_output(const std::filesystem::path& file, std::string_view bytes,
+                 std::string_view signature = output_signature);
 
 }  // namespace netkiln

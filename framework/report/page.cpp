@@ -33,7 +33,7 @@ constexpr std::string_view page_layout = R"(<!DOCTYPE html>
 <div id="curves" class="charts"></div>
 {effects}{confusion}{configuration}{provenance}
 <footer>
-Written by netkiln {version}.
+{signature} {version}.
 <details><summary>Charts by Chart.js, under the MIT licence</summary><pre>{licence}</pre></details>
 </footer>
 <script id="study" type="application/json">{data}</script>
@@ -73,7 +73,8 @@ void save_page(const Study& study, const std::string& title, const std::filesyst
                   fmt::arg("confusion", confusion_section(study)),
                   fmt::arg("configuration", configuration_section(study)),
                   fmt::arg("provenance", provenance_section(study)),
-                  fmt::arg("version", NETKILN_VERSION), fmt::arg("data", page_data(study)),
+                  fmt::arg("signature", output_signature), fmt::arg("version", NETKILN_VERSION),
+                  fmt::arg("data", page_data(study)),
                   fmt::arg("licence", escape_html(page_parts::chart_licence)),
                   fmt::arg("library", page_parts::chart_library),
                   fmt::arg("style", page_parts::style), fmt::arg("script", page_parts::script)));

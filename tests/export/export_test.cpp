@@ -107,14 +107,26 @@ TEST_CASE("export writes a table's model with its encoding, and needs no data") 
     succeed(scratch,
             "netkiln pack run --out run.tar.gz && netkiln export run.tar.gz --out model.onnx");
   }
-  SECTION("but never over another file, or into no folder") {
+  SECTION("over the export of another model, and into a new folder") {
+    const std::string first = scratch.read("model.onnx");
+    write_table_experiment(scratch);
+    succeed(scratch, "netkiln run table.yaml seed=7 --out other");
+    succeed(scratch, "netkiln export other --out model.onnx");
+    succeed(scratch, "netkiln export other --out new/model.onnx");
+    CHECK((scratch.read("model.onnx") != first));
+    CHECK((scratch.read("model.onnx") == scratch.read("new/model.onnx")));
+  }
+  SECTION("but never over another file, or under the name of another format") {
+    succeed(scratch, "echo mine > theirs.onnx");
     const std::string weights = scratch.read("run/model.safetensors");
-    for (const std::string out : {"run/model.safetensors", "run", "missing/model.onnx"}) {
+    for (const std::string out :
+         {"run/model.safetensors", "run", "theirs.onnx", "model.pt", "theirs.onnx/model.onnx"}) {
       const Outcome refused = scratch.netkiln("export run --out " + out);
       CHECK(refused.status == 2);
       CHECK_THAT(refused.err, has_text(out));
     }
     CHECK(scratch.read("run/model.safetensors") == weights);
+    CHECK(scratch.read("theirs.onnx") == "mine\n");
   }
   SECTION("and not from damaged weights") {
     flip_bit(scratch, "run/model.safetensors");
