@@ -99,8 +99,8 @@ std::vector<std::string> csv_row(const Study& study, const Group& group,
 }
 
 std::string study_csv(const Study& study) {
-  const std::vector<std::string> statuses{"completed",   "diverged", "failed",
-                                          "interrupted", "running",  "pending"};
+  const std::vector<std::string> statuses{"completed", "diverged", "failed", "interrupted",
+                                          "running",   "pending",  "altered"};
   std::vector<std::string> headings =
       study.keys.empty() ? std::vector<std::string>{"name"} : study.keys;
   for (const std::string& metric : study.metrics) {

@@ -136,6 +136,11 @@ Chart chart_of_study(const Study& study, const CurveRequest& request) {
   const bool with_broken = all_broke(groups);
 
   const auto [first_split, name] = split_metric(metrics.front());
+  if (name == "loss" && study.varies("loss")) {
+    warn(
+        "the settings differ in their loss, so its curves cannot be compared; try another "
+        "--metric");
+  }
   Chart chart{request.title, history.x_label(), alone ? name : first_split + ' ' + name,
               request.logarithmic};
   for (std::size_t position = 0; position < groups.size(); ++position) {

@@ -61,6 +61,9 @@ std::string ranking_note(const Study& study) {
 std::vector<std::string> notes_of(const Study& study) {
   const auto any_group = [&study](auto test) { return std::ranges::any_of(study.groups, test); };
   std::vector<std::string> notes{"Mean ± sample deviation over the n completed runs."};
+  if (any_group([](const Group& group) { return group.statuses().contains("altered"); })) {
+    notes.emplace_back("An altered run was resumed to another length than its sweep's.");
+  }
   if (study.groups.size() == 1) {
     return notes;
   }

@@ -67,12 +67,16 @@ std::vector<Trial> earlier_trials(const SweepFolder& folder, const std::vector<T
   };
   Index left_out = 0;
   for (const Trial& trial : earlier) {
-    if (names.contains(trial.name) || !open_trial(folder, trial).finished()) {
+    if (names.contains(trial.name)) {
+      continue;
+    }
+    if (const Member member = open_trial(folder, trial); !member.finished()) {
+      left_out += member.altered() ? 1 : 0;
       continue;
     }
     const std::optional<Value> parameters = aligned_parameters(trial, asked[0].parameters, swept);
     if (parameters && is_current(*parameters, trial)) {
-      kept.push_back({trial.name, *parameters, trial.seed, trial.fold});
+      kept.push_back({trial.name, *parameters, trial.seed, trial.fold, trial.steps});
     } else {
       ++left_out;
     }

@@ -98,7 +98,7 @@ int train_locally(const SweepPlan& plan, std::optional<int> jobs) {
                     available_memory_bytes());
   for (std::size_t position = 0; position < plan.due.size(); ++position) {
     auto& name = board.slots()[position].name;
-    plan.due[position].trial.name.copy(name.data(), name.size() - 1);
+    plan.due[position].name.copy(name.data(), name.size() - 1);
   }
 
   catch_interrupts();

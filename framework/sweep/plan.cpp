@@ -39,7 +39,7 @@ AskedTrials repeat_over_seeds(const std::vector<CheckedSetting>& settings, Index
     for (Index seed = first_seed.integer(); seed < first_seed.integer() + seeds; ++seed) {
       if (std::string name = trial_fingerprint(setting.hash, seed);
           fingerprints.insert(name).second) {
-        asked.trials.push_back({std::move(name), parameters, seed, setting.fold});
+        asked.trials.push_back({std::move(name), parameters, seed, setting.fold, setting.steps});
         asked.settings.push_back(&setting);
       }
     }
@@ -107,7 +107,10 @@ FileLock claim_sweep_folder(const SweepFolder& folder) {
     throw InputError(folder.path.string() + " already exists, and is not a sweep's folder",
                      "give --out a new or empty folder");
   }
-  fs::create_directories(folder.trials());
+  if (std::error_code failure; !fs::create_directories(folder.trials(), failure) && failure) {
+    throw InputError("cannot make " + folder.path.string() + ": " + failure.message(),
+                     "give --out another folder");
+  }
   std::optional<FileLock> lock = FileLock::try_for(folder.trials() / "sweep.lock");
   if (!lock) {
     throw InputError("another sweep is working in " + folder.path.string(),
@@ -119,7 +122,7 @@ FileLock claim_sweep_folder(const SweepFolder& folder) {
 
 void make_due(SweepPlan& plan, const Trial& trial, const CheckedSetting& setting) {
   const Member member = open_trial(plan.folder, trial);
-  if (member.run && member.run->info().planned_steps != setting.steps) {
+  if (member.altered()) {
     throw InputError(member.path.string() + " was resumed to another length than this sweep's",
                      "move it out of the sweep's folder, and the sweep will train it again");
   }
@@ -133,7 +136,7 @@ void make_due(SweepPlan& plan, const Trial& trial, const CheckedSetting& setting
     write_file(file, text);
   }
   fs::remove(plan.folder.error(trial.name));
-  plan.due.push_back({trial, setting.steps});
+  plan.due.push_back(trial);
   plan.memory_bytes = std::max(plan.memory_bytes, setting.memory_bytes);
 }
 

@@ -9,11 +9,6 @@
 
 namespace netkiln {
 
-struct DueTrial {
-  Trial trial;
-  Index steps = 0;
-};
-
 /// A sweep whose folder is ready for its trials to be trained, here or on a cluster.
 struct SweepPlan {
   SweepFolder folder;
@@ -23,7 +18,7 @@ struct SweepPlan {
   /// The parameters that vary.
   std::vector<std::string> keys = {};
   /// The trials that are asked for and not finished, with those that share data together.
-  std::vector<DueTrial> due = {};
+  std::vector<Trial> due = {};
   /// The most that one of them needs beside its data.
   double memory_bytes = 0;
 };

@@ -11,7 +11,7 @@ namespace {
 
 Index due_steps(const SweepPlan& plan) {
   Index steps = 0;
-  for (const DueTrial& due : plan.due) {
+  for (const Trial& due : plan.due) {
     steps += due.steps;
   }
   return steps;
@@ -41,15 +41,15 @@ void SweepProgress::update(std::size_t position, Index step, bool ended) {
   if (ended_[position]) {
     return;
   }
-  const DueTrial& due = plan_->due[position];
+  const Trial& due = plan_->due[position];
   step = ended ? due.steps : step;
   bar_.advance(step - std::exchange(steps_[position], step));
   if (!ended) {
     return;
   }
   ended_[position] = true;
-  const Member member = open_trial(plan_->folder, due.trial);
-  const std::string setting = setting_text(due.trial.parameters, plan_->keys);
+  const Member member = open_trial(plan_->folder, due);
+  const std::string setting = setting_text(due.parameters, plan_->keys);
   const std::string line = fmt::format("[{}/{}] {}{}{}: {}", ++ended_count_, ended_.size(), setting,
                                        setting.empty() ? "" : ", ", member.label(),
                                        trial_outcome(member, plan_->record.metric));

@@ -21,6 +21,22 @@ std::string default_ranking_metric(const std::vector<std::string>& available, bo
   return {};
 }
 
+/// Compares names without their split, which would make any two look alike.
+std::string measured_instead(const std::string& metric, const std::vector<std::string>& available) {
+  const auto [split, name] = split_metric(metric);
+  std::vector<std::string> names;
+  for (const std::string& each : available) {
+    if (split_metric(each).first == split) {
+      names.push_back(split_metric(each).second);
+    }
+  }
+  if (!names.empty()) {
+    return suggest(name, names);
+  }
+  return available.empty() ? "no run has completed"
+                           : "there is no validation split; split.validation=0.2 makes one";
+}
+
 void summarize_group(Group& group, std::vector<std::string>& names) {
   std::map<std::string, std::vector<double>> values;
   for (const Member& member : group.members) {
@@ -81,10 +97,8 @@ std::string ranking_metric(const std::string& requested, const std::vector<std::
                      "rank by a metric, such as validation.accuracy or validation.rmse", place);
   }
   if (std::ranges::count(available, metric) == 0) {
-    std::vector<std::string> allowed = available;
-    std::erase_if(allowed, [](const std::string& each) { return each.starts_with("test."); });
     throw InputError("cannot rank by " + metric + ", which is not measured",
-                     allowed.empty() ? "no run has completed" : suggest(metric, allowed), place);
+                     measured_instead(metric, available), place);
   }
   return metric;
 }

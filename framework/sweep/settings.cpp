@@ -91,7 +91,7 @@ std::string shortest_unique_end(const std::string& key, const std::vector<std::s
        dot = key.rfind('.', dot - 1)) {
     const std::string end = key.substr(dot);
     const auto ends_alike = [&end](const std::string& other) { return other.ends_with(end); };
-    if (end != ".type" && std::ranges::count_if(keys, ends_alike) == 1) {
+    if (end != ".type" && end != ".seed" && std::ranges::count_if(keys, ends_alike) == 1) {
       return end.substr(1);
     }
   }

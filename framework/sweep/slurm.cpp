@@ -125,10 +125,10 @@ void submit_to_slurm(const SweepPlan& plan, const std::vector<std::string>& sbat
   fs::create_directories(plan.folder.slurm());
   std::map<std::string, std::string> states = queued_trials(plan.folder);
   std::vector<std::string> names;
-  for (const DueTrial& due : plan.due) {
+  for (const Trial& due : plan.due) {
     // A task that is ending may have been cancelled. If not, the new one finds nothing to do.
-    if (const std::string& state = states[due.trial.name]; state.empty() || state == "COMPLETING") {
-      names.push_back(due.trial.name);
+    if (const std::string& state = states[due.name]; state.empty() || state == "COMPLETING") {
+      names.push_back(due.name);
     }
   }
   if (names.size() < plan.due.size()) {
@@ -168,7 +168,7 @@ void wait_for_slurm(const SweepPlan& plan) {
     }
     bool waiting = false;
     for (std::size_t position = 0; position < plan.due.size(); ++position) {
-      const bool queued = states.contains(plan.due[position].trial.name);
+      const bool queued = states.contains(plan.due[position].name);
       progress.update(position, 0, !queued);
       waiting = waiting || queued;
     }

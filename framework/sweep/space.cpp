@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <netkiln/host.hpp>
 #include <netkiln/random.hpp>
+#include <set>
 
 #include "config/load.hpp"
 #include "config/problems.hpp"
+#include "config/yaml.hpp"
 #include "support/text.hpp"
 
 namespace netkiln {
@@ -135,12 +138,26 @@ std::vector<Value> random_settings(const std::vector<Dimension>& dimensions, Ind
                                    Index seeds, Index seed) {
   require_sweep_size(static_cast<double>(trials) * static_cast<double>(seeds),
                      fmt::format("{} trials × {} seeds", trials, seeds));
-  std::vector<Value> settings(trials, Value::map());
-  for (const Dimension& dimension : dimensions) {
-    const Random random(seed, "sweep", dimension.written.key);
-    for (Index trial = 0; trial < trials; ++trial) {
-      settings[trial].items.push_back(dimension.draw(random, trial));
+  // A setting that comes up again is drawn anew, until the space seems to have no others.
+  constexpr Index most_repeats_in_a_row = 1000;
+  std::vector<Value> settings;
+  std::set<std::string> seen;
+  for (Index draw = 0, repeats = 0;
+       std::ssize(settings) < trials && repeats < most_repeats_in_a_row; ++draw) {
+    Value setting = Value::map();
+    for (const Dimension& dimension : dimensions) {
+      setting.items.push_back(dimension.draw(Random(seed, "sweep", dimension.written.key), draw));
     }
+    if (seen.insert(to_flow_yaml(setting)).second) {
+      settings.push_back(std::move(setting));
+      repeats = 0;
+    } else {
+      ++repeats;
+    }
+  }
+  if (std::ssize(settings) < trials) {
+    warn(fmt::format("the values give only {} of the {} different settings asked for",
+                     settings.size(), trials));
   }
   return settings;
 }

@@ -66,12 +66,13 @@ std::vector<Group> groups_at(const fs::path& path) {
 std::vector<Group> merged_groups(const std::vector<std::string>& paths) {
   std::vector<Group> groups;
   std::map<std::string, std::size_t> positions;
-  std::set<fs::path> seen;
+  // A run that its sweep leaves out as altered still counts when it is named itself.
+  std::set<std::pair<fs::path, bool>> seen;
   for (const std::string& path : paths) {
     for (Group& group : groups_at(path)) {
       const std::string setting = to_flow_yaml(group.parameters);
       for (Member& member : group.members) {
-        if (!seen.insert(fs::weakly_canonical(member.path)).second) {
+        if (!seen.emplace(fs::weakly_canonical(member.path), member.altered()).second) {
           continue;
         }
         const auto [entry, added] = positions.try_emplace(setting, groups.size());
@@ -96,6 +97,23 @@ void warn_of_repeated_seeds(const std::vector<Group>& groups) {
       }
     }
   }
+}
+
+/// The metric of the sweeps among the paths, if they agree on one that can rank the whole study.
+std::string metric_of_sweeps(const std::vector<std::string>& paths, const Study& study) {
+  std::set<std::string> metrics;
+  for (const std::string& path : paths) {
+    if (const SweepFolder folder{path}; fs::exists(folder.record())) {
+      metrics.insert(read_sweep(folder).metric);
+    }
+  }
+  const std::string metric = metrics.size() == 1 ? *metrics.begin() : "";
+  const bool measured = std::ranges::all_of(study.groups, [&metric](const Group& group) {
+    return group.metrics.empty() || group.metrics.contains(metric);
+  });
+  const bool usable = measured && std::ranges::count(study.metrics, metric) > 0 &&
+                      !(study.varies("loss") && split_metric(metric).second == "loss");
+  return usable ? metric : "";
 }
 
 }  // namespace
@@ -125,7 +143,10 @@ Member open_trial(const SweepFolder& folder, const Trial& trial) {
     if (is_run_folder(member.path)) {
       member = member_of_run(member.path);
     }
-    if (!member.finished() && fs::exists(folder.error(trial.name))) {
+    if (member.run && trial.steps != 0 && member.run->info().planned_steps != trial.steps) {
+      member.run.reset();
+      member.status = "altered";
+    } else if (!member.finished() && fs::exists(folder.error(trial.name))) {
       member.status = "failed";
       member.error = read_file(folder.error(trial.name));
     }
@@ -165,7 +186,8 @@ Study open_study(const std::vector<std::string>& paths, const std::string& metri
     }
     summarize(study);
   }
-  rank(study, ranking_metric(metric, study.metrics, study.varies("loss")));
+  rank(study, ranking_metric(metric.empty() ? metric_of_sweeps(paths, study) : metric,
+                             study.metrics, study.varies("loss")));
   return study;
 }
 

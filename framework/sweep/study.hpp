@@ -14,9 +14,9 @@ namespace netkiln {
 /// A run in a study, or a trial that has no run yet.
 struct Member {
   std::filesystem::path path;
-  /// Empty until it has started.
+  /// Empty until it has started, and if it is altered.
   std::optional<Run> run = {};
-  /// A run's status, or `pending`.
+  /// A run's status, `pending` or `altered`.
   std::string status = "pending";
   std::string error = {};
   Index seed = 0;
@@ -26,6 +26,8 @@ struct Member {
   /// Training it again would change nothing.
   bool finished() const { return completed() || status == "diverged"; }
   bool broke() const { return status == "diverged" || status == "failed"; }
+  /// It was resumed to another length, so it no longer has its sweep's setting.
+  bool altered() const { return status == "altered"; }
   /// "seed 3" or "seed 3, fold 1".
   std::string label() const;
 };

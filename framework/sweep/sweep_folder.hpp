@@ -16,6 +16,8 @@ struct Trial {
   Value parameters;
   Index seed = 0;
   std::optional<Index> fold = {};
+  /// The length that the sweep asks of it, or 0 where only its name is known.
+  Index steps = 0;
 };
 
 /// What sweep.json holds beside its groups.

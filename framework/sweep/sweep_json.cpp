@@ -127,6 +127,7 @@ std::string sweep_json_text(const SweepJson& json) {
 
 Trial trial_of_json(const SweepJson& json) {
   Trial trial{json.at("name"), value_of_json(json.at("parameters")), json.at("seed")};
+  json.at("steps").get_to(trial.steps);
   if (!json.at("fold").is_null()) {
     trial.fold = json.at("fold").get<Index>();
   }
@@ -169,7 +170,8 @@ Study write_sweep(const SweepFolder& folder, const SweepRecord* record) {
     json["trials"].push_back({{"name", trial.name},
                               {"parameters", json_of_value(trial.parameters)},
                               {"seed", trial.seed},
-                              {"fold", number_or_null(trial.fold)}});
+                              {"fold", number_or_null(trial.fold)},
+                              {"steps", trial.steps}});
   }
   write_file(folder.record(), sweep_json_text(json));
   return study;

@@ -58,6 +58,20 @@ class Compare(StudyTest):
         self.assertCountEqual([(each["parameters"], len(each["runs"])) for each in study["groups"]],
                               [({"optimizer.type": "sgd"}, 3), ({"optimizer.type": "adam"}, 1)])
 
+    def test_a_sweep_keeps_its_metric_beside_other_runs(self):
+        self.sweep("--metric", "r2")
+        self.netkiln("run", "a.yaml", RATE + "=0.01", "--out", "r")
+        self.assertIn("Ranked by validation.r2, highest", self.compare("s", "r"))
+        self.sweep(RATE + "=0.02", "--metric", "rmse", out="t")
+        self.assertIn("Ranked by validation.loss", self.compare("s", "t"))
+
+    def test_a_metric_that_is_not_measured_gets_a_true_hint(self):
+        self.netkiln("run", "a.yaml", "--out", "r")
+        self.refused(["compare", "r", "--metric", "f1_score"], "choose from: loss, rmse, r2")
+        self.refused(["compare", "r", "--metric", "rsme"], "did you mean 'rmse'")
+        self.netkiln("run", "a.yaml", "split=null", "--out", "whole")
+        self.refused(["compare", "whole", "--metric", "rmse"], "no validation split")
+
     def test_runs_on_data_that_changed_are_not_averaged(self):
         for power in (2, 3):
             self.write("t.csv", "x,y\n" + "".join(f"{x},{x ** power}\n" for x in range(60)))

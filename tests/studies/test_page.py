@@ -80,16 +80,24 @@ class Page(StudyTest):
         self.assertEqual(self.table(self.report("s"), "results")[1][-1], "1 pending")
         self.refused(["report", "s", "--out", "a.yaml"], ".html")
 
-    @unittest.skipUnless(shutil.which("chromium"), "chromium is not installed")
-    def test_in_a_browser(self):
+    def seen_in_a_browser(self, page):
         reader = (pathlib.Path(__file__).parent / "use_page.js").read_text()
-        page = self.classifier_report().replace("<body>", "<body>" + BEFORE_PAGE)
+        page = page.replace("<body>", "<body>" + BEFORE_PAGE)
         self.write("used.html", f"{page}<script>{reader}</script>")
         dom = subprocess.run(["chromium", *CHROMIUM_FLAGS, f"--user-data-dir={self.folder}/profile",
                               "--dump-dom", (self.folder / "used.html").as_uri()],
                              capture_output=True, text=True, timeout=180, check=True).stdout
-        seen = json.loads(html.unescape(re.search('<pre id="seen">({.*})</pre>', dom)[1]))
+        return json.loads(html.unescape(re.search('<pre id="seen">({.*})</pre>', dom)[1]))
 
+    @unittest.skipUnless(shutil.which("chromium"), "chromium is not installed")
+    def test_a_diverged_setting_does_not_stretch_the_axis(self):
+        self.sweep("optimizer.learning_rate=0.01,0.02,0.1,1e6")
+        self.assertTrue(0.1 <= self.seen_in_a_browser(self.report("s"))["effect_end"] < 1)
+
+    @unittest.skipUnless(shutil.which("chromium"), "chromium is not installed")
+    def test_in_a_browser(self):
+        seen = self.seen_in_a_browser(self.classifier_report())
+        self.assertGreaterEqual(seen.pop("effect_end"), 0.5)
         labels = ["name={}, learning_rate={}".format(*group["parameters"].values())
                   for group in self.groups]
         log = (self.folder / "s" / self.groups[0]["runs"][0] / "metrics.jsonl").read_text()

@@ -3,6 +3,7 @@
 import json
 import signal
 import unittest
+import zlib
 from xml.etree import ElementTree
 
 from harness import NO_PROGRAMS, ODD_NAMES, StudyTest, has_logged, quoted_values, wait_until
@@ -46,6 +47,34 @@ class Plot(StudyTest):
         for name, start in (("new/p.png", b"\x89PNG"), ("p.PDF", b"%PDF")):
             self.netkiln("plot", "s", "--out", name)
             self.assertTrue((self.folder / name).read_bytes().startswith(start))
+
+    def test_only_an_earlier_output_is_replaced(self):
+        self.sweep()
+        for command, name in (("plot", "p.svg"), ("plot", "p.png"), ("plot", "p.pdf"),
+                              ("report", "p.html")):
+            self.write(name, "mine")
+            self.refused([command, "s", "--out", name], name, "did not write")
+            self.assertEqual((self.folder / name).read_text(), "mine")
+            (self.folder / name).unlink()
+            self.netkiln(command, "s", "--out", name)
+            first = (self.folder / name).read_bytes()
+            self.netkiln(command, "s", "--out", name, "--title", "Again")
+            self.assertNotEqual((self.folder / name).read_bytes(), first)
+        chunks = (self.folder / "p.png").read_bytes()[8:]
+        while chunks:
+            end = 8 + int.from_bytes(chunks[:4], "big")
+            self.assertEqual(zlib.crc32(chunks[4:end]).to_bytes(4, "big"), chunks[end:end + 4])
+            chunks = chunks[end + 4:]
+        self.refused(["plot", "s", "--out", "a.yaml/p.svg"], "cannot make the folder")
+
+    def test_the_seed_of_the_split_keeps_its_name(self):
+        self.sweep("split.seed=1,2")
+        self.assertIn("split.seed=2", self.netkiln("plot", "s").stdout)
+
+    def test_curves_of_different_losses_get_a_warning(self):
+        self.sweep("loss=mse,mae")
+        self.assertIn("cannot be compared", self.netkiln("plot", "s").stderr)
+        self.assertEqual(self.netkiln("plot", "s", "--metric", "rmse").stderr, "")
 
     def test_odd_names_stay_text(self):
         self.sweep(quoted_values("name", ODD_NAMES))

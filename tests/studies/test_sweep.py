@@ -1,5 +1,6 @@
 """netkiln sweep on this machine."""
 
+import json
 import math
 import os
 import pathlib
@@ -85,6 +86,16 @@ class Grids(StudyTest):
         self.assertNotEqual(values_of(self.sweep(*space, "--trials", 3, out="other")),
                             values_of(few))
 
+    def test_random_draws_do_not_repeat(self):
+        units = "model.layers.hidden.units"
+        space = units + "={integer: [1, 6]}"
+        self.assertEqual(values_of(self.sweep(space, "--trials", 6), units), [1, 2, 3, 4, 5, 6])
+        self.assertIn("only 6 of the 9",
+                      self.netkiln("sweep", "a.yaml", space, "--trials", 9, "--out", "s").stderr)
+
+    def test_a_folder_that_cannot_be_made_is_bad_input(self):
+        self.refused(["sweep", "a.yaml", "--out", "a.yaml/s"], "cannot make a.yaml/s")
+
     def test_odd_values_get_safe_folders_and_stay_intact(self):
         paths = ["in/a b.csv", "in/it's \"c\",d.csv"]
         (self.folder / "in").mkdir()
@@ -147,8 +158,19 @@ class Again(StudyTest):
         self.assertEqual(self.sweep(RATE + "=0.01,0.1", out="moved"), groups)
 
     def test_a_run_that_was_lengthened_is_not_counted(self):
-        self.sweep()
-        self.netkiln("resume", self.runs()[0], "training.steps=80")
+        self.sweep("--seeds", 2)
+        longer, other = self.runs()
+        self.netkiln("resume", longer, "training.steps=800")
+        [group] = json.loads(self.netkiln("compare", "s", "--json").stdout)["groups"]
+        self.assertEqual(group["status"], {"altered": 1, "completed": 1})
+        self.assertEqual(group["metrics"]["validation"]["loss"]["mean"],
+                         run_json(other)["metrics"]["validation"]["loss"])
+        self.assertRegex(self.netkiln("compare", "s").stdout, "(?s)1 altered.*another length")
+        self.assertNotIn("800", self.netkiln("plot", "s").stdout)
+        self.netkiln("report", "s", "--out", "s.html")
+        both = json.loads(self.netkiln("compare", "s", longer, "--json").stdout)["groups"]
+        self.assertCountEqual([(each["parameters"], len(each["runs"])) for each in both],
+                              [({"training.steps": 60}, 1), ({"training.steps": 800}, 1)])
         self.refused(["sweep", "a.yaml", "--out", "s"], "another length")
 
     def test_a_stopped_sweep_ends_as_an_unbroken_one(self):
@@ -197,7 +219,7 @@ class BadInput(StudyTest):
                 ([RATE + "={log_uniform: [0, 1]}", "--trials", 2], "above 0"),
                 (["sweep.method=random"], "number of trials"),
                 (["--metric", "test.loss"], "test metric"),
-                (["--metric", "validation.rsme"], "validation.rmse"),
+                (["--metric", "validation.rsme"], "did you mean 'rmse'"),
                 (["loss=mse,mae", "--metric", "validation.loss"], "differ in their loss"),
                 (["loss=mse,mae", "metrics=[]"], "no other metric"),
                 (["seed=" + hundred, "training.steps=" + hundred, "--seeds", 3],

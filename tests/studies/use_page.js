@@ -9,6 +9,7 @@ addEventListener('load', () => {
     title: texts('h1')[0],
     toggles: texts('#toggles .group').map((text) => text.trim()),
     effects: chartsIn('effects').map((each) => each.options.scales.x.title.text),
+    effect_end: chartsIn('effects').at(-1).scales.x.max,
     curve_counts: [chart.data.datasets.length],
   };
   for (const selector of ['#toggles .group input', '#toggles .group + label input']) {

@@ -116,7 +116,9 @@ function settingAxis(key, values) {
 /** The ranking metric against one setting: a dot for each run, and a diamond for each mean. */
 function drawEffect(key, column) {
   const name = study.metric.replace('.', ' ');
-  const scale = settingAxis(key, study.groups.map((group) => group.values[column]));
+  // A setting with no result, such as a rate that diverged, would squeeze the others into a corner.
+  const measured = study.groups.filter((group) => group.mean !== null);
+  const scale = settingAxis(key, measured.map((group) => group.values[column]));
   const datasets = study.groups.flatMap((group, index) => {
     const x = scale.labels ? String(group.values[column]) : group.values[column];
     const marks = (results, style) => ({
