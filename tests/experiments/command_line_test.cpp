@@ -36,3 +36,13 @@ TEST_CASE("the profile has each layer's phases and oneDNN's kernels") {
   CHECK_THAT(outcome.out + outcome.err, has_text("layer 'hidden'") && has_text("backward") &&
                                             has_text("GFLOP/s") && !has_text("ref"));
 }
+
+// A process of its own, since a larger workspace left by an earlier layer would hide an overflow.
+TEST_CASE("a strided 1×1 convolution of a colour image stays within its memory") {
+  const Outcome outcome = Scratch().netkiln(
+      "run $SOURCE/experiments/quadratic.yaml training.steps=1 --quiet --threads 1 "
+      "'model.layers=[{type: dense, units: 768}, {type: reshape, shape: [16, 16, 3]}, "
+      "{type: conv2d, filters: 4, kernel: 1, stride: 2}, {type: dense, units: 1}]'");
+  CHECK(outcome.status == 0);
+  CHECK_THAT(outcome.out, has_text("completed after 1 step in"));
+}
