@@ -115,7 +115,7 @@ class RunLoop {
     return 0;
   }
 
-  void log(std::vector<Record> records) {
+  void log(std::vector<Record>&& records) {
     for (Record& record : records) {
       for (auto& [name, value] : record.values) {
         value = stored_figure(value);

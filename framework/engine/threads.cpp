@@ -8,7 +8,7 @@
 #include <netkiln/host.hpp>
 
 #include "engine/arena.hpp"
-#include "engine/machine.hpp"
+#include "support/machine.hpp"
 
 namespace netkiln {
 namespace {

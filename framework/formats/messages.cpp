@@ -1,12 +1,12 @@
 #include "formats/messages.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <limits>
 
 #include "support/console.hpp"
+#include "support/machine.hpp"
 #include "support/text.hpp"
 
 namespace netkiln {
@@ -43,7 +43,7 @@ std::string counted(Index count, const std::string& one, const std::string& many
 }
 
 double memory_bytes() {
-  static const auto bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  static const double bytes = available_memory_bytes();
   return bytes;
 }
 

@@ -45,7 +45,8 @@ void require_free_name(const std::string& name, Kind kind) {
 std::string struct_name(const std::string& name, const std::string& kind) {
   std::string text;
   bool starts_word = true;
-  for (const char letter : name.ends_with('_' + kind) ? name : name + '_' + kind) {
+  const std::string words = name.ends_with('_' + kind) ? name : name + '_' + kind;
+  for (const char letter : words) {
     if (letter != '_') {
       text += starts_word ? static_cast<char>(std::toupper(letter)) : letter;
     }

@@ -11,9 +11,9 @@
 #include <future>
 
 #include "archive/train_run.hpp"
-#include "engine/machine.hpp"
 #include "engine/threads.hpp"
 #include "support/files.hpp"
+#include "support/machine.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 #include "sweep/board.hpp"

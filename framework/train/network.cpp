@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "engine/machine.hpp"
 #include "engine/plan.hpp"
+#include "support/machine.hpp"
 #include "support/text.hpp"
 #include "train/weights.hpp"
 

@@ -47,7 +47,7 @@ TEST_CASE_METHOD(TableRun, "run.json has the result, the provenance and every fi
   CHECK(run.at("provenance").at("data").at(0).at("sha256") == sha256sum("table.csv"));
   for (const char* key :
        {"version", "commit", "build_id", "compiler", "onednn", "tbb", "cpu", "instruction_set"}) {
-    CHECK(run.at("provenance").at("platform").at(key) != "");
+    CHECK_FALSE(run.at("provenance").at("platform").at(key).get<std::string>().empty());
   }
   CHECK_THAT(run.dump(), !has_text("hunter2"));
   CHECK(run.at("files").size() == 5);

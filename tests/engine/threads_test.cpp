@@ -2,9 +2,9 @@
 
 #include <atomic>
 
-#include "engine/machine.hpp"
 #include "engine/stages.hpp"
 #include "support/catch.hpp"
+#include "support/machine.hpp"
 #include "support/scratch.hpp"
 
 using namespace netkiln;

@@ -5,8 +5,8 @@ namespace netkiln::test {
 namespace {
 
 void require_passed(const ProbeReport& report) {
-  CAPTURE(report.refused);
-  CHECK(report.findings == std::vector<std::string>{});
+  CAPTURE(report.refused, report.findings);
+  CHECK(report.findings.empty());
   CHECK_FALSE(report.checked.empty());
 }
 

@@ -21,7 +21,8 @@ TEST_CASE(
     // Large enough for the engine to share the rows out.
     const std::string wide = "netkiln run " + path +
                              ".yaml training.steps=3 training.batch_size=all dataset.points=4000";
-    folder.must(wide + " --threads 1 --out one && " + wide + " --threads 3 --out three");
+    folder.must(wide + " --threads 1 --out one");
+    folder.must(wide + " --threads 3 --out three");
     folder.must("cmp one/model.safetensors three/model.safetensors");
     ++tried;
   }

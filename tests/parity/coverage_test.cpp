@@ -68,5 +68,6 @@ TEST_CASE("every built-in has a parity case or a stated reason, and not both") {
     CHECK(used.count(name) + exempt.erase(name) == 1);
   }
   INFO("these have a reason, but do not exist");
-  CHECK(exempt == std::set<std::string>{});
+  CAPTURE(exempt);
+  CHECK(exempt.empty());
 }

@@ -104,7 +104,7 @@ void init_experiment(const InitRequest& request) {
   }
   note(counted(draft.rows, "row") + "; " + draft.task_reason);
   for (const auto& [option, comment] : draft.comments) {
-    note(option + ": " + comment);
+    note(std::string(option).append(": ").append(comment));
   }
   if (!draft.method.empty()) {
     note("split.method: " + draft.method + ", as " + draft.method_reason);

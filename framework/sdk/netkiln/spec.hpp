@@ -2,6 +2,7 @@
 
 #include <netkiln/option_traits.hpp>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -26,10 +27,10 @@ class Spec {
 
   /// The default is the field's value in a new T.
   template <class Field, class Owner>
-  Option& option(std::string name, Field Owner::*field, std::string help) {
+  Option& option(std::string_view name, Field Owner::*field, std::string_view help) {
     return description_.options.emplace_back(
-        Option{.name = std::move(name),
-               .help = std::move(help),
+        Option{.name = std::string(name),
+               .help = std::string(help),
                .type = OptionTraits<Field>::type(),
                .default_value = OptionTraits<Field>::write(defaults_.*field),
                .assign = [field](void* owner, const Value& value, const Registry& registry) {

@@ -1,4 +1,4 @@
-#include "engine/machine.hpp"
+#include "support/machine.hpp"
 
 #include <unistd.h>
 
