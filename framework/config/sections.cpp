@@ -56,8 +56,7 @@ void TrainingSection::describe(Spec<TrainingSection>& spec) {
               "Stops when validation no longer improves, and keeps the best weights. `{}` turns "
               "it on with its defaults.");
   spec.option("augment", &S::augment, "Random changes to the training rows.");
-  spec.option("precision", &S::precision, "The number format of the arithmetic.")
-      .one_of({"f32", "bf16"});
+  spec.option("precision", &S::precision, "The number format of the arithmetic.").one_of({"f32"});
 }
 
 void LoggingSection::describe(Spec<LoggingSection>& spec) {

@@ -6,8 +6,8 @@
 #include <netkiln/shape.hpp>
 #include <thread>
 
-#include "engine/arena.hpp"
 #include "engine/denormals.hpp"
+#include "engine/enqueue.hpp"
 
 namespace netkiln {
 namespace {
@@ -156,7 +156,7 @@ void StageRunner::run() {
   state_->wanted_turns.value += std::ssize(state_->stages);
   for (int worker = 1; worker < state_->workers; ++worker) {
     if (state_->arrive(worker)) {
-      arena().enqueue([state = state_, worker] { state->help(worker); });
+      enqueue([state = state_, worker] { state->help(worker); });
     }
   }
   state_->work(0);

@@ -3,11 +3,13 @@
 #include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 
 #include <memory>
 #include <netkiln/host.hpp>
 
-#include "engine/arena.hpp"
+#include "engine/enqueue.hpp"
 #include "support/machine.hpp"
 
 namespace netkiln {
@@ -18,11 +20,18 @@ struct ThreadPool {
   // Without it, TBB never starts more threads than there are cores.
   tbb::global_control limit;
   tbb::task_arena arena;
+  tbb::task_group enqueued;
 
   explicit ThreadPool(int threads)
       : count(threads),
         limit(tbb::global_control::max_allowed_parallelism, threads),
         arena(threads) {}
+
+  ~ThreadPool() {
+    if (arena.is_active()) {
+      arena.execute([this] { enqueued.wait(); });
+    }
+  }
 };
 
 std::unique_ptr<ThreadPool>& thread_pool() {
@@ -44,10 +53,12 @@ void use_threads(int count) {
 
 int thread_count() { return thread_pool()->count; }
 
-tbb::task_arena& arena() { return thread_pool()->arena; }
+void enqueue(std::function<void()> task) {
+  thread_pool()->arena.enqueue(thread_pool()->enqueued.defer(std::move(task)));
+}
 
 void parallel_for(Index count, const std::function<void(Index)>& task) {
-  arena().execute([&] { tbb::parallel_for(Index{0}, count, task); });
+  thread_pool()->arena.execute([&] { tbb::parallel_for(Index{0}, count, task); });
 }
 
 }  // namespace netkiln

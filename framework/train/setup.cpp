@@ -46,10 +46,6 @@ void check_learning(Setup& setup) {
     throw InputError("the model has no trainable parameters",
                      "add a layer that has some, such as dense", experiment.place("model.layers"));
   }
-  if (experiment.training.precision != "f32") {
-    throw InputError("this version of netkiln trains in f32 only", "set 'precision: f32'",
-                     experiment.place("training.precision"));
-  }
 }
 
 void check_measuring(Setup& setup) {
