@@ -2,6 +2,7 @@
 set(folders
     sdk
     support
+    products
     onednn
     formats
     config

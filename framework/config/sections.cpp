@@ -56,7 +56,10 @@ void TrainingSection::describe(Spec<TrainingSection>& spec) {
               "Stops when validation no longer improves, and keeps the best weights. `{}` turns "
               "it on with its defaults.");
   spec.option("augment", &S::augment, "Random changes to the training rows.");
-  spec.option("precision", &S::precision, "The number format of the arithmetic.").one_of({"f32"});
+  spec.option("precision", &S::precision,
+              "`bf16` rounds the factors of large products while training, which is faster on CPUs "
+              "that have the instructions. Weights, sums and evaluation stay f32.")
+      .one_of({"f32", "bf16"});
 }
 
 void LoggingSection::describe(Spec<LoggingSection>& spec) {

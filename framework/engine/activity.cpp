@@ -61,7 +61,7 @@ std::string Profile::report(double steps, double rows) const {
     total += seconds_in(activity);
   }
   std::vector<std::vector<std::string>> table{
-      {"part", "phase", "µs a step", "share", "GFLOP/s a core", "oneDNN kernels"}};
+      {"part", "phase", "µs a step", "share", "GFLOP/s a core", "kernels"}};
   for (const Activity& activity : activities_) {
     if (const double seconds = seconds_in(activity); seconds > 0) {
       const double rate = activity.flops_per_row * rows / seconds / 1e9;

@@ -25,7 +25,7 @@ Plan::Plan(const Model& model, const Loss* loss, Index batch_rows, Index seed,
       loss_(loss),
       partition_(model, batch_rows, rule.has_value()),
       workers_(workers_for(partition_)),
-      workspace_(model, partition_, seed, workers_),
+      workspace_(model, partition_, seed, workers_, rule ? rule->precision : Precision::f32),
       shard_losses_(partition_.shards),
       runner_(build_stages(rule), workers_) {
   for (int worker = 0; worker < workers_; ++worker) {

@@ -11,6 +11,7 @@ namespace netkiln {
 struct UpdateRule {
   const Optimizer& optimizer;
   std::optional<double> clip_norm;
+  Precision precision = Precision::f32;
 
   /// Each stretch of weights can be updated as soon as its gradient is known, while it is in cache.
   bool fused() const { return optimizer.elementwise() && !clip_norm; }

@@ -46,8 +46,13 @@ double Workspace::bytes(const Model& model, const Partition& partition, int work
   return bytes;
 }
 
-Workspace::Workspace(const Model& model, const Partition& partition, Index seed, int workers)
-    : model_(model), partition_(partition), plan_(model, partition), workers_(workers) {
+Workspace::Workspace(const Model& model, const Partition& partition, Index seed, int workers,
+                     Precision precision)
+    : model_(model),
+      partition_(partition),
+      precision_(precision),
+      plan_(model, partition),
+      workers_(workers) {
   for (const Index width : plan_.widths()) {
     buffers_.emplace_back(width * partition.batch_rows);
   }
@@ -121,6 +126,7 @@ Pass Workspace::pass(int node, RowRange rows, int worker) {
           .batch_rows = rows_,
           .training = partition_.training,
           .frozen = owner.frozen,
+          .precision = precision_,
           .random = memory.random.fork(step_),
           .inputs = {own.inputs.data(), owner.inputs.size()},
           .output = value(node, rows),

@@ -14,7 +14,8 @@ struct RowRange {
 /// All the memory of a batch in flight, and the views of it that layers receive.
 class Workspace {
  public:
-  Workspace(const Model& model, const Partition& partition, Index seed, int workers);
+  Workspace(const Model& model, const Partition& partition, Index seed, int workers,
+            Precision precision);
 
   /// What a workspace would allocate.
   static double bytes(const Model& model, const Partition& partition, int workers);
@@ -66,6 +67,7 @@ class Workspace {
 
   const Model& model_;
   const Partition& partition_;
+  Precision precision_;
   MemoryPlan plan_;
   std::vector<Buffer> buffers_;
   std::vector<Buffer> gradient_storage_;

@@ -3,6 +3,8 @@
 
 #include "onednn/convolution_kernels.hpp"
 #include "onednn/image.hpp"
+#include "products/packing.hpp"
+#include "products/products.hpp"
 
 namespace netkiln {
 namespace {
@@ -17,7 +19,8 @@ Index floats_in(const dnnl::memory::desc& layout) {
 
 auto convolution_key(const Convolution& convolution, Index images = 1) {
   return onednn::window_key(convolution.input, convolution.window, convolution.filters,
-                            convolution.groups, convolution.has_bias, images);
+                            convolution.groups, convolution.has_bias, convolution.precision,
+                            images);
 }
 
 onednn::Primitive make_reorder(const dnnl::memory::desc& from, const dnnl::memory::desc& to,
@@ -30,6 +33,10 @@ onednn::Primitive make_reorder(const dnnl::memory::desc& from, const dnnl::memor
   }
   return {dnnl::reorder::primitive_desc(onednn::engine(), from, onednn::engine(), to, attributes),
           {DNNL_ARG_FROM, DNNL_ARG_TO}};
+}
+
+bool is_reference(const dnnl::primitive_desc_base& kernel) {
+  return std::string_view(kernel.impl_info_str()).starts_with("ref");
 }
 
 /// How a pass that reads the weights calls oneDNN. The layout that a kernel likes depends on the
@@ -47,7 +54,7 @@ template <class Describe>
 CallPlan plan_calls(const Convolution& convolution, Describe describe) {
   constexpr Index many_images = 64;
   const auto alone = describe(convolution, 1, {});
-  if (!std::string_view(alone.impl_info_str()).starts_with("ref")) {
+  if (!is_reference(alone)) {
     return {alone.weights_desc(), false};
   }
   return {describe(convolution, many_images, {}).weights_desc(), true};
@@ -55,28 +62,48 @@ CallPlan plan_calls(const Convolution& convolution, Describe describe) {
 
 /// The packed weights hold the forward pass's layout, then the backward pass's.
 struct CallPlans {
+  /// With the precision that is really used.
+  Convolution convolution;
   CallPlan forward;
   CallPlan backward;
-  Index backward_start;
+
+  Index backward_start() const { return floats_in(forward.layout); }
+  Index packed_floats() const { return backward_start() + floats_in(backward.layout); }
 };
 
-const CallPlans& call_plans(const Convolution& convolution) {
-  return onednn::cached(convolution_key(convolution), [&] {
-    const CallPlan forward = plan_calls(convolution, onednn::forward_kernel);
-    return CallPlans{forward, plan_calls(convolution, onednn::input_gradient_kernel),
-                     floats_in(forward.layout)};
+/// It takes whole vectors of channels, and a kernel for each pass.
+bool gains_from_bf16(const Convolution& convolution) {
+  const Index channel_step = floats_per_line * convolution.groups;
+  return convolution.input.last() % channel_step == 0 && convolution.filters % channel_step == 0 &&
+         !is_reference(onednn::forward_kernel(convolution, 1, {})) &&
+         !is_reference(onednn::input_gradient_kernel(convolution, 1, {})) &&
+         !is_reference(onednn::weight_gradient_kernel(convolution, 1));
+}
+
+const CallPlans& call_plans(const Convolution& asked) {
+  return onednn::cached(convolution_key(asked), [&] {
+    const bool rounds = asked.precision == Precision::bf16 && gains_from_bf16(asked);
+    const Convolution used = asked.in(rounds ? Precision::bf16 : Precision::f32);
+    return CallPlans{used, plan_calls(used, onednn::forward_kernel),
+                     plan_calls(used, onednn::input_gradient_kernel)};
   });
 }
 
-/// Where this thread's kernels write gradients in their own layout.
-float* gradient_staging(Index floats) {
-  struct alignas(64) Line {
-    std::array<float, floats_per_line> values;
-  };
-  thread_local std::vector<Line> lines;
-  lines.resize(std::max<std::size_t>(lines.size(), floats / floats_per_line + 1));
-  return lines.front().values.data();
+/// Images as the kernels read them. They stay valid until `staging` is used again.
+const void* factors(const Convolution& convolution, ConstTensor images,
+                    products::Staging& staging) {
+  if constexpr (products::has_x86_kernels) {
+    if (convolution.precision == Precision::bf16) {
+      return products::round_to_pairs({images.data, 1, images.size(), images.size()}, staging).data;
+    }
+  }
+  return images.data;
 }
+
+thread_local products::Staging input_staging;
+thread_local products::Staging output_staging;
+/// Where the kernels write a weight gradient in their own layout.
+thread_local products::Staging weight_staging;
 
 struct WeightGradientPass {
   onednn::Primitive compute;
@@ -99,8 +126,9 @@ Index packed_size(const Convolution& convolution) {
                          ", over the limit of 500 million values",
                      "use fewer filters or a smaller kernel");
   }
-  const CallPlans& plans = call_plans(convolution);
-  return plans.backward_start + floats_in(plans.backward.layout);
+  const Precision lowest = is_supported(Precision::bf16) ? Precision::bf16 : Precision::f32;
+  return std::max(call_plans(convolution.in(Precision::f32)).packed_floats(),
+                  call_plans(convolution.in(lowest)).packed_floats());
 }
 
 void pack_weights(const Convolution& convolution, std::span<const float> weights,
@@ -112,19 +140,21 @@ void pack_weights(const Convolution& convolution, std::span<const float> weights
                      make_reorder(plain, plans.backward.layout)};
   });
   forward({weights.data(), packed.data()});
-  backward({weights.data(), &packed[plans.backward_start]});
+  backward({weights.data(), &packed[plans.backward_start()]});
 }
 
 void convolve(const Convolution& convolution, ConstTensor input, std::span<const float> packed,
               std::span<const float> bias, Tensor output) {
-  const CallPlan& plan = call_plans(convolution).forward;
-  const Index images = plan.images(input.rows);
+  const CallPlans& plans = call_plans(convolution);
+  const Index images = plans.forward.images(input.rows);
   const auto& primitive = onednn::cached(convolution_key(convolution, images), [&] {
-    return onednn::Primitive(onednn::forward_kernel(convolution, images, plan.demand()),
-                             {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_BIAS, DNNL_ARG_DST});
+    return onednn::Primitive(
+        onednn::forward_kernel(plans.convolution, images, plans.forward.demand()),
+        {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_BIAS, DNNL_ARG_DST});
   });
   for (Index row = 0; row < input.rows; row += images) {
-    primitive({&input(row, 0), packed.data(), bias.data(), &output(row, 0)});
+    primitive({factors(plans.convolution, input.slice(row, images), input_staging), packed.data(),
+               bias.data(), &output(row, 0)});
   }
 }
 
@@ -134,21 +164,24 @@ void convolve_backward(const Convolution& convolution, ConstTensor output_gradie
   const Index images = plans.backward.images(output_gradient.rows);
   const auto& primitive = onednn::cached(convolution_key(convolution, images), [&] {
     return onednn::Primitive(
-        onednn::input_gradient_kernel(convolution, images, plans.backward.demand()),
+        onednn::input_gradient_kernel(plans.convolution, images, plans.backward.demand()),
         {DNNL_ARG_DIFF_DST, DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_SRC});
   });
   for (Index row = 0; row < output_gradient.rows; row += images) {
-    primitive({&output_gradient(row, 0), &packed[plans.backward_start], &input_gradient(row, 0)});
+    primitive({factors(plans.convolution, output_gradient.slice(row, images), output_staging),
+               &packed[plans.backward_start()], &input_gradient(row, 0)});
   }
 }
 
 void add_weight_gradient(const Convolution& convolution, ConstTensor input,
                          ConstTensor output_gradient, std::span<float> weight_gradient) {
+  const Convolution& used = call_plans(convolution).convolution;
   const WeightGradientPass& pass = onednn::cached(convolution_key(convolution, input.rows), [&] {
-    return make_weight_gradient_pass(convolution, input.rows);
+    return make_weight_gradient_pass(used, input.rows);
   });
-  float* weights = gradient_staging(pass.weight_floats);
-  pass.compute({input.data, output_gradient.data, weights});
+  float* weights = weight_staging.room_for(pass.weight_floats);
+  pass.compute({factors(used, input, input_staging), factors(used, output_gradient, output_staging),
+                weights});
   pass.add_to_plain({weights, weight_gradient.data()});
 }
 

@@ -17,15 +17,22 @@ dnnl::memory::dims weight_dims(const Convolution& convolution) {
   return extents;
 }
 
-/// A convolution in oneDNN's terms.
+enum class Result { output, input, weights };
+
+/// A convolution in oneDNN's terms, for the pass that computes `result` or its gradient.
 struct ConvolutionTerms {
   dnnl::memory::desc input, output, weights, bias;
   dnnl::memory::dims stride, gaps, before, after;
 
-  ConvolutionTerms(const Convolution& convolution, Index images, const Layout& layout = {})
-      : input(describe_images(images, convolution.input)),
-        output(describe_images(images, convolution.output())),
-        weights(layout.value_or(dnnl::memory::desc(weight_dims(convolution), f32, Tag::any))),
+  ConvolutionTerms(const Convolution& convolution, Result result, Index images,
+                   const Layout& layout = {})
+      : input(describe_images(images, convolution.input,
+                              result == Result::input ? f32 : factor_type(convolution))),
+        output(describe_images(images, convolution.output(),
+                               result == Result::output ? f32 : factor_type(convolution))),
+        weights(layout.value_or(dnnl::memory::desc(
+            weight_dims(convolution), result == Result::weights ? f32 : factor_type(convolution),
+            Tag::any))),
         bias(convolution.has_bias ? dnnl::memory::desc({convolution.filters}, f32, Tag::a)
                                   : dnnl::memory::desc()),
         stride(dims(convolution.window.stride)),
@@ -38,7 +45,7 @@ struct ConvolutionTerms {
 
 dnnl::convolution_forward::primitive_desc forward_kernel(const Convolution& convolution,
                                                          Index images, const Layout& weights) {
-  const ConvolutionTerms c(convolution, images, weights);
+  const ConvolutionTerms c(convolution, Result::output, images, weights);
   const auto training = dnnl::prop_kind::forward_training;
 #if DNNL_VERSION_MAJOR >= 3
   return {engine(), training, direct, c.input,  c.weights, c.bias,
@@ -53,7 +60,7 @@ dnnl::convolution_forward::primitive_desc forward_kernel(const Convolution& conv
 
 dnnl::convolution_backward_data::primitive_desc input_gradient_kernel(
     const Convolution& convolution, Index images, const Layout& weights) {
-  const ConvolutionTerms c(convolution, images, weights);
+  const ConvolutionTerms c(convolution, Result::input, images, weights);
   const auto hint = forward_kernel(convolution, images, {});
 #if DNNL_VERSION_MAJOR >= 3
   return {engine(), direct,   c.input, c.weights, c.output,    c.stride,
@@ -68,7 +75,7 @@ dnnl::convolution_backward_data::primitive_desc input_gradient_kernel(
 
 dnnl::convolution_backward_weights::primitive_desc weight_gradient_kernel(
     const Convolution& convolution, Index images) {
-  const ConvolutionTerms c(convolution, images);
+  const ConvolutionTerms c(convolution, Result::weights, images);
   const auto hint = forward_kernel(convolution, images, {});
 #if DNNL_VERSION_MAJOR >= 3
   return {engine(), direct,   c.input, c.weights, c.output,    c.stride,
@@ -79,6 +86,10 @@ dnnl::convolution_backward_weights::primitive_desc weight_gradient_kernel(
           engine(),
           hint};
 #endif
+}
+
+dnnl::memory::data_type factor_type(const Convolution& convolution) {
+  return convolution.precision == Precision::bf16 ? dnnl::memory::data_type::bf16 : f32;
 }
 
 dnnl::memory::desc plain_weights(const Convolution& convolution) {

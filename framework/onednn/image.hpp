@@ -6,8 +6,9 @@
 
 namespace netkiln::onednn {
 
-inline dnnl::memory::desc describe_images(Index count, const Shape& image) {
-  return {{count, image[2], image[0], image[1]}, f32, dnnl::memory::format_tag::nhwc};
+inline dnnl::memory::desc describe_images(Index count, const Shape& image,
+                                          dnnl::memory::data_type type = f32) {
+  return {{count, image[2], image[0], image[1]}, type, dnnl::memory::format_tag::nhwc};
 }
 
 inline dnnl::memory::dims dims(Pair pair) { return {pair.height, pair.width}; }

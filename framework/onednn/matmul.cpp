@@ -1,11 +1,10 @@
-#include <algorithm>
-#include <memory>
 #include <netkiln/matmul.hpp>
+#include <netkiln/vectorize.hpp>
 #include <stdexcept>
 
-#include "onednn/narrow_matmul.hpp"
 #include "onednn/primitive.hpp"
-#include "onednn/small_matmul.hpp"
+#include "onednn/runtime.hpp"
+#include "products/products.hpp"
 
 namespace netkiln {
 namespace {
@@ -41,64 +40,52 @@ void run_matmul(ConstMatrix left, ConstMatrix right, Matrix product, bool adds) 
       {left.data, right.data, product.data});
 }
 
-/// The kernels walk down an operand's lines without packing them. Lines that lie a large power of
-/// two apart all fall into the same few cache sets, which halves the speed.
-bool crowds_cache(Index stride) { return stride % 256 == 0; }
-
-/// A copy of a matrix with contiguous rows, at a stride that does not crowd the cache.
-ConstMatrix spread_copy(ConstMatrix view, std::vector<float>& storage) {
-  constexpr Index line = 16;
-  const Index stride = view.columns + (crowds_cache(view.columns) ? line : 0);
-  storage.resize(std::max<std::size_t>(storage.size(), view.rows * stride + line));
-  void* start = storage.data();
-  std::size_t room = storage.size() * sizeof(float);
-  auto* copy = static_cast<float*>(std::align(line * sizeof(float), sizeof(float), start, room));
-  for (Index row = 0; row < view.rows; ++row) {
-    std::copy_n(view.data + row * view.row_stride, view.columns, copy + row * stride);
+/// Returns false where oneDNN is as fast as netkiln's own kernels.
+bool multiply_if_faster(ConstMatrix left, ConstMatrix right, Matrix product, bool adds,
+                        Precision precision) {
+  if constexpr (products::has_x86_kernels) {
+    const auto run = [&](std::string_view name, auto kernel) {
+      onednn::note_kernel(name);
+      kernel(left, right, product, adds);
+      return true;
+    };
+    if (products::is_narrow(left, right)) {
+      return run("netkiln:narrow", products::multiply_narrow);
+    }
+    if (precision == Precision::bf16 && products::repays_rounding(left, right)) {
+      return run("netkiln:panels_bf16", products::multiply_panels_bf16);
+    }
+    if (products::repays_panels(left, right)) {
+      return run("netkiln:panels", products::multiply_panels);
+    }
   }
-  return {copy, view.rows, view.columns, stride};
+  return false;
 }
 
-void multiply_large(ConstMatrix left, ConstMatrix right, Matrix product, bool adds) {
-  constexpr Index uses_that_repay_a_copy = 32;
-  constexpr Index panel_columns = 96;
-  thread_local std::vector<float> left_storage;
-  thread_local std::vector<float> right_storage;
-  if (crowds_cache(left.column_stride) && right.columns >= uses_that_repay_a_copy) {
-    left = spread_copy(left.transposed(), left_storage).transposed();
-  }
-  if (!crowds_cache(right.row_stride) || left.rows < uses_that_repay_a_copy) {
-    run_matmul(left, right, product, adds);
-    return;
-  }
-  for (Index first = 0; first < right.columns; first += panel_columns) {
-    const Index count = std::min(panel_columns, right.columns - first);
-    run_matmul(left, spread_copy(right.column_range(first, count), right_storage),
-               product.column_range(first, count), adds);
-  }
-}
-
-void multiply_matrices(ConstMatrix left, ConstMatrix right, Matrix product, bool adds) {
+void multiply_matrices(ConstMatrix left, ConstMatrix right, Matrix product, bool adds,
+                       Precision precision) {
   if (left.columns != right.rows || left.rows != product.rows || right.columns != product.columns) {
     const auto text = [](ConstMatrix view) { return Shape{view.rows, view.columns}.text(); };
     throw std::invalid_argument("matmul: " + text(left) + " times " + text(right) +
                                 " does not give " + text(product));
   }
-  if (onednn::is_small_product(left, right)) {
-    onednn::multiply_small(left, right, product, adds);
-  } else if (!onednn::multiply_if_narrow(left, right, product, adds)) {
-    multiply_large(left, right, product, adds);
+  if (products::is_small(left, right)) {
+    onednn::note_kernel("netkiln:small");
+    products::multiply_small(left, right, product, adds);
+  } else if (vector_unit() == VectorUnit::baseline ||
+             !multiply_if_faster(left, right, product, adds, precision)) {
+    run_matmul(left, right, product, adds);
   }
 }
 
 }  // namespace
 
-void matmul(ConstMatrix left, ConstMatrix right, Matrix product) {
-  multiply_matrices(left, right, product, false);
+void matmul(ConstMatrix left, ConstMatrix right, Matrix product, Precision precision) {
+  multiply_matrices(left, right, product, false, precision);
 }
 
-void matmul_add(ConstMatrix left, ConstMatrix right, Matrix product) {
-  multiply_matrices(left, right, product, true);
+void matmul_add(ConstMatrix left, ConstMatrix right, Matrix product, Precision precision) {
+  multiply_matrices(left, right, product, true, precision);
 }
 
 }  // namespace netkiln

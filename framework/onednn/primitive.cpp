@@ -17,10 +17,11 @@ struct alignas(64) CacheLine {
 struct ThreadState {
   dnnl::stream stream{engine()};
   std::vector<CacheLine> scratchpad;
-  std::vector<std::string>* kernels = nullptr;
 
   ThreadState() { omp_set_num_threads(1); }
 };
+
+thread_local std::vector<std::string>* recorded_kernels = nullptr;
 
 ThreadState& this_thread() {
   thread_local ThreadState state;
@@ -42,7 +43,13 @@ dnnl::primitive_attr attributes() {
   return attributes;
 }
 
-void record_kernels(std::vector<std::string>* names) { this_thread().kernels = names; }
+void record_kernels(std::vector<std::string>* names) { recorded_kernels = names; }
+
+void note_kernel(std::string_view name) {
+  if (recorded_kernels != nullptr && std::ranges::count(*recorded_kernels, name) == 0) {
+    recorded_kernels->emplace_back(name);
+  }
+}
 
 Primitive::Primitive(const dnnl::primitive_desc_base& description,
                      std::initializer_list<int> arguments)
@@ -75,9 +82,7 @@ void Primitive::operator()(std::initializer_list<const void*> addresses) const {
       dnnl_primitive_execute(primitive_.get(), thread.stream.get(),
                              static_cast<int>(arguments_.size()), arguments_.data()),
       "a oneDNN primitive failed");
-  if (thread.kernels != nullptr && std::ranges::count(*thread.kernels, kernel_) == 0) {
-    thread.kernels->push_back(kernel_);
-  }
+  note_kernel(kernel_);
 }
 
 }  // namespace netkiln::onednn

@@ -3,18 +3,27 @@
 #include <dnnl.h>
 #include <dnnl_debug.h>
 
+#include <netkiln/precision.hpp>
 #include <netkiln/vectorize.hpp>
 
 namespace netkiln {
+namespace {
+
+/// An instruction set's bits include those of every set below it.
+bool has_instructions(unsigned set) { return (dnnl_get_effective_cpu_isa() & set) == set; }
+
+}  // namespace
+
+bool is_supported(Precision precision) {
+  return precision == Precision::f32 || has_instructions(dnnl_cpu_isa_avx512_core_bf16);
+}
 
 VectorUnit vector_unit() {
   static const VectorUnit unit = [] {
-    // An instruction set's bits include those of every set below it.
-    const auto has = [](unsigned set) { return (dnnl_get_effective_cpu_isa() & set) == set; };
-    if (has(dnnl_cpu_isa_avx512_core)) {
+    if (has_instructions(dnnl_cpu_isa_avx512_core)) {
       return VectorUnit::avx512;
     }
-    return has(dnnl_cpu_isa_avx2) ? VectorUnit::avx2 : VectorUnit::baseline;
+    return has_instructions(dnnl_cpu_isa_avx2) ? VectorUnit::avx2 : VectorUnit::baseline;
   }();
   return unit;
 }

@@ -6,6 +6,7 @@
 
 #include "engine/plan.hpp"
 #include "loader/first_use.hpp"
+#include "onednn/runtime.hpp"
 #include "train/batches.hpp"
 #include "train/cautions.hpp"
 #include "train/network.hpp"
@@ -37,6 +38,18 @@ void count_steps(Setup& setup) {
   setup.total_steps = training.steps
                           ? *training.steps
                           : Shape{training.epochs.value_or(0), setup.steps_per_epoch}.size();
+}
+
+void choose_precision(Setup& setup) {
+  const Experiment& experiment = setup.network.experiment;
+  setup.precision = experiment.training.precision == "bf16" ? Precision::bf16 : Precision::f32;
+  if (!is_supported(setup.precision)) {
+    throw InputError(
+        fmt::format("bf16 needs AVX-512 with its bf16 instructions, and only {} is available here",
+                    onednn::instruction_set()),
+        "set 'precision: f32', or train on a CPU that has them, such as AMD's from Zen 4 on",
+        experiment.place("training.precision"));
+  }
 }
 
 void check_learning(Setup& setup) {
@@ -105,7 +118,8 @@ Setup set_up(const Experiment& experiment, PreparedData data) {
   setup.warnings = setup.data.warnings;
   std::vector<Diagnostic> errors;
   const auto check_augmenting = [](Setup& checked) { make_transforms(checked.network); };
-  for (const auto check : {count_steps, check_learning, check_measuring, +check_augmenting}) {
+  for (const auto check :
+       {count_steps, choose_precision, check_learning, check_measuring, +check_augmenting}) {
     try {
       check(setup);
     } catch (const InputError& error) {

@@ -39,6 +39,7 @@ struct Setup {
   Index batch_rows = 0;
   Index steps_per_epoch = 0;
   Index total_steps = 0;
+  Precision precision = Precision::f32;
   /// What training needs beside the data.
   double memory_bytes = 0;
   /// How many threads the plan can keep busy.

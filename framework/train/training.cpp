@@ -38,7 +38,7 @@ struct Training::State {
   Index log_every = experiment.logging.every.steps(setup.steps_per_epoch);
   Index evaluate_every = experiment.logging.evaluate_every.steps(setup.steps_per_epoch);
   Plan plan{setup.network.model, setup.network.loss.get(), setup.batch_rows, experiment.seed,
-            UpdateRule{*optimizer, experiment.training.clip_norm}};
+            UpdateRule{*optimizer, experiment.training.clip_norm, setup.precision}};
   Batches batches{setup};
   Meter meter{setup.network};
   std::optional<Evaluator> evaluator;

@@ -128,12 +128,12 @@ struct Conv2dLayer : Layer {
   }
 
   void pack(const Pass& pass) const override {
-    pack_weights(convolution, pass.parameters[0], pass.packed);
+    pack_weights(convolution.in(pass.precision), pass.parameters[0], pass.packed);
   }
 
   void forward(const Pass& pass) const override {
     const std::span<const float> addends = bias ? pass.parameters[1] : std::span<float>();
-    convolve(convolution, pass.input(), pass.packed, addends, pass.output);
+    convolve(convolution.in(pass.precision), pass.input(), pass.packed, addends, pass.output);
   }
 
   void backward(const Pass& pass) const override {
@@ -141,7 +141,7 @@ struct Conv2dLayer : Layer {
       if (samples_input()) {
         add_sampled_weight_gradient(pass);
       } else {
-        add_weight_gradient(convolution, pass.input(), pass.output_gradient,
+        add_weight_gradient(convolution.in(pass.precision), pass.input(), pass.output_gradient,
                             pass.parameter_gradients[0]);
       }
       if (bias) {
@@ -150,7 +150,8 @@ struct Conv2dLayer : Layer {
       }
     }
     if (!pass.input_gradient().empty()) {
-      convolve_backward(convolution, pass.output_gradient, pass.packed, pass.input_gradient());
+      convolve_backward(convolution.in(pass.precision), pass.output_gradient, pass.packed,
+                        pass.input_gradient());
     }
   }
 

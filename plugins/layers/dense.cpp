@@ -68,7 +68,7 @@ struct Dense : SlicedLayer {
   void backward(const Pass& pass) const override {
     if (!pass.parameter_gradients.empty()) {
       matmul_add(matrix(pass.output_gradient).transposed(), matrix(pass.input()),
-                 matrix(pass.parameter_gradients[0], outputs_, inputs_));
+                 matrix(pass.parameter_gradients[0], outputs_, inputs_), pass.precision);
       if (bias) {
         bias_loops::add_column_sums(matrix(pass.output_gradient),
                                     pass.parameter_gradients[1].data());
@@ -107,7 +107,7 @@ struct Dense : SlicedLayer {
     const ColumnRange part = columns_of(outputs_, slice);
     const Matrix output = matrix(pass.output).column_range(part.first, part.count);
     matmul(matrix(pass.input()), weights(pass).row_range(part.first, part.count).transposed(),
-           output);
+           output, pass.precision);
     if (bias) {
       bias_loops::add_to_each_row(pass.parameters[1].data() + part.first, output);
     }
@@ -116,7 +116,7 @@ struct Dense : SlicedLayer {
   void backward_slice(const Pass& pass, Slice slice) const override {
     const ColumnRange part = columns_of(inputs_, slice);
     matmul(matrix(pass.output_gradient), weights(pass).column_range(part.first, part.count),
-           matrix(pass.input_gradient()).column_range(part.first, part.count));
+           matrix(pass.input_gradient()).column_range(part.first, part.count), pass.precision);
   }
 
   void tile_gradient(const Pass& pass, const Tile& tile, std::span<float> gradient) const override {
@@ -127,7 +127,7 @@ struct Dense : SlicedLayer {
     }
     const Index rows = tile.count / inputs_;
     matmul(matrix(pass.output_gradient).column_range(tile.first / inputs_, rows).transposed(),
-           matrix(pass.input()), matrix(gradient, rows, inputs_));
+           matrix(pass.input()), matrix(gradient, rows, inputs_), pass.precision);
   }
 
   bool export_onnx(OnnxNode& node) const override {

@@ -92,7 +92,7 @@ TEST_CASE("a wrong value gives one error that says what is wanted") {
       {"metrics=[f1, f1]", "lists 'f1' twice"},
       {"training=3", "must be a map"},
       {"training.shuffle=maybe", "true or false"},
-      {"training.precision=bf16", "f32"},
+      {"training.precision=f16", "bf16"},
       {"training.early_stopping.metric=test.loss", "names a test metric"},
       {"training.early_stopping.metric=train.loss", "cannot use the split 'train'"},
       {"training.early_stopping.metric=f1", "add it to 'metrics'"},

@@ -9,7 +9,8 @@ using namespace netkiln;
 
 namespace {
 
-/// Small whole numbers, so that every sum is exact, with `gap` unused values after each line.
+/// Small whole numbers, so that every sum is exact in any precision, with `gap` unused values after
+/// each line.
 struct OwnedMatrix {
   std::vector<float> values;
   Matrix view;
@@ -33,12 +34,12 @@ struct OwnedMatrix {
 }  // namespace
 
 TEST_CASE("matmul equals the schoolbook product on a fast kernel, and writes nothing else") {
-  const Random random = Random(0, "matmul").fork(GENERATE(range(0, 600)));
+  const Random random = Random(0, "matmul").fork(GENERATE(range(0, 700)));
   const std::vector<Index> sizes{1, 1, 2, 3, 8, 10, 16, 17, 50, 256, 261};
   const auto size = [&](Index draw) { return sizes[random.below(std::ssize(sizes), draw)]; };
   const auto coin = [&](Index draw) { return random.below(2, draw) == 1; };
   const Index rows = size(0);
-  const Index depth = size(1);
+  const Index depth = size(1) + (size(0) < 200 && coin(9) ? 790 : 0);
   const Index columns = size(2);
   const bool adds = coin(3);
   const OwnedMatrix left(random.fork(0), rows, depth, coin(4), coin(5) ? 3 : 0);
@@ -56,9 +57,11 @@ TEST_CASE("matmul equals the schoolbook product on a fast kernel, and writes not
   }
   std::vector<std::string> kernels;
   onednn::record_kernels(&kernels);
-  (adds ? matmul_add : matmul)(left.view, right.view, product.view);
+  const bool rounds = coin(10) && is_supported(Precision::bf16);
+  (adds ? matmul_add : matmul)(left.view, right.view, product.view,
+                               rounds ? Precision::bf16 : Precision::f32);
   onednn::record_kernels(nullptr);
-  CAPTURE(rows, depth, columns, adds, coin(4), coin(5), coin(6), coin(7), coin(8));
+  CAPTURE(rows, depth, columns, adds, rounds, coin(4), coin(5), coin(6), coin(7), coin(8));
   CHECK((product.values == expected.values));
   for (const std::string& kernel : kernels) {
     CHECK_THAT(kernel, !has_text("ref"));

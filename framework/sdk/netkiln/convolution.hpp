@@ -1,5 +1,6 @@
 #pragma once
 
+#include <netkiln/precision.hpp>
 #include <netkiln/tensor.hpp>
 #include <netkiln/window.hpp>
 
@@ -13,15 +14,20 @@ struct Convolution {
   Index groups = 1;
   Window window = {};
   bool has_bias = false;
+  /// Weights must be packed in the precision that they are used in.
+  Precision precision = Precision::f32;
 
+  Convolution in(Precision other) const {
+    return {input, filters, groups, window, has_bias, other};
+  }
   Shape output() const { return window.output(input, filters); }
   Shape weight_shape() const {
     return {filters, input.last() / groups, window.kernel.height, window.kernel.width};
   }
 };
 
-/// The floats that `pack_weights` fills with the layouts that this CPU's kernels read.
-/// Throws InputError if the weights are too many.
+/// The floats that `pack_weights` fills with the layouts that this CPU's kernels read, in any
+/// precision. Throws InputError if the weights are too many.
 Index packed_size(const Convolution& convolution);
 void pack_weights(const Convolution& convolution, std::span<const float> weights,
                   std::span<float> packed);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <netkiln/precision.hpp>
 #include <netkiln/tensor.hpp>
 
 namespace netkiln {
@@ -36,9 +37,11 @@ MatrixView<T> matrix(std::span<T> values, Index rows, Index columns) {
   return {values.data(), rows, columns, columns};
 }
 
-/// `product = left × right` on oneDNN, in the calling thread. `product` is not transposed.
-void matmul(ConstMatrix left, ConstMatrix right, Matrix product);
+/// `product = left × right`, in the calling thread. `product` is not transposed.
+void matmul(ConstMatrix left, ConstMatrix right, Matrix product,
+            Precision precision = Precision::f32);
 /// `product += left × right`.
-void matmul_add(ConstMatrix left, ConstMatrix right, Matrix product);
+void matmul_add(ConstMatrix left, ConstMatrix right, Matrix product,
+                Precision precision = Precision::f32);
 
 }  // namespace netkiln

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <netkiln/precision.hpp>
 #include <netkiln/random.hpp>
 #include <netkiln/tensor.hpp>
 #include <span>
@@ -14,6 +15,8 @@ struct Pass {
   Index batch_rows = 0;
   bool training = false;
   bool frozen = false;
+  /// To hand on to `matmul` or a `Convolution`. Outside training it is always f32.
+  Precision precision = Precision::f32;
   /// This layer's own numbers for this step, the same in `forward` and `backward`.
   Random random = {};
 

@@ -1,11 +1,11 @@
-#include "onednn/small_matmul.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cstring>
 #include <netkiln/vectorize.hpp>
 
-namespace netkiln::onednn {
+#include "products/products.hpp"
+
+namespace netkiln::products {
 namespace {
 
 using Lanes = float __attribute__((vector_size(32)));
@@ -91,7 +91,7 @@ class SmallProduct {
 
 }  // namespace
 
-bool is_small_product(ConstMatrix left, ConstMatrix right) {
+bool is_small(ConstMatrix left, ConstMatrix right) {
   return right.columns <= most_columns && right.rows <= most_depth &&
          left.rows * right.rows * std::max(right.columns, lane_count) <= most_multiplications;
 }
@@ -113,4 +113,4 @@ void multiply_small(ConstMatrix left, ConstMatrix right, Matrix product, bool ad
   });
 }
 
-}  // namespace netkiln::onednn
+}  // namespace netkiln::products
