@@ -22,6 +22,7 @@ MemoryPlan::MemoryPlan(const Model& model, const Partition& partition)
       plan_backward(model, partition, position);
     }
   }
+  assign_buffers(model, partition);
 }
 
 int MemoryPlan::last_use(const Node& node, const Partition& partition, int position) const {
@@ -56,10 +57,11 @@ void MemoryPlan::plan_forward(const Model& model, const Partition& partition) {
     }
     const int first = node.inputs.empty() ? none : nodes_[node.inputs[0]].value;
     const auto is_first = [&](int input) { return nodes_[input].value == first; };
-    if (node.setup.in_place && held_until_[first] == position &&
-        widths_[first] == node.shape.size() && std::ranges::count_if(node.inputs, is_first) == 1) {
+    if (node.setup.in_place && leases_[first].until == position &&
+        leases_[first].width == node.shape.size() &&
+        std::ranges::count_if(node.inputs, is_first) == 1) {
       buffers.value = first;
-      held_until_[first] = needed_until[position];
+      leases_[first].until = needed_until[position];
     } else {
       buffers.value = acquire(node.shape.size(), position, needed_until[position]);
     }
@@ -85,9 +87,9 @@ void MemoryPlan::plan_backward(const Model& model, const Partition& partition, i
     const bool writes_first = wanted && nodes_[owner].gradient == none;
     const int until = writes_first ? last_use(model.nodes()[owner], partition, owner) : now;
     int buffer = nodes_[position].gradient;
-    if (node.setup.in_place && targets.empty() && held_until_[buffer] == now &&
-        widths_[buffer] == width) {
-      held_until_[buffer] = until;
+    if (node.setup.in_place && targets.empty() && leases_[buffer].until == now &&
+        leases_[buffer].width == width) {
+      leases_[buffer].until = until;
     } else {
       buffer = acquire(width, now, until);
     }
@@ -99,29 +101,65 @@ void MemoryPlan::plan_backward(const Model& model, const Partition& partition, i
 }
 
 int MemoryPlan::acquire(Index width, int now, int until) {
-  // The buffer that was freed last is the likeliest to be in the cache.
-  int best = none;
-  for (int buffer = 0; buffer < std::ssize(widths_); ++buffer) {
-    if (widths_[buffer] == width && held_until_[buffer] < now &&
-        (best == none || held_until_[buffer] > held_until_[best])) {
-      best = buffer;
-    }
-  }
-  if (best == none) {
-    best = static_cast<int>(widths_.size());
-    widths_.push_back(width);
-    held_until_.push_back(until);
-  }
-  held_until_[best] = until;
-  return best;
+  leases_.push_back({width, now, until});
+  return static_cast<int>(leases_.size()) - 1;
 }
 
-double MemoryPlan::bytes_per_row() const {
-  double floats = 0;
-  for (const Index width : widths_) {
-    floats += static_cast<double>(width);
+bool MemoryPlan::stays_in_one_task(const Lease& lease, const Model& model,
+                                   const Partition& partition) const {
+  const int count = static_cast<int>(nodes_.size());
+  for (int moment = lease.from; moment <= lease.until; ++moment) {
+    if (moment == last_moment()) {
+      return false;
+    }
+    if (moment == count) {
+      continue;
+    }
+    const bool forward = moment < count;
+    const int position = forward ? moment : backward_moment(moment);
+    const Slicing& slicing = partition.slicings[position];
+    // A layer writes its inputs' gradients only after the wait for its sums.
+    const bool waits =
+        partition.sums_batch(model.nodes()[position]) && (forward || moment > lease.from);
+    if (waits || (forward ? slicing.forward : slicing.backward) > 0) {
+      return false;
+    }
   }
-  return floats * sizeof(float);
+  return true;
+}
+
+void MemoryPlan::assign_buffers(const Model& model, const Partition& partition) {
+  std::vector<int> assigned;
+  std::vector<int> held_until;
+  for (const Lease& lease : leases_) {
+    const bool is_local = stays_in_one_task(lease, model, partition);
+    // The buffer that was freed last is the likeliest to be in the cache.
+    int best = none;
+    for (int buffer = 0; buffer < std::ssize(buffers_); ++buffer) {
+      if (buffers_[buffer].width == lease.width && buffers_[buffer].is_local == is_local &&
+          held_until[buffer] < lease.from &&
+          (best == none || held_until[buffer] > held_until[best])) {
+        best = buffer;
+      }
+    }
+    if (best == none) {
+      best = static_cast<int>(buffers_.size());
+      buffers_.push_back({lease.width, is_local});
+      held_until.emplace_back();
+    }
+    held_until[best] = lease.until;
+    assigned.push_back(best);
+  }
+  const auto resolve = [&](int& lease) { lease = lease == none ? none : assigned[lease]; };
+  for (NodeBuffers& node : nodes_) {
+    resolve(node.value);
+    resolve(node.gradient);
+    resolve(node.saved);
+    for (GradientTarget& target : node.input_gradients) {
+      resolve(target.buffer);
+      resolve(target.total);
+    }
+  }
 }
 
 }  // namespace netkiln

@@ -19,6 +19,14 @@ class MemoryPlan {
     int total = none;
   };
 
+  struct BufferSpec {
+    /// Floats a row.
+    Index width;
+    /// No content of it outlives a shard's task. So each worker needs room for one shard alone,
+    /// which is still in its cache from the shard before.
+    bool is_local;
+  };
+
   struct NodeBuffers {
     int value = none;
     int gradient = none;
@@ -29,15 +37,21 @@ class MemoryPlan {
   MemoryPlan(const Model& model, const Partition& partition);
 
   const NodeBuffers& operator[](int node) const { return nodes_[node]; }
-  /// Each buffer's floats a row.
-  const std::vector<Index>& widths() const { return widths_; }
-  double bytes_per_row() const;
+  const std::vector<BufferSpec>& buffers() const { return buffers_; }
 
  private:
+  /// Room that is held between two moments. Nodes refer to leases until those have their buffers.
+  struct Lease {
+    Index width;
+    int from;
+    int until;
+  };
+
   void plan_forward(const Model& model, const Partition& partition);
   void plan_backward(const Model& model, const Partition& partition, int position);
-  /// A buffer that is free at `now`, held until `until`.
   int acquire(Index width, int now, int until);
+  bool stays_in_one_task(const Lease& lease, const Model& model, const Partition& partition) const;
+  void assign_buffers(const Model& model, const Partition& partition);
 
   /// A step's moments: each node's forward pass, the loss, each backward pass, the update.
   int backward_moment(int node) const { return 2 * static_cast<int>(nodes_.size()) - node; }
@@ -48,8 +62,9 @@ class MemoryPlan {
   std::vector<NodeBuffers> nodes_;
   /// For each node, itself or the node of which it is a view.
   std::vector<int> owners_;
-  std::vector<Index> widths_;
-  std::vector<int> held_until_;
+  /// In the order of their starts.
+  std::vector<Lease> leases_;
+  std::vector<BufferSpec> buffers_;
 };
 
 }  // namespace netkiln

@@ -22,6 +22,10 @@ struct Partition {
   std::vector<bool> needs_gradient;
 
   bool tiled(int node) const { return !slicings[node].tiles.empty(); }
+  /// The layer needs the whole batch's sums before each of its passes.
+  bool sums_batch(const Node& node) const {
+    return training && node.setup.batch_sums > 0 && !node.frozen;
+  }
   bool inputs_need_gradient(const Node& node) const;
   /// The most tasks that can run at once.
   int widest_stage() const;

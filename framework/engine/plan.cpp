@@ -43,7 +43,7 @@ std::vector<Stage> Plan::build_stages(const std::optional<UpdateRule>& rule) {
   builder.add_forward();
   builder.add_shard_work(
       profile_.activity("the loss", "evaluate"),
-      [this](RowRange rows, int shard, int /*worker*/) { evaluate_loss(rows, shard); });
+      [this](RowRange rows, int shard, int worker) { evaluate_loss(rows, shard, worker); });
   if (!rule) {
     return std::move(builder).finish();
   }
@@ -58,14 +58,14 @@ void Plan::gather(RowRange rows, int worker) {
   const Index width = model_.input_width();
   const std::span<float> scratch = gathered_[worker].all().first(width);
   if (model_.input_count() == 1) {
-    batch_->gather(rows.first, workspace_.value(0, rows), scratch);
+    batch_->gather(rows.first, workspace_.value(0, rows, worker), scratch);
     return;
   }
   const Tensor joined{gathered_[worker].data() + width, rows.count, width};
   batch_->gather(rows.first, joined, scratch);
   Index column = 0;
   for (int input = 0; input < model_.input_count(); ++input) {
-    const Tensor values = workspace_.value(input, rows);
+    const Tensor values = workspace_.value(input, rows, worker);
     for (Index row = 0; row < rows.count; ++row) {
       std::copy_n(&joined(row, column), values.width, values.row(row).begin());
     }
@@ -73,11 +73,11 @@ void Plan::gather(RowRange rows, int worker) {
   }
 }
 
-void Plan::evaluate_loss(RowRange rows, int shard) {
+void Plan::evaluate_loss(RowRange rows, int shard, int worker) {
   if (!batch_->targets.empty()) {
-    shard_losses_[shard].sum = loss_->evaluate({outputs().slice(rows.first, rows.count),
-                                                batch_->targets.slice(rows.first, rows.count),
-                                                workspace_.output_gradient(rows), loss_scale_});
+    shard_losses_[shard].sum = loss_->evaluate(
+        {outputs().slice(rows.first, rows.count), batch_->targets.slice(rows.first, rows.count),
+         workspace_.output_gradient(rows, worker), loss_scale_});
   }
 }
 
@@ -97,7 +97,7 @@ BatchLoss Plan::run(const Batch& batch) {
 }
 
 ConstTensor Plan::outputs() const {
-  return workspace_.value(static_cast<int>(model_.nodes().size()) - 1, workspace_.whole_batch());
+  return workspace_.value(static_cast<int>(model_.nodes().size()) - 1, workspace_.whole_batch(), 0);
 }
 
 }  // namespace netkiln

@@ -52,7 +52,7 @@ class Plan {
 
   std::vector<Stage> build_stages(const std::optional<UpdateRule>& rule);
   void gather(RowRange rows, int worker);
-  void evaluate_loss(RowRange rows, int shard);
+  void evaluate_loss(RowRange rows, int shard, int worker);
 
   const Model& model_;
   const Loss* loss_;

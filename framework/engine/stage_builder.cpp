@@ -102,7 +102,7 @@ void StageBuilder::add_backward() {
 void StageBuilder::add_batch_sums(int position, Activity& activity,
                                   Workspace::Direction direction) {
   const Node& node = model_.nodes()[position];
-  if (node.setup.batch_sums == 0 || !partition_.training || node.frozen) {
+  if (!partition_.sums_batch(node)) {
     return;
   }
   add_shard_work(activity, [=, layer = node.layer.get(), memory = workspace_](
@@ -168,10 +168,9 @@ void StageBuilder::add_node_backward(int position) {
     });
   }
   if (workspace_->has_gradients_to_merge(position)) {
-    add_shard_work(activity,
-                   [=, memory = workspace_](RowRange rows, int /*shard*/, int /*worker*/) {
-                     memory->merge_gradients(position, rows);
-                   });
+    add_shard_work(activity, [=, memory = workspace_](RowRange rows, int /*shard*/, int worker) {
+      memory->merge_gradients(position, rows, worker);
+    });
   }
 }
 

@@ -153,6 +153,16 @@ void StageRunner::run() {
     state_->run_alone();
     return;
   }
+  const auto start = std::chrono::steady_clock::now();
+  if (pace_.shares()) {
+    run_shared();
+  } else {
+    state_->run_alone();
+  }
+  pace_.record(std::chrono::steady_clock::now() - start);
+}
+
+void StageRunner::run_shared() {
   state_->wanted_turns.value += std::ssize(state_->stages);
   for (int worker = 1; worker < state_->workers; ++worker) {
     if (state_->arrive(worker)) {

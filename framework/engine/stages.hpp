@@ -4,6 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "engine/pace.hpp"
+
 namespace netkiln {
 
 /// Tasks that may run in any order, on any thread.
@@ -25,8 +27,12 @@ class StageRunner {
 
  private:
   struct State;
+
+  void run_shared();
+
   /// Shared with threads that linger.
   std::shared_ptr<State> state_;
+  Pace pace_;
 };
 
 }  // namespace netkiln

@@ -33,9 +33,12 @@ double scratch_floats(const Model& model, const Partition& partition) {
 }  // namespace
 
 double Workspace::bytes(const Model& model, const Partition& partition, int workers) {
-  double bytes =
-      MemoryPlan(model, partition).bytes_per_row() * static_cast<double>(partition.batch_rows);
-  bytes += scratch_floats(model, partition) * sizeof(float) * workers;
+  double bytes = scratch_floats(model, partition) * sizeof(float) * workers;
+  const MemoryPlan plan(model, partition);
+  for (const auto& [width, is_local] : plan.buffers()) {
+    const Index rows = is_local ? partition.shard_rows * workers : partition.batch_rows;
+    bytes += static_cast<double>(rows) * static_cast<double>(width) * sizeof(float);
+  }
   for (int position = 0; position < std::ssize(model.nodes()); ++position) {
     const Node& node = model.nodes()[position];
     bytes += static_cast<double>(node.setup.packed) * sizeof(float);
@@ -53,8 +56,10 @@ Workspace::Workspace(const Model& model, const Partition& partition, Index seed,
       precision_(precision),
       plan_(model, partition),
       workers_(workers) {
-  for (const Index width : plan_.widths()) {
-    buffers_.emplace_back(width * partition.batch_rows);
+  for (const auto& [width, is_local] : plan_.buffers()) {
+    for (Buffer& copy : buffers_.emplace_back(is_local ? workers : 1)) {
+      copy = Buffer(width * (is_local ? partition.shard_rows : partition.batch_rows));
+    }
   }
   std::size_t most_inputs = 0;
   for (int position = 0; position < std::ssize(model.nodes()); ++position) {
@@ -102,16 +107,21 @@ int Workspace::filled_shards() const {
   return static_cast<int>((rows_ + partition_.shard_rows - 1) / partition_.shard_rows);
 }
 
-Tensor Workspace::view(int buffer, RowRange rows) const {
+Tensor Workspace::view(int buffer, RowRange rows, int worker) const {
   if (buffer == MemoryPlan::none) {
     return {};
   }
-  const Index width = plan_.widths()[buffer];
-  return {buffers_[buffer].data() + rows.first * width, rows.count, width};
+  const auto [width, is_local] = plan_.buffers()[buffer];
+  if (!is_local) {
+    return {buffers_[buffer].front().data() + rows.first * width, rows.count, width};
+  }
+  // A pass over the whole batch has no use for a local buffer, and would not fit in it.
+  return {rows.count <= partition_.shard_rows ? buffers_[buffer][worker].data() : nullptr,
+          rows.count, width};
 }
 
-Tensor Workspace::output_gradient(RowRange rows) const {
-  return view(plan_[static_cast<int>(nodes_.size()) - 1].gradient, rows);
+Tensor Workspace::output_gradient(RowRange rows, int worker) const {
+  return view(plan_[static_cast<int>(nodes_.size()) - 1].gradient, rows, worker);
 }
 
 Pass Workspace::pass(int node, RowRange rows, int worker) {
@@ -119,7 +129,7 @@ Pass Workspace::pass(int node, RowRange rows, int worker) {
   const NodeMemory& memory = nodes_[node];
   WorkerMemory& own = workers_[worker];
   for (std::size_t i = 0; i < owner.inputs.size(); ++i) {
-    own.inputs[i] = value(owner.inputs[i], rows);
+    own.inputs[i] = value(owner.inputs[i], rows, worker);
   }
   return {.rows = rows.count,
           .first_row = rows.first,
@@ -129,9 +139,9 @@ Pass Workspace::pass(int node, RowRange rows, int worker) {
           .precision = precision_,
           .random = memory.random.fork(step_),
           .inputs = {own.inputs.data(), owner.inputs.size()},
-          .output = value(node, rows),
+          .output = value(node, rows, worker),
           .parameters = owner.parameters,
-          .saved = view(plan_[node].saved, rows),
+          .saved = view(plan_[node].saved, rows, worker),
           .scratch = own.scratch.all().first(std::min(
               own.scratch.size(), owner.setup.scratch + rows.count * owner.setup.scratch_per_row)),
           .packed = memory.packed.all(),
@@ -144,9 +154,9 @@ Pass Workspace::backward_pass(int node, RowRange rows, int worker) {
   const auto& targets = plan_[node].input_gradients;
   std::vector<Tensor>& gradients = workers_[worker].input_gradients;
   for (std::size_t i = 0; i < targets.size(); ++i) {
-    gradients[i] = view(targets[i].buffer, rows);
+    gradients[i] = view(targets[i].buffer, rows, worker);
   }
-  result.output_gradient = view(plan_[node].gradient, rows);
+  result.output_gradient = view(plan_[node].gradient, rows, worker);
   result.input_gradients = {gradients.data(), targets.size()};
   return result;
 }
@@ -156,11 +166,12 @@ bool Workspace::has_gradients_to_merge(int node) const {
                              [](const auto& target) { return target.total != MemoryPlan::none; });
 }
 
-void Workspace::merge_gradients(int node, RowRange rows) const {
+void Workspace::merge_gradients(int node, RowRange rows, int worker) const {
   for (const MemoryPlan::GradientTarget& target : plan_[node].input_gradients) {
-    const Tensor total = view(target.total, rows);
-    for_each_index(total.size(),
-                   [total, part = view(target.buffer, rows)](Index i) { total[i] += part[i]; });
+    const Tensor total = view(target.total, rows, worker);
+    for_each_index(total.size(), [total, part = view(target.buffer, rows, worker)](Index i) {
+      total[i] += part[i];
+    });
   }
 }
 

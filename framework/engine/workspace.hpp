@@ -27,15 +27,17 @@ class Workspace {
   RowRange shard(int number) const;
   int filled_shards() const;
 
-  Tensor value(int node, RowRange rows) const { return view(plan_[node].value, rows); }
-  Tensor output_gradient(RowRange rows) const;
+  Tensor value(int node, RowRange rows, int worker) const {
+    return view(plan_[node].value, rows, worker);
+  }
+  Tensor output_gradient(RowRange rows, int worker) const;
 
   /// Valid until the worker's next call.
   Pass pass(int node, RowRange rows, int worker);
   /// The same with the gradients of the output and the inputs.
   Pass backward_pass(int node, RowRange rows, int worker);
   /// Adds the input gradients that a node wrote aside to those of the inputs' other readers.
-  void merge_gradients(int node, RowRange rows) const;
+  void merge_gradients(int node, RowRange rows, int worker) const;
   bool has_gradients_to_merge(int node) const;
 
   /// One shard's gradient of each parameter. Empty where the layer is not to compute them.
@@ -63,13 +65,14 @@ class Workspace {
   };
 
   NodeMemory allocate_node(int position, Index seed);
-  Tensor view(int buffer, RowRange rows) const;
+  Tensor view(int buffer, RowRange rows, int worker) const;
 
   const Model& model_;
   const Partition& partition_;
   Precision precision_;
   MemoryPlan plan_;
-  std::vector<Buffer> buffers_;
+  /// For each of the plan's buffers: the batch's one, or if it is local each worker's.
+  std::vector<std::vector<Buffer>> buffers_;
   std::vector<Buffer> gradient_storage_;
   std::vector<NodeMemory> nodes_;
   std::vector<WorkerMemory> workers_;

@@ -95,6 +95,8 @@ void copy_rows(ConstMatrix source, Matrix target) {
     const float* from = source.data + row * source.row_stride;
     for (Index column = 0; column < source.columns; column += 2 * line) {
       const Index rest = source.columns - column;
+      __builtin_prefetch(from + 2 * source.row_stride + column);
+      __builtin_prefetch(from + 2 * source.row_stride + column + line);
       _mm512_storeu_si512(target.data + row * target.row_stride + column / 2,
                           rounded(from + column, rest, from + column + line, rest - line));
     }
@@ -110,6 +112,8 @@ void copy_rows(ConstMatrix source, Matrix target) {
     const float* from = source.data + row * source.row_stride;
     for (Index column = 0; column < source.columns; column += line) {
       const Index rest = source.columns - column;
+      __builtin_prefetch(from + 16 * source.row_stride + column);
+      __builtin_prefetch(from + 17 * source.row_stride + column);
       const __m512i both = rounded(from + column, rest, from + source.row_stride + column,
                                    row + 1 < source.rows ? rest : 0);
       _mm512_storeu_si512(target.data + row / 2 * target.row_stride + column,

@@ -140,7 +140,9 @@ ConstMatrix prepare_panel(ConstMatrix right) {
       return right;
     }
   }
-  return copy_by_rows(right, panel_staging);
+  const bool is_compact =
+      right.column_stride == 1 && right.row_stride < 256 && right.columns % Unit::lanes == 0;
+  return is_compact ? right : copy_by_rows(right, panel_staging);
 }
 
 template <class Unit>
@@ -179,7 +181,9 @@ void multiply_panels(ConstMatrix left, ConstMatrix right, Matrix product, bool a
 }
 
 bool repays_panels(ConstMatrix left, ConstMatrix right) {
+  constexpr Index multiplications_that_repay_a_call = 500'000;
   return right.column_stride != 1 ||
+         left.rows * left.columns * right.columns < multiplications_that_repay_a_call ||
          (left.rows >= 32 && (crowds_cache(right.row_stride) || crowds_cache(left.column_stride)));
 }
 

@@ -144,7 +144,11 @@ void require_memory(const Network& network, double bytes) {
 Index evaluation_rows(const Model& model) {
   constexpr double budget_bytes = 32e6;
   constexpr double most_rows = 512;
-  const double row_bytes = MemoryPlan(model, Partition(model, 1, false)).bytes_per_row();
+  const MemoryPlan plan(model, Partition(model, 1, false));
+  double row_bytes = 0;
+  for (const MemoryPlan::BufferSpec& buffer : plan.buffers()) {
+    row_bytes += static_cast<double>(buffer.width) * sizeof(float);
+  }
   return static_cast<Index>(
       std::bit_floor(static_cast<unsigned>(std::clamp(budget_bytes / row_bytes, 1.0, most_rows))));
 }
