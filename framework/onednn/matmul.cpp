@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <netkiln/matmul.hpp>
 #include <netkiln/vectorize.hpp>
 #include <stdexcept>
@@ -69,7 +70,11 @@ void multiply_matrices(ConstMatrix left, ConstMatrix right, Matrix product, bool
     throw std::invalid_argument("matmul: " + text(left) + " times " + text(right) +
                                 " does not give " + text(product));
   }
-  if (products::is_small(left, right)) {
+  if (left.columns == 0 || product.rows == 0 || product.columns == 0) {
+    for (Index row = 0; !adds && row < product.rows; ++row) {
+      std::fill_n(product.data + row * product.row_stride, product.columns, 0.0F);
+    }
+  } else if (products::is_small(left, right)) {
     onednn::note_kernel("netkiln:small");
     products::multiply_small(left, right, product, adds);
   } else if (vector_unit() == VectorUnit::baseline ||

@@ -35,7 +35,7 @@ struct OwnedMatrix {
 
 TEST_CASE("matmul equals the schoolbook product on a fast kernel, and writes nothing else") {
   const Random random = Random(0, "matmul").fork(GENERATE(range(0, 700)));
-  const std::vector<Index> sizes{1, 1, 2, 3, 8, 10, 16, 17, 50, 256, 261};
+  const std::vector<Index> sizes{0, 1, 1, 2, 3, 8, 10, 16, 17, 50, 256, 261};
   const auto size = [&](Index draw) { return sizes[random.below(std::ssize(sizes), draw)]; };
   const auto coin = [&](Index draw) { return random.below(2, draw) == 1; };
   const Index rows = size(0);
