@@ -9,6 +9,7 @@ import json
 import os
 import pathlib
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -19,15 +20,17 @@ from workloads import HERE, WORKLOADS
 
 VARIANTS = {"pytorch": ["eager", "compile"], "jax": ["scan", "step"],
             "tensorflow": ["graph", "xla"]}
+OWN_VARIANTS = ["bf16", "one_thread"]
 # The workload that is also timed from start to exit. Its model computes alike in evaluation.
 TIMED_TO_ACCURACY = "mnist_sigmoid"
+CPU_INFO = pathlib.Path("/proc/cpuinfo")
 AVX2_ONLY = {"ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_ENABLE_INSTRUCTIONS": "AVX2",
              "ATEN_CPU_CAPABILITY": "avx2", "XLA_FLAGS": "--xla_cpu_max_isa=AVX2"}
 
 
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    variants = [variant for own in VARIANTS.values() for variant in own]
+    variants = [variant for own in VARIANTS.values() for variant in own] + OWN_VARIANTS
     for flag, names in (("workloads", WORKLOADS), ("peers", VARIANTS), ("variants", variants)):
         parser.add_argument(f"--{flag}", nargs="*", choices=list(names), default=list(names),
                             metavar="NAME", help=f"any of {', '.join(names)} (all)")
@@ -60,9 +63,15 @@ def level_the_field(arguments):
     os.environ.update(AVX2_ONLY if arguments.avx2 else {})
 
 
-def measure_peak(arguments):
+def measure_peak(arguments, threads):
     return json.loads(subprocess.check_output(
-        [arguments.fma_peak.resolve(), str(arguments.threads), *["--avx2"] * arguments.avx2]))
+        [arguments.fma_peak.resolve(), str(threads), *["--avx2"] * arguments.avx2]))
+
+
+def own_variants(arguments):
+    has_bf16 = "avx512_bf16" in CPU_INFO.read_text() and not arguments.avx2
+    possible = {"bf16": has_bf16, "one_thread": arguments.threads > 1}
+    return [variant for variant in arguments.variants if possible.get(variant)]
 
 
 def take_turns(contestants, entries, turn):
@@ -88,18 +97,22 @@ def measure(name, contestants, arguments):
         entry["reached"] = {"accuracy": arguments.accuracy, **contestant.reach(arguments.accuracy)}
 
     entries = [{"name": one.name, "peer": one.peer, "step_seconds": []} for one in contestants]
+    # On a shared machine the peak drifts, so it takes its turn too.
+    peaks = []
     try:
-        for turn in [warm_up] + [time_steps] * arguments.rounds:
-            take_turns(contestants, entries, turn)
+        take_turns(contestants, entries, warm_up)
+        for _ in range(arguments.rounds):
+            peaks.append(measure_peak(arguments, arguments.threads)["gflops"])
+            take_turns(contestants, entries, time_steps)
     finally:
         for contestant in contestants:
             contestant.close()
     if name == TIMED_TO_ACCURACY and arguments.accuracy:
         take_turns(contestants, entries, reach)
-    return entries
+    return entries, statistics.median(peaks)
 
 
-def run_workload(name, arguments, peak_gflops):
+def run_workload(name, arguments):
     # The plan is built with the parity tests' PyTorch model.
     sys.path.append(os.environ["PYTHONPATH"])
     from plan import write_plan
@@ -112,28 +125,32 @@ def run_workload(name, arguments, peak_gflops):
         variants = set(arguments.variants) - ({"scan"} if plan["is_convolutional"] else set())
         peers = [Peer(peer, variant, folder, arguments.threads) for peer in arguments.peers
                  for variant in VARIANTS[peer] if variant in variants]
-        entries = measure(name, [Netkiln(program, plan, folder), *peers], arguments)
+        ours = [Netkiln(program, plan, folder, variant)
+                for variant in [None, *own_variants(arguments)]]
+        entries, peak_gflops = measure(name, ours + peers, arguments)
     if "failure" in entries[0]:
         raise SystemExit(f"bench: netkiln failed: {entries[0]['failure']}")
     report.summarize(entries, plan, peak_gflops)
     report.print_workload(name, entries)
-    return {"batch": plan["batch"], "flops_a_step": plan["flops"], "contestants": entries}
+    return {"batch": plan["batch"], "flops_a_step": plan["flops"], "peak_gflops": peak_gflops,
+            "contestants": entries}
 
 
 def main():
     arguments = parse_arguments()
     sys.stdout.reconfigure(line_buffering=True)
     level_the_field(arguments)
-    peak = measure_peak(arguments)
-    model = re.search(r"model name\s*: (.*)", pathlib.Path("/proc/cpuinfo").read_text())
+    peak = measure_peak(arguments, arguments.threads)
+    model = re.search(r"model name\s*: (.*)", CPU_INFO.read_text())
     cpu = model[1] if model else os.uname().machine
-    print(f"{cpu}, {arguments.threads} threads, {peak['vectors']}: peak {peak['gflops']} GFLOP/s")
-    workloads = {name: run_workload(name, arguments, peak["gflops"])
-                 for name in arguments.workloads}
-    again = measure_peak(arguments)["gflops"]
-    if abs(again / peak["gflops"] - 1) > 0.05:
-        print(f"warning: the peak is now {again} GFLOP/s, so other work has shared these cores, "
-              "and the figures are not to be trusted", file=sys.stderr)
+    gain = peak["gflops"] / measure_peak(arguments, 1)["gflops"]
+    print(f"{cpu}, {arguments.threads} threads, {peak['vectors']}: peak {peak['gflops']} GFLOP/s, "
+          f"{gain:.2f}× one thread's")
+    workloads = {name: run_workload(name, arguments) for name in arguments.workloads}
+    peaks = [peak["gflops"], *(workload["peak_gflops"] for workload in workloads.values())]
+    if max(peaks) > 1.05 * min(peaks):
+        print(f"warning: the peak moved between {min(peaks):.0f} and {max(peaks):.0f} GFLOP/s, so "
+              "other work has shared these cores; mind the spreads", file=sys.stderr)
     report.print_summary(workloads)
     entries = [entry for workload in workloads.values() for entry in workload["contestants"]]
     versions = {entry["peer"]: entry["version"] for entry in entries if "version" in entry}

@@ -34,15 +34,18 @@ class Program:
 
 
 class Netkiln:
-    peer = name = "netkiln"
+    """As users run it, or with a `variant` in bf16 or on one thread."""
 
-    def __init__(self, program, plan, folder):
-        self.program, self.plan, self.out = program, plan, folder / "run"
+    def __init__(self, program, plan, folder, variant=None):
+        self.peer = self.name = f"netkiln {variant}" if variant else "netkiln"
+        self.program = Program(program.path, 1) if variant == "one_thread" else program
+        self.settings = plan["overrides"] + ["training.precision=bf16"] * (variant == "bf16")
+        self.plan, self.out = plan, folder / "run"
         self.step_seconds = None
 
     def run(self, *overrides):
         shutil.rmtree(self.out, ignore_errors=True)
-        peak = self.program.call("run", self.plan["experiment"], *self.plan["overrides"],
+        peak = self.program.call("run", self.plan["experiment"], *self.settings,
                                  *overrides, "--out", self.out, "--quiet")
         info = json.loads((self.out / "run.json").read_text())
         self.step_seconds = info["timing"]["train_seconds"] / info["steps"]

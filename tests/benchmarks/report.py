@@ -24,9 +24,14 @@ def summarize(entries, plan, peak_gflops):
                                      and entry["losses"][-1] < entry["losses"][0])
 
 
+def is_own_variant(entry):
+    return entry["peer"].startswith("netkiln ")
+
+
 def best_of_each(entries):
     """Each peer's fastest variant, of those whose loss fell as it should."""
-    sound = [entry for entry in entries if entry.get("loss_falls_alike")]
+    sound = [entry for entry in entries if entry.get("loss_falls_alike")
+             and not is_own_variant(entry)]
     fastest = {}
     for entry in sorted(sound, key=lambda entry: entry["median_seconds"]):
         fastest.setdefault(entry["peer"], entry)
@@ -34,34 +39,37 @@ def best_of_each(entries):
 
 
 def print_workload(name, entries):
-    print(f"\n{name:18} {'µs a step':>10} {'spread':>7} {'ratio':>7} {'of peak':>8} {'memory':>8} "
+    print(f"\n{name:20} {'µs a step':>10} {'spread':>7} {'ratio':>7} {'of peak':>8} {'memory':>8} "
           f"{'warm-up':>8}  loss, and its largest gap from netkiln's")
     for entry in entries:
         if "failure" in entry:
-            print(f"  {entry['name']:16} failed: {entry['failure']}")
+            print(f"  {entry['name']:18} failed: {entry['failure']}")
             continue
         warm_up = f"{entry['warm_up_seconds']:.1f} s" if "warm_up_seconds" in entry else "-"
-        print(f"  {entry['name']:16} {entry['median_seconds'] * 1e6:10,.1f} {entry['spread']:7.1%} "
+        print(f"  {entry['name']:18} {entry['median_seconds'] * 1e6:10,.1f} {entry['spread']:7.1%} "
               f"{entry['ratio']:6.2f}× {entry['share_of_peak']:8.1%} "
               f"{entry['peak_bytes'] / 1e6:5.0f} MB {warm_up:>8}  "
               f"{entry['losses'][0]:.4f} → {entry['losses'][-1]:.4f}, {entry['loss_gap']:.1%}"
               f"{'' if entry['loss_falls_alike'] else '  DOES NOT FALL ALIKE'}")
     for entry in (entry for entry in entries if "reached" in entry):
         reached = entry["reached"]
-        print(f"  {entry['name']:16} from start to exit, {reached['seconds']:.1f} s to a test "
+        print(f"  {entry['name']:18} from start to exit, {reached['seconds']:.1f} s to a test "
               f"accuracy of {reached['accuracy']}, in epoch {reached['epochs']}")
 
 
 def print_summary(workloads):
     print("\n| workload | netkiln, µs a step | against PyTorch | against the fastest peer | "
-          "share of peak FMA |\n|---|---|---|---|---|")
+          "share of peak FMA | against one thread | bf16 against f32 |\n" + "|---" * 7 + "|")
     for name, workload in workloads.items():
         ours, peers = workload["contestants"][0], best_of_each(workload["contestants"][1:])
         pytorch = f"{peers['pytorch']['ratio']:.2f}×" if "pytorch" in peers else "-"
         fastest = min(peers.values(), key=lambda entry: entry["ratio"], default=None)
         rival = f"{fastest['ratio']:.2f}× ({fastest['name']})" if fastest else "-"
+        ratios = {entry["name"]: entry.get("ratio") for entry in workload["contestants"]}
+        alone, bf16 = ratios.get("netkiln one_thread"), ratios.get("netkiln bf16")
         print(f"| {name} | {ours['median_seconds'] * 1e6:,.1f} | {pytorch} | {rival} | "
-              f"{ours['share_of_peak']:.0%} |")
+              f"{ours['share_of_peak']:.0%} | {f'{alone:.2f}×' if alone else '-'} | "
+              f"{f'{1 / bf16:.2f}×' if bf16 else '-'} |")
 
 
 def chart(results):
