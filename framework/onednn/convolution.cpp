@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <netkiln/convolution.hpp>
 #include <string_view>
 
@@ -118,6 +119,32 @@ WeightGradientPass make_weight_gradient_pass(const Convolution& convolution, Ind
           floats_in(kernel.diff_weights_desc())};
 }
 
+/// For a strided 1×1 kernel on fewer channels than a vector holds, oneDNN's weight gradient writes
+/// past its workspace. With the pixels picked out beforehand, it needs no stride.
+bool needs_sampling(const Convolution& convolution) {
+  const Window& window = convolution.window;
+  return window.kernel == Pair{1, 1} && window.stride != Pair{1, 1} && window.before == Pair{} &&
+         window.after == Pair{} && convolution.input.last() < floats_per_line;
+}
+
+ConstTensor sample_pixels(const Convolution& convolution, ConstTensor images,
+                          const Shape& sampled) {
+  const Pair stride = convolution.window.stride;
+  const Index channels = sampled.last();
+  const Tensor result{input_staging.room_for(images.rows * sampled.size()), images.rows,
+                      sampled.size()};
+  float* next = result.data;
+  for (Index row = 0; row < images.rows; ++row) {
+    for (Index y = 0; y < sampled[0]; ++y) {
+      for (Index x = 0; x < sampled[1]; ++x) {
+        const Index pixel = y * stride.height * convolution.input[1] + x * stride.width;
+        next = std::copy_n(&images(row, pixel * channels), channels, next);
+      }
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 Index packed_size(const Convolution& convolution) {
@@ -175,6 +202,13 @@ void convolve_backward(const Convolution& convolution, ConstTensor output_gradie
 
 void add_weight_gradient(const Convolution& convolution, ConstTensor input,
                          ConstTensor output_gradient, std::span<float> weight_gradient) {
+  if (needs_sampling(convolution)) {
+    const Shape sampled = convolution.window.output(convolution.input, convolution.input.last());
+    add_weight_gradient({sampled, convolution.filters, convolution.groups},
+                        sample_pixels(convolution, input, sampled), output_gradient,
+                        weight_gradient);
+    return;
+  }
   const Convolution& used = call_plans(convolution).convolution;
   const WeightGradientPass& pass = onednn::cached(convolution_key(convolution, input.rows), [&] {
     return make_weight_gradient_pass(used, input.rows);

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <netkiln/convolution.hpp>
 #include <netkiln/layout.hpp>
 
@@ -88,43 +87,9 @@ struct Conv2dLayer : Layer {
       setup.parameters.push_back({"bias", {filters}, bias_init, 0, fan_in, fan_out});
     }
     setup.flops = 2.0 * static_cast<double>(fan_in) * static_cast<double>(output.size());
-    if (samples_input()) {
-      setup.scratch_per_row = sampled().input.size();
-    }
     setup.backward_reads_output = false;
     setup.skips_unwanted_gradients = true;
     return output;
-  }
-
-  /// For a strided 1×1 kernel on fewer channels than a vector holds, oneDNN's weight gradient
-  /// writes past its workspace. Such a layer picks out the pixels itself, and needs no stride.
-  bool samples_input() const {
-    constexpr Index widest_vector = 16;
-    return kernel == Pair{1, 1} && stride != Pair{1, 1} && padding.value == Pair{} &&
-           convolution.input.last() < widest_vector;
-  }
-
-  Convolution sampled() const {
-    return {convolution.window.output(convolution.input, convolution.input.last()), filters, groups,
-            Window{}, bias};
-  }
-
-  void add_sampled_weight_gradient(const Pass& pass) const {
-    const Convolution unstrided = sampled();
-    const Shape& shape = unstrided.input;
-    const ConstTensor images = pass.input();
-    const Index channels = shape.last();
-    float* next = pass.scratch.data();
-    for (Index row = 0; row < images.rows; ++row) {
-      for (Index y = 0; y < shape[0]; ++y) {
-        for (Index x = 0; x < shape[1]; ++x) {
-          const Index pixel = y * stride.height * convolution.input[1] + x * stride.width;
-          next = std::copy_n(&images(row, pixel * channels), channels, next);
-        }
-      }
-    }
-    add_weight_gradient(unstrided, ConstTensor{pass.scratch.data(), images.rows, shape.size()},
-                        pass.output_gradient, pass.parameter_gradients[0]);
   }
 
   void pack(const Pass& pass) const override {
@@ -138,12 +103,8 @@ struct Conv2dLayer : Layer {
 
   void backward(const Pass& pass) const override {
     if (!pass.parameter_gradients.empty()) {
-      if (samples_input()) {
-        add_sampled_weight_gradient(pass);
-      } else {
-        add_weight_gradient(convolution.in(pass.precision), pass.input(), pass.output_gradient,
-                            pass.parameter_gradients[0]);
-      }
+      add_weight_gradient(convolution.in(pass.precision), pass.input(), pass.output_gradient,
+                          pass.parameter_gradients[0]);
       if (bias) {
         bias_loops::add_column_sums(matrix(with_width(pass.output_gradient, filters)),
                                     pass.parameter_gradients[1].data());

@@ -153,7 +153,8 @@ def main():
               "other work has shared these cores; mind the spreads", file=sys.stderr)
     report.print_summary(workloads)
     entries = [entry for workload in workloads.values() for entry in workload["contestants"]]
-    versions = {entry["peer"]: entry["version"] for entry in entries if "version" in entry}
+    versions = {entry["peer"]: entry["version"] for entry in entries
+                if "version" in entry and not report.is_own_variant(entry)}
     print("\n" + ", ".join(f"{peer} {version}" for peer, version in versions.items()))
     results = {"cpu": cpu, "threads": arguments.threads, "peak": peak, "workloads": workloads}
     if arguments.json:
