@@ -45,7 +45,7 @@ struct Defined {
 
 Defined by_definition(const Convolution& convolution, const probe::Subject& subject,
                       const probe::Values& weights) {
-  const auto& [input, filters, groups, window, has_bias] = convolution;
+  const auto& [input, filters, groups, window, has_bias, precision] = convolution;
   const Shape output = convolution.output();
   const Index depth = input[2] / groups;
   const Index taps = window.kernel.height * window.kernel.width;
