@@ -4,7 +4,7 @@
 using netkiln::Index;
 using netkiln::matrix;
 
-// A layer on oneDNN's matrix product. One product gives a row's values and then its gates.
+// A layer on the SDK's matrix product. One product gives a row's values and then its gates.
 struct GatedLinearUnit : netkiln::Layer {
   Index units = 32;
   netkiln::Choice<netkiln::Initializer> weight_init{"xavier_uniform"};

@@ -1,4 +1,4 @@
-# A layer on oneDNN's matrix product: a gated linear unit.
+# A layer on the SDK's matrix product: a gated linear unit.
 extends: [two_spirals.yaml]
 plugins: [two_spirals.cpp, glu.cpp]
 

@@ -72,6 +72,10 @@ def print_summary(workloads):
               f"{f'{1 / bf16:.2f}×' if bf16 else '-'} |")
 
 
+def three_digits(number):
+    return f"{float(f'{number:.3g}'):,.10g}"
+
+
 def chart(results):
     """A bar for each peer's best variant. Each workload's fastest fills the width."""
     colours = {"netkiln": "#d55e00", "pytorch": "#0072b2", "jax": "#009e73",
@@ -90,7 +94,7 @@ def chart(results):
                 f'<rect x="{left}" y="{y + 2}" width="{length:.1f}" height="{row - 4}" '
                 f'fill="{colours[peer]}"/>',
                 f'<text x="{left + length + 6:.1f}" y="{y + 12}">'
-                f'{1 / entry["median_seconds"]:,.1f}</text>']
+                f'{three_digits(1 / entry["median_seconds"])}</text>']
             y += row
         y += 12
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{y}" '
