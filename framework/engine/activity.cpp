@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 #include <stdexcept>
 
@@ -55,7 +56,10 @@ void Profile::start(int workers) {
   }
 }
 
-std::string Profile::report(double steps, double rows) const {
+std::string Profile::report(Index steps, Index rows) const {
+  const auto microseconds_a_step = [steps](double seconds) {
+    return fmt::format("{:.1f}", 1e6 * seconds / static_cast<double>(std::max<Index>(steps, 1)));
+  };
   double total = 0;
   for (const Activity& activity : activities_) {
     total += seconds_in(activity);
@@ -64,16 +68,14 @@ std::string Profile::report(double steps, double rows) const {
       {"part", "phase", "µs a step", "share", "GFLOP/s a core", "kernels"}};
   for (const Activity& activity : activities_) {
     if (const double seconds = seconds_in(activity); seconds > 0) {
-      const double rate = activity.flops_per_row * rows / seconds / 1e9;
-      table.push_back({activity.subject, activity.phase,
-                       fmt::format("{:.1f}", seconds / steps * 1e6),
+      const double rate = activity.flops_per_row * static_cast<double>(rows) / seconds / 1e9;
+      table.push_back({activity.subject, activity.phase, microseconds_a_step(seconds),
                        fmt::format("{:.1f}%", 100 * seconds / total),
                        rate > 0 ? fmt::format("{:.1f}", rate) : "", kernels_in(activity)});
     }
   }
-  table.push_back(
-      {"all threads together", "", fmt::format("{:.1f}", total / steps * 1e6), "", "", ""});
-  return format_table(table, "llrrrl");
+  table.push_back({"all threads together", "", microseconds_a_step(total), "", "", ""});
+  return format_table(table, "llrrrl") + fmt::format("steps profiled: {}\n", with_commas(steps));
 }
 
 }  // namespace netkiln

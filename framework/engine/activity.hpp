@@ -3,6 +3,7 @@
 #include <chrono>
 #include <deque>
 #include <exception>
+#include <netkiln/shape.hpp>
 #include <string>
 #include <vector>
 
@@ -57,7 +58,7 @@ class Profile {
 
   void start(int workers);
   /// Times for one step, summed over threads, and the rate of one core.
-  std::string report(double steps, double rows) const;
+  std::string report(Index steps, Index rows) const;
 
  private:
   std::deque<Activity> activities_;

@@ -52,8 +52,12 @@ struct Training::State {
   std::map<std::string, Measurement> measured;
 
   double seconds = 0;
-  Index steps_run = 0;
-  Index rows_run = 0;
+  struct Profiled {
+    Index steps = 0;
+    Index rows = 0;
+    bool is_warm = false;
+  };
+  std::optional<Profiled> profiled;
 
   explicit State(const Setup& trained) : setup(trained) {
     if (experiment.training.early_stopping) {
@@ -76,11 +80,25 @@ struct Training::State {
     }
   }
 
+  /// The first step also generates kernels, so it counts only until there is a second.
+  void count_in_profile(Index rows) {
+    if (!profiled) {
+      return;
+    }
+    if (profiled->steps == 1 && !profiled->is_warm) {
+      plan.start_profile();
+      profiled = Profiled{.is_warm = true};
+    }
+    ++profiled->steps;
+    profiled->rows += rows;
+  }
+
   void train_step() {
     const auto start = std::chrono::steady_clock::now();
     learning_rate = schedule->rate(
         {step, setup.total_steps, setup.steps_per_epoch, optimizer->learning_rate}, schedule_state);
     const Batch batch = batches.at(step, learning_rate);
+    count_in_profile(batch.rows);
     const BatchLoss loss = plan.run(batch);
     ++step;
     measured.clear();
@@ -88,8 +106,6 @@ struct Training::State {
       diverge("the loss");
     }
     meter.add(loss, meter.interpret(plan.outputs(), batch.targets));
-    ++steps_run;
-    rows_run += batch.rows;
     seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
 
@@ -204,11 +220,14 @@ void Training::restore(const Counters& counters) {
   }
 }
 
-void Training::start_profile() { state_->plan.start_profile(); }
+void Training::start_profile() {
+  state_->plan.start_profile();
+  state_->profiled = State::Profiled{};
+}
 
 std::string Training::profile() const {
-  return state_->plan.profile().report(static_cast<double>(state_->steps_run),
-                                       static_cast<double>(state_->rows_run));
+  const State::Profiled counted = state_->profiled.value_or(State::Profiled{});
+  return state_->plan.profile().report(counted.steps, counted.rows);
 }
 
 }  // namespace netkiln

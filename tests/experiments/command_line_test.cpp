@@ -37,6 +37,14 @@ TEST_CASE("the profile has each layer's phases and oneDNN's kernels") {
                                             has_text("GFLOP/s") && !has_text("ref"));
 }
 
+TEST_CASE("the profile leaves out the first step, unless it is the only one") {
+  const auto [steps, counted] = GENERATE(table<int, int>({{1, 1}, {2, 1}, {5, 4}}));
+  const Outcome outcome = Scratch().netkiln(
+      "run $SOURCE/experiments/quadratic.yaml --profile training.steps=" + std::to_string(steps));
+  CHECK_THAT(outcome.out + outcome.err,
+             has_text("steps profiled: " + std::to_string(counted) + "\n"));
+}
+
 // A process of its own, since a larger workspace left by an earlier layer would hide an overflow.
 TEST_CASE("a strided 1×1 convolution of a colour image stays within its memory") {
   const Outcome outcome = Scratch().netkiln(
