@@ -23,10 +23,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string restart_hint(const fs::path& folder) {
-  return "start a new run from this one's weights: netkiln run " +
-         shell_word((folder / run_file::config).string()) + ' ' +
-         shell_word("model.weights=" + (folder / run_file::model).string());
+std::string restart_hint(const fs::path& folder, const std::vector<std::string>& overrides) {
+  std::string hint = "start a new run from this one's weights: netkiln run " +
+                     shell_word((folder / run_file::config).string()) + ' ' +
+                     shell_word("model.weights=" + (folder / run_file::model).string());
+  for (const std::string& change : overrides) {
+    hint += ' ' + shell_word(change);
+  }
+  return hint;
 }
 
 void require_resumable_keys(const std::vector<std::string>& overrides, const fs::path& folder) {
@@ -35,7 +39,7 @@ void require_resumable_keys(const std::vector<std::string>& overrides, const fs:
     if (key != "training.epochs" && key != "training.steps" && key != "logging.checkpoint_every") {
       throw InputError("resume cannot change '" + key +
                            "', only training.epochs, training.steps and logging.checkpoint_every",
-                       "for anything else, " + restart_hint(folder));
+                       "for anything else, " + restart_hint(folder, overrides));
     }
   }
 }
@@ -85,12 +89,13 @@ std::optional<Checkpoint> last_good_checkpoint(const Run& run, const std::string
   return std::nullopt;
 }
 
-void require_reachable_length(const Run& run, const Setup& setup, Index step) {
+void require_reachable_length(const Run& run, const Setup& setup, Index step,
+                              const std::vector<std::string>& overrides) {
   const Choice<Schedule>& schedule = setup.network.experiment.schedule;
   if (setup.total_steps != run.info().planned_steps && schedule.make()->depends_on_length()) {
     throw InputError("the schedule '" + schedule.type() +
                          "' depends on the run's length, so the length cannot change",
-                     restart_hint(run.folder()));
+                     restart_hint(run.folder(), overrides));
   }
   if (setup.total_steps < step) {
     throw InputError(fmt::format("the run has trained {} steps, so it cannot end after {}", step,
@@ -170,7 +175,7 @@ RunResult resume_run(const fs::path& folder, const ResumeOptions& resuming,
   Training training(setup);
   CheckpointNotes notes;
   if (const auto checkpoint = last_good_checkpoint(run, held.log)) {
-    require_reachable_length(run, setup, checkpoint->step);
+    require_reachable_length(run, setup, checkpoint->step, resuming.overrides);
     checkpoint->restore(training);
     held.checkpoint = checkpoint->path;
     notes = checkpoint->notes;

@@ -47,7 +47,8 @@ void choose_precision(Setup& setup) {
     throw InputError(
         fmt::format("bf16 needs AVX-512 with its bf16 instructions, and only {} is available here",
                     onednn::instruction_set()),
-        "set 'precision: f32', or train on a CPU that has them, such as AMD's from Zen 4 on",
+        "use a CPU that has them, such as AMD's from Zen 4 on, or start a run with 'precision: "
+        "f32'",
         experiment.place("training.precision"));
   }
 }

@@ -30,7 +30,7 @@ std::string describe_setup(const Setup& setup) {
          fmt::format(
              "\nsteps:   {} in all, {} an epoch, in batches of {}\n"
              "memory:  {} beside the data\n"
-             "threads: the plan can use up to {}\n",
+             "threads: this model and batch size can use up to {}\n",
              with_commas(setup.total_steps), with_commas(setup.steps_per_epoch),
              with_commas(setup.batch_rows), format_bytes(setup.memory_bytes), setup.usable_threads);
 }

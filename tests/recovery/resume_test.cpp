@@ -101,7 +101,8 @@ TEST_CASE_METHOD(TwoLengths, "resume leaves a complete run alone, and restores a
 
 TEST_CASE_METHOD(TwoLengths, "resume refuses what it cannot do exactly, and changes nothing") {
   CHECK_THAT(refusal("optimizer.learning_rate=1"),
-             has_text("cannot change 'optimizer.learning_rate'"));
+             has_text("cannot change 'optimizer.learning_rate'") &&
+                 has_text("model.safetensors optimizer.learning_rate=1"));
   CHECK_THAT(refusal("training.steps=19"), has_text("has trained 20 steps"));
   CHECK_THAT(refusal("training.steps=many"), has_text("many"));
 
