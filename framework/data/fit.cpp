@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "data/input_encoding.hpp"
+#include "data/labels.hpp"
 #include "formats/messages.hpp"
 #include "support/text.hpp"
 
@@ -80,6 +81,19 @@ std::string fit_numbers(const Moments& moments, Index rows, ColumnEncoding& colu
                      column.edges.empty() ? "" : fmt::format(", {} bins", column.edges.size() - 1));
 }
 
+/// They are not merged, since letter case can matter, as in the genotypes Aa and aa.
+void warn_of_alike_categories(const ColumnEncoding& column, std::vector<Diagnostic>& warnings) {
+  if (const auto alike = alike_labels(column.categories); !alike.empty()) {
+    warnings.push_back(
+        {.message = fmt::format("in column {}, {} and {} are different categories{}",
+                                in_quotes(column.name), in_quotes(alike[0].second),
+                                in_quotes(alike[0].first),
+                                alike.size() > 1 ? ", as are others that differ as little" : ""),
+         .hint = "if they mean the same, spell them alike in the file",
+         .severity = "warning"});
+  }
+}
+
 /// The commonest texts come first, so that their spelling does not decide their order.
 std::string fit_categories(const Data& data, const std::vector<Index>& rows, Index position,
                            ColumnEncoding& column, std::vector<Diagnostic>& warnings) {
@@ -98,6 +112,7 @@ std::string fit_categories(const Data& data, const std::vector<Index>& rows, Ind
   for (const Index text : order) {
     column.categories.push_back(text < std::ssize(texts) ? texts[text] : "");
   }
+  warn_of_alike_categories(column, warnings);
   if (seen > 20 && 2 * seen > std::ssize(rows)) {
     warnings.push_back(
         {.message = fmt::format("column {} has {} in {}, like a name or an id",

@@ -159,10 +159,10 @@ Entries<std::string> respelled_labels(const std::vector<std::string>& labels,
   return mapping;
 }
 
-Entries<std::string> alike_classes(const std::vector<std::string>& classes) {
+Entries<std::string> alike_labels(const std::vector<std::string>& labels) {
   std::map<std::string, std::string> firsts;
   Entries<std::string> alike;
-  for (const std::string& name : classes) {
+  for (const std::string& name : labels) {
     if (const auto [first, is_new] = firsts.try_emplace(loose_label(name), name); !is_new) {
       alike.emplace_back(name, first->second);
     }

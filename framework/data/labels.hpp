@@ -25,9 +25,9 @@ std::vector<Index> match_classes(const std::vector<std::string>& labels,
 Entries<std::string> respelled_labels(const std::vector<std::string>& labels,
                                       const std::vector<std::string>& known);
 
-/// The classes that differ from an earlier one only in letter case or in the punctuation after
+/// The labels that differ from an earlier one only in letter case or in the punctuation after
 /// them, each with that one.
-Entries<std::string> alike_classes(const std::vector<std::string>& classes);
+Entries<std::string> alike_labels(const std::vector<std::string>& labels);
 
 /// Explains that `examples` has labels that `known` lacks.
 InputError unknown_labels(const Examples& examples, const std::vector<std::string>& known);

@@ -151,7 +151,7 @@ void warn_of_absent_classes(const SplitSources& sources, PreparedData& prepared)
 }
 
 void warn_of_alike_classes(PreparedData& prepared) {
-  if (const auto alike = alike_classes(prepared.encoding.targets.classes); !alike.empty()) {
+  if (const auto alike = alike_labels(prepared.encoding.targets.classes); !alike.empty()) {
     prepared.warnings.push_back(
         {.message = fmt::format("{} and {} are different classes{}", in_quotes(alike[0].second),
                                 in_quotes(alike[0].first),

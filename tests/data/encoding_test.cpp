@@ -169,3 +169,13 @@ TEST_CASE("MNIST has its published rows") {
   CHECK(targets_of(data.validation) == std::vector<float>{5, 0, 4, 1, 9});
   CHECK(std::ranges::max(inputs_of(data, data.validation)) == 1);
 }
+
+TEST_CASE("categories that are spelled almost alike are named in a warning") {
+  const auto said = [](const std::string& other) {
+    return said_of(prepared_table("isle,y\nDream,1\nDream,2\n" + other + ",3\n", as_numbers));
+  };
+  const std::string respelled = GENERATE("DREAM", "Dream.", "Ｄｒｅａｍ");
+  CHECK_THAT(said(respelled), has_text("in column 'isle', 'Dream' and '" + respelled +
+                                       "' are different categories"));
+  CHECK_THAT(said("Biscoe"), !has_text("different categories"));
+}
