@@ -72,7 +72,12 @@ TEST_CASE_METHOD(Unpacking,
     CHECK_THROWS_WITH(Run(scratch / "a.tar.gz"), has_text("a.tar.gz'"));
     scratch.write("a.tar.gz", whole);
     flip_bit(scratch, "a.tar.gz", back);
-    CHECK_THROWS_WITH(Run(scratch / "a.tar.gz"), has_text("a.tar.gz'"));
+    // A few flips only spell the same content another way.
+    if (scratch.shell("gzip --test a.tar.gz").status == 0) {
+      CHECK(Run(scratch / "a.tar.gz").records().size() == 8);
+    } else {
+      CHECK_THROWS_WITH(Run(scratch / "a.tar.gz"), has_text("a.tar.gz'"));
+    }
   }
   CHECK_THROWS_WITH(Run(scratch / "table.csv"), has_text("not a .tar.gz"));
   CHECK_THROWS_WITH(Run(scratch.write("empty", "")), has_text("empty'"));
