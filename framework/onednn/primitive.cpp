@@ -6,17 +6,14 @@
 #include <memory>
 
 #include "onednn/runtime.hpp"
+#include "products/packing.hpp"
 
 namespace netkiln::onednn {
 namespace {
 
-struct alignas(64) CacheLine {
-  std::array<std::byte, 64> bytes;
-};
-
 struct ThreadState {
   dnnl::stream stream{engine()};
-  std::vector<CacheLine> scratchpad;
+  products::Staging scratchpad;
 
   ThreadState() { omp_set_num_threads(1); }
 };
@@ -64,8 +61,6 @@ Primitive::Primitive(const dnnl::primitive_desc_base& description,
   std::ranges::for_each(arguments, add);
   if (scratchpad_bytes_ > 0) {
     add(DNNL_ARG_SCRATCHPAD);
-    std::vector<CacheLine>& scratchpad = this_thread().scratchpad;
-    scratchpad.resize(std::max(scratchpad.size(), scratchpad_bytes_ / sizeof(CacheLine) + 1));
   }
 }
 
@@ -76,7 +71,8 @@ void Primitive::operator()(std::initializer_list<const void*> addresses) const {
     (memory++)->set_data_handle(const_cast<void*>(address));
   }
   if (scratchpad_bytes_ > 0) {
-    memory->set_data_handle(thread.scratchpad.data());
+    memory->set_data_handle(
+        thread.scratchpad.room_for(static_cast<Index>(scratchpad_bytes_ / sizeof(float))));
   }
   dnnl::error::wrap_c_api(
       dnnl_primitive_execute(primitive_.get(), thread.stream.get(),
