@@ -83,14 +83,10 @@ std::string fit_numbers(const Moments& moments, Index rows, ColumnEncoding& colu
 
 /// They are not merged, since letter case can matter, as in the genotypes Aa and aa.
 void warn_of_alike_categories(const ColumnEncoding& column, std::vector<Diagnostic>& warnings) {
-  if (const auto alike = alike_labels(column.categories); !alike.empty()) {
-    warnings.push_back(
-        {.message = fmt::format("in column {}, {} and {} are different categories{}",
-                                in_quotes(column.name), in_quotes(alike[0].second),
-                                in_quotes(alike[0].first),
-                                alike.size() > 1 ? ", as are others that differ as little" : ""),
-         .hint = "if they mean the same, spell them alike in the file",
-         .severity = "warning"});
+  if (const auto alike = describe_alike_labels(column.categories, "categories")) {
+    warnings.push_back({.message = fmt::format("in column {}, {}", in_quotes(column.name), *alike),
+                        .hint = "if they mean the same, spell them alike in the file",
+                        .severity = "warning"});
   }
 }
 

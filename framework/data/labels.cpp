@@ -159,7 +159,8 @@ Entries<std::string> respelled_labels(const std::vector<std::string>& labels,
   return mapping;
 }
 
-Entries<std::string> alike_labels(const std::vector<std::string>& labels) {
+std::optional<std::string> describe_alike_labels(const std::vector<std::string>& labels,
+                                                 std::string_view plural) {
   std::map<std::string, std::string> firsts;
   Entries<std::string> alike;
   for (const std::string& name : labels) {
@@ -167,7 +168,12 @@ Entries<std::string> alike_labels(const std::vector<std::string>& labels) {
       alike.emplace_back(name, first->second);
     }
   }
-  return alike;
+  if (alike.empty()) {
+    return std::nullopt;
+  }
+  return fmt::format("{} and {} are different {}{}", in_quotes(alike[0].second),
+                     in_quotes(alike[0].first), plural,
+                     alike.size() > 1 ? ", as are others that differ as little" : "");
 }
 
 InputError unknown_labels(const Examples& examples, const std::vector<std::string>& known) {

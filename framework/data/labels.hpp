@@ -1,7 +1,9 @@
 #pragma once
 
 #include <netkiln/dataset.hpp>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace netkiln {
@@ -25,9 +27,10 @@ std::vector<Index> match_classes(const std::vector<std::string>& labels,
 Entries<std::string> respelled_labels(const std::vector<std::string>& labels,
                                       const std::vector<std::string>& known);
 
-/// The labels that differ from an earlier one only in letter case or in the punctuation after
-/// them, each with that one.
-Entries<std::string> alike_labels(const std::vector<std::string>& labels);
+/// Names the first two labels that differ only in letter case or in the punctuation after them, as
+/// in "'a' and 'A' are different `plural`".
+std::optional<std::string> describe_alike_labels(const std::vector<std::string>& labels,
+                                                 std::string_view plural);
 
 /// Explains that `examples` has labels that `known` lacks.
 InputError unknown_labels(const Examples& examples, const std::vector<std::string>& known);

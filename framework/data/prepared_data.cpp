@@ -151,11 +151,9 @@ void warn_of_absent_classes(const SplitSources& sources, PreparedData& prepared)
 }
 
 void warn_of_alike_classes(PreparedData& prepared) {
-  if (const auto alike = alike_labels(prepared.encoding.targets.classes); !alike.empty()) {
+  if (const auto alike = describe_alike_labels(prepared.encoding.targets.classes, "classes")) {
     prepared.warnings.push_back(
-        {.message = fmt::format("{} and {} are different classes{}", in_quotes(alike[0].second),
-                                in_quotes(alike[0].first),
-                                alike.size() > 1 ? ", as are others that differ as little" : ""),
+        {.message = *alike,
          .hint = "if they mean the same, correct them, or map one to the other in a table's "
                  "dataset.labels",
          .severity = "warning"});
