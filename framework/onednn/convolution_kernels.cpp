@@ -17,6 +17,11 @@ dnnl::memory::dims weight_dims(const Convolution& convolution) {
   return extents;
 }
 
+/// Of what the kernels multiply. Their results are always f32.
+dnnl::memory::data_type factor_type(const Convolution& convolution) {
+  return convolution.precision == Precision::bf16 ? dnnl::memory::data_type::bf16 : f32;
+}
+
 enum class Result { output, input, weights };
 
 /// A convolution in oneDNN's terms, for the pass that computes `result` or its gradient.
@@ -86,10 +91,6 @@ dnnl::convolution_backward_weights::primitive_desc weight_gradient_kernel(
           engine(),
           hint};
 #endif
-}
-
-dnnl::memory::data_type factor_type(const Convolution& convolution) {
-  return convolution.precision == Precision::bf16 ? dnnl::memory::data_type::bf16 : f32;
 }
 
 dnnl::memory::desc plain_weights(const Convolution& convolution) {

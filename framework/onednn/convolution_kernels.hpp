@@ -18,9 +18,6 @@ dnnl::convolution_backward_data::primitive_desc input_gradient_kernel(
 dnnl::convolution_backward_weights::primitive_desc weight_gradient_kernel(
     const Convolution& convolution, Index images);
 
-/// Of what the kernels multiply. Their results are always f32.
-dnnl::memory::data_type factor_type(const Convolution& convolution);
-
 /// The weights in PyTorch's layout.
 dnnl::memory::desc plain_weights(const Convolution& convolution);
 
