@@ -12,6 +12,14 @@ target_compile_definitions(test_support PUBLIC CATCH_MAJOR=${Catch2_VERSION_MAJO
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\";BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\"")
 
+# netkiln_python_test(NAME FILE [WRAPPER...]) runs a file of unittest cases beside the caller's own.
+function(netkiln_python_test name file)
+  add_test(NAME ${name} COMMAND ${ARGN} python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/support/unittests.py
+                                ${CMAKE_CURRENT_LIST_DIR}/${file})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600
+                       ENVIRONMENT NETKILN_PROGRAM=$<TARGET_FILE:netkiln>)
+endfunction()
+
 # Each folder with *_test.cpp files becomes one program, test_<folder>, and one CTest test.
 add_custom_target(tests)
 file(GLOB test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
@@ -27,5 +35,7 @@ foreach(folder IN LISTS folders)
   add_test(NAME ${folder} COMMAND test_${folder})
   include(${folder}/extra.cmake OPTIONAL)
 endforeach()
+get_directory_property(every_test TESTS)
+set_tests_properties(${every_test} PROPERTIES SKIP_RETURN_CODE 77)
 
 add_subdirectory(benchmarks)

@@ -159,9 +159,7 @@ TEST_CASE("bytes are scaled as they are gathered, one-hot rows are classes, and 
 }
 
 TEST_CASE("MNIST has its published rows") {
-  if (!real_data("mnist")) {
-    return;
-  }
+  real_data("mnist");
   const PreparedData data =
       prepared(as_classes + "dataset: mnist\nsplit: {validation: 5, method: first}");
   CHECK(data.train->rows() == 59'995);

@@ -49,9 +49,7 @@ TEST_CASE("the perceptron separates its points, and answers with their labels") 
 TEST_CASE(
     "mnist_sigmoid's first epoch reaches the published figure, with the same bytes on any "
     "threads") {
-  if (!real_data("mnist")) {
-    return;
-  }
+  real_data("mnist");
   const Scratch scratch;
   CHECK(metrics_of(scratch, "mnist_sigmoid", "training.epochs=1", "epoch")["test"]["accuracy"]
             .get<double>() == Approx(0.8929).margin(0.006));
@@ -70,9 +68,7 @@ TEST_CASE(
 }
 
 TEST_CASE("mnist_relu warns of its last ReLU, and learns without it") {
-  if (!real_data("mnist")) {
-    return;
-  }
+  real_data("mnist");
   const Scratch scratch;
   CHECK_THAT(scratch.netkiln("check $SOURCE/experiments/mnist_relu.yaml").err,
              has_text("ReLU on the logits"));

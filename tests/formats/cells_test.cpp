@@ -45,15 +45,12 @@ TEST_CASE("dates in their usual spellings are the same day") {
 
 TEST_CASE("the csv-spectrum files parse to their JSON") {
   const auto folder = test::real_data("csv-spectrum");
-  if (!folder) {
-    return;
-  }
-  const auto files = visible_files(*folder / "csvs");
+  const auto files = visible_files(folder / "csvs");
   REQUIRE(files.size() >= 11);
   for (std::filesystem::path name : files) {
     std::vector<std::string> header;
     nlohmann::json rows;
-    split_rows(TextReader(*folder / "csvs" / name, "").next(1000), ',', [&](const TableRow& row) {
+    split_rows(TextReader(folder / "csvs" / name, "").next(1000), ',', [&](const TableRow& row) {
       if (header.empty()) {
         header = {row.cells.begin(), row.cells.end()};
         return;
@@ -63,7 +60,7 @@ TEST_CASE("the csv-spectrum files parse to their JSON") {
         rows.back()[header.at(i)] = row.cells[i];
       }
     });
-    const auto expected = read_file(*folder / "json" / name.replace_extension("json"));
+    const auto expected = read_file(folder / "json" / name.replace_extension("json"));
     CHECK(rows.dump() == nlohmann::json::parse(expected).dump());
   }
 }

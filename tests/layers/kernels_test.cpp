@@ -10,8 +10,7 @@ namespace {
 
 TEST_CASE("ordinary layers run none of oneDNN's reference kernels") {
   if (vector_unit() == VectorUnit::baseline) {
-    WARN("skipped: this CPU has neither AVX2 nor AVX-512");
-    return;
+    skip("this CPU has neither AVX2 nor AVX-512");
   }
   const auto [text, input] = GENERATE(table<std::string, Shape>({
       {"{type: conv2d, filters: 32, kernel: 5, padding: 2}", {28, 28, 1}},

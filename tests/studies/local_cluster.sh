@@ -7,7 +7,7 @@
 set -euo pipefail
 
 if ((EUID != 0)) || ! hash munged slurmctld slurmd sbatch 2>/dev/null; then
-  echo "skipped: a Slurm cluster needs root and the packages of cmake/packages-ci.txt" >&2
+  echo "skipped: all on a Slurm cluster (it needs root and the packages of cmake/packages-ci.txt)" >&2
   exit 77
 fi
 

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import unittest
 
 from harness import ODD_NAMES, StudyTest, quoted_values, run_json
 
@@ -106,7 +105,3 @@ class Compare(StudyTest):
         record["trials"][0]["name"] = "../elsewhere"
         self.write("s/sweep.json", json.dumps(record))
         self.refused(["compare", "s"], "sweep.json", "not a trial")
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -81,7 +81,3 @@ class Loggers(StudyTest):
         read = subprocess.check_output([os.environ["PEERS"] + "/bin/python", "-c",
                                         TENSORBOARD_READER, self.folder / "r/tensorboard"])
         self.assertEqual(sorted(map(tuple, json.loads(read))), self.scalars)
-
-
-if __name__ == "__main__":
-    unittest.main(verbosity=2)

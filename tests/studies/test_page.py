@@ -107,7 +107,3 @@ class Page(StudyTest):
         self.assertEqual(seen, {"errors": [], "fetched": [], "title": TITLE, "toggles": labels,
                                 "effects": ["name", "optimizer.learning_rate"],
                                 "curve_counts": [8, 6, 7], "scale": "logarithmic"})
-
-
-if __name__ == "__main__":
-    unittest.main(verbosity=2)

@@ -2,7 +2,6 @@
 
 import json
 import signal
-import unittest
 import zlib
 from xml.etree import ElementTree
 
@@ -111,7 +110,3 @@ class Plot(StudyTest):
         self.refused(["plot", "s", "--metric", "rsme"], "did you mean 'rmse'")
         self.refused(["plot", "s", "--metric", "r2", "--log"], "above 0")
         self.refused(["plot", "s", "--out", "p.png"], "gnuplot-nox", env=NO_PROGRAMS)
-
-
-if __name__ == "__main__":
-    unittest.main()

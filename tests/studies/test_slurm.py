@@ -15,6 +15,7 @@ def queue(columns="%i"):
     return slurm("squeue", "--noheader", "--array", "--format", columns).splitlines()
 
 
+@unittest.skipUnless("NETKILN_TEST_CLUSTER" in os.environ, "it needs local_cluster.sh")
 class Slurm(StudyTest):
     def tearDown(self):
         slurm("scancel", "--partition=short")
@@ -74,9 +75,3 @@ class Slurm(StudyTest):
         self.assert_same_sweeps("s", "whole")
         for run in self.runs():
             self.assertGreater(run_json(run)["provenance"]["resumes"][-1]["step"], 0)
-
-
-if __name__ == "__main__":
-    if "NETKILN_TEST_CLUSTER" not in os.environ:
-        raise SystemExit("these tests cancel jobs: run them through local_cluster.sh")
-    unittest.main()

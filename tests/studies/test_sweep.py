@@ -7,7 +7,6 @@ import pathlib
 import shutil
 import signal
 import statistics
-import unittest
 
 from harness import (NO_PROGRAMS, PARABOLA, SOURCE, StudyTest, has_logged, quoted_values, run_bytes,
                      run_json, wait_until)
@@ -253,7 +252,3 @@ class BadInput(StudyTest):
                      env=NO_PROGRAMS)
         self.assertEqual(self.record()["groups"][0]["status"], {"pending": 1})
         self.assertEqual(self.sweep()[0]["status"], {"completed": 1})
-
-
-if __name__ == "__main__":
-    unittest.main()

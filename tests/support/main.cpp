@@ -1,19 +1,79 @@
 #if CATCH_MAJOR >= 3
 #include <catch2/catch_session.hpp>
+#include <catch2/catch_test_case_info.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/reporters/catch_reporter_event_listener.hpp>
+#include <catch2/reporters/catch_reporter_registrars.hpp>
+using Listener = Catch::EventListenerBase;
 #else
 #define CATCH_CONFIG_RUNNER
 #include <catch2/catch.hpp>
+using Listener = Catch::TestEventListenerBase;
 #endif
 
 #include <cstdlib>
+#include <iostream>
+#include <utility>
 
 #include "support/scratch.hpp"
+#include "support/skip.hpp"
+
+namespace {
+
+/// Printed as tally.py reads it.
+struct Tally {
+  int passed = 0;
+  int failed = 0;
+  int skipped = 0;
+  /// Why the running test was skipped.
+  std::string reason;
+} tally;
+
+/// Catch2 2 knows nothing of skipping, and would count such a test as passed.
+struct TallyListener : Listener {
+  using Listener::Listener;
+
+  void testCaseEnded(const Catch::TestCaseStats& test) override {
+    const std::string reason = std::exchange(tally.reason, {});
+    if (test.totals.assertions.failed > 0) {
+      ++tally.failed;
+    } else if (reason.empty()) {
+      ++tally.passed;
+    } else {
+      ++tally.skipped;
+      std::cout << "skipped: " << name << " (" << reason << ")\n";
+    }
+  }
+
+  void testCaseStarting(const Catch::TestCaseInfo& test) override { name = test.name; }
+
+  std::string name;
+};
+
+}  // namespace
+
+CATCH_REGISTER_LISTENER(TallyListener)
+
+void netkiln::test::skip(const std::string& reason) {
+  tally.reason = reason;
+#if CATCH_MAJOR >= 3
+  SKIP(reason);
+#endif
+  throw Catch::TestFailureException();
+}
 
 int main(int count, char** words) {
+  constexpr int all_skipped_status = 77;
   // No test may touch the network, or the user's own cache and list of trusted plugins.
   const netkiln::test::Scratch home;
   setenv("NETKILN_OFFLINE", "1", 1);
   setenv("XDG_CACHE_HOME", (home / "cache").c_str(), 1);
   setenv("XDG_STATE_HOME", (home / "state").c_str(), 1);
-  return Catch::Session().run(count, words);
+  const int status = Catch::Session().run(count, words);
+  if (tally.passed + tally.failed + tally.skipped > 0) {
+    std::cout << tally.passed << " passed, " << tally.failed << " failed, " << tally.skipped
+              << " skipped\n";
+  }
+  return tally.skipped > 0 && tally.passed + tally.failed == 0 ? all_skipped_status
+                                                               : std::min(status, 1);
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 
 namespace netkiln::test {
@@ -10,7 +9,7 @@ std::filesystem::path source_folder();
 std::filesystem::path build_folder();
 std::filesystem::path program();
 
-/// A file under NETKILN_DATA. If it is absent, this says that the test is skipped.
-std::optional<std::filesystem::path> real_data(const std::string& name);
+/// A file under NETKILN_DATA. If it is absent, the test ends here as skipped.
+std::filesystem::path real_data(const std::string& name);
 
 }  // namespace netkiln::test

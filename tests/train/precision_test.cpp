@@ -10,11 +10,10 @@
 namespace netkiln::test {
 namespace {
 
-bool can_test_bf16() {
+void skip_without_bf16() {
   if (!is_supported(Precision::bf16)) {
-    WARN("skipped: this CPU has no bf16 instructions");
+    skip("this CPU has no bf16 instructions");
   }
-  return is_supported(Precision::bf16);
 }
 
 /// In bf16, 1 is followed by 1 + 1/128, which is the nearer of the two.
@@ -51,9 +50,7 @@ std::vector<std::vector<float>> convolution_results(const Convolution& convoluti
 }
 
 TEST_CASE("a product in bf16 rounds both factors to the nearest, and sums in f32") {
-  if (!can_test_bf16()) {
-    return;
-  }
+  skip_without_bf16();
   constexpr Index side = 65;
   const std::vector<float> values(side * side, between_bf16_numbers);
   const ConstMatrix square{values.data(), side, side, side};
@@ -66,9 +63,7 @@ TEST_CASE("a product in bf16 rounds both factors to the nearest, and sums in f32
 }
 
 TEST_CASE("a convolution in bf16 equals the f32 one of the rounded values") {
-  if (!can_test_bf16()) {
-    return;
-  }
+  skip_without_bf16();
   const Convolution convolution{
       {14, 14, 32}, 64, 1, {.kernel = {5, 5}, .before = {2, 2}, .after = {2, 2}}, true};
   CHECK((convolution_results(convolution.in(Precision::bf16), 3, between_bf16_numbers) ==
@@ -76,9 +71,7 @@ TEST_CASE("a convolution in bf16 equals the f32 one of the rounded values") {
 }
 
 TEST_CASE("a convolution of any geometry gives the same whole numbers in bf16 as in f32") {
-  if (!can_test_bf16()) {
-    return;
-  }
+  skip_without_bf16();
   const Index seed = GENERATE(range(0, 120));
   Index draws = 0;
   const auto any = [&](const std::vector<Index>& choices) {
@@ -101,9 +94,7 @@ TEST_CASE("a convolution of any geometry gives the same whole numbers in bf16 as
 }
 
 TEST_CASE("training in bf16 stays near f32, with the same bits at any thread count") {
-  if (!can_test_bf16()) {
-    return;
-  }
+  skip_without_bf16();
   const auto train = [](const std::string& precision, int threads) {
     use_threads(threads);
     Setup setup = set_up(experiment_of(R"(
@@ -153,9 +144,7 @@ TEST_CASE("without the instructions, bf16 is refused before a run's folder exist
 }
 
 TEST_CASE("a run that was trained in bf16 predicts on a CPU without it") {
-  if (!can_test_bf16()) {
-    return;
-  }
+  skip_without_bf16();
   const Scratch scratch;
   write_table_experiment(scratch);
   succeed(scratch, "netkiln run table.yaml training.precision=bf16 --out run");

@@ -1,0 +1,1 @@
+netkiln_python_test(structure_tally test_tally.py)
