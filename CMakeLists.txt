@@ -16,6 +16,7 @@ add_subdirectory(plugins)
 add_executable(netkiln framework/cli/main.cpp)
 target_link_libraries(netkiln PRIVATE netkiln_cli CLI11::CLI11)
 netkiln_link_framework(netkiln)
+add_dependencies(netkiln netkiln_order)
 
 include(cmake/Install.cmake)
 

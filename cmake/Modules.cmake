@@ -18,6 +18,24 @@ function(netkiln_objects name)
   endif()
 endfunction()
 
+# Makes the target `netkiln_order`, which fails if a module includes or calls a later one.
+function(netkiln_enforce_order)
+  set(lines "")
+  foreach(name IN LISTS ARGN)
+    string(APPEND lines "${name};$<TARGET_OBJECTS:netkiln_${name}>\n")
+    list(APPEND modules netkiln_${name} $<TARGET_OBJECTS:netkiln_${name}>)
+  endforeach()
+  set(order ${CMAKE_CURRENT_BINARY_DIR}/order)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/check_order.sh)
+  file(GENERATE OUTPUT ${order}.txt CONTENT "${lines}")
+  add_custom_command(OUTPUT ${order}.checked
+    COMMAND ${script} ${CMAKE_NM} ${CMAKE_CURRENT_SOURCE_DIR} ${order}.txt
+    COMMAND ${CMAKE_COMMAND} -E touch ${order}.checked
+    DEPENDS ${script} ${order}.txt ${modules}
+    COMMENT "Checking the order of the folders" VERBATIM)
+  add_custom_target(netkiln_order DEPENDS ${order}.checked)
+endfunction()
+
 # Links everything but the command line into a program.
 function(netkiln_link_framework program)
   get_property(modules GLOBAL PROPERTY NETKILN_MODULES)

@@ -1,10 +1,10 @@
-# A folder includes only from those before it. tests/structure checks that against this list.
+# A folder includes and calls only those before it. `plugins` stands for the built-in components.
 set(folders
     sdk
     support
-    products
-    onednn
+    kernels
     formats
+    plugins
     config
     probe
     loader
@@ -19,7 +19,8 @@ set(folders
     cli)
 
 foreach(folder IN LISTS folders)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+  if(NOT folder STREQUAL "plugins")
     add_subdirectory(${folder})
   endif()
 endforeach()
+netkiln_enforce_order(${folders})

@@ -10,7 +10,8 @@
 #include <map>
 #include <span>
 
-#include "onednn/runtime.hpp"
+#include "kernels/cpu.hpp"
+#include "kernels/onednn/library.hpp"
 
 namespace netkiln {
 namespace {
@@ -80,7 +81,7 @@ Entries<std::string> current_platform() {
                                              {"zlib", zlibVersion()},
                                              {"libc", gnu_get_libc_version()},
                                              {"cpu", cpu_model()},
-                                             {"instruction_set", onednn::instruction_set()}};
+                                             {"instruction_set", kernels::instruction_set()}};
   return platform;
 }
 

@@ -5,8 +5,8 @@
 
 #include "archive/platform.hpp"
 #include "archive/run.hpp"
-#include "engine/threads.hpp"
 #include "support/process.hpp"
+#include "support/threads.hpp"
 
 namespace netkiln {
 namespace {

@@ -4,8 +4,8 @@
 #include <span>
 
 #include "cli/command.hpp"
-#include "engine/threads.hpp"
 #include "support/console.hpp"
+#include "support/threads.hpp"
 
 namespace netkiln {
 

@@ -7,11 +7,11 @@
 #include <iostream>
 
 #include "archive/run.hpp"
-#include "engine/threads.hpp"
 #include "report/terminal_chart.hpp"
 #include "support/console.hpp"
 #include "support/shell_word.hpp"
 #include "support/text.hpp"
+#include "support/threads.hpp"
 
 namespace netkiln {
 namespace {

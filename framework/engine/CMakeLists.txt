@@ -1,1 +1,1 @@
-netkiln_module(engine TBB::tbb)
+netkiln_module(engine)

@@ -35,7 +35,7 @@ std::string kernels_in(const Activity& activity) {
 }  // namespace
 
 void Activity::fail(const std::string& cause) const {
-  onednn::record_kernels(nullptr);
+  kernels::record(nullptr);
   throw std::runtime_error(fmt::format("{} failed ({}): {}", subject, phase, cause));
 }
 

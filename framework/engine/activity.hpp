@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "onednn/runtime.hpp"
+#include "kernels/record.hpp"
 
 namespace netkiln {
 
@@ -33,12 +33,12 @@ struct Activity {
         work();
         return;
       }
-      onednn::record_kernels(&tallies[worker].kernels);
+      kernels::record(&tallies[worker].kernels);
       const auto start = std::chrono::steady_clock::now();
       work();
       tallies[worker].seconds +=
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-      onednn::record_kernels(nullptr);
+      kernels::record(nullptr);
     } catch (const std::exception& error) {
       fail(error.what());
     } catch (...) {

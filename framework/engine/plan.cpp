@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/threads.hpp"
+#include "support/threads.hpp"
 
 namespace netkiln {
 namespace {

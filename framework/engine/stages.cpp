@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "engine/denormals.hpp"
-#include "engine/enqueue.hpp"
+#include "support/threads.hpp"
 
 namespace netkiln {
 namespace {

@@ -11,11 +11,11 @@
 #include <future>
 
 #include "archive/train_run.hpp"
-#include "engine/threads.hpp"
 #include "support/files.hpp"
 #include "support/machine.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
+#include "support/threads.hpp"
 #include "sweep/board.hpp"
 #include "sweep/progress.hpp"
 

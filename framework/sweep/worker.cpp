@@ -10,9 +10,9 @@
 #include <thread>
 
 #include "archive/train_run.hpp"
-#include "engine/threads.hpp"
 #include "support/file_lock.hpp"
 #include "support/files.hpp"
+#include "support/threads.hpp"
 #include "sweep/board.hpp"
 #include "sweep/inputs.hpp"
 #include "sweep/sweep_json.hpp"

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "engine/plan.hpp"
+#include "kernels/cpu.hpp"
 #include "loader/first_use.hpp"
-#include "onednn/runtime.hpp"
 #include "train/batches.hpp"
 #include "train/cautions.hpp"
 #include "train/network.hpp"
@@ -46,7 +46,7 @@ void choose_precision(Setup& setup) {
   if (!is_supported(setup.precision)) {
     throw InputError(
         fmt::format("bf16 needs AVX-512 with its bf16 instructions, and only {} is available here",
-                    onednn::instruction_set()),
+                    kernels::instruction_set()),
         "use a CPU that has them, such as AMD's from Zen 4 on, or start a run with 'precision: "
         "f32'",
         experiment.place("training.precision"));

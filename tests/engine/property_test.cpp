@@ -2,9 +2,9 @@
 #include <cstring>
 
 #include "engine/plan.hpp"
-#include "engine/threads.hpp"
 #include "random_graph.hpp"
 #include "support/catch.hpp"
+#include "support/threads.hpp"
 #include "support/trained.hpp"
 #include "train/batches.hpp"
 

@@ -1,4 +1,4 @@
-#include "engine/threads.hpp"
+#include "support/threads.hpp"
 
 #include <atomic>
 

@@ -1,6 +1,6 @@
 #include <netkiln/vectorize.hpp>
 
-#include "onednn/runtime.hpp"
+#include "kernels/record.hpp"
 #include "probe/layer_run.hpp"
 #include "support/catch.hpp"
 #include "support/components.hpp"
@@ -40,14 +40,14 @@ TEST_CASE("ordinary layers run none of oneDNN's reference kernels") {
       {"tanh", {625}},
   }));
   const probe::Subject subject = probe::make_subject(choose<Layer>(text), {input}, 12);
-  std::vector<std::string> kernels;
-  onednn::record_kernels(&kernels);
+  std::vector<std::string> names;
+  kernels::record(&names);
   probe::run_layer(subject, {.shard_rows = 8});
-  onednn::record_kernels(nullptr);
+  kernels::record(nullptr);
 
   INFO(text);
-  REQUIRE_FALSE(kernels.empty());
-  for (const std::string& kernel : kernels) {
+  REQUIRE_FALSE(names.empty());
+  for (const std::string& kernel : names) {
     CHECK_THAT(kernel, !has_text("ref"));
   }
 }

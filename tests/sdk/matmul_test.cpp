@@ -2,7 +2,7 @@
 #include <netkiln/random.hpp>
 #include <vector>
 
-#include "onednn/runtime.hpp"
+#include "kernels/record.hpp"
 #include "support/catch.hpp"
 
 using namespace netkiln;
@@ -55,15 +55,15 @@ TEST_CASE("matmul equals the schoolbook product on a fast kernel, and writes not
       }
     }
   }
-  std::vector<std::string> kernels;
-  onednn::record_kernels(&kernels);
+  std::vector<std::string> names;
+  kernels::record(&names);
   const bool rounds = coin(10) && is_supported(Precision::bf16);
   (adds ? matmul_add : matmul)(left.view, right.view, product.view,
                                rounds ? Precision::bf16 : Precision::f32);
-  onednn::record_kernels(nullptr);
+  kernels::record(nullptr);
   CAPTURE(rows, depth, columns, adds, rounds, coin(4), coin(5), coin(6), coin(7), coin(8));
   CHECK((product.values == expected.values));
-  for (const std::string& kernel : kernels) {
+  for (const std::string& kernel : names) {
     CHECK_THAT(kernel, !has_text("ref"));
   }
 }

@@ -9,6 +9,7 @@
 #include "support/components.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
+#include "support/scratch.hpp"
 
 using namespace netkiln;
 
@@ -57,8 +58,6 @@ std::vector<std::string> cmake_list(const std::string& file, const std::string& 
   return {std::istream_iterator<std::string>(words), {}};
 }
 
-std::string first_folder(const std::string& path) { return path.substr(0, path.find('/')); }
-
 bool is_standard(const std::string& header) { return header.find_first_of("./") == header.npos; }
 
 void check_help(const std::vector<Option>& options) {
@@ -73,26 +72,36 @@ void check_help(const std::vector<Option>& options) {
 
 }  // namespace
 
-TEST_CASE("a framework folder includes only from those before it") {
-  const auto order = cmake_list("framework/CMakeLists.txt", "folders");
-  for (const Include& include : includes_in("framework")) {
-    CAPTURE(include.file, include.header);
-    const auto own =
-        std::ranges::find(order, first_folder(include.file.substr(sizeof "framework")));
-    REQUIRE(own != order.end());
-    const auto other = std::ranges::find(order, first_folder(include.header));
-    CHECK((other <= own || (other == order.end() && !include.quoted)));
-  }
+TEST_CASE("the build refuses a folder that includes or calls a later one") {
+  const test::Scratch scratch;
+  scratch.write("early/one.hpp", "int one();\n");
+  scratch.write("late/two.hpp", "int two();\n");
+  scratch.write("late/two.cpp", "#include \"early/one.hpp\"\nint two() { return one() + 1; }\n");
+  scratch.write("order.txt", "early;one.o\nlate;two.o\n");
+  const auto check = [&](const std::string& early_source) {
+    scratch.write("early/one.cpp", early_source);
+    return scratch.shell(
+        "c++ -I. -c early/one.cpp late/two.cpp && \"$SOURCE/cmake/check_order.sh\" nm . order.txt");
+  };
+  CHECK(check("#include \"early/one.hpp\"\nint one() { return 1; }\n").status == 0);
+
+  const test::Outcome including = check("#include \"late/two.hpp\"\nint one() { return 1; }\n");
+  CHECK(including.status == 1);
+  CHECK_THAT(including.err, has_text("early/one.cpp includes from late"));
+
+  const test::Outcome calling = check("int two();\nint one() { return two(); }\n");
+  CHECK(calling.status == 1);
+  CHECK_THAT(calling.err, has_text("early uses two() of late"));
 }
 
 TEST_CASE("oneDNN and TBB each stay in their folder") {
   for (const Include& include : includes_in("framework")) {
     CAPTURE(include.file, include.header);
     if (!include.quoted && include.header.find("dnnl") != std::string::npos) {
-      CHECK(include.file.starts_with("framework/onednn/"));
+      CHECK(include.file.starts_with("framework/kernels/"));
     }
     if (include.header.find("tbb") != std::string::npos) {
-      CHECK(include.file.starts_with("framework/engine/"));
+      CHECK(include.file.starts_with("framework/support/"));
     }
   }
 }

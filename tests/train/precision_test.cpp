@@ -2,9 +2,9 @@
 #include <netkiln/convolution.hpp>
 #include <netkiln/matmul.hpp>
 
-#include "engine/threads.hpp"
 #include "support/catch.hpp"
 #include "support/runs.hpp"
+#include "support/threads.hpp"
 #include "support/trained.hpp"
 
 namespace netkiln::test {

@@ -1,9 +1,9 @@
-#include "products/packing.hpp"
+#include "kernels/products/packing.hpp"
 
 #include <algorithm>
 #include <netkiln/vectorize.hpp>
 
-#include "products/units.hpp"
+#include "kernels/products/units.hpp"
 
 namespace netkiln::products {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <netkiln/vectorize.hpp>
 
-#include "products/products.hpp"
-#include "products/units.hpp"
+#include "kernels/products/products.hpp"
+#include "kernels/products/units.hpp"
 
 // Vectors run along the depth, so nothing is copied and no lane is wasted on a missing column.
 

@@ -3,7 +3,7 @@
 #include <netkiln/convolution.hpp>
 #include <optional>
 
-#include "onednn/primitive.hpp"
+#include "kernels/onednn/primitive.hpp"
 
 namespace netkiln::onednn {
 

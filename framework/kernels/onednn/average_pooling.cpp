@@ -1,6 +1,6 @@
 #include <netkiln/pooling.hpp>
 
-#include "onednn/image.hpp"
+#include "kernels/onednn/image.hpp"
 
 namespace netkiln {
 namespace {

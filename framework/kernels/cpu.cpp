@@ -1,4 +1,4 @@
-#include "onednn/runtime.hpp"
+#include "kernels/cpu.hpp"
 
 #include <dnnl.h>
 #include <dnnl_debug.h>
@@ -28,13 +28,7 @@ VectorUnit vector_unit() {
   return unit;
 }
 
-std::string onednn::version() {
-  const dnnl_version_t* version = dnnl_version();
-  return std::to_string(version->major) + '.' + std::to_string(version->minor) + '.' +
-         std::to_string(version->patch);
-}
-
-std::string onednn::instruction_set() {
+std::string kernels::instruction_set() {
   const std::string name = dnnl_cpu_isa2str(dnnl_get_effective_cpu_isa());
   const std::string prefix = "cpu_isa_";
   return name.starts_with(prefix) ? name.substr(prefix.size()) : name;

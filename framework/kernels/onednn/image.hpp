@@ -2,7 +2,7 @@
 
 #include <netkiln/window.hpp>
 
-#include "onednn/primitive.hpp"
+#include "kernels/onednn/primitive.hpp"
 
 namespace netkiln::onednn {
 

@@ -1,12 +1,12 @@
-#include "onednn/primitive.hpp"
+#include "kernels/onednn/primitive.hpp"
 
 #include <omp.h>
 
 #include <algorithm>
 #include <memory>
 
-#include "onednn/runtime.hpp"
-#include "products/packing.hpp"
+#include "kernels/products/packing.hpp"
+#include "kernels/record.hpp"
 
 namespace netkiln::onednn {
 namespace {
@@ -17,8 +17,6 @@ struct ThreadState {
 
   ThreadState() { omp_set_num_threads(1); }
 };
-
-thread_local std::vector<std::string>* recorded_kernels = nullptr;
 
 ThreadState& this_thread() {
   thread_local ThreadState state;
@@ -38,14 +36,6 @@ dnnl::primitive_attr attributes() {
   dnnl::primitive_attr attributes;
   attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
   return attributes;
-}
-
-void record_kernels(std::vector<std::string>* names) { recorded_kernels = names; }
-
-void note_kernel(std::string_view name) {
-  if (recorded_kernels != nullptr && std::ranges::count(*recorded_kernels, name) == 0) {
-    recorded_kernels->emplace_back(name);
-  }
 }
 
 Primitive::Primitive(const dnnl::primitive_desc_base& description,
@@ -78,7 +68,7 @@ void Primitive::operator()(std::initializer_list<const void*> addresses) const {
       dnnl_primitive_execute(primitive_.get(), thread.stream.get(),
                              static_cast<int>(arguments_.size()), arguments_.data()),
       "a oneDNN primitive failed");
-  note_kernel(kernel_);
+  kernels::note(kernel_);
 }
 
 }  // namespace netkiln::onednn

@@ -1,6 +1,6 @@
-#include "onednn/convolution_kernels.hpp"
+#include "kernels/onednn/convolution_kernels.hpp"
 
-#include "onednn/image.hpp"
+#include "kernels/onednn/image.hpp"
 
 namespace netkiln::onednn {
 namespace {

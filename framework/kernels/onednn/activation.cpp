@@ -1,6 +1,6 @@
 #include <netkiln/activation.hpp>
 
-#include "onednn/primitive.hpp"
+#include "kernels/onednn/primitive.hpp"
 
 namespace netkiln {
 namespace {

@@ -2,9 +2,9 @@
 #include <netkiln/vectorize.hpp>
 #include <type_traits>
 
-#include "products/packing.hpp"
-#include "products/products.hpp"
-#include "products/units.hpp"
+#include "kernels/products/packing.hpp"
+#include "kernels/products/products.hpp"
+#include "kernels/products/units.hpp"
 
 // `right` is cut into panels of a few vectors' width. Each is copied to where it stays in the
 // cache, and meets six rows of `left` at a time, with that block of the product in registers.

@@ -1,4 +1,4 @@
-#include "engine/threads.hpp"
+#include "support/threads.hpp"
 
 #include <tbb/global_control.h>
 #include <tbb/info.h>
@@ -9,7 +9,6 @@
 #include <memory>
 #include <netkiln/host.hpp>
 
-#include "engine/enqueue.hpp"
 #include "support/machine.hpp"
 
 namespace netkiln {

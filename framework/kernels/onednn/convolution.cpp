@@ -2,10 +2,10 @@
 #include <netkiln/convolution.hpp>
 #include <string_view>
 
-#include "onednn/convolution_kernels.hpp"
-#include "onednn/image.hpp"
-#include "products/packing.hpp"
-#include "products/products.hpp"
+#include "kernels/onednn/convolution_kernels.hpp"
+#include "kernels/onednn/image.hpp"
+#include "kernels/products/packing.hpp"
+#include "kernels/products/products.hpp"
 
 namespace netkiln {
 namespace {

@@ -1,7 +1,7 @@
 #include <bit>
 #include <netkiln/normalization.hpp>
 
-#include "onednn/primitive.hpp"
+#include "kernels/onednn/primitive.hpp"
 
 namespace netkiln {
 namespace {

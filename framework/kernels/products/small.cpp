@@ -3,7 +3,7 @@
 #include <cstring>
 #include <netkiln/vectorize.hpp>
 
-#include "products/products.hpp"
+#include "kernels/products/products.hpp"
 
 namespace netkiln::products {
 namespace {

@@ -1,0 +1,6 @@
+netkiln_module(kernels DNNL::dnnl OpenMP::OpenMP_CXX)
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  get_target_property(sources netkiln_kernels SOURCES)
+  list(FILTER sources EXCLUDE REGEX "/products/(narrow|packing|panels)\\.cpp$")
+  set_property(TARGET netkiln_kernels PROPERTY SOURCES ${sources})
+endif()

@@ -1,1 +1,0 @@
-netkiln_module(onednn DNNL::dnnl OpenMP::OpenMP_CXX)
