@@ -5,27 +5,14 @@
 namespace netkiln {
 namespace {
 
-void backward_shard(const Node& node, Pass pass, std::span<const std::span<float>> gradients,
-                    bool inputs_wanted) {
-  const auto* sliced = dynamic_cast<const SlicedLayer*>(node.layer.get());
-  if (sliced == nullptr) {
+void backward_shard(const Layer& layer, Pass pass, std::span<const std::span<float>> gradients) {
+  if (dynamic_cast<const SlicedLayer*>(&layer) == nullptr) {
     for (const std::span<float> gradient : gradients) {
-      std::fill(gradient.begin(), gradient.end(), 0.0F);
-    }
-    pass.parameter_gradients = gradients;
-    node.layer->backward(pass);
-    return;
-  }
-  // A tile sets its gradient, which spares a pass that clears it.
-  for (int parameter = 0; parameter < std::ssize(gradients); ++parameter) {
-    if (!gradients[parameter].empty()) {
-      sliced->tile_gradient(pass, {parameter, 0, std::ssize(gradients[parameter])},
-                            gradients[parameter]);
+      std::ranges::fill(gradient, 0.0F);
     }
   }
-  if (inputs_wanted) {
-    sliced->backward_slice(pass, {});
-  }
+  pass.parameter_gradients = gradients;
+  layer.backward(pass);
 }
 
 }  // namespace
@@ -144,8 +131,7 @@ void StageBuilder::add_node_forward(int position) {
 void StageBuilder::add_node_backward(int position) {
   const Node& node = model_.nodes()[position];
   const bool tiled = partition_.tiled(position);
-  const bool inputs_wanted = partition_.inputs_need_gradient(node);
-  if (tiled && !inputs_wanted) {
+  if (tiled && !partition_.inputs_need_gradient(node)) {
     return;
   }
   Activity& activity = profile_.activity(
@@ -163,8 +149,8 @@ void StageBuilder::add_node_backward(int position) {
                        }});
   } else {
     add_shard_work(activity, [=, &node, memory = workspace_](RowRange rows, int shard, int worker) {
-      backward_shard(node, memory->backward_pass(position, rows, worker),
-                     memory->shard_gradients(position, shard), inputs_wanted);
+      backward_shard(*node.layer, memory->backward_pass(position, rows, worker),
+                     memory->shard_gradients(position, shard));
     });
   }
   if (workspace_->has_gradients_to_merge(position)) {

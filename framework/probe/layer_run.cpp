@@ -27,7 +27,7 @@ class LayerRun {
       layer_.pack({.parameters = parameters_, .packed = packed_});
     }
     sums_ = gather(&Layer::sum_forward);
-    for_each_shard([&](const Pass& pass) { layer_.forward(pass); });
+    for_each_shard([&](const Pass& pass) { forward(pass); });
     Results results{{"the output", subject_.shape, copy(output_)}};
     if (manner_.backward) {
       run_backward(results);
@@ -100,6 +100,64 @@ class LayerRun {
     return totals;
   }
 
+  const SlicedLayer& sliced() const { return static_cast<const SlicedLayer&>(layer_); }
+
+  /// Slices run last to first, which shows one that counts on those before it.
+  void forward(const Pass& pass) const {
+    const int slices = manner_.slicing.forward;
+    if (slices == 0) {
+      layer_.forward(pass);
+    }
+    for (int number = slices - 1; number >= 0; --number) {
+      sliced().forward_slice(pass, {number, slices});
+    }
+  }
+
+  void backward(Pass pass) const {
+    const auto gradients = pass.parameter_gradients;
+    if (dynamic_cast<const SlicedLayer*>(&layer_) != nullptr) {
+      for (const std::span<float> gradient : gradients) {
+        std::ranges::fill(gradient, junk);
+      }
+    }
+    if (manner_.slicing.tiles.empty()) {
+      layer_.backward(pass);
+      return;
+    }
+    pass.parameter_gradients = {};
+    const int slices = std::max(manner_.slicing.backward, 1);
+    for (int number = slices - 1; number >= 0; --number) {
+      sliced().backward_slice(pass, {number, slices});
+    }
+    run_tiles(pass, gradients);
+  }
+
+  /// The engine updates the parameters while tiles run, so here they are junk.
+  void run_tiles(const Pass& pass, std::span<const std::span<float>> gradients) const {
+    for (const std::span<float> parameter : parameters_) {
+      std::ranges::fill(parameter, junk);
+    }
+    for (const Tile& tile : manner_.slicing.tiles) {
+      if (tile.parameter < 0 || tile.parameter >= std::ssize(gradients) || tile.first < 0 ||
+          tile.count < 0 || tile.first + tile.count > std::ssize(gradients[tile.parameter])) {
+        throw Finding("a tile lies outside the learned parameters");
+      }
+      const std::span<float> stretch = gradients[tile.parameter].subspan(tile.first, tile.count);
+      if (!std::ranges::all_of(stretch, is_junk)) {
+        throw Finding("two tiles overlap in " + parameter_name(tile.parameter));
+      }
+      Guarded gradient(tile.count, junk);
+      sliced().tile_gradient(pass, tile, gradient.all());
+      if (!gradient.intact()) {
+        throw Finding("it writes outside a tile of " + parameter_name(tile.parameter));
+      }
+      std::ranges::copy(gradient.all(), stretch.begin());
+    }
+    for (std::size_t i = 0; i < parameters_.size(); ++i) {
+      std::ranges::copy(subject_.parameters[i], parameters_[i].begin());
+    }
+  }
+
   void prepare_backward() {
     output_gradient_ = tensor(keep("the output's gradient", Guarded(subject_.output_gradient)));
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
@@ -129,7 +187,7 @@ class LayerRun {
     gradient_sums_ = gather(&Layer::sum_backward);
     for_each_shard([&](Pass pass) {
       pass.parameter_gradients = parts;
-      layer_.backward(pass);
+      backward(pass);
       for (std::size_t i = 0; i < parts.size(); ++i) {
         Values& total = results.parameter_gradients[i].values;
         std::ranges::transform(total, parts[i], total.begin(), std::plus());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <netkiln/sliced_layer.hpp>
+
 #include "probe/finding.hpp"
 #include "probe/subject.hpp"
 
@@ -19,6 +21,8 @@ struct Manner {
   bool spoil_output = false;
   bool wants_input_gradients = true;
   bool wants_parameter_gradients = true;
+  /// For a SlicedLayer: the slices and tiles to run, on all rows at once.
+  Slicing slicing = {};
 };
 
 /// What was not computed has no values.

@@ -128,6 +128,21 @@ void check_promises(const Subject& subject, const Results& results) {
   }
 }
 
+/// A plan for large batches also runs an epoch's short last one, so any slicing must suit any rows.
+void check_slices(const Subject& subject, const Results& results) {
+  const auto* layer = dynamic_cast<const SlicedLayer*>(subject.layer.get());
+  if (layer == nullptr) {
+    return;
+  }
+  for (const auto& [batch_rows, shard_rows] :
+       {std::pair{layer_rows, layer_rows}, {layer_rows, layer_shard_rows}, {1024, 16}}) {
+    expect_results(results, run_layer(subject, {.slicing = layer->slice(batch_rows, shard_rows)}),
+                   Match::close,
+                   "its slices and tiles give another answer than one whole slice (each sets its "
+                   "own part, tiles cover every learned parameter, and they read none)");
+  }
+}
+
 /// Only a layer with batch sums runs differently when it is frozen.
 void check_frozen(Subject& subject, Index samples) {
   const Manner frozen{.frozen = true,
@@ -145,6 +160,7 @@ void check_layer(Subject& subject, bool quick) {
   check_repeatable(subject, results, {});
   check_gradients(subject, results, {}, samples);
   check_promises(subject, results);
+  check_slices(subject, results);
   if (subject.setup.batch_sums > 0) {
     check_frozen(subject, samples);
   }

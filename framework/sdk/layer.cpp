@@ -1,4 +1,5 @@
-#include <netkiln/layer.hpp>
+#include <algorithm>
+#include <netkiln/sliced_layer.hpp>
 
 namespace netkiln {
 
@@ -18,6 +19,17 @@ const Shape& LayerSetup::image() const {
         "put it before any dense or flatten layer, or reshape its input");
   }
   return input();
+}
+
+void SlicedLayer::backward(const Pass& pass) const {
+  for (int parameter = 0; parameter < std::ssize(pass.parameter_gradients); ++parameter) {
+    if (const std::span<float> gradient = pass.parameter_gradients[parameter]; !gradient.empty()) {
+      tile_gradient(pass, {parameter, 0, std::ssize(gradient)}, gradient);
+    }
+  }
+  if (!std::ranges::all_of(pass.input_gradients, &Tensor::empty)) {
+    backward_slice(pass, {});
+  }
 }
 
 void LayerPlacement::describe(Spec<LayerPlacement>& spec) {

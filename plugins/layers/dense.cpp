@@ -63,22 +63,6 @@ struct Dense : SlicedLayer {
 
   bool flattens_input() const override { return true; }
 
-  void forward(const Pass& pass) const override { forward_slice(pass, {}); }
-
-  void backward(const Pass& pass) const override {
-    if (!pass.parameter_gradients.empty()) {
-      matmul_add(matrix(pass.output_gradient).transposed(), matrix(pass.input()),
-                 matrix(pass.parameter_gradients[0], outputs_, inputs_), pass.precision);
-      if (bias) {
-        bias_loops::add_column_sums(matrix(pass.output_gradient),
-                                    pass.parameter_gradients[1].data());
-      }
-    }
-    if (!pass.input_gradient().empty()) {
-      backward_slice(pass, {});
-    }
-  }
-
   Slicing slice(Index batch_rows, Index shard_rows) const override {
     constexpr Index weights_in_cache = 65'536;
     constexpr Index rows_that_repay_reading = 128;

@@ -26,8 +26,8 @@ struct Slicing {
 };
 
 /// A layer whose weights are too large to be read again for every few rows. It can also cut its
-/// work the other way: each task takes the whole batch and a part of the weights. The engine
-/// takes its gradients from these methods alone, also for a shard of rows.
+/// work the other way: each task takes the whole batch and a part of the weights. A shard of rows
+/// is the case of one slice, and of one tile for each parameter.
 struct SlicedLayer : Layer {
   /// Must depend on shapes alone.
   virtual Slicing slice(Index batch_rows, Index shard_rows) const = 0;
@@ -39,6 +39,10 @@ struct SlicedLayer : Layer {
   /// Sets `gradient`. It must not read parameters, which other tiles are updating.
   virtual void tile_gradient(const Pass& pass, const Tile& tile,
                              std::span<float> gradient) const = 0;
+
+  void forward(const Pass& pass) const final { forward_slice(pass, {}); }
+  /// Sets the parameter gradients, so they need not be cleared first.
+  void backward(const Pass& pass) const final;
 };
 
 }  // namespace netkiln
