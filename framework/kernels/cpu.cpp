@@ -2,6 +2,8 @@
 
 #include <dnnl.h>
 #include <dnnl_debug.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
 
 #include <netkiln/precision.hpp>
 #include <netkiln/vectorize.hpp>
@@ -9,8 +11,15 @@
 namespace netkiln {
 namespace {
 
-/// An instruction set's bits include those of every set below it.
-bool has_instructions(unsigned set) { return (dnnl_get_effective_cpu_isa() & set) == set; }
+/// An x86 instruction set's bits include those of every set below it. On other CPUs, oneDNN gives
+/// the same bits other meanings.
+bool has_instructions([[maybe_unused]] unsigned set) {
+#if defined(__x86_64__)
+  return (dnnl_get_effective_cpu_isa() & set) == set;
+#else
+  return false;
+#endif
+}
 
 }  // namespace
 
@@ -29,9 +38,17 @@ VectorUnit vector_unit() {
 }
 
 std::string kernels::instruction_set() {
+#if defined(__aarch64__)
+  // oneDNN has names for x86's sets alone. It picks its Arm kernels by the vectors' width.
+  if ((getauxval(AT_HWCAP) & HWCAP_SVE) == 0) {
+    return "neon";
+  }
+  return "sve_" + std::to_string(8 * (prctl(PR_SVE_GET_VL) & PR_SVE_VL_LEN_MASK));
+#else
   const std::string name = dnnl_cpu_isa2str(dnnl_get_effective_cpu_isa());
   const std::string prefix = "cpu_isa_";
   return name.starts_with(prefix) ? name.substr(prefix.size()) : name;
+#endif
 }
 
 }  // namespace netkiln

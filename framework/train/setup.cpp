@@ -6,6 +6,7 @@
 
 #include "engine/plan.hpp"
 #include "kernels/cpu.hpp"
+#include "kernels/onednn/library.hpp"
 #include "loader/first_use.hpp"
 #include "train/batches.hpp"
 #include "train/cautions.hpp"
@@ -114,6 +115,7 @@ const Split* split_called(const PreparedData& data, std::string_view name) {
 }
 
 Setup set_up(const Experiment& experiment, PreparedData data) {
+  onednn::require_own_threads();
   Network network = assemble_network(experiment, data.encoding);
   Setup setup{std::move(network), std::move(data)};
   setup.warnings = setup.data.warnings;

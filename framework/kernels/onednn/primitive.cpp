@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "kernels/onednn/library.hpp"
 #include "kernels/products/packing.hpp"
 #include "kernels/record.hpp"
 
@@ -27,7 +28,10 @@ ThreadState& this_thread() {
 
 const dnnl::engine& engine() {
   // Never destroyed: workers' caches of primitives can outlive static objects.
-  static const auto* cpu = new dnnl::engine(dnnl::engine::kind::cpu, 0);
+  static const auto* cpu = [] {
+    require_own_threads();
+    return new dnnl::engine(dnnl::engine::kind::cpu, 0);
+  }();
   return *cpu;
 }
 
@@ -35,6 +39,8 @@ dnnl::primitive_attr attributes() {
   this_thread();
   dnnl::primitive_attr attributes;
   attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  // Otherwise ONEDNN_DEFAULT_FPMATH_MODE could round the factors of f32 products.
+  attributes.set_fpmath_mode(dnnl::fpmath_mode::strict);
   return attributes;
 }
 
