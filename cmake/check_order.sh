@@ -7,7 +7,7 @@ nm=$1 framework=$2 list=$3
 while IFS=';' read -r -a fields; do
   echo "folder ${fields[0]}"
   if [[ -d $framework/${fields[0]} ]]; then
-    (cd "$framework" && grep -rHoE '^#include ["<][^">]*/' "${fields[0]}" || true)
+    env -C "$framework" grep -rHoE '^#include ["<][^">]*/' "${fields[0]}" || true
   fi
   "$nm" --extern-only --demangle "${fields[@]:1}"
 done <"$list" | awk '
