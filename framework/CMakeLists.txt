@@ -13,9 +13,9 @@ set(folders
     train
     archive
     predict
+    export
     sweep
     report
-    export
     cli)
 
 foreach(folder IN LISTS folders)

@@ -5,7 +5,7 @@
 #include "data/input_encoding.hpp"
 #include "export/onnx_graph.hpp"
 #include "export/onnx_output.hpp"
-#include "report/output.hpp"
+#include "support/output.hpp"
 #include "support/text.hpp"
 
 namespace netkiln {

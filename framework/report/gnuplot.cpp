@@ -6,7 +6,7 @@
 
 #include "report/axis.hpp"
 #include "report/escape.hpp"
-#include "report/output.hpp"
+#include "support/output.hpp"
 #include "support/process.hpp"
 
 namespace netkiln {

@@ -5,9 +5,9 @@
 #include <page_parts.hpp>
 
 #include "report/escape.hpp"
-#include "report/output.hpp"
 #include "report/page_data.hpp"
 #include "report/page_sections.hpp"
+#include "support/output.hpp"
 #include "support/text.hpp"
 
 namespace netkiln {

@@ -1,4 +1,4 @@
-#include "report/output.hpp"
+#include "support/output.hpp"
 
 #include <algorithm>
 #include <cctype>
