@@ -32,23 +32,14 @@ constexpr auto foreign_names = std::to_array<std::pair<std::string_view, std::st
     {"swish", "silu"},
 });
 
-std::string suggest_ours(const std::string& name, const std::vector<std::string>& known) {
+/// Our word for another framework's, if it is one of `known`. Any other name stays as it is.
+std::string in_our_words(const std::string& name, const std::vector<std::string>& known) {
   for (const auto& [theirs, ours] : foreign_names) {
     if (name == theirs && std::ranges::count(known, ours) > 0) {
-      return fmt::format("did you mean '{}'?", ours);
+      return std::string(ours);
     }
   }
-  return suggest(name, known);
-}
-
-std::string nearest_name(const std::string& name, const std::vector<std::string>& known) {
-  const std::string hint = suggest_ours(name, known);
-  for (const std::string& candidate : known) {
-    if (hint == "did you mean '" + candidate + "'?") {
-      return candidate;
-    }
-  }
-  return {};
+  return name;
 }
 
 /// Where an experiment has a key of this name, such as "training.epochs".
@@ -95,11 +86,13 @@ KeyAdvice advise_on_key(const std::string& key, const std::vector<std::string>& 
   if (candidates.front() == "name" && in_section) {
     candidates.emplace_back("extends");
   }
-  return {suggest_ours(key, candidates), nearest_name(key, candidates)};
+  const std::string ours = in_our_words(key, candidates);
+  return {suggest(ours, candidates), nearest_name(ours, candidates)};
 }
 
 InputError unknown_type(const Value& type, Kind kind, const Registry& registry) {
-  std::string hint = suggest_ours(type.text, registry.names(kind));
+  const std::vector<std::string> known = registry.names(kind);
+  std::string hint = suggest(in_our_words(type.text, known), known);
   for (const Kind other : all_kinds) {
     if (registry.find(other, type.text) != nullptr) {
       hint = fmt::format("it is of the kind '{}'; {}", kind_name(other), hint);

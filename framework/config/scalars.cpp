@@ -101,8 +101,8 @@ Value convert_scalar(const Value& value, ScalarForm form, const Option& option) 
 
 std::string mismatch_hint(const Value& value, const OptionType& type, const Option& option) {
   for (const auto* names : {&option.words, &option.choices}) {
-    if (std::string hint = suggest(value.text, *names); hint.starts_with("did you mean")) {
-      return hint;
+    if (!nearest_name(value.text, *names).empty()) {
+      return suggest(value.text, *names);
     }
   }
   if (value.is_null()) {

@@ -109,9 +109,8 @@ InputError InputError::in_option(std::string option, std::string message, std::s
       std::vector{Diagnostic{std::move(message), std::move(hint), {}, std::move(option)}});
 }
 
-std::string suggest(std::string_view name, const std::vector<std::string>& candidates) {
+std::string nearest_name(std::string_view name, const std::vector<std::string>& candidates) {
   constexpr std::size_t longest_compared = 64;
-  constexpr std::size_t most_listed = 30;
   name = name.substr(0, longest_compared);
   const std::size_t tolerance = std::max<std::size_t>(1, (name.size() + 1) / 3);
   const std::string* nearest = nullptr;
@@ -130,8 +129,13 @@ std::string suggest(std::string_view name, const std::vector<std::string>& candi
       nearest_distance = distance;
     }
   }
-  if (nearest != nullptr) {
-    return "did you mean '" + *nearest + "'?";
+  return nearest != nullptr ? *nearest : "";
+}
+
+std::string suggest(std::string_view name, const std::vector<std::string>& candidates) {
+  constexpr std::size_t most_listed = 30;
+  if (const std::string nearest = nearest_name(name, candidates); !nearest.empty()) {
+    return "did you mean '" + nearest + "'?";
   }
   std::string list;
   for (std::size_t i = 0; i < std::min(candidates.size(), most_listed); ++i) {

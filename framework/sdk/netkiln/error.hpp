@@ -54,6 +54,9 @@ class InputError : public std::exception {
   std::shared_ptr<const std::string> text_;
 };
 
+/// The candidate that `name` is probably a slip for. Empty if none is near.
+std::string nearest_name(std::string_view name, const std::vector<std::string>& candidates);
+
 /// "did you mean 'units'?" when a candidate is near `name`, and otherwise a list of the candidates.
 std::string suggest(std::string_view name, const std::vector<std::string>& candidates);
 
