@@ -13,6 +13,7 @@
 #include "archive/run_json.hpp"
 #include "archive/run_loop.hpp"
 #include "support/shell_word.hpp"
+#include "support/temporary_path.hpp"
 
 namespace netkiln {
 namespace {
@@ -85,25 +86,19 @@ FileLock make_run_folder(const fs::path& folder, const Setup& setup, RunInfo& in
     return fill_run_folder(folder, setup, info);
   }
   const fs::path target = fs::weakly_canonical(fs::absolute(folder) / "").parent_path();
-  const fs::path hidden = target.parent_path() / (".netkiln-starting-" + random_tag());
-  std::error_code failure;
-  if (!fs::create_directories(hidden, failure)) {
+  const TemporaryPath hidden(target.parent_path(), ".netkiln-starting-");
+  if (std::error_code failure; !fs::create_directories(hidden.path(), failure)) {
     throw std::runtime_error(
         fmt::format("cannot make the folder '{}': {}", folder.string(), failure.message()));
   }
-  try {
-    FileLock lock = fill_run_folder(hidden, setup, info);
-    if (std::rename(hidden.c_str(), target.c_str()) == 0) {
-      return lock;
-    }
-    if (errno == ENOTEMPTY || errno == EEXIST) {
-      throw folder_taken(folder);
-    }
-    throw std::runtime_error(failure_text("make the folder", folder));
-  } catch (...) {
-    fs::remove_all(hidden, failure);
-    throw;
+  FileLock lock = fill_run_folder(hidden.path(), setup, info);
+  if (std::rename(hidden.path().c_str(), target.c_str()) == 0) {
+    return lock;
   }
+  if (errno == ENOTEMPTY || errno == EEXIST) {
+    throw folder_taken(folder);
+  }
+  throw std::runtime_error(failure_text("make the folder", folder));
 }
 
 }  // namespace

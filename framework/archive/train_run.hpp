@@ -6,6 +6,7 @@
 
 #include "archive/run_info.hpp"
 #include "loader/open_experiment.hpp"
+#include "support/interrupts.hpp"
 #include "train/setup.hpp"
 
 namespace netkiln {
@@ -42,11 +43,6 @@ struct RunResult {
   int exit_status = 0;
   std::string profile = {};
 };
-
-/// From now on SIGINT and SIGTERM make every run of this process save a checkpoint and return.
-void catch_interrupts();
-/// The signal that was caught, or 0.
-int caught_interrupt();
 
 /// Throws InputError unless the path is empty, or names nothing, an empty folder, or what a
 /// killed start left.

@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "support/console.hpp"
+#include "support/interrupts.hpp"
 #include "support/threads.hpp"
 
 namespace netkiln {
@@ -122,7 +123,9 @@ int dispatch(int count, char** words) {
   }
   const auto chosen = std::ranges::find_if(listings, [](auto& each) { return each.app->parsed(); });
   const int status = chosen->command->run();
-  if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+  const bool written = std::cout.flush() && std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
+  // A terminal that has hung up takes no more, and the status should still tell of the signal.
+  if (!written && caught_interrupt() == 0) {
     throw std::runtime_error("cannot write to standard output");
   }
   return status;
@@ -178,6 +181,7 @@ void Arguments::trust_plugins(bool& value) {
 }  // namespace netkiln
 
 int main(int count, char** words) {
+  netkiln::end_cleanly_on_signals();
   try {
     return netkiln::dispatch(count, words);
   } catch (const netkiln::InputError& error) {

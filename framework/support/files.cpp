@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <pwd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <netkiln/error.hpp>
@@ -77,21 +77,14 @@ void replace_file(const fs::path& path, const std::function<void(OutputFile&)>& 
     fill(stream);
     return;
   }
-  static std::atomic<unsigned> writes;
   const bool linked = fs::is_symlink(path, ignored) && fs::exists(path, ignored);
   const fs::path target = linked ? fs::canonical(path) : fs::absolute(path);
-  const fs::path beside =
-      target.parent_path() / fmt::format("{}{}-{}", unfinished_prefix, getpid(), writes++);
-  try {
-    OutputFile file(beside, O_CREAT | O_TRUNC | O_NOFOLLOW, path);
-    fill(file);
-    file.sync();
-    if (std::rename(beside.c_str(), target.c_str()) != 0) {
-      throw std::runtime_error(failure_text("write", path));
-    }
-  } catch (...) {
-    fs::remove(beside, ignored);
-    throw;
+  const TemporaryPath beside(target.parent_path(), unfinished_prefix);
+  OutputFile file(beside.path(), O_CREAT | O_EXCL, path);
+  fill(file);
+  file.sync();
+  if (std::rename(beside.path().c_str(), target.c_str()) != 0) {
+    throw std::runtime_error(failure_text("write", path));
   }
   sync_folder(target.parent_path(), path);
 }
@@ -122,17 +115,10 @@ std::vector<fs::path> visible_files(const fs::path& folder) {
   return files;
 }
 
-TemporaryFolder::TemporaryFolder() {
-  std::string pattern = fs::absolute(fs::temp_directory_path()) / "netkiln-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) {
-    throw std::runtime_error(failure_text("make the folder", pattern));
+TemporaryFolder::TemporaryFolder() : TemporaryPath(fs::temp_directory_path(), "netkiln-") {
+  if (mkdir(path().c_str(), S_IRWXU) != 0) {
+    throw std::runtime_error(failure_text("make the folder", path()));
   }
-  path_ = pattern;
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
 }
 
 fs::path program_path() { return fs::read_symlink("/proc/self/exe"); }

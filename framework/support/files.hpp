@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/temporary_path.hpp"
+
 namespace netkiln {
 
 /// The whole of a regular file. Throws InputError, which names the file and the cause.
@@ -21,17 +23,9 @@ bool is_unfinished_write(const std::filesystem::path& path);
 std::vector<std::filesystem::path> visible_files(const std::filesystem::path& folder);
 
 /// A new folder that only this user can enter. It is removed with the object.
-class TemporaryFolder {
+class TemporaryFolder : public TemporaryPath {
  public:
   TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
-
-  const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
 };
 
 /// netkiln's folder under XDG_CACHE_HOME and XDG_STATE_HOME. Neither need exist yet.

@@ -10,8 +10,8 @@
 #include <cstring>
 #include <future>
 
-#include "archive/train_run.hpp"
 #include "support/files.hpp"
+#include "support/interrupts.hpp"
 #include "support/machine.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
@@ -47,7 +47,7 @@ int keep_worker(const SweepFolder& folder, const TrialBoard& board) {
     const ProcessResult result = run_process(
         {program_path(), "trial", "--board", std::to_string(board.descriptor()), "--", folder.path},
         {}, [&worker](int id) { worker = id; });
-    if (result.status == 128 + SIGINT || result.status == 128 + SIGTERM) {
+    if (is_interrupt(result.status - 128)) {
       board.header().stop = true;
       return result.status;
     }

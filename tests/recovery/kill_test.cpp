@@ -52,15 +52,15 @@ TEST_CASE("a run killed at 50 random moments ends with an unbroken run's bytes")
   CHECK(same_results(scratch, "whole", "broken"));
   CHECK(Run(scratch / "broken").info().saved_step == whole.saved_step);
   succeed(scratch, "netkiln verify broken");
-  CHECK(succeed(scratch, "find broken -name '.*' ! -name .lock").out.empty());
+  CHECK(succeed(scratch, "find . -name '.?*' ! -name .lock").out.empty());
 }
 
-TEST_CASE("SIGINT and SIGTERM save in the middle of an epoch, and resume goes on exactly") {
+TEST_CASE("a signal to stop saves in the middle of an epoch, and resume goes on exactly") {
   const Scratch scratch;
   write_image_experiment(scratch);
   const std::string run = "run images.yaml training.epochs=4 'logging.loggers=[csv]' --out ";
   succeed(scratch, unsynced(run + "whole"));
-  for (const int signal : {SIGINT, SIGTERM}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     const std::string folder = "signal" + std::to_string(signal);
     const Outcome outcome = scratch.shell(faulty(signal, 20, run + folder));
     CHECK(outcome.status == 128 + signal);

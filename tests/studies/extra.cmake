@@ -1,5 +1,5 @@
 # The commands are tested from Python, whose own readers judge the CSV, JSON, XML and HTML.
-foreach(part IN ITEMS sweep compare plot loggers page)
+foreach(part IN ITEMS sweep compare plot loggers page hangup)
   netkiln_python_test(studies_${part} test_${part}.py)
 endforeach()
 netkiln_python_test(studies_slurm test_slurm.py ${CMAKE_CURRENT_LIST_DIR}/local_cluster.sh)

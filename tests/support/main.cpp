@@ -11,6 +11,7 @@ using Listener = Catch::EventListenerBase;
 using Listener = Catch::TestEventListenerBase;
 #endif
 
+#include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <utility>
@@ -69,6 +70,9 @@ int main(int count, char** words) {
   setenv("NETKILN_OFFLINE", "1", 1);
   setenv("XDG_CACHE_HOME", (home / "cache").c_str(), 1);
   setenv("XDG_STATE_HOME", (home / "state").c_str(), 1);
+  // The tests may themselves be run under nohup, or in the background.
+  std::signal(SIGHUP, SIG_DFL);
+  std::signal(SIGINT, SIG_DFL);
   const int status = Catch::Session().run(count, words);
   if (tally.passed + tally.failed + tally.skipped > 0) {
     std::cout << tally.passed << " passed, " << tally.failed << " failed, " << tally.skipped

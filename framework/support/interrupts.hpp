@@ -1,0 +1,17 @@
+#pragma once
+
+namespace netkiln {
+
+/// For the program's start. A signal that ends it first removes every TemporaryPath, and a limit on
+/// the size of files becomes a failed write.
+void end_cleanly_on_signals();
+
+/// From now on SIGINT, SIGTERM and SIGHUP make every run of this process save a checkpoint and
+/// return. A SIGHUP that is ignored, as under nohup, stays so.
+void catch_interrupts();
+/// The signal that was caught, or 0.
+int caught_interrupt();
+/// Whether `catch_interrupts` is for this signal.
+bool is_interrupt(int signal);
+
+}  // namespace netkiln
