@@ -31,6 +31,24 @@ std::vector<CurvePoint> points_of(std::span<const Record> records, const std::st
   return points;
 }
 
+std::vector<CurvePoint> thinned(const std::vector<CurvePoint>& points, std::size_t most) {
+  if (points.size() <= most) {
+    return points;
+  }
+  const std::size_t stretches = most / 2 - 1;
+  const auto start = [&](std::size_t stretch) {
+    return points.data() + 1 + stretch * (points.size() - 2) / stretches;
+  };
+  std::vector<CurvePoint> kept{points.front()};
+  for (std::size_t stretch = 0; stretch < stretches; ++stretch) {
+    const auto [low, high] =
+        std::ranges::minmax_element(start(stretch), start(stretch + 1), {}, &CurvePoint::y);
+    kept.insert(kept.end(), {*std::min(low, high), *std::max(low, high)});
+  }
+  kept.push_back(points.back());
+  return kept;
+}
+
 Chart chart_of_records(std::span<const Record> records, Index steps_per_epoch) {
   const bool by_epoch = logged_by_epoch(records, steps_per_epoch);
   Chart chart{.x_label = by_epoch ? "epoch" : "step", .y_label = "loss"};

@@ -47,6 +47,10 @@ bool logged_by_epoch(std::span<const Record> records, Index steps_per_epoch);
 std::vector<CurvePoint> points_of(std::span<const Record> records, const std::string& split,
                                   const std::string& metric, Index steps_per_unit);
 
+/// At most `most` points (4 or more): the ends, and the lowest and highest of each stretch between,
+/// so that spikes stay.
+std::vector<CurvePoint> thinned(const std::vector<CurvePoint>& points, std::size_t most);
+
 /// A run's loss, with one curve for each split.
 Chart chart_of_records(std::span<const Record> records, Index steps_per_epoch = 1);
 

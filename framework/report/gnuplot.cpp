@@ -55,12 +55,14 @@ struct LegendLayout {
 
 /// `floor` ends a band that a log scale cannot hold.
 std::string gnuplot_data(const Chart& chart, std::size_t index, double floor) {
+  // Across six inches, more would only be drawn over each other.
+  constexpr std::size_t most_points = 1000;
+  std::vector<CurvePoint> points = chart.curves[index].points;
+  std::erase_if(points, [&chart](const CurvePoint& point) { return !chart.can_show(point.y); });
   std::string rows;
-  for (const CurvePoint& point : chart.curves[index].points) {
-    if (chart.can_show(point.y)) {
-      rows += fmt::format("{} {} {} {}\n", point.x, point.y,
-                          std::max(point.y - point.spread, floor), point.y + point.spread);
-    }
+  for (const CurvePoint& point : thinned(points, most_points)) {
+    rows += fmt::format("{} {} {} {}\n", point.x, point.y, std::max(point.y - point.spread, floor),
+                        point.y + point.spread);
   }
   return fmt::format("$curve{} << END\n{}END\n", index, rows.empty() ? "NaN NaN NaN NaN\n" : rows);
 }

@@ -59,24 +59,6 @@ PageJson page_group(const Study& study, const Group& group) {
 
 }  // namespace
 
-std::vector<CurvePoint> thinned(const std::vector<CurvePoint>& points, std::size_t most) {
-  if (points.size() <= most) {
-    return points;
-  }
-  const std::size_t stretches = most / 2 - 1;
-  const auto start = [&](std::size_t stretch) {
-    return points.data() + 1 + stretch * (points.size() - 2) / stretches;
-  };
-  std::vector<CurvePoint> kept{points.front()};
-  for (std::size_t stretch = 0; stretch < stretches; ++stretch) {
-    const auto [low, high] =
-        std::ranges::minmax_element(start(stretch), start(stretch + 1), {}, &CurvePoint::y);
-    kept.insert(kept.end(), {*std::min(low, high), *std::max(low, high)});
-  }
-  kept.push_back(points.back());
-  return kept;
-}
-
 std::string page_data(const Study& study) {
   StudyHistory history(study.groups);
   std::erase(history.metrics, "train.learning_rate");

@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "report/axis.hpp"
-#include "report/page_data.hpp"
+#include "report/chart.hpp"
 #include "report/terminal_chart.hpp"
 #include "support/catch.hpp"
 #include "sweep/local.hpp"

@@ -41,6 +41,13 @@ class Plot(StudyTest):
         self.assertEqual(len(bands), 2)
         self.assertIn("best 1 of 3", self.netkiln("plot", "s", "--top", 1).stderr)
 
+    def test_a_long_log_gives_a_small_file(self):
+        self.netkiln("run", "a.yaml", "training.steps=30000", "logging.every=1 step",
+                     "logging.evaluate_every=30000 steps", "--quiet", "--out", "r")
+        longest = max(each.get("d").count("L") for each in self.svg("r").iter(SVG + "path"))
+        self.assertTrue(500 < longest <= 1000, longest)
+        self.assertLess((self.folder / "p.svg").stat().st_size, 50_000)
+
     def test_formats(self):
         self.sweep()
         for name, start in (("new/p.png", b"\x89PNG"), ("p.PDF", b"%PDF")):
