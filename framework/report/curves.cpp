@@ -123,8 +123,8 @@ Chart chart_of_study(const Study& study, const CurveRequest& request) {
   const std::size_t most = request.top.value_or(chart_palette.size());
   const auto groups = std::span(study.groups).first(std::min(most, study.groups.size()));
   if (groups.size() < study.groups.size()) {
-    note(fmt::format("drawing the best {} of {} settings; --top draws more", groups.size(),
-                     study.groups.size()));
+    note(fmt::format("drawing the {} {} of {} settings; --top draws more",
+                     study.ranked() ? "best" : "first", groups.size(), study.groups.size()));
   }
   const StudyHistory history(groups);
   std::vector<std::string> metrics = matching_metrics(history, request.metric);

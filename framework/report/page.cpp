@@ -63,7 +63,7 @@ std::string study_size(const Study& study) {
 
 void save_page(const Study& study, const std::string& title, const std::filesystem::path& file) {
   require_ending(file, {".html", ".htm"});
-  const bool has_effects = !study.keys.empty() && study.groups.front().best;
+  const bool has_effects = !study.keys.empty() && study.ranked();
   save_output(
       file,
       fmt::format(fmt::runtime(page_layout),

@@ -50,7 +50,7 @@ std::string member_title(const Study& study, const Group& group, const Member& m
   return group_label(study, group) + ", " + member.label();
 }
 
-/// Of the best setting, by the ranking metric.
+/// Of the best setting, by the ranking metric. Without one, the first that completed.
 const Member* best_member(const Study& study) {
   const auto score = [&study](const Member& member) {
     const auto [split, name] = split_metric(study.metric);
@@ -124,7 +124,8 @@ std::string confusion_section(const Study& study) {
     rows += confusion_row(info.classes[row], measured.confusion[row]);
   }
   return "<h2>Confusion matrix</h2>\n" +
-         element("p", fmt::format("The best run ({}) on the {} {} rows.",
+         element("p", fmt::format("The {} run ({}) on the {} {} rows.",
+                                  study.ranked() ? "best" : "first",
                                   member_title(study, study.groups.front(), *best),
                                   with_commas(measured.rows), measured.split)) +
          html_table(head, rows, "confusion");
@@ -135,7 +136,7 @@ std::string configuration_section(const Study& study) {
   std::ranges::transform(study.groups, std::back_inserter(settings),
                          [](const Group& group) { return settings_of(group); });
   const std::vector<std::string> keys = differing_keys(settings);
-  std::string head = element("th", "rank");
+  std::string head = element("th", study.ranked() ? "rank" : "setting");
   for (const std::string& key : keys) {
     head += element("th", key);
   }

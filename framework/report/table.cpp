@@ -48,10 +48,18 @@ std::vector<std::string> shown_metrics(const Study& study) {
 }
 
 std::string ranking_note(const Study& study) {
-  if (!study.groups.front().best) {
-    return study.metrics.empty()
-               ? "Not ranked: no run has completed."
-               : "Not ranked: there is no metric that the settings measure alike.";
+  if (study.metrics.empty()) {
+    return "Not ranked: no run has completed.";
+  }
+  const auto lacks_validation = [](const Group& group) {
+    return !group.metrics.empty() && !group.metrics.contains("validation.loss");
+  };
+  if (!study.ranked() && std::ranges::any_of(study.groups, lacks_validation)) {
+    return "Not ranked: without a validation split, the training rows would favour the setting "
+           "that overfits most. split.validation=0.2 or --folds 5 makes one.";
+  }
+  if (!study.ranked()) {
+    return "Not ranked: there is no metric that the settings measure alike.";
   }
   return fmt::format("Ranked by {}, {} first{}.", study.metric,
                      study.higher_is_better ? "highest" : "lowest",

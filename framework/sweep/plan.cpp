@@ -84,13 +84,9 @@ std::string sweep_metric(const Value& requested, const std::vector<CheckedSettin
                   [&](auto& metric) { return std::ranges::count(setting.metrics, metric) == 0; });
   }
   std::string metric = ranking_metric(requested.text, shared, losses_differ, requested.place);
-  if (metric.empty()) {
+  if (metric.empty() && std::ranges::any_of(shared, is_validation_metric)) {
     throw InputError("the settings differ in their loss, and have no other metric to be ranked by",
                      "add one to the experiment, such as metrics=accuracy or metrics=rmse");
-  }
-  if (requested.is_null() && metric.starts_with("train.")) {
-    warn("there is no validation split, so settings are ranked by " + metric +
-         "; split.validation=0.2 or --folds 5 makes one");
   }
   return metric;
 }
@@ -162,6 +158,11 @@ SweepPlan plan_sweep(const SweepRequest& request, const std::string& out,
   record.trials.insert(record.trials.begin(), asked.trials.begin(), asked.trials.end());
   if (!losses_differ && has_several_losses(record.trials)) {
     record.metric = sweep_metric(design.metric, settings, true);
+  }
+  if (record.metric.empty() && !differing_keys(record.trials).empty()) {
+    warn(
+        "without a validation split, the settings will not be ranked; split.validation=0.2 or "
+        "--folds 5 makes one");
   }
   for (std::size_t index = 0; index < asked.trials.size(); ++index) {
     make_due(plan, asked.trials[index], *asked.settings[index]);

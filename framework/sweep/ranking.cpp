@@ -11,10 +11,8 @@ constexpr std::array<std::string_view, 3> splits_by_interest{"validation", "test
 bool is_loss(const std::string& metric) { return split_metric(metric).second == "loss"; }
 
 std::string default_ranking_metric(const std::vector<std::string>& available, bool losses_differ) {
-  const bool validated = std::ranges::count(available, "validation.loss") > 0;
   for (const std::string& metric : available) {
-    if (split_metric(metric).first == (validated ? "validation" : "train") &&
-        !(losses_differ && is_loss(metric))) {
+    if (is_validation_metric(metric) && !(losses_differ && is_loss(metric))) {
       return metric;
     }
   }
@@ -81,6 +79,10 @@ std::pair<std::string, std::string> split_metric(const std::string& metric) {
   return {"", metric};
 }
 
+bool is_validation_metric(const std::string& metric) {
+  return split_metric(metric).first == "validation";
+}
+
 std::string ranking_metric(const std::string& requested, const std::vector<std::string>& available,
                            bool losses_differ, const Place& place) {
   if (requested.empty()) {
@@ -114,6 +116,9 @@ void summarize(Study& study) {
 
 void rank(Study& study, const std::string& metric) {
   study.metric = metric;
+  if (metric.empty()) {
+    return;
+  }
   study.higher_is_better = prefers_higher(study, split_metric(metric).second);
   std::ranges::stable_sort(study.groups, {}, [&](const Group& group) {
     const auto sample = group.metrics.find(metric);

@@ -11,8 +11,10 @@ namespace netkiln {
 /// "validation.loss" as its split and its name. The split is empty if there is none.
 std::pair<std::string, std::string> split_metric(const std::string& metric);
 
+bool is_validation_metric(const std::string& metric);
+
 /// The metric to rank by, out of `available`. With none requested it is the first of validation
-/// (or of train, where nothing was validated) that all settings measure alike, or else empty.
+/// that all settings measure alike, or else empty: the training rows would favour overfitting.
 /// Throws InputError, at `place`, for a request that is unknown or would mislead.
 std::string ranking_metric(const std::string& requested, const std::vector<std::string>& available,
                            bool losses_differ, const Place& place = {});
@@ -21,7 +23,8 @@ std::string ranking_metric(const std::string& requested, const std::vector<std::
 void summarize(Study& study);
 
 /// Sorts the groups and tests each against the best. Those with a diverged or failed run come after
-/// all others, since their means count only the runs that survived.
+/// all others, since their means count only the runs that survived. With no metric, the groups
+/// stay as they are.
 void rank(Study& study, const std::string& metric);
 
 }  // namespace netkiln

@@ -51,7 +51,7 @@ struct Group {
 
 inline constexpr double significance_level = 0.05;
 
-/// Settings and their results, best first.
+/// Settings and their results, best first if they are ranked.
 struct Study {
   std::string name;
   std::vector<Group> groups = {};
@@ -65,6 +65,7 @@ struct Study {
   /// A sweep's folder, if the study is that sweep alone.
   std::filesystem::path folder = {};
 
+  bool ranked() const { return groups.front().best; }
   /// Whether the groups differ in this section of the experiment, such as "loss".
   bool varies(const std::string& section) const;
 };

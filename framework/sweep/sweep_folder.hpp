@@ -23,7 +23,7 @@ struct Trial {
 /// What sweep.json holds beside its groups.
 struct SweepRecord {
   std::string name;
-  /// Such as "validation.loss".
+  /// Such as "validation.loss", or empty if the settings are not ranked.
   std::string metric;
   /// For the provenance of its runs: the last command, and the experiment's file.
   std::vector<std::string> command = {};

@@ -147,7 +147,9 @@ SweepRecord read_sweep(const SweepFolder& folder) {
     if (json.at("format") != sweep_format || json.at("trials").empty()) {
       throw std::invalid_argument("it is of another format, or has no trials");
     }
-    SweepRecord record{json.at("name"), json.at("metric"), json.at("command"), json.at("source")};
+    const SweepJson& metric = json.at("metric");
+    SweepRecord record{json.at("name"), metric.is_null() ? "" : metric.get<std::string>(),
+                       json.at("command"), json.at("source")};
     for (const SweepJson& trial : json.at("trials")) {
       record.trials.push_back(trial_of_json(trial));
     }

@@ -71,6 +71,22 @@ class Compare(StudyTest):
         self.netkiln("run", "a.yaml", "split=null", "--out", "whole")
         self.refused(["compare", "whole", "--metric", "rmse"], "no validation split")
 
+    def test_without_a_validation_split_nothing_is_ranked_or_marked(self):
+        for out, split in (("s", "split.validation=0"), ("some", "split.validation=0,0.2")):
+            done = self.netkiln("sweep", "a.yaml", split, "optimizer.learning_rate=0.001,0.1",
+                                "--seeds", 2, "--out", out)
+            self.assertIn("will not be ranked", done.stderr)
+            self.assertIn("Not ranked: without a validation split", done.stdout)
+            self.assertNotRegex(done.stdout, "[*≈]")
+        record = self.record()
+        self.assertIsNone(record["metric"])
+        self.assertEqual([(*each["parameters"].values(), each["p_value"])[-2:]
+                          for each in record["groups"]], [(0.001, None), (0.1, None)])
+        for paths in (["s"], self.runs()):
+            self.assertNotRegex(self.compare(*paths), "[*≈]")
+        self.assertIn("first 1 of 2", self.netkiln("plot", "s", "--top", 1).stderr)
+        self.assertRegex(self.compare("s", "--metric", "train.loss"), r"\n\* +0.1 ")
+
     def test_runs_on_data_that_changed_are_not_averaged(self):
         for power in (2, 3):
             self.write("t.csv", "x,y\n" + "".join(f"{x},{x ** power}\n" for x in range(60)))
