@@ -16,7 +16,8 @@ bool has_named_items(const Value& list) {
 }
 
 void flatten_setting(const Value& value, const std::string& key, Value& flat) {
-  if (key == "seed" || key == "split.fold" || key == "logging.checkpoint_every" || key == "sweep") {
+  if (key == "seed" || key == "split.fold" || key == "logging.checkpoint_every" || key == "sweep" ||
+      key == "dataset.mirrors") {
     return;
   }
   if (value.is_map() || has_named_items(value)) {

@@ -11,7 +11,8 @@ struct FashionMnistDataset : PublishedImages {
               "5b4141f0afbad91edebe8549f8fcffe087ea10ca49f1dbef5c9a5cd8815ce37b",
               "0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34"};
     system_folder = "/usr/share/datasets/fashion-mnist";
-    mirrors = {"http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/"};
+    mirrors = {"https://storage.googleapis.com/tensorflow/tf-keras-datasets/",
+               "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/"};
   }
 
   static void describe(Spec<FashionMnistDataset>& spec) {

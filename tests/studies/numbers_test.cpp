@@ -5,7 +5,9 @@
 #include "report/chart.hpp"
 #include "report/terminal_chart.hpp"
 #include "support/catch.hpp"
+#include "support/components.hpp"
 #include "sweep/local.hpp"
+#include "sweep/settings.hpp"
 #include "sweep/statistics.hpp"
 
 namespace netkiln {
@@ -39,6 +41,13 @@ TEST_CASE("Samples without noise differ or not, and one run cannot be tested") {
   CHECK(p_value_of({0.1, 0.1, 0.1}, {0.1, 0.1}) == 1);
   CHECK(p_value_of({0.1, 0.1}, {0.2, 0.2}) == 0);
   CHECK(!p_value_of({1}, {1, 2, 3}));
+}
+
+TEST_CASE("Where data was downloaded from is not a setting") {
+  const auto settings = [](const std::string& mirror) {
+    return settings_of(test::yaml("dataset: {type: mnist, mirrors: [" + mirror + "]}"), {});
+  };
+  CHECK(differing_keys(std::vector{settings("one"), settings("other")}).empty());
 }
 
 TEST_CASE("Jobs fill the cores within the memory") {
