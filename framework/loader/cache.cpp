@@ -14,6 +14,16 @@
 namespace netkiln {
 namespace {
 
+std::filesystem::path cache_path(const std::string& key) {
+  return cache_folder() / "plugins" / sha256(key).substr(0, 32);
+}
+
+/// On a machine without a compiler, the system's headers may be missing or another version's.
+bool is_users_header(const std::string& file) {
+  return !file.starts_with("/usr/include/") && !file.starts_with("/usr/lib/") &&
+         std::filesystem::exists(file);
+}
+
 /// One plugin's folder in the cache, locked for as long as the object lives.
 class CacheEntry {
  public:
@@ -23,13 +33,15 @@ class CacheEntry {
   std::filesystem::path library() const { return folder_ / "plugin.so"; }
 
   /// The key cannot know of headers beyond the plugin's own, so their stamps are compared.
-  bool is_current() const {
+  bool is_current(bool with_compiler = true) const {
     if (!std::filesystem::exists(stamps())) {
       return false;
     }
     std::istringstream lines(read_file(stamps()));
     for (std::string line; std::getline(lines, line);) {
-      if (line != file_stamp(line.substr(line.find('\t') + 1))) {
+      const std::string file = line.substr(line.find('\t') + 1);
+      if (line != file_stamp(file) &&
+          (with_compiler || file == library() || is_users_header(file))) {
         return false;
       }
     }
@@ -70,7 +82,7 @@ class CacheEntry {
 
  private:
   static std::filesystem::path make_folder(const std::string& key) {
-    std::filesystem::path folder = cache_folder() / "plugins" / sha256(key).substr(0, 32);
+    std::filesystem::path folder = cache_path(key);
     std::error_code failure;
     std::filesystem::create_directories(folder, failure);
     if (failure) {
@@ -87,20 +99,43 @@ class CacheEntry {
   FileLock lock_;
 };
 
+/// Each compiler has its own entry. A file beside them names the compiler that was last wanted, so
+/// that a machine with none, which shares the cache, runs the same code as the one that had it.
+std::filesystem::path compiled_library(const PluginFiles& plugin) {
+  const Compiler compiler;
+  const std::string request = plugin.sha256 + plugin_abi() + compiler.settings();
+  const std::filesystem::path last_file = cache_path(request).string() + ".compiler";
+  std::error_code unreadable;
+  const std::string last =
+      std::filesystem::exists(last_file, unreadable) ? read_file(last_file) : "";
+  if (!compiler.exists()) {
+    if (last.empty() || !CacheEntry(request + last).is_current(false)) {
+      throw compiler.missing_error();
+    }
+    note("there is no C++ compiler, so " + plugin.path().filename().string() +
+         " is taken from the cache");
+    return CacheEntry(request + last).library();
+  }
+  const std::string identity = compiler.identity();
+  const CacheEntry entry(request + identity);
+  if (!entry.is_current()) {
+    entry.build(plugin, compiler);
+  }
+  if (identity != last) {
+    write_file(last_file, identity);
+  }
+  return entry.library();
+}
+
 }  // namespace
 
 std::filesystem::path cached_library(const PluginFiles& plugin) {
-  if (plugin.is_library()) {
-    const CacheEntry entry(plugin.sha256);
-    if (!entry.is_current()) {
-      entry.store(plugin);
-    }
-    return entry.library();
+  if (!plugin.is_library()) {
+    return compiled_library(plugin);
   }
-  const Compiler compiler;
-  const CacheEntry entry(plugin.sha256 + plugin_abi() + compiler.identity());
+  const CacheEntry entry(plugin.sha256);
   if (!entry.is_current()) {
-    entry.build(plugin, compiler);
+    entry.store(plugin);
   }
   return entry.library();
 }

@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 #include <iterator>
-#include <netkiln/error.hpp>
+#include <span>
 #include <sstream>
 
 #include "loader/installation.hpp"
@@ -62,21 +62,33 @@ Compiler::Compiler() {
   if (command_.empty()) {
     command_.emplace_back("c++");
   }
-  if (find_program(command_.front()).empty()) {
-    throw InputError("there is no C++ compiler: '" + command_.front() + "' was not found",
-                     "install one (on Debian, g++), or set CXX to one");
-  }
   for (std::string& flag : split_words("-std=c++20 -shared -fPIC " NETKILN_PLUGIN_FLAGS)) {
     command_.push_back(std::move(flag));
   }
   command_.push_back("-I" + sdk_folder().string());
 }
 
-std::string Compiler::identity() const {
+bool Compiler::exists() const { return !find_program(command_.front()).empty(); }
+
+InputError Compiler::missing_error() const {
+  return InputError("there is no C++ compiler: '" + command_.front() + "' was not found",
+                    "install one (on Debian, g++), or set CXX to one");
+}
+
+std::string Compiler::settings() const {
   std::string text = environment_text("CPATH") + '\n' + environment_text("CPLUS_INCLUDE_PATH");
+  for (const std::string& word : std::span(command_).subspan(1)) {
+    text += '\n' + word;
+  }
+  return text;
+}
+
+std::string Compiler::identity() const {
+  std::string text;
   for (const std::string& word : command_) {
-    const std::filesystem::path program = find_program(word);
-    text += '\n' + word + (program.empty() ? "" : ' ' + file_stamp(program));
+    if (const std::filesystem::path program = find_program(word); !program.empty()) {
+      text += word + ' ' + file_stamp(program) + '\n';
+    }
   }
   return text;
 }

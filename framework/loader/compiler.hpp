@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <netkiln/error.hpp>
 #include <string>
 #include <vector>
 
@@ -17,10 +18,14 @@ class Compiler {
     std::vector<std::string> inputs;
   };
 
-  /// Throws InputError if there is none.
   Compiler();
 
-  /// Changes with the compiler, its flags and its search path. The compiler is not run for it.
+  /// A cluster's nodes often have none.
+  bool exists() const;
+  InputError missing_error() const;
+  /// Its flags and its search path.
+  std::string settings() const;
+  /// Changes with the compiler's own files. It is not run for that.
   std::string identity() const;
   Result compile(const std::filesystem::path& source, const std::filesystem::path& library) const;
 

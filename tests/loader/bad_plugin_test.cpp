@@ -29,7 +29,8 @@ TEST_CASE("without a compiler, the message names the plugin and the remedy") {
        {"CXX= PATH=/nowhere", "no C++ compiler: 'c++'"},
        {"CXX=true", "'true' wrote no library"},
        {"CXX=false", "'false' ended with status 1"}}));
-  const std::string message = folder.refusal(setting + " " + program().string() + " check e.yaml");
+  const std::string message = folder.refusal("XDG_CACHE_HOME=$PWD/empty " + setting + " " +
+                                             program().string() + " check e.yaml");
   CHECK_THAT(message, has_text("bend.cpp"));
   CHECK_THAT(message, has_text(cause));
 }

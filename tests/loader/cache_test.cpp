@@ -25,6 +25,23 @@ TEST_CASE("a plugin is compiled once, and again after an edit to anything that i
   CHECK(folder.compiler_calls() == 4);
 }
 
+TEST_CASE("without a compiler the cached build is taken, unless what it was made of has changed") {
+  const Workshop folder;
+  folder.write("include/outside.hpp", "#define SUMMARY \"first words\"\n");
+  folder.must(R"(sed -i 's/"x + amount x^2."/SUMMARY/; 1i #include <outside.hpp>' bend.cpp)");
+  const std::string describe =
+      " CPATH=$PWD/include " + program().string() + " describe bend --plugin bend.cpp";
+  folder.must("CXX=" + describe);
+  const std::string without = "CXX= PATH=/nowhere" + describe;
+  CHECK_THAT(folder.must(without).out, has_text("first words"));
+  CHECK_THAT(folder.must("mv include elsewhere && " + without).out, has_text("first words"));
+
+  CHECK_THAT(folder.refusal("CXX='c++ -DOTHER' PATH=/nowhere" + describe), has_text("no C++"));
+  folder.write("include/outside.hpp", "#define SUMMARY \"some other words\"\n");
+  CHECK_THAT(folder.refusal(without), has_text("no C++"));
+  CHECK_THAT(folder.refusal("rm -r include && echo >>bend.cpp && " + without), has_text("no C++"));
+}
+
 TEST_CASE("a cached library that was damaged is built again") {
   const Workshop folder;
   folder.must("netkiln check e.yaml");
