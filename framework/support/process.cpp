@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 
@@ -31,8 +32,22 @@ void connect_streams(Streams& ours, Streams& theirs, const std::string& program)
   }
 }
 
+/// Ends with a null pointer.
+std::vector<char*> environment_without(const std::vector<std::string>& withheld) {
+  std::vector<char*> variables;
+  for (char** each = environ; *each != nullptr; ++each) {
+    const std::string_view variable = *each;
+    if (std::ranges::none_of(withheld, [&](auto& start) { return variable.starts_with(start); })) {
+      variables.push_back(*each);
+    }
+  }
+  variables.push_back(nullptr);
+  return variables;
+}
+
 /// Returns the child's id, or -1 with errno set.
-pid_t spawn_child(std::vector<std::string> arguments, const Streams& streams) {
+pid_t spawn_child(std::vector<std::string> arguments, const Streams& streams,
+                  const std::vector<char*>& variables) {
   std::vector<char*> words(arguments.size() + 1);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     words[i] = arguments[i].data();
@@ -43,7 +58,8 @@ pid_t spawn_child(std::vector<std::string> arguments, const Streams& streams) {
     posix_spawn_file_actions_adddup2(&actions, streams[stream].number(), stream);
   }
   pid_t child = -1;
-  const int failure = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
+  const int failure =
+      posix_spawnp(&child, words[0], &actions, nullptr, words.data(), variables.data());
   posix_spawn_file_actions_destroy(&actions);
   errno = failure;
   return failure == 0 ? child : -1;
@@ -90,11 +106,12 @@ void exchange_streams(Streams& streams, std::string_view input, ProcessResult& r
 }  // namespace
 
 ProcessResult run_process(const std::vector<std::string>& arguments, std::string_view input,
-                          const std::function<void(int)>& started) {
+                          const std::function<void(int)>& started,
+                          const std::vector<std::string>& withheld) {
   Streams ours;
   Streams theirs;
   connect_streams(ours, theirs, arguments.at(0));
-  const pid_t child = spawn_child(arguments, theirs);
+  const pid_t child = spawn_child(arguments, theirs, environment_without(withheld));
   if (child < 0) {
     return {not_found_status, "", failure_text("start", arguments[0])};
   }

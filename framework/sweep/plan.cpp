@@ -97,8 +97,7 @@ bool has_several_losses(const std::vector<Trial>& trials) {
 }
 
 FileLock claim_sweep_folder(const SweepFolder& folder) {
-  if (fs::exists(folder.path) && !fs::exists(folder.trials() / "sweep.lock") &&
-      !fs::exists(folder.record()) &&
+  if (fs::exists(folder.path) && !fs::exists(folder.claim()) && !fs::exists(folder.record()) &&
       (!fs::is_directory(folder.path) || !visible_files(folder.path).empty())) {
     throw InputError(folder.path.string() + " already exists, and is not a sweep's folder",
                      "give --out a new or empty folder");
@@ -107,7 +106,7 @@ FileLock claim_sweep_folder(const SweepFolder& folder) {
     throw InputError("cannot make " + folder.path.string() + ": " + failure.message(),
                      "give --out another folder");
   }
-  std::optional<FileLock> lock = FileLock::try_for(folder.trials() / "sweep.lock");
+  std::optional<FileLock> lock = FileLock::try_for(folder.claim());
   if (!lock) {
     throw InputError("another sweep is working in " + folder.path.string(),
                      "wait for it to end, or give --out another folder");

@@ -1,98 +1,163 @@
 #include "sweep/slurm.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <map>
-#include <sstream>
 #include <thread>
 
-#include "support/files.hpp"
-#include "support/hash.hpp"
-#include "support/process.hpp"
+#include "support/console.hpp"
 #include "sweep/progress.hpp"
+#include "sweep/slurm_client.hpp"
 #include "sweep/slurm_script.hpp"
+#include "sweep/study.hpp"
 
 namespace netkiln {
 namespace {
 
-namespace fs = std::filesystem;
-
-std::string ask_slurm(const std::vector<std::string>& command) {
-  ProcessResult result = run_process(command);
-  if (result.status == not_found_status) {
-    throw InputError(result.err,
-                     "use --slurm on a cluster's login node, or leave it out to train here");
-  }
-  if (result.status != 0) {
-    result.err.erase(result.err.find_last_not_of('\n') + 1);
-    throw InputError(command[0] + " failed:\n" + result.err,
-                     "nothing is lost: the same command submits what is missing");
-  }
-  return result.out;
-}
-
-/// The state of each trial that has a task. The queue names every task's script, and the script
-/// names its trials, so there is no list of jobs that a crash could leave out of date.
-std::map<std::string, std::string> queued_trials(const SweepFolder& folder) {
-  std::map<std::string, std::vector<std::string>> scripts;
-  for (const fs::directory_entry& found : fs::directory_iterator(folder.slurm())) {
-    const fs::path& file = found.path();
-    if (file.extension() == ".sh") {
-      scripts[fs::canonical(file)] = names_in_script(read_file(file));
+/// Gets a plan's due trials into the queue, each once.
+class SlurmSubmission {
+ public:
+  SlurmSubmission(const SweepPlan& plan, std::vector<std::string> arguments,
+                  std::optional<int> jobs)
+      : plan_(plan),
+        arguments_(std::move(arguments)),
+        jobs_(jobs),
+        slurm_(plan.folder, arguments_),
+        largest_(slurm_.largest_array()) {
+    for (const Trial& due : plan.due) {
+      unsent_.push_back(due.name);
     }
   }
-  if (scripts.empty()) {
-    return {};
-  }
-  std::istringstream lines(ask_slurm({"squeue", "--noheader", "--array", "--all",
-                                      "--format=%K %T %o", "--user=" + std::to_string(getuid())}));
-  std::map<std::string, std::string> states;
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream fields(line);
-    std::size_t task = 0;
-    std::string state;
-    std::string script;
-    if (std::getline(fields >> task >> state >> std::ws, script) && task < scripts[script].size()) {
-      std::string& known = states[scripts[script][task]];
-      known = known.empty() || known == "COMPLETING" ? state : known;
-    }
-  }
-  return states;
-}
 
-/// Where the cluster does not say, or allows no arrays, sbatch will have the last word.
-std::size_t largest_array() {
-  std::size_t largest = 1000;
-  const std::string settings = run_process({"scontrol", "show", "config"}).out;
-  for (const std::string_view name : {"MaxArraySize", "max_array_tasks"}) {
-    if (const std::size_t at = settings.find(name); at != std::string::npos) {
-      const std::size_t limit = std::strtoul(&settings[settings.find('=', at) + 1], nullptr, 10);
-      largest = limit > 0 ? std::min(largest, limit) : largest;
-    }
-  }
-  return largest;
-}
+  const std::vector<std::string>& unsent() const { return unsent_; }
 
-/// Returns the job's id.
-std::string submit_array(const SweepPlan& plan, std::span<const std::string> names,
-                         std::optional<int> jobs, const std::vector<std::string>& arguments) {
-  const std::string text = batch_script(plan.folder, names);
-  const fs::path script = fs::canonical(plan.folder.slurm()) / (sha256(text).substr(0, 12) + ".sh");
-  write_file(script, text);
-  std::vector<std::string> command{
-      "sbatch",
-      "--parsable",
-      "--requeue",
-      "--open-mode=append",
-      "--job-name=netkiln-" + safe_name(plan.record.name),
-      "--output=" + log_pattern(plan.folder.slurm()),
-      fmt::format("--array=0-{}{}", names.size() - 1, jobs ? fmt::format("%{}", *jobs) : "")};
-  command.insert(command.end(), arguments.begin(), arguments.end());
-  command.push_back(script);
-  const std::string answer = ask_slurm(command);
-  return answer.substr(0, answer.find_first_of(";\n"));
+  /// The caller has the sweep's lock. Returns false if sbatch only tried the job out.
+  bool begin() {
+    const SlurmQueue queue = drop_those_in_hand();
+    if (unsent_.size() < plan_.due.size()) {
+      note(fmt::format("{} of them already in the queue", plan_.due.size() - unsent_.size()));
+    }
+    return submit_what_fits(queue.jobs, largest_);
+  }
+
+  /// Submits more if jobs have left the queue, and returns the state of each trial in it.
+  std::map<std::string, std::string> go_on() {
+    const SlurmQueue queue = slurm_.queue();
+    // Under --jobs arrays take turns, so many small ones would leave places unused.
+    if (unsent_.empty() || queue.jobs >= full_at_ || (jobs_ && !queue.states.empty())) {
+      return queue.states;
+    }
+    if (const auto lock = FileLock::try_for(plan_.folder.claim())) {
+      if (!submit_what_fits(drop_those_in_hand().jobs, std::min(full_at_ - queue.jobs, largest_))) {
+        unsent_.clear();
+      }
+    }
+    return slurm_.queue().states;
+  }
+
+ private:
+  /// Another command may have submitted or trained some.
+  SlurmQueue drop_those_in_hand() {
+    SlurmQueue queue = slurm_.queue();
+    std::erase_if(unsent_, [&](const std::string& name) {
+      // A task that is ending may have been cancelled. If not, the new one finds nothing to do.
+      const auto task = queue.states.find(name);
+      return (task != queue.states.end() && task->second != "COMPLETING") ||
+             open_trial(plan_.folder, {name, {}}).finished();
+    });
+    return queue;
+  }
+
+  /// A limit may be on the user, the account, the partition or the quality of service, and may be
+  /// shared with other people. So it is found by halving a refused array.
+  bool submit_what_fits(std::size_t queued, std::size_t size) {
+    SbatchAnswer last;
+    while (size > 0 && !unsent_.empty()) {
+      size = std::min(size, unsent_.size());
+      SbatchAnswer answer = submit_array(size, last);
+      if (answer.full && size == 1 && queued == 0) {
+        throw InputError("sbatch takes no job, though you have none in the queue:\n" + answer.words,
+                         "try later, or with another --partition, or --sbatch=--account=NAME");
+      }
+      if (answer.full) {
+        size /= 2;
+        continue;
+      }
+      if (answer.job.empty()) {
+        print_above_bar("nothing was submitted: " + answer.words);
+        return false;
+      }
+      note(fmt::format("submitted job {}{}, an array of {}", answer.job,
+                       answer.cluster.empty() ? "" : " to " + answer.cluster, size));
+      unsent_.erase(unsent_.begin(), unsent_.begin() + static_cast<Index>(size));
+      queued += size;
+      last = std::move(answer);
+    }
+    full_at_ = queued;
+    return true;
+  }
+
+  SbatchAnswer submit_array(std::size_t size, const SbatchAnswer& last) const {
+    std::vector<std::string> arguments{
+        "--requeue", "--open-mode=append", "--job-name=netkiln-" + safe_name(plan_.record.name),
+        "--output=" + log_pattern(plan_.folder.slurm()),
+        fmt::format("--array=0-{}{}", size - 1, jobs_ ? fmt::format("%{}", *jobs_) : "")};
+    arguments.insert(arguments.end(), arguments_.begin(), arguments_.end());
+    if (jobs_ && !last.job.empty()) {
+      // Slurm limits each array by itself, so they take turns, which works within one cluster.
+      arguments.push_back("--dependency=afterany:" + last.job);
+      if (!last.cluster.empty()) {
+        arguments.push_back("--clusters=" + last.cluster);
+      }
+    }
+    return slurm_.submit(batch_script(plan_.folder, std::span(unsent_).first(size), arguments_),
+                         arguments);
+  }
+
+  const SweepPlan& plan_;
+  std::vector<std::string> arguments_;
+  std::optional<int> jobs_;
+  SlurmClient slurm_;
+  std::size_t largest_;
+  std::vector<std::string> unsent_;
+  /// How many jobs the user had when the cluster took no more.
+  std::size_t full_at_ = 0;
+};
+
+void wait_for_slurm(const SweepPlan& plan, SlurmSubmission& submission) {
+  constexpr int most_silences = 10;
+  constexpr std::chrono::milliseconds longest_pause{15'000};
+  SweepProgress progress(plan);
+  int silences = 0;
+  // Each question costs the cluster's controller something, so they get rarer.
+  for (std::chrono::milliseconds pause{500};; pause = std::min(pause * 11 / 10, longest_pause)) {
+    std::map<std::string, std::string> states;
+    try {
+      states = submission.go_on();
+      silences = 0;
+    } catch (const InputError& error) {
+      if (++silences == most_silences) {
+        throw std::runtime_error(error.diagnostics().front().message);
+      }
+      std::this_thread::sleep_for(longest_pause);
+      continue;
+    }
+    for (const std::string& name : submission.unsent()) {
+      states.emplace(name, "UNSENT");
+    }
+    bool waiting = false;
+    for (std::size_t position = 0; position < plan.due.size(); ++position) {
+      const bool queued = states.contains(plan.due[position].name);
+      progress.update(position, 0, !queued);
+      waiting = waiting || queued;
+    }
+    if (!waiting) {
+      return;
+    }
+    progress.set_running(
+        std::ranges::count_if(states, [](auto& each) { return each.second == "RUNNING"; }));
+    std::this_thread::sleep_for(pause);
+  }
 }
 
 }  // namespace
@@ -114,71 +179,37 @@ std::vector<std::string> SlurmOptions::for_sbatch() const {
       throw InputError("a sweep sets '" + word + "' by itself",
                        "--jobs N limits the tasks that run at once");
     }
-    words.push_back(word);
+    // A quiet sbatch would not tell the job's number, and its words are not shown anyway.
+    if (word != "--quiet") {
+      words.push_back(word);
+    }
   }
   return words;
 }
 
-void submit_to_slurm(const SweepPlan& plan, const std::vector<std::string>& sbatch_arguments,
-                     std::optional<int> jobs) {
-  ask_slurm({"sbatch", "--version"});
-  fs::create_directories(plan.folder.slurm());
-  std::map<std::string, std::string> states = queued_trials(plan.folder);
-  std::vector<std::string> names;
-  for (const Trial& due : plan.due) {
-    // A task that is ending may have been cancelled. If not, the new one finds nothing to do.
-    if (const std::string& state = states[due.name]; state.empty() || state == "COMPLETING") {
-      names.push_back(due.name);
+bool train_on_slurm(SweepPlan& plan, const std::vector<std::string>& sbatch_arguments,
+                    std::optional<int> jobs, bool wait) {
+  SlurmSubmission submission(plan, sbatch_arguments, jobs);
+  if (!submission.begin()) {
+    return false;
+  }
+  plan.lock.reset();
+  if (!submission.unsent().empty()) {
+    const std::string rest =
+        fmt::format("the cluster limits your jobs, so {} of the runs are not submitted yet; ",
+                    submission.unsent().size());
+    if (wait) {
+      note(rest + "they follow as others end");
+    } else {
+      warn(rest + "give the same command later, or add --wait to submit them as others end");
     }
   }
-  if (names.size() < plan.due.size()) {
-    note(fmt::format("{} of them already in the queue", plan.due.size() - names.size()));
+  if (wait) {
+    wait_for_slurm(plan, submission);
+  } else {
+    note("'netkiln compare' on that folder shows the results so far");
   }
-  const std::size_t largest = names.empty() ? 0 : largest_array();
-  std::string last_job;
-  for (std::size_t first = 0; first < names.size(); first += largest) {
-    const auto part = std::span(names).subspan(first, std::min(largest, names.size() - first));
-    std::vector<std::string> arguments = sbatch_arguments;
-    if (jobs && !last_job.empty()) {
-      // Slurm limits each array by itself, so they take turns.
-      arguments.push_back("--dependency=afterany:" + last_job);
-    }
-    last_job = submit_array(plan, part, jobs, arguments);
-    note(fmt::format("submitted job {}, an array of {}", last_job, part.size()));
-  }
-}
-
-void wait_for_slurm(const SweepPlan& plan) {
-  constexpr int most_silences = 10;
-  constexpr std::chrono::milliseconds longest_pause{15'000};
-  SweepProgress progress(plan);
-  int silences = 0;
-  // Each question costs the cluster's controller something, so they get rarer.
-  for (std::chrono::milliseconds pause{500};; pause = std::min(pause * 11 / 10, longest_pause)) {
-    std::map<std::string, std::string> states;
-    try {
-      states = queued_trials(plan.folder);
-      silences = 0;
-    } catch (const InputError& error) {
-      if (++silences == most_silences) {
-        throw std::runtime_error(error.diagnostics().front().message);
-      }
-      std::this_thread::sleep_for(longest_pause);
-      continue;
-    }
-    bool waiting = false;
-    for (std::size_t position = 0; position < plan.due.size(); ++position) {
-      const bool queued = states.contains(plan.due[position].name);
-      progress.update(position, 0, !queued);
-      waiting = waiting || queued;
-    }
-    if (!waiting) {
-      return;
-    }
-    progress.set_running(
-        std::ranges::count_if(states, [](auto& each) { return each.second == "RUNNING"; }));
-    std::this_thread::sleep_for(pause);
-  }
+  return wait;
 }
 
 }  // namespace netkiln

@@ -20,12 +20,11 @@ struct SlurmOptions {
   std::vector<std::string> for_sbatch() const;
 };
 
-/// Submits, as job arrays, each due trial that has no task in the queue. `jobs` limits how many
-/// run at once. Throws InputError with Slurm's own message.
-void submit_to_slurm(const SweepPlan& plan, const std::vector<std::string>& sbatch_arguments,
-                     std::optional<int> jobs);
-
-/// Returns once the queue has no task for any due trial.
-void wait_for_slurm(const SweepPlan& plan);
+/// Submits, as job arrays, each due trial that has no task in the queue, as far as the cluster's
+/// limit on a user's jobs allows. `jobs` limits how many run at once. With `wait`, it submits the
+/// rest as room appears, and stays until the queue has no task for any. Returns whether it stayed.
+/// Gives up the plan's lock. Throws InputError with Slurm's own message.
+bool train_on_slurm(SweepPlan& plan, const std::vector<std::string>& sbatch_arguments,
+                    std::optional<int> jobs, bool wait);
 
 }  // namespace netkiln

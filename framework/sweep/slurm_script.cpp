@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <sstream>
 
 #include "formats/spelling.hpp"
@@ -9,8 +11,37 @@
 #include "support/shell_word.hpp"
 
 namespace netkiln {
+namespace {
 
-std::string batch_script(const SweepFolder& folder, std::span<const std::string> names) {
+/// A task must find what the sweep found, also where the site or the user passes on no environment.
+std::string exports_for_task(const std::vector<std::string>& arguments) {
+  Entries<std::string> variables{{"XDG_CACHE_HOME", cache_folder().parent_path()},
+                                 {"XDG_STATE_HOME", state_folder().parent_path()}};
+  if (const char* data = std::getenv("NETKILN_DATA"); data != nullptr && *data != '\0') {
+    variables.emplace_back("NETKILN_DATA", std::filesystem::absolute(data));
+  }
+  for (const char* name : {"NETKILN_OFFLINE", "LD_LIBRARY_PATH", "CXX", "CPATH",
+                           "CPLUS_INCLUDE_PATH", "ONEDNN_MAX_CPU_ISA"}) {
+    if (const char* value = std::getenv(name)) {
+      variables.emplace_back(name, value);
+    }
+  }
+  std::string lines;
+  for (const auto& [name, value] : variables) {
+    const std::string assignment = name + '=';
+    if (std::ranges::none_of(arguments, [&assignment](const std::string& word) {
+          return word.starts_with("--export=") && word.find(assignment) != std::string::npos;
+        })) {
+      lines += "export " + assignment + shell_word(value) + '\n';
+    }
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string batch_script(const SweepFolder& folder, std::span<const std::string> names,
+                         const std::vector<std::string>& arguments) {
   std::string list;
   for (const std::string& name : names) {
     list += name + '\n';
@@ -19,9 +50,9 @@ std::string batch_script(const SweepFolder& folder, std::span<const std::string>
   return fmt::format(R"(#!/bin/bash
 trials=(
 {})
-exec {} trial --threads "${{SLURM_CPUS_PER_TASK:-1}}" {} "${{trials[SLURM_ARRAY_TASK_ID]}}"
+{}exec {} trial --threads "${{SLURM_CPUS_PER_TASK:-1}}" {} "${{trials[SLURM_ARRAY_TASK_ID]}}"
 )",
-                     list, shell_word(program_path().string()),
+                     list, exports_for_task(arguments), shell_word(program_path().string()),
                      shell_word(std::filesystem::absolute(folder.path).string()));
 }
 

@@ -43,14 +43,9 @@ SweepResult run_sweep(const SweepRequest& request, const SweepLaunch& launch,
   int interrupted = 0;
   if (!plan.due.empty() && !launch.slurm) {
     interrupted = train_locally(plan, launch.jobs);
-  } else if (!plan.due.empty()) {
-    submit_to_slurm(plan, sbatch_arguments, launch.jobs);
-    plan.lock.reset();
-    if (!launch.wait) {
-      note("'netkiln compare' on that folder shows the results so far");
-      return {};
-    }
-    wait_for_slurm(plan);
+  } else if (!plan.due.empty() &&
+             !train_on_slurm(plan, sbatch_arguments, launch.jobs, launch.wait)) {
+    return {};
   }
   Study study = write_sweep(plan.folder);
   const int status = status_of_study(study);

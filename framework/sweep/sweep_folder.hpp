@@ -39,6 +39,10 @@ struct SweepFolder {
   std::filesystem::path runs() const { return path / "runs"; }
   std::filesystem::path trials() const { return path / "trials"; }
   std::filesystem::path slurm() const { return path / "slurm"; }
+  /// A line for each cluster that has taken a job of this sweep.
+  std::filesystem::path clusters() const { return slurm() / "clusters"; }
+  /// Held by the one `sweep` command that may start trials.
+  std::filesystem::path claim() const { return trials() / "sweep.lock"; }
 
   std::filesystem::path run(const std::string& trial) const { return runs() / trial; }
   std::filesystem::path experiment(const std::string& trial) const {

@@ -2,4 +2,6 @@
 foreach(part IN ITEMS sweep compare plot loggers page hangup)
   netkiln_python_test(studies_${part} test_${part}.py)
 endforeach()
-netkiln_python_test(studies_slurm test_slurm.py ${CMAKE_CURRENT_LIST_DIR}/local_cluster.sh)
+foreach(part IN ITEMS slurm slurm_sites)
+  netkiln_python_test(studies_${part} test_${part}.py ${CMAKE_CURRENT_LIST_DIR}/local_cluster.sh)
+endforeach()

@@ -89,9 +89,9 @@ class StudyTest(unittest.TestCase):
     def record(self, out="s"):
         return json.loads((self.folder / out / "sweep.json").read_text())
 
-    def sweep(self, *arguments, out="s", status=0):
+    def sweep(self, *arguments, out="s", status=0, **options):
         """Sweeps a.yaml, and returns the groups."""
-        self.netkiln("sweep", "a.yaml", *arguments, "--out", out, status=status)
+        self.netkiln("sweep", "a.yaml", *arguments, "--out", out, status=status, **options)
         return self.record(out)["groups"]
 
     def runs(self, out="s"):

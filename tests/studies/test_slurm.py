@@ -1,26 +1,10 @@
 """netkiln sweep --slurm, on the cluster that local_cluster.sh starts."""
 
-import os
-import subprocess
-import unittest
-
-from harness import StudyTest, has_logged, run_json, wait_until
+from cluster import ClusterTest, queue, slurm
+from harness import has_logged, run_json, wait_until
 
 
-def slurm(*command):
-    return subprocess.check_output(command, text=True)
-
-
-def queue(columns="%i"):
-    return slurm("squeue", "--noheader", "--array", "--format", columns).splitlines()
-
-
-@unittest.skipUnless("NETKILN_TEST_CLUSTER" in os.environ, "it needs local_cluster.sh")
-class Slurm(StudyTest):
-    def tearDown(self):
-        slurm("scancel", "--partition=short")
-        wait_until(lambda: not queue())
-
+class Slurm(ClusterTest):
     def test_more_runs_than_an_array_holds_from_an_odd_folder(self):
         odd = "it's \"a\" `touch ran` $(touch ran) 100%j"
         arguments = ["optimizer.learning_rate=0.01,0.1,1e6", "--seeds", 2]

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "sweep/sweep_folder.hpp"
+
+namespace netkiln {
+
+struct SlurmQueue {
+  /// The state of each trial of the sweep that has a task, such as "RUNNING".
+  std::map<std::string, std::string> states;
+  /// All of the user's jobs and tasks, of any sweep or none.
+  std::size_t jobs = 0;
+};
+
+struct SbatchAnswer {
+  /// Empty if nothing was submitted.
+  std::string job = {};
+  std::string cluster = {};
+  /// It was refused because a user may have only so many jobs, so a smaller one may pass.
+  bool full = false;
+  std::string words = {};
+};
+
+/// Slurm's commands, for one sweep. Their failures are InputErrors with Slurm's own message.
+/// Among the names of clusters, the empty one stands for the cluster at hand.
+class SlurmClient {
+ public:
+  /// `arguments` are the user's own for sbatch.
+  SlurmClient(SweepFolder folder, const std::vector<std::string>& arguments);
+
+  /// Of every cluster that the sweep has been, or is being, submitted to.
+  SlurmQueue queue() const;
+  std::size_t largest_array() const;
+  SbatchAnswer submit(const std::string& script, std::vector<std::string> arguments) const;
+
+ private:
+  std::set<std::string> used_clusters() const;
+  void note_cluster(const std::string& cluster) const;
+
+  SweepFolder folder_;
+  std::set<std::string> asked_clusters_{""};
+};
+
+}  // namespace netkiln
