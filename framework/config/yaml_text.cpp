@@ -1,9 +1,10 @@
 #include "config/yaml_text.hpp"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <nlohmann/json.hpp>
 
 namespace netkiln {
 namespace {
@@ -114,14 +115,9 @@ Place place_at(const SourcePointer& source, std::size_t offset, std::size_t leng
 }
 
 bool is_utf8(std::string_view text) {
-  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80U; })) {
-    return true;
-  }
-  try {
-    return !nlohmann::json(text).dump().empty();
-  } catch (const nlohmann::json::type_error&) {
-    return false;
-  }
+  // With no buffer, it only counts the characters.
+  return utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                            std::ssize(text), nullptr, 0, {}) >= 0;
 }
 
 std::size_t quoted_length(const SourcePointer& source, std::size_t offset) {
