@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <google/protobuf/unknown_field_set.h>
 
 #include <bit>
 #include <chrono>
@@ -31,32 +32,15 @@ std::string masked_crc32c(const std::string& bytes) {
   return little_endian_bytes(std::rotr(~crc, 15) + 0xA282EAD8);
 }
 
-/// Fields of a protocol buffer, by their numbers in TensorBoard's event.proto and summary.proto.
-struct EventField {
-  static std::string integer(int field, std::uint64_t value) {
-    return key(field, 0) + varint(value);
-  }
-  static std::string real(int field, double value) {
-    return key(field, 1) + little_endian_bytes(std::bit_cast<std::uint64_t>(value));
-  }
-  static std::string real(int field, float value) {
-    return key(field, 5) + little_endian_bytes(std::bit_cast<std::uint32_t>(value));
-  }
-  static std::string bytes(int field, const std::string& value) {
-    return key(field, 2) + varint(value.size()) + value;
-  }
-
+/// A protocol buffer, whose fields go by their numbers in event.proto and summary.proto.
+struct EventMessage : google::protobuf::UnknownFieldSet {
   enum { wall_time = 1, step = 2, file_version = 3, summary = 5, session_log = 7 };
   enum { summary_value = 1, tag = 1, simple_value = 2, session_status = 1 };
 
- private:
-  static std::string key(int field, int wire_type) { return varint(field << 3 | wire_type); }
-  static std::string varint(std::uint64_t number) {
-    std::string bytes;
-    for (; number >= 0x80; number >>= 7) {
-      bytes += static_cast<char>(number | 0x80);
-    }
-    return bytes + static_cast<char>(number);
+  std::string bytes() const {
+    std::string text;
+    SerializeToString(&text);
+    return text;
   }
 };
 
@@ -75,23 +59,25 @@ class TensorBoardLogger : public Logger {
     std::filesystem::create_directory(folder);
     path_ = fmt::format("{}/events.out.tfevents.{:.3f}.netkiln", folder, now());
     file_.open(path_, std::ios::binary);
-    add_event(0, EventField::bytes(EventField::file_version, "brain.Event:2"));
-    add_event(0, EventField::bytes(EventField::session_log,
-                                   EventField::integer(EventField::session_status, session_start)));
+    add_event(0, EventMessage::file_version, "brain.Event:2");
+    EventMessage session;
+    session.AddVarint(EventMessage::session_status, session_start);
+    add_event(0, EventMessage::session_log, session.bytes());
     for (const Record& record : start.history) {
       write(record);
     }
   }
 
   void write(const Record& record) override {
-    std::string values;
+    EventMessage summary;
     for (const auto& [name, value] : record.values) {
-      values += EventField::bytes(
-          EventField::summary_value,
-          EventField::bytes(EventField::tag, record.split + '/' + name) +
-              EventField::real(EventField::simple_value, static_cast<float>(value)));
+      EventMessage scalar;
+      scalar.AddLengthDelimited(EventMessage::tag, record.split + '/' + name);
+      scalar.AddFixed32(EventMessage::simple_value,
+                        std::bit_cast<std::uint32_t>(static_cast<float>(value)));
+      summary.AddLengthDelimited(EventMessage::summary_value, scalar.bytes());
     }
-    add_event(record.step, EventField::bytes(EventField::summary, values));
+    add_event(record.step, EventMessage::summary, summary.bytes());
   }
 
   void close() override { file_.close(); }
@@ -102,9 +88,12 @@ class TensorBoardLogger : public Logger {
     return std::chrono::duration<double>(Clock::now().time_since_epoch()).count();
   }
 
-  void add_event(Index step, const std::string& content) {
-    const std::string event = EventField::real(EventField::wall_time, now()) +
-                              EventField::integer(EventField::step, step) + content;
+  void add_event(Index step, int field, const std::string& content) {
+    EventMessage message;
+    message.AddFixed64(EventMessage::wall_time, std::bit_cast<std::uint64_t>(now()));
+    message.AddVarint(EventMessage::step, step);
+    message.AddLengthDelimited(field, content);
+    const std::string event = message.bytes();
     const std::string length = little_endian_bytes<std::uint64_t>(event.size());
     file_ << length << masked_crc32c(length) << event << masked_crc32c(event);
     if (!file_.flush()) {

@@ -113,14 +113,15 @@ TEST_CASE("the SDK's headers need only each other and the standard library") {
   }
 }
 
-TEST_CASE("plugins use the SDK alone") {
+TEST_CASE("plugins use nothing of netkiln's but the SDK") {
   for (const Include& include : includes_in("plugins")) {
     CAPTURE(include.file, include.header);
     if (include.quoted) {
       CHECK(include.header.find("..") == std::string::npos);
       CHECK(exists((test::source_folder() / include.file).parent_path() / include.header));
     } else {
-      CHECK((include.header.starts_with("netkiln/") || include.header.starts_with("fmt/") ||
+      const std::set<std::string> allowed{"netkiln", "fmt", "google", "boost"};
+      CHECK((allowed.contains(include.header.substr(0, include.header.find('/'))) ||
              is_standard(include.header)));
     }
   }
