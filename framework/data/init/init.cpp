@@ -1,7 +1,5 @@
 #include "data/init/init.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <iostream>
 #include <netkiln/host.hpp>
@@ -13,7 +11,7 @@
 #include "data/prepared_data.hpp"
 #include "formats/file_kind.hpp"
 #include "formats/messages.hpp"
-#include "support/descriptor.hpp"
+#include "support/files.hpp"
 
 namespace netkiln {
 namespace {
@@ -115,7 +113,7 @@ void init_experiment(const InitRequest& request) {
   }
   fs::create_directories(fs::absolute(request.out).parent_path());
   shorten_paths(draft.dataset, request.out);
-  OutputFile(request.out, O_CREAT | O_EXCL).write(experiment_text(draft));
+  write_file(request.out, experiment_text(draft));
   note("wrote " + request.out + ", which 'netkiln run' trains");
 }
 
