@@ -1,6 +1,6 @@
 #include "archive/find_data.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <netkiln/host.hpp>

@@ -1,6 +1,6 @@
 #include "archive/platform.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gnu/libc-version.h>
 #include <link.h>
 #include <zlib.h>

@@ -1,6 +1,6 @@
 #include "archive/verify.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "archive/checkpoint.hpp"
 #include "archive/find_data.hpp"

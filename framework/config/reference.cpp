@@ -1,6 +1,6 @@
 #include "config/reference.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

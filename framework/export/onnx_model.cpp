@@ -1,6 +1,6 @@
 #include "export/onnx_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "data/input_encoding.hpp"
 #include "export/onnx_graph.hpp"

@@ -1,6 +1,6 @@
 #include "formats/array_header.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <map>

@@ -1,6 +1,6 @@
 #include "formats/image_folders.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

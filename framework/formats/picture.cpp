@@ -1,6 +1,6 @@
 #include "formats/picture.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <libexif/exif-data.h>
 #include <png.h>
 #include <turbojpeg.h>

@@ -1,6 +1,6 @@
 #include "loader/first_use.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <netkiln/host.hpp>

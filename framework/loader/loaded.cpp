@@ -1,6 +1,6 @@
 #include "loader/loaded.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <mutex>

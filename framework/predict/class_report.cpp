@@ -1,6 +1,6 @@
 #include "predict/class_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

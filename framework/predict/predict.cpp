@@ -1,6 +1,6 @@
 #include "predict/predict.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <iostream>

@@ -1,6 +1,6 @@
 #include "probe/finding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

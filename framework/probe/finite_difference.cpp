@@ -1,6 +1,6 @@
 #include "probe/finite_difference.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "report/curves.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <netkiln/host.hpp>

@@ -1,6 +1,6 @@
 #include "report/page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <page_parts.hpp>
 

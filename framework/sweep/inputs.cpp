@@ -1,6 +1,6 @@
 #include "sweep/inputs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "config/yaml.hpp"
 #include "loader/plugin_files.hpp"

@@ -1,6 +1,6 @@
 #include "sweep/progress.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/console.hpp"
 #include "sweep/ranking.hpp"

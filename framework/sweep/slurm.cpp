@@ -1,6 +1,6 @@
 #include "sweep/slurm.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <thread>

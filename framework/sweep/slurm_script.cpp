@@ -1,6 +1,6 @@
 #include "sweep/slurm_script.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "sweep/sweep_json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 

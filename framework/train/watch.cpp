@@ -1,6 +1,6 @@
 #include "train/watch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace netkiln {
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <google/protobuf/unknown_field_set.h>
 
 #include <bit>

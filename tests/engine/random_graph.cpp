@@ -1,6 +1,6 @@
 #include "random_graph.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <netkiln/random.hpp>
 #include <vector>

@@ -106,6 +106,15 @@ TEST_CASE("oneDNN and TBB each stay in their folder") {
   }
 }
 
+TEST_CASE("fmt is included as fmt/format.h, since from 12.2 on fmt/core.h lacks fmt::format") {
+  for (const char* folder : {"framework", "plugins", "tests"}) {
+    for (const Include& include : includes_in(folder)) {
+      CAPTURE(include.file);
+      CHECK(include.header != "fmt/core.h");
+    }
+  }
+}
+
 TEST_CASE("the SDK's headers need only each other and the standard library") {
   for (const Include& include : includes_in("framework/sdk/netkiln")) {
     CAPTURE(include.file, include.header);

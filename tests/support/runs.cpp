@@ -1,6 +1,6 @@
 #include "support/runs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 #include <stdexcept>
