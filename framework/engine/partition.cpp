@@ -11,10 +11,18 @@ constexpr double flops_per_value = 24;
 constexpr double flops_for_two_shards = 2e6;
 /// Every shard reads all the weights, so shards grow faster in size than in number.
 constexpr double growth_per_doubling = 10;
-constexpr int most_shards_for_cores = 16;
+constexpr int usual_shards = 16;
+/// Each shard also writes a gradient of all the weights. So there are more than usual only if each
+/// keeps this much work and these rows, or far more work, as a few long sequences have.
+constexpr double ample_flops = 5e8;
+constexpr Index ample_rows = 8;
+constexpr double ample_flops_of_few_rows = 4e9;
 /// A very large batch is cut further, so that a shard's values stay in the cache.
-constexpr int most_shards = 64;
 constexpr Index most_shard_rows = 256;
+
+bool is_ample(double flops, Index rows) {
+  return flops >= (rows >= ample_rows ? ample_flops : ample_flops_of_few_rows);
+}
 
 }  // namespace
 
@@ -23,6 +31,7 @@ Partition::Partition(const Model& model, Index rows, bool for_training)
   for (const Node& node : model.nodes()) {
     needs_gradient.push_back(training && (node.learns() || inputs_need_gradient(node)));
   }
+  find_sparse_gradients(model);
   cut_rows(model);
   cut_weights(model);
 }
@@ -36,6 +45,19 @@ double Partition::backward_flops(const Node& node) const {
          ((inputs_need_gradient(node) ? 1 : 0) + (training && node.learns() ? 1 : 0));
 }
 
+void Partition::find_sparse_gradients(const Model& model) {
+  sparse_gradient.resize(model.nodes().size());
+  std::vector<int> readers(model.nodes().size());
+  for (Index position = std::ssize(readers) - 1; training && position >= 0; --position) {
+    const Node& node = model.nodes()[position];
+    for (const int input : node.inputs) {
+      sparse_gradient[input] =
+          ++readers[input] == 1 && (node.setup.thins_gradient ||
+                                    (node.setup.keeps_zero_gradients && sparse_gradient[position]));
+    }
+  }
+}
+
 void Partition::cut_rows(const Model& model) {
   double work = 0;
   for (const Node& node : model.nodes()) {
@@ -44,11 +66,12 @@ void Partition::cut_rows(const Model& model) {
   }
   work *= static_cast<double>(batch_rows);
   Index count = 1;
-  for (double needed = flops_for_two_shards; work >= needed && count < most_shards_for_cores;
-       count *= 2) {
+  for (double needed = flops_for_two_shards; work >= needed && count < usual_shards; count *= 2) {
     needed *= growth_per_doubling;
   }
-  while (count > 1 && count < most_shards && batch_rows / count > most_shard_rows) {
+  while (count > 1 && count < most_shards &&
+         (batch_rows / count > most_shard_rows ||
+          is_ample(work / static_cast<double>(2 * count), batch_rows / (2 * count)))) {
     count *= 2;
   }
   shard_rows = (batch_rows + count - 1) / count;

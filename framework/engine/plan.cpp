@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/shard_tree.hpp"
 #include "support/threads.hpp"
 
 namespace netkiln {
@@ -90,9 +91,9 @@ BatchLoss Plan::run(const Batch& batch) {
     updater_->set_learning_rate(batch.learning_rate);
   }
   runner_.run();
-  for (int shard = 0; shard < workspace_.filled_shards(); ++shard) {
-    loss.sum += shard_losses_[shard].sum;
-  }
+  add_shards(
+      workspace_.filled_shards(), [this](int shard) { return &shard_losses_[shard].sum; },
+      std::span(&loss.sum, 1));
   return loss;
 }
 

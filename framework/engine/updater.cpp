@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <netkiln/vectorize.hpp>
+#include <netkiln/vector_math.hpp>
+
+#include "engine/shard_tree.hpp"
 
 namespace netkiln {
 namespace {
@@ -22,16 +24,8 @@ Index piece_count(Index size) {
 }
 
 double sum_of_squares(std::span<const float> values) {
-  double total = 0;
-  vectorized([values, &total] {
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      sum += static_cast<double>(values[i]) * values[i];
-    }
-    total = sum;
-  });
-  return total;
+  return sum_over(std::ssize(values),
+                  [values](Index i) { return static_cast<double>(values[i]) * values[i]; });
 }
 
 }  // namespace
@@ -118,20 +112,12 @@ std::span<float> Updater::gradient_of(const Piece& piece, int worker) const {
                        : learned_[piece.learned].gradient.all().subspan(piece.first, piece.count);
 }
 
-/// The shards' own gradients are only read, so that they stay in their cores' caches.
 void Updater::sum_shards(const Piece& piece, std::span<float> total) const {
   const Learned& learned = learned_[piece.learned];
   const auto part = [&](int shard) {
     return workspace_.shard_gradients(learned.node, shard)[learned.parameter].data() + piece.first;
   };
-  const float* sum = part(0);
-  if (workspace_.filled_shards() == 1) {
-    std::copy_n(sum, piece.count, total.begin());
-  }
-  for (int shard = 1; shard < workspace_.filled_shards(); ++shard, sum = total.data()) {
-    for_each_index(piece.count,
-                   [total, sum, addend = part(shard)](Index i) { total[i] = sum[i] + addend[i]; });
-  }
+  add_shards(workspace_.filled_shards(), part, total);
 }
 
 void Updater::compute_gradient(const Piece& piece, int worker) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <netkiln/vectorize.hpp>
 
+#include "engine/shard_tree.hpp"
+
 namespace netkiln {
 namespace {
 
@@ -137,6 +139,7 @@ Pass Workspace::pass(int node, RowRange rows, int worker) {
           .training = partition_.training,
           .frozen = owner.frozen,
           .precision = precision_,
+          .sparse_gradient = partition_.sparse_gradient[node],
           .random = memory.random.fork(step_),
           .inputs = {own.inputs.data(), owner.inputs.size()},
           .output = value(node, rows, worker),
@@ -187,10 +190,9 @@ void Workspace::total_sums(int node, Direction direction) {
   NodeMemory& memory = nodes_[node];
   std::vector<double>& totals =
       direction == Direction::forward ? memory.sums : memory.gradient_sums;
-  std::ranges::fill(totals, 0);
-  for (int number = 0; number < filled_shards(); ++number) {
-    std::ranges::transform(totals, memory.shard_sums[number], totals.begin(), std::plus());
-  }
+  add_shards(
+      filled_shards(), [&](int shard) { return memory.shard_sums[shard].data(); },
+      std::span(totals));
 }
 
 }  // namespace netkiln

@@ -45,7 +45,6 @@ class Workspace {
 
   enum class Direction { forward, backward };
   std::span<double> shard_sums(int node, int shard);
-  /// Adds the shards' sums, in order.
   void total_sums(int node, Direction direction);
 
  private:

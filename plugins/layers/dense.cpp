@@ -24,7 +24,7 @@ ColumnRange columns_of(Index width, Slice slice) {
 
 /// An even count of slices of 64 columns or so: narrower ones slow matmul down.
 int slice_count(Index width) {
-  return static_cast<int>(std::clamp<Index>((width + 32) / 128, 1, 16)) * 2;
+  return static_cast<int>(std::clamp<Index>((width + 32) / 128, 1, 32)) * 2;
 }
 
 struct Dense : SlicedLayer {

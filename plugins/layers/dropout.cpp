@@ -27,6 +27,7 @@ struct DropoutLayer : Layer {
     setup.in_place = true;
     setup.backward_reads_input = false;
     setup.backward_reads_output = false;
+    setup.keeps_zero_gradients = true;
     return setup.input();
   }
 

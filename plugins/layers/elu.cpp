@@ -14,6 +14,7 @@ struct EluLayer : Layer {
   Shape setup(LayerSetup& setup) override {
     setup.in_place = true;
     setup.backward_reads_input = false;
+    setup.keeps_zero_gradients = true;
     return setup.input();
   }
 

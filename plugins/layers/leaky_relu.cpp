@@ -20,6 +20,7 @@ struct LeakyReluLayer : Layer {
     setup.in_place = keeps_sign();
     setup.backward_reads_input = !keeps_sign();
     setup.backward_reads_output = keeps_sign();
+    setup.keeps_zero_gradients = true;
     return setup.input();
   }
 

@@ -12,6 +12,7 @@ struct MaxPool2dLayer : SlidingPoolingLayer {
   Shape setup(LayerSetup& setup) override {
     Shape output = plan(setup, window());
     setup.saved_per_row = output.size();
+    setup.thins_gradient = output.size() <= setup.input().size() / 4;
     return output;
   }
 

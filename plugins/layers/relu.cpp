@@ -11,6 +11,7 @@ struct ReluLayer : Layer {
   Shape setup(LayerSetup& setup) override {
     setup.in_place = true;
     setup.backward_reads_input = false;
+    setup.keeps_zero_gradients = true;
     return setup.input();
   }
 

@@ -10,6 +10,7 @@ template <Activation function>
 struct ActivationLayer : Layer {
   Shape setup(LayerSetup& setup) override {
     setup.backward_reads_output = false;
+    setup.keeps_zero_gradients = true;
     return setup.input();
   }
 

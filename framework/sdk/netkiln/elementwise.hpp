@@ -25,6 +25,7 @@ class ElementwiseLayer final : public Layer {
     if constexpr (requires { Function::surrogate_gradient; }) {
       setup.surrogate_gradient = Function::surrogate_gradient;
     }
+    setup.keeps_zero_gradients = true;
     return setup.input();
   }
 

@@ -54,6 +54,10 @@ struct LayerSetup {
   bool is_view = false;
   /// `backward` accepts empty input gradients and no parameter gradients, and skips that work.
   bool skips_unwanted_gradients = false;
+  /// On any data, three quarters or more of the input's gradient are zeros.
+  bool thins_gradient = false;
+  /// Wherever the output's gradient is zero, the input's is too.
+  bool keeps_zero_gradients = false;
 };
 
 class OnnxNode;

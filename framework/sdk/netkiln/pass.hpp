@@ -17,6 +17,8 @@ struct Pass {
   bool frozen = false;
   /// To hand on to `matmul` or a `Convolution`. Outside training it is always f32.
   Precision precision = Precision::f32;
+  /// The layers after this one leave at most a quarter of `output_gradient` non-zero.
+  bool sparse_gradient = false;
   /// This layer's own numbers for this step, the same in `forward` and `backward`.
   Random random = {};
 
