@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <cmath>
 #include <netkiln/loss.hpp>
 #include <netkiln/metric.hpp>
+#include <netkiln/portable.hpp>
 
 namespace netkiln {
 
@@ -23,7 +23,7 @@ void Loss::to_probabilities(std::span<float> scores) const {
   const float highest = *std::ranges::max_element(scores);
   double total = 0;
   for (float& score : scores) {
-    score = std::exp(score - highest);
+    score = portable::exp(score - highest);
     total += score;
   }
   for (float& score : scores) {

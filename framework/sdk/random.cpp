@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <netkiln/portable.hpp>
 #include <netkiln/random.hpp>
 #include <numbers>
 #include <utility>
@@ -42,10 +43,10 @@ std::array<float, 4> normal_block(std::uint64_t key, Index number) {
   const Block bits = random_block(key, Stream::normal, number);
   std::array<float, 4> values{};
   for (std::size_t i = 0; i < values.size(); i += 2) {
-    const float radius = std::sqrt(-2 * std::log(1 - unit_interval(bits[i])));
+    const float radius = std::sqrt(-2 * portable::log(1 - unit_interval(bits[i])));
     const float angle = 2 * std::numbers::pi_v<float> * unit_interval(bits[i + 1]);
-    values[i] = radius * std::cos(angle);
-    values[i + 1] = radius * std::sin(angle);
+    values[i] = radius * portable::cos(angle);
+    values[i + 1] = radius * portable::sin(angle);
   }
   return values;
 }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <netkiln/plugin.hpp>
 
 using netkiln::Index;
@@ -24,13 +23,13 @@ struct FocalLoss : netkiln::Loss {
       const auto label = static_cast<Index>(pass.targets[row]);
       const double log_total = log_sum_exp(scores);
       const double log_p = scores[label] - log_total;
-      const double miss = -std::expm1(log_p);
-      const double focus = std::pow(miss, gamma);
+      const double miss = -netkiln::portable::expm1(log_p);
+      const double focus = netkiln::portable::pow(miss, gamma);
       sum -= focus * log_p;
       // The derivative by log p. As p nears 1, log p / miss nears -1.
       const double slope = focus * (gamma * (1 - miss) * (miss > 0 ? log_p / miss : -1) - 1);
       for (Index i = 0; i < pass.outputs.width; ++i) {
-        const double share = (i == label ? 1 : 0) - std::exp(scores[i] - log_total);
+        const double share = (i == label ? 1 : 0) - netkiln::portable::exp(scores[i] - log_total);
         pass.gradient(row, i) = static_cast<float>(pass.scale * slope * share);
       }
     }
@@ -41,9 +40,9 @@ struct FocalLoss : netkiln::Loss {
     const double highest = *std::max_element(scores.begin(), scores.end());
     double total = 0;
     for (const float score : scores) {
-      total += std::exp(score - highest);
+      total += netkiln::portable::exp(score - highest);
     }
-    return highest + std::log(total);
+    return highest + netkiln::portable::log(total);
   }
 };
 

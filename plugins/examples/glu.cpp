@@ -1,4 +1,3 @@
-#include <cmath>
 #include <netkiln/plugin.hpp>
 
 using netkiln::Index;
@@ -41,7 +40,7 @@ struct GatedLinearUnit : netkiln::Layer {
         float& value = pass.saved(row, unit);
         float& gate = pass.saved(row, units + unit);
         value += bias[unit];
-        gate = 1 / (1 + std::exp(-gate - bias[units + unit]));
+        gate = 1 / (1 + netkiln::portable::exp(-gate - bias[units + unit]));
         pass.output(row, unit) = value * gate;
       }
     }

@@ -1,4 +1,3 @@
-#include <cmath>
 #include <netkiln/plugin.hpp>
 #include <numbers>
 
@@ -26,8 +25,8 @@ struct TwoSpirals : netkiln::Dataset {
       const float along = static_cast<float>(point) / static_cast<float>(points);
       const float radius = (first ? 1.0F : -1.0F) * (0.2F + 2 * along);
       const float angle = 2 * std::numbers::pi_v<float> * turns * along;
-      data.train.add({radius * std::cos(angle) + noise * random.normal(2 * row),
-                      radius * std::sin(angle) + noise * random.normal(2 * row + 1)},
+      data.train.add({radius * netkiln::portable::cos(angle) + noise * random.normal(2 * row),
+                      radius * netkiln::portable::sin(angle) + noise * random.normal(2 * row + 1)},
                      first ? "first" : "second");
     }
     return data;

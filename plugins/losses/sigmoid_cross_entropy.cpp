@@ -32,7 +32,7 @@ struct SigmoidCrossEntropy : Loss {
       // Written with e^-|z|, which cannot overflow.
       const float odds = vector_exp(-std::abs(score));
       const float probability = (score >= 0 ? 1 : odds) / (1 + odds);
-      return LossTerm{std::max(score, 0.0F) - score * target + std::log1p(odds),
+      return LossTerm{std::max(score, 0.0F) - score * target + portable::log1p(odds),
                       probability - target};
     });
   }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <netkiln/loss.hpp>
 #include <netkiln/vector_math.hpp>
 #include <numeric>
@@ -119,7 +118,7 @@ struct SoftmaxCrossEntropy : Loss {
         values[i] -= scale * smoothed_share(i, classes);
       }
     }
-    return mass * std::log(sum);
+    return mass * portable::log(sum);
   }
 };
 

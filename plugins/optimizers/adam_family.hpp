@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <netkiln/optimizer.hpp>
+#include <netkiln/portable.hpp>
 #include <netkiln/vectorize.hpp>
 
 namespace netkiln {
@@ -32,9 +33,9 @@ struct AdamFamily : Optimizer {
     float* const squares = update.state[1].data();
     const auto steps = static_cast<double>(update.step);
     // Both bias corrections are folded into the rate and epsilon, which leaves one division.
-    const double root_correction = std::sqrt(1 - std::pow(beta2, steps));
-    const auto rate =
-        static_cast<float>(update.learning_rate * root_correction / (1 - std::pow(beta1, steps)));
+    const double root_correction = std::sqrt(1 - portable::pow(beta2, steps));
+    const auto rate = static_cast<float>(update.learning_rate * root_correction /
+                                         (1 - portable::pow(beta1, steps)));
     const auto floor = static_cast<float>(epsilon * root_correction);
     const auto mean_gain = static_cast<float>(1 - beta1);
     const auto square_gain = static_cast<float>(1 - beta2);

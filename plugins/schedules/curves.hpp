@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cmath>
+#include <netkiln/portable.hpp>
 #include <netkiln/schedule.hpp>
 #include <numbers>
 
@@ -8,7 +8,7 @@ namespace netkiln {
 
 /// Half a cosine wave: `from` at position 0, and `to` at 1.
 inline double cosine_between(double from, double to, double position) {
-  return to + (from - to) * (1 + std::cos(std::numbers::pi * position)) / 2;
+  return to + (from - to) * (1 + portable::cos(std::numbers::pi * position)) / 2;
 }
 
 /// A schedule that may begin with a linear ramp.
@@ -43,7 +43,8 @@ struct GeometricSchedule : WarmedSchedule {
 
   double rate(const Progress& progress, const State& /*state*/) const override {
     const Index changes = progress.step / every.steps(progress.steps_per_epoch);
-    return progress.learning_rate * ramp(progress) * std::pow(factor, static_cast<double>(changes));
+    return progress.learning_rate * ramp(progress) *
+           portable::pow(factor, static_cast<double>(changes));
   }
 };
 

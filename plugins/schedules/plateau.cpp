@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <netkiln/portable.hpp>
 
 #include "curves.hpp"
 
@@ -34,7 +35,8 @@ struct PlateauSchedule : WarmedSchedule {
   std::optional<Watch> watch() const override { return Watch{metric, every}; }
 
   double rate(const Progress& progress, const State& state) const override {
-    const double cut = progress.learning_rate * std::pow(factor, state.empty() ? 0 : state[cuts]);
+    const double cut =
+        progress.learning_rate * portable::pow(factor, state.empty() ? 0 : state[cuts]);
     return ramp(progress) * std::max(cut, std::min(min_learning_rate, progress.learning_rate));
   }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <netkiln/portable.hpp>
 
 #include "image_transform.hpp"
 
@@ -51,7 +52,7 @@ struct RandomErase : ImageTransform {
   bool erase_if_it_fits(std::span<float> image, const Random& random) const {
     const double area =
         static_cast<double>(height_ * width_) * std::lerp(min_area, max_area, random.uniform(0));
-    const double aspect = std::pow(max_aspect_ratio, 2 * random.uniform(1) - 1);
+    const double aspect = portable::pow(max_aspect_ratio, 2 * random.uniform(1) - 1);
     const double exact_rows = std::round(std::sqrt(area * aspect));
     const double exact_columns = std::round(std::sqrt(area / aspect));
     if (exact_rows >= static_cast<double>(height_) ||
