@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <netkiln/portable.hpp>
 #include <optional>
 
 #include "class_metric.hpp"
@@ -54,9 +55,9 @@ struct AucMetric : ClassMetric {
     const double highest = *std::ranges::max_element(scores);
     double sum = 0;
     for (const float score : scores) {
-      sum += std::exp(score - highest);
+      sum += portable::exp(score - highest);
     }
-    const double log_sum = std::log(sum);
+    const double log_sum = portable::log(sum);
     for (const float score : scores) {
       tally.push_back(score - highest - log_sum);
     }
