@@ -36,10 +36,11 @@ double Node::weight_bytes() const {
 }
 
 Model::Model(const std::vector<Choice<Layer>>& layers, const Entries<Shape>& inputs,
-             Index outputs_needed)
+             Index outputs_needed, Arithmetic arithmetic)
     : nodes_(GraphBuilder(inputs, outputs_needed).build(layers)),
       input_count_(static_cast<int>(inputs.size())),
-      output_name_(LayerPlacement::of(layers.at(layers.size() - 1)).name) {}
+      output_name_(LayerPlacement::of(layers.at(layers.size() - 1)).name),
+      arithmetic_(arithmetic) {}
 
 Index Model::input_width() const {
   Index width = 0;

@@ -7,6 +7,7 @@
 
 #include "config/experiment.hpp"
 #include "engine/buffer.hpp"
+#include "kernels/arithmetic.hpp"
 #include "support/safetensors.hpp"
 
 namespace netkiln {
@@ -41,9 +42,11 @@ class Model {
  public:
   /// Expands blocks and infers shapes, but allocates nothing. Throws InputError.
   Model(const std::vector<Choice<Layer>>& layers, const Entries<Shape>& inputs,
-        Index outputs_needed);
+        Index outputs_needed, Arithmetic arithmetic = Arithmetic::native);
 
   const std::vector<Node>& nodes() const { return nodes_; }
+  /// Of every plan of this model, whether it trains or evaluates.
+  Arithmetic arithmetic() const { return arithmetic_; }
   int input_count() const { return input_count_; }
   /// Of all inputs together.
   Index input_width() const;
@@ -61,6 +64,7 @@ class Model {
   std::vector<Node> nodes_;
   int input_count_ = 0;
   std::string output_name_;
+  Arithmetic arithmetic_;
   std::vector<Buffer> storage_;
 };
 

@@ -28,7 +28,7 @@ Plan::Plan(const Model& model, const Loss* loss, Index batch_rows, Index seed,
       workers_(workers_for(partition_)),
       workspace_(model, partition_, seed, workers_, rule ? rule->precision : Precision::f32),
       shard_losses_(partition_.shards),
-      runner_(build_stages(rule), workers_) {
+      runner_(build_stages(rule), workers_, model.arithmetic()) {
   for (int worker = 0; worker < workers_; ++worker) {
     gathered_.emplace_back(model.input_width() *
                            (model.input_count() > 1 ? partition_.shard_rows + 1 : 1));
@@ -75,10 +75,15 @@ void Plan::gather(RowRange rows, int worker) {
 }
 
 void Plan::evaluate_loss(RowRange rows, int shard, int worker) {
-  if (!batch_->targets.empty()) {
-    shard_losses_[shard].sum = loss_->evaluate(
-        {outputs().slice(rows.first, rows.count), batch_->targets.slice(rows.first, rows.count),
-         workspace_.output_gradient(rows, worker), loss_scale_});
+  if (batch_->targets.empty()) {
+    return;
+  }
+  const Tensor gradient = workspace_.output_gradient(rows, worker);
+  shard_losses_[shard].sum =
+      loss_->evaluate({outputs().slice(rows.first, rows.count),
+                       batch_->targets.slice(rows.first, rows.count), gradient, loss_scale_});
+  if (model_.arithmetic() == Arithmetic::portable) {
+    kernels::clear_below(least_factor, gradient.all());
   }
 }
 

@@ -6,7 +6,6 @@
 #include <netkiln/shape.hpp>
 #include <thread>
 
-#include "engine/denormals.hpp"
 #include "support/threads.hpp"
 
 namespace netkiln {
@@ -40,6 +39,7 @@ bool wait_until(Ready ready, GivesUp gives_up) {
 struct StageRunner::State {
   std::vector<Stage> stages;
   int workers;
+  Arithmetic arithmetic;
   /// For each stage and worker, how many tasks of that worker's share have ever been taken.
   std::vector<PaddedCounter> taken;
   std::vector<PaddedCounter> done;
@@ -51,9 +51,10 @@ struct StageRunner::State {
   std::atomic<bool> failed{false};
   std::exception_ptr failure;
 
-  State(std::vector<Stage> all, int count)
+  State(std::vector<Stage> all, int count, Arithmetic wanted)
       : stages(std::move(all)),
         workers(count),
+        arithmetic(wanted),
         taken(stages.size() * count),
         done(stages.size()),
         present(count) {}
@@ -103,7 +104,7 @@ struct StageRunner::State {
   bool has_work() const { return finished_turns.value < wanted_turns.value; }
 
   void work(int worker) {
-    const FlushDenormals flush;
+    const kernels::ArithmeticScope scope(arithmetic);
     for (Index turn = finished_turns.value; turn < wanted_turns.value;
          turn = finished_turns.value) {
       take_tasks(turn, worker);
@@ -131,7 +132,7 @@ struct StageRunner::State {
   }
 
   void run_alone() const {
-    const FlushDenormals flush;
+    const kernels::ArithmeticScope scope(arithmetic);
     for (const Stage& stage : stages) {
       for (int task = 0; task < stage.tasks; ++task) {
         stage.run(task, 0);
@@ -143,9 +144,9 @@ struct StageRunner::State {
   }
 };
 
-StageRunner::StageRunner(std::vector<Stage> stages, int workers) {
+StageRunner::StageRunner(std::vector<Stage> stages, int workers, Arithmetic arithmetic) {
   std::erase_if(stages, [](const Stage& stage) { return stage.tasks == 0; });
-  state_ = std::make_shared<State>(std::move(stages), workers);
+  state_ = std::make_shared<State>(std::move(stages), workers, arithmetic);
 }
 
 void StageRunner::run() {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/pace.hpp"
+#include "kernels/arithmetic.hpp"
 
 namespace netkiln {
 
@@ -17,10 +18,10 @@ struct Stage {
   std::function<void()> finish = {};
 };
 
-/// Runs stages one after another on TBB's threads, with denormals flushed to zero.
+/// Runs stages one after another on TBB's threads, each of them in the given arithmetic.
 class StageRunner {
  public:
-  StageRunner(std::vector<Stage> stages, int workers);
+  StageRunner(std::vector<Stage> stages, int workers, Arithmetic arithmetic);
 
   /// Throws the first exception that a task threw.
   void run();

@@ -16,6 +16,10 @@ constexpr double update_flops = 24;
 constexpr double shard_sum_flops = 12;
 constexpr Index largest_summed_piece = 16'384;
 constexpr Index piece_alignment = 16;
+/// An optimizer's state decays where gradients stay zero. Portable arithmetic clears it often
+/// enough that even halving at every step does not take it from here to the denormal numbers.
+constexpr float least_state = 0x1p-100F;
+constexpr Index steps_between_clearings = 16;
 
 /// One piece, or an even number, so that two threads get as much as each other.
 Index piece_count(Index size) {
@@ -146,9 +150,17 @@ void Updater::update(const Piece& piece, int worker) {
     if (clipping_ != 1) {
       for_each_index(piece.count, [gradient, scale = clipping_](Index i) { gradient[i] *= scale; });
     }
-    rule_.optimizer.update({node.parameters[learned.parameter].subspan(piece.first, piece.count),
-                            gradient, state, learning_rate_, workspace_.step() + 1, learned.name,
-                            node.setup.parameters[learned.parameter].shape});
+    const std::span<float> weights =
+        node.parameters[learned.parameter].subspan(piece.first, piece.count);
+    rule_.optimizer.update({weights, gradient, state, learning_rate_, workspace_.step() + 1,
+                            learned.name, node.setup.parameters[learned.parameter].shape});
+    if (model_.arithmetic() == Arithmetic::portable &&
+        workspace_.step() % steps_between_clearings == 0) {
+      kernels::clear_below(least_factor, weights);
+      for (const std::span<float> values : state) {
+        kernels::clear_below(least_state, values);
+      }
+    }
   });
 }
 

@@ -8,6 +8,10 @@
 
 namespace netkiln {
 
+/// Portable arithmetic takes a smaller weight or loss gradient for zero, so that the product of two
+/// is not denormal.
+constexpr float least_factor = 0x1p-60F;
+
 struct UpdateRule {
   const Optimizer& optimizer;
   std::optional<double> clip_norm;

@@ -32,7 +32,8 @@ TEST_CASE("a container's quota is the tightest of its group and those above") {
   CHECK(available_threads(64, container_limits(root.path())) == 2);
 }
 
-TEST_CASE("each stage finishes before the next, and every thread flushes denormals") {
+TEST_CASE("each stage finishes before the next, and every thread is in the same arithmetic") {
+  const Arithmetic arithmetic = GENERATE(Arithmetic::native, Arithmetic::portable);
   const int workers = GENERATE(1, 2, 3, 8);
   use_threads(workers);
   std::atomic<int> first = 0;
@@ -44,9 +45,12 @@ TEST_CASE("each stage finishes before the next, and every thread flushes denorma
         [&](int /*task*/, int /*worker*/) {
           const volatile float tiny = 1e-30F;
           const volatile float product = tiny * 1e-10F;
-          right += total == 55 && product == 0 ? 1 : 0;
+          right += total == 55 && kernels::arithmetic() == arithmetic &&
+                           (product == 0) == (arithmetic == Arithmetic::native)
+                       ? 1
+                       : 0;
         }}},
-      workers);
+      workers, arithmetic);
   for (int round = 0; round < 200; ++round) {
     total = 0;
     runner.run();
@@ -65,7 +69,7 @@ TEST_CASE("an exception in a task ends the run and reaches the caller") {
                          }
                        }},
                       {1, [&](int /*task*/, int /*worker*/) { went_on = true; }}},
-                     3);
+                     3, Arithmetic::native);
   CHECK_THROWS_WITH(runner.run(), "task 4");
   CHECK_FALSE(went_on);
   use_threads(available_threads());
