@@ -1,12 +1,36 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace netkiln {
 
 enum class FileKind { table, array, npz, picture, folder };
 
-/// By the file's first bytes, whatever its name. Throws InputError if it cannot be read.
+/// By the file's first bytes, whatever its name. Throws InputError if it cannot be read, or has a
+/// known format that netkiln does not read.
 FileKind file_kind(const std::string& path);
+
+/// Throws an InputError that names the format and the remedy if the file has a known format, none
+/// of which is a text table.
+void require_text_table(const std::string& path);
+
+inline constexpr std::string_view picture_formats = "PNG, JPEG, TIFF, BMP or WebP";
+
+struct FileFormat {
+  enum class Holds { data, readable_picture, other_picture };
+
+  std::string_view name;
+  Holds holds;
+  /// For someone who gave such a file as a table.
+  std::string_view remedy;
+
+  bool is_picture() const { return holds != Holds::data; }
+};
+
+/// As much of a file as tells its format, after gunzip.
+std::string file_start(const std::string& path);
+/// Null for a text table, and for what is not known.
+const FileFormat* format_of(std::string_view start);
 
 }  // namespace netkiln

@@ -5,55 +5,32 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "formats/dictionary.hpp"
 #include "formats/messages.hpp"
 #include "formats/parallel_tasks.hpp"
-#include "formats/picture.hpp"
-#include "formats/spelling.hpp"
-#include "support/files.hpp"
+#include "formats/pictures/rows.hpp"
+#include "formats/pictures/sets.hpp"
 
 namespace netkiln {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr Index largest_default_side = 64;
 constexpr Index sampled_pictures = 128;
 
-std::vector<std::string> list_pictures(const fs::path& folder, std::vector<std::string>& notes) {
-  std::vector<std::string> pictures;
-  std::vector<std::string> others;
-  for (const fs::path& file : visible_files(folder)) {
-    const std::string ending = folded(file.extension().string());
-    const bool is_picture =
-        ending == ".png" || ending == ".jpg" || ending == ".jpeg" || ending == ".jfif";
-    (is_picture ? pictures : others).push_back(file);
-  }
-  if (pictures.empty()) {
-    throw file_error(folder, 0, "there is no PNG or JPEG file below this folder",
-                     "put the pictures in a folder for each class, such as cats/1.png");
-  }
-  if (!others.empty()) {
-    notes.push_back(fmt::format("skipped {} not PNG or JPEG: {}",
-                                counted(std::ssize(others), "file that is", "files that are"),
-                                some_of(others, 3)));
-  }
-  return pictures;
-}
-
 /// The median size of some of the pictures, shrunk to a size that trains quickly.
-Shape choose_picture_shape(const fs::path& folder, const ImageOptions& options) {
-  std::vector<std::string> unused_notes;
-  const std::vector<std::string> files = list_pictures(folder, unused_notes);
-  const Index count = std::min(std::ssize(files), sampled_pictures);
-  std::vector<Index> heights(count);
-  std::vector<Index> widths(count);
-  std::vector<Index> channels(count);
+Shape choose_picture_shape(const PictureList& list, const ImageOptions& options) {
+  const Index count = std::min(std::ssize(list.files), sampled_pictures);
+  std::vector<Index> heights(count, 1);
+  std::vector<Index> widths(count, 1);
+  std::vector<Index> channels(count, 1);
   parallel_tasks(options.size && options.channels ? 0 : count, [&](Index i) {
-    const Picture picture = read_picture(folder / files[i * files.size() / count]);
-    heights[i] = picture.height;
-    widths[i] = picture.width;
-    channels[i] = picture.channels;
+    try {
+      const Picture picture = read_picture(list.folder / list.files[i * list.files.size() / count]);
+      heights[i] = picture.height;
+      widths[i] = picture.width;
+      channels[i] = picture.colours();
+    } catch (const InputError&) {
+      return;  // It is listed later, with all the others that are damaged.
+    }
   });
   std::ranges::sort(heights);
   std::ranges::sort(widths);
@@ -66,70 +43,83 @@ Shape choose_picture_shape(const fs::path& folder, const ImageOptions& options) 
   return {size.height, size.width, options.channels.value_or(std::ranges::max(channels))};
 }
 
-/// The folder below `root` that has one of these names and folders of its own, or nothing.
-std::string set_folder(const fs::path& root, const std::vector<std::string>& names) {
-  std::error_code unreadable;
-  std::string found;
-  for (const auto& entry : fs::directory_iterator(root, unreadable)) {
-    if (std::ranges::count(names, folded(entry.path().filename().string())) == 0) {
-      continue;
-    }
-    for (const auto& inner : fs::directory_iterator(entry.path(), unreadable)) {
-      if (inner.is_directory(unreadable) && !inner.path().filename().string().starts_with('.')) {
-        found = std::max(found, entry.path().string());
-      }
+/// Lists them all, with a remedy once after those that share it.
+void refuse_failures(std::vector<Diagnostic> failures) {
+  for (std::size_t i = 1; i < failures.size(); ++i) {
+    if (failures[i - 1].hint == failures[i].hint) {
+      failures[i - 1].hint.clear();
     }
   }
-  return found;
+  if (!failures.empty()) {
+    throw InputError(std::move(failures));
+  }
+}
+
+PictureLevels choose_levels(const PictureRows& train, const ImageOptions& options,
+                            std::vector<std::string>& notes) {
+  PictureLevels levels{.range = options.range};
+  if (options.range.empty()) {
+    levels.range = choose_range(train.tones());
+  }
+  levels.background = options.background.value_or(choose_background(train.tones(), levels.range));
+  if (levels.range != options.range) {
+    notes.push_back(fmt::format("pictures of more than 8 bits are black at {} and white at {}",
+                                levels.range[0], levels.range[1]));
+  }
+  if (!options.background && levels.background != PictureLevels().background) {
+    notes.push_back(fmt::format("transparent pictures get the background {}, as white hides some",
+                                levels.background));
+  }
+  return levels;
 }
 
 }  // namespace
 
-Examples read_pictures(const std::string& path, const Shape& shape, bool labelled,
-                       std::vector<std::string>& notes) {
+Examples read_pictures(const std::string& path, const PictureRequest& request,
+                       std::vector<std::string>& warnings) {
+  const std::filesystem::path place = path;
   std::error_code unreadable;
-  const bool is_single = fs::is_regular_file(path, unreadable);
-  const fs::path folder = is_single ? fs::path(path).parent_path() : fs::path(path);
-  Examples examples{.shape = shape, .id_name = "file", .source = path};
-  examples.ids =
-      is_single ? std::vector{fs::path(path).filename().string()} : list_pictures(folder, notes);
-  Dictionary labels;
-  for (std::size_t i = 0; labelled && i < examples.ids.size(); ++i) {
-    const std::string& file = examples.ids[i];
-    if (file.find('/') == std::string::npos) {
-      throw file_error(folder / file, 0, "this picture is not in a class's folder",
-                       "move it into the folder of its class, or out of the data");
-    }
-    examples.targets.push_back(
-        static_cast<double>(labels.add(canonical_text(file.substr(0, file.find('/'))))));
+  const PictureList list = std::filesystem::is_regular_file(place, unreadable)
+                               ? PictureList{place.parent_path(), {place.filename()}}
+                               : list_pictures(place, warnings);
+  PictureRows rows(request.labelled ? list.unwrapped(request.classes) : list, request.shape,
+                   request.levels, request.labelled);
+  const std::vector<Diagnostic> failures = rows.failures();
+  if (request.labelled || failures.size() == list.files.size()) {
+    refuse_failures(failures);
   }
-  examples.labels = labels.texts();
-
-  const Index count = std::ssize(examples.ids);
-  require_memory(static_cast<double>(count) * static_cast<double>(shape.size()), path);
-  examples.bytes.resize(count * shape.size());
-  ProgressBar bar("decoding", count, "pictures");
-  parallel_tasks(count, [&](Index i) {
-    fit_picture(read_picture(folder / examples.ids[i]), shape, &examples.bytes[i * shape.size()]);
-    bar.advance();
-  });
+  for (const Diagnostic& failure : failures) {
+    warnings.push_back("left out " +
+                       (failure.place.source ? failure.place.source->name + ": " : "") +
+                       failure.message);
+  }
+  rows.add_notes(warnings);
+  Examples examples = std::move(rows).take();
+  examples.source = path;
   return examples;
 }
 
 Data read_image_folders(const std::string& path, const std::string& validation_path,
                         const std::string& test_path, const ImageOptions& options) {
-  // "train" may also be a class, beside "bus" and "car". As a set, it holds folders.
-  const std::string inner = set_folder(path, {"train", "training"});
-  const std::string train = inner.empty() ? path : inner;
-  const Shape shape = choose_picture_shape(train, options);
   Data data{.scale = 1.0F / 255};
-  const auto read_set = [&](const std::string& given, const std::vector<std::string>& names) {
-    const std::string folder = given.empty() && !inner.empty() ? set_folder(path, names) : given;
-    return folder.empty() ? Examples() : read_pictures(folder, shape, true, data.notes);
-  };
-  data.train = read_pictures(train, shape, true, data.notes);
-  data.validation = read_set(validation_path, {"val", "valid", "validation"});
-  data.test = read_set(test_path, {"test", "testing"});
+  const auto [train, validation, test] =
+      find_picture_sets({path, validation_path, test_path}, data.notes);
+  const Shape shape = choose_picture_shape(train, options);
+  // The levels depend on every picture, and few pictures depend on them.
+  PictureRows train_rows(
+      train, shape, {options.background.value_or(PictureLevels().background), options.range}, true);
+  data.picture_levels = choose_levels(train_rows, options, data.notes);
+  train_rows.change_levels(data.picture_levels);
+  std::array rows{std::move(train_rows), PictureRows(validation, shape, data.picture_levels, true),
+                  PictureRows(test, shape, data.picture_levels, true)};
+  const std::array sets{&data.train, &data.validation, &data.test};
+  std::vector<Diagnostic> failures;
+  for (std::size_t i = 0; i < sets.size(); ++i) {
+    std::ranges::move(rows[i].failures(), std::back_inserter(failures));
+    rows[i].add_notes(data.notes);
+    *sets[i] = std::move(rows[i]).take();
+  }
+  refuse_failures(std::move(failures));
   return data;
 }
 

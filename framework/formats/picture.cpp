@@ -1,36 +1,102 @@
 #include "formats/picture.hpp"
 
 #include <fmt/format.h>
-#include <libexif/exif-data.h>
-#include <png.h>
-#include <turbojpeg.h>
 
-#include <memory>
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <utility>
 
+#include "formats/file_kind.hpp"
 #include "formats/messages.hpp"
+#include "formats/pictures/decoders.hpp"
 #include "support/files.hpp"
 
 namespace netkiln {
 namespace {
 
-constexpr Index most_pixels = 150'000'000;
+constexpr double most_pixels = 150'000'000;
+constexpr std::uintmax_t largest_file_to_read_unseen = 1U << 26U;
 
-InputError bad_picture(const std::string& path, const std::string& cause) {
-  return file_error(path, 0, "the picture is cut short or corrupt: " + shown(cause),
+using PictureDecoder = Picture (*)(const PictureFile&);
+
+PictureDecoder decoder_for(const std::string& path, std::string_view start) {
+  constexpr std::array<std::pair<std::string_view, PictureDecoder>, 5> decoders{{
+      {"PNG", decode_png},
+      {"JPEG", decode_jpeg},
+      {"TIFF", decode_tiff},
+      {"BMP", decode_bmp},
+      {"WebP", decode_webp},
+  }};
+  const FileFormat* format = format_of(start);
+  if (format == nullptr) {
+    throw PictureFile{path}.damaged(start.empty() ? "the file is empty"
+                                                  : "it starts like no known format");
+  }
+  for (const auto& [name, decoder] : decoders) {
+    if (name == format->name) {
+      return decoder;
+    }
+  }
+  throw file_error(path, 0,
+                   fmt::format("the file's format is {}, not {}", format->name, picture_formats),
+                   format->is_picture() ? "convert it to PNG" : "replace or remove the file");
+}
+
+template <class Sample>
+void drop_opacity_if_full(Picture& picture, std::vector<Sample>& samples) {
+  const Index colours = picture.colours();
+  const Index count = picture.height * picture.width;
+  for (Index i = 0; i < count; ++i) {
+    if (samples[i * (colours + 1) + colours] < picture.full) {
+      return;
+    }
+  }
+  for (Index i = 0; i < count; ++i) {
+    for (Index colour = 0; colour < colours; ++colour) {
+      samples[i * colours + colour] = samples[i * (colours + 1) + colour];
+    }
+  }
+  samples.resize(count * colours);
+  picture.channels = colours;
+}
+
+/// NaN becomes 0.
+std::uint8_t nearest_byte(float value) {
+  return value > 0 ? static_cast<std::uint8_t>(std::min(value + 0.5F, 255.0F)) : 0;
+}
+
+}  // namespace
+
+InputError PictureFile::damaged(std::string_view cause) const {
+  return file_error(path, 0, "the picture is damaged: " + shown(cause),
                     "replace or remove the file");
 }
 
-Picture blank_picture(const std::string& path, Index height, Index width, Index channels) {
-  if (height * width > most_pixels || height * width == 0) {
+InputError PictureFile::unsupported(const std::string& kind) const {
+  return file_error(path, 0, "this is " + kind + ", which netkiln does not read",
+                    "convert it to PNG");
+}
+
+Picture PictureFile::blank(Index height, Index width, Index channels, float full) const {
+  if (height <= 0 || width <= 0) {
+    throw damaged("it has no pixels");
+  }
+  if (static_cast<double>(height) * static_cast<double>(width) > most_pixels) {
     throw file_error(
         path, 0,
         fmt::format("the picture has {}×{} pixels, and the limit is 150 million", height, width),
         "scale it down");
   }
-  return {height, width, channels, std::vector<std::uint8_t>(height * width * channels)};
+  Picture picture{.height = height, .width = width, .channels = channels, .full = full};
+  if (full == 255) {
+    picture.pixels.resize(height * width * channels);
+  } else {
+    picture.counts.resize(height * width * channels);
+  }
+  return picture;
 }
 
-/// Mixes each pixel with `backdrop` by its last channel, and drops that channel.
 void blend_last_channel(Picture& picture, int backdrop) {
   const Index colours = --picture.channels;
   for (Index pixel = 0; pixel < picture.height * picture.width; ++pixel) {
@@ -44,104 +110,41 @@ void blend_last_channel(Picture& picture, int backdrop) {
   picture.pixels.resize(picture.height * picture.width * colours);
 }
 
-Picture decode_png(const std::string& bytes, const std::string& path) {
-  png_image image{.version = PNG_IMAGE_VERSION};
-  const std::unique_ptr<png_image, void (*)(png_image*)> owner(&image, png_image_free);
-  if (png_image_begin_read_from_memory(&image, bytes.data(), bytes.size()) == 0) {
-    throw bad_picture(path, image.message);
-  }
-  // Without this flag libpng takes 16-bit samples for linear light, and brightens them.
-  image.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
-  image.format &= PNG_FORMAT_FLAG_COLOR | PNG_FORMAT_FLAG_ALPHA;
-  Picture picture =
-      blank_picture(path, image.height, image.width, PNG_IMAGE_PIXEL_CHANNELS(image.format));
-  if (png_image_finish_read(&image, nullptr, picture.pixels.data(), 0, nullptr) == 0) {
-    throw bad_picture(path, image.message);
-  }
-  if (picture.channels % 2 == 0) {
-    blend_last_channel(picture, 255);
-  }
-  return picture;
-}
-
-/// EXIF's orientation, from 1 (upright) to 8.
-int jpeg_orientation(const unsigned char* bytes, std::size_t size) {
-  const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(exif_data_new_from_data(bytes, size),
-                                                            exif_data_unref);
-  const ExifEntry* entry =
-      exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
-  return entry != nullptr && entry->size >= 2
-             ? exif_get_short(entry->data, exif_data_get_byte_order(exif.get()))
-             : 1;
-}
-
-Picture upright(Picture stored, int orientation) {
-  if (orientation < 2 || orientation > 8) {
-    return stored;
-  }
-  const bool transposed = orientation > 4;
-  const bool right_to_left = orientation == 2 || orientation == 3 || orientation >= 7;
-  const bool bottom_up =
-      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  Picture picture{transposed ? stored.width : stored.height,
-                  transposed ? stored.height : stored.width, stored.channels};
-  picture.pixels.reserve(stored.pixels.size());
-  for (Index y = 0; y < picture.height; ++y) {
-    for (Index x = 0; x < picture.width; ++x) {
-      Index row = transposed ? x : y;
-      Index column = transposed ? y : x;
-      row = bottom_up ? stored.height - 1 - row : row;
-      column = right_to_left ? stored.width - 1 - column : column;
-      const std::uint8_t* pixel = &stored.pixels[(row * stored.width + column) * stored.channels];
-      picture.pixels.insert(picture.pixels.end(), pixel, pixel + stored.channels);
-    }
-  }
-  return picture;
-}
-
-Picture decode_jpeg(const std::string& text, const std::string& path) {
-  const auto* bytes = reinterpret_cast<const unsigned char*>(text.data());
-  const std::unique_ptr<void, int (*)(tjhandle)> decoder(tjInitDecompress(), tjDestroy);
-  const auto require = [&](int status) {
-    // Cameras leave harmless oddities, which are warnings. So is missing data, which is not
-    // harmless.
-    const std::string cause = status == 0 ? "" : tjGetErrorStr2(decoder.get());
-    const bool loses_data =
-        cause.starts_with("Premature") ||
-        (cause.starts_with("Corrupt") && cause.find("extraneous") == std::string::npos);
-    if (status != 0 && (tjGetErrorCode(decoder.get()) == TJERR_FATAL || loses_data)) {
-      throw bad_picture(path, cause);
-    }
-  };
-  int width = 0;
-  int height = 0;
-  int sampling = 0;
-  int space = 0;
-  require(
-      tjDecompressHeader3(decoder.get(), bytes, text.size(), &width, &height, &sampling, &space));
-  const bool is_print = space == TJCS_CMYK || space == TJCS_YCCK;
-  const int format = is_print ? TJPF_CMYK : (space == TJCS_GRAY ? TJPF_GRAY : TJPF_RGB);
-  Picture picture = blank_picture(path, height, width, tjPixelSize[format]);
-  require(tjDecompress2(decoder.get(), bytes, text.size(), picture.pixels.data(), width, 0, height,
-                        format, TJFLAG_LIMITSCANS));
-  if (is_print) {
-    blend_last_channel(picture, 0);  // JPEG stores the inks inverted.
-  }
-  return upright(std::move(picture), jpeg_orientation(bytes, text.size()));
-}
-
-}  // namespace
-
-bool starts_like_picture(std::string_view bytes) {
-  return bytes.starts_with("\x89PNG") || bytes.starts_with("\xFF\xD8\xFF");
-}
-
 Picture read_picture(const std::string& path) {
-  const std::string bytes = read_file(path);
-  if (!starts_like_picture(bytes)) {
-    throw file_error(path, 0, "this is not a PNG or JPEG picture", "convert or remove the file");
+  std::error_code unknown;
+  if (const auto size = std::filesystem::file_size(path, unknown);
+      !unknown && size > largest_file_to_read_unseen) {
+    decoder_for(path, file_start(path));
+    require_memory(static_cast<double>(size), path);
   }
-  return bytes[1] == 'P' ? decode_png(bytes, path) : decode_jpeg(bytes, path);
+  const PictureFile file{path, read_file(path)};
+  Picture picture = decoder_for(path, file.bytes)(file);
+  if (picture.is_transparent() && picture.counts.empty()) {
+    drop_opacity_if_full(picture, picture.pixels);
+  } else if (picture.is_transparent()) {
+    drop_opacity_if_full(picture, picture.counts);
+  }
+  return picture;
+}
+
+Picture flattened(Picture picture, const PictureLevels& levels) {
+  if (!picture.counts.empty()) {
+    const float black = levels.range.empty() ? 0 : levels.range[0];
+    const float gain = 255 / ((levels.range.empty() ? picture.full : levels.range[1]) - black);
+    const std::vector<float> counts = std::exchange(picture.counts, {});
+    picture.pixels.resize(counts.size());
+    std::ranges::transform(counts, picture.pixels.begin(),
+                           [=](float count) { return nearest_byte((count - black) * gain); });
+    for (Index i = picture.colours(); picture.is_transparent() && i < std::ssize(counts);
+         i += picture.channels) {
+      picture.pixels[i] = nearest_byte(counts[i] / picture.full * 255);
+    }
+    picture.full = 255;
+  }
+  if (picture.is_transparent()) {
+    blend_last_channel(picture, static_cast<int>(levels.background));
+  }
+  return picture;
 }
 
 }  // namespace netkiln

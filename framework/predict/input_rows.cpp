@@ -82,7 +82,7 @@ Examples read_input_pictures(const std::string& path, const Encoding& encoding, 
         "give a table or an array");
   }
   std::vector<std::string> notes;
-  Examples examples = read_pictures(path, shape, with_targets, notes);
+  Examples examples = read_pictures(path, {shape, {}, with_targets}, notes);
   std::ranges::for_each(notes, note);
   if (encoding.inputs->largest > 0 && encoding.inputs->largest <= 1) {
     // The model learned from arrays that were already scaled to 0..1.

@@ -10,7 +10,8 @@ struct ImageFolderDataset : Dataset, ImageOptions {
 
   static void describe(Spec<ImageFolderDataset>& spec) {
     using Self = ImageFolderDataset;
-    spec.summary("PNG and JPEG pictures in a folder for each class, scaled to 0..1.");
+    spec.summary(
+        "PNG, JPEG, TIFF, BMP or WebP pictures in a folder for each class, scaled to 0..1.");
     spec.option("path", &Self::path, "Holds the classes' folders, or train, val and test that do.")
         .required();
     spec.option("validation_path", &Self::validation_path, "A validation set, laid out the same.");
@@ -22,11 +23,21 @@ struct ImageFolderDataset : Dataset, ImageOptions {
     spec.option("channels", &Self::channels, "1 for grey or 3 for colour. By default as they are.")
         .at_least(1)
         .at_most(3);
+    spec.option("background", &Self::background,
+                "The grey behind transparent pixels. By default white, unless that hides pictures.")
+        .at_least(0)
+        .at_most(255);
+    spec.option("range", &Self::range,
+                "The black and the white of 16-bit and float pictures. By default what they use.");
   }
 
   void validate() const override {
     if (channels == 2) {
       throw InputError::in_option("channels", "a picture cannot have 2 channels", "use 1 or 3");
+    }
+    if (!range.empty() && (range.size() != 2 || !(range[0] < range[1]))) {
+      throw InputError::in_option("range", "a range is two numbers, the smaller first",
+                                  "write it as [0, 4095]");
     }
   }
 

@@ -4,6 +4,7 @@
 #include "fixtures.hpp"
 #include "formats/picture.hpp"
 #include "formats/table/table.hpp"
+#include "picture_kinds.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/scratch.hpp"
@@ -85,8 +86,10 @@ TEST_CASE("damaged arrays are read or refused") {
 }
 
 TEST_CASE("damaged pictures are read or refused") {
-  fuzz(read_file(fixture(GENERATE("alpha.png", "turned6.jpg"))), [](const std::string& path) {
+  const std::string name =
+      GENERATE("RGBA.png", "turned6.jpg", "runs.bmp", "tiles.tif", "P.tif", "RGBA.webp");
+  fuzz(picture_kind(name), [](const std::string& path) {
     std::vector<std::uint8_t> pixels(25);
-    fit_picture(read_picture(path), {5, 5, 1}, pixels.data());
+    fit_picture(flattened(read_picture(path), {}), {5, 5, 1}, pixels.data());
   });
 }

@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <netkiln/host.hpp>
+
 #include "data/dataset_settings.hpp"
 #include "data/examples.hpp"
 #include "data/fit.hpp"
@@ -31,6 +34,7 @@ void study_npz(const Examples& train, Draft& draft) {
 void study_arrays(const InitRequest& request, const Registry& registry, Draft& draft) {
   const Choice<Dataset> dataset = with_settings(draft.dataset, {}, registry);
   const Data data = dataset.make()->load({[](Index /*width*/) { return TargetKind::classes; }});
+  std::ranges::for_each(data.notes, note);
   draft.rows = data.train.rows();
   draft.shape = data.train.shape;
   draft.has_validation = data.validation.rows() > 0;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <netkiln/picture_levels.hpp>
 #include <netkiln/registry.hpp>
 #include <netkiln/targets.hpp>
 #include <string>
@@ -69,6 +70,8 @@ struct Data {
   std::vector<std::string> files;
   /// Lines for the summary that `check` and `run` print.
   std::vector<std::string> notes;
+  /// Those of the training pictures, which new pictures get too.
+  PictureLevels picture_levels;
 };
 
 struct DataRequest {

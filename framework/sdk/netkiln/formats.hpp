@@ -74,12 +74,15 @@ struct PublishedImages : Dataset {
 };
 
 struct ImageOptions {
-  /// Both are taken from the pictures if they are not set.
+  /// Each is taken from the training pictures if it is not set.
   std::optional<Pair> size;
   std::optional<Index> channels;
+  /// As in PictureLevels.
+  std::optional<Index> background;
+  std::vector<float> range;
 };
 
-/// PNG and JPEG files in a folder for each class. The last two paths may be empty.
+/// PNG, JPEG, TIFF, BMP and WebP files in a folder for each class. The last two paths may be empty.
 Data read_image_folders(const std::string& path, const std::string& validation_path,
                         const std::string& test_path, const ImageOptions& options);
 

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <array>
+
+#include "formats/pictures/listing.hpp"
+
+namespace netkiln {
+
+/// The training, validation and test pictures, each from the folder that holds its classes'
+/// folders. The last two are below the first path unless they have paths of their own, and may have
+/// no files. `notes` name what is left out.
+std::array<PictureList, 3> find_picture_sets(const std::array<std::string, 3>& paths,
+                                             std::vector<std::string>& notes);
+
+}  // namespace netkiln
