@@ -12,6 +12,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Column::Kind, {{Column::Kind::number, "number"},
                                             {Column::Kind::text, "text"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(TargetKind,
                              {{TargetKind::classes, "classes"}, {TargetKind::numbers, "numbers"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PictureLevels, background, range)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Targets, kind, width, classes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnEncoding, name, kind, mean, deviation, edges,
                                    marks_missing, categories)
@@ -26,8 +27,10 @@ bool is_consistent(const Encoding& encoding) {
   for (const ColumnEncoding& column : encoding.inputs->columns) {
     width += column.width();
   }
+  const std::vector<float>& range = encoding.inputs->picture_levels.range;
   const Index scales = std::ssize(encoding.target_scale);
   return std::ranges::all_of(encoding.input_shape.dims, [](Index extent) { return extent > 0; }) &&
+         (range.empty() || range.size() == 2) &&
          (encoding.inputs->columns.empty() || encoding.input_shape == Shape{width}) &&
          (targets.kind == TargetKind::classes ? targets.width == 1 && targets.class_count() > 1
                                               : targets.width > 0) &&
@@ -37,11 +40,14 @@ bool is_consistent(const Encoding& encoding) {
 }  // namespace
 
 std::string Encoding::to_json() const {
-  const nlohmann::json json{{"input_shape", input_shape.dims},
-                            {"inputs", inputs ? *inputs : InputEncoding()},
-                            {"targets", targets},
-                            {"target_offset", target_offset},
-                            {"target_scale", target_scale}};
+  nlohmann::json json{{"input_shape", input_shape.dims},
+                      {"inputs", inputs ? *inputs : InputEncoding()},
+                      {"targets", targets},
+                      {"target_offset", target_offset},
+                      {"target_scale", target_scale}};
+  if (inputs && inputs->picture_levels != PictureLevels()) {
+    json["picture_levels"] = inputs->picture_levels;
+  }
   // Only the name of a folder or a label in an array can be invalid UTF-8.
   return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
 }
@@ -49,10 +55,11 @@ std::string Encoding::to_json() const {
 Encoding Encoding::from_json(const std::string& json, const std::filesystem::path& file) {
   try {
     const auto tree = parse_json<nlohmann::json>(json);
-    Encoding encoding{
-        Shape(tree.at("input_shape").get<std::vector<Index>>()), tree.at("targets"),
-        tree.at("target_offset"), tree.at("target_scale"),
-        std::make_shared<const InputEncoding>(tree.at("inputs").get<InputEncoding>())};
+    auto inputs = tree.at("inputs").get<InputEncoding>();
+    inputs.picture_levels = tree.value("picture_levels", PictureLevels());
+    Encoding encoding{Shape(tree.at("input_shape").get<std::vector<Index>>()), tree.at("targets"),
+                      tree.at("target_offset"), tree.at("target_scale"),
+                      std::make_shared<const InputEncoding>(std::move(inputs))};
     if (!is_consistent(encoding)) {
       throw std::invalid_argument("its sizes disagree");
     }

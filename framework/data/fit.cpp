@@ -177,7 +177,8 @@ void fit_inputs(const Data& data, const std::vector<Index>& rows, PreparedData& 
   const Examples& train = data.train;
   InputEncoding inputs{.target_names = train.target_names,
                        .id_name = train.id_name,
-                       .file_columns = train.file_columns};
+                       .file_columns = train.file_columns,
+                       .picture_levels = data.picture_levels};
   prepared.encoding.input_shape = train.shape;
   if (train.columns.empty()) {
     inputs.scale = data.scale;

@@ -34,6 +34,7 @@ struct InputEncoding {
   std::vector<std::string> target_names;
   std::string id_name;
   std::vector<std::string> file_columns;
+  PictureLevels picture_levels;
 };
 
 }  // namespace netkiln

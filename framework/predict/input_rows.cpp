@@ -81,9 +81,11 @@ Examples read_input_pictures(const std::string& path, const Encoding& encoding, 
         path, 0, "the model does not take pictures: its input is " + encoding.input_shape.text(),
         "give a table or an array");
   }
-  std::vector<std::string> notes;
-  Examples examples = read_pictures(path, {shape, {}, with_targets}, notes);
-  std::ranges::for_each(notes, note);
+  std::vector<std::string> warnings;
+  Examples examples = read_pictures(
+      path, {shape, encoding.inputs->picture_levels, with_targets, encoding.targets.classes},
+      warnings);
+  std::ranges::for_each(warnings, warn);
   if (encoding.inputs->largest > 0 && encoding.inputs->largest <= 1) {
     // The model learned from arrays that were already scaled to 0..1.
     for (const std::uint8_t byte : std::exchange(examples.bytes, {})) {

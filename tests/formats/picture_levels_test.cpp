@@ -105,3 +105,33 @@ TEST_CASE("transparent pictures get a background on which they show") {
   CHECK(stroke_and_ground(hidden) == std::pair(255, 255));
   CHECK_THAT(hidden.notes.at(0), has_text("nothing to see in 1 picture"));
 }
+
+TEST_CASE("a run predicts a picture as it trained on it, alone or among others") {
+  const bool is_deep = GENERATE(false, true);
+  const auto picture = [is_deep](int kind, int gain) {
+    return is_deep ? grey_tiff<std::uint16_t>(
+                         1, [=](int i) { return (1 + kind) * gain * ramp(i) / 50; })
+                   : strokes(gain == 1 ? 255 : 0, kind);
+  };
+  const Scratch scratch;
+  scratch.write("p/a/1.tif", picture(0, 1));
+  scratch.write("p/b/1.tif", picture(1, 1));
+  scratch.write("e.yaml", R"(dataset: {type: image_folder, path: p}
+model: {layers: [{type: dense, units: auto}]}
+loss: softmax_cross_entropy
+optimizer: {type: adam, learning_rate: 0.05}
+training: {steps: 100, batch_size: all}
+)");
+  REQUIRE(scratch.netkiln("run e.yaml --out run --quiet").status == 0);
+  const std::string trained = scratch.netkiln("evaluate run --json").out;
+  CHECK(scratch.netkiln("evaluate run --json --input p").out == trained);
+  const std::string alone = scratch.netkiln("predict run --input p/a/1.tif").out;
+  CHECK_THAT(alone, has_text("\n1.tif,a,0.9"));
+
+  scratch.write("p/a/2.tif", picture(0, 1000));
+  scratch.write("p/a/3.tif", "damaged");
+  const Outcome among = scratch.netkiln("predict run --input p/a");
+  CHECK(among.status == 0);
+  CHECK_THAT(among.out, has_text(alone + "2.tif,") && !has_text("3.tif"));
+  CHECK_THAT(among.err, has_text("left out p/a/3.tif: the picture is damaged"));
+}
