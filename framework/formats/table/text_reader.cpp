@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "formats/file_kind.hpp"
 #include "formats/messages.hpp"
 #include "formats/spelling.hpp"
 
@@ -30,6 +31,7 @@ std::size_t line_end(const std::string& text, std::size_t from) {
 
 TextReader::TextReader(const std::string& path, const std::string& encoding)
     : file_(path), encoding_(encoding.empty() ? "UTF-8" : encoding) {
+  require_text_table(path);
   iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
     throw InputError::in_option("encoding", "there is no encoding " + in_quotes(encoding),
@@ -41,12 +43,10 @@ TextReader::TextReader(const std::string& path, const std::string& encoding)
 InputError TextReader::undecodable(const std::string& text_before) const {
   std::string before = text_before + '?';
   std::ranges::replace(before, '\0', ' ');
-  const bool is_zip = line_ == 1 && before.starts_with("PK\3\4");
   return file_error(file_.name(), line_ + count_lines(before) - 1,
                     "this line is not valid " + shown(encoding_) + " text",
-                    is_zip ? "this is a workbook or a zip file: save the table as CSV"
-                           : "set the option 'encoding', such as dataset.encoding=windows-1252 or "
-                             "dataset.encoding=utf-16");
+                    "set the option 'encoding', such as dataset.encoding=windows-1252 or "
+                    "dataset.encoding=utf-16");
 }
 
 bool TextReader::decode_more(Index bytes, std::string& text) {
