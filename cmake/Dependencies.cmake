@@ -15,7 +15,6 @@ find_package(Protobuf REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
 pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libjpeg libtiff-4>=4.5 libwebpdemux libwebp libexif
                   libutf8proc)
-find_library(CSV_LIBRARY csv REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_file(CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.js REQUIRED)
 find_file(CHART_JS_LICENCE copyright PATH_SUFFIXES share/doc/libjs-chart.js REQUIRED)

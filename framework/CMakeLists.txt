@@ -12,6 +12,7 @@ set(folders
     engine
     train
     archive
+    runner
     predict
     export
     sweep

@@ -57,15 +57,17 @@ class FigureComparison {
   }
 
   void compare_ends(const RunInfo& now) {
-    if (now.status != info_.status || now.metrics.size() != info_.metrics.size()) {
+    if (now.status != info_.status || now.metrics.empty() != info_.metrics.empty()) {
       found(fmt::format("the end: the run {} with {} splits measured, and now {} with {}",
                         status_name(info_.status), info_.metrics.size(), status_name(now.status),
                         now.metrics.size()),
             false);
       return;
     }
-    for (std::size_t i = 0; i < now.metrics.size(); ++i) {
-      compare("the end: " + now.metrics[i].split, info_.metrics[i].values, now.metrics[i].values);
+    for (const SplitMetrics& before : info_.metrics) {
+      const auto same = std::ranges::find(now.metrics, before.split, &SplitMetrics::split);
+      compare("the end: " + before.split, before.values,
+              same != now.metrics.end() ? same->values : Entries<double>());
     }
     // The step at which divergence is noticed can depend on when a checkpoint fell due.
     if (now.status == RunStatus::completed &&

@@ -9,7 +9,7 @@
 namespace netkiln {
 
 /// The newest format that this version reads, and the one that it writes.
-inline constexpr int run_format = 1;
+inline constexpr int run_format = 2;
 
 /// The names in a run's folder.
 namespace run_file {
@@ -21,6 +21,8 @@ inline constexpr const char* model = "model.safetensors";
 inline constexpr const char* checkpoints = "checkpoints";
 inline constexpr const char* plugins = "plugins";
 inline constexpr const char* weights = "weights";
+/// Beside starting weights that come from a run.
+inline constexpr const char* origin = "origin.json";
 inline constexpr const char* data = "data";
 inline constexpr const char* lock = ".lock";
 }  // namespace run_file

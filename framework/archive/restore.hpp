@@ -16,11 +16,15 @@ Value run_tree(const Run& run);
 Experiment run_experiment(const Run& run, const LoadOptions& loading = {});
 Encoding run_encoding(const Run& run);
 /// The saved model, once its hash is checked. Needs no data.
-Network run_network(const Run& run, const LoadOptions& loading = {});
+Network run_network(const Run& run, const Experiment& experiment);
 
 /// The data that the run was trained on, found by its hashes: inside the run, below `data_folder`
-/// (from --data; may be empty) or at the recorded paths. `experiment` is the run's own.
+/// (from --data; may be empty) or at the recorded paths. `experiment` is the run's own. It has
+/// the run's encoding, and must have the rows that it had.
 PreparedData run_data(const Run& run, const Experiment& experiment,
                       const std::filesystem::path& data_folder = {});
+/// The same data as it is read and fitted today.
+PreparedData refitted_run_data(const Run& run, const Experiment& experiment,
+                               const std::filesystem::path& data_folder);
 
 }  // namespace netkiln

@@ -1,6 +1,7 @@
 #include "archive/run.hpp"
 
 #include "archive/layout.hpp"
+#include "archive/migration.hpp"
 #include "archive/partial_start.hpp"
 #include "archive/records.hpp"
 #include "archive/run_json.hpp"
@@ -87,7 +88,11 @@ Run::Run(const fs::path& path, Unchecked /*tag*/) : path_(path), folder_(path) {
   info_ = read_run_info(folder_, path);
 }
 
-Value Run::config() const { return read_yaml(folder_ / run_file::config); }
+Value Run::config() const {
+  Value tree = read_yaml(folder_ / run_file::config);
+  migrate_experiment(*this, tree);
+  return tree;
+}
 
 std::vector<Record> Run::records() const {
   return parse_records(read_file(folder_ / run_file::metrics), path_ / run_file::metrics);

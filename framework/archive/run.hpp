@@ -32,7 +32,7 @@ class Run {
 
   /// A run that was killed has the status `interrupted`.
   const RunInfo& info() const { return info_; }
-  /// config.yaml, unchecked. Each call reads the file.
+  /// config.yaml, unchecked but brought up to date. Each call reads the file.
   Value config() const;
   /// The whole lines of metrics.jsonl, with NaN for null. Each call reads the file.
   std::vector<Record> records() const;

@@ -60,6 +60,8 @@ struct SplitMetrics {
 
 /// The content of run.json.
 struct RunInfo {
+  /// The one that it began in. Run::config brings its experiment up to date.
+  Index format = 0;
   std::string name;
   RunStatus status = RunStatus::running;
   /// Why it diverged or failed.
@@ -73,8 +75,15 @@ struct RunInfo {
   Index parameters = 0;
   /// Empty until the run is completed.
   std::vector<SplitMetrics> metrics;
-  /// Of a classifier with up to 100 classes.
+  /// Of the first head that has classes, if they are at most 100; and that head's name.
   std::vector<std::string> classes;
+  std::string classes_head;
+  /// What answering without the input gives on the last of the splits, and what that answer is.
+  std::optional<SplitMetrics> baseline;
+  std::string baseline_answer;
+  /// What a reader of the figures must know: lines that explain them, and warnings.
+  std::vector<std::string> remarks;
+  std::vector<std::string> warnings;
   /// For `loss` and each metric, so that runs can be ranked without their plugins.
   std::map<std::string, bool> higher_is_better;
   double train_seconds = 0;

@@ -76,13 +76,10 @@ Provenance provenance_from_json(const RunJson& json) {
   return provenance;
 }
 
-RunJson metrics_to_json(const RunInfo& info) {
-  RunJson json = RunJson::object();
-  for (const SplitMetrics& measured : info.metrics) {
-    json[measured.split]["rows"] = measured.rows;
-    for (const auto& [name, value] : measured.values) {
-      json[measured.split][name] = value;
-    }
+RunJson metrics_to_json(const SplitMetrics& measured) {
+  RunJson json{{"rows", measured.rows}};
+  for (const auto& [name, value] : measured.values) {
+    json[name] = value;
   }
   return json;
 }
@@ -100,6 +97,7 @@ SplitMetrics metrics_from_json(const std::string& split, const RunJson& json) {
 
 void read_confusion(const RunJson& json, RunInfo& info) {
   json.at("classes").get_to(info.classes);
+  info.classes_head = json.value("head", "");
   const auto fits = [&info](const auto& list) { return list.size() == info.classes.size(); };
   for (SplitMetrics& measured : info.metrics) {
     json.at(measured.split).get_to(measured.confusion);
@@ -120,6 +118,7 @@ RunStatus status_named(const std::string& name) {
 
 RunInfo info_from_json(const RunJson& json) {
   RunInfo info;
+  json.at("format").get_to(info.format);
   json.at("name").get_to(info.name);
   info.status = status_named(json.at("status"));
   info.error = json.value("error", "");
@@ -137,6 +136,13 @@ RunInfo info_from_json(const RunJson& json) {
   if (json.contains("confusion")) {
     read_confusion(json.at("confusion"), info);
   }
+  if (json.contains("baseline")) {
+    const RunJson& baseline = json.at("baseline");
+    info.baseline = metrics_from_json(baseline.at("split"), baseline.at("metrics"));
+    info.baseline_answer = baseline.at("answer");
+  }
+  info.remarks = json.value("remarks", info.remarks);
+  info.warnings = json.value("warnings", info.warnings);
   json.at("higher_is_better").get_to(info.higher_is_better);
   json.at("timing").at("train_seconds").get_to(info.train_seconds);
   json.at("timing").at("total_seconds").get_to(info.total_seconds);
@@ -157,7 +163,7 @@ double to_microseconds(double seconds) { return std::round(seconds * 1e6) / 1e6;
 }  // namespace
 
 void write_run_info(const std::filesystem::path& folder, const RunInfo& info) {
-  RunJson json{{"format", run_format}, {"name", info.name}, {"status", status_name(info.status)}};
+  RunJson json{{"format", info.format}, {"name", info.name}, {"status", status_name(info.status)}};
   if (!info.error.empty()) {
     json["error"] = info.error;
   }
@@ -167,7 +173,17 @@ void write_run_info(const std::filesystem::path& folder, const RunInfo& info) {
   json["saved_step"] = info.saved_step ? RunJson(*info.saved_step) : RunJson();
   json["stopped_early"] = info.stopped_early;
   json["parameters"] = info.parameters;
-  json["metrics"] = metrics_to_json(info);
+  json["metrics"] = RunJson::object();
+  for (const SplitMetrics& measured : info.metrics) {
+    json["metrics"][measured.split] = metrics_to_json(measured);
+  }
+  if (info.baseline) {
+    json["baseline"] = {{"answer", info.baseline_answer},
+                        {"split", info.baseline->split},
+                        {"metrics", metrics_to_json(*info.baseline)}};
+  }
+  json["remarks"] = info.remarks;
+  json["warnings"] = info.warnings;
   json["higher_is_better"] = info.higher_is_better;
   json["timing"]["train_seconds"] = to_microseconds(info.train_seconds);
   json["timing"]["total_seconds"] = to_microseconds(info.total_seconds);
@@ -179,6 +195,9 @@ void write_run_info(const std::filesystem::path& folder, const RunInfo& info) {
   json["files"] = info.files;
   if (!info.classes.empty()) {
     json["confusion"]["classes"] = info.classes;
+    if (!info.classes_head.empty()) {
+      json["confusion"]["head"] = info.classes_head;
+    }
     for (const SplitMetrics& measured : info.metrics) {
       json["confusion"][measured.split] = measured.confusion;
     }

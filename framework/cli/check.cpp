@@ -1,8 +1,7 @@
 #include <iostream>
 
+#include "archive/experiment_file.hpp"
 #include "cli/command.hpp"
-#include "loader/open_experiment.hpp"
-#include "train/network.hpp"
 #include "train/summary.hpp"
 
 namespace netkiln {
@@ -21,12 +20,12 @@ struct CheckCommand : Command {
   }
 
   int run() override {
-    const Experiment experiment = open_experiment(file, overrides, loading);
+    const Experiment experiment = open_experiment_file(file, overrides, loading);
     if (!experiment.dataset) {
       std::cout << describe_model(assemble_network(experiment, {}).model);
       return 0;
     }
-    const Setup setup = set_up(experiment, prepare_data(experiment));
+    const Setup setup = set_up(experiment, experiment_data(experiment));
     for (const Diagnostic& warning : setup.warnings) {
       std::cerr << warning.text() << '\n';
     }

@@ -18,7 +18,7 @@ struct ExportCommand : Command {
 
   int run() override {
     const Run saved(source);
-    export_onnx(run_network(saved, loading), out);
+    export_onnx(run_network(saved, run_experiment(saved, loading)), out);
     return 0;
   }
 };

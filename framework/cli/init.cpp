@@ -15,12 +15,14 @@ struct InitCommand : Command {
     arguments.positionals(
         "SETTINGS", request.settings,
         "Options of the dataset that are not to be inferred, each dataset.OPTION=VALUE.");
-    arguments.option("--target", "COLUMN", request.target,
-                     "A table's column to predict: a name, a number from 1, or last.");
+    arguments.options(
+        "--target", "COLUMN", request.targets,
+        "A table's column to predict: a name, a number from 1, or last. Each one gets a head.");
     arguments.option("--test", "FILE", request.test, "A separate test set.");
     arguments.option("--task", "KIND", request.task, "classes or numbers (as the target looks).");
     arguments.option("--out", "FILE", request.out,
                      "A new file for the experiment (standard output).");
+    arguments.options("--plugin", "FILE", request.plugins, "A plugin whose dataset may read DATA.");
     arguments.threads();
   }
 

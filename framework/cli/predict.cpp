@@ -11,13 +11,19 @@ struct PredictCommand : Command {
   void declare(Arguments& arguments) override {
     arguments.positional("RUN", request.model,
                          "A run, its archive, or an experiment that needs no training.");
-    arguments.positionals("SETTINGS", request.input.settings,
-                          "How a table is spelled, such as dataset.encoding=utf-16.");
+    arguments.positionals(
+        "SETTINGS", request.input.settings,
+        "How the input is spelled, such as dataset.encoding=utf-16, or changes to an experiment.");
     arguments.option("--input", "FILE", request.input.path,
-                     "A table, arrays, a picture or a folder of pictures.");
+                     "A table, arrays, a picture or a folder of pictures; - is standard input.");
     arguments.options("--feed", "NAME=VALUE", request.feed,
                       "A value for each input of the model, or each column of its table.", true);
-    arguments.option("--out", "FILE", request.out, "Where to write the CSV (standard output).");
+    arguments.option("--layer", "NAME", request.layer,
+                     "Give this layer's output in place of the predictions.");
+    arguments.flag("--loss", request.with_losses,
+                   "Add each row's loss. The rows need their targets.");
+    arguments.option("--out", "FILE", request.out,
+                     "A .csv, .npy or .png file to write (CSV on standard output).");
     arguments.threads();
     arguments.trust_plugins(request.loading.trust_plugins);
   }

@@ -1,4 +1,4 @@
-#include "archive/reproduce.hpp"
+#include "runner/reproduce.hpp"
 
 #include <iostream>
 

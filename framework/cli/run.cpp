@@ -1,3 +1,4 @@
+#include "archive/experiment_file.hpp"
 #include "cli/run_display.hpp"
 
 namespace netkiln {
@@ -23,9 +24,9 @@ struct RunCommand : Command {
 
   int run() override {
     display.begin();
-    const Experiment experiment = open_experiment(file, overrides, loading);
+    const Experiment experiment = open_experiment_file(file, overrides, loading);
     require_free_folder(out);
-    Setup setup = set_up(experiment, prepare_data(experiment));
+    Setup setup = set_up(experiment, experiment_data(experiment));
     RunOptions options = display.options();
     options.experiment_file = file;
     options.profile = profile;

@@ -31,7 +31,11 @@ std::string progress_line(const Record& record) {
 
 std::string final_metrics_table(const RunInfo& info) {
   std::vector<std::vector<std::string>> rows;
-  for (const SplitMetrics& measured : info.metrics) {
+  std::vector<SplitMetrics> lines = info.metrics;
+  if (info.baseline) {
+    lines.push_back({"baseline", info.baseline->rows, info.baseline->values});
+  }
+  for (const SplitMetrics& measured : lines) {
     std::vector<std::string> heading{"split", "rows"};
     std::vector<std::string> row{measured.split, with_commas(measured.rows)};
     for (const auto& [name, value] : measured.values) {
@@ -45,6 +49,16 @@ std::string final_metrics_table(const RunInfo& info) {
     rows.push_back(row);
   }
   return rows.empty() ? "" : format_table(rows, 'l' + std::string(rows.front().size() - 1, 'r'));
+}
+
+std::string remarks_text(const RunInfo& info) {
+  std::string text = info.baseline ? fmt::format("the baseline always answers {}, on the {} rows\n",
+                                                 info.baseline_answer, info.baseline->split)
+                                   : "";
+  for (const std::string& remark : info.remarks) {
+    text += remark + '\n';
+  }
+  return text;
 }
 
 std::string completion_line(const RunInfo& info) {
@@ -88,11 +102,12 @@ void RunDisplay::started(const Setup& setup, const std::filesystem::path& /*fold
   }
   for (const Diagnostic& warning : setup.warnings) {
     print_above_bar(warning.text());
+    warned_.push_back(warning.message);
   }
   const int threads = std::min(thread_count(), setup.usable_threads);
-  note(fmt::format("training {}: {} steps, {} an epoch, on {} thread{}{}",
-                   setup.network.experiment.name, with_commas(setup.total_steps),
-                   with_commas(setup.steps_per_epoch), threads, threads == 1 ? "" : "s",
+  note(fmt::format("training {}: {} steps, {} an epoch, on {} thread{}{}", setup.experiment.name,
+                   with_commas(setup.total_steps), with_commas(setup.steps_per_epoch), threads,
+                   threads == 1 ? "" : "s",
                    step > 0 ? ", resumed after step " + with_commas(step) : ""));
   if (terminal_columns(STDERR_FILENO) > 0) {
     bar_.emplace("training", setup.total_steps, "steps");
@@ -131,6 +146,10 @@ int RunDisplay::conclude(const RunResult& result) {
   const RunInfo& info = result.info;
   if (info.status == RunStatus::diverged) {
     print_above_bar("error: " + info.error);
+    if (info.saved_step) {
+      print_above_bar("the best weights, from step " + with_commas(*info.saved_step) +
+                      ", are saved");
+    }
   } else if (info.status == RunStatus::interrupted) {
     print_above_bar(
         fmt::format("interrupted and saved after step {}; go on with: netkiln resume {}",
@@ -142,7 +161,14 @@ int RunDisplay::conclude(const RunResult& result) {
                        chart_of_records(Run(result.folder).records(), info.steps_per_epoch))
                 << '\n';
     }
-    std::cout << printable(final_metrics_table(info)) << completion_line(info) << '\n';
+    std::cout << printable(final_metrics_table(info) + remarks_text(info)) << completion_line(info)
+              << std::endl;
+    for (const std::string& warning : info.warnings) {
+      // Without --quiet, what was said before training has scrolled away.
+      if (!quiet_ || std::ranges::count(warned_, warning) == 0) {
+        warn(warning);
+      }
+    }
   }
   std::cout << result.profile << "run: " << printable(result.folder.string()) << '\n';
   return result.exit_status;

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "archive/train_run.hpp"
 #include "cli/command.hpp"
+#include "runner/train_run.hpp"
 
 namespace netkiln {
 
@@ -32,6 +32,7 @@ class RunDisplay : public RunObserver {
  private:
   double seconds() const;
 
+  std::vector<std::string> warned_;
   bool quiet_ = false;
   std::chrono::steady_clock::time_point begun_;
   std::optional<ProgressBar> bar_;

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <map>
-#include <netkiln/layer.hpp>
 
 #include "config/advice.hpp"
+#include "config/experiment.hpp"
 #include "config/limits.hpp"
 #include "config/scalars.hpp"
 #include "config/tree.hpp"
@@ -163,8 +163,14 @@ class TreeChecker {
 
   std::vector<Value> check_items(std::vector<Value> items, const OptionType& type,
                                  const Checked& what) {
+    const OptionType& element = type.element.front();
     for (Value& item : items) {
-      item = check_value(item, type.element.front(), {what.option, what.owner, true});
+      if (element.form == Form::section && type.form == Form::map) {
+        item = check_value(item, element,
+                           {{.name = item.key}, {what.owner.path(what.option.name)}, true});
+      } else {
+        item = check_value(item, element, {what.option, what.owner, true});
+      }
     }
     return items;
   }
@@ -185,6 +191,7 @@ class TreeChecker {
     std::vector<Value> items = as_list(given);
     if (element.form == Form::component && element.component == Kind::layer) {
       name_layers(items);
+      copy_shared_options(items);
     }
     return Value::list(check_items(std::move(items), type, what));
   }
@@ -201,6 +208,28 @@ class TreeChecker {
                  !is_new && name->is_scalar()) {
         problems_->add_repeat("two layers are named " + found_text(*name), "rename one",
                               name->place, first->second);
+      }
+    }
+  }
+
+  /// A layer that shares an earlier one of its type, and has no options of its own, takes its.
+  static void copy_shared_options(std::vector<Value>& layers) {
+    static const std::vector<Option> keys = placement_of(Kind::layer).options;
+    const auto is_own = [](const Value& entry) {
+      return entry.key != "type" && std::ranges::count(keys, entry.key, &Option::name) == 0;
+    };
+    for (auto layer = layers.begin(); layer != layers.end(); ++layer) {
+      const Value* shared = layer->find("shares");
+      if (shared == nullptr || type_of(*layer) == nullptr ||
+          std::ranges::any_of(layer->items, is_own)) {
+        continue;
+      }
+      const auto owner = std::find_if(layers.begin(), layer, [&](const Value& other) {
+        return type_of(other) != nullptr && type_of(other)->text == type_of(*layer)->text &&
+               other.find("name") != nullptr && other.find("name")->text == shared->text;
+      });
+      if (owner != layer) {
+        std::ranges::copy_if(owner->items, std::back_inserter(layer->items), is_own);
       }
     }
   }
@@ -228,9 +257,8 @@ class TreeChecker {
     }
     const KeyOwner owner{kind_name(type.component) + " '" + chosen.text + "'", true};
     std::vector<Option> options = registration->description.options;
-    if (type.component == Kind::layer && what.in_list) {
-      options.insert(options.begin(), placement_.front());
-      options.insert(options.end(), placement_.begin() + 1, placement_.end());
+    if (what.in_list || type.component == Kind::optimizer) {
+      add_placement(type.component, options);
     }
     const std::size_t earlier_problems = problems_->count();
     Value checked = placed_as(check_keys(given, options, owner), given);
@@ -240,6 +268,18 @@ class TreeChecker {
       validate(*registration, checked, owner);
     }
     return checked;
+  }
+
+  /// A name comes first. A plugin's own option goes before a key that it happens to be called like.
+  void add_placement(Kind kind, std::vector<Option>& options) {
+    if (!placements_.contains(kind)) {
+      placements_[kind] = placement_of(kind).options;
+    }
+    for (const Option& key : placements_[kind]) {
+      if (std::ranges::count(options, key.name, &Option::name) == 0) {
+        options.insert(key.name == "name" ? options.begin() : options.end(), key);
+      }
+    }
   }
 
   void validate(const Registration& registration, const Value& checked, const KeyOwner& owner) {
@@ -252,8 +292,7 @@ class TreeChecker {
 
   const Registry* registry_;
   Problems* problems_;
-  /// With `name` first.
-  std::vector<Option> placement_ = Spec<LayerPlacement>::collect().options;
+  std::map<Kind, std::vector<Option>> placements_;
   /// The innermost written map, where a missing key is reported.
   Place nearest_;
   Index values_ = 0;

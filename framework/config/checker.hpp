@@ -12,6 +12,6 @@ Value check_tree(const Value& tree, const std::vector<Option>& options, const Re
                  Problems& problems);
 
 /// The rules that span several keys. It also settles the defaults that depend on other keys.
-void cross_check(Value& tree, Problems& problems);
+void cross_check(const Value& written, Value& tree, Problems& problems);
 
 }  // namespace netkiln

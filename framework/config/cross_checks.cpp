@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "config/checker.hpp"
+#include "config/experiment.hpp"
+#include "config/head_checks.hpp"
 #include "config/tree.hpp"
 
 namespace netkiln {
@@ -44,7 +46,8 @@ void check_needed_parts(const Value& tree, Problems& problems) {
     }
     return;
   }
-  if (tree.find("loss") == nullptr) {
+  if (const Value* heads = sound_entry(tree, "heads");
+      tree.find("loss") == nullptr && heads != nullptr && heads->items.empty()) {
     problems.add("an experiment with a dataset needs a 'loss'",
                  "write 'loss: softmax_cross_entropy' for classes, or 'loss: mse' for numbers",
                  tree.place);
@@ -68,15 +71,27 @@ void settle_length(Value& tree, Problems& problems) {
   }
 }
 
-void settle_split(Value& split, Problems& problems) {
+void settle_split(const Value* written, Value& split, Problems& problems) {
   for (const char* key : {"validation", "test"}) {
     const Value* size = sound_entry(split, key);
     if (size != nullptr && size->number() == 0) {
       split.erase(key);
+    } else if (size != nullptr && size->number() == 1 &&
+               written->find(key)->text.find('.') != std::string::npos) {
+      problems.add(
+          fmt::format("'split.{}' as a fraction of 1.0 would leave no row to train on", key),
+          "write a fraction below 1, such as 0.2, or 1 for a single row", size->place);
     } else if (size != nullptr && size->number() > 1 && std::fmod(size->number(), 1) != 0) {
       problems.add(fmt::format("'split.{}' is neither a fraction nor a count of rows", key),
                    "write a fraction below 1, such as 0.2, or a whole number", size->place);
     }
+  }
+  const Value* method = sound_entry(split, "method");
+  if (const Value* by = sound_entry(split, "by");
+      by != nullptr && method != nullptr && method->text != "first" && method->text != "last") {
+    problems.add(fmt::format("'split.by' orders the rows, but the method '{}' draws them by chance",
+                             method->text),
+                 "use the method last or first, or leave 'by' out", by->place);
   }
   const Value* folds = sound_entry(split, "folds");
   const Value* fold = sound_entry(split, "fold");
@@ -110,13 +125,16 @@ void refuse_repeats(const Value& tree, const std::string& key_path, Problems& pr
 void check_chosen_metric(const Value& tree, const std::string& key_path,
                          const std::vector<std::string>& splits, Problems& problems) {
   const Value* chosen = sound_entry(tree, key_path);
-  const Value* metrics = sound_entry(tree, "metrics");
   if (chosen == nullptr) {
     return;
   }
-  const std::size_t dot = chosen->text.find('.');
-  const std::string split = dot == std::string::npos ? "validation" : chosen->text.substr(0, dot);
-  const std::string name = chosen->text.substr(dot + 1);
+  const std::vector<std::string> known = figure_names(tree);
+  const std::string start = chosen->text.substr(0, chosen->text.find('.'));
+  const Value* heads = sound_entry(tree, "heads");
+  const bool names_split =
+      start != chosen->text && (heads == nullptr || heads->find(start) == nullptr);
+  const std::string split = names_split ? start : "validation";
+  const std::string name = chosen->text.substr(names_split ? start.size() + 1 : 0);
   if (split == "test" || name.starts_with("test_")) {
     problems.add(fmt::format("'{}' names a test metric, and nothing is chosen by one", key_path),
                  "the test rows would no longer be unseen; use the validation split",
@@ -128,12 +146,7 @@ void check_chosen_metric(const Value& tree, const std::string& key_path,
                  fmt::format("write validation.{}", name), chosen->place);
     return;
   }
-  std::vector<std::string> known{"loss"};
-  for (std::size_t i = 0; metrics != nullptr && i < metrics->items.size(); ++i) {
-    known.push_back(type_of(metrics->items[i])->text);
-  }
-  const bool all_known = metrics != nullptr && std::ranges::count(known, "") == 0;
-  if (all_known && std::ranges::count(known, name) == 0) {
+  if (!known.empty() && std::ranges::count(known, name) == 0) {
     problems.add(fmt::format("'{}' names '{}', which is not measured", key_path, name),
                  "add it to 'metrics' if it is one; " + suggest(name, known), chosen->place);
   }
@@ -141,12 +154,13 @@ void check_chosen_metric(const Value& tree, const std::string& key_path,
 
 }  // namespace
 
-void cross_check(Value& tree, Problems& problems) {
+void cross_check(const Value& written, Value& tree, Problems& problems) {
   check_run_name(tree, problems);
   check_needed_parts(tree, problems);
+  settle_heads(tree, problems);
   settle_length(tree, problems);
-  settle_split(*tree.find("split"), problems);
-  for (const char* key_path : {"metrics", "logging.evaluate_on", "logging.loggers"}) {
+  settle_split(written.find("split"), *tree.find("split"), problems);
+  for (const char* key_path : {"logging.evaluate_on", "logging.loggers"}) {
     refuse_repeats(tree, key_path, problems);
   }
   check_chosen_metric(tree, "training.early_stopping.metric", {"validation"}, problems);

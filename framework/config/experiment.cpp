@@ -38,16 +38,41 @@ Place Experiment::place(std::string_view key_path) const {
   return nearest;
 }
 
-Value check_component(const Value& component, Kind kind, const Registry& registry) {
-  const Option option{.name = kind_name(kind),
-                      .help = "Write its type.",
-                      .type = {.form = OptionType::Form::component, .component = kind},
-                      .is_required = true};
+Place Experiment::head_place(const std::string& head, const std::string& key) const {
+  return place(head.empty() ? (key == "positive" ? key : "loss") : "heads." + head + '.' + key);
+}
+
+Description placement_of(Kind kind) {
+  if (kind == Kind::layer || kind == Kind::metric) {
+    return kind == Kind::layer ? Spec<LayerPlacement>::collect() : Spec<MetricPlacement>::collect();
+  }
+  return kind == Kind::optimizer ? Spec<OptimizerPlacement>::collect() : Description();
+}
+
+std::string figure_name(const Value& metric) {
+  const Value* name = metric.find("name");
+  return (name != nullptr && !name->text.empty() ? name : type_of(metric))->text;
+}
+
+std::string headed_name(const std::string& head, const std::string& figure) {
+  return head.empty() ? figure : head + '.' + figure;
+}
+
+Value check_option(const Value& given, const Option& option, const Registry& registry) {
   Problems problems;
   const Value checked =
-      check_tree(Value::map().set(option.name, component), {option}, registry, problems);
+      check_tree(Value::map().set(option.name, given), {option}, registry, problems);
   problems.throw_any();
   return checked.items.front();
+}
+
+Value check_component(const Value& component, Kind kind, const Registry& registry) {
+  return check_option(component,
+                      {.name = kind_name(kind),
+                       .help = "Write its type.",
+                       .type = {.form = OptionType::Form::component, .component = kind},
+                       .is_required = true},
+                      registry);
 }
 
 Experiment check_experiment(const Value& tree, std::shared_ptr<const Registry> registry) {
@@ -58,12 +83,18 @@ Experiment check_experiment(const Value& tree, std::shared_ptr<const Registry> r
   const std::vector<Option> options = Spec<Experiment>::collect().options;
   Problems problems;
   Value checked = check_tree(tree, options, *registry, problems);
-  cross_check(checked, problems);
+  cross_check(tree, checked, problems);
   problems.throw_any();
   check_written_size(checked);
 
   Experiment experiment;
   assign_options(&experiment, options, checked, *registry);
+  if (experiment.loss) {
+    experiment.heads = {{"",
+                         {.loss = experiment.loss,
+                          .metrics = experiment.metrics,
+                          .positive = experiment.positive}}};
+  }
   experiment.tree = std::move(checked);
   experiment.registry = std::move(registry);
   return experiment;

@@ -23,10 +23,31 @@ struct SplitSection {
   std::string method;
   Index seed = 0;
   std::string group;
+  std::string by;
+  std::string copies = "together";
+  std::string seen_rows = "training";
   std::optional<Index> folds;
   std::optional<Index> fold;
 
   static void describe(Spec<SplitSection>& spec);
+};
+
+struct PreprocessSection {
+  std::string far_values = "contain";
+  std::string picture_targets = "like_inputs";
+
+  static void describe(Spec<PreprocessSection>& spec);
+};
+
+struct HeadSection {
+  std::string output;
+  std::vector<std::string> target;
+  Choice<Loss> loss;
+  double weight = 1;
+  std::vector<Choice<Metric>> metrics;
+  std::string positive;
+
+  static void describe(Spec<HeadSection>& spec);
 };
 
 struct ModelSection {
@@ -34,6 +55,7 @@ struct ModelSection {
   /// Checking has given each one a name.
   std::vector<Choice<Layer>> layers;
   Path weights;
+  std::vector<std::string> train_only;
 
   static void describe(Spec<ModelSection>& spec);
 };
@@ -88,11 +110,15 @@ struct Experiment {
   std::vector<Path> plugins;
   Choice<Dataset> dataset;
   SplitSection split;
+  PreprocessSection preprocess;
   ModelSection model;
+  /// Once it is checked, `loss`, `metrics` and `positive` are also here, as one head with no name.
+  Entries<HeadSection> heads;
   Choice<Loss> loss;
   Choice<Optimizer> optimizer;
   Choice<Schedule> schedule{"constant"};
   std::vector<Choice<Metric>> metrics;
+  std::string positive;
   TrainingSection training;
   LoggingSection logging;
   std::optional<SweepSection> sweep;
@@ -105,6 +131,16 @@ struct Experiment {
   static void describe(Spec<Experiment>& spec);
   /// Where a key such as "training.batch_size" was written, or else the nearest thing above it.
   Place place(std::string_view key_path) const;
+  /// The same for a key of a head.
+  Place head_place(const std::string& head, const std::string& key) const;
 };
+
+/// The keys that a component takes beside its own options in an experiment.
+Description placement_of(Kind kind);
+
+/// The name of a metric's figure.
+std::string figure_name(const Value& metric);
+/// `head.figure`, or the figure alone if the head has no name.
+std::string headed_name(const std::string& head, const std::string& figure);
 
 }  // namespace netkiln

@@ -28,5 +28,14 @@ std::vector<Value> plugin_paths(const Value& tree);
 Experiment check_experiment(const Value& tree, std::shared_ptr<const Registry> registry);
 /// The same for one component that stands alone. The result is a map with `type`.
 Value check_component(const Value& component, Kind kind, const Registry& registry);
+/// The same for any one option.
+Value check_option(const Value& given, const Option& option, const Registry& registry);
+
+template <class Section>
+Section check_section(const Value& given, const Registry& registry) {
+  return OptionTraits<Section>::read(
+      check_option(given, {.name = "section", .type = OptionTraits<Section>::type()}, registry),
+      registry);
+}
 
 }  // namespace netkiln

@@ -34,8 +34,10 @@ void change_type(Value& base, Value change, const std::string& path,
     if (change.find(option.key) != nullptr) {
       continue;
     }
-    if (is_layer_path(path) && (option.key == "name" || option.key == "inputs")) {
-      change.items.push_back(option);  // The new layer takes the old one's place in the graph.
+    // A new layer takes the old one's place in the graph, and a new optimizer the groups.
+    if ((is_layer_path(path) && (option.key == "name" || option.key == "inputs")) ||
+        (path == "optimizer" && option.key == "groups" && !option.items.empty())) {
+      change.items.push_back(option);
     } else if (option.place.source) {
       lost.push_back(option.key);
     }

@@ -33,9 +33,10 @@ struct Topic {
 void add_sections(const std::vector<Option>& options, const std::string& prefix,
                   std::vector<Topic>& topics) {
   for (const Option& option : options) {
-    if (option.type.form == OptionType::Form::section) {
-      topics.push_back({prefix + option.name, "section", {option.help, option.type.fields}});
-      add_sections(option.type.fields, prefix + option.name + '.', topics);
+    const OptionType& type = option.type.element.empty() ? option.type : option.type.element[0];
+    if (type.form == OptionType::Form::section) {
+      topics.push_back({prefix + option.name, "section", {option.help, type.fields}});
+      add_sections(type.fields, prefix + option.name + '.', topics);
     }
   }
 }
@@ -45,7 +46,12 @@ std::vector<Topic> all_topics(const Registry& registry) {
   std::vector<Topic> topics{
       {"experiment", "section", {Spec<Experiment>::collect().summary, file_keys()}}};
   add_sections(file_keys(), "", topics);
-  topics.push_back({"layer", "section", Spec<LayerPlacement>::collect()});
+  for (const Kind kind : all_kinds) {
+    if (const Description keys = placement_of(kind); !keys.options.empty()) {
+      topics.push_back({kind_name(kind), "section", keys});
+      add_sections(keys.options, kind_name(kind) + '.', topics);
+    }
+  }
   for (const Kind kind : all_kinds) {
     for (const std::string& name : registry.names(kind)) {
       const Registration& component = *registry.find(kind, name);

@@ -126,7 +126,7 @@ SchemaJson kind_schema(const Registry& registry, Kind kind, const std::vector<Op
     }
   }
   SchemaJson map{{"properties", any_option}, {"additionalProperties", false}, {"allOf", cases}};
-  if (!shared.empty()) {
+  if (kind == Kind::layer && !shared.empty()) {
     map.update(has_type);  // Lists are replaced whole, so a layer inherits no type.
   }
   return {{"if", {{"type", "object"}}}, {"then", map}, {"else", {{"enum", names}}}};
@@ -139,9 +139,8 @@ std::string experiment_schema(const Registry& registry) {
                     {"title", "netkiln experiment"}};
   schema.update(keys_schema(file_keys()));
   for (const Kind kind : all_kinds) {
-    schema["definitions"][kind_name(kind)] = kind_schema(
-        registry, kind,
-        kind == Kind::layer ? Spec<LayerPlacement>::collect().options : std::vector<Option>());
+    schema["definitions"][kind_name(kind)] =
+        kind_schema(registry, kind, placement_of(kind).options);
   }
   schema["definitions"]["activation"] = kind_schema(registry, Kind::layer, {});
   return schema.dump(1, ' ', false, SchemaJson::error_handler_t::replace) + '\n';

@@ -16,18 +16,60 @@ void SplitSection::describe(Spec<SplitSection>& spec) {
   spec.option("seed", &S::seed, "Chooses the rows, apart from the run's seed.").at_least(0);
   spec.option("group", &S::group,
               "A column whose equal values stay in one split. By default the `id` column.");
+  spec.option("by", &S::by,
+              "A column of dates or numbers that orders the rows for `first` and for `last`, which "
+              "is then the default.");
+  spec.option("copies", &S::copies,
+              "Whether a random or stratified split keeps copies of a row in one split.")
+      .one_of({"together", "apart"});
+  spec.option("seen_rows", &S::seen_rows,
+              "Where the rows may go that `model.weights` were trained on.")
+      .one_of({"training", "anywhere"});
   spec.option("folds", &S::folds, "Cross-validation: the number of parts.").at_least(2);
   spec.option("fold", &S::fold, "The part that validates, from 0. By default the first.")
       .at_least(0);
 }
 
+void PreprocessSection::describe(Spec<PreprocessSection>& spec) {
+  using S = PreprocessSection;
+  spec.option("far_values", &S::far_values,
+              "`contain` gives bins to a table's column that a few far values would flatten, and "
+              "holds values far outside the training rows' within bounds.")
+      .one_of({"contain", "keep"});
+  spec.option("picture_targets", &S::picture_targets,
+              "`like_inputs` applies the dataset's `scale` and `channels_first` to targets that "
+              "are pictures in the inputs' units.")
+      .one_of({"like_inputs", "plain"});
+}
+
+constexpr const char* positive_help =
+    "Which of two classes precision, recall and F1 are about. By default the one that means true "
+    "or yes, or else the rarer.";
+
+void HeadSection::describe(Spec<HeadSection>& spec) {
+  using S = HeadSection;
+  spec.option("output", &S::output, "The layer whose output it reads. By default the last.");
+  spec.option("target", &S::target,
+              "A target of the dataset, several numeric ones, or an input. By default the one with "
+              "the head's name, or the only one.");
+  spec.option("loss", &S::loss, "What it minimizes. A loss that needs no target is a penalty.")
+      .required();
+  spec.option("weight", &S::weight, "Multiplies its loss in the sum of all heads'.").at_least(0);
+  spec.option("metrics", &S::metrics, "What to measure beside its loss.");
+  spec.option("positive", &S::positive, positive_help);
+}
+
 void ModelSection::describe(Spec<ModelSection>& spec) {
   using S = ModelSection;
-  spec.option("inputs", &S::inputs,
-              "Each input's name and shape. By default the dataset's one input, named `input`.")
+  spec.option("inputs", &S::inputs, "Each input's name and shape. By default the dataset's.")
       .at_least(1);
-  spec.option("layers", &S::layers, "The layers in order. The last one is the output.").required();
+  spec.option("layers", &S::layers,
+              "The layers in order. The last one is the output, unless `heads` name others.")
+      .required();
   spec.option("weights", &S::weights, "A safetensors file to start from.");
+  spec.option("train_only", &S::train_only,
+              "Names of the layers and blocks that learn, in which `*` is any text. All others are "
+              "frozen.");
 }
 
 void EarlyStoppingSection::describe(Spec<EarlyStoppingSection>& spec) {
@@ -92,11 +134,17 @@ void Experiment::describe(Spec<Experiment>& spec) {
   spec.option("plugins", &S::plugins, "C++ sources or shared libraries that add components.");
   spec.option("dataset", &S::dataset, "The data. Without it, the model only computes.");
   spec.option("split", &S::split, "Which rows are held out of training.");
+  spec.option("preprocess", &S::preprocess,
+              "What is done to the data beside what the dataset says.");
   spec.option("model", &S::model, "The network.");
   spec.option("loss", &S::loss, "What training minimizes. It decides how targets are read.");
+  spec.option(
+      "heads", &S::heads,
+      "In place of `loss` and `metrics`: several outputs, each with its name, target and loss.");
   spec.option("optimizer", &S::optimizer, "How gradients change the weights.");
   spec.option("schedule", &S::schedule, "How the learning rate changes.");
   spec.option("metrics", &S::metrics, "What to measure beside the loss.");
+  spec.option("positive", &S::positive, positive_help);
   spec.option("training", &S::training, "How long to train, and on what batches.");
   spec.option("logging", &S::logging, "What to record, and how often.");
   spec.option("sweep", &S::sweep, "Settings for `netkiln sweep` to try. `run` ignores it.");

@@ -7,40 +7,80 @@
 #include <netkiln/random.hpp>
 #include <numeric>
 
-#include "formats/dictionary.hpp"
-#include "formats/messages.hpp"
+#include "data/statistics.hpp"
+#include "data/units.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
 
 enum class Part : char { train, validation, test };
 
+/// Each row's class for the first head that has one, and one more class for none; or empty.
+std::vector<Index> strata_of(const Dividing& dividing) {
+  const RowSet& train = dividing.sets[0];
+  for (std::size_t head = 0; head < dividing.targets.size(); ++head) {
+    std::vector<Index> classes =
+        class_of_each_row(train.targets[head], dividing.targets[head], train.raw.count);
+    if (!classes.empty()) {
+      std::ranges::replace(classes, -1, dividing.targets[head].targets.class_count());
+      return classes;
+    }
+  }
+  return {};
+}
+
 /// Hands out units: single rows, or groups of rows that must stay together.
 class Divider {
  public:
-  Divider(const Experiment& experiment, const Examples& examples, const std::vector<Index>& classes)
-      : experiment_(experiment), method_(experiment.split.method) {
+  Divider(const Dividing& dividing, std::vector<Index> rows)
+      : dividing_(dividing),
+        method_(dividing.split.method),
+        rows_(form_units(dividing, std::move(rows))),
+        units_(rows_.count) {
+    const std::vector<Index> classes = strata_of(dividing);
     if (method_.empty()) {
-      method_ = classes.empty() ? "random" : "stratified";
+      method_ = !dividing.split.by.empty() ? "last" : (classes.empty() ? "random" : "stratified");
     }
     if (method_ == "stratified" && classes.empty()) {
-      throw refuse("method", "'stratified' needs classes, but the loss reads numbers",
+      throw refuse("method",
+                   "'stratified' needs a class for each row, but the loss reads other targets",
                    "use random");
     }
-    form_units(examples, classes);
-    left_.resize(units_.size());
-    std::iota(left_.begin(), left_.end(), 0);
+    const std::vector<bool>& seen = dividing.seen[0];
+    for (std::size_t i = 0; i < rows_.rows.size(); ++i) {
+      Unit& unit = units_[rows_.unit_of[i]];
+      if (unit.rows++ == 0 && method_ == "stratified") {
+        unit.stratum = static_cast<int>(classes[rows_.rows[i]]);
+        strata_ = std::max(strata_, unit.stratum + 1);
+      }
+      unit.is_seen = unit.is_seen || (!seen.empty() && seen[rows_.rows[i]]);
+    }
+    left_ = all_rows(rows_.count);
     if (method_ == "last") {
       std::ranges::reverse(left_);
     } else if (method_ != "first") {
-      Random(experiment.split.seed, "split").shuffle(left_);
+      Random(dividing.split.seed, "split").shuffle(left_);
     }
   }
 
   /// `amount` is a count of rows, or a fraction of all of them.
-  void take(Part part, const std::string& key, double amount) {
-    const auto all = static_cast<double>(unit_of_.size());
-    const double wanted = amount < 1 ? std::max(1.0, std::round(amount * all)) : amount;
+  double count_of(double amount) const {
+    const auto all = static_cast<double>(rows_.rows.size());
+    return amount > 0 && amount < 1 ? std::max(1.0, std::round(amount * all)) : amount;
+  }
+
+  /// The share of the wanted rows that the starting weights leave to be held out, if it is clearly
+  /// less than all.
+  double unseen_share(double wanted) const {
+    double unseen = 0;
+    for (const Unit& unit : units_) {
+      unseen += unit.is_seen ? 0 : static_cast<double>(unit.rows);
+    }
+    return !dividing_.seen[0].empty() && unseen < 0.9 * wanted ? unseen / wanted : 1;
+  }
+
+  void take(Part part, const std::string& key, double wanted) {
     if (wanted >= static_cast<double>(rows_left())) {
       throw refuse(key,
                    fmt::format("taking {:.0f} of {} leaves none to train on", wanted,
@@ -49,12 +89,18 @@ class Divider {
     }
     Index taken = 0;
     for (const Index unit : candidates()) {
+      if (units_[unit].is_seen) {
+        continue;
+      }
       // A group is taken if that comes nearer to the wanted size.
       if (taken > 0 && static_cast<double>(2 * taken + units_[unit].rows) > 2 * wanted) {
         break;
       }
       taken += units_[unit].rows;
       units_[unit].part = part;
+    }
+    if (taken == 0 && !dividing_.seen[0].empty()) {
+      throw all_seen(key);
     }
     if (taken == 0) {
       throw refuse(key,
@@ -78,21 +124,31 @@ class Divider {
       const Index smallest = std::ranges::min_element(sizes) - sizes.begin();
       const Index chosen = in_blocks ? i * folds / std::ssize(order) : smallest;
       sizes[chosen] += units_[order[i]].rows;
-      units_[order[i]].part = chosen == fold ? Part::validation : Part::train;
+      units_[order[i]].part =
+          chosen == fold && !units_[order[i]].is_seen ? Part::validation : Part::train;
+    }
+    if (std::ranges::count(units_, Part::validation, &Unit::part) == 0) {
+      throw all_seen("folds");
     }
   }
 
   Division result() const {
     Division division;
-    const std::array lists{&division.train, &division.validation, &division.test};
-    for (Index row = 0; row < std::ssize(unit_of_); ++row) {
-      lists.at(static_cast<std::size_t>(units_[unit_of_[row]].part))->push_back(row);
+    for (std::size_t i = 0; i < rows_.rows.size(); ++i) {
+      division.at(static_cast<std::size_t>(units_[rows_.unit_of[i]].part)).push_back(rows_.rows[i]);
     }
+    std::ranges::for_each(division, std::ranges::sort);
     return division;
   }
 
   InputError refuse(const std::string& key, std::string message, std::string hint) const {
-    return InputError(std::move(message), std::move(hint), experiment_.place("split." + key));
+    return InputError(std::move(message), std::move(hint), dividing_.place(key));
+  }
+
+  InputError all_seen(const std::string& key) const {
+    return refuse(key, "the starting weights were trained on all the rows that could be held out",
+                  "keep the split of the run that they come from, or measure on other data; "
+                  "split.seen_rows=anywhere accepts figures that are too good");
   }
 
  private:
@@ -100,27 +156,8 @@ class Divider {
     Index rows = 0;
     int stratum = 0;
     Part part = Part::train;
+    bool is_seen = false;
   };
-
-  void form_units(const Examples& examples, const std::vector<Index>& classes) {
-    const auto& names = examples.groups.empty() ? examples.ids : examples.groups;
-    Dictionary groups;
-    std::vector<Index> unit_of_group;
-    for (Index row = 0; row < examples.rows(); ++row) {
-      Index unit = std::ssize(units_);
-      if (!names.empty() && !names[row].empty()) {
-        const Index group = groups.add(names[row]);
-        unit_of_group.resize(groups.size(), unit);
-        unit = unit_of_group[group];
-      }
-      if (unit == std::ssize(units_)) {
-        units_.push_back({.stratum = method_ == "stratified" ? static_cast<int>(classes[row]) : 0});
-        strata_ = std::max(strata_, units_.back().stratum + 1);
-      }
-      ++units_[unit].rows;
-      unit_of_.push_back(unit);
-    }
-  }
 
   Index rows_left() const {
     return std::accumulate(left_.begin(), left_.end(), Index{0},
@@ -130,16 +167,19 @@ class Divider {
   /// The units in the order of taking, so that any first few hold each class in proportion. One
   /// unit of each class comes first, one comes last for a later split, and one stays for training.
   std::vector<Index> candidates() const {
+    std::vector<Index> left = left_;
+    std::stable_partition(left.begin(), left.end(),
+                          [this](Index unit) { return !units_[unit].is_seen; });
     if (strata_ == 1) {
-      return {left_.begin(), left_.end() - 1};
+      return {left.begin(), left.end() - 1};
     }
     std::vector<Index> counts(strata_);
-    for (const Index unit : left_) {
+    for (const Index unit : left) {
       ++counts[units_[unit].stratum];
     }
     std::vector<Index> seen(strata_);
     std::vector<std::pair<float, Index>> turns;
-    for (const Index unit : left_) {
+    for (const Index unit : left) {
       const Index count = counts[units_[unit].stratum];
       const Index rank = seen[units_[unit].stratum]++;
       const float share = (static_cast<float>(rank) + 0.5F) / static_cast<float>(count);
@@ -153,10 +193,10 @@ class Divider {
     return order;
   }
 
-  const Experiment& experiment_;
+  const Dividing& dividing_;
   std::string method_;
+  Units rows_;
   std::vector<Unit> units_;
-  std::vector<Index> unit_of_;
   int strata_ = 1;
   /// The units still in training, in the order of the method.
   std::vector<Index> left_;
@@ -164,30 +204,47 @@ class Divider {
 
 }  // namespace
 
-Division divide_rows(const Experiment& experiment, const Data& data,
-                     const std::vector<Index>& classes) {
-  const SplitSection& split = experiment.split;
-  Divider divider(experiment, data.train, classes);
-  if (!split.group.empty() && data.train.groups.empty()) {
+Division divide_rows(const Dividing& dividing) {
+  const SplitSection& split = dividing.split;
+  const RowSets& sets = dividing.sets;
+  Divider divider(dividing, usable_rows(sets[0], dividing.targets));
+  if (!split.group.empty() && sets[0].raw.find(Column::Role::group) == nullptr) {
     throw divider.refuse("group", "this dataset has no columns to group its rows by",
                          "leave it out");
   }
-  if (split.test.value_or(0) > 0) {
-    if (data.test.rows() > 0) {
+  if (!split.by.empty() && sets[0].raw.find(Column::Role::order) == nullptr) {
+    throw divider.refuse("by", "this dataset has no columns to order its rows by", "leave it out");
+  }
+  const double test = divider.count_of(split.test.value_or(0));
+  const double validation = divider.count_of(split.validation.value_or(0));
+  const double share = divider.unseen_share(test + validation);
+  if (test > 0) {
+    if (sets[2].raw.count > 0) {
       throw divider.refuse("test", "this dataset has its own test set", "leave out split.test");
     }
-    divider.take(Part::test, "test", split.test.value_or(0));
+    divider.take(Part::test, "test", test * share);
   }
   const std::string key = split.folds ? "folds" : "validation";
-  if ((split.folds || split.validation.value_or(0) > 0) && data.validation.rows() > 0) {
+  if ((split.folds || validation > 0) && sets[1].raw.count > 0) {
     throw divider.refuse(key, "this dataset has its own validation set", "leave out split." + key);
   }
   if (split.folds) {
     divider.take_fold(*split.folds, split.fold.value_or(0));
-  } else if (split.validation.value_or(0) > 0) {
-    divider.take(Part::validation, key, split.validation.value_or(0));
+  } else if (validation > 0) {
+    divider.take(Part::validation, key, validation * share);
   }
-  return divider.result();
+  Division division = divider.result();
+  for (std::size_t i = 1; i < sets.size(); ++i) {
+    if (sets[i].raw.count > 0) {
+      division[i] = usable_rows(sets[i], dividing.targets);
+      std::erase_if(division[i],
+                    [&seen = dividing.seen[i]](Index row) { return !seen.empty() && seen[row]; });
+      if (division[i].empty()) {
+        throw divider.all_seen("seen_rows");
+      }
+    }
+  }
+  return division;
 }
 
 }  // namespace netkiln

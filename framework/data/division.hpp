@@ -1,22 +1,37 @@
 #pragma once
 
-#include <netkiln/dataset.hpp>
+#include <array>
+#include <functional>
 #include <vector>
 
-#include "config/experiment.hpp"
+#include "data/copies.hpp"
 
 namespace netkiln {
 
-/// Positions of rows, each list in rising order.
-struct Division {
-  std::vector<Index> train;
-  std::vector<Index> validation;
-  std::vector<Index> test;
+/// For training, validation and test: positions of rows in rising order. They are in the dataset's
+/// own set of that sort if it has one, and otherwise in its training set.
+using Division = std::array<std::vector<Index>, 3>;
+
+/// For each set, whether the starting weights were trained on each row; or empty.
+using SeenRows = std::array<std::vector<bool>, 3>;
+
+struct Dividing {
+  const SplitSection& split;
+  /// Where a key of `split` was written.
+  std::function<Place(const std::string& key)> place;
+  const RowSets& sets;
+  const std::vector<TargetEncoding>& targets;
+  const Copies& copies;
+  const SeenRows& seen;
 };
 
-/// Divides `data.train` as the experiment's `split` says. `classes` has each row's class number,
-/// or is empty. Throws InputError.
-Division divide_rows(const Experiment& experiment, const Data& data,
-                     const std::vector<Index>& classes);
+/// Throws InputError.
+Division divide_rows(const Dividing& dividing);
+
+/// The column whose equal values stay in one split, or null.
+const Column* grouping_column(const SplitSection& split, const RawRows& rows);
+
+/// Whether the split's method takes rows by chance, and not from an end.
+bool is_drawn(const SplitSection& split);
 
 }  // namespace netkiln

@@ -1,69 +1,135 @@
 #include <algorithm>
 
-#include "data/input_encoding.hpp"
-#include "data/prepared_data.hpp"
-#include "formats/messages.hpp"
+#include "data/encoding.hpp"
 #include "support/json.hpp"
+#include "support/messages.hpp"
+
+// Clients of an exported model read this JSON too, as docs/export.md describes it. The usual input
+// and the usual head stand at the top, and only named ones have entries of their own.
 
 namespace netkiln {
 
-NLOHMANN_JSON_SERIALIZE_ENUM(Column::Kind, {{Column::Kind::number, "number"},
-                                            {Column::Kind::date, "date"},
-                                            {Column::Kind::text, "text"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(TargetKind,
                              {{TargetKind::classes, "classes"}, {TargetKind::numbers, "numbers"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PictureLevels, background, range)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Targets, kind, width, classes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnEncoding, name, kind, mean, deviation, edges,
-                                   marks_missing, categories)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputEncoding, scale, largest, columns, target_names, id_name,
-                                   file_columns)
 
 namespace {
 
-bool is_consistent(const Encoding& encoding) {
-  const Targets& targets = encoding.targets;
-  Index width = 0;
-  for (const ColumnEncoding& column : encoding.inputs->columns) {
-    width += column.width();
+using EncodingJson = nlohmann::json;
+
+bool is_bare_array(const Encoder& encoder) {
+  return encoder.column().kind == Column::Kind::array && encoder.column().name.empty();
+}
+
+void save_target(const TargetEncoding& target, EncodingJson& json) {
+  const Targets& targets = target.targets;
+  json["targets"] = {
+      {"kind", targets.kind}, {"width", targets.width}, {"classes", targets.classes}};
+  if (targets.class_count() == 2) {
+    json["targets"]["positive"] = targets.positive;
   }
-  const std::vector<float>& range = encoding.inputs->picture_levels.range;
-  const Index scales = std::ssize(encoding.target_scale);
-  return std::ranges::all_of(encoding.input_shape.dims, [](Index extent) { return extent > 0; }) &&
-         (range.empty() || range.size() == 2) &&
-         (encoding.inputs->columns.empty() || encoding.input_shape == Shape{width}) &&
-         (targets.kind == TargetKind::classes ? targets.width == 1 && targets.class_count() > 1
-                                              : targets.width > 0) &&
-         scales == std::ssize(encoding.target_offset) && (scales == 0 || scales == targets.width);
+  json["target_shape"] = target.shape.dims;
+  json["target_offset"] = target.offset;
+  json["target_scale"] = target.scale;
+}
+
+TargetEncoding load_target(std::string head, std::vector<std::string> columns,
+                           const EncodingJson& json) {
+  const EncodingJson& about = json.at("targets");
+  const Targets targets{about.at("kind"), about.at("width"), about.at("classes"),
+                        about.value("positive", Index{1})};
+  TargetEncoding target{std::move(head),
+                        std::move(columns),
+                        json.value("target_input", ""),
+                        targets,
+                        Shape(json.value("target_shape", std::vector{targets.width})),
+                        json.at("target_offset"),
+                        json.at("target_scale")};
+  const Index scales = std::ssize(target.scale);
+  const bool fits = targets.kind == TargetKind::classes
+                        ? targets.width == 1 && targets.class_count() > 1 &&
+                              (targets.positive == 0 || targets.positive == 1)
+                        : targets.width == target.shape.size();
+  const bool has_values =
+      std::ranges::all_of(target.shape.dims, [](Index extent) { return extent > 0; });
+  if (!target.is_penalty() && (!fits || !has_values || scales != std::ssize(target.offset) ||
+                               (scales > 1 && scales != targets.width))) {
+    throw std::invalid_argument("its sizes disagree");
+  }
+  return target;
+}
+
+Encoding load_encoding(const EncodingJson& json) {
+  const EncodingJson& inputs = json.at("inputs");
+  Encoding encoding{.id_name = inputs.at("id_name"), .file_columns = inputs.at("file_columns")};
+  if (inputs.at("columns").empty()) {
+    EncodingJson array = inputs;
+    array.update({{"name", ""}, {"kind", "array"}, {"shape", json.at("input_shape")}});
+    encoding.add(load_encoder(array));
+  }
+  for (const EncodingJson& column : inputs.at("columns")) {
+    encoding.add(load_encoder(column));
+  }
+  if (encoding.inputs[0].shape().dims != json.at("input_shape").get<std::vector<Index>>()) {
+    throw std::invalid_argument("its sizes disagree");
+  }
+  if (json.contains("targets")) {
+    std::vector<std::string> names = inputs.at("target_names");
+    names.resize(std::max<std::size_t>(names.size(), 1));
+    encoding.targets = {load_target("", names, json)};
+  }
+  for (const EncodingJson& head : json.value("heads", EncodingJson::array())) {
+    encoding.targets.push_back(load_target(head.at("name"), head.at("target_names"), head));
+    if (const std::string& input = encoding.targets.back().input;
+        !input.empty() && encoding.find_input(input) < 0) {
+      throw std::invalid_argument("there is no input '" + input + "'");
+    }
+  }
+  return encoding;
 }
 
 }  // namespace
 
 std::string Encoding::to_json() const {
-  nlohmann::json json{{"input_shape", input_shape.dims},
-                      {"inputs", inputs ? *inputs : InputEncoding()},
-                      {"targets", targets},
-                      {"target_offset", target_offset},
-                      {"target_scale", target_scale}};
-  if (inputs && inputs->picture_levels != PictureLevels()) {
-    json["picture_levels"] = inputs->picture_levels;
+  EncodingJson about{{"scale", 1.0},
+                     {"largest", 0.0},
+                     {"columns", EncodingJson::array()},
+                     {"target_names", EncodingJson::array()},
+                     {"id_name", id_name},
+                     {"file_columns", file_columns}};
+  for (const InputEncoding& input : inputs) {
+    for (const auto& encoder : input.columns) {
+      EncodingJson column = save_encoder(*encoder);
+      if (inputs.size() > 1 || !is_bare_array(*encoder)) {
+        about["columns"].push_back(std::move(column));
+        continue;
+      }
+      for (const char* key : {"name", "kind", "shape"}) {
+        column.erase(key);
+      }
+      about.update(column);
+    }
+  }
+  EncodingJson json{{"input_shape", inputs.at(0).shape().dims}, {"inputs", about}};
+  for (const TargetEncoding& target : targets) {
+    if (target.head.empty() && !target.is_penalty()) {
+      save_target(target, json);
+      if (!target.columns[0].empty()) {
+        json["inputs"]["target_names"] = target.columns;
+      }
+      continue;
+    }
+    EncodingJson head{
+        {"name", target.head}, {"target_names", target.columns}, {"target_input", target.input}};
+    save_target(target, head);
+    json["heads"].push_back(head);
   }
   // Only the name of a folder or a label in an array can be invalid UTF-8.
-  return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+  return json.dump(2, ' ', false, EncodingJson::error_handler_t::replace) + '\n';
 }
 
 Encoding Encoding::from_json(const std::string& json, const std::filesystem::path& file) {
   try {
-    const auto tree = parse_json<nlohmann::json>(json);
-    auto inputs = tree.at("inputs").get<InputEncoding>();
-    inputs.picture_levels = tree.value("picture_levels", PictureLevels());
-    Encoding encoding{Shape(tree.at("input_shape").get<std::vector<Index>>()), tree.at("targets"),
-                      tree.at("target_offset"), tree.at("target_scale"),
-                      std::make_shared<const InputEncoding>(std::move(inputs))};
-    if (!is_consistent(encoding)) {
-      throw std::invalid_argument("its sizes disagree");
-    }
-    return encoding;
+    return load_encoding(parse_json<EncodingJson>(json));
   } catch (const std::exception& error) {
     throw file_error(file, 0, "the stored encoding is damaged: " + json_cause(error),
                      "copy the run again");

@@ -3,15 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
-#include <span>
 
 #include "config/yaml.hpp"
 #include "formats/dictionary.hpp"
-#include "formats/messages.hpp"
 #include "formats/numbers.hpp"
 #include "formats/spelling.hpp"
+#include "formats/table/cells.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
@@ -19,75 +20,9 @@ namespace {
 constexpr Index most_classes = 100'000;
 constexpr Index most_fractional_classes = 30;
 
-std::string number_label(double number) {
-  return number == std::floor(number) ? fmt::format("{:.0f}", number + 0.0)
-                                      : fmt::format("{}", static_cast<float>(number));
-}
-
-void undo_one_hot(Examples& examples) {
-  const Index width = examples.target_width;
-  for (Index row = 0; row < examples.rows(); ++row) {
-    const std::span<const double> values(examples.targets.data() + row * width, width);
-    if (!examples.labels.empty() || std::ranges::count(values, 1) != 1 ||
-        std::ranges::count(values, 0) != width - 1) {
-      throw file_error(
-          examples.source, 0,
-          fmt::format("the loss needs one class a row, but the targets at index {} are "
-                      "{} values that are not one-hot",
-                      row, width),
-          "give one label a row, or use a loss for numbers such as mse");
-    }
-    examples.targets[row] = static_cast<double>(std::ranges::find(values, 1) - values.begin());
-  }
-  examples.targets.resize(examples.rows());
-  examples.target_width = 1;
-}
-
-void label_numbers(Examples& examples) {
-  std::map<double, double> positions;
-  for (double& target : examples.targets) {
-    const auto [entry, is_new] = positions.emplace(target, positions.size());
-    if (is_new) {
-      examples.labels.push_back(number_label(target));
-    }
-    target = entry->second;
-  }
-}
-
-void number_labels(Examples& examples) {
-  for (double& target : examples.targets) {
-    const std::string& label = examples.labels[static_cast<Index>(target)];
-    const std::optional<double> number = plain_number(label);
-    if (!number) {
-      throw file_error(examples.source, 0,
-                       "the loss needs numbers, but a target is " + in_quotes(label),
-                       "for classes, use the loss softmax_cross_entropy");
-    }
-    target = *number;
-  }
-  examples.labels.clear();
-}
-
 std::string loose_label(const std::string& label) {
   const std::string text = folded(label);
   return text.substr(0, text.find_last_not_of(" .,;:!") + 1);
-}
-
-}  // namespace
-
-void read_targets_as(TargetKind kind, Examples& examples) {
-  if (kind == TargetKind::numbers) {
-    if (!examples.labels.empty()) {
-      number_labels(examples);
-    }
-    return;
-  }
-  if (examples.target_width > 1) {
-    undo_one_hot(examples);
-  }
-  if (examples.labels.empty()) {
-    label_numbers(examples);
-  }
 }
 
 std::string label_key(const std::string& label) {
@@ -96,30 +31,37 @@ std::string label_key(const std::string& label) {
   return is_whole ? number_label(*number) : label;
 }
 
-std::vector<std::string> list_classes(const Data& data) {
+}  // namespace
+
+std::string number_label(double number) {
+  return number == std::floor(number) ? fmt::format("{:.0f}", number + 0.0)
+                                      : fmt::format("{}", static_cast<float>(number));
+}
+
+std::vector<std::string> list_classes(const std::vector<std::string>& labels,
+                                      const std::string& source) {
   Dictionary seen;
   std::vector<std::pair<double, std::string>> ordered;
   bool fractional = false;
   bool numeric = true;
-  for (const Examples* examples : {&data.train, &data.validation, &data.test}) {
-    for (const std::string& label : examples->labels) {
-      if (seen.add(label_key(label)) == std::ssize(ordered)) {
-        const std::optional<double> number = plain_number(label);
-        numeric = numeric && number;
-        fractional = fractional || (number && *number != std::floor(*number));
-        ordered.emplace_back(number.value_or(0), label);
-      }
+  for (const std::string& label : labels) {
+    if (seen.add(label_key(label)) == std::ssize(ordered)) {
+      const std::optional<double> number = plain_number(label);
+      numeric = numeric && number;
+      fractional = fractional || (number && *number != std::floor(*number));
+      ordered.emplace_back(number.value_or(0), label);
     }
   }
   if (seen.size() > (numeric && fractional ? most_fractional_classes : most_classes)) {
-    throw file_error(data.train.source, 0,
+    throw file_error(source, 0,
                      "the loss reads the targets as classes, but there are " +
                          counted(seen.size(), "different value"),
                      "for a quantity, use a loss such as mse");
   }
   if (seen.size() < 2) {
-    throw file_error(data.train.source, 0,
-                     "every row has the class " + in_quotes(ordered[0].second),
+    throw file_error(source, 0,
+                     ordered.empty() ? "no row has a class"
+                                     : "every row has the class " + in_quotes(ordered[0].second),
                      "a classifier needs two classes or more: check the target");
   }
   std::ranges::sort(ordered, [numeric](const auto& a, const auto& b) {
@@ -130,16 +72,53 @@ std::vector<std::string> list_classes(const Data& data) {
   return classes;
 }
 
+std::optional<Index> true_class(const std::vector<std::string>& classes) {
+  std::array<std::optional<Index>, 2> found;
+  for (Index i = 0; i < std::ssize(classes); ++i) {
+    // As the perceptron's labels are.
+    const std::optional<bool> truth =
+        classes[i] == "-1" ? false : written_truth(label_key(classes[i]));
+    if (!classes[i].empty() && (!truth || std::exchange(found.at(*truth ? 1 : 0), i))) {
+      return std::nullopt;
+    }
+  }
+  return found[0] ? found[1] : std::nullopt;
+}
+
 std::vector<Index> match_classes(const std::vector<std::string>& labels,
                                  const std::vector<std::string>& classes) {
-  Dictionary known;
-  for (const std::string& name : classes) {
-    known.add(label_key(name));
+  std::unordered_map<std::string, Index> known;
+  for (Index i = 0; i < std::ssize(classes); ++i) {
+    known.emplace(label_key(classes[i]), i);
   }
-  std::vector<Index> numbers(labels.size());
-  std::ranges::transform(labels, numbers.begin(), [&known](const std::string& label) {
-    return known.find(label_key(label));
-  });
+  const bool are_truths = true_class(classes).has_value();
+  std::vector<Index> numbers;
+  for (const std::string& label : labels) {
+    const auto same = known.find(label_key(label));
+    const auto truth = are_truths && same == known.end() ? written_truth(label) : std::nullopt;
+    const auto alike = truth ? std::ranges::find(classes, truth, written_truth) : classes.end();
+    numbers.push_back(same != known.end()
+                          ? same->second
+                          : (alike != classes.end() ? alike - classes.begin() : -1));
+  }
+  return numbers;
+}
+
+std::vector<Index> match_loosely(const std::vector<std::string>& texts,
+                                 const std::vector<std::string>& known) {
+  std::unordered_map<std::string, Index> exact;
+  std::vector<std::string> lower;
+  for (const std::string& text : known) {
+    exact.emplace(text, std::ssize(lower));
+    lower.push_back(folded(text));
+  }
+  std::vector<std::string> lower_texts(texts.size());
+  std::ranges::transform(texts, lower_texts.begin(), folded);
+  std::vector<Index> numbers = match_classes(lower_texts, lower);
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    const auto same = exact.find(texts[i]);
+    numbers[i] = same != exact.end() ? same->second : numbers[i];
+  }
   return numbers;
 }
 
@@ -176,18 +155,18 @@ std::optional<std::string> describe_alike_labels(const std::vector<std::string>&
                      alike.size() > 1 ? ", as are others that differ as little" : "");
 }
 
-InputError unknown_labels(const Examples& examples, const std::vector<std::string>& known) {
-  const std::vector<Index> numbers = match_classes(examples.labels, known);
+InputError unknown_labels(const std::vector<std::string>& labels,
+                          const std::vector<std::string>& known, const std::string& source) {
+  const std::vector<Index> numbers = match_classes(labels, known);
   std::vector<std::string> unknown;
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     if (numbers[i] < 0) {
-      unknown.push_back(examples.labels[i]);
+      unknown.push_back(labels[i]);
     }
   }
-  const Value mapping =
-      OptionTraits<Entries<std::string>>::write(respelled_labels(examples.labels, known));
+  const Value mapping = OptionTraits<Entries<std::string>>::write(respelled_labels(labels, known));
   return file_error(
-      examples.source, 0,
+      source, 0,
       fmt::format("it has the labels {}, but the training data has {}", some_of(unknown),
                   some_of(known)),
       mapping.items.empty()

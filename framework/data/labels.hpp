@@ -1,6 +1,7 @@
 #pragma once
 
-#include <netkiln/dataset.hpp>
+#include <netkiln/columns.hpp>
+#include <netkiln/option_traits.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,19 +9,23 @@
 
 namespace netkiln {
 
-/// Rewrites the targets as positions in `labels`, or as plain numbers. Throws InputError.
-void read_targets_as(TargetKind kind, Examples& examples);
+/// A number as the label of a class.
+std::string number_label(double number);
 
-/// What the spellings of one label share: "1", "1.0" and "+1" are the same class. Codes such
-/// as "2.1" and "2.10" are not.
-std::string label_key(const std::string& label);
+/// These labels, each once, in numeric order if all are numbers. "1", "1.0" and "+1" are the same
+/// class, but codes such as "2.1" and "2.10" are not. `source` is for messages.
+std::vector<std::string> list_classes(const std::vector<std::string>& labels,
+                                      const std::string& source);
 
-/// The labels of all the sets, each once, in numeric order if all are numbers.
-std::vector<std::string> list_classes(const Data& data);
-
-/// The class number of each of `labels`, or -1.
+/// The class number of each of `labels`, or -1. True and false match however they are spelled.
 std::vector<Index> match_classes(const std::vector<std::string>& labels,
                                  const std::vector<std::string>& classes);
+/// The same, but a text with no match may also differ in letter case.
+std::vector<Index> match_loosely(const std::vector<std::string>& texts,
+                                 const std::vector<std::string>& known);
+
+/// Which of two classes means true, if they are such a pair.
+std::optional<Index> true_class(const std::vector<std::string>& classes);
 
 /// The labels that are not among `known` but differ from exactly one of those only in letter case
 /// or in the punctuation after them, each with that one.
@@ -32,7 +37,8 @@ Entries<std::string> respelled_labels(const std::vector<std::string>& labels,
 std::optional<std::string> describe_alike_labels(const std::vector<std::string>& labels,
                                                  std::string_view plural);
 
-/// Explains that `examples` has labels that `known` lacks.
-InputError unknown_labels(const Examples& examples, const std::vector<std::string>& known);
+/// Explains that the file `source` has labels that `known` lacks.
+InputError unknown_labels(const std::vector<std::string>& labels,
+                          const std::vector<std::string>& known, const std::string& source);
 
 }  // namespace netkiln

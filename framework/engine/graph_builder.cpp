@@ -4,67 +4,72 @@
 
 #include <algorithm>
 
+#include "engine/parameter_table.hpp"
+
 namespace netkiln {
 namespace {
 
-/// A layer that the engine adds by itself. Its mistakes are shown at `owner`.
-Choice<Layer> implied_layer(const Choice<Layer>& owner, const std::string& type,
-                            Value options = Value::map()) {
-  options.set("type", Value::of_text(type));
-  options.place = owner.place();
-  return {std::move(options), owner.registry()};
-}
-
-bool changes_order_when_flat(const Shape& shape) {
-  return shape.rank() == 3 && shape.last() > 1 && shape.size() > shape.last();
-}
-
-/// The stride with which a 1×1 convolution turns `from` positions into `to`, or 0.
-Index stride_between(Index from, Index to) {
-  const Index stride = (from + to - 1) / to;
-  return (from - 1) / stride + 1 == to ? stride : 0;
-}
-
-Choice<Layer> projection_layer(const Choice<Layer>& block, const Shape& from, const Shape& to,
-                               bool bias) {
-  Value options = Value::map().set("bias", Value::of_boolean(bias));
-  if (to.rank() == 1) {
-    return implied_layer(block, "dense", options.set("units", Value::of_integer(to.last())));
-  }
-  const bool images = from.rank() == 3 && to.rank() == 3;
-  const Pair stride =
-      images ? Pair{stride_between(from[0], to[0]), stride_between(from[1], to[1])} : Pair{};
-  if (stride.height == 0 || stride.width == 0) {
-    throw InputError(
-        fmt::format("the residual block '{}' turns {} into {}, and no shortcut can do the same",
-                    LayerPlacement::of(block).name, from.text(), to.text()),
-        "give its convolutions 'padding: same'", block.place("residual"));
-  }
-  options.set("filters", Value::of_integer(to.last()))
-      .set("kernel", Value::of_integer(1))
-      .set("stride", OptionTraits<Pair>::write(stride));
-  return implied_layer(block, "conv2d", options);
+/// A layer that another one asks for. Its mistakes are shown at `owner`.
+Choice<Layer> implied_layer(const Choice<Layer>& owner, Value layer) {
+  layer.place = owner.place();
+  return {std::move(layer), owner.registry()};
 }
 
 }  // namespace
 
-GraphBuilder::GraphBuilder(const Entries<Shape>& inputs, Index outputs_needed)
-    : outputs_needed_(outputs_needed) {
-  for (const auto& [name, shape] : inputs) {
-    results_[name] = static_cast<int>(nodes_.size());
-    nodes_.push_back({.name = name, .shape = shape.rank() == 0 ? Shape{1} : shape});
+GraphBuilder::GraphBuilder(const ModelPlan& plan) : plan_(plan) {
+  for (const auto& [name, shape] : plan.inputs) {
+    graph_.results[name] = static_cast<int>(graph_.nodes.size());
+    graph_.nodes.push_back({.name = name, .shape = shape.rank() == 0 ? Shape{1} : shape});
   }
 }
 
-std::vector<Node> GraphBuilder::build(const std::vector<Choice<Layer>>& layers) && {
-  if (nodes_.size() > 1 && LayerPlacement::of(layers.at(0)).inputs.empty()) {
+Graph GraphBuilder::build() && {
+  const std::vector<Choice<Layer>>& layers = plan_.layers;
+  if (graph_.nodes.size() > 1 && LayerPlacement::of(layers.at(0)).inputs.empty()) {
     throw InputError(
         "the model has several inputs, and its first layer does not say which it reads",
-        fmt::format("add 'inputs: [{}, …]'", nodes_[0].name), layers[0].place());
+        fmt::format("add 'inputs: [{}, …]'", graph_.nodes[0].name), layers[0].place());
   }
-  add_layers(layers, {}, 0);
+  int previous = 0;
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    wanted_ = &output_after(i);
+    previous = add_written_layer(layers[i], {}, previous);
+  }
+  find_outputs(previous);
   require_all_used();
-  return std::move(nodes_);
+  freeze_layers(plan_, graph_);
+  return std::move(graph_);
+}
+
+const WantedOutput& GraphBuilder::output_after(std::size_t position) const {
+  const std::vector<WantedOutput>& outputs = plan_.outputs;
+  for (std::size_t i = position; outputs.size() > 1 && i < plan_.layers.size(); ++i) {
+    const std::string& name = plan_.layers[i].value().find("name")->text;
+    for (const WantedOutput& output : outputs) {
+      const bool is_here = output.layer.empty()
+                               ? i + 1 == plan_.layers.size()
+                               : output.layer == name || output.layer.starts_with(name + '.');
+      if (is_here && output.values > 0) {
+        return output;
+      }
+    }
+  }
+  return outputs.front();
+}
+
+void GraphBuilder::find_outputs(int last) {
+  for (const WantedOutput& output : plan_.outputs) {
+    const auto found = graph_.results.find(output.layer);
+    if (!output.layer.empty() && found == graph_.results.end()) {
+      throw InputError(
+          fmt::format("{} reads '{}', but no layer has that name", output.reader, output.layer),
+          suggest(output.layer, known_names({})), output.place);
+    }
+    graph_.outputs.push_back(output.layer.empty() ? last : found->second);
+    graph_.output_names.push_back(
+        output.layer.empty() ? LayerPlacement::of(plan_.layers.back()).name : output.layer);
+  }
 }
 
 int GraphBuilder::add_layers(const std::vector<Choice<Layer>>& layers, const Scope& scope,
@@ -77,7 +82,8 @@ int GraphBuilder::add_layers(const std::vector<Choice<Layer>>& layers, const Sco
 
 int GraphBuilder::add_written_layer(const Choice<Layer>& choice, const Scope& scope, int previous) {
   const LayerPlacement placement = LayerPlacement::of(choice);
-  const std::string name = scope.prefix + placement.name;
+  const Naming naming{scope.prefix + placement.name, find_shared(choice, scope),
+                      scope.frozen || !placement.trainable};
   std::vector<int> inputs;
   for (const std::string& input : placement.inputs) {
     inputs.push_back(find_input(input, choice, scope));
@@ -89,57 +95,65 @@ int GraphBuilder::add_written_layer(const Choice<Layer>& choice, const Scope& sc
   if (const auto* block = dynamic_cast<const LayerGroup*>(layer.get())) {
     if (inputs.size() > 1) {
       throw InputError(
-          fmt::format("the block '{}' takes one input, but has {}", name, inputs.size()),
+          fmt::format("the block '{}' takes one input, but has {}", naming.name, inputs.size()),
           "join them first with add, multiply or concat", choice.place("inputs"));
     }
-    return results_[name] = add_block(*block, choice, scope, inputs[0]);
+    return graph_.results[naming.name] = add_block(*block, choice, naming, scope, inputs[0]);
   }
-  const bool frozen = scope.frozen || !placement.trainable;
-  if (layer->flattens_input() && inputs.size() == 1 &&
-      changes_order_when_flat(nodes_[inputs[0]].shape)) {
-    inputs = {add_node(implied_layer(choice, "flatten"), name + ".flatten", inputs, frozen)};
+  if (const Value before = layer->layer_before(graph_.nodes[inputs[0]].shape);
+      inputs.size() == 1 && !before.is_null()) {
+    const Choice<Layer> implied = implied_layer(choice, before);
+    inputs = {add_node(implied, naming.below(implied.type()), inputs)};
   }
-  const int node = add_node(choice, name, inputs, frozen);
-  return results_[name] = add_activation(placement.activation, name, node, frozen);
+  const int node = add_node(choice, naming, inputs);
+  if (!placement.shares.empty() && graph_.nodes[node].setup.parameters.empty()) {
+    throw InputError(fmt::format("layer '{}' has no parameters to share", naming.name),
+                     "remove 'shares'", choice.place("shares"));
+  }
+  return graph_.results[naming.name] = add_activation(placement.activation, naming, node);
 }
 
 int GraphBuilder::add_block(const LayerGroup& block, const Choice<Layer>& choice,
-                            const Scope& scope, int input) {
+                            const Naming& naming, const Scope& scope, int input) {
   const LayerPlacement placement = LayerPlacement::of(choice);
   for (Index number = 0; number < block.repeat; ++number) {
-    const std::string name = fmt::format("{}{}.{}", scope.prefix, placement.name, number);
-    const Scope copy{name + '.', scope.frozen || !placement.trainable, &scope, placement.name,
-                     input};
+    const Naming own = naming.below(std::to_string(number));
+    const Scope copy{own.name + '.', own.frozen, &scope,
+                     placement.name, input,      own.shares.empty() ? "" : own.shares + '.'};
     int result = add_layers(block.layers, copy, input);
     if (block.residual) {
-      const int shortcut = add_shortcut(choice, copy, result);
-      result = add_node(implied_layer(choice, "add"), name + ".residual", {result, shortcut},
-                        copy.frozen);
+      const int shortcut = add_shortcut(block, choice, copy, result);
+      result = add_node(implied_layer(choice, block.joining_layer()), own.below("residual"),
+                        {result, shortcut});
     }
-    input = add_activation(placement.activation, name, result, copy.frozen);
+    input = add_activation(placement.activation, own, result);
   }
   return input;
 }
 
-int GraphBuilder::add_shortcut(const Choice<Layer>& block, const Scope& copy, int body) {
-  const Shape from = nodes_[copy.input].shape;
-  const Shape to = nodes_[body].shape;
+int GraphBuilder::add_shortcut(const LayerGroup& block, const Choice<Layer>& choice,
+                               const Scope& copy, int body) {
+  const Shape from = graph_.nodes[copy.input].shape;
+  const Shape to = graph_.nodes[body].shape;
   if (from == to) {
     return copy.input;
   }
-  const bool normalized = std::ranges::any_of(nodes_, [&copy](const Node& node) {
-    return node.name.starts_with(copy.prefix) && node.choice.type() == "batch_norm";
-  });
-  Value projection = projection_layer(block, from, to, !normalized).value();
-  projection.set("name", Value::of_text("projection"));
-  const int node = add_written_layer({projection, block.registry()}, copy, copy.input);
-  return normalized ? add_node(implied_layer(block, "batch_norm"), copy.prefix + "projection_norm",
-                               {node}, copy.frozen)
-                    : node;
+  std::vector<std::string> types;
+  for (auto node = graph_.nodes.rbegin(); node->name.starts_with(copy.prefix); ++node) {
+    types.push_back(node->choice.type());
+  }
+  std::vector<Choice<Layer>> layers;
+  try {
+    for (const Value& layer : block.shortcut_layers(from, to, types)) {
+      layers.push_back(implied_layer(choice, layer));
+    }
+  } catch (const InputError& error) {
+    throw choice.locate(error, fmt::format("the residual block '{}' ", copy.block_name));
+  }
+  return add_layers(layers, copy, copy.input);
 }
 
-int GraphBuilder::add_activation(const Choice<Layer>& activation, const std::string& owner,
-                                 int input, bool frozen) {
+int GraphBuilder::add_activation(const Choice<Layer>& activation, const Naming& owner, int input) {
   if (!activation) {
     return input;
   }
@@ -148,28 +162,31 @@ int GraphBuilder::add_activation(const Choice<Layer>& activation, const std::str
     throw InputError(fmt::format("'{}' cannot be an activation", activation.type()),
                      "write it as a layer of its own", activation.place());
   }
-  return add_node(activation, owner + '.' + activation.type(), {input}, frozen);
+  Naming naming = owner.below(activation.type());
+  naming.shares = nodes_by_name_.contains(naming.shares) ? naming.shares : "";
+  return add_node(activation, naming, {input});
 }
 
-int GraphBuilder::add_node(const Choice<Layer>& choice, const std::string& name,
-                           std::vector<int> inputs, bool frozen) {
-  const int position = static_cast<int>(nodes_.size());
+int GraphBuilder::add_node(const Choice<Layer>& choice, const Naming& naming,
+                           std::vector<int> inputs) {
+  const int position = static_cast<int>(graph_.nodes.size());
   if (position >= most_nodes) {
     throw InputError(fmt::format("the model has more than {} layers", most_nodes),
                      "lower a block's 'repeat'", choice.place());
   }
-  if (!results_.emplace(name, position).second) {
-    throw InputError(fmt::format("two parts of the model are named '{}'", name),
+  if (!graph_.results.emplace(naming.name, position).second) {
+    throw InputError(fmt::format("two parts of the model are named '{}'", naming.name),
                      "give this layer another name", choice.place("name"));
   }
-  Node node{.name = name,
+  Node node{.name = naming.name,
             .choice = choice,
             .layer = choice.make(),
             .inputs = std::move(inputs),
-            .frozen = frozen};
-  node.setup.outputs_needed = outputs_needed_;
+            .frozen = naming.frozen};
+  node.setup.outputs_needed = wanted_->values;
+  node.setup.channels_needed = wanted_->channels;
   for (const int input : node.inputs) {
-    node.setup.inputs.push_back(nodes_[input].shape);
+    node.setup.inputs.push_back(graph_.nodes[input].shape);
   }
   try {
     node.shape = node.layer->setup(node.setup);
@@ -177,46 +194,80 @@ int GraphBuilder::add_node(const Choice<Layer>& choice, const std::string& name,
       throw InputError("its output would be " + node.shape.text() + ", which holds nothing");
     }
   } catch (const InputError& error) {
-    throw choice.locate(error, fmt::format("layer '{}': ", name));
+    throw choice.locate(error, fmt::format("layer '{}': ", naming.name));
   }
-  nodes_.push_back(std::move(node));
-  return position;
+  const bool shares = !naming.shares.empty() && !node.setup.parameters.empty();
+  const auto owner = nodes_by_name_.find(naming.shares);
+  if (shares && owner == nodes_by_name_.end()) {
+    throw InputError(
+        fmt::format("layer '{}' would share the parameters of '{}', but there is no such layer",
+                    naming.name, naming.shares),
+        "a layer shares a layer, and a block shares a block with the same layers and as many "
+        "copies",
+        choice.place("shares"));
+  }
+  graph_.nodes.push_back(std::move(node));
+  add_parameters(graph_, shares ? owner->second : -1);
+  return nodes_by_name_[naming.name] = position;
+}
+
+std::vector<std::string> GraphBuilder::known_names(const Scope& scope) const {
+  std::vector<std::string> known;
+  for (const auto& result : graph_.results) {
+    known.push_back(
+        result.first.substr(result.first.starts_with(scope.prefix) ? scope.prefix.size() : 0));
+  }
+  return known;
 }
 
 int GraphBuilder::find_input(const std::string& name, const Choice<Layer>& reader,
                              const Scope& scope) const {
   for (const Scope* level = &scope; level != nullptr; level = level->outer) {
-    if (const auto found = results_.find(level->prefix + name); found != results_.end()) {
+    if (const auto found = graph_.results.find(level->prefix + name);
+        found != graph_.results.end()) {
       return found->second;
     }
     if (name == level->block_name) {
       return level->input;
     }
   }
-  std::vector<std::string> known;
-  for (const auto& result : results_) {
-    known.push_back(
-        result.first.substr(result.first.starts_with(scope.prefix) ? scope.prefix.size() : 0));
-  }
   throw InputError(
       fmt::format("layer '{}{}' reads '{}', but no input or earlier layer has that name",
                   scope.prefix, LayerPlacement::of(reader).name, name),
-      suggest(name, known), reader.place("inputs"));
+      suggest(name, known_names(scope)), reader.place("inputs"));
+}
+
+std::string GraphBuilder::find_shared(const Choice<Layer>& sharer, const Scope& scope) const {
+  const LayerPlacement placement = LayerPlacement::of(sharer);
+  if (placement.shares.empty()) {
+    return scope.shared_prefix.empty() ? "" : scope.shared_prefix + placement.name;
+  }
+  for (const Scope* level = &scope; level != nullptr; level = level->outer) {
+    if (graph_.results.contains(level->prefix + placement.shares)) {
+      return level->prefix + placement.shares;
+    }
+  }
+  throw InputError(fmt::format("layer '{}{}' shares '{}', but no earlier layer has that name",
+                               scope.prefix, placement.name, placement.shares),
+                   suggest(placement.shares, known_names(scope)), sharer.place("shares"));
 }
 
 void GraphBuilder::require_all_used() const {
-  std::vector<bool> used(nodes_.size());
-  used.back() = true;
-  for (const Node& node : nodes_) {
+  const std::vector<Node>& nodes = graph_.nodes;
+  std::vector<bool> used(nodes.size());
+  for (const int output : graph_.outputs) {
+    used[output] = true;
+  }
+  for (const Node& node : nodes) {
     for (const int input : node.inputs) {
       used[input] = true;
     }
   }
-  for (std::size_t i = 0; i < nodes_.size(); ++i) {
-    if (!used[i] && nodes_[i].layer) {
-      throw InputError(fmt::format("nothing reads the output of layer '{}'", nodes_[i].name),
-                       "name it in a later layer's 'inputs', or remove it",
-                       nodes_[i].choice.place());
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (!used[i] && nodes[i].layer) {
+      throw InputError(fmt::format("nothing reads the output of layer '{}'", nodes[i].name),
+                       "name it in a later layer's 'inputs' or as a head's 'output', or remove it",
+                       nodes[i].choice.place());
     }
   }
 }

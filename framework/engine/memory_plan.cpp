@@ -12,11 +12,15 @@ MemoryPlan::MemoryPlan(const Model& model, const Partition& partition)
   }
   plan_forward(model, partition);
   const int count = static_cast<int>(nodes_.size());
-  const int output = owners_.back();
-  nodes_[output].gradient =
-      acquire(model.output().shape.size(), count,
-              std::max(count, last_use(model.nodes()[output], partition, output)));
-  nodes_.back().gradient = nodes_[output].gradient;
+  for (int number = 0; number < model.wanted_outputs(); ++number) {
+    const int owner = owners_[model.outputs()[number]];
+    const Node& node = model.nodes()[owner];
+    const bool writes_first = partition.needs_gradient[owner] && nodes_[owner].gradient == none;
+    const int buffer =
+        acquire(node.shape.size(), count, writes_first ? last_use(node, partition, owner) : count);
+    outputs_.push_back({buffer, nodes_[owner].gradient});
+    nodes_[owner].gradient = writes_first ? buffer : nodes_[owner].gradient;
+  }
   for (int position = count - 1; position >= 0; --position) {
     if (partition.needs_gradient[position] && owners_[position] == position) {
       plan_backward(model, partition, position);
@@ -46,7 +50,9 @@ void MemoryPlan::plan_forward(const Model& model, const Partition& partition) {
       }
     }
   }
-  needed_until[owners_.back()] = last_moment();
+  for (const int output : model.outputs()) {
+    needed_until[owners_[output]] = last_moment();
+  }
 
   for (int position = 0; position < count; ++position) {
     const Node& node = model.nodes()[position];
@@ -151,6 +157,10 @@ void MemoryPlan::assign_buffers(const Model& model, const Partition& partition) 
     assigned.push_back(best);
   }
   const auto resolve = [&](int& lease) { lease = lease == none ? none : assigned[lease]; };
+  for (GradientTarget& target : outputs_) {
+    resolve(target.buffer);
+    resolve(target.total);
+  }
   for (NodeBuffers& node : nodes_) {
     resolve(node.value);
     resolve(node.gradient);

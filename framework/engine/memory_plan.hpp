@@ -37,6 +37,8 @@ class MemoryPlan {
   MemoryPlan(const Model& model, const Partition& partition);
 
   const NodeBuffers& operator[](int node) const { return nodes_[node]; }
+  /// Where the loss of one of the model's wanted outputs writes its gradient.
+  const GradientTarget& output(int number) const { return outputs_[number]; }
   const std::vector<BufferSpec>& buffers() const { return buffers_; }
 
  private:
@@ -60,6 +62,7 @@ class MemoryPlan {
   int last_use(const Node& node, const Partition& partition, int position) const;
 
   std::vector<NodeBuffers> nodes_;
+  std::vector<GradientTarget> outputs_;
   /// For each node, itself or the node of which it is a view.
   std::vector<int> owners_;
   /// In the order of their starts.

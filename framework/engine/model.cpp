@@ -1,5 +1,7 @@
 #include "engine/model.hpp"
 
+#include <fnmatch.h>
+
 #include "engine/graph_builder.hpp"
 
 namespace netkiln {
@@ -35,57 +37,79 @@ double Node::weight_bytes() const {
   return floats * sizeof(float);
 }
 
-Model::Model(const std::vector<Choice<Layer>>& layers, const Entries<Shape>& inputs,
-             Index outputs_needed, Arithmetic arithmetic)
-    : nodes_(GraphBuilder(inputs, outputs_needed).build(layers)),
-      input_count_(static_cast<int>(inputs.size())),
-      output_name_(LayerPlacement::of(layers.at(layers.size() - 1)).name),
-      arithmetic_(arithmetic) {}
+Model::Model(const ModelPlan& plan)
+    : graph_(GraphBuilder(plan).build()),
+      input_count_(static_cast<int>(plan.inputs.size())),
+      wanted_outputs_(static_cast<int>(plan.outputs.size())),
+      arithmetic_(plan.arithmetic) {}
 
-Index Model::input_width() const {
-  Index width = 0;
-  for (int input = 0; input < input_count_; ++input) {
-    width += nodes_[input].shape.size();
+int Model::watch(const std::string& name) {
+  const auto found = graph_.results.find(name);
+  if (found == graph_.results.end()) {
+    std::vector<std::string> known;
+    for (const auto& result : graph_.results) {
+      known.push_back(result.first);
+    }
+    throw InputError("the model has no layer '" + name + "'", suggest(name, known));
   }
-  return width;
+  graph_.outputs.push_back(found->second);
+  graph_.output_names.push_back(name);
+  return static_cast<int>(graph_.outputs.size()) - 1;
+}
+
+bool Model::learns(const Parameter& parameter) const {
+  return parameter.spec.learned && !nodes()[parameter.uses[0].node].frozen;
+}
+
+Index Model::parameter_count() const {
+  Index count = 0;
+  for (const Parameter& parameter : parameters()) {
+    count += parameter.spec.learned ? parameter.spec.shape.size() : 0;
+  }
+  return count;
 }
 
 double Model::weight_bytes() const {
-  double bytes = 0;
-  for (const Node& node : nodes_) {
-    bytes += node.weight_bytes();
+  double floats = 0;
+  for (const Parameter& parameter : parameters()) {
+    floats += static_cast<double>(parameter.spec.shape.size());
   }
-  return bytes;
+  return floats * sizeof(float);
 }
 
 void Model::allocate(Index seed) {
   storage_.clear();
-  for (Node& node : nodes_) {
+  for (Parameter& parameter : graph_.parameters) {
+    const ParameterSpec& spec = parameter.spec;
+    parameter.values = storage_.emplace_back(spec.shape.size()).all();
+    if (!spec.initializer) {
+      std::ranges::fill(parameter.values, spec.value);
+      continue;
+    }
+    // A layer may name an initializer that no option has bound to the registry.
+    const Choice<Initializer> initializer(spec.initializer.value(),
+                                          nodes()[parameter.uses[0].node].choice.registry());
+    initializer.make()->fill({parameter.values, spec.shape, spec.fan_in, spec.fan_out,
+                              Random(seed, "initialize", parameter.name)});
+  }
+  for (Node& node : graph_.nodes) {
     node.parameters.clear();
-    for (const ParameterSpec& parameter : node.setup.parameters) {
-      const std::span<float> values = storage_.emplace_back(parameter.shape.size()).all();
-      node.parameters.push_back(values);
-      if (!parameter.initializer) {
-        std::ranges::fill(values, parameter.value);
-        continue;
-      }
-      // A layer may name an initializer that no option has bound to the registry.
-      const Choice<Initializer> initializer(parameter.initializer.value(), node.choice.registry());
-      initializer.make()->fill({values, parameter.shape, parameter.fan_in, parameter.fan_out,
-                                Random(seed, "initialize", node.name + '.' + parameter.name)});
+    for (const int position : node.table_positions) {
+      node.parameters.push_back(parameters()[position].values);
     }
   }
 }
 
 std::vector<NamedTensor> Model::tensors() const {
   std::vector<NamedTensor> tensors;
-  for (const Node& node : nodes_) {
-    for (std::size_t i = 0; i < node.parameters.size(); ++i) {
-      const ParameterSpec& parameter = node.setup.parameters[i];
-      tensors.push_back({node.name + '.' + parameter.name, parameter.shape, node.parameters[i]});
-    }
+  for (const Parameter& parameter : parameters()) {
+    tensors.push_back({parameter.name, parameter.spec.shape, parameter.values});
   }
   return tensors;
+}
+
+bool name_matches(const std::string& pattern, const std::string& name) {
+  return fnmatch(pattern.c_str(), name.c_str(), 0) == 0 || pattern == name;
 }
 
 }  // namespace netkiln

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <netkiln/layer.hpp>
 #include <string>
 #include <vector>
 
-#include "config/experiment.hpp"
 #include "engine/buffer.hpp"
 #include "kernels/arithmetic.hpp"
 #include "support/safetensors.hpp"
@@ -25,7 +25,9 @@ struct Node {
   LayerSetup setup = {};
   Shape shape = {};
   bool frozen = false;
-  /// In the order of `setup.parameters`; empty until Model::allocate.
+  /// In the order of `setup.parameters`: each one's position in the model's table, and its values,
+  /// which are empty until Model::allocate.
+  std::vector<int> table_positions = {};
   std::vector<std::span<float>> parameters = {};
 
   bool learns() const;
@@ -37,35 +39,92 @@ struct Node {
   double flops() const;
 };
 
-/// A graph of layers with its weights. Inputs come first, and the last node is the output.
+/// A tensor of the model, which one node or several use.
+struct Parameter {
+  struct Use {
+    int node;
+    /// Its position among that node's parameters.
+    int slot;
+  };
+
+  /// `<layer>.<name>`, after the first that uses it.
+  std::string name;
+  ParameterSpec spec;
+  /// In the order of the nodes.
+  std::vector<Use> uses;
+  std::span<float> values = {};
+};
+
+/// A layer whose output a head reads.
+struct WantedOutput {
+  /// Empty for the last layer.
+  std::string layer;
+  /// For messages: "the head 'sales'", and where it names the layer.
+  std::string reader = {};
+  Place place = {};
+  /// What `auto` stands for there: the values of a row, and those of its last axis. 0 if unknown.
+  Index values = 0;
+  Index channels = 0;
+};
+
+struct ModelPlan {
+  const std::vector<Choice<Layer>>& layers;
+  Entries<Shape> inputs;
+  std::vector<WantedOutput> outputs = {{}};
+  /// If there are any, the layers that no pattern matches are frozen.
+  std::vector<std::string> train_only = {};
+  Place train_only_place = {};
+  Arithmetic arithmetic = Arithmetic::native;
+};
+
+struct Graph {
+  std::vector<Node> nodes;
+  std::vector<Parameter> parameters;
+  /// The node that holds each layer's, block's or input's result.
+  std::map<std::string, int> results;
+  std::vector<int> outputs;
+  /// As they were written.
+  std::vector<std::string> output_names;
+};
+
+/// A graph of layers with its weights. Inputs come first among the nodes.
 class Model {
  public:
   /// Expands blocks and infers shapes, but allocates nothing. Throws InputError.
-  Model(const std::vector<Choice<Layer>>& layers, const Entries<Shape>& inputs,
-        Index outputs_needed, Arithmetic arithmetic = Arithmetic::native);
+  explicit Model(const ModelPlan& plan);
 
-  const std::vector<Node>& nodes() const { return nodes_; }
+  const std::vector<Node>& nodes() const { return graph_.nodes; }
+  const std::vector<Parameter>& parameters() const { return graph_.parameters; }
   /// Of every plan of this model, whether it trains or evaluates.
   Arithmetic arithmetic() const { return arithmetic_; }
   int input_count() const { return input_count_; }
-  /// Of all inputs together.
-  Index input_width() const;
-  const Node& output() const { return nodes_.back(); }
-  /// The name of the last layer as it was written.
-  const std::string& output_name() const { return output_name_; }
+  /// Positions of nodes: those that were wanted, and then those that are watched.
+  const std::vector<int>& outputs() const { return graph_.outputs; }
+  int wanted_outputs() const { return wanted_outputs_; }
+  const Node& output(Index number) const { return nodes()[outputs()[number]]; }
+  const std::string& output_name(Index number) const { return graph_.output_names[number]; }
+  /// Makes a layer's result one more output, and returns its number. Throws InputError.
+  int watch(const std::string& name);
+
+  /// The optimizer changes it.
+  bool learns(const Parameter& parameter) const;
+  Index parameter_count() const;
   double weight_bytes() const;
 
   /// Makes room for the weights and gives them their first values.
   void allocate(Index seed);
-  /// Every parameter, learned or not, as `<layer>.<name>` in PyTorch's layout.
+  /// Every parameter, learned or not, in PyTorch's layout.
   std::vector<NamedTensor> tensors() const;
 
  private:
-  std::vector<Node> nodes_;
+  Graph graph_;
   int input_count_ = 0;
-  std::string output_name_;
+  int wanted_outputs_ = 0;
   Arithmetic arithmetic_;
   std::vector<Buffer> storage_;
 };
+
+/// Whether a name fits a pattern in which `*` is any text.
+bool name_matches(const std::string& pattern, const std::string& name);
 
 }  // namespace netkiln

@@ -1,72 +1,70 @@
 #pragma once
 
-#include <functional>
-#include <netkiln/loss.hpp>
 #include <optional>
 
 #include "engine/updater.hpp"
 
 namespace netkiln {
 
-/// Writes some rows of a batch: all of the model's inputs, one after another in each row. `scratch`
-/// has room for one row. Many threads call it at once.
-using Gather = std::function<void(Index first_row, Tensor inputs, std::span<float> scratch)>;
+/// Where a batch's values come from, and what becomes of its outputs. Many threads call it at once,
+/// each for its own rows.
+struct Feed {
+  virtual ~Feed() = default;
+
+  virtual void gather(int input, Index first_row, Tensor values) const = 0;
+  /// For one of the model's wanted outputs: returns the sum of these rows' losses, and sets the
+  /// gradient of the batch's whole loss.
+  virtual double score(int output, Index first_row, ConstTensor values, Tensor gradient) const = 0;
+};
 
 struct Batch {
   Index rows;
-  const Gather& gather;
-  /// Empty to compute outputs alone.
-  ConstTensor targets = {};
+  const Feed& feed;
+  /// False to compute outputs alone.
+  bool is_scored = true;
   /// The number of finished updates.
   Index step = 0;
-  double learning_rate = 0;
-};
-
-struct BatchLoss {
-  double sum = 0;
-  double weight = 0;
+  /// For each of the update rule's optimizers.
+  std::span<const double> learning_rates = {};
 };
 
 /// A model compiled for batches of up to one size. With an update rule it trains, and without one
-/// it evaluates. The model, the loss and the optimizer must outlive it.
+/// it evaluates. The model and the optimizers must outlive it.
 class Plan {
  public:
-  Plan(const Model& model, const Loss* loss, Index batch_rows, Index seed,
+  Plan(const Model& model, Index batch_rows, Index seed,
        const std::optional<UpdateRule>& rule = {});
 
   /// What a plan would allocate.
   static double bytes(const Model& model, Index batch_rows, const std::optional<UpdateRule>& rule);
 
-  BatchLoss run(const Batch& batch);
+  void run(const Batch& batch);
   /// The last batch's, from before its update.
-  ConstTensor outputs() const;
+  ConstTensor output(Index number) const;
+  /// The sum of the last batch's scores for one output.
+  double score(Index output) const;
 
   std::vector<NamedTensor> optimizer_state() const { return updater_->state(); }
   void start_profile() { profile_.start(workers_); }
   const Profile& profile() const { return profile_; }
 
  private:
-  struct alignas(64) ShardLoss {
+  struct alignas(64) ShardScore {
     double sum = 0;
   };
 
   std::vector<Stage> build_stages(const std::optional<UpdateRule>& rule);
-  void gather(RowRange rows, int worker);
-  void evaluate_loss(RowRange rows, int shard, int worker);
+  void score_shard(int output, RowRange rows, int shard, int worker);
 
   const Model& model_;
-  const Loss* loss_;
   Partition partition_;
   int workers_;
   Workspace workspace_;
   Profile profile_;
   std::unique_ptr<Updater> updater_;
-  /// For each worker: a row of scratch, then a shard's rows if they must be dealt to several
-  /// inputs.
-  std::vector<Buffer> gathered_;
-  std::vector<ShardLoss> shard_losses_;
+  /// For each output, each shard's.
+  std::vector<std::vector<ShardScore>> scores_;
   const Batch* batch_ = nullptr;
-  float loss_scale_ = 1;
   StageRunner runner_;
 };
 

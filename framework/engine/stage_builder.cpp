@@ -1,6 +1,7 @@
 #include "engine/stage_builder.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace netkiln {
 namespace {
@@ -46,20 +47,30 @@ void StageBuilder::end_shard_stage() {
 
 void StageBuilder::add_whole_layers(const std::string& phase, bool (*wanted)(const Node&),
                                     void (Layer::*method)(const Pass&) const) {
-  std::vector<std::pair<int, Activity*>> layers;
+  // Layers that share parameters take their turns in one task, since they may write to them.
+  std::map<int, std::vector<std::pair<int, Activity*>>> by_owner;
   for (int position = 0; position < std::ssize(model_.nodes()); ++position) {
     if (const Node& node = model_.nodes()[position]; wanted(node)) {
-      layers.emplace_back(position, &profile_.activity(subject_of(node), phase));
+      const int owner = node.table_positions.empty()
+                            ? position
+                            : model_.parameters()[node.table_positions[0]].uses[0].node;
+      by_owner[owner].emplace_back(position, &profile_.activity(subject_of(node), phase));
     }
   }
+  std::vector<std::vector<std::pair<int, Activity*>>> tasks;
+  tasks.reserve(by_owner.size());
+  for (const auto& [owner, layers] : by_owner) {
+    tasks.push_back(layers);
+  }
   end_shard_stage();
-  stages_.push_back({static_cast<int>(layers.size()),
+  stages_.push_back({static_cast<int>(tasks.size()),
                      [=, &model = model_, memory = workspace_](int task, int worker) {
-                       const int position = layers[task].first;
-                       const Layer& layer = *model.nodes()[position].layer;
-                       layers[task].second->run(worker, [&] {
-                         (layer.*method)(memory->pass(position, memory->whole_batch(), worker));
-                       });
+                       for (const auto& layer : tasks[task]) {
+                         layer.second->run(worker, [&] {
+                           (*model.nodes()[layer.first].layer.*
+                            method)(memory->pass(layer.first, memory->whole_batch(), worker));
+                         });
+                       }
                      }});
 }
 

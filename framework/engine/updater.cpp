@@ -35,69 +35,73 @@ double sum_of_squares(std::span<const float> values) {
 }  // namespace
 
 double Updater::bytes(const Model& model, const UpdateRule& rule) {
-  double bytes = 0;
-  for (const Node& node : model.nodes()) {
-    bytes += node.learns() ? node.weight_bytes() : 0;
+  double floats = 0;
+  for (const Parameter& parameter : model.parameters()) {
+    floats += model.learns(parameter) ? static_cast<double>(parameter.spec.shape.size()) : 0;
   }
-  return bytes * (rule.optimizer.state_count() + (rule.fused() ? 0 : 1));
+  return floats * sizeof(float) * (rule.state_count() + (rule.fused() ? 0 : 1));
 }
 
 Updater::Updater(const Model& model, const Partition& partition, Workspace& workspace,
                  Profile& profile, const UpdateRule& rule, int workers)
     : model_(model), partition_(partition), workspace_(workspace), rule_(rule), workers_(workers) {
-  // Rounding its edges to whole vectors can lengthen a piece.
-  Index largest_piece = largest_summed_piece + piece_alignment;
-  for (int position = 0; position < std::ssize(model.nodes()); ++position) {
-    if (model.nodes()[position].learns()) {
-      add_node(position, profile);
+  for (int position = 0; position < std::ssize(model.parameters()); ++position) {
+    if (model.learns(model.parameters()[position])) {
+      add_parameter(position, profile);
     }
-    for (const Tile& tile : partition.slicings[position].tiles) {
-      largest_piece = std::max(largest_piece, tile.count);
+  }
+  Index largest = 0;
+  Index largest_shared = 0;
+  for (const std::vector<Piece>& task : tasks_) {
+    for (const Piece& piece : task) {
+      largest = std::max(largest, piece.count);
+      largest_shared =
+          std::max(largest_shared, learned_[piece.learned].uses.size() > 1 ? piece.count : 0);
     }
   }
   for (WorkerMemory& worker : workers_) {
-    worker.gradient = Buffer(rule.fused() ? largest_piece : 0);
-    worker.state.resize(rule.optimizer.state_count());
+    worker.gradient = Buffer(rule.fused() ? largest : 0);
+    worker.addend = Buffer(largest_shared);
+    worker.state.resize(rule.state_count());
   }
 }
 
-void Updater::add_node(int position, Profile& profile) {
-  const Node& node = model_.nodes()[position];
-  const bool tiled = partition_.tiled(position);
-  Activity& gradient = profile.activity(subject_of(node), "gradient", tiled ? node.flops() : 0);
-  Activity& update = profile.activity(subject_of(node), "update");
+void Updater::add_parameter(int position, Profile& profile) {
+  const Parameter& parameter = model_.parameters()[position];
+  std::vector<Parameter::Use> uses = parameter.uses;
+  std::erase_if(uses,
+                [this](const Parameter::Use& use) { return model_.nodes()[use.node].frozen; });
+  // The first use that has tiles cuts the parameter for all of them.
+  const auto cutter =
+      std::ranges::find_if(uses, [this](auto& use) { return partition_.tiled(use.node); });
+  const bool tiled = cutter != uses.end();
+  const Parameter::Use lead = tiled ? *cutter : uses[0];
+  const Node& node = model_.nodes()[lead.node];
+  const Index size = parameter.spec.shape.size();
+  const int number = static_cast<int>(learned_.size());
+  learned_.push_back({&parameter,
+                      uses,
+                      rule_.optimizer_of.empty() ? 0 : rule_.optimizer_of[position],
+                      {},
+                      Buffer(rule_.fused() ? 0 : size),
+                      &profile.activity(subject_of(node), "gradient", tiled ? node.flops() : 0),
+                      &profile.activity(subject_of(node), "update")});
+  for (int i = 0; i < rule_.state_count(); ++i) {
+    learned_.back().state.emplace_back(size);
+  }
   const double tile_flops = node.flops() * static_cast<double>(partition_.batch_rows) /
                             static_cast<double>(node.parameter_count());
-  for (int parameter = 0; parameter < std::ssize(node.parameters); ++parameter) {
-    const ParameterSpec& spec = node.setup.parameters[parameter];
-    if (!spec.learned) {
-      continue;
+  for (const Tile& tile : partition_.slicings[lead.node].tiles) {
+    if (tile.parameter == lead.slot) {
+      add_piece({number, tile.first, tile.count}, tile_flops);
     }
-    const Index size = spec.shape.size();
-    const int number = static_cast<int>(learned_.size());
-    learned_.push_back({position,
-                        parameter,
-                        node.name + '.' + spec.name,
-                        {},
-                        Buffer(rule_.fused() ? 0 : size),
-                        &gradient,
-                        &update});
-    for (int i = 0; i < rule_.optimizer.state_count(); ++i) {
-      learned_.back().state.emplace_back(size);
-    }
-    for (const Tile& tile : partition_.slicings[position].tiles) {
-      if (tile.parameter == parameter) {
-        add_piece({number, tile.first, tile.count}, tile_flops);
-      }
-    }
-    const Index pieces = tiled ? 0 : piece_count(size);
-    for (Index i = 0; i < pieces; ++i) {
-      const auto edge = [&](Index part) {
-        return part == pieces ? size : size * part / pieces / piece_alignment * piece_alignment;
-      };
-      add_piece({number, edge(i), edge(i + 1) - edge(i)},
-                shard_sum_flops * (partition_.shards - 1));
-    }
+  }
+  const Index pieces = tiled ? 0 : piece_count(size);
+  for (Index i = 0; i < pieces; ++i) {
+    const auto edge = [&](Index part) {
+      return part == pieces ? size : size * part / pieces / piece_alignment * piece_alignment;
+    };
+    add_piece({number, edge(i), edge(i + 1) - edge(i)}, shard_sum_flops * (partition_.shards - 1));
   }
 }
 
@@ -116,31 +120,41 @@ std::span<float> Updater::gradient_of(const Piece& piece, int worker) const {
                        : learned_[piece.learned].gradient.all().subspan(piece.first, piece.count);
 }
 
-void Updater::sum_shards(const Piece& piece, std::span<float> total) const {
-  const Learned& learned = learned_[piece.learned];
+void Updater::sum_shards(const Parameter::Use& use, const Piece& piece,
+                         std::span<float> total) const {
   const auto part = [&](int shard) {
-    return workspace_.shard_gradients(learned.node, shard)[learned.parameter].data() + piece.first;
+    return workspace_.shard_gradients(use.node, shard)[use.slot].data() + piece.first;
   };
   add_shards(workspace_.filled_shards(), part, total);
+}
+
+void Updater::gradient_from(const Parameter::Use& use, const Piece& piece,
+                            std::span<float> gradient, int worker) {
+  if (partition_.tiled(use.node)) {
+    static_cast<const SlicedLayer&>(*model_.nodes()[use.node].layer)
+        .tile_gradient(workspace_.backward_pass(use.node, workspace_.whole_batch(), worker),
+                       {use.slot, piece.first, piece.count}, gradient);
+  } else {
+    sum_shards(use, piece, gradient);
+  }
 }
 
 void Updater::compute_gradient(const Piece& piece, int worker) {
   const Learned& learned = learned_[piece.learned];
   const std::span<float> gradient = gradient_of(piece, worker);
   learned.gradient_activity->run(worker, [&] {
-    if (partition_.tiled(learned.node)) {
-      static_cast<const SlicedLayer&>(*model_.nodes()[learned.node].layer)
-          .tile_gradient(workspace_.backward_pass(learned.node, workspace_.whole_batch(), worker),
-                         {learned.parameter, piece.first, piece.count}, gradient);
-    } else {
-      sum_shards(piece, gradient);
+    gradient_from(learned.uses[0], piece, gradient, worker);
+    for (const Parameter::Use& use : std::span(learned.uses).subspan(1)) {
+      const std::span<float> addend = workers_[worker].addend.all().first(piece.count);
+      gradient_from(use, piece, addend, worker);
+      for_each_index(piece.count, [gradient, addend](Index i) { gradient[i] += addend[i]; });
     }
   });
 }
 
 void Updater::update(const Piece& piece, int worker) {
   const Learned& learned = learned_[piece.learned];
-  const Node& node = model_.nodes()[learned.node];
+  const Parameter& parameter = *learned.parameter;
   const std::span<float> gradient = gradient_of(piece, worker);
   std::vector<std::span<float>>& state = workers_[worker].state;
   for (std::size_t i = 0; i < state.size(); ++i) {
@@ -150,13 +164,13 @@ void Updater::update(const Piece& piece, int worker) {
     if (clipping_ != 1) {
       for_each_index(piece.count, [gradient, scale = clipping_](Index i) { gradient[i] *= scale; });
     }
-    const std::span<float> weights =
-        node.parameters[learned.parameter].subspan(piece.first, piece.count);
-    rule_.optimizer.update({weights, gradient, state, learning_rate_, workspace_.step() + 1,
-                            learned.name, node.setup.parameters[learned.parameter].shape});
+    rule_.optimizers[learned.optimizer]->update(
+        {parameter.values.subspan(piece.first, piece.count), gradient, state,
+         learning_rates_[learned.optimizer], workspace_.step() + 1, parameter.name,
+         parameter.spec.shape});
     if (model_.arithmetic() == Arithmetic::portable &&
         workspace_.step() % steps_between_clearings == 0) {
-      kernels::clear_below(least_factor, weights);
+      kernels::clear_below(least_factor, parameter.values.subspan(piece.first, piece.count));
       for (const std::span<float> values : state) {
         kernels::clear_below(least_state, values);
       }
@@ -197,25 +211,20 @@ std::vector<Stage> Updater::stages() {
   if (rule_.clip_norm) {
     gradients.finish = [this] { find_clipping(); };
   }
-  if (rule_.optimizer.elementwise()) {
+  if (rule_.elementwise()) {
     return {gradients, over_pieces([this](Piece& piece, int worker) { update(piece, worker); })};
   }
-  return {gradients,
-          {static_cast<int>(learned_.size()), [this](int task, int worker) {
-             const Learned& learned = learned_[task];
-             update(
-                 {task, 0, std::ssize(model_.nodes()[learned.node].parameters[learned.parameter])},
-                 worker);
-           }}};
+  return {gradients, {static_cast<int>(learned_.size()), [this](int task, int worker) {
+                        update({task, 0, std::ssize(learned_[task].parameter->values)}, worker);
+                      }}};
 }
 
 std::vector<NamedTensor> Updater::state() const {
   std::vector<NamedTensor> tensors;
   for (const Learned& learned : learned_) {
-    const Shape& shape = model_.nodes()[learned.node].setup.parameters[learned.parameter].shape;
     for (std::size_t i = 0; i < learned.state.size(); ++i) {
-      tensors.push_back(
-          {"optimizer/" + std::to_string(i) + '/' + learned.name, shape, learned.state[i].all()});
+      tensors.push_back({"optimizer/" + std::to_string(i) + '/' + learned.parameter->name,
+                         learned.parameter->spec.shape, learned.state[i].all()});
     }
   }
   return tensors;

@@ -13,12 +13,17 @@ namespace netkiln {
 constexpr float least_factor = 0x1p-60F;
 
 struct UpdateRule {
-  const Optimizer& optimizer;
-  std::optional<double> clip_norm;
+  /// All of one type: the experiment's, and then each group's.
+  std::vector<const Optimizer*> optimizers;
+  /// For each of the model's parameters, its optimizer. Empty if there is only one.
+  std::vector<int> optimizer_of = {};
+  std::optional<double> clip_norm = {};
   Precision precision = Precision::f32;
 
+  int state_count() const { return optimizers[0]->state_count(); }
+  bool elementwise() const { return optimizers[0]->elementwise(); }
   /// Each stretch of weights can be updated as soon as its gradient is known, while it is in cache.
-  bool fused() const { return optimizer.elementwise() && !clip_norm; }
+  bool fused() const { return elementwise() && !clip_norm; }
 };
 
 /// The last stages of a training step: whole-batch gradients, clipping, and the optimizer.
@@ -31,15 +36,16 @@ class Updater {
   static double bytes(const Model& model, const UpdateRule& rule);
 
   std::vector<Stage> stages();
-  void set_learning_rate(double rate) { learning_rate_ = rate; }
+  void set_learning_rates(std::span<const double> rates) { learning_rates_ = rates; }
   /// The optimizer's state, as `optimizer/<n>/<tensor>`.
   std::vector<NamedTensor> state() const;
 
  private:
   struct Learned {
-    int node;
-    int parameter;
-    std::string name;
+    const Parameter* parameter;
+    /// Those that are not frozen.
+    std::vector<Parameter::Use> uses;
+    int optimizer;
     std::vector<Buffer> state;
     /// Unless the update is fused.
     Buffer gradient;
@@ -56,13 +62,17 @@ class Updater {
 
   struct alignas(64) WorkerMemory {
     Buffer gradient;
+    /// A shared parameter's gradient from one more of its uses.
+    Buffer addend;
     std::vector<std::span<float>> state;
   };
 
-  void add_node(int position, Profile& profile);
+  void add_parameter(int position, Profile& profile);
   void add_piece(Piece piece, double flops_per_weight);
   std::span<float> gradient_of(const Piece& piece, int worker) const;
-  void sum_shards(const Piece& piece, std::span<float> total) const;
+  void sum_shards(const Parameter::Use& use, const Piece& piece, std::span<float> total) const;
+  void gradient_from(const Parameter::Use& use, const Piece& piece, std::span<float> gradient,
+                     int worker);
   void compute_gradient(const Piece& piece, int worker);
   void update(const Piece& piece, int worker);
   void find_clipping();
@@ -76,7 +86,7 @@ class Updater {
   std::vector<std::vector<Piece>> tasks_;
   double last_task_flops_ = 0;
   std::vector<WorkerMemory> workers_;
-  double learning_rate_ = 0;
+  std::span<const double> learning_rates_;
   float clipping_ = 1;
 };
 

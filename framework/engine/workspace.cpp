@@ -122,10 +122,6 @@ Tensor Workspace::view(int buffer, RowRange rows, int worker) const {
           rows.count, width};
 }
 
-Tensor Workspace::output_gradient(RowRange rows, int worker) const {
-  return view(plan_[static_cast<int>(nodes_.size()) - 1].gradient, rows, worker);
-}
-
 Pass Workspace::pass(int node, RowRange rows, int worker) {
   const Node& owner = model_.nodes()[node];
   const NodeMemory& memory = nodes_[node];
@@ -169,12 +165,17 @@ bool Workspace::has_gradients_to_merge(int node) const {
                              [](const auto& target) { return target.total != MemoryPlan::none; });
 }
 
-void Workspace::merge_gradients(int node, RowRange rows, int worker) const {
-  for (const MemoryPlan::GradientTarget& target : plan_[node].input_gradients) {
-    const Tensor total = view(target.total, rows, worker);
+void Workspace::merge(const MemoryPlan::GradientTarget& target, RowRange rows, int worker) const {
+  if (const Tensor total = view(target.total, rows, worker); !total.empty()) {
     for_each_index(total.size(), [total, part = view(target.buffer, rows, worker)](Index i) {
       total[i] += part[i];
     });
+  }
+}
+
+void Workspace::merge_gradients(int node, RowRange rows, int worker) const {
+  for (const MemoryPlan::GradientTarget& target : plan_[node].input_gradients) {
+    merge(target, rows, worker);
   }
 }
 

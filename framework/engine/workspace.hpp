@@ -30,7 +30,13 @@ class Workspace {
   Tensor value(int node, RowRange rows, int worker) const {
     return view(plan_[node].value, rows, worker);
   }
-  Tensor output_gradient(RowRange rows, int worker) const;
+  Tensor output_gradient(int output, RowRange rows, int worker) const {
+    return view(plan_.output(output).buffer, rows, worker);
+  }
+  /// Adds it to that of an earlier head on the same layer.
+  void merge_output_gradient(int output, RowRange rows, int worker) const {
+    merge(plan_.output(output), rows, worker);
+  }
 
   /// Valid until the worker's next call.
   Pass pass(int node, RowRange rows, int worker);
@@ -64,6 +70,7 @@ class Workspace {
   };
 
   NodeMemory allocate_node(int position, Index seed);
+  void merge(const MemoryPlan::GradientTarget& target, RowRange rows, int worker) const;
   Tensor view(int buffer, RowRange rows, int worker) const;
 
   const Model& model_;

@@ -11,10 +11,11 @@ namespace {
 constexpr int onnx_opset = 17;
 constexpr int onnx_ir_version = 8;
 
-void declare_batch(onnx::ValueInfoProto& value, const std::string& name, const Shape& row) {
+void declare_batch(onnx::ValueInfoProto& value, const std::string& name, const Shape& row,
+                   bool is_wide = false) {
   value.set_name(name);
   auto& type = *value.mutable_type()->mutable_tensor_type();
-  type.set_elem_type(onnx::TensorProto::FLOAT);
+  type.set_elem_type(is_wide ? onnx::TensorProto::DOUBLE : onnx::TensorProto::FLOAT);
   type.mutable_shape()->add_dim()->set_dim_param("batch");
   for (const Index extent : row.dims) {
     type.mutable_shape()->add_dim()->set_dim_value(extent);
@@ -30,8 +31,10 @@ void add_initializer(onnx::GraphProto& graph, const std::string& name, const Sha
   }
   onnx::TensorProto& tensor = *graph.add_initializer();
   tensor.set_name(name);
-  tensor.set_data_type(std::is_same_v<T, float> ? onnx::TensorProto::FLOAT
-                                                : onnx::TensorProto::INT64);
+  tensor.set_data_type(
+      std::is_same_v<T, float>
+          ? onnx::TensorProto::FLOAT
+          : (std::is_same_v<T, double> ? onnx::TensorProto::DOUBLE : onnx::TensorProto::INT64));
   for (const Index extent : shape.dims) {
     tensor.add_dims(extent);
   }
@@ -63,24 +66,32 @@ struct AttributeWriter {
 
 }  // namespace
 
-OnnxGraph::OnnxGraph(const std::string& name, const Shape& input)
-    : model_(std::make_unique<onnx::ModelProto>()) {
+OnnxGraph::OnnxGraph(const std::string& name) : model_(std::make_unique<onnx::ModelProto>()) {
   model_->set_ir_version(onnx_ir_version);
   model_->add_opset_import()->set_version(onnx_opset);
   model_->set_producer_name("netkiln");
   model_->set_producer_version(NETKILN_VERSION);
   model_->mutable_graph()->set_name(name);
-  declare_batch(*model_->mutable_graph()->add_input(), input_name, input);
 }
 
 OnnxGraph::~OnnxGraph() = default;
+
+void OnnxGraph::add_input(const std::string& name, const Shape& row) {
+  declare_batch(*model_->mutable_graph()->add_input(), name, row);
+}
+
+void OnnxGraph::add_output(const std::string& name, const Shape& row, bool is_wide) {
+  add("Identity", {result_});
+  onnx::GraphProto& graph = *model_->mutable_graph();
+  declare_batch(*graph.add_output(), name, row, is_wide);
+  graph.mutable_node(graph.node_size() - 1)->set_output(0, name);
+}
 
 void OnnxGraph::begin(std::string name, std::vector<std::string> inputs,
                       std::vector<NamedTensor> parameters) {
   part_ = std::move(name);
   inputs_ = std::move(inputs);
   parameters_ = std::move(parameters);
-  parameter_written_.assign(parameters_.size(), false);
   result_ = inputs_.front();
 }
 
@@ -107,9 +118,8 @@ std::string OnnxGraph::add(const std::string& type, const std::vector<std::strin
 
 std::string OnnxGraph::parameter(int number) {
   const NamedTensor& tensor = parameters_.at(number);
-  if (!parameter_written_[number]) {
+  if (written_parameters_.insert(tensor.name).second) {
     add_initializer<float>(*model_->mutable_graph(), tensor.name, tensor.shape, tensor.values);
-    parameter_written_[number] = true;
   }
   return tensor.name;
 }
@@ -126,11 +136,13 @@ std::string OnnxGraph::integers(const std::vector<Index>& values) {
   return name;
 }
 
-std::string OnnxGraph::finish(const Shape& output, const Entries<std::string>& metadata) {
-  add("Identity", {result_});
-  onnx::GraphProto& graph = *model_->mutable_graph();
-  declare_batch(*graph.add_output(), "output", output);
-  graph.mutable_node(graph.node_size() - 1)->set_output(0, graph.output(0).name());
+std::string OnnxGraph::wide_constant(const std::vector<double>& values) {
+  std::string name = fresh_name("constant");
+  add_initializer<double>(*model_->mutable_graph(), name, {std::ssize(values)}, values);
+  return name;
+}
+
+std::string OnnxGraph::finish(const Entries<std::string>& metadata) {
   for (const auto& [key, text] : metadata) {
     onnx::StringStringEntryProto& entry = *model_->add_metadata_props();
     entry.set_key(key);

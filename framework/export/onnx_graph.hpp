@@ -3,6 +3,7 @@
 #include <memory>
 #include <netkiln/onnx.hpp>
 #include <netkiln/option_traits.hpp>
+#include <set>
 
 #include "support/safetensors.hpp"
 
@@ -12,21 +13,23 @@ class ModelProto;
 
 namespace netkiln {
 
-/// An ONNX model with one input and one output, written part by part.
+/// An ONNX model written part by part.
 class OnnxGraph final : public OnnxNode {
  public:
-  static constexpr const char* input_name = "input";
-
-  OnnxGraph(const std::string& name, const Shape& input);
+  explicit OnnxGraph(const std::string& name);
   ~OnnxGraph() override;
 
+  void add_input(const std::string& name, const Shape& row);
+  /// Makes `result` an output, of 64-bit numbers if it `is_wide`.
+  void add_output(const std::string& name, const Shape& row, bool is_wide = false);
   /// Starts a layer, or any other part that names its operators.
   void begin(std::string name, std::vector<std::string> inputs,
              std::vector<NamedTensor> parameters = {});
   /// The output of the current part so far.
   const std::string& result() const { return result_; }
-  /// The file's bytes, with `result` as the output.
-  std::string finish(const Shape& output, const Entries<std::string>& metadata);
+  std::string wide_constant(const std::vector<double>& values);
+  /// The file's bytes.
+  std::string finish(const Entries<std::string>& metadata);
 
   using OnnxNode::add;
   const std::vector<std::string>& inputs() const override { return inputs_; }
@@ -43,7 +46,7 @@ class OnnxGraph final : public OnnxNode {
   std::string part_;
   std::vector<std::string> inputs_;
   std::vector<NamedTensor> parameters_;
-  std::vector<bool> parameter_written_;
+  std::set<std::string> written_parameters_;
   std::string result_;
   int names_given_ = 0;
 };

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "data/input_encoding.hpp"
+#include "data/statistics.hpp"
 #include "export/onnx_graph.hpp"
 #include "export/onnx_output.hpp"
 #include "support/output.hpp"
@@ -20,50 +20,100 @@ std::string with_row_shape(OnnxGraph& graph, const std::string& rows, const Shap
   return graph.add("Reshape", {rows, graph.integers(extents)});
 }
 
-/// The model's inputs, from the file's one. Several take their turns along the flat row.
-std::vector<std::string> export_inputs(OnnxGraph& graph, const Network& network) {
-  graph.begin("preprocess", {OnnxGraph::input_name});
-  const Encoding& encoding = network.encoding;
-  if (encoding.inputs && encoding.inputs->scale != 1) {
-    graph.add("Mul", {graph.result(), graph.scalar(encoding.inputs->scale)});
+/// Scales an input, or holds a table's far values within their bounds.
+std::string adjusted_input(OnnxGraph& graph, const InputEncoding& input) {
+  graph.add_input(input.name, input.shape());
+  graph.begin("preprocess", {input.name});
+  if (const float scale = input.columns[0]->adjustment().scale; scale != 1) {
+    return graph.add("Mul", {input.name, graph.scalar(scale)});
   }
-  const std::string row = graph.result();
+  const Adjustment none;
+  std::vector<float> lows;
+  std::vector<float> highs;
+  for (std::size_t i = 0; i < input.columns.size() && !input.is_array(); ++i) {
+    const Index width = input.columns[i]->shape().size();
+    lows.push_back(input.columns[i]->adjustment().low);
+    highs.push_back(input.columns[i]->adjustment().high);
+    lows.insert(lows.end(), width - 1, none.low);
+    highs.insert(highs.end(), width - 1, none.high);
+  }
+  if (std::ranges::count(lows, none.low) < std::ssize(lows)) {
+    const Shape shape{std::ssize(lows)};
+    graph.add("Min", {graph.add("Max", {input.name, graph.constant(shape, lows)}),
+                      graph.constant(shape, highs)});
+  }
+  return graph.result();
+}
+
+/// The model's inputs, from the file's. Several may take their turns along one flat row.
+std::vector<std::string> export_inputs(OnnxGraph& graph, const Network& network) {
+  std::vector<std::string> rows;
+  for (const InputEncoding& input : network.encoding.inputs) {
+    rows.push_back(adjusted_input(graph, input));
+  }
   std::vector<std::string> inputs;
-  Index first = 0;
-  for (const Node& node : std::span(network.model.nodes()).first(network.model.input_count())) {
-    std::string input = row;
-    if (node.shape != encoding.input_shape) {
-      const Index end = first + node.shape.size();
-      input = graph.add("Slice", {graph.add("Flatten", {row}), graph.integers({first}),
-                                  graph.integers({end}), graph.integers({1})});
-      input = with_row_shape(graph, input, node.shape);
-      first = end;
+  for (const auto& [source, first] : network.sources) {
+    const Shape& shape = network.model.nodes()[inputs.size()].shape;
+    std::string input = rows[source];
+    if (shape != network.encoding.inputs[source].shape()) {
+      input = graph.add("Slice", {graph.add("Flatten", {input}), graph.integers({first}),
+                                  graph.integers({first + shape.size()}), graph.integers({1})});
+      input = with_row_shape(graph, input, shape);
     }
-    inputs.push_back(node.shape.rank() == 3 ? graph.channels_first(input) : input);
+    inputs.push_back(shape.is_image() ? graph.channels_first(input) : input);
   }
   return inputs;
 }
 
-void begin_layer(OnnxGraph& graph, const Node& node, const std::vector<std::string>& results) {
+/// A penalty is only for training, unless there is nothing else.
+std::vector<Index> exported_heads(const Network& network) {
+  std::vector<Index> heads = all_rows(std::ssize(network.heads));
+  const auto is_penalty = [&](Index head) {
+    return network.heads[head].meaning == Head::Meaning::values;
+  };
+  if (!std::ranges::all_of(heads, is_penalty)) {
+    std::erase_if(heads, is_penalty);
+  }
+  return heads;
+}
+
+std::vector<bool> needed_nodes(const Model& model, const std::vector<Index>& heads) {
+  std::vector<bool> needed(model.nodes().size());
+  for (const Index head : heads) {
+    needed[model.outputs()[head]] = true;
+  }
+  for (Index position = std::ssize(needed) - 1; position >= 0; --position) {
+    for (const int input : model.nodes()[position].inputs) {
+      needed[input] = needed[input] || needed[position];
+    }
+  }
+  return needed;
+}
+
+void begin_layer(OnnxGraph& graph, const Model& model, const Node& node,
+                 const std::vector<std::string>& results) {
   std::vector<std::string> inputs;
   inputs.reserve(node.inputs.size());
   for (const int input : node.inputs) {
     inputs.push_back(results[input]);
   }
   std::vector<NamedTensor> parameters;
-  for (const ParameterSpec& parameter : node.setup.parameters) {
-    parameters.push_back(
-        {node.name + '.' + parameter.name, parameter.shape, node.parameters[parameters.size()]});
+  parameters.reserve(node.table_positions.size());
+  for (const int position : node.table_positions) {
+    const Parameter& parameter = model.parameters()[position];
+    parameters.push_back({parameter.name, parameter.spec.shape, parameter.values});
   }
   graph.begin(node.name, std::move(inputs), std::move(parameters));
 }
 
-/// Returns the model's output.
-std::string export_layers(OnnxGraph& graph, const Model& model, std::vector<std::string> results) {
+/// Returns each node's result.
+std::vector<std::string> export_layers(OnnxGraph& graph, const Model& model,
+                                       const std::vector<bool>& needed,
+                                       std::vector<std::string> results) {
   std::vector<Diagnostic> refusals;
   for (const Node& node : std::span(model.nodes()).subspan(results.size())) {
-    begin_layer(graph, node, results);
-    if (!node.layer->export_onnx(graph)) {
+    begin_layer(graph, model, node, results);
+    if (needed[results.size()] && !node.layer->export_onnx(graph)) {
       refusals.push_back(
           {fmt::format("layer '{}' cannot be exported: its type, '{}', has no ONNX form", node.name,
                        node.choice.type()),
@@ -74,7 +124,7 @@ std::string export_layers(OnnxGraph& graph, const Model& model, std::vector<std:
   if (!refusals.empty()) {
     throw InputError(std::move(refusals));
   }
-  return results.back();
+  return results;
 }
 
 }  // namespace
@@ -86,10 +136,15 @@ std::string onnx_model(const Network& network) {
         "the weights take " + format_bytes(model.weight_bytes()) + ", but an ONNX file holds 2 GB",
         "load the run's model.safetensors instead");
   }
-  OnnxGraph graph(network.experiment.name, network.encoding.input_shape);
-  graph.begin("postprocess", {export_layers(graph, model, export_inputs(graph, network))});
-  const Index width = export_output(graph, network);
-  return graph.finish({width}, {{"encoding", network.encoding.to_json()}});
+  OnnxGraph graph(network.name);
+  const std::vector<Index> heads = exported_heads(network);
+  const std::vector<std::string> results =
+      export_layers(graph, model, needed_nodes(model, heads), export_inputs(graph, network));
+  for (const Index head : heads) {
+    graph.begin("postprocess", {results[model.outputs()[head]]});
+    export_output(graph, network, head);
+  }
+  return graph.finish({{"encoding", network.encoding.to_json()}});
 }
 
 void export_onnx(const Network& network, const std::filesystem::path& out) {

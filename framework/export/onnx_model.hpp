@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "train/setup.hpp"
+#include "train/network.hpp"
 
 namespace netkiln {
 

@@ -7,14 +7,14 @@ namespace netkiln {
 namespace {
 
 /// A plugin's loss may have a formula of its own, which shows only in its results.
-void require_softmax(const Network& network, Index classes) {
+void require_softmax(const Head& head, Index classes) {
   std::vector<float> own(classes);
   Random(0, "export").fill_normal(0, own);
   std::vector<float> softmax = own;
-  network.loss->to_probabilities(own);
-  network.loss->Loss::to_probabilities(softmax);
+  head.loss->to_probabilities(own);
+  head.loss->Loss::to_probabilities(softmax);
   if (!std::ranges::equal(own, softmax, [](float a, float b) { return std::abs(a - b) < 1e-5F; })) {
-    const Choice<Loss>& loss = network.experiment.loss;
+    const Choice<Loss>& loss = head.choice;
     throw InputError(
         "the loss '" + loss.type() +
             "' cannot be exported: its probabilities are not the softmax of the outputs",
@@ -22,46 +22,60 @@ void require_softmax(const Network& network, Index classes) {
   }
 }
 
-void export_probabilities(OnnxGraph& graph, Index outputs) {
-  if (outputs == 1) {
+void export_probabilities(OnnxGraph& graph, const Head& head) {
+  const Index classes = head.target.targets.class_count();
+  require_softmax(head, classes);
+  if (head.positions() > 1) {
+    graph.add("Reshape", {graph.result(), graph.integers({-1, head.needed})});
+  }
+  if (head.needed == 1) {
     // The one output is the second class's score, against 0 for the first.
     graph.add("Pad", {graph.result(), graph.integers({0, 1, 0, 0})});
   }
   graph.add("Softmax", {graph.result()}, {{"axis", Index{1}}});
+  if (head.positions() > 1) {
+    graph.add("Reshape", {graph.result(), graph.integers({-1, head.positions() * classes})});
+  }
 }
 
-void apply_per_column(OnnxGraph& graph, const std::string& type,
-                      const std::vector<double>& operand) {
-  const std::vector<float> values(operand.begin(), operand.end());
-  graph.add(type, {graph.result(), graph.constant({std::ssize(values)}, values)});
+void export_own_units(OnnxGraph& graph, const TargetEncoding& target) {
+  constexpr Index onnx_double = 11;
+  if (target.is_wide()) {
+    graph.add("Cast", {graph.result()}, {{"to", onnx_double}});
+  }
+  for (const auto& [type, operand] : {std::pair{"Mul", target.scale}, {"Add", target.offset}}) {
+    const std::vector<float> values(operand.begin(), operand.end());
+    graph.add(type,
+              {graph.result(), target.is_wide() ? graph.wide_constant(operand)
+                                                : graph.constant({std::ssize(values)}, values)});
+  }
 }
 
 }  // namespace
 
-Index export_output(OnnxGraph& graph, const Network& network) {
-  const Shape& shape = network.model.output().shape;
-  if (shape.rank() == 3) {
+void export_output(OnnxGraph& graph, const Network& network, Index number) {
+  const Head& head = network.heads[number];
+  const Shape& shape = network.model.output(number).shape;
+  Index width = shape.size();
+  if (shape.is_image()) {
     graph.channels_last(graph.result());
   }
   if (shape.rank() > 1) {
     graph.add("Flatten", {graph.result()});
   }
-  const Encoding& encoding = network.encoding;
-  if (network.loss && encoding.targets.kind == TargetKind::classes) {
-    require_softmax(network, encoding.targets.class_count());
-    export_probabilities(graph, shape.size());
-    return encoding.targets.class_count();
-  }
-  if (network.loss && !network.loss->applies().empty()) {
-    // Several yes-or-no targets, each with a score of its own.
-    require_softmax(network, 2);
+  if (head.meaning == Head::Meaning::classes) {
+    export_probabilities(graph, head);
+    width = head.positions() * head.target.targets.class_count();
+  } else if (head.meaning == Head::Meaning::tags) {
+    require_softmax(head, 2);
     graph.add("Sigmoid", {graph.result()});
   }
-  if (!encoding.target_scale.empty()) {
-    apply_per_column(graph, "Mul", encoding.target_scale);
-    apply_per_column(graph, "Add", encoding.target_offset);
+  if (!head.target.scale.empty()) {
+    export_own_units(graph, head.target);
   }
-  return shape.size();
+  const std::string name = head.name().empty() ? "output" : head.name();
+  graph.add_output(network.encoding.find_input(name) < 0 ? name : name + ".output", {width},
+                   head.target.is_wide());
 }
 
 }  // namespace netkiln

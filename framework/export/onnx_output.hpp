@@ -1,12 +1,12 @@
 #pragma once
 
 #include "export/onnx_graph.hpp"
-#include "train/setup.hpp"
+#include "train/network.hpp"
 
 namespace netkiln {
 
-/// Turns the graph's result, the model's output, into a flat row of what `predict` gives: each
-/// class's probability, or numbers in the targets' own units. Returns the row's width.
-Index export_output(OnnxGraph& graph, const Network& network);
+/// Turns the graph's result, a head's layer, into an output with a flat row of what `predict`
+/// gives: each class's probability, or numbers in the targets' own units.
+void export_output(OnnxGraph& graph, const Network& network, Index number);
 
 }  // namespace netkiln

@@ -1,2 +1,1 @@
-netkiln_module(formats ZLIB::ZLIB CURL::libcurl LibArchive::LibArchive PNG::PNG PkgConfig::FORMATS
-               ${CSV_LIBRARY})
+netkiln_module(formats ZLIB::ZLIB CURL::libcurl LibArchive::LibArchive PNG::PNG PkgConfig::FORMATS)

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <map>
 
-#include "formats/messages.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
@@ -120,12 +120,12 @@ ArrayHeader read_npy_header(ByteStream& stream) {
   return header;
 }
 
-}  // namespace
-
 bool starts_like_array(std::string_view bytes) {
   return bytes.starts_with("\x93NUM") ||
          (bytes.size() >= 4 && bytes[0] == 0 && bytes[1] == 0 && idx_type(bytes[2]) != nullptr);
 }
+
+}  // namespace
 
 ArrayHeader read_array_header(ByteStream& stream) {
   const std::string magic = stream.read_up_to(4);

@@ -17,9 +17,6 @@ struct ArrayHeader {
   bool fortran_order = false;
 };
 
-/// Whether a file that starts with these bytes is NPY or IDX.
-bool starts_like_array(std::string_view bytes);
-
 /// Reads an NPY or IDX header, and checks that the stream and the memory can hold its elements.
 ArrayHeader read_array_header(ByteStream& stream);
 

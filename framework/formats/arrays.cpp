@@ -11,46 +11,18 @@
 
 #include "formats/array_header.hpp"
 #include "formats/dictionary.hpp"
-#include "formats/messages.hpp"
 #include "support/huge_pages.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
 
-/// Passes the elements to `take(bytes, count)` in pieces, in this machine's byte order.
-void read_elements(ByteStream& stream, const ArrayHeader& header,
-                   const std::function<void(const char*, Index)>& take) {
-  const Index total = header.shape.size();
-  const Index piece = std::min(total, (1 << 18) / header.element_bytes);
-  const bool swapped = header.big_endian != (std::endian::native == std::endian::big);
-  std::string bytes(piece * header.element_bytes, '\0');
-  for (Index done = 0; done < total; done += piece) {
-    const Index count = std::min(piece, total - done);
-    const Index got = stream.read(bytes.data(), count * header.element_bytes);
-    if (got < count * header.element_bytes) {
-      throw file_error(stream.name(), 0,
-                       fmt::format("the header promises {} values, but the file ends at index {}",
-                                   header.shape.text(), done + got / header.element_bytes),
-                       "it is cut short: copy or save it again");
-    }
-    for (Index at = 0; swapped && header.word_bytes > 1 && at < got; at += header.word_bytes) {
-      std::reverse(bytes.data() + at, bytes.data() + at + header.word_bytes);
-    }
-    take(bytes.data(), count);
-  }
-  // Reaching the end also makes gzip and zip check their checksums.
-  if (!stream.read_up_to(1).empty()) {
-    throw file_error(
-        stream.name(), 0,
-        "the file holds more than the " + header.shape.text() + " values of its header",
-        "save one array in each file");
-  }
-}
+constexpr Index values_in_an_array_piece = 1 << 20;
 
-/// Rewrites `values` in row-major order of `shape`, where each axis had the given stride.
+/// The values in row-major order of `shape`, where each axis had the given stride.
 template <class T>
-void restride(std::vector<T>& values, const Shape& shape, const std::vector<Index>& strides) {
-  std::vector<T> result(values.size());
+std::vector<T> restrided(const T* values, const Shape& shape, const std::vector<Index>& strides) {
+  std::vector<T> result(shape.size());
   std::vector<Index> position(shape.dims.size());
   Index from = 0;
   for (T& value : result) {
@@ -63,33 +35,30 @@ void restride(std::vector<T>& values, const Shape& shape, const std::vector<Inde
       from -= strides[axis] * std::exchange(position[axis], 0);
     }
   }
-  values = std::move(result);
+  return result;
 }
 
-/// Puts the values in row-major order, and refuses any that is not finite.
+/// `first` is the position of the first of the values in the whole array.
 template <class T>
-void settle_array(std::vector<T>& values, const ArrayHeader& header, const std::string& name) {
-  const Shape& shape = header.shape;
-  if (header.fortran_order) {
-    std::vector<Index> strides(shape.dims.size());
-    std::exclusive_scan(shape.dims.begin(), shape.dims.end(), strides.begin(), Index{1},
-                        std::multiplies());
-    restride(values, shape, strides);
+void require_finite(const std::vector<T>& values, Index first, bool allows_nan, const Shape& shape,
+                    const std::string& name) {
+  const auto bad = std::ranges::find_if(values, [allows_nan](T value) {
+    return allows_nan ? std::isinf(static_cast<float>(value))
+                      : !std::isfinite(static_cast<float>(value));
+  });
+  if (bad == values.end()) {
+    return;
   }
-  const auto bad = std::ranges::find_if(
-      values, [](T value) { return !std::isfinite(static_cast<float>(value)); });
-  if (bad != values.end()) {
-    std::string index;
-    for (Index axis = shape.rank() - 1, rest = bad - values.begin(); axis >= 0; --axis) {
-      index.insert(0, fmt::format("{}{}", axis > 0 ? ", " : "", rest % shape.dims[axis]));
-      rest /= shape.dims[axis];
-    }
-    const bool is_nan = std::isnan(static_cast<float>(*bad));
-    throw file_error(name, 0,
-                     fmt::format("the value at index [{}] is {}", index,
-                                 is_nan ? "NaN" : "infinite or too large for 32 bits"),
-                     "replace it or leave out its row; a csv table may have missing values");
+  std::string index;
+  for (Index axis = shape.rank() - 1, rest = first + (bad - values.begin()); axis >= 0; --axis) {
+    index.insert(0, fmt::format("{}{}", axis > 0 ? ", " : "", rest % shape.dims[axis]));
+    rest /= shape.dims[axis];
   }
+  const bool is_nan = std::isnan(static_cast<float>(*bad));
+  throw file_error(name, 0,
+                   fmt::format("the value at index [{}] is {}", index,
+                               is_nan ? "NaN" : "infinite or too large for 32 bits"),
+                   "replace it or leave out its row; a csv table may have missing values");
 }
 
 template <class Stored>
@@ -99,20 +68,16 @@ Stored load_element(const char* bytes) {
   return element;
 }
 
-/// Wide types skip f32, in which two large labels could become one.
-double target_number(const ElementType& type, const char* bytes) {
+bool is_wide(const ElementType& type) {
+  return type.name == "F64" || type.name == "I64" || type.name == "I32";
+}
+
+double wide_number(const ElementType& type, const char* bytes) {
   if (type.name == "F64") {
     return load_element<double>(bytes);
   }
-  if (type.name == "I64") {
-    return static_cast<double>(load_element<std::int64_t>(bytes));
-  }
-  if (type.name == "I32") {
-    return load_element<std::int32_t>(bytes);
-  }
-  float value = 0;
-  type.widen(bytes, {&value, 1});
-  return value;
+  return type.name == "I64" ? static_cast<double>(load_element<std::int64_t>(bytes))
+                            : load_element<std::int32_t>(bytes);
 }
 
 std::string target_text(const ArrayHeader& header, const char* bytes) {
@@ -136,80 +101,139 @@ Shape row_shape(const Shape& array) {
 
 }  // namespace
 
-void read_array_inputs(ByteStream& stream, Examples& examples) {
-  const ArrayHeader header = read_array_header(stream);
-  if (header.type == nullptr) {
-    throw file_error(stream.name(), 0, "the inputs are text, not numbers",
+ArrayReader::ArrayReader(std::unique_ptr<ByteStream> stream, Reading reading)
+    : stream_(std::move(stream)),
+      reading_(std::move(reading)),
+      header_(read_array_header(*stream_)),
+      row_shape_(row_shape(header_.shape)) {
+  if (header_.type == nullptr && reading_.column.role == Column::Role::input) {
+    throw file_error(name(), 0, "the inputs are text, not numbers",
                      "save them as a csv table, where text becomes categories");
   }
-  examples.source = stream.name();
-  examples.shape = row_shape(header.shape);
-  if (header.type->name == "U8") {
-    examples.bytes.reserve(header.shape.size());
-    prefer_huge_pages(examples.bytes.data(), examples.bytes.capacity());
-    read_elements(stream, header, [&examples](const char* bytes, Index count) {
-      const auto* first = reinterpret_cast<const std::uint8_t*>(bytes);
-      examples.bytes.insert(examples.bytes.end(), first, first + count);
-    });
-    settle_array(examples.bytes, header, stream.name());
-    return;
-  }
-  examples.inputs.reserve(header.shape.size());
-  read_elements(stream, header, [&](const char* bytes, Index count) {
-    examples.inputs.resize(examples.inputs.size() + count);
-    header.type->widen(bytes, std::span(examples.inputs).last(count));
-  });
-  settle_array(examples.inputs, header, stream.name());
 }
 
-void read_array_targets(ByteStream& stream, Examples& examples) {
-  const ArrayHeader header = read_array_header(stream);
-  if (header.shape[0] != examples.rows()) {
-    throw file_error(
-        stream.name(), 0,
-        fmt::format("there are targets for {}, but {} has {}", counted(header.shape[0], "row"),
-                    examples.source, counted(examples.rows(), "row")),
-        "give both arrays the same length along their first axis");
-  }
-  require_memory(8 * static_cast<double>(header.shape.size()), stream.name());
-  examples.target_width = row_shape(header.shape).size();
-  Dictionary labels;
-  read_elements(stream, header, [&](const char* bytes, Index count) {
-    for (; count > 0; --count, bytes += header.element_bytes) {
-      examples.targets.push_back(header.type != nullptr
-                                     ? target_number(*header.type, bytes)
-                                     : static_cast<double>(labels.add(target_text(header, bytes))));
+template <class T>
+Cells ArrayReader::read_values(Index rows,
+                               const std::function<void(const char*, std::span<T>)>& convert) {
+  const Index first = rows_read_ * row_shape_.size();
+  const Index total = rows * row_shape_.size();
+  const Index piece = std::clamp<Index>((1 << 18) / header_.element_bytes, 1, total);
+  const bool swapped = header_.big_endian != (std::endian::native == std::endian::big);
+  require_memory(static_cast<double>(total) * sizeof(T), name());
+  std::vector<T> values;
+  values.reserve(total);
+  prefer_huge_pages(values.data(), total * sizeof(T));
+  std::string bytes(piece * header_.element_bytes, '\0');
+  for (Index done = 0; done < total; done += piece) {
+    const Index count = std::min(piece, total - done);
+    const Index got = stream_->read(bytes.data(), count * header_.element_bytes);
+    if (got < count * header_.element_bytes) {
+      throw file_error(
+          name(), 0,
+          fmt::format("the header promises {} values, but the file ends at index {}",
+                      header_.shape.text(), first + done + got / header_.element_bytes),
+          "it is cut short: copy or save it again");
     }
-  });
-  examples.labels = labels.texts();
-  settle_array(examples.targets, header, stream.name());
-}
-
-Examples read_arrays(const std::string& inputs, const std::string& targets) {
-  Examples examples;
-  FileStream input_stream(inputs);
-  read_array_inputs(input_stream, examples);
-  if (!targets.empty()) {
-    FileStream target_stream(targets);
-    read_array_targets(target_stream, examples);
+    for (Index at = 0; swapped && header_.word_bytes > 1 && at < got; at += header_.word_bytes) {
+      std::reverse(bytes.data() + at, bytes.data() + at + header_.word_bytes);
+    }
+    values.resize(done + count);
+    convert(bytes.data(), std::span(values).last(count));
   }
-  return examples;
+  rows_read_ += rows;
+  // Reaching the end also makes gzip and zip check their checksums.
+  if (rows_read_ == header_.shape[0] && !stream_->read_up_to(1).empty()) {
+    throw file_error(
+        name(), 0, "the file holds more than the " + header_.shape.text() + " values of its header",
+        "save one array in each file");
+  }
+  if (header_.fortran_order) {
+    const std::vector<Index>& dims = header_.shape.dims;
+    std::vector<Index> strides(dims.size());
+    std::exclusive_scan(dims.begin(), dims.end(), strides.begin(), Index{1}, std::multiplies());
+    values = restrided(values.data(), header_.shape, strides);
+  }
+  if constexpr (std::is_floating_point_v<T>) {
+    require_finite(values, first, reading_.allows_missing, header_.shape, name());
+  }
+  return Cells::of(std::move(values), row_shape_.size());
 }
 
-void move_channels_last(Examples& examples) {
-  const Shape old = examples.shape;
-  const Shape all{examples.rows(), old[1], old[2], old[0]};
-  const std::vector<Index> strides{old.size(), old[2], 1, old[1] * old[2]};
-  restride(examples.inputs, all, strides);
-  restride(examples.bytes, all, strides);
-  examples.shape = row_shape(all);
+Column ArrayReader::next(Index rows) {
+  Column column = reading_.column;
+  column.kind = header_.type == nullptr ? Column::Kind::text : Column::Kind::array;
+  column.shape = row_shape_;
+  const Index size = header_.element_bytes;
+  if (header_.type == nullptr) {
+    Dictionary labels;
+    column.cells = read_values<float>(rows, [&](const char* bytes, std::span<float> values) {
+      for (Index i = 0; i < std::ssize(values); ++i) {
+        values[i] = static_cast<float>(labels.add(target_text(header_, bytes + i * size)));
+      }
+    });
+    column.texts = labels.texts();
+  } else if (header_.type->name == "U8") {
+    column.cells =
+        read_values<std::uint8_t>(rows, [](const char* bytes, std::span<std::uint8_t> values) {
+          std::memcpy(values.data(), bytes, values.size());
+        });
+  } else if (reading_.keeps_digits && is_wide(*header_.type)) {
+    column.cells = read_values<double>(rows, [&](const char* bytes, std::span<double> values) {
+      for (Index i = 0; i < std::ssize(values); ++i) {
+        values[i] = wide_number(*header_.type, bytes + i * size);
+      }
+    });
+  } else {
+    column.cells = read_values<float>(rows, header_.type->widen);
+  }
+  return column;
 }
 
-void make_table(Examples& examples) {
-  examples.inputs.insert(examples.inputs.end(), examples.bytes.begin(), examples.bytes.end());
-  examples.bytes = std::vector<std::uint8_t>();
-  for (Index column = 1; column <= examples.shape.size(); ++column) {
-    examples.columns.push_back({fmt::format("column_{}", column)});
+RawRows read_array_set(std::vector<ArrayReader> arrays, const NewRows* new_rows) {
+  const Index rows = arrays[0].header().shape[0];
+  Index values = 0;
+  bool is_cut = new_rows != nullptr && new_rows->take;
+  for (const ArrayReader& array : arrays) {
+    const Shape& shape = array.header().shape;
+    if (shape[0] != rows) {
+      throw file_error(array.name(), 0,
+                       fmt::format("this array has {}, but {} has {}", counted(shape[0], "row"),
+                                   arrays[0].name(), counted(rows, "row")),
+                       "give all arrays the same length along their first axis");
+    }
+    values += shape.size() / rows;
+    // One large picture may come without an axis for rows.
+    is_cut = is_cut && !array.header().fortran_order &&
+             shape.size() != new_rows->like.columns[0].shape.size();
+  }
+  const Index piece = is_cut ? values_in_an_array_piece / values + 1 : rows;
+  for (Index done = 0; done < rows; done += piece) {
+    RawRows set{std::min(piece, rows - done), {}, arrays[0].name()};
+    for (ArrayReader& array : arrays) {
+      set.columns.push_back(array.next(set.count));
+    }
+    if (!is_cut) {
+      return set;
+    }
+    new_rows->take(std::move(set));
+  }
+  return {};
+}
+
+void move_channels_last(Column& column, Index rows) {
+  const Shape old = column.shape;
+  const Shape all{rows, old[1], old[2], old[0]};
+  const std::vector<Index> strides{column.cells.stride, old[2], 1, old[1] * old[2]};
+  column.shape = row_shape(all);
+  column.cells = column.cells.visit(
+      [&](const auto* values) { return Cells::of(restrided(values, all, strides), old.size()); });
+}
+
+void move_targets_channels_last(RawRows& rows) {
+  for (Column& column : rows.columns) {
+    if (column.role == Column::Role::target && column.shape.rank() == 3) {
+      move_channels_last(column, rows.count);
+    }
   }
 }
 

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "formats/messages.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 

@@ -5,12 +5,6 @@
 
 namespace netkiln {
 
-enum class FileKind { table, array, npz, picture, folder };
-
-/// By the file's first bytes, whatever its name. Throws InputError if it cannot be read, or has a
-/// known format that netkiln does not read.
-FileKind file_kind(const std::string& path);
-
 /// Throws an InputError that names the format and the remedy if the file has a known format, none
 /// of which is a text table.
 void require_text_table(const std::string& path);

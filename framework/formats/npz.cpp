@@ -5,8 +5,8 @@
 #include <filesystem>
 
 #include "formats/arrays.hpp"
-#include "formats/messages.hpp"
 #include "formats/spelling.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
@@ -65,81 +65,120 @@ class NpzStream : public ByteStream {
 
 class NpzFile {
  public:
-  explicit NpzFile(std::string path) : path_(std::move(path)) {
+  NpzFile(std::string path, const ArrayNames& wanted, const ArrayRequest& request)
+      : path_(std::move(path)), wanted_(wanted), request_(request) {
     NpzStream stream(path_, "");
     while (const auto name = stream.next()) {
       names_.push_back(*name);
     }
   }
 
-  const std::vector<std::string>& names() const { return names_; }
-
-  /// The first of the sets whose `x<suffix>` exists, or no rows.
-  Examples read_set(const std::vector<std::string>& suffixes, bool needs_targets) const {
-    for (const std::string& suffix : suffixes) {
-      const std::string inputs = spelled('x' + suffix);
-      const std::string targets = spelled('y' + suffix);
-      if (inputs.empty() != targets.empty() && needs_targets) {
-        throw lacks((inputs.empty() ? 'x' : 'y') + suffix);
+  /// The set with the first of these endings that its first input has, or no rows.
+  RawRows read_set(const std::vector<std::string>& endings, bool with_targets) const {
+    const std::vector<std::string> inputs =
+        wanted_.inputs.empty() ? std::vector<std::string>{"x"} : wanted_.inputs;
+    for (const std::string& ending : endings) {
+      if (spelled(inputs[0] + ending).empty() &&
+          spelled((wanted_.targets.empty() ? "y" : wanted_.targets[0]) + ending).empty()) {
+        continue;
       }
-      if (!inputs.empty()) {
-        return read(inputs, targets);
+      std::vector<ArrayReader> arrays;
+      for (const std::string& name : inputs) {
+        const Column column =
+            wanted_.inputs.empty() ? Column() : Column{.name = name, .field = name};
+        arrays.push_back(open(name + ending, {column, request_.keeps_digits}));
       }
+      if (with_targets) {
+        add_targets(ending, arrays);
+      }
+      return read_array_set(std::move(arrays), request_.data.new_rows);
     }
     return {};
   }
 
-  Examples read(const std::string& inputs, const std::string& targets) const {
-    Examples examples;
-    NpzStream input_stream(path_, inputs);
-    read_array_inputs(input_stream, examples);
-    if (!targets.empty()) {
-      NpzStream target_stream(path_, targets);
-      read_array_targets(target_stream, examples);
+  /// The rows to predict or to measure.
+  RawRows read_any_set(bool with_targets) const {
+    if (names_.size() == 1 && wanted_.inputs.size() <= 1) {
+      std::vector<ArrayReader> arrays;
+      arrays.push_back(open(names_[0], {{}, request_.keeps_digits}));
+      return read_array_set(std::move(arrays), request_.data.new_rows);
     }
-    return examples;
+    const std::vector<std::string> endings{"", "_test", "_val", "_train"};
+    if (std::ranges::all_of(
+            endings, [this](auto& ending) { return spelled(first_input() + ending).empty(); })) {
+      throw lacks(first_input() + "_test");
+    }
+    return read_set(endings, with_targets);
   }
 
+  std::string first_input() const { return wanted_.inputs.empty() ? "x" : wanted_.inputs[0]; }
+
   InputError lacks(const std::string& name) const {
-    return file_error(path_, 0, "there is no array '" + name + "' among " + some_of(names_, 8),
-                      "name the arrays: numpy.savez(file, x_train=…, y_train=…)");
+    return file_error(path_, 0,
+                      "there is no array " + in_quotes(name) + " among " + some_of(names_, 8),
+                      wanted_.inputs.empty() && wanted_.targets.empty()
+                          ? "name the arrays: numpy.savez(file, x_train=…, y_train=…), or list "
+                            "their names in the dataset's 'inputs' and 'targets'"
+                          : "save each of 'inputs' and 'targets' with _train after its name, and "
+                            "likewise with _val and _test");
   }
 
  private:
+  void add_targets(const std::string& ending, std::vector<ArrayReader>& arrays) const {
+    for (const std::string& name : wanted_.targets) {
+      arrays.push_back(
+          open(name + ending,
+               {{.name = name, .role = Column::Role::target}, true, wanted_.targets.size() > 1}));
+    }
+    // A model may learn its own input, and then needs no y. It has a name only if a head uses that.
+    const auto& asked = request_.data.targets;
+    if (wanted_.targets.empty() && !spelled('y' + ending).empty()) {
+      const bool is_named =
+          std::ranges::count(asked, "y", &Entries<TargetKind>::value_type::first) > 0;
+      arrays.push_back(
+          open('y' + ending, {{.name = is_named ? "y" : "", .role = Column::Role::target}, true}));
+    } else if (wanted_.targets.empty() && request_.data.needs_targets) {
+      throw lacks('y' + ending);
+    }
+  }
+
+  ArrayReader open(const std::string& name, const ArrayReader::Reading& reading) const {
+    if (spelled(name).empty()) {
+      throw lacks(name);
+    }
+    return {std::make_unique<NpzStream>(path_, spelled(name)), reading};
+  }
+
   std::string spelled(const std::string& name) const {
-    const auto found = std::ranges::find(names_, name_key(name), name_key);
+    auto found = std::ranges::find(names_, name);
+    found = found != names_.end() ? found : std::ranges::find(names_, name_key(name), name_key);
     return found == names_.end() ? "" : *found;
   }
 
   std::string path_;
+  const ArrayNames& wanted_;
+  const ArrayRequest& request_;
   std::vector<std::string> names_;
 };
 
 }  // namespace
 
-Data read_npz(const std::string& path, const std::string& test_path) {
-  const NpzFile file(path);
-  Data data{.train = file.read_set({"_train", ""}, true)};
-  if (data.train.rows() == 0) {
-    throw file.lacks("x_train");
+RawData read_npz(const std::string& path, const std::string& test_path, const ArrayNames& names,
+                 const ArrayRequest& request) {
+  const NpzFile file(path, names, request);
+  RawData data;
+  if (const NewRows* wanted = request.data.new_rows) {
+    data.train = file.read_any_set(wanted->with_targets);
+    return data;
+  }
+  data.train = file.read_set({"_train", ""}, true);
+  if (data.train.count == 0) {
+    throw file.lacks(file.first_input() + "_train");
   }
   data.validation = file.read_set({"_val", "_valid", "_validation"}, true);
-  data.test = test_path.empty() ? file.read_set({"_test"}, true) : read_npz_rows(test_path);
-  if (data.test.rows() > 0 && data.test.targets.empty()) {
-    throw NpzFile(test_path).lacks("y_test");
-  }
+  data.test = test_path.empty() ? file.read_set({"_test"}, true)
+                                : NpzFile(test_path, names, request).read_any_set(true);
   return data;
-}
-
-Examples read_npz_rows(const std::string& path) {
-  const NpzFile file(path);
-  Examples examples = file.names().size() == 1
-                          ? file.read(file.names()[0], "")
-                          : file.read_set({"", "_test", "_val", "_train"}, false);
-  if (examples.rows() == 0) {
-    throw file.lacks("x_test");
-  }
-  return examples;
 }
 
 }  // namespace netkiln

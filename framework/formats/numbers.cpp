@@ -66,7 +66,7 @@ std::optional<double> written_number(std::string_view text, bool decimal_comma) 
   const std::string plain = folded(text);
   std::string_view rest = plain;
   bool negative = remove_minus(rest);
-  for (const std::string_view symbol : {"$", "€", "£", "¥", "%"}) {
+  for (const std::string_view symbol : number_symbols) {
     if (remove_prefix(rest, symbol) || remove_suffix(rest, symbol)) {
       negative = negative || remove_minus(rest);
       break;
@@ -79,6 +79,11 @@ std::optional<double> written_number(std::string_view text, bool decimal_comma) 
   std::ranges::replace(digits, ',', '.');
   const std::optional<double> number = plain_number(digits);
   return number && negative ? -*number : number;
+}
+
+std::optional<double> written_number_either_way(std::string_view text) {
+  const std::optional<double> with_point = written_number(text, false);
+  return with_point ? with_point : written_number(text, true);
 }
 
 }  // namespace netkiln

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -22,7 +23,11 @@ inline std::optional<double> plain_number(std::string_view text) {
   return std::nullopt;
 }
 
+inline constexpr std::array<std::string_view, 6> number_symbols{"$", "€", "£", "¥", "₹", "%"};
+
 /// Also as people write it: 1,234.5, $12, 45%, (3.5), or with a typographic minus sign.
 std::optional<double> written_number(std::string_view text, bool decimal_comma);
+/// With a decimal point if that fits, and otherwise with a comma.
+std::optional<double> written_number_either_way(std::string_view text);
 
 }  // namespace netkiln

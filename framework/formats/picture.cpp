@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "formats/file_kind.hpp"
-#include "formats/messages.hpp"
 #include "formats/pictures/decoders.hpp"
 #include "support/files.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {

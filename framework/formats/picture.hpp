@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <netkiln/picture_levels.hpp>
 #include <netkiln/shape.hpp>
 #include <string>
 #include <vector>
+
+#include "formats/pictures/picture_levels.hpp"
 
 namespace netkiln {
 

@@ -7,11 +7,11 @@
 
 #include "formats/array_header.hpp"
 #include "formats/download.hpp"
-#include "formats/messages.hpp"
 #include "formats/parallel_tasks.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
 #include "support/huge_pages.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
@@ -117,6 +117,7 @@ Examples labelled_images(VerifiedArray images, const VerifiedArray& labels, std:
   return {.shape = {images.shape[1], images.shape[2], 1},
           .bytes = std::move(images.bytes),
           .targets = {labels.bytes.begin(), labels.bytes.end()},
+          .labels = {"0", "1", "2", "3", "4", "5", "6", "7", "8", "9"},
           .source = std::move(source)};
 }
 

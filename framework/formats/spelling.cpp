@@ -69,7 +69,7 @@ std::string folded(std::string_view text) {
 std::string name_key(std::string_view name) {
   std::string key = folded(name);
   std::erase_if(key,
-                [](char c) { return std::string_view(" _-.()[]").find(c) != std::string::npos; });
+                [](char c) { return std::string_view(" _-.()[]#").find(c) != std::string::npos; });
   return key;
 }
 

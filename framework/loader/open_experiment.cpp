@@ -44,9 +44,4 @@ Experiment open_experiment(const Value& tree, const LoadOptions& options) {
   return check_experiment(tree, registry);
 }
 
-Experiment open_experiment(const std::filesystem::path& file,
-                           const std::vector<std::string>& overrides, const LoadOptions& options) {
-  return open_experiment(read_experiment(file, overrides), options);
-}
-
 }  // namespace netkiln

@@ -20,8 +20,5 @@ std::shared_ptr<Registry> open_registry(const std::vector<std::string>& plugin_f
 
 /// Loads the tree's plugins into a registry with the built-ins, and checks the tree against it.
 Experiment open_experiment(const Value& tree, const LoadOptions& options = {});
-Experiment open_experiment(const std::filesystem::path& file,
-                           const std::vector<std::string>& overrides,
-                           const LoadOptions& options = {});
 
 }  // namespace netkiln

@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
-#include "formats/messages.hpp"
+#include "support/messages.hpp"
 #include "support/text.hpp"
 
 namespace netkiln {
@@ -26,7 +27,9 @@ ClassReport::ClassReport(const std::vector<std::string>& classes) : names_(class
 
 void ClassReport::add(const Predictions& batch) {
   for (Index row = 0; !names_.empty() && row < batch.rows(); ++row) {
-    ++counts_[{batch.true_class(row), batch.predicted_class(row)}];
+    if (!std::isnan(batch.targets[row])) {
+      ++counts_[{batch.true_class(row), batch.predicted_class(row)}];
+    }
   }
 }
 

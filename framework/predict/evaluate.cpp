@@ -2,33 +2,84 @@
 
 #include <fmt/format.h>
 
+#include <netkiln/host.hpp>
 #include <nlohmann/json.hpp>
 
 #include "archive/records.hpp"
 #include "archive/restore.hpp"
-#include "formats/messages.hpp"
 #include "predict/class_report.hpp"
+#include "support/hash.hpp"
+#include "support/messages.hpp"
 #include "support/text.hpp"
-#include "train/evaluation.hpp"
+#include "train/baseline.hpp"
 
 namespace netkiln {
 namespace {
 
-using NamedSplit = std::pair<std::string, std::shared_ptr<const Split>>;
+struct MeasuredRows {
+  std::string name;
+  std::shared_ptr<const Split> rows;
+  /// Those that the baseline is taken from.
+  std::shared_ptr<const Split> known;
+};
 
-NamedSplit choose_split(const PreparedData& data, const std::string& name) {
+MeasuredRows choose_split(const PreparedData& data, const std::string& name) {
   std::vector<std::string> present;
-  for (const NamedSplit& split :
-       {NamedSplit{"test", data.test}, NamedSplit{"validation", data.validation},
-        NamedSplit{"train", data.train}}) {
-    if (split.second && (name.empty() || name == split.first)) {
-      return {"the " + split.first + " split", split.second};
+  for (const auto& [own, split] : data.splits) {
+    const bool is_last =
+        own == (data.find("test") != nullptr
+                    ? "test"
+                    : (data.find("validation") != nullptr ? "validation" : "train"));
+    if (name.empty() ? is_last : name == own) {
+      for (const Diagnostic& warning : data.warnings) {
+        if (warning.option == own) {
+          warn(warning.message + (data.find(own + "_unseen") != nullptr
+                                      ? "; --split " + own + "_unseen measures the others"
+                                      : ""));
+        }
+      }
+      return {"the " + own + " split", split, data.splits.front().second};
     }
-    if (split.second) {
-      present.push_back(split.first);
-    }
+    present.insert(present.begin(), own);
   }
   throw InputError("this run has no split " + in_quotes(name), suggest(name, present));
+}
+
+MeasuredRows read_measured_rows(const Run& run, const Predictor& predictor,
+                                const InputFile& input) {
+  NewRowEncoder encoder(predictor, true);
+  std::shared_ptr<const Split> rows;
+  read_new_rows(predictor, input, true, false,
+                [&](const RawRows& raw) { rows = encoder.encode(raw, true).split; });
+  if (!rows) {
+    throw file_error(input.path, 0, "there are no rows to measure");
+  }
+  std::ranges::for_each(encoder.warnings(), warn);
+  const std::vector<RecordedFile>& data = run.info().provenance.data;
+  if (!data.empty() && input.path != "-" && data[0].sha256 == sha256_of_path(input.path) &&
+      !input.path.ends_with(".npz")) {
+    warn(
+        "the model was trained on rows of this very file, so the figures are too good; leave out "
+        "--input to measure the rows that were held out");
+  }
+  return {input.path == "-" ? "standard input" : input.path, rows, rows};
+}
+
+std::string figure_table(const Network& network, const Measurement& model, Baseline& baseline) {
+  const Measurement constant = baseline.take();
+  std::vector<std::vector<std::string>> lines{{"", "model", "baseline"}};
+  for (std::size_t i = 0; i < model.values.size(); ++i) {
+    lines.push_back({model.values[i].first, fmt::format("{:.6g}", model.values[i].second),
+                     fmt::format("{:.6g}", constant.values[i].second)});
+  }
+  std::string text = format_table(lines, "lll");
+  text += baseline.description().empty()
+              ? ""
+              : "the baseline always answers " + baseline.description() + '\n';
+  for (const std::string& line : describe_positive_classes(network)) {
+    text += line + '\n';
+  }
+  return text;
 }
 
 std::string measurement_json(const Measurement& measurement) {
@@ -50,24 +101,37 @@ std::string evaluate(const EvaluateRequest& request) {
     throw InputError("--targets and settings describe a file to read", "add --input FILE");
   }
   const Run run(request.run);
-  const Network network = run_network(run, request.loading);
-  const NamedSplit rows =
+  const Experiment experiment = run_experiment(run, request.loading);
+  const Predictor predictor{run_network(run, experiment), experiment.dataset};
+  const Network& network = predictor.network;
+  const MeasuredRows rows =
       input.path.empty()
-          ? choose_split(run_data(run, network.experiment, request.data_folder), request.split)
-          : NamedSplit{input.path, encode_input(read_input(input, network, true), network)};
-  ClassReport classes(network.encoding.targets.classes);
-  const Measurement measurement = Evaluator(network).measure(
-      *rows.second,
-      [&classes](Index /*first_row*/, const Predictions& batch) { classes.add(batch); });
+          ? choose_split(run_data(run, experiment, request.data_folder), request.split)
+          : read_measured_rows(run, predictor, input);
+  Baseline baseline(network, *rows.known);
+  std::vector<ClassReport> classes;
+  for (const Head& head : network.heads) {
+    classes.emplace_back(head.target.targets.classes);
+  }
+  const Measurement measurement =
+      Evaluator(network).measure(*rows.rows, [&](const Answers& answers) {
+        baseline.add(answers);
+        for (std::size_t head = 0; head < classes.size(); ++head) {
+          classes[head].add(answers.heads[head]);
+        }
+      });
+  std::ranges::for_each(baseline.warnings(rows.name == "the train split"), warn);
   if (request.as_json) {
     return measurement_json(measurement);
   }
-  std::vector<std::vector<std::string>> lines;
-  for (const auto& [name, value] : measurement.values) {
-    lines.push_back({name, fmt::format("{:.6g}", value)});
+  std::string text = fmt::format("{} of {}\n\n{}", counted(measurement.rows, "row"), rows.name,
+                                 figure_table(network, measurement, baseline));
+  for (std::size_t head = 0; head < classes.size(); ++head) {
+    const std::string& name = network.heads[head].name();
+    const std::string report = classes[head].text();
+    text += (name.empty() || report.empty() ? "" : "\nthe head " + in_quotes(name) + ':') + report;
   }
-  return fmt::format("{} of {}\n\n{}{}", counted(measurement.rows, "row"), rows.first,
-                     format_table(lines, "ll"), classes.text());
+  return text;
 }
 
 }  // namespace netkiln

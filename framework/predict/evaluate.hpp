@@ -3,7 +3,7 @@
 #include <string>
 
 #include "loader/open_experiment.hpp"
-#include "predict/input_rows.hpp"
+#include "predict/predictor.hpp"
 
 namespace netkiln {
 

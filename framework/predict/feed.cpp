@@ -1,16 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "config/yaml.hpp"
-#include "data/dataset_settings.hpp"
-#include "data/input_encoding.hpp"
-#include "formats/messages.hpp"
-#include "formats/numbers.hpp"
 #include "formats/spelling.hpp"
-#include "formats/table/cells.hpp"
-#include "predict/input_rows.hpp"
+#include "predict/predictor.hpp"
+#include "support/files.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
@@ -49,48 +45,50 @@ std::vector<std::optional<std::string>> match_feed(const std::vector<std::string
   return values;
 }
 
-float fed_cell(std::string_view cell, Column& column, const TableOptions& options) {
-  const bool is_text = column.kind == Column::Kind::text;
-  if (std::ranges::count(options.missing, cell) > 0 ||
-      (is_text ? is_missing_text(cell) : is_missing_number(cell))) {
-    return NAN;
-  }
-  if (is_text) {
-    column.texts = {canonical_text(cell)};
-    return 0;
-  }
-  const bool is_date = column.kind == Column::Kind::date;
-  const std::optional<double> value =
-      is_date ? written_date(cell, options.dates != "month_first") : plain_number(cell);
-  if (!value || (is_date && options.dates.empty() && value != written_date(cell, false))) {
-    throw InputError(
-        fmt::format("{} needs a {}, not {}", in_quotes(column.name), is_date ? "date" : "number",
-                    in_quotes(cell)),
-        fmt::format("write it like {}, or NA if it is missing", is_date ? "2024-01-31" : "1234.5"));
-  }
-  return static_cast<float>(*value);
-}
-
-Examples feed_table(const std::vector<std::string>& feed, const Network& network) {
-  const InputEncoding& inputs = *network.encoding.inputs;
-  Examples examples{.shape = {std::ssize(inputs.columns)}, .id_name = inputs.id_name};
+/// The values are read as a table of one row, so that they mean what a file's would.
+RawRows feed_table(const Predictor& predictor, const std::vector<std::string>& feed,
+                   bool with_targets) {
+  const RawRows like = predictor.network.encoding.new_rows(with_targets).like;
   std::vector<std::string> names;
-  for (const ColumnEncoding& column : inputs.columns) {
-    examples.columns.push_back({column.name, column.kind});
+  Index needed = 0;
+  for (const Column& column : like.columns) {
     names.push_back(column.name);
+    needed +=
+        column.role == Column::Role::input || (with_targets && column.role == Column::Role::target)
+            ? 1
+            : 0;
   }
-  names.push_back(inputs.id_name);
-  names.insert(names.end(), inputs.file_columns.begin(), inputs.file_columns.end());
-  const auto values = match_feed(feed, names, examples.shape[0]);
-  const TableOptions options = table_options(network.experiment.dataset);
-  for (std::size_t i = 0; i < examples.columns.size(); ++i) {
-    examples.inputs.push_back(
-        fed_cell(trimmed(values[i].value_or("")), examples.columns[i], options));
+  names.insert(names.end(), like.file_columns.begin(), like.file_columns.end());
+  const auto values = match_feed(feed, names, needed);
+  const auto cell = [](std::string text) {
+    replace_every(text, "\"", "\"\"");
+    return '"' + text + "\",";
+  };
+  std::string header;
+  std::string row;
+  for (std::size_t i = 0; i < like.columns.size(); ++i) {
+    if (const std::optional<std::string>& value = values[i]) {
+      header += cell(names[i]);
+      row += cell(trimmed(*value).empty() && like.columns[i].role != Column::Role::id ? "NaN"
+                                                                                      : *value);
+    }
   }
-  if (const auto& id = values[examples.columns.size()]) {
-    examples.ids = {*id};
+  const TemporaryFolder folder;
+  write_file(folder.path() / "--feed", header + '\n' + row + '\n');
+  RawRows rows;
+  try {
+    read_new_rows(predictor,
+                  {folder.path() / "--feed",
+                   "",
+                   {"dataset.header=true", "dataset.separator=','", "dataset.decimal=point"}},
+                  with_targets, false, [&rows](RawRows read) { rows = std::move(read); });
+  } catch (const InputError& error) {
+    throw InputError(
+        error.diagnostics()[0].message,
+        "write numbers like 1234.5, dates like 2024-01-31, and NA for what is missing");
   }
-  return examples;
+  rows.source = "--feed";
+  return rows;
 }
 
 void append_fed_numbers(const Value& value, const Registry& registry, std::vector<float>& numbers) {
@@ -120,9 +118,11 @@ std::vector<float> fed_rows(const Node& input, const std::string& text, const Re
 
 }  // namespace
 
-Examples read_feed(const std::vector<std::string>& feed, const Network& network) {
-  if (!network.encoding.inputs->columns.empty()) {
-    return feed_table(feed, network);
+RawRows read_feed(const Predictor& predictor, const std::vector<std::string>& feed,
+                  bool with_targets) {
+  const Network& network = predictor.network;
+  if (!std::ranges::all_of(network.encoding.inputs, &InputEncoding::is_array)) {
+    return feed_table(predictor, feed, with_targets);
   }
   const std::span inputs(network.model.nodes().data(), network.model.input_count());
   std::vector<std::string> names(inputs.size());
@@ -131,7 +131,7 @@ Examples read_feed(const std::vector<std::string>& feed, const Network& network)
   std::vector<std::vector<float>> values;
   Index rows = 0;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    values.push_back(fed_rows(inputs[i], texts[i].value_or(""), *network.experiment.registry));
+    values.push_back(fed_rows(inputs[i], texts[i].value_or(""), *network.registry));
     const Index own = std::ssize(values[i]) / inputs[i].shape.size();
     if (i > 0 && own != rows) {
       throw InputError(fmt::format("{} is fed {}, but {} is fed {}", in_quotes(names[i]),
@@ -140,15 +140,20 @@ Examples read_feed(const std::vector<std::string>& feed, const Network& network)
     }
     rows = own;
   }
-  Examples examples{.shape = network.encoding.input_shape};
-  for (Index row = 0; row < rows; ++row) {
-    for (const std::vector<float>& numbers : values) {
-      const Index size = std::ssize(numbers) / rows;
-      examples.inputs.insert(examples.inputs.end(), numbers.begin() + row * size,
-                             numbers.begin() + (row + 1) * size);
+  RawRows raw{rows, {}, "--feed"};
+  for (Index source = 0; source < std::ssize(network.encoding.inputs); ++source) {
+    Column& column = raw.columns.emplace_back(network.encoding.inputs[source].columns[0]->column());
+    const Index width = column.shape.size();
+    std::vector<float> joined(rows * width);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const Index size = inputs[i].shape.size();
+      for (Index row = 0; row < rows && network.sources[i].input == source; ++row) {
+        std::copy_n(&values[i][row * size], size, &joined[row * width + network.sources[i].first]);
+      }
     }
+    column.cells = Cells::of(std::move(joined), width);
   }
-  return examples;
+  return raw;
 }
 
 }  // namespace netkiln

@@ -2,131 +2,135 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <iostream>
 
+#include "archive/experiment_file.hpp"
 #include "archive/restore.hpp"
-#include "data/input_encoding.hpp"
 #include "formats/byte_stream.hpp"
-#include "formats/messages.hpp"
 #include "formats/spelling.hpp"
+#include "predict/answer_writer.hpp"
 #include "support/console.hpp"
-#include "support/files.hpp"
-#include "train/evaluation.hpp"
+#include "support/descriptor.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string prediction_header(const Network& network) {
-  const Targets& targets = network.encoding.targets;
-  if (network.loss && targets.kind == TargetKind::classes) {
-    std::string header = "prediction";
-    for (const std::string& name : targets.classes) {
-      header += ',' + csv_cell("p_" + name);
-    }
-    return header;
+std::unique_ptr<AnswerWriter> writer_for(const fs::path& out, const Network& network,
+                                         const AnswerTable& table) {
+  const std::string ending = folded(out.extension().string());
+  if (ending == ".npy" || ending == ".png") {
+    return (ending == ".npy" ? npy_writer : png_writer)(network, table);
   }
-  const std::string stem = network.loss ? "prediction" : network.model.output_name();
-  const Index width = network.model.output().shape.size();
-  const auto& names = network.encoding.inputs->target_names;
-  std::string header;
-  for (Index i = 0; i < width; ++i) {
-    const std::string ending = std::ssize(names) == width ? names[i] : std::to_string(i + 1);
-    header += (i > 0 ? "," : "") + csv_cell(width > 1 ? fmt::format("{}_{}", stem, ending) : stem);
-  }
-  return header;
-}
-
-void append_prediction(const Network& network, const Predictions& batch, Index row,
-                       std::string& text) {
-  const Targets& targets = network.encoding.targets;
-  std::vector<float> values(batch.outputs.row(row).begin(), batch.outputs.row(row).end());
-  if (network.loss && targets.kind == TargetKind::classes) {
-    text += csv_cell(targets.classes[batch.predicted_class(row)]) + ',';
-    network.loss->to_probabilities(values);
-  } else if (network.loss && !network.loss->applies().empty()) {
-    // Several yes-or-no targets, each with a score of its own.
-    for (float& value : values) {
-      std::array scores{0.0F, value};
-      network.loss->to_probabilities(scores);
-      value = scores[1];
+  for (const char* other :
+       {".npz", ".jpg",  ".jpeg",        ".tif",     ".tiff",    ".bmp",   ".webp",
+        ".gif", ".svg",  ".pdf",         ".html",    ".json",    ".jsonl", ".tsv",
+        ".xls", ".xlsx", ".ods",         ".parquet", ".feather", ".h5",    ".pkl",
+        ".pt",  ".mat",  ".safetensors", ".onnx",    ".yaml",    ".gz",    ".zip"}) {
+    if (ending == other) {
+      throw InputError(fmt::format("predict cannot write {} files", ending),
+                       "give --out a name that ends in .csv, .npy or .png");
     }
   }
-  for (const float value : values) {
-    text += fmt::format("{},", value);
-  }
-  text.back() = '\n';
+  return csv_writer(network, table);
 }
 
-std::string predictions_as_csv(const Network& network, Examples examples) {
-  const std::vector<std::string> ids = std::exchange(examples.ids, {});
-  std::string text =
-      (ids.empty() ? "" : csv_cell(examples.id_name) + ',') + prediction_header(network) + '\n';
-  Evaluator(network).predict(*encode_input(std::move(examples), network),
-                             [&](Index first, const Predictions& batch) {
-                               for (Index row = 0; row < batch.rows(); ++row) {
-                                 text += ids.empty() ? "" : csv_cell(ids[first + row]) + ',';
-                                 append_prediction(network, batch, row, text);
-                               }
-                             });
-  return text;
-}
-
-/// Only earlier predictions are replaced, so that a slip cannot destroy data.
-void require_replaceable(const PredictRequest& request, const Network& network) {
+/// Only earlier answers are replaced, so that a slip cannot destroy data.
+void require_replaceable(const PredictRequest& request, const AnswerWriter& writer) {
   std::error_code absent;
-  if (!fs::is_regular_file(request.out, absent) || fs::file_size(request.out) == 0) {
-    return;
-  }
-  const std::string header = prediction_header(network);
-  const std::string start = FileStream(request.out).read_up_to(4096);
-  const std::string names = ',' + start.substr(0, start.find('\n'));
-  if (fs::equivalent(request.out, request.input.path, absent) ||
-      names.find(',' + header.substr(0, header.find(','))) == std::string::npos) {
+  if (fs::is_regular_file(request.out, absent) && fs::file_size(request.out) > 0 &&
+      (fs::equivalent(request.out, request.input.path, absent) ||
+       !writer.wrote(FileStream(request.out).read_up_to(1 << 16)))) {
     throw InputError(fmt::format("'{}' exists, and does not hold earlier predictions", request.out),
                      "give --out another name, or delete the file");
   }
 }
 
-void predict_with(Network network, const PredictRequest& request) {
-  if (!network.encoding.inputs) {
-    network.encoding.inputs = std::make_shared<const InputEncoding>();
+/// Returns how many rows there were.
+Index write_answers(const Predictor& predictor, const PredictRequest& request, AnswerTable& table,
+                    AnswerWriter& writer, const AnswerWriter::Sink& write) {
+  Evaluator evaluator(predictor.network);
+  NewRowEncoder encoder(predictor, request.with_losses);
+  Index count = 0;
+  const auto answer = [&](const RawRows& raw) {
+    const NewSplit rows = encoder.encode(raw);
+    evaluator.predict(
+        *rows.split,
+        [&](const Answers& answers) {
+          table.fill(answers);
+          writer.add(rows, answers.first_row, answers.rows, write);
+        },
+        request.with_losses);
+    count += rows.split->rows();
+  };
+  if (request.feed.empty()) {
+    read_new_rows(predictor, request.input, request.with_losses, true, answer);
+  } else {
+    answer(read_feed(predictor, request.feed, request.with_losses));
   }
-  require_replaceable(request, network);
-  Examples examples = request.feed.empty() ? read_input(request.input, network, false)
-                                           : read_feed(request.feed, network);
-  const Index rows = examples.rows();
-  const std::string text = predictions_as_csv(network, std::move(examples));
+  if (count == 0) {
+    throw file_error(request.input.path, 0, "there are no rows to predict");
+  }
+  writer.finish(write);
+  std::ranges::for_each(encoder.warnings(), warn);
+  return count;
+}
+
+void predict_with(Predictor predictor, const PredictRequest& request) {
+  Network& network = predictor.network;
+  if (request.with_losses && !network.heads[0].loss) {
+    throw InputError("--loss needs a model that has a loss", "give a trained run");
+  }
+  AnswerTable table(network, request.layer.empty() ? -1 : network.model.watch(request.layer),
+                    request.with_losses);
+  const std::unique_ptr<AnswerWriter> writer = writer_for(request.out, network, table);
   if (request.out.empty()) {
-    std::cout << (terminal_columns(1) > 0 ? printable(text) : text);
+    const bool is_terminal = terminal_columns(1) > 0;
+    write_answers(predictor, request, table, *writer, [is_terminal](std::string_view text) {
+      is_terminal ? std::cout << printable(text) : std::cout << text;
+    });
     return;
   }
-  write_file(request.out, text);
+  require_replaceable(request, *writer);
+  Index rows = 0;
+  replace_file(request.out, [&](OutputFile& file) {
+    rows = write_answers(predictor, request, table, *writer,
+                         [&file](std::string_view bytes) { file.write(bytes); });
+  });
   note(fmt::format("wrote {} to {}", counted(rows, "prediction"), request.out));
 }
 
 }  // namespace
 
-void predict(const PredictRequest& request) {
-  if (request.feed.empty() == request.input.path.empty()) {
+void predict(const PredictRequest& given) {
+  if (given.feed.empty() == given.input.path.empty()) {
     throw InputError("predict needs either --input FILE or --feed NAME=VALUE",
                      "give one of the two");
   }
   std::error_code absent;
   const bool is_experiment =
-      fs::is_regular_file(request.model, absent) && !request.model.ends_with("gz");
-  const std::vector<std::string>& settings = request.input.settings;
-  if (!request.feed.empty() && !settings.empty()) {
-    throw InputError(in_quotes(settings[0]) + " must come right after --feed",
+      fs::is_regular_file(given.model, absent) && !given.model.ends_with("gz");
+  PredictRequest request = given;
+  std::vector<std::string> overrides;
+  const auto is_override = [&](const std::string& word) {
+    return is_experiment && word.find('.') < word.find('=') &&
+           (!word.starts_with("dataset.") || !given.feed.empty());
+  };
+  std::ranges::copy_if(given.input.settings, std::back_inserter(overrides), is_override);
+  std::erase_if(request.input.settings, is_override);
+  if (!request.feed.empty() && !request.input.settings.empty()) {
+    throw InputError(in_quotes(request.input.settings[0]) + " must come right after --feed",
                      "settings are only for --input");
   }
   if (is_experiment) {
-    predict_with(untrained_network(open_experiment(request.model, {}, request.loading)), request);
+    const Experiment experiment = open_experiment_file(request.model, overrides, request.loading);
+    predict_with({untrained_network(experiment), experiment.dataset}, request);
   } else {
     const Run run(request.model);
-    predict_with(run_network(run, request.loading), request);
+    const Experiment experiment = run_experiment(run, request.loading);
+    predict_with({run_network(run, experiment), experiment.dataset}, request);
   }
 }
 

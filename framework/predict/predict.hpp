@@ -1,24 +1,25 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "loader/open_experiment.hpp"
-#include "predict/input_rows.hpp"
+#include "predict/predictor.hpp"
 
 namespace netkiln {
 
 struct PredictRequest {
   /// A run, its archive, or an experiment that needs no training.
   std::string model;
+  /// For an experiment, its settings may also be overrides.
   InputFile input;
   std::vector<std::string> feed;
-  /// Empty for standard output.
+  /// A layer whose output is wanted in place of the heads'.
+  std::string layer;
+  bool with_losses = false;
+  /// Empty for standard output. Its ending chooses the format.
   std::string out;
   LoadOptions loading;
 };
 
-/// Writes CSV with one line for each row.
+/// Writes an answer for each row.
 void predict(const PredictRequest& request);
 
 }  // namespace netkiln

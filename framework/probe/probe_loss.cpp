@@ -12,16 +12,18 @@ namespace probe {
 namespace {
 
 constexpr Index loss_rows = 7;
+constexpr Index penalized_outputs = 6;
 
 class LossCheck {
  public:
   /// Throws InputError if the loss does not take such targets.
   LossCheck(const Choice<Loss>& choice, const Targets& targets)
       : loss_(choice.make()), target_width_(targets.width) {
-    if (loss_->reads(targets.width) != targets.kind) {
+    if (loss_->needs_target() && loss_->reads(targets.width) != targets.kind) {
       throw InputError("it reads its targets the other way");
     }
     width_ = loss_->setup(targets);
+    width_ = loss_->needs_target() ? width_ : penalized_outputs;
     if (width_ < 1) {
       throw Finding("setup must return how many outputs a row needs, which is at least 1");
     }
@@ -123,13 +125,17 @@ Targets class_targets(Index count) {
 }  // namespace probe
 
 ProbeReport probe_loss(const Choice<Loss>& loss, const ProbeOptions& options) {
-  loss.make();
+  const bool is_penalty = !loss.make()->needs_target();
   std::vector<probe::Case> cases;
   const auto add = [&](std::string name, const Targets& targets) {
     cases.push_back({std::move(name), [&loss, &options, targets] {
                        probe::LossCheck(loss, targets).run(options.quick ? 24 : 80);
                      }});
   };
+  if (is_penalty) {
+    add("no target", {.width = 0});
+    return probe::run_cases(cases, options);
+  }
   for (const Index count : {3, 2, 10}) {
     add(fmt::format("{} classes", count), probe::class_targets(count));
   }

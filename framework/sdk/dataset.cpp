@@ -3,30 +3,29 @@
 
 namespace netkiln {
 
-void Examples::add(const std::vector<float>& input, double target) {
-  if (shape.dims.empty()) {
-    shape = {std::ssize(input)};
-  }
-  if (std::ssize(input) != shape.size()) {
-    throw InputError("row " + std::to_string(rows() + 1) + " has " + std::to_string(input.size()) +
-                         " values, but the dataset's rows have " + std::to_string(shape.size()),
-                     "give every row the same shape");
-  }
-  inputs.insert(inputs.end(), input.begin(), input.end());
-  targets.push_back(target);
+RawData::RawData(Data data)
+    : train(std::move(data.train).as_columns(data.scale)),
+      validation(std::move(data.validation).as_columns(data.scale)),
+      test(std::move(data.test).as_columns(data.scale)),
+      max_categories(data.max_categories),
+      bins(data.bins),
+      files(std::move(data.files)),
+      notes(std::move(data.notes)) {}
+
+RawData::operator Data() const {
+  const Column* input = train.find(Column::Role::input);
+  return {train,          validation, test,  input != nullptr ? input->scale : 1,
+          max_categories, bins,       files, notes};
 }
 
-void Examples::add(const std::vector<float>& input, const std::string& label) {
-  const Index position = std::ranges::find(labels, label) - labels.begin();
-  if (position == std::ssize(labels)) {
-    labels.push_back(label);
-  }
-  add(input, static_cast<double>(position));
+TargetKind DataRequest::reads(Index width) const {
+  const bool wants_classes = std::ranges::any_of(
+      targets, [](const auto& target) { return target.second == TargetKind::classes; });
+  return width == 1 && wants_classes ? TargetKind::classes : TargetKind::numbers;
 }
 
-Index Examples::rows() const {
-  const Index width = shape.size();
-  return width > 0 ? (std::ssize(inputs) + std::ssize(bytes)) / width : 0;
+Data Dataset::load(const DataRequest& /*request*/) const {
+  throw InputError("the dataset gives no rows", "define its method 'load' or 'open'");
 }
 
 }  // namespace netkiln

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <netkiln/layout.hpp>
 #include <netkiln/sliced_layer.hpp>
 
 namespace netkiln {
@@ -13,7 +14,7 @@ const Shape& LayerSetup::input() const {
 }
 
 const Shape& LayerSetup::image() const {
-  if (input().rank() != 3) {
+  if (!input().is_image()) {
     throw InputError(
         "it needs an image (height×width×channels), but its input is " + input().text(),
         "put it before any dense or flatten layer, or reshape its input");
@@ -32,6 +33,12 @@ void SlicedLayer::backward(const Pass& pass) const {
   }
 }
 
+Value Layer::layer_before(const Shape& input) const {
+  return flattens_input() && !is_channels_first(input)
+             ? Value::map().set("type", Value::of_text("flatten"))
+             : Value();
+}
+
 void LayerPlacement::describe(Spec<LayerPlacement>& spec) {
   spec.summary("Keys that every layer takes.");
   spec.option("name", &LayerPlacement::name,
@@ -40,6 +47,9 @@ void LayerPlacement::describe(Spec<LayerPlacement>& spec) {
               "Names of earlier layers or model inputs to read. By default the layer above.");
   spec.option("activation", &LayerPlacement::activation, "A layer to apply after this one.");
   spec.option("trainable", &LayerPlacement::trainable, "False keeps its weights as they start.");
+  spec.option("shares", &LayerPlacement::shares,
+              "An earlier layer or block whose parameters it uses. With no options of its own, it "
+              "takes that one's too.");
 }
 
 LayerPlacement LayerPlacement::of(const Choice<Layer>& layer) {

@@ -48,7 +48,7 @@ void copy_rows(ConstTensor from, Tensor to) {
 }
 
 bool is_channels_first(const Shape& shape) {
-  return shape.rank() != 3 || shape.last() == 1 || (shape[0] == 1 && shape[1] == 1);
+  return !shape.is_image() || shape.last() == 1 || (shape[0] == 1 && shape[1] == 1);
 }
 
 void to_channels_first(const Shape& shape, ConstTensor from, Tensor to) {

@@ -19,6 +19,13 @@ Index Predictions::predicted_class(Index row) const {
   return best;
 }
 
+void MetricPlacement::describe(Spec<MetricPlacement>& spec) {
+  spec.summary("The key that every metric takes.");
+  spec.option("name", &MetricPlacement::name,
+              "Names its figure. By default its type, which if it is listed twice is followed by "
+              "the options in which the two differ.");
+}
+
 void Loss::to_probabilities(std::span<float> scores) const {
   const float highest = *std::ranges::max_element(scores);
   double total = 0;

@@ -57,10 +57,9 @@ class SettingProblems {
 std::vector<std::string> rankable_metrics(const Setup& setup) {
   std::vector<std::string> metrics;
   for (const std::string split : {"validation.", "train."}) {
-    if (split == "train." || setup.data.validation) {
-      metrics.push_back(split + "loss");
-      for (const NamedMetric& metric : setup.network.metrics) {
-        metrics.push_back(split + metric.name);
+    if (split == "train." || setup.data.find("validation") != nullptr) {
+      for (const auto& figure : setup.network.higher_is_better()) {
+        metrics.push_back(split + figure.first);
       }
     }
   }

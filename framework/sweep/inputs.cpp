@@ -1,28 +1,16 @@
 #include "sweep/inputs.hpp"
 
-#include <fmt/format.h>
-
+#include "archive/experiment_file.hpp"
 #include "config/yaml.hpp"
 #include "loader/plugin_files.hpp"
 #include "support/hash.hpp"
 
 namespace netkiln {
 
-std::string data_key(const Experiment& experiment) {
-  std::string key = fmt::format("{} {}", experiment.loss.type(),
-                                experiment.loss.make()->reads(1) == TargetKind::classes);
-  for (const char* section : {"plugins", "dataset", "split"}) {
-    if (const Value* value = experiment.tree.find(section)) {
-      key += to_flow_yaml(*value);
-    }
-  }
-  return key;
-}
-
 const PreparedData& TrialInputs::data(const Experiment& experiment) {
   if (std::string key = data_key(experiment); !data_ || key != key_) {
     data_.reset();
-    data_ = prepare_data(experiment);
+    data_ = experiment_data(experiment);
     key_ = std::move(key);
   }
   return *data_;

@@ -8,9 +8,6 @@
 
 namespace netkiln {
 
-/// The same for experiments that prepare the same data.
-std::string data_key(const Experiment& experiment);
-
 /// What trials read from files. It keeps the last data, so trials in the order of their `data_key`
 /// load each once.
 class TrialInputs {

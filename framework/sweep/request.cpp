@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "archive/experiment_file.hpp"
 #include "config/checker.hpp"
 #include "config/load.hpp"
 #include "sweep/settings.hpp"
@@ -87,7 +88,7 @@ std::vector<Value> gather_parameters(const Value& section, const SweepRequest& r
 }  // namespace
 
 SweepDesign design_sweep(const SweepRequest& request) {
-  SweepDesign design{read_experiment(request.file, sweep_overrides(request))};
+  SweepDesign design{read_experiment_file(request.file, sweep_overrides(request))};
   const Value* found = design.base.find("sweep");
   const Value written = found != nullptr && !found->is_null() ? *found : Value::map();
   design.base.erase("sweep");

@@ -9,7 +9,8 @@
 #include <netkiln/host.hpp>
 #include <thread>
 
-#include "archive/train_run.hpp"
+#include "config/load.hpp"
+#include "runner/train_run.hpp"
 #include "support/file_lock.hpp"
 #include "support/files.hpp"
 #include "support/threads.hpp"
@@ -58,7 +59,7 @@ class TrialTrainer {
  private:
   RunResult start_or_resume(const std::string& name, RunOptions options) {
     const auto began = std::chrono::steady_clock::now();
-    const Experiment experiment = open_experiment(folder_.experiment(name), {});
+    const Experiment experiment = open_experiment(read_experiment(folder_.experiment(name), {}));
     if (trial_fingerprint(inputs_.setting_hash(experiment), experiment.seed) !=
         fingerprint_in(name)) {
       throw InputError("the data, the weights or a plugin changed after the sweep was checked",

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "train/meter.hpp"
-
 namespace netkiln {
 namespace {
 
@@ -54,7 +52,7 @@ void EarlyStopping::save(Counters& counters) const {
 }
 
 void EarlyStopping::restore(const Counters& counters) {
-  const std::vector<double> saved = saved_list(counters, "early_stopping");
+  const std::vector<double> saved = counters.list("early_stopping");
   best_step_ = static_cast<Index>(saved.at(0));
   best_value_ = saved.at(1);
   checks_since_best_ = static_cast<Index>(saved.at(2));

@@ -3,8 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "train/evaluation.hpp"
-#include "train/training.hpp"
+#include "train/meter.hpp"
 #include "train/watch.hpp"
 
 namespace netkiln {

@@ -1,16 +1,19 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 
-#include "train/setup.hpp"
+#include "train/meter.hpp"
 
 namespace netkiln {
 
-struct Measurement {
-  Index rows = 0;
-  /// `loss`, then each metric.
-  Entries<double> values;
+/// One batch as the network answered it.
+struct Answers {
+  Index first_row;
+  Index rows;
+  /// For each head, decoded. A target that is missing is NaN.
+  std::span<const Predictions> heads;
+  const Plan& plan;
+  const SplitFeed& feed;
 };
 
 /// Runs a network in evaluation mode, with the weights that it has at each call.
@@ -18,18 +21,22 @@ class Evaluator {
  public:
   /// The network must outlive the evaluator.
   explicit Evaluator(const Network& network);
-  ~Evaluator();
 
-  /// Receives the rows in order, a batch at a time, as metrics see them.
-  using Visitor = std::function<void(Index first_row, const Predictions&)>;
+  /// Receives the rows in order, a batch at a time.
+  using Visitor = std::function<void(const Answers&)>;
 
   Measurement measure(const Split& split, const Visitor& visit = {});
-  /// Needs no targets, and gives the visitor none. Without a loss, outputs are the model's own.
-  void predict(const Split& split, const Visitor& visit);
+  /// Without `with_targets`, the split need have none.
+  void predict(const Split& split, const Visitor& visit, bool with_targets = false);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  void run(const Split& split, bool with_targets, bool measures, const Visitor& visit);
+
+  const Network& network_;
+  Index batch_rows_;
+  Plan plan_;
+  SplitFeed feed_;
+  Meter meter_;
 };
 
 }  // namespace netkiln

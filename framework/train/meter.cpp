@@ -2,77 +2,84 @@
 
 namespace netkiln {
 
-std::vector<double> saved_list(const Counters& counters, const std::string& name) {
-  const auto found = counters.lists.find(name);
-  return found == counters.lists.end() ? std::vector<double>{} : found->second;
+std::vector<double> Counters::list(const std::string& name) const {
+  const auto found = lists.find(name);
+  return found == lists.end() ? std::vector<double>{} : found->second;
 }
 
-Meter::Meter(const Network& network) : network_(network), tallies_(network.metrics.size()) {}
-
-ConstTensor Meter::in_own_units(ConstTensor values, std::vector<float>& storage) const {
-  const Encoding& encoding = network_.encoding;
-  if (encoding.target_scale.empty() || values.empty()) {
-    return values;
+Meter::Meter(const Network& network) : network_(network), rooms_(network.heads.size()) {
+  for (const Head& head : network.heads) {
+    heads_.push_back({.tallies = std::vector<Metric::Tally>(head.metrics.size())});
   }
-  storage.resize(values.size());
-  const Tensor result{storage.data(), values.rows, values.width};
-  for (Index row = 0; row < values.rows; ++row) {
-    for (Index column = 0; column < values.width; ++column) {
-      result(row, column) = static_cast<float>(values(row, column) * encoding.target_scale[column] +
-                                               encoding.target_offset[column]);
-    }
-  }
-  return result;
 }
 
-Predictions Meter::interpret(ConstTensor outputs, ConstTensor targets) {
-  if (network_.encoding.targets.kind == TargetKind::numbers) {
-    return {in_own_units(outputs, outputs_), in_own_units(targets, targets_)};
-  }
-  if (outputs.width > 1) {
-    return {outputs, targets};
-  }
-  outputs_.resize(2 * outputs.rows);
-  for (Index row = 0; row < outputs.rows; ++row) {
-    outputs_[2 * row + 1] = outputs[row];
-  }
-  return {{outputs_.data(), outputs.rows, 2}, targets};
+Predictions Meter::decode(Index head, ConstTensor outputs, ConstTensor targets) {
+  return network_.heads[head].decode(outputs, targets, rooms_[head]);
 }
 
-void Meter::add(const BatchLoss& loss, const Predictions& predictions) {
-  rows_ += predictions.rows();
-  loss_.sum += loss.sum;
-  loss_.weight += loss.weight;
-  for (std::size_t i = 0; i < tallies_.size(); ++i) {
-    network_.metrics[i].metric->add(predictions, tallies_[i]);
+void Meter::add(Index head, double loss, const SplitFeed::BatchTargets& targets,
+                const Predictions& predictions) {
+  HeadTotals& totals = heads_[head];
+  totals.rows += targets.values.rows;
+  totals.loss += loss;
+  totals.weight += targets.weight;
+  for (std::size_t i = 0; i < totals.tallies.size(); ++i) {
+    for_real_rows(predictions.targets, targets.has_gaps, [&](Index first, Index count) {
+      network_.heads[head].metrics[i].metric->add(predictions.slice(first, count),
+                                                  totals.tallies[i]);
+    });
+  }
+}
+
+void Meter::add(const Plan& plan, const SplitFeed& feed) {
+  for (Index head = 0; head < std::ssize(heads_); ++head) {
+    const SplitFeed::BatchTargets& targets = feed.targets(head);
+    add(head, plan.score(head), targets,
+        heads_[head].tallies.empty() ? Predictions()
+                                     : decode(head, plan.output(head), targets.values));
   }
 }
 
 Measurement Meter::take() {
-  Measurement measurement{rows_, {{"loss", loss_.weight > 0 ? loss_.sum / loss_.weight : 0}}};
-  for (std::size_t i = 0; i < tallies_.size(); ++i) {
-    measurement.values.emplace_back(network_.metrics[i].name,
-                                    network_.metrics[i].metric->result(tallies_[i]));
-    tallies_[i].clear();
+  Measurement measurement{rows(), {{"loss", 0}}};
+  for (std::size_t number = 0; number < heads_.size(); ++number) {
+    const Head& head = network_.heads[number];
+    const HeadTotals totals =
+        std::exchange(heads_[number], {.tallies = std::vector<Metric::Tally>(head.metrics.size())});
+    const double loss = totals.weight > 0 ? totals.loss / totals.weight : NAN;
+    measurement.values[0].second += totals.weight > 0 ? head.weight * loss : 0;
+    if (!head.name().empty()) {
+      measurement.values.emplace_back(headed_name(head.name(), "loss"), loss);
+    }
+    for (std::size_t i = 0; i < head.metrics.size(); ++i) {
+      measurement.values.emplace_back(
+          head.metrics[i].name,
+          totals.weight > 0 ? head.metrics[i].metric->result(totals.tallies[i]) : NAN);
+    }
   }
-  rows_ = 0;
-  loss_ = {};
   return measurement;
 }
 
 void Meter::save(Counters& counters) const {
-  counters.lists["loss"] = {static_cast<double>(rows_), loss_.sum, loss_.weight};
-  for (std::size_t i = 0; i < tallies_.size(); ++i) {
-    counters.lists["metric/" + network_.metrics[i].name] = tallies_[i];
+  for (std::size_t number = 0; number < heads_.size(); ++number) {
+    const Head& head = network_.heads[number];
+    const HeadTotals& totals = heads_[number];
+    counters.lists[headed_name(head.name(), "loss")] = {static_cast<double>(totals.rows),
+                                                        totals.loss, totals.weight};
+    for (std::size_t i = 0; i < head.metrics.size(); ++i) {
+      counters.lists["metric/" + head.metrics[i].name] = totals.tallies[i];
+    }
   }
 }
 
 void Meter::restore(const Counters& counters) {
-  const std::vector<double> loss = saved_list(counters, "loss");
-  rows_ = static_cast<Index>(loss.at(0));
-  loss_ = {loss.at(1), loss.at(2)};
-  for (std::size_t i = 0; i < tallies_.size(); ++i) {
-    tallies_[i] = saved_list(counters, "metric/" + network_.metrics[i].name);
+  for (std::size_t number = 0; number < heads_.size(); ++number) {
+    const Head& head = network_.heads[number];
+    const std::vector<double> loss = counters.list(headed_name(head.name(), "loss"));
+    heads_[number] = {static_cast<Index>(loss.at(0)), loss.at(1), loss.at(2), {}};
+    for (const NamedMetric& metric : head.metrics) {
+      heads_[number].tallies.push_back(counters.list("metric/" + metric.name));
+    }
   }
 }
 

@@ -1,23 +1,41 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
-#include "engine/plan.hpp"
-#include "train/evaluation.hpp"
-#include "train/training.hpp"
+#include "train/split_feed.hpp"
 
 namespace netkiln {
 
-/// Gathers the loss and the metrics over batches, so that every row weighs the same.
+struct Measurement {
+  Index rows = 0;
+  /// As Network::higher_is_better lists them.
+  Entries<double> values;
+};
+
+/// All of a training's state that is not a tensor.
+struct Counters {
+  Index step = 0;
+  std::map<std::string, std::vector<double>> lists;
+
+  /// A list that it lacks is empty.
+  std::vector<double> list(const std::string& name) const;
+};
+
+/// Gathers the losses and the metrics over batches, so that every row weighs the same.
 class Meter {
  public:
   explicit Meter(const Network& network);
 
-  /// A model's outputs and targets as metrics see them. Valid until the next call.
-  Predictions interpret(ConstTensor outputs, ConstTensor targets);
-  void add(const BatchLoss& loss, const Predictions& predictions);
+  /// Valid until the next call for that head.
+  Predictions decode(Index head, ConstTensor outputs, ConstTensor targets);
+  /// One head's part of a batch, where `loss` is the sum of its losses.
+  void add(Index head, double loss, const SplitFeed::BatchTargets& targets,
+           const Predictions& predictions);
+  /// Every head's part of the batch that the plan has run.
+  void add(const Plan& plan, const SplitFeed& feed);
 
-  Index rows() const { return rows_; }
+  Index rows() const { return heads_[0].rows; }
   /// Returns the figures so far, and starts again.
   Measurement take();
 
@@ -25,17 +43,16 @@ class Meter {
   void restore(const Counters& counters);
 
  private:
-  ConstTensor in_own_units(ConstTensor values, std::vector<float>& storage) const;
+  struct HeadTotals {
+    Index rows = 0;
+    double loss = 0;
+    double weight = 0;
+    std::vector<Metric::Tally> tallies;
+  };
 
   const Network& network_;
-  Index rows_ = 0;
-  BatchLoss loss_;
-  std::vector<Metric::Tally> tallies_;
-  std::vector<float> outputs_;
-  std::vector<float> targets_;
+  std::vector<HeadTotals> heads_;
+  std::vector<Head::Decoded> rooms_;
 };
-
-/// One of a checkpoint's lists. A list that it lacks is empty.
-std::vector<double> saved_list(const Counters& counters, const std::string& name);
 
 }  // namespace netkiln

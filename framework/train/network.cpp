@@ -13,118 +13,159 @@
 namespace netkiln {
 namespace {
 
-Entries<Shape> model_inputs(const Experiment& experiment, const Shape& row) {
-  const Entries<Shape>& written = experiment.model.inputs;
-  if (written.empty()) {
-    return {{"input", row}};
-  }
-  double size = 0;
-  for (const auto& input : written) {
-    size += static_cast<double>(input.second.size());
-  }
-  if (experiment.dataset && size != static_cast<double>(row.size())) {
-    throw InputError(fmt::format("the model's inputs hold {} values, but a row of the data is {}",
-                                 size, row.text()),
-                     "leave out 'inputs' to use the data's own shape",
-                     experiment.place("model.inputs"));
-  }
-  return written;
-}
-
-/// Calls `setup`, and shows its mistakes at the component.
-template <class Function>
-auto set_up_at(const AnyChoice& choice, const std::string& kind, Function setup) {
-  try {
-    return setup();
-  } catch (const InputError& error) {
-    throw choice.locate(error, fmt::format("{} '{}': ", kind, choice.type()));
-  }
-}
-
-std::vector<NamedMetric> make_metrics(const Experiment& experiment, const Targets& targets) {
-  const auto word = [](TargetKind kind) {
-    return kind == TargetKind::classes ? "classes" : "numbers";
+/// `model.inputs` either gives the data's inputs other shapes, or cuts its one input into several.
+std::vector<InputSource> input_sources(const Experiment& experiment, const Encoding& encoding,
+                                       const Entries<Shape>& inputs) {
+  const auto refuse = [&](const std::string& message) {
+    return InputError(message, "leave out 'inputs' to use the data's own",
+                      experiment.place("model.inputs"));
   };
-  std::vector<NamedMetric> metrics;
-  for (const Choice<Metric>& choice : experiment.metrics) {
-    auto metric = choice.make();
-    if (metric->needs() != targets.kind) {
-      throw InputError(
-          fmt::format("the metric '{}' needs {}, but the loss '{}' reads the targets as {}",
-                      choice.type(), word(metric->needs()), experiment.loss.type(),
-                      word(targets.kind)),
-          "choose another metric or another loss", choice.place());
+  std::vector<InputSource> sources;
+  double size = 0;
+  for (const auto& [name, shape] : inputs) {
+    const Index input = encoding.inputs.size() == 1 ? 0 : encoding.find_input(name);
+    if (encoding.inputs.size() > 1 &&
+        (input < 0 || encoding.inputs[input].shape().size() != shape.size())) {
+      throw refuse(fmt::format("the data has no input '{}' of {} values", name, shape.size()));
     }
-    set_up_at(choice, "metric", [&] { metric->setup(targets); });
-    metrics.push_back({choice.type(), std::move(metric)});
+    sources.push_back(
+        {input, encoding.inputs.size() == 1 ? static_cast<Index>(std::min(size, 1e18)) : 0});
+    size += static_cast<double>(shape.size());
   }
-  return metrics;
+  if (const Shape row = encoding.inputs[0].shape();
+      encoding.inputs.size() == 1 && size != static_cast<double>(row.size())) {
+    throw refuse(fmt::format("the model's inputs hold {} values, but a row of the data is {}", size,
+                             row.text()));
+  }
+  return sources;
 }
 
-void check_output(const Network& network, Index needed) {
-  const Node& output = network.model.output();
-  const std::string& loss = network.experiment.loss.type();
-  const Node& last = scoring_node(network.model);
-  if (last.layer && last.choice.type() == network.loss->applies()) {
+WantedOutput wanted_output(const Experiment& experiment, const HeadSection& section,
+                           const Head& head) {
+  const bool has_channels = head.meaning != Head::Meaning::classes && head.target.shape.rank() == 3;
+  const bool is_grey = head.meaning != Head::Meaning::classes && head.target.shape.rank() == 2;
+  const bool is_judged = head.meaning != Head::Meaning::values;
+  return {section.output, "the head '" + head.name() + "'",
+          experiment.head_place(head.name(), "output"),
+          is_judged ? head.needed * head.positions() : 0,
+          !is_judged ? 0 : (has_channels ? head.target.shape.last() : (is_grey ? 1 : head.needed))};
+}
+
+std::string output_remedy(const Network& network, const Head& head, const Shape& given) {
+  if (head.positions() > 1) {
+    return fmt::format(
+        "end with {} channels for each of the {} positions; if a row has one class, give its label "
+        "or a one-hot row",
+        head.needed, head.target.shape.text());
+  }
+  const InputEncoding& first = network.encoding.inputs[0];
+  if (head.meaning != Head::Meaning::classes && head.target.input.empty() &&
+      given.size() == first.shape().size() && given.size() > 1) {
+    return fmt::format(
+        "to learn the input itself, write 'heads: {{copy: {{target: {}, loss: {}}}}}' in place of "
+        "'loss'",
+        first.name, head.choice.type());
+  }
+  return fmt::format("end with a dense layer of 'units: {}' or 'units: auto'", head.needed);
+}
+
+void check_output(const Network& network, Index number) {
+  const Head& head = network.heads[number];
+  const std::string& loss = head.choice.type();
+  const Node& last = scoring_node(network.model, number);
+  if (last.layer && last.choice.type() == head.loss->applies()) {
     throw InputError(fmt::format("the loss '{}' applies {} itself, so it would be applied twice",
                                  loss, last.choice.type()),
                      "remove it: predict still gives probabilities", last.choice.place());
   }
-  if (output.shape.size() != needed) {
-    const Targets& targets = network.encoding.targets;
-    const std::string reason = targets.kind == TargetKind::classes
-                                   ? fmt::format("{} classes", targets.class_count())
-                                   : fmt::format("targets of N×{}", targets.width);
-    throw InputError(
-        fmt::format("the last layer, '{}', gives N×{}, but the loss '{}' needs N×{} for {}",
-                    network.model.output_name(), output.shape.text(), loss, needed, reason),
-        fmt::format("end with a dense layer of 'units: {}' or 'units: auto'", needed),
-        network.experiment.model.layers.back().place("units"));
+  const Shape& shape = network.model.output(number).shape;
+  const Index needed = head.needed * head.positions();
+  if (head.meaning == Head::Meaning::values ||
+      (shape.size() == needed &&
+       (head.positions() == 1 || head.needed == 1 || shape.last() == head.needed))) {
+    return;
   }
-}
-
-void allocate_for_evaluation(Network& network) {
-  require_memory(network, network.model.weight_bytes() +
-                              Plan::bytes(network.model, evaluation_rows(network.model), {}));
-  network.model.allocate(network.experiment.seed);
+  const std::string reason = head.meaning == Head::Meaning::classes
+                                 ? fmt::format("{} classes", head.target.targets.class_count())
+                                 : "targets of N×" + head.target.shape.text();
+  const std::string& name = network.model.output_name(number);
+  const std::vector<Node>& nodes = network.model.nodes();
+  const auto written = std::ranges::find(nodes, name, &Node::name);
+  throw InputError(
+      fmt::format("{} '{}'{} gives N×{}, but the loss '{}' needs N×{}{} for {}",
+                  head.name().empty() ? "the last layer," : "the layer", name,
+                  head.name().empty() ? "," : " of the head '" + head.name() + "'", shape.text(),
+                  loss, head.positions() > 1 ? head.target.shape.text() + "×" : "", head.needed,
+                  reason),
+      output_remedy(network, head, shape),
+      (written != nodes.end() ? *written : last).choice.place("units"));
 }
 
 }  // namespace
 
-const Node& scoring_node(const Model& model) {
-  const Node* last = &model.output();
-  while (last->setup.is_view || last->choice.type() == "dropout") {
+Entries<bool> Network::higher_is_better() const {
+  Entries<bool> figures{{"loss", false}};
+  for (const Head& head : heads) {
+    if (!head.name().empty()) {
+      figures.emplace_back(headed_name(head.name(), "loss"), false);
+    }
+    for (const NamedMetric& metric : head.metrics) {
+      figures.emplace_back(metric.name, metric.metric->higher_is_better());
+    }
+  }
+  return figures;
+}
+
+const Node& scoring_node(const Model& model, Index head) {
+  const Node* last = &model.output(head);
+  while (last->setup.is_view || last->setup.scores == LayerSetup::Scores::keeps) {
     last = &model.nodes()[last->inputs[0]];
   }
   return *last;
 }
 
-Network assemble_network(const Experiment& experiment, const Encoding& encoding) {
-  const bool has_targets = experiment.loss && experiment.dataset;
-  std::unique_ptr<Loss> loss = has_targets ? experiment.loss.make() : nullptr;
-  const Index needed =
-      loss ? set_up_at(experiment.loss, "loss", [&] { return loss->setup(encoding.targets); }) : 0;
+Network assemble_network(const Experiment& experiment, Encoding encoding) {
   if (experiment.model.layers.empty()) {
     throw InputError("the model has no layers", "list them under model.layers",
                      experiment.place("model.layers"));
   }
-  Network network{
-      experiment, encoding, std::move(loss),
-      has_targets ? make_metrics(experiment, encoding.targets) : std::vector<NamedMetric>{},
-      Model(experiment.model.layers, model_inputs(experiment, encoding.input_shape), needed)};
-  if (network.loss) {
-    check_output(network, needed);
+  ModelPlan plan{experiment.model.layers,
+                 experiment.model.inputs,
+                 {},
+                 experiment.model.train_only,
+                 experiment.place("model.train_only")};
+  if (encoding.inputs.empty()) {
+    for (const auto& [name, shape] : plan.inputs) {
+      encoding.add(plain_array(name, shape.rank() == 0 ? Shape{1} : shape));
+    }
+  }
+  for (std::size_t i = 0; experiment.model.inputs.empty() && i < encoding.inputs.size(); ++i) {
+    plan.inputs.emplace_back(encoding.inputs[i].name, encoding.inputs[i].shape());
+  }
+  std::vector<Head> heads;
+  for (const auto& [name, section] :
+       experiment.heads.empty() ? Entries<HeadSection>(1) : experiment.heads) {
+    heads.push_back(encoding.targets.empty() ? Head()
+                                             : Head(section, encoding.targets.at(heads.size())));
+    heads.back().target.head = name;
+    plan.outputs.push_back(wanted_output(experiment, section, heads.back()));
+  }
+  std::vector<InputSource> sources = input_sources(experiment, encoding, plan.inputs);
+  Network network{experiment.name,    experiment.seed,  experiment.registry, std::move(encoding),
+                  std::move(sources), std::move(heads), Model(plan)};
+  for (Index head = 0; head < std::ssize(network.encoding.targets); ++head) {
+    check_output(network, head);
   }
   // Refusing absurd sizes here keeps all later arithmetic on them in range.
   double row_floats = 0;
   for (const Node& node : network.model.nodes()) {
     row_floats = std::max(row_floats, static_cast<double>(node.shape.size()));
   }
-  require_memory(network, network.model.weight_bytes() + row_floats * sizeof(float));
+  require_memory(network.model, network.model.weight_bytes() + row_floats * sizeof(float));
   return network;
 }
 
-void require_memory(const Network& network, double bytes) {
+void require_memory(const Model& model, double bytes) {
   const double available = available_memory_bytes();
   if (bytes <= available) {
     return;
@@ -132,13 +173,13 @@ void require_memory(const Network& network, double bytes) {
   const auto size = [](const Node& node) {
     return node.weight_bytes() + static_cast<double>(node.shape.size()) * sizeof(float);
   };
-  const Node& largest = *std::ranges::max_element(network.model.nodes(), {}, size);
+  const Node& largest = *std::ranges::max_element(model.nodes(), {}, size);
   throw InputError(
       fmt::format(
           "the model needs at least {} of memory, but there is only {}; its largest part is '{}'",
           format_bytes(bytes), format_bytes(available), largest.name),
       "make the layer or the batch smaller",
-      largest.layer ? largest.choice.place() : network.experiment.place("model"));
+      (largest.layer ? largest : model.nodes()[model.input_count()]).choice.place());
 }
 
 Index evaluation_rows(const Model& model) {
@@ -156,27 +197,16 @@ Index evaluation_rows(const Model& model) {
 Network restore_network(const Experiment& experiment, const Encoding& encoding,
                         const std::filesystem::path& weights) {
   Network network = assemble_network(experiment, encoding);
-  allocate_for_evaluation(network);
-  load_saved_weights(network.model, weights);
-  return network;
-}
-
-Network untrained_network(const Experiment& experiment) {
-  Network network = assemble_network(
-      experiment, experiment.dataset ? prepare_data(experiment).encoding : Encoding{});
-  if (!experiment.dataset) {
-    const Model& model = network.model;
-    network.encoding.input_shape =
-        model.input_count() == 1 ? model.nodes()[0].shape : Shape{model.input_width()};
-  }
-  if (experiment.model.weights.empty() && network.model.weight_bytes() > 0) {
+  Model& model = network.model;
+  if (weights.empty() && model.weight_bytes() > 0) {
     throw InputError("the model has weights, and this experiment does not say what they are",
                      "give a trained run's folder instead, or set model.weights",
                      experiment.place("model"));
   }
-  allocate_for_evaluation(network);
-  if (!experiment.model.weights.empty()) {
-    load_saved_weights(network.model, experiment.model.weights.text);
+  require_memory(model, model.weight_bytes() + Plan::bytes(model, evaluation_rows(model), {}));
+  model.allocate(network.seed);
+  if (!weights.empty()) {
+    load_saved_weights(model, weights);
   }
   return network;
 }

@@ -1,19 +1,49 @@
 #pragma once
 
-#include "train/setup.hpp"
+#include <filesystem>
+
+#include "train/head.hpp"
 
 namespace netkiln {
 
-/// The network for these targets, checked against its loss and metrics. It has no weights yet.
-Network assemble_network(const Experiment& experiment, const Encoding& encoding);
+/// Where one input of the model comes from: an input of the encoding, from this value of its row
+/// on.
+struct InputSource {
+  Index input;
+  Index first = 0;
+};
+
+/// A model with all that is needed to feed it and to read its outputs.
+struct Network {
+  std::string name;
+  Index seed;
+  /// Keeps alive what the layers and the heads were made by.
+  std::shared_ptr<const Registry> registry;
+  Encoding encoding;
+  /// One for each of the model's inputs, and one for each of its wanted outputs.
+  std::vector<InputSource> sources;
+  std::vector<Head> heads;
+  Model model;
+
+  /// `loss`, and then each head's figures, as a measurement has them.
+  Entries<bool> higher_is_better() const;
+};
+
+/// The network for this encoding, checked against its losses and metrics. It has no weights yet.
+/// An encoding with no inputs gets those of `model.inputs`, and with no targets nothing is judged.
+Network assemble_network(const Experiment& experiment, Encoding encoding);
+
+/// The network with the weights of a run's model.safetensors.
+Network restore_network(const Experiment& experiment, const Encoding& encoding,
+                        const std::filesystem::path& weights);
 
 /// Throws InputError, at the largest layer, if `bytes` is more than the machine has.
-void require_memory(const Network& network, double bytes);
+void require_memory(const Model& model, double bytes);
 
 /// Rows in a batch of evaluation. The model alone decides it, so every command measures alike.
 Index evaluation_rows(const Model& model);
 
-/// The node whose values the loss reads, past any that only rearrange or drop them.
-const Node& scoring_node(const Model& model);
+/// The node whose values a head reads, past any that only rearrange or drop them.
+const Node& scoring_node(const Model& model, Index head);
 
 }  // namespace netkiln

@@ -8,23 +8,19 @@
 #include "kernels/cpu.hpp"
 #include "kernels/onednn/library.hpp"
 #include "loader/first_use.hpp"
-#include "train/batches.hpp"
+#include "train/augmenter.hpp"
 #include "train/cautions.hpp"
-#include "train/network.hpp"
+#include "train/optimizers.hpp"
 #include "train/watch.hpp"
 #include "train/weights.hpp"
 
 namespace netkiln {
 namespace {
 
-void add_warning(Setup& setup, std::string message, std::string hint, Place place) {
-  setup.warnings.push_back({std::move(message), std::move(hint), std::move(place), {}, "warning"});
-}
-
 void count_steps(Setup& setup) {
-  const Experiment& experiment = setup.network.experiment;
+  const Experiment& experiment = setup.experiment;
   const TrainingSection& training = experiment.training;
-  const Index rows = setup.data.train->rows();
+  const Index rows = setup.data.train().rows();
   const Index asked = training.batch_size.word.empty() ? training.batch_size.value : rows;
   if (asked > rows && training.drop_last) {
     throw InputError(
@@ -42,7 +38,7 @@ void count_steps(Setup& setup) {
 }
 
 void choose_precision(Setup& setup) {
-  const Experiment& experiment = setup.network.experiment;
+  const Experiment& experiment = setup.experiment;
   setup.precision = experiment.training.precision == "bf16" ? Precision::bf16 : Precision::f32;
   if (!is_supported(setup.precision)) {
     throw InputError(
@@ -56,7 +52,7 @@ void choose_precision(Setup& setup) {
 
 void check_learning(Setup& setup) {
   const Network& network = setup.network;
-  const Experiment& experiment = network.experiment;
+  const Experiment& experiment = setup.experiment;
   if (std::ranges::none_of(network.model.nodes(), &Node::learns)) {
     throw InputError("the model has no trainable parameters",
                      "add a layer that has some, such as dense", experiment.place("model.layers"));
@@ -64,7 +60,7 @@ void check_learning(Setup& setup) {
 }
 
 void check_measuring(Setup& setup) {
-  const Experiment& experiment = setup.network.experiment;
+  const Experiment& experiment = setup.experiment;
   if (const auto& stopping = experiment.training.early_stopping) {
     watched_figure(setup, stopping->metric, "early stopping",
                    experiment.place("training.early_stopping"));
@@ -75,24 +71,26 @@ void check_measuring(Setup& setup) {
   }
   const std::vector<std::string>& splits = experiment.logging.evaluate_on;
   for (const std::string& name : splits) {
-    if (split_called(setup.data, name) == nullptr && splits != LoggingSection{}.evaluate_on) {
-      add_warning(setup, fmt::format("there is no {} split to evaluate on", name),
-                  fmt::format("set split.{}, or take it out of this list", name),
-                  experiment.place("logging.evaluate_on"));
+    if (setup.data.find(name) == nullptr && splits != LoggingSection{}.evaluate_on) {
+      setup.warn(fmt::format("there is no {} split to evaluate on", name),
+                 fmt::format("set split.{}, or take it out of this list", name),
+                 experiment.place("logging.evaluate_on"));
     }
   }
 }
 
+void check_augmenting(Setup& setup) { const Augmenter trial(setup.experiment, setup.network); }
+
+void check_groups(Setup& setup) { const Optimizers trial(setup); }
+
 void measure_needs(Setup& setup) {
-  const Experiment& experiment = setup.network.experiment;
+  const Experiment& experiment = setup.experiment;
   const Model& model = setup.network.model;
-  const auto optimizer = experiment.optimizer.make();
   const int weight_copies = experiment.training.early_stopping ? 2 : 1;
-  setup.memory_bytes =
-      model.weight_bytes() * weight_copies +
-      Plan::bytes(model, setup.batch_rows, UpdateRule{*optimizer, experiment.training.clip_norm}) +
-      Plan::bytes(model, evaluation_rows(model), {});
-  require_memory(setup.network, setup.memory_bytes);
+  setup.memory_bytes = model.weight_bytes() * weight_copies +
+                       Plan::bytes(model, setup.batch_rows, Optimizers(setup).rule()) +
+                       Plan::bytes(model, evaluation_rows(model), {});
+  require_memory(model, setup.memory_bytes);
   setup.usable_threads = Partition(model, setup.batch_rows, true).widest_stage();
 }
 
@@ -102,27 +100,21 @@ void check_new_plugins(const Network& network) {
       check_first_use(node.choice, node.setup);
     }
   }
-  check_first_use(network.experiment.loss);
+  for (const Head& head : network.heads) {
+    check_first_use(head.choice);
+  }
 }
 
 }  // namespace
 
-const Split* split_called(const PreparedData& data, std::string_view name) {
-  if (name == "train") {
-    return data.train.get();
-  }
-  return name == "validation" ? data.validation.get() : data.test.get();
-}
-
 Setup set_up(const Experiment& experiment, PreparedData data) {
   onednn::require_own_threads();
   Network network = assemble_network(experiment, data.encoding);
-  Setup setup{std::move(network), std::move(data)};
+  Setup setup{experiment, std::move(network), std::move(data)};
   setup.warnings = setup.data.warnings;
   std::vector<Diagnostic> errors;
-  const auto check_augmenting = [](Setup& checked) { make_transforms(checked.network); };
-  for (const auto check :
-       {count_steps, choose_precision, check_learning, check_measuring, +check_augmenting}) {
+  for (const auto check : {count_steps, choose_precision, check_learning, check_measuring,
+                           check_augmenting, check_groups}) {
     try {
       check(setup);
     } catch (const InputError& error) {
@@ -137,8 +129,7 @@ Setup set_up(const Experiment& experiment, PreparedData data) {
   check_new_plugins(setup.network);
   setup.network.model.allocate(experiment.seed);
   if (!experiment.model.weights.empty()) {
-    std::ranges::move(load_starting_weights(setup.network.model, experiment),
-                      std::back_inserter(setup.warnings));
+    load_starting_weights(setup);
   }
   return setup;
 }

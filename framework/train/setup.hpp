@@ -1,39 +1,13 @@
 #pragma once
 
-#include <filesystem>
-#include <memory>
-#include <string>
-#include <vector>
-
 #include "data/prepared_data.hpp"
-#include "engine/model.hpp"
+#include "train/network.hpp"
 
 namespace netkiln {
 
-struct NamedMetric {
-  std::string name;
-  std::unique_ptr<Metric> metric;
-};
-
-/// A model with all that is needed to read its outputs.
-struct Network {
-  Experiment experiment;
-  Encoding encoding;
-  /// Null if the experiment has no loss.
-  std::unique_ptr<Loss> loss;
-  std::vector<NamedMetric> metrics;
-  Model model;
-};
-
-/// The network with the weights of a run's model.safetensors.
-Network restore_network(const Experiment& experiment, const Encoding& encoding,
-                        const std::filesystem::path& weights);
-
-/// The network of an experiment that needs no training: it has no parameters or names `weights`.
-Network untrained_network(const Experiment& experiment);
-
 /// An experiment that has passed every check that is possible before the first step.
 struct Setup {
+  Experiment experiment;
   Network network;
   PreparedData data;
   Index batch_rows = 0;
@@ -46,6 +20,10 @@ struct Setup {
   int usable_threads = 1;
   /// The data's and the model's.
   std::vector<Diagnostic> warnings = {};
+
+  void warn(std::string message, std::string hint, Place place) {
+    warnings.push_back({std::move(message), std::move(hint), std::move(place), {}, "warning"});
+  }
 };
 
 /// Builds the model with its first weights. Throws InputError.

@@ -9,19 +9,21 @@ namespace netkiln {
 std::string describe_model(const Model& model) {
   std::vector<std::vector<std::string>> table{
       {"layer", "type", "output", "parameters", "FLOPs a row"}};
-  Index parameters = 0;
   double flops = 0;
   for (const Node& node : model.nodes()) {
     const Index count = node.parameter_count();
     std::string type = node.layer ? node.choice.type() : "input";
     type += node.frozen && count > 0 ? " (frozen)" : "";
+    const auto is_borrowed = [&](int entry) {
+      return &model.nodes()[model.parameters()[entry].uses[0].node] != &node;
+    };
+    type += std::ranges::any_of(node.table_positions, is_borrowed) ? " (shared)" : "";
     table.push_back({node.name, type, node.shape.text(), with_commas(count),
                      with_commas(static_cast<Index>(node.flops()))});
-    parameters += count;
     flops += node.flops();
   }
-  table.push_back(
-      {"total", "", "", with_commas(parameters), with_commas(static_cast<Index>(flops))});
+  table.push_back({"total", "", "", with_commas(model.parameter_count()),
+                   with_commas(static_cast<Index>(flops))});
   return format_table(table, "llrrr");
 }
 

@@ -6,9 +6,10 @@
 #include <cmath>
 #include <netkiln/vectorize.hpp>
 
-#include "train/batches.hpp"
 #include "train/early_stopping.hpp"
-#include "train/meter.hpp"
+#include "train/evaluation.hpp"
+#include "train/optimizers.hpp"
+#include "train/row_order.hpp"
 
 namespace netkiln {
 namespace {
@@ -31,21 +32,24 @@ bool all_finite(std::span<const float> values) {
 
 struct Training::State {
   const Setup& setup;
-  const Experiment& experiment = setup.network.experiment;
-  std::unique_ptr<Optimizer> optimizer = experiment.optimizer.make();
+  const Experiment& experiment = setup.experiment;
+  Optimizers optimizers{setup};
   std::unique_ptr<Schedule> schedule = experiment.schedule.make();
   std::optional<Watch> schedule_watch = schedule->watch();
   Index log_every = experiment.logging.every.steps(setup.steps_per_epoch);
   Index evaluate_every = experiment.logging.evaluate_every.steps(setup.steps_per_epoch);
-  Plan plan{setup.network.model, setup.network.loss.get(), setup.batch_rows, experiment.seed,
-            UpdateRule{*optimizer, experiment.training.clip_norm, setup.precision}};
-  Batches batches{setup};
+  Plan plan{setup.network.model, setup.batch_rows, experiment.seed, optimizers.rule()};
+  RowOrder order{setup};
+  Augmenter augmenter{experiment, setup.network};
+  SplitFeed feed{setup.network, setup.batch_rows,
+                 experiment.training.augment.empty() ? nullptr : &augmenter};
   Meter meter{setup.network};
   std::optional<Evaluator> evaluator;
   std::optional<EarlyStopping> early_stopping;
 
   Index step = 0;
-  double learning_rate = 0;
+  /// The optimizer's own, and then each group's.
+  std::vector<double> learning_rates = std::vector<double>(optimizers.rule().optimizers.size());
   Schedule::State schedule_state;
   std::optional<Index> best_step;
   /// Measured at this step, so that everything that falls due together shares one pass.
@@ -69,7 +73,7 @@ struct Training::State {
     throw Divergence(fmt::format(
         "training diverged at step {}: {} is no longer finite\n"
         "  lower optimizer.learning_rate (now {:g}), set training.clip_norm, or scale the inputs",
-        step, what, optimizer->learning_rate));
+        step, what, optimizers.rule().optimizers[0]->learning_rate));
   }
 
   void require_finite() const {
@@ -95,17 +99,23 @@ struct Training::State {
 
   void train_step() {
     const auto start = std::chrono::steady_clock::now();
-    learning_rate = schedule->rate(
-        {step, setup.total_steps, setup.steps_per_epoch, optimizer->learning_rate}, schedule_state);
-    const Batch batch = batches.at(step, learning_rate);
-    count_in_profile(batch.rows);
-    const BatchLoss loss = plan.run(batch);
+    for (std::size_t i = 0; i < learning_rates.size(); ++i) {
+      learning_rates[i] = schedule->rate({step, setup.total_steps, setup.steps_per_epoch,
+                                          optimizers.rule().optimizers[i]->learning_rate},
+                                         schedule_state);
+    }
+    const std::span<const Index> rows = order.at(step);
+    feed.choose(setup.data.train(), rows, true, step);
+    count_in_profile(std::ssize(rows));
+    plan.run({std::ssize(rows), feed, true, step, learning_rates});
     ++step;
     measured.clear();
-    if (!std::isfinite(static_cast<float>(loss.sum))) {
-      diverge("the loss");
+    for (Index head = 0; head < std::ssize(setup.network.heads); ++head) {
+      if (!std::isfinite(static_cast<float>(plan.score(head)))) {
+        diverge("the loss");
+      }
     }
-    meter.add(loss, meter.interpret(plan.outputs(), batch.targets));
+    meter.add(plan, feed);
     seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
 
@@ -115,8 +125,7 @@ struct Training::State {
       if (!evaluator) {
         evaluator.emplace(setup.network);
       }
-      const Measurement& result = measured[split] =
-          evaluator->measure(*split_called(setup.data, split));
+      const Measurement& result = measured[split] = evaluator->measure(*setup.data.find(split));
       if (!std::isfinite(result.values[0].second)) {
         diverge("the " + split + " loss");
       }
@@ -134,10 +143,10 @@ struct Training::State {
     if (training_is_due) {
       require_finite();
       due.push_back(record("train", meter.take().values));
-      due.back().values.emplace_back("learning_rate", learning_rate);
+      due.back().values.emplace_back("learning_rate", learning_rates[0]);
     }
     for (const std::string& split : experiment.logging.evaluate_on) {
-      if (evaluation_is_due && split_called(setup.data, split) != nullptr) {
+      if (evaluation_is_due && setup.data.find(split) != nullptr) {
         // A `train` line is a running mean, so the measurement of those rows needs another name.
         due.push_back(record(split == "train" ? "train_all" : split, measure(split).values));
       }
@@ -191,6 +200,12 @@ std::vector<Record> Training::conclude() {
   return last;
 }
 
+bool Training::salvage() {
+  state_->best_step =
+      state_->early_stopping ? state_->early_stopping->restore_best() : std::nullopt;
+  return state_->best_step.has_value();
+}
+
 std::vector<NamedTensor> Training::tensors() {
   std::vector<NamedTensor> all = state_->setup.network.model.tensors();
   std::ranges::move(state_->plan.optimizer_state(), std::back_inserter(all));
@@ -202,7 +217,8 @@ std::vector<NamedTensor> Training::tensors() {
 
 Counters Training::counters() const {
   Counters counters{
-      step(), {{"schedule", state_->schedule_state}, {"learning_rate", {state_->learning_rate}}}};
+      step(),
+      {{"schedule", state_->schedule_state}, {"learning_rate", {state_->learning_rates[0]}}}};
   state_->meter.save(counters);
   if (state_->early_stopping) {
     state_->early_stopping->save(counters);
@@ -212,8 +228,8 @@ Counters Training::counters() const {
 
 void Training::restore(const Counters& counters) {
   state_->step = counters.step;
-  state_->schedule_state = saved_list(counters, "schedule");
-  state_->learning_rate = saved_list(counters, "learning_rate").at(0);
+  state_->schedule_state = counters.list("schedule");
+  state_->learning_rates[0] = counters.list("learning_rate").at(0);
   state_->meter.restore(counters);
   if (state_->early_stopping) {
     state_->early_stopping->restore(counters);

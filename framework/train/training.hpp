@@ -1,20 +1,14 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "train/meter.hpp"
 #include "train/setup.hpp"
 
 namespace netkiln {
-
-/// All of a training's state that is not a tensor.
-struct Counters {
-  Index step = 0;
-  std::map<std::string, std::vector<double>> lists;
-};
 
 /// The loss or a weight is no longer finite. The message has the step and a hint.
 struct Divergence : std::runtime_error {
@@ -41,6 +35,8 @@ class Training {
   std::vector<Record> advance();
   /// Returns the records of a last, partial interval, and puts the best weights in the model.
   std::vector<Record> conclude();
+  /// After Divergence: puts the best weights in the model, if early stopping has kept any.
+  bool salvage();
   /// The step of the model's weights.
   Index saved_step() const;
   /// Time in the steps that this object has run, without evaluation.

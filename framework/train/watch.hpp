@@ -17,7 +17,4 @@ struct WatchedFigure {
 WatchedFigure watched_figure(const Setup& setup, std::string name, const std::string& watcher,
                              const Place& place);
 
-/// `train`, `validation` or `test`; null if the data has no such split.
-const Split* split_called(const PreparedData& data, std::string_view name);
-
 }  // namespace netkiln

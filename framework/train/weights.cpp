@@ -3,150 +3,124 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+
+#include "data/labels.hpp"
+#include "data/statistics.hpp"
+#include "support/messages.hpp"
+#include "train/weight_file.hpp"
 
 namespace netkiln {
 namespace {
 
-std::string listed_names(const std::vector<std::string>& names) {
-  constexpr std::size_t most = 12;
-  std::string text;
-  for (std::size_t i = 0; i < std::min(names.size(), most); ++i) {
-    text += fmt::format("{}'{}'", i == 0 ? "" : ", ", names[i]);
+constexpr std::size_t most_names_listed = 12;
+
+/// The last layer with parameters before a head, or null.
+const Node* deciding_layer(const Model& model, Index head) {
+  const Node* node = &model.output(head);
+  while (node->inputs.size() == 1 && node->parameters.empty()) {
+    node = &model.nodes()[node->inputs[0]];
   }
-  return names.size() > most ? fmt::format("{} and {} more", text, names.size() - most) : text;
+  return node->parameters.empty() ? nullptr : node;
 }
 
-/// Moves tensors from a file into a model, and gathers the mistakes.
-class WeightLoader {
- public:
-  explicit WeightLoader(const std::filesystem::path& file)
-      : file_(file.string()), unread_(read_safetensors(file).tensors) {
-    // PyTorch counts batches in every batch_norm, but needs the count only without momentum.
-    std::erase_if(unread_,
-                  [](const auto& entry) { return entry.first.ends_with(".num_batches_tracked"); });
+/// A head that learned other classes or quantities keeps only the outputs of the classes that it
+/// still has. Returns whether it is such a head.
+bool adapt_head(Setup& setup, Index number, const Node& node, WeightFile& file) {
+  const Head& head = setup.network.heads[number];
+  const TargetEncoding* earlier = earlier_target(setup.data.ancestry.back().encoding, head.target);
+  if (earlier == nullptr || head.meaning == Head::Meaning::values ||
+      are_same_numbers(*earlier, head.target)) {
+    return false;
   }
-
-  bool has_layer(const Node& node) const {
-    return std::ranges::any_of(node.setup.parameters, [&](const ParameterSpec& parameter) {
-      return unread_.contains(node.name + '.' + parameter.name);
-    });
+  const std::vector<std::string>& classes = head.target.targets.classes;
+  std::vector<Index> rows = match_classes(classes, earlier->targets.classes);
+  if (!classes.empty() && rows == all_rows(earlier->targets.class_count())) {
+    return false;
   }
-
-  void load_layer(const Node& node) {
-    for (std::size_t i = 0; i < node.parameters.size(); ++i) {
-      load_tensor(node, node.setup.parameters[i], node.parameters[i]);
-    }
-    if (unread_.erase(node.name + ".bias") > 0) {
-      reject(node, fmt::format("has '{}.bias', but the layer has no bias", node.name),
-             "set 'bias: true'");
-    }
+  rows.resize(head.needed == std::ssize(classes) ? rows.size() : 0);
+  std::vector<std::string> fresh;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    fresh.insert(fresh.end(), rows[i] < 0 ? 1 : 0, classes[i]);
   }
-
-  void reject(const Node& node, const std::string& problem, std::string hint) {
-    errors_.push_back({file_ + ' ' + problem, std::move(hint), node.choice.place()});
+  file.load_rows(node, rows, earlier->targets.class_count());
+  if (!rows.empty() && fresh.empty()) {
+    return true;
   }
-
-  std::vector<std::string> unread() const {
-    std::vector<std::string> names;
-    for (const auto& entry : unread_) {
-      names.push_back(entry.first);
-    }
-    return names;
+  if (node.frozen) {
+    file.reject(node,
+                fmt::format("learned another target, so the frozen layer '{}' would stay random",
+                            node.name),
+                "let it learn");
   }
-
-  void throw_mistakes() const {
-    if (!errors_.empty()) {
-      throw InputError(errors_);
-    }
-  }
-
- private:
-  void load_tensor(const Node& node, const ParameterSpec& parameter, std::span<float> values) {
-    const std::string name = node.name + '.' + parameter.name;
-    const auto entry = unread_.extract(name);
-    if (entry.empty()) {
-      reject(node, "has no tensor '" + name + "'",
-             parameter.name == "bias" ? "set 'bias: false' if the saved layer had none"
-                                      : "the saved layer must be of the same type");
-    } else if (const StoredTensor& stored = entry.mapped(); stored.shape != parameter.shape) {
-      reject(node,
-             fmt::format("has '{}' as {}, but the layer needs {}", name, stored.shape.text(),
-                         parameter.shape.text()),
-             "match the saved layer's size, or rename the layer to start it fresh");
-    } else if (!std::ranges::all_of(stored.values,
-                                    [](float value) { return std::isfinite(value); })) {
-      reject(node, "has NaN or infinity in '" + name + "'",
-             "use weights from before they diverged");
-    } else {
-      std::ranges::copy(stored.values, values.begin());
-    }
-  }
-
-  std::string file_;
-  std::map<std::string, StoredTensor> unread_;
-  std::vector<Diagnostic> errors_;
-};
+  setup.warn(fmt::format("the starting weights learned {}, so '{}' starts fresh{}",
+                         classes.empty() ? "another target" : "other classes", node.name,
+                         fresh.size() < rows.size() ? " for " + some_of(fresh) : ""),
+             {}, setup.experiment.place("model.weights"));
+  return true;
+}
 
 }  // namespace
 
-std::vector<Diagnostic> load_starting_weights(const Model& model, const Experiment& experiment) {
-  const std::string& file = experiment.model.weights.text;
-  const Place place = experiment.place("model.weights");
-  if (std::filesystem::is_directory(file)) {
+void load_starting_weights(Setup& setup) {
+  const Model& model = setup.network.model;
+  const std::string& path = setup.experiment.model.weights.text;
+  const Place place = setup.experiment.place("model.weights");
+  if (std::filesystem::is_directory(path)) {
     throw InputError("'model.weights' names a folder, but needs a safetensors file",
                      "for a run's weights, add /model.safetensors", place);
   }
-  WeightLoader loader(file);
-  const std::vector<std::string> offered = loader.unread();
+  WeightFile file(path, model);
+  const std::vector<std::string> offered = file.unread();
+  std::vector<const Node*> adapted;
+  for (Index head = 0; head < model.wanted_outputs() && !setup.data.ancestry.empty(); ++head) {
+    if (const Node* node = deciding_layer(model, head);
+        node != nullptr && file.has_layer(*node) && adapt_head(setup, head, *node, file)) {
+      adapted.push_back(node);
+    }
+  }
   std::vector<std::string> fresh;
   for (const Node& node : model.nodes()) {
-    if (loader.has_layer(node)) {
-      loader.load_layer(node);
-    } else if (!node.parameters.empty() && node.frozen) {
-      loader.reject(node,
-                    fmt::format("has no weights for the frozen layer '{}', which would stay random",
-                                node.name),
-                    suggest(node.name + ".weight", offered));
-    } else if (!node.parameters.empty()) {
+    if (!file.owns_parameters(node) || std::ranges::count(adapted, &node) > 0) {
+      continue;
+    }
+    if (file.has_layer(node)) {
+      file.load_layer(node);
+    } else if (node.frozen) {
+      file.reject(node,
+                  fmt::format("has no weights for the frozen layer '{}', which would stay random",
+                              node.name),
+                  suggest(node.name + ".weight", offered));
+    } else {
       fresh.push_back(node.name);
     }
   }
-  loader.throw_mistakes();
-  const std::vector<std::string> unused = loader.unread();
+  file.throw_mistakes();
+  const std::vector<std::string> unused = file.unread();
   if (unused.size() == offered.size()) {
-    throw InputError(fmt::format("no tensor in {} belongs to a layer of the model; it has {}", file,
-                                 offered.empty() ? "none" : listed_names(offered)),
+    throw InputError(fmt::format("no tensor in {} belongs to a layer of the model; it has {}", path,
+                                 offered.empty() ? "none" : some_of(offered, most_names_listed)),
                      "give each layer the name that its tensors have there", place);
   }
-  std::vector<Diagnostic> warnings;
   if (!fresh.empty()) {
-    warnings.push_back(
-        {fmt::format("these layers are not in {} and start fresh: {}", file, listed_names(fresh)),
-         {},
-         place,
-         {},
-         "warning"});
+    setup.warn(fmt::format("these layers are not in {} and start fresh: {}", path,
+                           some_of(fresh, most_names_listed)),
+               {}, place);
   }
   if (!unused.empty()) {
-    warnings.push_back(
-        {fmt::format("no layer uses these tensors of {}: {}", file, listed_names(unused)),
-         {},
-         place,
-         {},
-         "warning"});
+    setup.warn(fmt::format("no layer uses these tensors of {}: {}", path,
+                           some_of(unused, most_names_listed)),
+               {}, place);
   }
-  return warnings;
 }
 
-void load_saved_weights(const Model& model, const std::filesystem::path& file) {
-  WeightLoader loader(file);
+void load_saved_weights(const Model& model, const std::filesystem::path& path) {
+  WeightFile file(path, model);
   for (const Node& node : model.nodes()) {
-    if (!node.parameters.empty()) {
-      loader.load_layer(node);
+    if (file.owns_parameters(node)) {
+      file.load_layer(node);
     }
   }
-  loader.throw_mistakes();
+  file.throw_mistakes();
 }
 
 }  // namespace netkiln

@@ -1,16 +1,15 @@
 #pragma once
 
 #include <filesystem>
-#include <vector>
 
-#include "engine/model.hpp"
+#include "train/setup.hpp"
 
 namespace netkiln {
 
-/// Copies in the layers that `model.weights` has, and returns warnings about the rest.
-std::vector<Diagnostic> load_starting_weights(const Model& model, const Experiment& experiment);
+/// Copies in the layers that `model.weights` has, and warns of the rest.
+void load_starting_weights(Setup& setup);
 
 /// Copies in a run's weights, which must hold every tensor.
-void load_saved_weights(const Model& model, const std::filesystem::path& file);
+void load_saved_weights(const Model& model, const std::filesystem::path& path);
 
 }  // namespace netkiln

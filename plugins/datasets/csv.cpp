@@ -15,23 +15,29 @@ struct CsvDataset : Dataset, TableOptions {
         "A text table, gzipped or not. Give a column by name, by number from 1, or as last.");
     spec.option("path", &Self::path, "The table.").required();
     spec.option("test_path", &Self::test_path, "A test set with the same columns.");
-    spec.option("target", &Self::target, "The column to predict, or several numeric ones.")
-        .required();
+    spec.option("target", &Self::target,
+                "The columns to predict. Several are numbers, unless each has its head.");
     spec.option("features", &Self::features,
                 "The columns to learn from. By default all the others.");
     spec.option("ignore", &Self::ignore, "Columns to leave out.");
     spec.option("categorical", &Self::categorical, "Columns that are categories even if numeric.");
+    spec.option("numeric", &Self::numeric,
+                "Columns that are quantities even if they look like codes, as 007 does.");
     spec.option("id", &Self::id, "A column that names rows. Equal ids stay in one split.");
     spec.option("header", &Self::header, "Whether a row names the columns. By default as found.");
     spec.option("separator", &Self::separator,
-                "One character, tab or spaces. By default as found.");
+                "One character, tab, or tabs or spaces for runs of them. By default as found.");
     spec.option("decimal", &Self::decimal, "The decimal mark. By default as found.")
         .one_of({"point", "comma"});
     spec.option("dates", &Self::dates, "How to read 01/02/2024. By default as found.")
         .one_of({"day_first", "month_first"});
+    spec.option("first_year", &Self::first_year,
+                "The earliest year that two digits can stand for. By default as found.")
+        .at_least(1000)
+        .at_most(9000);
     spec.option("encoding", &Self::encoding, "Such as windows-1252 or utf-16. By default UTF-8.");
     spec.option("missing", &Self::missing,
-                "Spellings of a missing value beside NA, ? and the like.");
+                "Missing values beside NA, ? and the like. `not NA` takes one of those away.");
     spec.option("labels", &Self::labels,
                 "Other spellings of labels, each with the label it means.");
     spec.option("max_categories", &Self::max_categories,
@@ -44,8 +50,12 @@ struct CsvDataset : Dataset, TableOptions {
         .at_most(256);
   }
 
-  Data load(const DataRequest& request) const override {
-    Data data = read_tables(path.text, test_path.text, *this, request);
+  Claim claims(const FileStart& file) const override {
+    return file.is_folder ? Claim::no : Claim::maybe;
+  }
+
+  RawData open(const DataRequest& request) const override {
+    RawData data = read_tables(path.text, test_path.text, *this, request);
     data.max_categories = max_categories;
     data.bins = bins;
     return data;

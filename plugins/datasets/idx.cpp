@@ -9,11 +9,19 @@ struct IdxDataset : ArrayFiles {
     describe_files(spec);
   }
 
-  Data load(const DataRequest& request) const override {
-    Data data = ArrayFiles::load(request);
-    for (Examples* examples : {&data.train, &data.validation, &data.test}) {
-      if (examples->shape.rank() == 2) {
-        examples->shape.dims.push_back(1);  // A grey image has one channel.
+  /// Two zeros, the type of the elements, and the count of axes.
+  Claim claims(const FileStart& file) const override {
+    const std::string& start = file.bytes;
+    const bool is_idx =
+        start.size() > 4 && start[0] == 0 && start[1] == 0 && start[2] >= 8 && start[2] <= 14;
+    return is_idx ? Claim::yes : Claim::no;
+  }
+
+  RawData open(const DataRequest& request) const override {
+    RawData data = ArrayFiles::open(request);
+    for (RawRows* rows : {&data.train, &data.validation, &data.test}) {
+      if (rows->count > 0 && rows->columns[0].shape.rank() == 2) {
+        rows->columns[0].shape.dims.push_back(1);  // A grey image has one channel.
       }
     }
     return data;

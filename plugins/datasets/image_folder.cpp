@@ -41,8 +41,13 @@ struct ImageFolderDataset : Dataset, ImageOptions {
     }
   }
 
-  Data load(const DataRequest& /*request*/) const override {
-    return read_image_folders(path.text, validation_path.text, test_path.text, *this);
+  Claim claims(const FileStart& file) const override {
+    return file.is_folder ? Claim::maybe
+                          : (starts_like_picture(file.bytes) ? Claim::yes : Claim::no);
+  }
+
+  RawData open(const DataRequest& request) const override {
+    return read_image_folders(path.text, validation_path.text, test_path.text, *this, request);
   }
 };
 

@@ -8,6 +8,10 @@ struct NpyDataset : ArrayFiles {
     spec.summary("Inputs and targets in separate files from numpy.save.");
     describe_files(spec);
   }
+
+  Claim claims(const FileStart& file) const override {
+    return file.bytes.starts_with("\x93NUMPY") ? Claim::yes : Claim::no;
+  }
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ struct Prelu : netkiln::Layer {
 
   netkiln::Shape setup(netkiln::LayerSetup& setup) override {
     setup.parameters.push_back({.name = "weight", .shape = {setup.input().last()}, .value = slope});
-    on_images = setup.input().rank() == 3;
+    on_images = setup.input().is_image();
     return setup.input();
   }
 

@@ -69,7 +69,7 @@ struct BatchNormLayer : Layer {
 
   Shape setup(LayerSetup& setup) override {
     shape = setup.input();
-    if (shape.rank() != 1 && shape.rank() != 3) {
+    if (shape.rank() != 1 && !shape.is_image()) {
       throw InputError("it needs a flat row or an image, but its input is " + shape.text(),
                        "flatten the input, or reshape it to height×width×channels");
     }

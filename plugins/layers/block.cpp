@@ -1,7 +1,37 @@
+#include <algorithm>
 #include <netkiln/layer.hpp>
 
 namespace netkiln {
 namespace {
+
+Value layer_of_type(const std::string& type) {
+  return Value::map().set("type", Value::of_text(type));
+}
+
+/// The stride with which a 1×1 convolution turns `from` positions into `to`, or 0.
+Index stride_between(Index from, Index to) {
+  const Index stride = (from + to - 1) / to;
+  return (from - 1) / stride + 1 == to ? stride : 0;
+}
+
+Value projection_layer(const Shape& from, const Shape& to) {
+  if (to.rank() == 1) {
+    return layer_of_type("dense").set("units", Value::of_integer(to.last()));
+  }
+  const Pair stride = from.is_image() && to.is_image()
+                          ? Pair{stride_between(from[0], to[0]), stride_between(from[1], to[1])}
+                          : Pair{};
+  if (stride.height == 0 || stride.width == 0) {
+    throw InputError::in_option(
+        "residual",
+        "turns " + from.text() + " into " + to.text() + ", and no shortcut can do the same",
+        "give its convolutions 'padding: same'");
+  }
+  return layer_of_type("conv2d")
+      .set("filters", Value::of_integer(to.last()))
+      .set("kernel", Value::of_integer(1))
+      .set("stride", OptionTraits<Pair>::write(stride));
+}
 
 struct LayerBlock : LayerGroup {
   static void describe(Spec<LayerBlock>& spec) {
@@ -18,6 +48,21 @@ struct LayerBlock : LayerGroup {
       throw InputError::in_option("layers", "it has no layers", "list at least one");
     }
   }
+
+  std::vector<Value> shortcut_layers(const Shape& from, const Shape& to,
+                                     const std::vector<std::string>& types) const override {
+    const bool is_normalized = std::ranges::count(types, "batch_norm") > 0;
+    std::vector shortcut{projection_layer(from, to)
+                             .set("name", Value::of_text("projection"))
+                             .set("bias", Value::of_boolean(!is_normalized))};
+    if (is_normalized) {
+      shortcut.push_back(
+          layer_of_type("batch_norm").set("name", Value::of_text("projection_norm")));
+    }
+    return shortcut;
+  }
+
+  Value joining_layer() const override { return layer_of_type("add"); }
 };
 
 }  // namespace

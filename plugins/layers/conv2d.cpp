@@ -7,7 +7,7 @@ namespace netkiln {
 namespace {
 
 struct Conv2dLayer : Layer {
-  Index filters = 0;
+  OrWord<Index> filters;
   Pair kernel;
   Pair stride{1, 1};
   OrWord<Pair> padding;
@@ -23,7 +23,11 @@ struct Conv2dLayer : Layer {
     using Self = Conv2dLayer;
     constexpr Index largest = Window::largest_extent;
     spec.summary("A 2D convolution over an image of height×width×channels.");
-    spec.option("filters", &Self::filters, "The output's channels.").required().at_least(1);
+    spec.option("filters", &Self::filters,
+                "The output's channels; `auto` is as many as the loss needs.")
+        .required()
+        .at_least(1)
+        .or_word("auto");
     spec.option("kernel", &Self::kernel, "The filters' size: one number, or [height, width].")
         .required()
         .at_least(1)
@@ -52,7 +56,7 @@ struct Conv2dLayer : Layer {
           "give the padding as a number: " + std::to_string(window().after.height) +
               " suits this kernel");
     }
-    check_groups_divide(filters, "filters");
+    check_groups_divide(filters.value, "filters");
   }
 
   void check_groups_divide(Index count, const std::string& what) const {
@@ -75,16 +79,22 @@ struct Conv2dLayer : Layer {
 
   Shape setup(LayerSetup& setup) override {
     check_groups_divide(setup.image().last(), "input channels");
-    convolution = {setup.image(), filters, groups, window(), bias};
+    const Index channels = filters.word.empty() ? filters.value : setup.channels_needed;
+    if (channels == 0) {
+      throw InputError::in_option("filters", "'filters: auto' needs a dataset and a loss",
+                                  "write the number of channels");
+    }
+    check_groups_divide(channels, "filters");
+    convolution = {setup.image(), channels, groups, window(), bias};
     Shape output = convolution.output();
     setup.packed = packed_size(convolution);
 
     const Shape weights = convolution.weight_shape();
-    const Index fan_in = weights.size() / filters;
-    const Index fan_out = filters * kernel.height * kernel.width;
+    const Index fan_in = weights.size() / channels;
+    const Index fan_out = channels * kernel.height * kernel.width;
     setup.parameters.push_back({"weight", weights, weight_init, 0, fan_in, fan_out});
     if (bias) {
-      setup.parameters.push_back({"bias", {filters}, bias_init, 0, fan_in, fan_out});
+      setup.parameters.push_back({"bias", {channels}, bias_init, 0, fan_in, fan_out});
     }
     setup.flops = 2.0 * static_cast<double>(fan_in) * static_cast<double>(output.size());
     setup.backward_reads_output = false;
@@ -106,7 +116,7 @@ struct Conv2dLayer : Layer {
       add_weight_gradient(convolution.in(pass.precision), pass.input(), pass.output_gradient,
                           pass.parameter_gradients[0]);
       if (bias) {
-        bias_loops::add_column_sums(matrix(with_width(pass.output_gradient, filters)),
+        bias_loops::add_column_sums(matrix(with_width(pass.output_gradient, convolution.filters)),
                                     pass.parameter_gradients[1].data());
       }
     }

@@ -24,6 +24,7 @@ struct DropoutLayer : Layer {
   }
 
   Shape setup(LayerSetup& setup) override {
+    setup.scores = LayerSetup::Scores::keeps;
     setup.in_place = true;
     setup.backward_reads_input = false;
     setup.backward_reads_output = false;

@@ -58,7 +58,7 @@ struct LayerNormLayer : Layer {
   }
 
   bool export_onnx(OnnxNode& node) const override {
-    const bool is_image = shape.rank() == 3;
+    const bool is_image = shape.is_image();
     const std::string input = is_image ? node.channels_last(node.input()) : node.input();
     const std::string output =
         node.add("LayerNormalization", {input, node.parameter(0), node.parameter(1)},

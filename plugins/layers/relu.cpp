@@ -9,6 +9,7 @@ struct ReluLayer : Layer {
   static void describe(Spec<ReluLayer>& spec) { spec.summary("max(x, 0)."); }
 
   Shape setup(LayerSetup& setup) override {
+    setup.scores = LayerSetup::Scores::never_negative;
     setup.in_place = true;
     setup.backward_reads_input = false;
     setup.keeps_zero_gradients = true;

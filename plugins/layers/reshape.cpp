@@ -7,6 +7,7 @@ namespace {
 
 struct ReshapeLayer : Layer {
   Shape shape;
+  std::string layout = "image";
   Shape input_shape;
 
   static void describe(Spec<ReshapeLayer>& spec) {
@@ -14,10 +15,15 @@ struct ReshapeLayer : Layer {
     spec.option("shape", &ReshapeLayer::shape, "The shape of one row, such as [7, 7, 32].")
         .required()
         .at_least(1);
+    spec.option("layout", &ReshapeLayer::layout,
+                "What three axes are: height × width × channels, or `plain` ones that keep the "
+                "values' order.")
+        .one_of({"image", "plain"});
   }
 
   Shape setup(LayerSetup& setup) override {
     input_shape = setup.input();
+    shape.is_plain = shape.rank() == 3 && layout == "plain";
     if (shape.rank() == 0 || shape.size() != input_shape.size()) {
       const std::string size = std::to_string(input_shape.size());
       throw InputError::in_option(
@@ -25,7 +31,7 @@ struct ReshapeLayer : Layer {
           "choose extents whose product is " + size);
     }
     const bool same_channels =
-        shape.rank() == 3 && input_shape.rank() == 3 && shape.last() == input_shape.last();
+        shape.is_image() && input_shape.is_image() && shape.last() == input_shape.last();
     setup.is_view = same_channels || (is_channels_first(input_shape) && is_channels_first(shape));
     setup.scratch_per_row = shape.size();
     setup.backward_reads_input = false;
@@ -50,7 +56,7 @@ struct ReshapeLayer : Layer {
 
   bool export_onnx(OnnxNode& node) const override {
     std::vector<Index> extents = shape.dims;
-    if (shape.rank() == 3) {
+    if (shape.is_image()) {
       std::rotate(extents.begin(), extents.end() - 1, extents.end());
     }
     extents.insert(extents.begin(), -1);

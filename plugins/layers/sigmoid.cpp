@@ -10,6 +10,7 @@ struct SigmoidLayer : Layer {
   static void describe(Spec<SigmoidLayer>& spec) { spec.summary("1 / (1 + exp(-x))."); }
 
   Shape setup(LayerSetup& setup) override {
+    setup.scores = LayerSetup::Scores::zero_to_one;
     setup.in_place = true;
     setup.backward_reads_input = false;
     setup.keeps_zero_gradients = true;

@@ -13,6 +13,7 @@ struct SoftmaxLayer : Layer {
   }
 
   Shape setup(LayerSetup& setup) override {
+    setup.scores = LayerSetup::Scores::zero_to_one;
     setup.in_place = true;
     setup.backward_reads_input = false;
     shape = setup.input();

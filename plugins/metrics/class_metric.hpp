@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <netkiln/metric.hpp>
 
@@ -33,9 +34,30 @@ struct HitRateMetric : ClassMetric {
   }
 };
 
-/// A ratio of one class's counts. With two classes it is the second's. With more it is the mean
-/// over the classes that occur, as a label or as a prediction.
+/// A ratio of one class's counts. With two classes it is the positive one's. With more it is the
+/// mean over the classes that occur, as a label or as a prediction.
 struct PerClassMetric : ClassMetric {
+  std::string positive;
+
+  template <class T>
+  static void describe_positive(Spec<T>& spec) {
+    spec.option("positive", &T::positive,
+                "The one class to measure, in place of the experiment's `positive` or the mean.");
+  }
+
+  void setup(const Targets& targets) override {
+    measured_ = targets.class_count() == 2 ? targets.positive : -1;
+    if (!positive.empty()) {
+      measured_ = std::ranges::find(targets.classes, positive) - targets.classes.begin();
+      if (measured_ == targets.class_count()) {
+        throw InputError::in_option("positive", "there is no class '" + positive + "'",
+                                    suggest(positive, targets.classes));
+      }
+    }
+  }
+
+  Index measured_class() const override { return measured_; }
+
   struct Counts {
     double correct;
     double predicted;
@@ -64,8 +86,8 @@ struct PerClassMetric : ClassMetric {
       return counts.correct > 0 ? of_class(counts) : 0;
     };
     const Index classes = std::ssize(tally) / 3;
-    if (classes == 2) {
-      return score(counts_of(1));
+    if (measured_ >= 0 && classes > 0) {
+      return score(counts_of(measured_));
     }
     double total = 0;
     double occurring = 0;
@@ -76,6 +98,9 @@ struct PerClassMetric : ClassMetric {
     }
     return occurring > 0 ? total / occurring : undefined;
   }
+
+ private:
+  Index measured_ = -1;
 };
 
 }  // namespace netkiln

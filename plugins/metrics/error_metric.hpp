@@ -29,21 +29,22 @@ struct ErrorMetric : Metric {
   template <class Term>
   static void add_errors(const Predictions& predictions, Tally& tally, Term term) {
     const Index width = predictions.outputs.width;
-    const auto term_at = [term, outputs = predictions.outputs.data,
-                          targets = predictions.targets.data](Index i) {
-      return term(static_cast<double>(outputs[i]) - targets[i]);
-    };
     tally.resize(1 + width);
     tally[0] += static_cast<double>(predictions.rows());
-    if (width == 1) {
-      tally[1] += sum_over(predictions.rows(), term_at);
-      return;
-    }
-    for (Index row = 0; row < predictions.rows(); ++row) {
-      for_each_index(width, [term_at, sums = &tally[1], first = row * width](Index column) {
-        sums[column] += term_at(first + column);
-      });
-    }
+    predictions.visit([&](auto outputs, auto targets) {
+      const auto term_at = [term, outputs, targets](Index i) {
+        return term(static_cast<double>(outputs[i]) - targets[i]);
+      };
+      if (width == 1) {
+        tally[1] += sum_over(predictions.rows(), term_at);
+        return;
+      }
+      for (Index row = 0; row < predictions.rows(); ++row) {
+        for_each_index(width, [term_at, sums = &tally[1], first = row * width](Index column) {
+          sums[column] += term_at(first + column);
+        });
+      }
+    });
   }
 };
 

@@ -7,7 +7,8 @@ struct F1Metric : PerClassMetric {
   static void describe(Spec<F1Metric>& spec) {
     spec.summary(
         "The harmonic mean of a class's precision and recall: the mean over the classes, or the "
-        "last class's when there are two.");
+        "positive class's when there are two.");
+    describe_positive(spec);
   }
 
   double of_class(const Counts& counts) const override {

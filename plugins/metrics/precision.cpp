@@ -6,8 +6,9 @@ namespace {
 struct PrecisionMetric : PerClassMetric {
   static void describe(Spec<PrecisionMetric>& spec) {
     spec.summary(
-        "The share of a class's predictions that are right: the mean over the classes, or the last "
-        "class's when there are two.");
+        "The share of a class's predictions that are right: the mean over the classes, or the "
+        "positive class's when there are two.");
+    describe_positive(spec);
   }
 
   double of_class(const Counts& counts) const override { return counts.correct / counts.predicted; }

@@ -17,19 +17,21 @@ struct R2Metric : Metric {
 
   void add(const Predictions& predictions, Tally& tally) const override {
     tally.resize(1 + slot_count * predictions.outputs.width);
-    for (Index row = 0; row < predictions.rows(); ++row) {
-      const double share = 1 / ++tally[0];
-      for (Index column = 0; column < predictions.outputs.width; ++column) {
-        double* const slots = &tally[1 + slot_count * column];
-        const double target = predictions.targets(row, column);
-        const double error = predictions.outputs(row, column) - target;
-        // Welford's update keeps its digits when the targets lie far from zero.
-        const double deviation = target - slots[mean];
-        slots[mean] += deviation * share;
-        slots[spread] += deviation * (target - slots[mean]);
-        slots[squared_error] += error * error;
+    predictions.visit([&tally](auto outputs, auto targets) {
+      for (Index row = 0; row < outputs.rows; ++row) {
+        const double share = 1 / ++tally[0];
+        for (Index column = 0; column < outputs.width; ++column) {
+          double* const slots = &tally[1 + slot_count * column];
+          const double target = targets(row, column);
+          const double error = outputs(row, column) - target;
+          // Welford's update keeps its digits when the targets lie far from zero.
+          const double deviation = target - slots[mean];
+          slots[mean] += deviation * share;
+          slots[spread] += deviation * (target - slots[mean]);
+          slots[squared_error] += error * error;
+        }
       }
-    }
+    });
   }
 
   double result(const Tally& tally) const override {

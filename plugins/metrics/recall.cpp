@@ -6,8 +6,9 @@ namespace {
 struct RecallMetric : PerClassMetric {
   static void describe(Spec<RecallMetric>& spec) {
     spec.summary(
-        "The share of a class's rows that are found: the mean over the classes, or the last "
-        "class's when there are two.");
+        "The share of a class's rows that are found: the mean over the classes, or the "
+        "positive class's when there are two.");
+    describe_positive(spec);
   }
 
   double of_class(const Counts& counts) const override { return counts.correct / counts.actual; }

@@ -18,6 +18,10 @@ struct CosineSchedule : WarmedSchedule {
 
   bool depends_on_length() const override { return true; }
 
+  std::vector<Diagnostic> cautions(const Progress& progress) const override {
+    return cautions_with_floor(progress, min_learning_rate);
+  }
+
   double rate(const Progress& progress, const State& /*state*/) const override {
     const Index start = warmup.steps(progress.steps_per_epoch);
     if (progress.step <= start) {

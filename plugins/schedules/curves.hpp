@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <netkiln/portable.hpp>
 #include <netkiln/schedule.hpp>
 #include <numbers>
@@ -18,6 +20,31 @@ struct WarmedSchedule : Schedule {
   template <class T>
   static void describe_warmup(Spec<T>& spec) {
     spec.option("warmup", &T::warmup, "The rate rises in equal steps for this long at the start.");
+  }
+
+  std::vector<Diagnostic> cautions(const Progress& progress) const override {
+    const Index steps = warmup.steps(progress.steps_per_epoch);
+    if (steps <= progress.total_steps) {
+      return {};
+    }
+    return {{.message = fmt::format("the warm-up takes {} steps and the run only {}, so the rate "
+                                    "never reaches learning_rate",
+                                    steps, progress.total_steps),
+             .hint = "shorten the warm-up, or train for longer",
+             .option = "warmup"}};
+  }
+
+  /// The same for a schedule that falls to `least`.
+  std::vector<Diagnostic> cautions_with_floor(const Progress& progress, double least) const {
+    std::vector<Diagnostic> found = WarmedSchedule::cautions(progress);
+    if (least > progress.learning_rate) {
+      found.push_back({.message = fmt::format("'min_learning_rate' is above the optimizer's "
+                                              "learning_rate of {:g}, so the rate never falls",
+                                              progress.learning_rate),
+                       .hint = "set it below that",
+                       .option = "min_learning_rate"});
+    }
+    return found;
   }
 
   /// 1/n at the first of n steps of warm-up, and 1 from the last of them on.

@@ -34,6 +34,10 @@ struct PlateauSchedule : WarmedSchedule {
 
   std::optional<Watch> watch() const override { return Watch{metric, every}; }
 
+  std::vector<Diagnostic> cautions(const Progress& progress) const override {
+    return cautions_with_floor(progress, min_learning_rate);
+  }
+
   double rate(const Progress& progress, const State& state) const override {
     const double cut =
         progress.learning_rate * portable::pow(factor, state.empty() ? 0 : state[cuts]);

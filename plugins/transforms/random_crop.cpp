@@ -26,6 +26,8 @@ struct RandomCrop : ImageTransform {
     }
   }
 
+  bool moves_pixels() const override { return true; }
+
   void apply(const Sample& sample) const override {
     const Index down = sample.random.below(2 * padding.height + 1, 0) - padding.height;
     const Index right = sample.random.below(2 * padding.width + 1, 1) - padding.width;

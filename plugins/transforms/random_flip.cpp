@@ -20,6 +20,8 @@ struct RandomFlip : ImageTransform {
         .at_most(1);
   }
 
+  bool moves_pixels() const override { return true; }
+
   void apply(const Sample& sample) const override {
     const std::span<float> image = sample.values;
     if (direction != "vertical" && sample.random.uniform(0) < probability) {

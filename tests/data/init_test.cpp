@@ -1,22 +1,12 @@
 #include <fmt/format.h>
 
-#include <functional>
-
+#include "prepared.hpp"
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
 
 using namespace netkiln::test;
 
 namespace {
-
-std::string rows_of(const std::string& header, const std::function<std::string(int)>& row,
-                    int count = 120) {
-  std::string text = header;
-  for (int i = 0; i < count; ++i) {
-    text += row(i) + '\n';
-  }
-  return text;
-}
 
 /// The experiment that `init` writes, once `check` has accepted it.
 std::string initialized(const Scratch& scratch, const std::string& arguments) {
@@ -64,9 +54,10 @@ TEST_CASE("init holds out the latest of rows that are in order of date") {
         "day,x,y\n", [&](int i) { return fmt::format("{}-03-01,{},{}", year(i), i % 7, i % 2); }));
   };
   CHECK_THAT(text_for([](int i) { return 1900 + i; }),
-             has_text("method: last  # the rows are in order of date"));
-  CHECK_THAT(text_for([](int i) { return 2020 - i; }), has_text("method: first"));
-  CHECK_THAT(text_for([](int i) { return 1900 + i % 50; }), !has_text("method"));
+             has_text("by: day\n  method: last  # the rows are in order of date"));
+  CHECK_THAT(text_for([](int i) { return 2020 - i; }), has_text("by: day\n  method: last"));
+  CHECK_THAT(text_for([](int i) { return 1900 + i * 37 % 50 + i * i % 7; }),
+             !has_text("method") && has_text("the split is random") && has_text("split.by=day"));
 }
 
 TEST_CASE("init keeps the user's settings, and any name stays text") {
@@ -108,4 +99,89 @@ TEST_CASE("init never overwrites a file, and writes none for bad input") {
     CHECK(scratch.netkiln("init t.csv --out e.yaml " + arguments).status == 2);
   }
   CHECK_FALSE(std::filesystem::exists(scratch / "e.yaml"));
+}
+
+TEST_CASE("init splits by date when rows follow it nearly, by month, or within each group") {
+  const auto day = [](int i) { return fmt::format("{}-03-01", 1900 + i); };
+  const auto text_for = [](const std::function<std::string(int)>& start) {
+    return initialized_table(
+        rows_of("store,day,y\n", [&](int i) { return fmt::format("{},{}", start(i), noise(i)); }));
+  };
+  const auto by_day = has_text("by: day\n  method: last");
+  CHECK_THAT(text_for([&](int i) { return "a," + day(i == 50 ? 51 : (i == 51 ? 50 : i)); }),
+             by_day && has_text("nearly"));
+  CHECK_THAT(text_for([&](int i) { return "a," + day(i / 4 * 4 + 3 - i * 3 % 4); }), by_day);
+  CHECK_THAT(text_for([&](int i) { return fmt::format("s{},{}", i / 60, day(i % 60)); }),
+             by_day && has_text("within each 'store'"));
+  CHECK_THAT(
+      text_for([&](int i) { return fmt::format("s{},{}", i / 3, day(i / 3 * 17 % 40 + i % 3)); }),
+      by_day);
+  CHECK_THAT(text_for([](int i) { return fmt::format("a,{}-{:02}", 1990 + i / 12, i % 12 + 1); }),
+             by_day);
+}
+
+TEST_CASE("under a split by date, init learns from an id that repeats") {
+  const std::string text = initialized_table(rows_of("customer_id,day,y\n", [](int i) {
+    return fmt::format("c{},{}-03-01,{}", i * 7 % 20, 1900 + i / 2, noise(i));
+  }));
+  CHECK_THAT(text,
+             has_text("categorical: [customer_id]") && !has_text("  id:") && has_text("by: day"));
+}
+
+TEST_CASE("init says what it assumes of a column that groups the rows") {
+  const auto text_for = [](const std::string& name) {
+    return initialized_table(rows_of(name + ",x,y\n", [](int i) {
+      return fmt::format("s{},{},{}", i / 4, noise(i), noise(i / 4, 1) > 0 ? "p" : "q");
+    }));
+  };
+  CHECK_THAT(text_for("speaker"), has_text("id: speaker") &&
+                                      has_text("other values of 'speaker'") &&
+                                      has_text("split.group"));
+  CHECK_THAT(text_for("farm"), has_text("same values of 'farm'") && has_text("split.group=farm"));
+}
+
+TEST_CASE("init keeps a column that counts up or tells the time, unless it is named as a count") {
+  const auto text_for = [](const std::string& name, const std::function<std::string(int)>& value) {
+    return initialized_table(rows_of(name + ",x,y\n", [&](int i) {
+      return fmt::format("{},{},{}", value(i), noise(i), i / 60);
+    }));
+  };
+  const auto count = [](int i) { return std::to_string(i + 1); };
+  const auto left_out = Catch::Matches("[^]*(  id|ignore):[^]*");
+  CHECK_THAT(text_for("dose", count), !left_out);
+  CHECK_THAT(text_for("dose", count), has_text("'dose' is learned from"));
+  CHECK_THAT(text_for("time", [](int i) { return fmt::format("{}:{:02}", i / 5, i * 7 % 60); }),
+             !left_out);
+  CHECK_THAT(text_for("Obs", count), has_text("id: Obs"));
+}
+
+TEST_CASE("init points out a far-off value that repeats") {
+  const auto text_for = [](const std::string& odd) {
+    return initialized_table(rows_of("x,y\n", [&](int i) {
+      return fmt::format("{},{}", i % 9 == 0 ? odd : fmt::format("{}", 10 + noise(i)), i % 2);
+    }));
+  };
+  CHECK_THAT(text_for("-200"),
+             has_text("'x' has -200 in 14 rows") && has_text("dataset.missing=-200"));
+  CHECK_THAT(text_for("10"), !has_text("dataset.missing"));
+}
+
+TEST_CASE("init refuses the classes that run would refuse, in a table of any size") {
+  const Scratch scratch;
+  scratch.write("t.csv",
+                rows_of(
+                    "x,y\n", [](int i) { return fmt::format("{},{}.5", i, i % 40); }, 2000));
+  const Outcome outcome = scratch.netkiln("init t.csv --target y --task classes");
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, has_text("40 different values"));
+}
+
+TEST_CASE("init gives each of several targets a head of its own kind") {
+  const Scratch scratch;
+  scratch.write("t.csv", rows_of("x,sales,left.us\n", [](int i) {
+                  return fmt::format("{},{},{}", noise(i), noise(i, 1), i % 3 == 0 ? "yes" : "no");
+                }));
+  CHECK_THAT(initialized(scratch, "t.csv --target sales --target left.us"),
+             has_text("  sales:\n    output: output_1") && has_text("loss: mse") &&
+                 has_text("target: left.us") && has_text("loss: softmax"));
 }

@@ -6,8 +6,10 @@
 
 #include "config/load.hpp"
 #include "data/prepared_data.hpp"
+#include "data/statistics.hpp"
 #include "support/components.hpp"
 #include "support/scratch.hpp"
+#include "support/tables.hpp"
 
 namespace netkiln::test {
 
@@ -31,21 +33,19 @@ inline PreparedData prepared_table(const std::string& table, const std::string& 
 }
 
 inline std::vector<float> gathered(const Split& split, Index width,
-                                   void (Split::*gather)(std::span<const Index>, Tensor) const) {
-  std::vector<Index> rows(split.rows());
-  std::iota(rows.begin(), rows.end(), 0);
+                                   void (Split::*gather)(Index, std::span<const Index>, Tensor)
+                                       const) {
   std::vector<float> values(split.rows() * width, -99);
-  (split.*gather)(rows, {values.data(), split.rows(), width});
+  (split.*gather)(0, all_rows(split.rows()), {values.data(), split.rows(), width});
   return values;
 }
 
-inline std::vector<float> inputs_of(const PreparedData& data,
-                                    const std::shared_ptr<const Split>& split) {
-  return gathered(*split, data.encoding.input_shape.size(), &Split::gather_inputs);
+inline std::vector<float> inputs_of(const PreparedData& data, const std::string& split) {
+  return gathered(*data.find(split), data.encoding.inputs[0].shape().size(), &Split::gather_input);
 }
 
-inline std::vector<float> targets_of(const std::shared_ptr<const Split>& split) {
-  return gathered(*split, 1, &Split::gather_targets);
+inline std::vector<float> targets_of(const PreparedData& data, const std::string& split) {
+  return gathered(*data.find(split), data.encoding.targets[0].shape.size(), &Split::gather_target);
 }
 
 /// The summary and the warnings.

@@ -10,7 +10,7 @@ namespace {
 Model model_of(const std::string& layers, const Shape& input = {8, 8, 3}) {
   const Experiment experiment =
       experiment_of("loss: mse\noptimizer: sgd\nmodel:\n  layers:\n" + layers);
-  Model model(experiment.model.layers, {{"input", input}}, 10);
+  Model model({experiment.model.layers, {{"input", input}}, {{.values = 10}}});
   model.allocate(0);
   return model;
 }
@@ -42,7 +42,7 @@ TEST_CASE("a projection follows the block's stride and normalization") {
     - {type: block, name: down, residual: true,
        layers: [{type: conv2d, filters: 6, kernel: 3, stride: 2, padding: 1}, batch_norm]})",
                                {7, 8, 3});
-  CHECK(model.output().shape == Shape{4, 4, 6});
+  CHECK(model.output(0).shape == Shape{4, 4, 6});
   CHECK_THAT(tensor_list(model),
              has_text("down.0.projection.weight 6×3×1×1;down.0.projection_norm.weight 6;"));
 }
@@ -57,15 +57,15 @@ TEST_CASE("inputs looks within the copy first, and the block's name is the copy'
         - {type: dense, name: a, units: 2}
         - {type: concat, inputs: [a, b, input]})",
                                {3});
-  CHECK(model.output().shape == Shape{2 + (2 + 5 + 3) + 3});
+  CHECK(model.output(0).shape == Shape{2 + (2 + 5 + 3) + 3});
 }
 
 TEST_CASE("adding a layer leaves the other layers' first weights alone") {
   const std::string last = "    - {type: dense, name: kept, units: 4}";
   const Model alone = model_of(last, {4});
   const Model second = model_of("    - {type: dense, units: 4}\n" + last, {4});
-  CHECK(std::ranges::equal(alone.output().parameters[0], second.output().parameters[0]));
-  CHECK_FALSE(std::ranges::equal(second.nodes()[1].parameters[0], second.output().parameters[0]));
+  CHECK(std::ranges::equal(alone.output(0).parameters[0], second.output(0).parameters[0]));
+  CHECK_FALSE(std::ranges::equal(second.nodes()[1].parameters[0], second.output(0).parameters[0]));
 }
 
 TEST_CASE("a mistake in the graph names the layer, its line and the cause") {

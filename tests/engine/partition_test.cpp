@@ -8,9 +8,9 @@ namespace netkiln::test {
 namespace {
 
 Partition partition_of(const std::string& layers, const Shape& input, Index rows) {
-  const Model model(
-      experiment_of("model: {layers: [" + layers + "]}\nloss: mse\noptimizer: sgd").model.layers,
-      {{"input", input}}, 3);
+  const Experiment experiment =
+      experiment_of("model: {layers: [" + layers + "]}\nloss: mse\noptimizer: sgd");
+  const Model model({experiment.model.layers, {{"input", input}}, {{.values = 3}}});
   return {model, rows, true};
 }
 

@@ -6,7 +6,7 @@
 #include "support/catch.hpp"
 #include "support/threads.hpp"
 #include "support/trained.hpp"
-#include "train/batches.hpp"
+#include "train/row_order.hpp"
 
 using namespace netkiln;
 using namespace netkiln::test;
@@ -32,8 +32,8 @@ double measured_slope(Plan& plan, const Batch& batch, std::span<float> weights,
     for (std::size_t i = 0; i < weights.size(); ++i) {
       weights[i] = original[i] + distance * direction[i];
     }
-    const BatchLoss loss = plan.run(batch);
-    return loss.sum / loss.weight;
+    plan.run(batch);
+    return plan.score(0) / static_cast<double>(batch.rows);
   };
   const double near = (loss_at(step) - loss_at(-step)) / (2 * step);
   const double far = (loss_at(2 * step) - loss_at(-2 * step)) / (4 * step);
@@ -53,11 +53,14 @@ TEST_CASE("a random graph's gradients match finite differences") {
       noise_data(graph.input, 3, 24));
   GradientKeeper keeper;
   keeper.in_pieces = seed % 2 == 0;
-  Plan plan(setup.network.model, setup.network.loss.get(), setup.batch_rows, seed,
-            UpdateRule{keeper, {}});
-  Batches batches(setup);
+  Plan plan(setup.network.model, setup.batch_rows, seed, UpdateRule{{&keeper}});
+  RowOrder order(setup);
+  SplitFeed feed(setup.network, setup.batch_rows);
   // The second batch is a short one.
-  const Batch batch = batches.at(seed % 3 == 0 ? 1 : 0, 0);
+  const std::span<const Index> rows = order.at(seed % 3 == 0 ? 1 : 0);
+  feed.choose(setup.data.train(), rows, true);
+  const std::vector<double> rates{0};
+  const Batch batch{std::ssize(rows), feed, true, 0, rates};
   const std::vector<NamedTensor> weights = setup.network.model.tensors();
   for (const NamedTensor& gradient : plan.optimizer_state()) {
     plan.run(batch);
@@ -129,8 +132,8 @@ TEST_CASE("the random graphs cover every way to cut a batch") {
   std::string text;
   for (Index seed = 100; seed < 116; ++seed) {
     const RandomGraph graph = random_graph(seed, false);
-    const Model model(experiment_of(graph.model + "loss: mse\noptimizer: sgd").model.layers,
-                      {{"input", graph.input}}, 3);
+    const Experiment experiment = experiment_of(graph.model + "loss: mse\noptimizer: sgd");
+    const Model model({experiment.model.layers, {{"input", graph.input}}, {{.values = 3}}});
     const Partition partition(model, 48, true);
     sharded += partition.shards > 1 ? 1 : 0;
     sliced_both_ways += std::ranges::any_of(partition.slicings,
@@ -164,7 +167,7 @@ training: {steps: 1, batch_size: all})"),
   double squares = 0;
   for (Index row = 0; row < rows; ++row) {
     std::vector<float> values(100);
-    setup.data.train->gather_inputs({&row, 1}, {values.data(), 1, 100});
+    setup.data.train().gather_input(0, {&row, 1}, {values.data(), 1, 100});
     sum += values[7];
     squares += values[7] * values[7];
   }

@@ -12,6 +12,12 @@
 namespace netkiln::test {
 namespace {
 
+Encoding array_encoding(const Shape& input) {
+  Encoding encoding{};
+  encoding.add(plain_array("input", input));
+  return encoding;
+}
+
 Network with_weights(const Experiment& experiment, const Encoding& encoding) {
   Network network = assemble_network(experiment, encoding);
   network.model.allocate(0);
@@ -26,7 +32,7 @@ std::optional<Network> layer_alone(const Choice<Layer>& layer, const Shape& inpu
   Experiment experiment{.name = "test"};
   experiment.model.layers = {{options, layer.registry()}};
   try {
-    return with_weights(experiment, {.input_shape = input});
+    return with_weights(experiment, array_encoding(input));
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -44,7 +50,7 @@ TEST_CASE("every layer exports to operators that ONNX accepts, with the same siz
         INFO(name + " on " + input.text());
         const OnnxFile file = read_onnx(onnx_model(*network));
         CHECK(file.input == input);
-        CHECK(file.output == Shape{network->model.output().shape.size()});
+        CHECK(file.output == Shape{network->model.output(0).shape.size()});
         for (const NamedTensor& tensor : network->model.tensors()) {
           CHECK(std::ranges::equal(file.constants.at(tensor.name), tensor.values));
         }
@@ -82,7 +88,7 @@ TEST_CASE("each layer that cannot be exported is named") {
   Experiment experiment{.name = "test"};
   experiment.model.layers = {{yaml("{type: mine, name: first}"), registry},
                              {yaml("{type: mine, name: second}"), registry}};
-  const Network network = with_weights(experiment, {.input_shape = {3}});
+  const Network network = with_weights(experiment, array_encoding({3}));
   CHECK_THROWS_WITH(onnx_model(network), has_text("layer 'first' cannot be exported") &&
                                              has_text("layer 'second'") && has_text("'mine'"));
 }

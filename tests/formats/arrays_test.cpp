@@ -33,7 +33,7 @@ TEST_CASE("an array's labels may be text, or too large for a float") {
   const Examples words = read_arrays(inputs, fixture("words.npy"));
   CHECK(words.labels == std::vector<std::string>{"né", "cat", "鳥"});
   CHECK(words.targets == std::vector<double>{0, 1, 0, 2});
-  CHECK(read_arrays(inputs, fixture("large_labels.npy")).targets[1] == 16'777'217);
+  CHECK(Examples(read_arrays(inputs, fixture("large_labels.npy"))).targets[1] == 16'777'217);
 }
 
 TEST_CASE("an NPZ file gives its sets, and other arrays in it are not read") {
@@ -57,8 +57,10 @@ TEST_CASE("IDX is read gzipped or not") {
 }
 
 TEST_CASE("channels move from the first axis to the last") {
-  Examples rows{.shape = {2, 1, 3}, .inputs = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}};
-  move_channels_last(rows);
+  RawRows raw =
+      Examples{.shape = {2, 1, 3}, .inputs = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}}.as_columns();
+  move_channels_last(raw.columns[0], raw.count);
+  const Examples rows = raw;
   CHECK(rows.shape == Shape{1, 3, 2});
   CHECK(rows.inputs == std::vector<float>{1, 4, 2, 5, 3, 6, 7, 10, 8, 11, 9, 12});
 }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/numbers.hpp"
+#include "formats/table/dates.hpp"
 #include "formats/table/records.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
@@ -34,12 +35,22 @@ TEST_CASE("dates in their usual spellings are the same day") {
                            "31 Jan 2024", "January 31, 2024", "31-JAN-24", "2024-01-31T00:00:00Z",
                            "2024-01-31 12:00 AM", "2024-01-30T19:00:00.000-05:00"}) {
     CAPTURE(text);
-    CHECK(written_date(text, true).value_or(0) == Approx(day).epsilon(1e-12));
+    CHECK(written_date(text, {}).value_or(WrittenDate()).days == Approx(day).epsilon(1e-12));
   }
-  CHECK(written_date("1/31/2024 6:00 pm", false) == day + 0.75);
-  for (const char* text : {"2023-02-29", "1/31/2024", "1.2.10", "2024-01-31 noon", "555-12-3456"}) {
+  CHECK(written_date("1/31/2024 6:00 pm", {.day_first = false}).value_or(WrittenDate()).days ==
+        day + 0.75);
+  for (const char* text : {"2023-02-29", "1/31/2024", "1.2.10", "2024-01-31 noon", "555-12-3456",
+                           "2012-13", "1990.01", "12-34"}) {
     CAPTURE(text);
-    CHECK_FALSE(written_date(text, true));
+    CHECK_FALSE(written_date(text, {}));
+  }
+}
+
+TEST_CASE("a month or a quarter is its first day") {
+  for (const char* text : {"1970-04", "1970/4", "04/1970", "Apr 1970", "April, 1970", "1970M04",
+                           "1970-Q2", "1970Q2", "Q2 1970", "1970 Apr"}) {
+    CAPTURE(text);
+    CHECK(written_date(text, {}).value_or(WrittenDate()).days == 90);
   }
 }
 
@@ -50,7 +61,7 @@ TEST_CASE("the csv-spectrum files parse to their JSON") {
   for (std::filesystem::path name : files) {
     std::vector<std::string> header;
     nlohmann::json rows;
-    split_rows(TextReader(folder / "csvs" / name, "").next(1000), ',', [&](const TableRow& row) {
+    split_rows(TextReader(folder / "csvs" / name, "").next(1000), ',', 0, [&](const TableRow& row) {
       if (header.empty()) {
         header = {row.cells.begin(), row.cells.end()};
         return;

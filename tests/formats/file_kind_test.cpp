@@ -26,15 +26,14 @@ TEST_CASE("a known format that is not read is named") {
            {"version https://git-lfs.github.com/spec/v1\n", "a Git LFS pointer"}}) {
     const std::string path = scratch.write("data.csv", start);
     const auto names_it = has_text("data.csv: error: the file's format is " + name);
-    CHECK_THROWS_WITH(file_kind(path), names_it);
+    CHECK_THROWS_WITH(require_text_table(path), names_it);
     CHECK_THROWS_WITH(read_tables(path, "", {.target = {"last"}}, {}), names_it);
   }
 }
 
 TEST_CASE("a table may start with the letters of a signature") {
-  const Scratch scratch;
   for (const std::string name :
        {"PAR1", "BMI", "ORCID", "GIF89a", "P5 ", "[[a]]", "{x}", "MATLAB 5"}) {
-    CHECK(file_kind(scratch.write("t", name + ",y\n1,2\n")) == FileKind::table);
+    CHECK(format_of(name + ",y\n1,2\n") == nullptr);
   }
 }

@@ -1,9 +1,9 @@
 #include <cstdlib>
+#include <netkiln/formats.hpp>
 #include <netkiln/random.hpp>
 
 #include "fixtures.hpp"
 #include "formats/picture.hpp"
-#include "formats/table/table.hpp"
 #include "picture_kinds.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
@@ -67,12 +67,12 @@ TEST_CASE("damaged tables are read or refused") {
                "Title\nid,day,price,town,y\n1,2024-01-31T10:00+01:00,\"$1,200.5\",\"Kö\"\"ln\","
                "a\n2,3 Feb 24,(4),NA,b\n",
                "sep=;\r\n1,5;13/02/2024 1:00 pm;1\r\n2.000,5;;2\r\nTotal;;3\r\n",
+               "# note\n# a b c d y\n\"x\ny\" 5% 1990-Q1 9:30 007\n\"z 7% 13/2/47 *** 5\n",
                "1.0  2\t\"a b\" 3\n4 ? c 5\n");
   fuzz(text, [](const std::string& path) {
-    const TableOptions options{.target = {"last"}};
-    const TableFile file = read_table(path, options, {});
-    REQUIRE(std::ssize(file.examples.targets) == file.examples.rows());
-    read_test_table(std::filesystem::path(path).replace_filename("original"), file, options);
+    const Data data = read_tables(path, std::filesystem::path(path).replace_filename("original"),
+                                  {.target = {"last"}}, {});
+    REQUIRE(std::ssize(data.train.targets) == data.train.rows());
   });
 }
 

@@ -1,7 +1,6 @@
 #include <netkiln/formats.hpp>
 
 #include "fixtures.hpp"
-#include "formats/image_folders.hpp"
 #include "picture_kinds.hpp"
 
 using namespace netkiln;
@@ -97,7 +96,7 @@ TEST_CASE("the names of sets never become classes") {
   CHECK_THROWS_WITH(PictureFolder({"train1/a/1", "train2/a/1"}).data(),
                     has_text("'train1', 'train2'"));
   const PictureFolder folder({"a/1", "b/1", "held/a/1"});
-  CHECK(read_image_folders(folder.path(), "", folder / "held/", {}).train.labels ==
+  CHECK(Data(read_image_folders(folder.path(), "", folder / "held/", {})).train.labels ==
         Names{"a", "b"});
 }
 
@@ -116,14 +115,9 @@ TEST_CASE("all damaged pictures are listed at once, and the others can still be 
   const auto names_them = has_text("a/1.jpg: error: the picture is damaged");
   CHECK_THROWS_WITH(folder.data(), names_them && has_text("b/2.png: ") && has_text("a/2.bmp: "));
 
-  Names warnings;
-  const Examples rest = read_pictures(folder / "train", {{12, 20, 1}}, warnings);
+  const Examples rest = new_pictures(folder / "train", {12, 20, 1});
   CHECK(rest.ids == Names{"a/2.png", "b/1.png"});
   CHECK(rest.bytes == PictureFolder({"a/1", "b/1"}).data().train.bytes);
-  REQUIRE(warnings.size() == 2);
-  CHECK_THAT(warnings[1], has_text("left out") && has_text("b/2.png"));
-  CHECK_THROWS_WITH(read_pictures(folder / "train/a/1.jpg", {{12, 20, 1}}, warnings), names_them);
-  CHECK_THROWS_WITH(
-      read_pictures(folder / "train", {.shape = {12, 20, 1}, .labelled = true}, warnings),
-      names_them);
+  CHECK_THROWS_WITH(new_pictures(folder / "train/a/1.jpg", {12, 20, 1}), names_them);
+  CHECK_THROWS_WITH(new_pictures(folder / "train", {12, 20, 1}, true), names_them);
 }

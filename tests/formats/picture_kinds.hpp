@@ -1,5 +1,7 @@
 #pragma once
 
+#include <netkiln/formats.hpp>
+
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/scratch.hpp"
@@ -24,6 +26,14 @@ inline const std::filesystem::path& picture_kinds() {
 
 inline std::string picture_kind(const std::string& name) {
   return read_file(picture_kinds() / name);
+}
+
+/// As `predict` reads them for a model with this input, or as `evaluate` does.
+inline Examples new_pictures(const std::string& path, const Shape& shape, bool labelled = false) {
+  const NewRows wanted{{.columns = {{.name = "", .kind = Column::Kind::array, .shape = shape},
+                                    {.name = "", .role = Column::Role::target}}},
+                       labelled};
+  return read_image_folders(path, "", "", {}, {.new_rows = &wanted}).train;
 }
 
 }  // namespace netkiln::test

@@ -5,7 +5,6 @@
 #include <map>
 #include <netkiln/formats.hpp>
 
-#include "formats/image_folders.hpp"
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
 
@@ -54,7 +53,7 @@ std::string strokes(int grey, int row) {
       2, [=](int i) { return i % 2 == 0 ? grey : (i / 2 / picture_side == row ? 255 : 0); });
 }
 
-Data data_of(const std::vector<std::string>& files, const ImageOptions& options = {}) {
+RawData data_of(const std::vector<std::string>& files, const ImageOptions& options = {}) {
   const Scratch scratch;
   for (std::size_t i = 0; i < files.size(); ++i) {
     scratch.write(fmt::format("a/{:02}.tif", i), files[i]);
@@ -86,8 +85,8 @@ TEST_CASE("deep pictures share one range, which hot pixels and a stray frame do 
       12, grey_tiff<std::uint16_t>(1, [](int i) { return i == 20 ? 65535 : 4 * ramp(i); }));
   files[0] = grey_tiff<std::uint16_t>(1, [](int /*position*/) { return 200; });
   files[1] = grey_tiff<std::uint16_t>(1, [](int /*position*/) { return 60000; });
-  const Data data = data_of(files);
-  CHECK(data.picture_levels.range == std::vector<float>{0, 1020});
+  const RawData data = data_of(files);
+  CHECK(data.train.columns[0].reading.at("range") == std::vector<float>{0, 1020});
   CHECK(first_row(data)[0] == 50);
   CHECK(first_row(data_of(files, {.range = {100, 355}}))[0] == 100);
   const std::string dot = grey_tiff<std::uint16_t>(1, [](int i) { return i == 20 ? 90 : 0; });

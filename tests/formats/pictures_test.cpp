@@ -2,7 +2,6 @@
 #include <netkiln/formats.hpp>
 
 #include "fixtures.hpp"
-#include "formats/image_folders.hpp"
 #include "formats/picture.hpp"
 #include "picture_kinds.hpp"
 #include "support/catch.hpp"
@@ -75,8 +74,7 @@ TEST_CASE("PngSuite's valid files have Pillow's pixels") {
 }
 
 TEST_CASE("pictures are laid on white and resized as Pillow does") {
-  std::vector<std::string> notes;
-  const Examples ours = read_pictures(fixture(""), {{6, 8, 3}}, notes);
+  const Examples ours = new_pictures(fixture(""), {6, 8, 3});
   const Examples pillow = read_arrays(fixture("pictures.npy"), "");
   REQUIRE(ours.bytes.size() == pillow.bytes.size());
   for (Index row = 0; row < ours.rows(); ++row) {
@@ -90,9 +88,8 @@ TEST_CASE("pictures are laid on white and resized as Pillow does") {
 }
 
 TEST_CASE("colour becomes grey as Pillow makes it") {
-  std::vector<std::string> notes;
-  const Examples colour = read_pictures(fixture("rgb.png"), {{12, 20, 1}}, notes);
-  const Examples grey = read_pictures(fixture("grey.png"), {{12, 20, 1}}, notes);
+  const Examples colour = new_pictures(fixture("rgb.png"), {12, 20, 1});
+  const Examples grey = new_pictures(fixture("grey.png"), {12, 20, 1});
   CHECK(std::ranges::equal(colour.bytes, grey.bytes,
                            [](int a, int b) { return std::abs(a - b) <= 1; }));
 }

@@ -40,8 +40,12 @@ Results pytorch_results(const ParityCase& one) {
 
 Measurement measure_validation(const Setup& setup, std::vector<float>& outputs) {
   return Evaluator(setup.network)
-      .measure(*setup.data.validation, [&outputs](Index /*first_row*/, const Predictions& rows) {
-        outputs.insert(outputs.end(), rows.outputs.data, rows.outputs.data + rows.outputs.size());
+      .measure(*setup.data.find("validation"), [&](const Answers& answers) {
+        const bool are_probabilities = setup.network.heads[0].meaning == Head::Meaning::tags;
+        const ConstTensor rows = answers.heads[0].outputs;
+        for (const float value : std::span(rows.data, rows.size())) {
+          outputs.push_back(are_probabilities ? std::log(value / (1 - value)) : value);
+        }
       });
 }
 

@@ -1,38 +1,10 @@
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-#include <sstream>
-
-#include "support/catch.hpp"
-#include "support/scratch.hpp"
+#include "trained_run.hpp"
 
 using namespace netkiln::test;
 
 namespace {
-
-/// A folder whose `run` was trained on a dataset with a linear model.
-struct TrainedRun : Scratch {
-  void train(const std::string& lines) const {
-    write("e.yaml", lines +
-                        "\nmodel: {layers: [{type: dense, units: auto}]}\n"
-                        "optimizer: {type: adam, learning_rate: 0.1}\nschedule: cosine\ntraining: "
-                        "{steps: 300, batch_size: all}\n");
-    output("run e.yaml --out run --quiet");
-  }
-
-  std::string output(const std::string& arguments) const {
-    const Outcome outcome = netkiln(arguments);
-    INFO(outcome.err);
-    REQUIRE(outcome.status == 0);
-    return outcome.out;
-  }
-
-  std::string refusal(const std::string& arguments) const {
-    const Outcome outcome = netkiln(arguments);
-    CHECK(outcome.status == 2);
-    return outcome.err;
-  }
-};
 
 /// The class is `=1+1` where size is below 20, and `<b>` from there on.
 const TrainedRun& classifier() {
@@ -50,22 +22,6 @@ const TrainedRun& classifier() {
   }
   return run;
 }
-
-/// One column of CSV that has no quotes.
-std::vector<std::string> csv_column(const std::string& text, int column) {
-  std::vector<std::string> cells;
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream row(line);
-    cells.emplace_back();
-    for (int i = 0; i <= column; ++i) {
-      std::getline(row, cells.back(), ',');
-    }
-  }
-  return cells;
-}
-
-using Cells = std::vector<std::string>;
 
 }  // namespace
 
@@ -130,9 +86,9 @@ TEST_CASE("a scaled target is predicted and measured in its own units, without t
   run.write("t.csv", "x,y\n1,5100\n2,5200\n3,5300\n4,5400\n");
   run.train("dataset: {type: csv, path: t.csv, target: y}\nloss: mse\nmetrics: [mae]");
   std::filesystem::remove(run / "t.csv");
-  run.write("new.csv", "x,y\n10,6050\n");
+  run.write("new.csv", "x,y\n5,5550\n");
   CHECK(std::stod(csv_column(run.output("predict run --input new.csv"), 0).at(1)) ==
-        Approx(6000).margin(1));
+        Approx(5500).margin(1));
   CHECK(nlohmann::json::parse(run.output("evaluate run --input new.csv --json"))["mae"]
             .get<double>() == Approx(50).margin(1));
 }

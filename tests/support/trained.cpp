@@ -15,13 +15,13 @@ class RandomSplit : public Split {
 
   Index rows() const override { return rows_; }
 
-  void gather_inputs(std::span<const Index> chosen, Tensor inputs) const override {
+  void gather_input(Index /*input*/, std::span<const Index> chosen, Tensor inputs) const override {
     for (Index row = 0; row < inputs.rows; ++row) {
       inputs_.fork(chosen[row]).fill_normal(0, inputs.row(row));
     }
   }
 
-  void gather_targets(std::span<const Index> chosen, Tensor targets) const override {
+  void gather_target(Index /*head*/, std::span<const Index> chosen, Tensor targets) const override {
     for (Index row = 0; row < targets.rows; ++row) {
       targets[row] = classes_ > 0 ? static_cast<float>(targets_.below(classes_, chosen[row]))
                                   : targets_.normal(chosen[row]);
@@ -47,14 +47,16 @@ Experiment experiment_of(const std::string& text) {
 
 PreparedData noise_data(const Shape& shape, Index classes, Index rows, Index validation_rows) {
   PreparedData data;
-  data.encoding.input_shape = shape;
-  data.encoding.targets.kind = classes > 0 ? TargetKind::classes : TargetKind::numbers;
+  data.encoding.add(plain_array("input", shape));
+  Targets& targets = data.encoding.targets.emplace_back(TargetEncoding{"", {""}}).targets;
+  targets.kind = classes > 0 ? TargetKind::classes : TargetKind::numbers;
   for (Index label = 0; label < classes; ++label) {
-    data.encoding.targets.classes.push_back(std::to_string(label));
+    targets.classes.push_back(std::to_string(label));
   }
-  data.train = std::make_shared<RandomSplit>("train", classes, rows);
+  data.splits.emplace_back("train", std::make_shared<RandomSplit>("train", classes, rows));
   if (validation_rows > 0) {
-    data.validation = std::make_shared<RandomSplit>("validation", classes, validation_rows);
+    data.splits.emplace_back("validation",
+                             std::make_shared<RandomSplit>("validation", classes, validation_rows));
   }
   return data;
 }

@@ -47,7 +47,7 @@ TEST_CASE("drop_last shortens an epoch, but evaluation covers every row") {
       set_up(experiment_of(classifier + "training: {batch_size: 128, drop_last: true}"),
              noise_data({4}, 3, 300, 10'000));
   CHECK(setup.steps_per_epoch == 2);
-  CHECK(Evaluator(setup.network).measure(*setup.data.validation).rows == 10'000);
+  CHECK(Evaluator(setup.network).measure(*setup.data.find("validation")).rows == 10'000);
 }
 
 TEST_CASE("evaluating and logging more often leave the weights alone") {
@@ -103,7 +103,7 @@ TEST_CASE("early stopping leaves the best weights, whether or not the run reache
   CHECK(training.saved_step() == best.step);
   CHECK(training.saved_step() < training.step());
   CHECK(training.step() == (patience == 3 ? best.step + 3 * 4 : 30 * 4));
-  CHECK(Evaluator(setup.network).measure(*setup.data.validation).values == best.values);
+  CHECK(Evaluator(setup.network).measure(*setup.data.find("validation")).values == best.values);
 }
 
 TEST_CASE("divergence names the step and a remedy") {

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cmath>
 
+#include "formats/numbers.hpp"
 #include "formats/spelling.hpp"
 
 namespace netkiln {
@@ -19,11 +20,11 @@ struct ValueCounts {
   double span = 0;
 };
 
-ValueCounts count_values(const Examples& table, Index column) {
+ValueCounts count_values(const Column& column, Index rows) {
   ValueCounts counts;
-  std::vector<float> values;
-  for (Index at = column; at < std::ssize(table.inputs); at += table.shape[0]) {
-    if (const float value = table.inputs[at]; !std::isnan(value)) {
+  std::vector<double> values;
+  for (Index row = 0; row < rows; ++row) {
+    if (const double value = column.cells.at(row); !std::isnan(value)) {
       counts.rises += !values.empty() && value > values.back() ? 1 : 0;
       counts.falls += !values.empty() && value < values.back() ? 1 : 0;
       counts.whole = counts.whole && value == std::floor(value);
@@ -33,10 +34,8 @@ ValueCounts count_values(const Examples& table, Index column) {
   counts.filled = std::ssize(values);
   if (counts.whole && !values.empty()) {
     std::ranges::sort(values);
-    counts.span = static_cast<double>(values.back()) - values.front();
+    counts.span = values.back() - values.front();
     counts.different = std::unique(values.begin(), values.end()) - values.begin();
-    // Floats cannot tell long ids apart.
-    counts.different = std::abs(values[0]) > 0x1p24F ? counts.filled : counts.different;
   }
   return counts;
 }
@@ -61,57 +60,82 @@ bool is_among(const std::string& word, std::initializer_list<std::string_view> l
   return std::ranges::find(list, word) != list.end();
 }
 
-ColumnProfile::Use use_of(const Column& column, const ValueCounts& counts, bool is_first) {
+bool names_someone(const std::string& name) {
+  std::string stem = name_key(name);
+  for (const std::string_view ending : {"id", "no", "nr", "number", "name"}) {
+    if (stem.ends_with(ending) && (ending == "id" || stem != ending)) {
+      stem.resize(stem.size() - ending.size());
+      break;
+    }
+  }
+  return is_among(stem, {"",        "patient",     "customer",   "user",       "subject",
+                         "client",  "participant", "person",     "student",    "account",
+                         "speaker", "author",      "writer",     "signer",     "player",
+                         "driver",  "employee",    "member",     "respondent", "household",
+                         "donor",   "volunteer",   "individual", "mouse"});
+}
+
+/// Words for what only numbers the rows, as people and R and pandas write them.
+bool names_a_count(const std::vector<std::string>& words) {
+  return is_among(words.back(),
+                  {"index",    "idx",     "row",    "no",    "nr",  "num",         "number", "key",
+                   "rownames", "rowname", "rownum", "rowid", "obs", "observation", "record", "case",
+                   "sample",   "seq",     "serial", "sno",   "sn",  "line"});
+}
+
+ColumnProfile::Use use_of(const Column& column, const ValueCounts& counts, bool counts_rows,
+                          bool is_first) {
   using Use = ColumnProfile::Use;
   const std::vector<std::string> words = words_of(column.name);
-  const bool is_text = column.kind == Column::Kind::text;
   const bool is_unique = counts.filled >= 8 && 10 * counts.different >= 9 * counts.filled;
   const bool is_varied =
       is_unique || (counts.different > 20 && 2 * counts.different > counts.filled);
-  std::string stem = name_key(column.name);
   const bool named_id = is_among(words.back(), {"id", "uuid", "guid"}) || words[0] == "id";
-  stem.resize(stem.size() - (stem.ends_with("id") ? 2 : 0));
-  const bool names_someone = is_among(stem, {"", "patient", "customer", "user", "subject", "client",
-                                             "participant", "person", "student", "account"});
-  if (column.kind == Column::Kind::date || !counts.whole) {
+  const bool named_code =
+      is_among(words.back(), {"zip", "zipcode", "postcode", "code", "plz", "phone"});
+  if (!counts.whole || column.kind == Column::Kind::time) {
     return Use::feature;
   }
-  if ((names_someone && counts.different >= 10) ||
+  if ((names_someone(column.name) && counts.different >= 10) ||
       (named_id && (is_varied || counts.different > 100 || counts.different == counts.filled))) {
     return Use::id;
   }
-  if (is_text) {
-    return is_varied ? (is_first && counts.different == counts.filled ? Use::id : Use::none)
-                     : Use::category;
+  if (column.kind == Column::Kind::text) {
+    if (!is_varied || (is_first && counts.different == counts.filled)) {
+      return is_varied ? Use::id : Use::category;
+    }
+    const bool is_padded = !named_code && std::ranges::all_of(column.texts, [](auto& text) {
+      return text.size() < 6 && plain_number(text);
+    });
+    return is_padded ? Use::quantity : Use::none;
   }
-  // An id that is not named so comes first, and counts up or has no name at all.
-  const bool counts_rows =
-      counts.falls == 0 && counts.span + 1 == static_cast<double>(counts.filled);
-  const bool is_unnamed = column.name == "column_1" || is_among(words[0], {"unnamed", ""});
-  const bool named_number =
-      is_among(words.back(), {"index", "row", "no", "nr", "number", "key", "rownames"});
-  if (is_unique && ((is_first && counts_rows) ||
-                    ((is_unnamed || named_number) && counts.rises > 4 * counts.falls))) {
+  // A column that counts up may be a dose or a time, so only its name can make it an id.
+  const bool is_unnamed = column.name == "column_1" || column.name == "X" ||
+                          column.name == "...1" || is_among(words[0], {"unnamed", ""});
+  if (is_unique && (((is_unnamed || names_a_count(words)) && counts.rises > 4 * counts.falls) ||
+                    (is_first && counts_rows && is_among(words.back(), {"n", "i"})))) {
     return Use::id;
   }
-  return named_id ? Use::category : Use::feature;
+  return named_id || (named_code && !is_varied && counts.different <= 100) ? Use::category
+                                                                           : Use::feature;
 }
 
 }  // namespace
 
-ColumnProfile profile_column(const Examples& table, Index column) {
-  const Column& about = table.columns[column];
-  const ValueCounts counts = count_values(table, column);
+ColumnProfile profile_column(const Column& column, Index rows, bool is_first) {
+  const ValueCounts counts = count_values(column, rows);
   const bool is_time =
-      about.kind == Column::Kind::date ||
-      (about.kind == Column::Kind::number &&
-       is_among(words_of(about.name).back(), {"date", "datetime", "timestamp", "year"}));
+      column.kind == Column::Kind::date ||
+      (column.kind == Column::Kind::number &&
+       is_among(words_of(column.name).back(), {"date", "datetime", "timestamp", "year"}));
   if (is_time) {
-    const bool is_ordered =
-        std::min(counts.rises, counts.falls) == 0 && counts.rises + counts.falls > 1;
-    return {.time_order = is_ordered ? (counts.rises > 0 ? 1 : -1) : 0};
+    return {.is_time = true};
   }
-  return {use_of(about, counts, about.name == table.file_columns[0])};
+  const bool counts_rows = column.kind == Column::Kind::number && counts.filled >= 8 &&
+                           counts.falls == 0 && counts.different == counts.filled &&
+                           counts.span + 1 == static_cast<double>(counts.filled);
+  return {use_of(column, counts, counts_rows, is_first), false, counts_rows, counts.filled,
+          counts.different};
 }
 
 }  // namespace netkiln

@@ -10,7 +10,7 @@ namespace {
 
 std::string dataset_text(const Draft& draft) {
   std::string text = "dataset:\n";
-  for (const Value& option : draft.dataset.items) {
+  for (const Value& option : draft.dataset.options.items) {
     text += fmt::format("  {}: {}", option.key, to_flow_yaml(option));
     for (const auto& [name, comment] : draft.comments) {
       text += name == option.key ? "  # " + comment : "";
@@ -25,28 +25,82 @@ std::string split_text(const Draft& draft) {
   const char* size = draft.rows > 66'000 ? "10000" : "0.15";
   std::string text = draft.has_validation ? "" : fmt::format("  validation: {}\n", size);
   text += draft.has_test ? "" : fmt::format("  test: {}\n", size);
-  text += draft.method.empty()
-              ? ""
-              : fmt::format("  method: {}  # {}\n", draft.method, draft.method_reason);
-  return text.empty() ? "" : "split:\n" + text;
+  if (!draft.time.is_null()) {
+    text += fmt::format("  by: {}\n  method: last  # {}\n", to_flow_yaml(draft.time),
+                        draft.time_reason);
+  }
+  std::string doubts;
+  for (const std::string& assumption : draft.assumptions) {
+    doubts += "# " + assumption + '\n';
+  }
+  return (text.empty() ? "" : "split:\n" + text) + doubts;
 }
 
 /// Among many classes accuracy goes on rising long after the loss has turned, so it decides when to
 /// stop if there are rows enough to measure it. Smoothing then keeps the probabilities modest.
 bool stops_on_accuracy(const Draft& draft) {
-  return draft.task == Task::classes && draft.target_values > 2 && draft.rows >= 1000;
+  return draft.targets.size() == 1 && draft.targets[0].task == Task::classes &&
+         draft.targets[0].values > 2 && draft.rows >= 1000;
 }
 
-std::string task_text(const Draft& draft) {
-  std::string lines = "loss: sigmoid_cross_entropy";
-  if (draft.task == Task::numbers) {
-    lines = "loss: mse\nmetrics: [rmse, mae, r2]";
-  } else if (draft.task == Task::classes) {
-    lines = stops_on_accuracy(draft) ? "loss: {type: softmax_cross_entropy, label_smoothing: 0.05}"
-                                     : "loss: softmax_cross_entropy";
-    lines += "\nmetrics: [accuracy, f1]";
+std::string task_lines(const Draft& draft, const DraftTarget& target, const std::string& indent) {
+  std::string loss = target.task == Task::numbers ? "mse" : "sigmoid_cross_entropy";
+  if (target.task == Task::classes) {
+    loss = stops_on_accuracy(draft) ? "{type: softmax_cross_entropy, label_smoothing: 0.05}"
+                                    : "softmax_cross_entropy";
   }
-  return fmt::format("# Here {}.\n{}\n", draft.task_reason, lines);
+  const char* metrics = target.task == Task::numbers ? "[rmse, mae, r2]" : "[accuracy, f1]";
+  return fmt::format("{0}# Here {1}.\n{0}loss: {2}\n", indent, target.reason, loss) +
+         (target.task == Task::tags ? "" : fmt::format("{}metrics: {}\n", indent, metrics));
+}
+
+std::string yaml_text(const std::string& text) { return to_flow_yaml(Value::of_text(text)); }
+
+/// A head's name cannot have all that a column's can.
+std::string head_name(const Draft& draft, std::size_t number) {
+  const std::string& column = draft.targets[number].column;
+  const bool is_fit =
+      column.size() <= 100 && column != "train" && column != "validation" && column != "test" &&
+      std::ranges::none_of(column, [](unsigned char c) { return c < ' ' || c == '.' || c == '='; });
+  return is_fit ? column : fmt::format("target_{}", number + 1);
+}
+
+/// A convolution gives the values of each pixel.
+std::string output_layer(const Draft& draft, const DraftTarget& target, const std::string& keys) {
+  return draft.is_image && target.is_picture
+             ? fmt::format("    - {{type: conv2d, {}, filters: auto, kernel: 1}}\n", keys)
+             : fmt::format("    - {{type: dense, {}, units: auto}}\n", keys);
+}
+
+/// The output layers, and what judges them.
+std::string ending_text(const Draft& draft) {
+  if (draft.targets.size() == 1) {
+    return output_layer(draft, draft.targets[0], "name: output") + '\n' +
+           task_lines(draft, draft.targets[0], "");
+  }
+  std::string layers;
+  std::string heads = "\nheads:\n";
+  for (std::size_t i = 0; i < draft.targets.size(); ++i) {
+    const DraftTarget& target = draft.targets[i];
+    const std::string name = head_name(draft, i);
+    layers += output_layer(draft, target, fmt::format("name: output_{}, inputs: [body]", i + 1));
+    heads += fmt::format("  {}:\n    output: output_{}\n", yaml_text(name), i + 1);
+    heads += name == target.column ? "" : "    target: " + yaml_text(target.column) + '\n';
+    heads += task_lines(draft, target, "    ");
+  }
+  return layers + heads;
+}
+
+/// Several inputs are flattened and joined.
+std::string joining_layers(const Draft& draft) {
+  std::string layers;
+  std::string names;
+  for (std::size_t i = 0; i < draft.inputs.size(); ++i) {
+    layers += fmt::format("    - {{type: flatten, name: flat_{}, inputs: [{}]}}\n", i + 1,
+                          yaml_text(draft.inputs[i]));
+    names += fmt::format("{}flat_{}", i == 0 ? "" : ", ", i + 1);
+  }
+  return layers.empty() ? "" : layers + "    - {type: concat, inputs: [" + names + "]}\n";
 }
 
 struct Recipe {
@@ -62,21 +116,32 @@ Index epochs_for(Index steps, Index rows, Index batch_size, Index least, Index m
 Recipe dense_recipe(const Draft& draft) {
   const Index batch_size =
       draft.rows < 1000 ? 32 : (draft.rows < 10'000 ? 64 : (draft.rows < 200'000 ? 128 : 512));
-  return {
-      "    - {type: dense, name: hidden_1, units: 256, activation: relu}\n"
-      "    - {type: dropout, rate: 0.1}\n"
-      "    - {type: dense, name: hidden_2, units: 128, activation: relu}\n"
-      "    - {type: dropout, rate: 0.1}\n",
-      batch_size, epochs_for(draft.rows < 10'000 ? 10'000 : 4000, draft.rows, batch_size, 10, 100)};
+  return {joining_layers(draft) +
+              "    - {type: dense, name: hidden_1, units: 256, activation: relu}\n"
+              "    - {type: dropout, rate: 0.1}\n"
+              "    - {type: dense, name: hidden_2, units: 128, activation: relu}\n"
+              "    - {type: dropout, name: body, rate: 0.1}\n",
+          batch_size,
+          epochs_for(draft.rows < 10'000 ? 10'000 : 4000, draft.rows, batch_size, 10, 100)};
 }
 
-/// Each stage halves the picture, until it is a few pixels wide.
+/// Each stage halves the picture, until it is a few pixels wide, unless a target needs every pixel.
 Recipe convolution_recipe(const Draft& draft) {
   const Shape& shape = draft.shape;
   std::string layers =
       shape.rank() == 3
           ? ""
           : fmt::format("    - {{type: reshape, shape: [{}, {}, 1]}}\n", shape[0], shape[1]);
+  const Index batch_size = draft.rows < 5000 ? 32 : 64;
+  const Index epochs = epochs_for(5000, draft.rows, batch_size, 5, 40);
+  if (std::ranges::any_of(draft.targets, &DraftTarget::is_picture)) {
+    return {layers +
+                "    - type: block\n      name: body\n      repeat: 4\n      residual: true\n      "
+                "activation: relu\n      layers:\n"
+                "        - {type: conv2d, filters: 32, kernel: 3, padding: same, bias: false}\n    "
+                "    - batch_norm\n",
+            batch_size, epochs};
+  }
   Index filters = 32;
   for (Index side = std::min(shape[0], shape[1]); side >= 8; side /= 2) {
     layers += fmt::format(
@@ -88,9 +153,9 @@ Recipe convolution_recipe(const Draft& draft) {
   }
   layers +=
       "    - {type: dense, name: hidden, units: 128, activation: relu}\n    - {type: dropout, "
+      "name: body, "
       "rate: 0.3}\n";
-  const Index batch_size = draft.rows < 5000 ? 32 : 64;
-  return {layers, batch_size, epochs_for(5000, draft.rows, batch_size, 5, 40)};
+  return {layers, batch_size, epochs};
 }
 
 }  // namespace
@@ -98,13 +163,10 @@ Recipe convolution_recipe(const Draft& draft) {
 std::string experiment_text(const Draft& draft) {
   const Recipe recipe = draft.is_image ? convolution_recipe(draft) : dense_recipe(draft);
   return fmt::format(
-      R"(# Written by 'netkiln init' from a look at the data. Change anything that it got wrong.
-{}{}
+      R"({}{}
 model:
   layers:
-{}    - {{type: dense, name: output, units: auto}}
-
-{}
+{}{}
 optimizer: {{type: adamw, learning_rate: 0.002, weight_decay: 0.05}}
 schedule: cosine
 training:
@@ -112,7 +174,7 @@ training:
   batch_size: {}
   early_stopping: {{metric: {}, patience: {}}}  # keeps the weights of the best epoch
 )",
-      dataset_text(draft), split_text(draft), recipe.layers, task_text(draft), recipe.epochs,
+      dataset_text(draft), split_text(draft), recipe.layers, ending_text(draft), recipe.epochs,
       recipe.batch_size, stops_on_accuracy(draft) ? "accuracy" : "loss",
       std::max<Index>(recipe.epochs * 3 / 10, 3));
 }

@@ -5,81 +5,137 @@
 #include <netkiln/host.hpp>
 
 #include "config/load.hpp"
+#include "config/tree.hpp"
 #include "config/yaml.hpp"
-#include "data/dataset_settings.hpp"
 #include "data/init/draft.hpp"
 #include "data/prepared_data.hpp"
-#include "formats/file_kind.hpp"
-#include "formats/messages.hpp"
+#include "loader/open_experiment.hpp"
+#include "support/console.hpp"
 #include "support/files.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Index most_rows_to_rehearse = 1000;
-
-std::string dataset_type(const InitRequest& request) {
-  const FileKind kind = file_kind(request.data);
-  if (kind == FileKind::array || kind == FileKind::picture) {
-    throw file_error(request.data, 0, "this file has inputs but no targets",
-                     "give an .npz file with x_train and y_train, or a folder of class folders");
+Draft start_draft(const InitRequest& request, const Registry& registry) {
+  Draft draft{FileDataset(request.data, registry)};
+  FileDataset& dataset = draft.dataset;
+  if (!request.test.empty() && !dataset.has("test_path")) {
+    throw InputError("--test is not for the dataset type '" + dataset.type() + "'", "leave it out");
   }
-  if (kind == FileKind::table && request.target.empty()) {
-    throw InputError("a table needs --target",
-                     "give the column to predict: a name, a number from 1, or last");
-  }
-  if (kind != FileKind::table && !request.target.empty()) {
+  const bool names_arrays = dataset.has("targets") && dataset.has("path");
+  if (!request.targets.empty() && !dataset.has("target") && !names_arrays) {
     throw InputError("--target is for tables", "leave it out: this data has its targets");
   }
-  return kind == FileKind::table ? "csv" : (kind == FileKind::npz ? "npz" : "image_folder");
-}
-
-Draft start_draft(const InitRequest& request, const Registry& registry) {
-  Draft draft;
-  draft.infer("type", Value::of_text(dataset_type(request)));
-  for (const auto& [option, text] : Entries<std::string>{
-           {"path", request.data}, {"test_path", request.test}, {"target", request.target}}) {
-    if (!text.empty()) {
-      draft.infer(option, Value::of_text(text));
-    }
+  if (!request.test.empty()) {
+    draft.infer("test_path", Value::of_text(request.test));
   }
-  const Value checked = with_settings(draft.dataset, request.settings, registry).value();
-  for (const Value& option : checked.items) {
-    const auto sets_it = [&](const std::string& text) {
-      return text.starts_with("dataset." + option.key + '=') ||
-             text.starts_with("dataset." + option.key + '.');
-    };
-    if (option.kind == Value::Kind::path || std::ranges::any_of(request.settings, sets_it)) {
-      draft.dataset.set(option.key, option);
-    }
+  if (!request.targets.empty()) {
+    const Value all = OptionTraits<std::vector<std::string>>::write(request.targets);
+    draft.infer(names_arrays ? "targets" : "target", all.items.size() == 1 ? all.items[0] : all);
+  }
+  for (const std::string& name : dataset.apply(request.settings)) {
+    dataset.options.set(name, *dataset.checked().value().find(name));
   }
   return draft;
 }
 
-/// Data near the experiment gets a relative path, so that the two can move together.
-void shorten_paths(Value& dataset, const fs::path& out) {
-  const fs::path folder = fs::weakly_canonical(fs::absolute(out).parent_path());
-  for (Value& option : dataset.items) {
-    if (option.kind == Value::Kind::path) {
-      const fs::path path = option.text;
-      const std::string relative =
-          (fs::weakly_canonical(path.parent_path()) / path.filename()).lexically_relative(folder);
-      option.text = relative.starts_with("../../") ? option.text : relative;
+RawData read_data(const InitRequest& request, const Draft& draft) {
+  DataRequest reading;
+  for (const std::string& name :
+       request.targets.size() > 1 ? request.targets : std::vector<std::string>{""}) {
+    if (!request.task.empty()) {
+      reading.targets.emplace_back(
+          name, request.task == "classes" ? TargetKind::classes : TargetKind::numbers);
     }
   }
+  RawData data = open_dataset(draft.dataset.checked(), reading);
+  if (data.train.find(Column::Role::target) == nullptr) {
+    throw draft.dataset.has("target")
+        ? InputError("a table needs --target",
+                     "give the column to predict: a name, a number from 1, or last")
+        : file_error(request.data, 0, "this file has inputs but no targets",
+                     "give an .npz file with x_train and y_train, or a folder of class folders");
+  }
+  return data;
+}
+
+void study(const InitRequest& request, Draft& draft) {
+  const RawData data = read_data(request, draft);
+  draft.rows = data.train.count;
+  draft.has_validation = data.validation.count > 0;
+  draft.has_test = data.test.count > 0;
+  const std::vector<const Column*> targets = data.train.with(Column::Role::target);
+  // The columns of one `dataset.target` are one head's.
+  if (targets.size() > 1 &&
+      (request.targets.size() > 1 || targets[0]->kind == Column::Kind::array)) {
+    for (const Column* target : targets) {
+      draft.targets.push_back(choose_task({target}, data.train, request));
+      draft.targets.back().column = target->name;
+    }
+  } else {
+    draft.targets.push_back(choose_task(targets, data.train, request));
+  }
+  for (const FoundOption& option : data.found) {
+    draft.infer(option.name, option.value, option.comment);
+  }
+  (data.train.find(Column::Role::input)->kind == Column::Kind::array ? study_arrays : study_table)(
+      data, draft);
+  for (const std::string& line : data.notes) {
+    if (!line.starts_with("read with") && !line.starts_with("not learned")) {
+      note(line);
+    }
+  }
+}
+
+/// Data near the experiment gets a relative path, so that the two can move together.
+std::string short_path(const fs::path& given, const fs::path& out) {
+  const fs::path path = (fs::absolute(given) / "").parent_path();
+  if (out.empty()) {
+    return path.lexically_normal();
+  }
+  const fs::path folder = fs::weakly_canonical(fs::absolute(out).parent_path());
+  const std::string relative =
+      (fs::weakly_canonical(path.parent_path()) / path.filename()).lexically_relative(folder);
+  return relative.starts_with("../../") ? path.lexically_normal().string() : relative;
+}
+
+std::string finished_text(Draft draft, const InitRequest& request, const fs::path& out) {
+  const Choice<Dataset> dataset = draft.dataset.checked();
+  for (const Value& checked : dataset.value().items) {
+    if (Value* option = draft.dataset.options.find(checked.key);
+        option != nullptr && checked.kind == Value::Kind::path) {
+      option->text = short_path(checked.text, out);
+    }
+  }
+  Value plugins = Value::list();
+  for (const std::string& plugin : request.plugins) {
+    plugins.items.push_back(Value::of_text(short_path(plugin, out)));
+  }
+  return "# Written by 'netkiln init' from a look at the data. Change anything that it got "
+         "wrong.\n" +
+         (plugins.items.empty() ? "" : "plugins: " + to_flow_yaml(plugins) + '\n') +
+         experiment_text(draft);
 }
 
 }  // namespace
 
 void Draft::infer(const std::string& option, Value value, const std::string& comment) {
-  if (dataset.find(option) != nullptr) {
+  if (!dataset.has(option) || dataset.options.find(option) != nullptr) {
     return;
   }
-  dataset.set(option, std::move(value));
+  dataset.options.set(option, std::move(value));
   if (!comment.empty()) {
     comments.emplace_back(option, comment);
+  }
+}
+
+void Draft::extend(const std::string& option, const Value& item) {
+  infer(option, Value::list());
+  if (Value* list = dataset.options.find(option)) {
+    list->items.push_back(item);
   }
 }
 
@@ -91,29 +147,33 @@ void init_experiment(const InitRequest& request) {
   if (!request.task.empty() && request.task != "classes" && request.task != "numbers") {
     throw InputError("there is no task " + in_quotes(request.task), "choose classes or numbers");
   }
-  const auto registry = std::make_shared<Registry>();
-  add_builtins(*registry);
+  const std::shared_ptr<Registry> registry = open_registry(request.plugins);
   Draft draft = start_draft(request, *registry);
-  (request.target.empty() ? study_arrays : study_table)(request, *registry, draft);
-  if (draft.rows <= most_rows_to_rehearse) {
-    // Few rows may not divide into three splits, and that should show now.
-    prepare_data(check_experiment(parse_yaml({"the new experiment", experiment_text(draft), "."}),
-                                  registry));
+  study(request, draft);
+  // What `run` would refuse or warn of should show now.
+  const PreparedData data = prepare_data(check_experiment(
+      parse_yaml({"the new experiment", finished_text(draft, request, {}), "."}), registry));
+  note(counted(draft.rows, "row") +
+       (draft.targets.size() == 1 ? "; " + draft.targets[0].reason : ""));
+  for (std::size_t i = 0; i < draft.targets.size() && draft.targets.size() > 1; ++i) {
+    note(draft.targets[i].reason);
   }
-  note(counted(draft.rows, "row") + "; " + draft.task_reason);
   for (const auto& [option, comment] : draft.comments) {
     note(std::string(option).append(": ").append(comment));
   }
-  if (!draft.method.empty()) {
-    note("split.method: " + draft.method + ", as " + draft.method_reason);
+  if (!draft.time.is_null()) {
+    note("split.by: " + draft.time_reason);
+  }
+  std::ranges::for_each(draft.assumptions, note);
+  for (const Diagnostic& warning : data.warnings) {
+    print_above_bar(warning.text());
   }
   if (request.out.empty()) {
-    std::cout << experiment_text(draft);
+    std::cout << finished_text(draft, request, {});
     return;
   }
   fs::create_directories(fs::absolute(request.out).parent_path());
-  shorten_paths(draft.dataset, request.out);
-  write_file(request.out, experiment_text(draft));
+  write_file(request.out, finished_text(draft, request, request.out));
   note("wrote " + request.out + ", which 'netkiln run' trains");
 }
 

@@ -7,13 +7,15 @@ namespace netkiln {
 
 struct InitRequest {
   std::string data;
-  std::string target;
+  std::vector<std::string> targets;
   std::string test;
   /// `classes`, `numbers`, or empty to infer it.
   std::string task;
   /// Empty for standard output.
   std::string out;
   std::vector<std::string> settings;
+  /// Those that add datasets.
+  std::vector<std::string> plugins;
 };
 
 /// Looks at the data, and writes a commented experiment for it. Never overwrites a file.

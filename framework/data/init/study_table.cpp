@@ -3,97 +3,191 @@
 #include <algorithm>
 #include <netkiln/host.hpp>
 
-#include "data/dataset_settings.hpp"
+#include "config/tree.hpp"
 #include "data/init/column_profile.hpp"
+#include "data/init/doubts.hpp"
 #include "data/init/draft.hpp"
+#include "data/init/time_order.hpp"
 #include "data/labels.hpp"
-#include "formats/messages.hpp"
-#include "formats/table/table.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
 
-/// Bins let a network follow sharp steps, as trees do. Few rows or many columns would overfit them.
-void infer_bins(Draft& draft) {
-  if (draft.rows >= 1000 && draft.shape.size() <= 32) {
-    draft.infer("bins", Value::of_integer(draft.rows < 10'000 ? 16 : 48));
+using Use = ColumnProfile::Use;
+
+/// A column with this many categories may name things of which new ones will come.
+constexpr Index many_categories = 50;
+constexpr Index least_groups = 10;
+constexpr std::size_t most_groups_tried = 16;
+
+class TableStudy {
+ public:
+  TableStudy(const RawData& data, Draft& draft)
+      : rows_(data.train),
+        draft_(draft),
+        columns_(rows_.with(Column::Role::input)),
+        profiles_(columns_.size()) {
+    parallel_for(std::ssize(profiles_), [&](Index i) {
+      const bool is_first =
+          !rows_.file_columns.empty() && columns_[i]->name == rows_.file_columns[0];
+      profiles_[i] = profile_column(*columns_[i], rows_.count, is_first);
+    });
   }
-}
 
-/// A column's name, or its number where it has no name of its own.
-Value column_reference(const TableFile& table, const std::string& name, Index from = 0) {
-  const auto& names = table.examples.file_columns;
-  const bool is_named = table.format.header == true && std::ranges::count(names, name) == 1;
-  return is_named ? Value::of_text(name)
-                  : Value::of_integer(std::find(names.begin() + from, names.end(), name) -
-                                      names.begin() + 1);
-}
-
-void infer_format(const TableFormat& format, Draft& draft) {
-  draft.infer("header", Value::of_boolean(format.header == true));
-  draft.infer("separator", Value::of_text(format.separator));
-  if (format.decimal == "comma" || (!format.decimal.empty() && format.separator == ";")) {
-    draft.infer("decimal", Value::of_text(format.decimal));
+  /// A column's name, or its number where it has no name of its own.
+  Value reference(const std::string& name, Index from = 0) const {
+    const std::vector<std::string>& names = rows_.file_columns;
+    const Value* header = draft_.dataset.options.find("header");
+    const bool is_named =
+        (header == nullptr || header->boolean()) && std::ranges::count(names, name) <= 1;
+    return is_named ? Value::of_text(name)
+                    : Value::of_integer(std::find(names.begin() + from, names.end(), name) -
+                                        names.begin() + 1);
   }
-  if (!format.dates.empty()) {
-    draft.infer("dates", Value::of_text(format.dates));
-  }
-}
 
-/// Adds to a list that the user may have started.
-void extend_list(Draft& draft, const std::string& option, const Value& item) {
-  draft.infer(option, Value::list());
-  draft.dataset.find(option)->items.push_back(item);
-}
-
-void infer_columns(const TableFile& table, const TableOptions& options, Draft& draft) {
-  using Use = ColumnProfile::Use;
-  const Examples& examples = table.examples;
-  std::vector<ColumnProfile> profiles(examples.columns.size());
-  parallel_for(std::ssize(profiles), [&](Index i) { profiles[i] = profile_column(examples, i); });
-  const bool leaves_none = std::ranges::all_of(
-      profiles, [](auto& each) { return each.use == Use::id || each.use == Use::none; });
-  std::vector<std::string> left_out;
-  for (Index i = 0; i < std::ssize(profiles); ++i) {
-    const std::string& name = examples.columns[i].name;
-
-    const Use use = profiles[i].use;
-    if (profiles[i].time_order != 0 && draft.method.empty()) {
-      draft.method = profiles[i].time_order > 0 ? "last" : "first";
-      draft.method_reason = fmt::format(
-          "the rows are in order of date ({}), so the latest are held out", in_quotes(name));
+  void find_time() {
+    std::vector<const Column*> groups = rows_.with(Column::Role::id);
+    for (std::size_t i = 0; i < columns_.size() && groups.size() < most_groups_tried; ++i) {
+      if (profiles_[i].repeats() && profiles_[i].different > 1 &&
+          profiles_[i].use != Use::feature) {
+        groups.push_back(columns_[i]);
+      }
     }
-    const bool stays = use != Use::category && (leaves_none || !options.features.empty());
-    if (use == Use::feature || stays) {
-      continue;
+    std::vector<std::string> others;
+    for (std::size_t i = 0; i < columns_.size() && draft_.time.is_null(); ++i) {
+      const std::string& name = columns_[i]->name;
+      if (const auto how = profiles_[i].is_time ? how_rows_follow(*columns_[i], rows_.count, groups)
+                                                : std::nullopt) {
+        draft_.time = reference(name);
+        draft_.time_reason =
+            fmt::format("the rows are in order of date ({}){}, so the latest are held out",
+                        in_quotes(name), *how);
+      } else if (profiles_[i].is_time) {
+        others.push_back(name);
+      }
     }
-    const Value reference = column_reference(table, name, options.features.empty() ? i : 0);
-    if (std::ranges::count(options.categorical, name) +
-            std::ranges::count(options.categorical, reference.text) >
-        0) {
-      continue;
-    }
-    if (use == Use::category) {
-      extend_list(draft, "categorical", reference);
-    } else if (use == Use::id && draft.dataset.find("id") == nullptr) {
-      draft.infer("id", reference,
-                  in_quotes(name) + " is an id: it is left out, and equal ids stay in one split");
-    } else {
-      extend_list(draft, "ignore", reference);
-      left_out.push_back(name);
+    if (draft_.time.is_null() && !others.empty()) {
+      draft_.assumptions.push_back(
+          fmt::format("the split is random, as the rows are in no order of {}; if the model is to "
+                      "predict later rows from earlier ones, set split.by={}",
+                      some_of(others), shown(reference(others[0]).text)));
     }
   }
-  if (!left_out.empty()) {
-    draft.comments.emplace_back("ignore", "left out, as names or ids: " + some_of(left_out));
-  }
-}
 
-void infer_label_mapping(const InitRequest& request, const Registry& registry, Draft& draft) {
-  const TableOptions options = table_options(with_settings(draft.dataset, {}, registry));
-  const TargetKind kind = draft.task == Task::classes ? TargetKind::classes : TargetKind::numbers;
-  const Data data =
-      read_tables(request.data, request.test, options, {[kind](Index /*width*/) { return kind; }});
-  const Entries<std::string> mapping = respelled_labels(data.test.labels, data.train.labels);
+  void choose_columns() {
+    const bool keeps_all =
+        !list_of("features").empty() || std::ranges::all_of(profiles_, [](auto& each) {
+          return each.use == Use::id || each.use == Use::none;
+        });
+    std::vector<std::string> left_out;
+    for (Index i = 0; i < std::ssize(profiles_); ++i) {
+      const std::string& name = columns_[i]->name;
+      // Under a split by time, what is to come is of the same stores and customers.
+      const bool is_known =
+          !draft_.time.is_null() && profiles_[i].use == Use::id && profiles_[i].repeats();
+      const Use use = profiles_[i].use = is_known ? Use::category : profiles_[i].use;
+      if (use == Use::feature || (keeps_all && (use == Use::id || use == Use::none))) {
+        continue;
+      }
+      const Value column = reference(name, list_of("features").empty() ? i : 0);
+      if (is_listed("categorical", name, column)) {
+        profiles_[i].use = Use::category;
+      } else if (use == Use::category || use == Use::quantity) {
+        draft_.extend(use == Use::category ? "categorical" : "numeric", column);
+      } else if (use == Use::id && draft_.dataset.options.find("id") == nullptr &&
+                 rows_.find(Column::Role::id) == nullptr) {
+        draft_.infer("id", column, describe_id(i));
+      } else {
+        draft_.extend("ignore", column);
+        left_out.push_back(name);
+      }
+    }
+    if (!left_out.empty() && draft_.dataset.has("ignore")) {
+      draft_.comments.emplace_back("ignore", "left out, as names or ids: " + some_of(left_out));
+    }
+  }
+
+  void raise_doubts() {
+    const Column* target = rows_.find(Column::Role::target);
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      const Column& column = *columns_[i];
+      const ColumnProfile& profile = profiles_[i];
+      if (profile.use == Use::id || profile.use == Use::none) {
+        continue;
+      }
+      const bool may_group = draft_.time.is_null() && profile.different >= least_groups &&
+                             profile.filled >= 3 * profile.different;
+      if (may_group && ((profile.use == Use::category && profile.different >= many_categories) ||
+                        decides_target(column, *target, rows_.count))) {
+        draft_.assumptions.push_back(
+            fmt::format("the split assumes that new rows have the same values of {}; if they will "
+                        "have others, set split.group={}",
+                        in_quotes(column.name), shown(reference(column.name).text)));
+      }
+      if (profile.counts_rows) {
+        draft_.assumptions.push_back(
+            in_quotes(column.name) +
+            " is learned from; if it only numbers the rows, list it in dataset.ignore");
+      }
+      point_out_placeholder(column);
+    }
+    for (const Column* column : rows_.with(Column::Role::target)) {
+      point_out_placeholder(*column);
+    }
+  }
+
+ private:
+  std::vector<Value> list_of(const std::string& option) const {
+    const Value* list = draft_.dataset.options.find(option);
+    return list != nullptr ? as_list(*list) : std::vector<Value>();
+  }
+
+  bool is_listed(const std::string& option, const std::string& name, const Value& column) const {
+    return std::ranges::any_of(list_of(option), [&](const Value& item) {
+      return item.text == name || item.text == column.text;
+    });
+  }
+
+  std::string describe_id(Index i) {
+    const std::string name = in_quotes(columns_[i]->name);
+    if (profiles_[i].repeats()) {
+      draft_.assumptions.push_back(fmt::format(
+          "the split assumes that new rows have other values of {}, as split.group does; if they "
+          "will have the same ones, remove dataset.id and list it in dataset.categorical",
+          name));
+    }
+    return name + " is an id: it is left out" +
+           (draft_.time.is_null() ? ", and equal ids stay in one split" : "");
+  }
+
+  void point_out_placeholder(const Column& column) {
+    const bool is_quantity =
+        column.kind == Column::Kind::number || column.kind == Column::Kind::date;
+    if (const auto value = is_quantity && draft_.dataset.has("missing")
+                               ? likely_placeholder(column, rows_.count)
+                               : std::nullopt) {
+      draft_.assumptions.push_back(fmt::format(
+          "{} has {} in {}, far from its other values; if that stands for a missing value, set "
+          "dataset.missing={}",
+          in_quotes(column.name), value->first, counted(value->second, "row"), value->first));
+    }
+  }
+
+  const RawRows& rows_;
+  Draft& draft_;
+  std::vector<const Column*> columns_;
+  std::vector<ColumnProfile> profiles_;
+};
+
+void infer_label_mapping(const RawData& data, Draft& draft) {
+  Entries<std::string> mapping;
+  const std::vector<const Column*> known = data.train.with(Column::Role::target);
+  const std::vector<const Column*> tested = data.test.with(Column::Role::target);
+  for (std::size_t i = 0; i < tested.size(); ++i) {
+    std::ranges::move(respelled_labels(tested[i]->texts, known.at(i)->texts),
+                      std::back_inserter(mapping));
+  }
   if (!mapping.empty()) {
     draft.infer("labels", OptionTraits<Entries<std::string>>::write(mapping),
                 fmt::format("the test file spells labels differently, such as {} for {}",
@@ -103,32 +197,26 @@ void infer_label_mapping(const InitRequest& request, const Registry& registry, D
 
 }  // namespace
 
-void study_table(const InitRequest& request, const Registry& registry, Draft& draft) {
-  const TableOptions options = table_options(with_settings(draft.dataset, {}, registry));
-  DataRequest reading;
-  if (!request.task.empty()) {
-    reading.reads = [&request](Index /*width*/) {
-      return request.task == "classes" ? TargetKind::classes : TargetKind::numbers;
-    };
+void study_table(const RawData& data, Draft& draft) {
+  draft.shape = {std::ssize(data.train.with(Column::Role::input))};
+  TableStudy study(data, draft);
+  const std::vector<const Column*> targets = data.train.with(Column::Role::target);
+  if (targets.size() == 1 && draft.dataset.has("target") &&
+      std::ranges::count(data.train.file_columns, targets[0]->name) == 1) {
+    draft.dataset.options.set("target", study.reference(targets[0]->name));
   }
-  {
-    const TableFile table = read_table(request.data, options, reading);
-    draft.rows = table.examples.rows();
-    draft.shape = table.examples.shape;
-    choose_task(table.examples, request, draft);
-    const std::string& target = table.examples.target_names[0];
-    if (options.target.size() == 1 &&
-        std::ranges::count(table.examples.file_columns, target) == 1) {
-      draft.dataset.set("target", column_reference(table, target));
-    }
-    infer_format(table.format, draft);
-    infer_columns(table, options, draft);
+  // Only a dataset that takes columns by name can be told to order its rows by one.
+  if (draft.dataset.has("target")) {
+    study.find_time();
   }
-  infer_bins(draft);
-  draft.has_test = !request.test.empty();
-  if (draft.has_test) {
-    infer_label_mapping(request, registry, draft);
+  study.choose_columns();
+  study.raise_doubts();
+  // Bins let a network follow sharp steps, as trees do. Few rows or many columns would overfit
+  // them.
+  if (draft.rows >= 1000 && draft.shape.size() <= 32) {
+    draft.infer("bins", Value::of_integer(draft.rows < 10'000 ? 16 : 48));
   }
+  infer_label_mapping(data, draft);
 }
 
 }  // namespace netkiln

@@ -5,14 +5,15 @@
 #include <map>
 
 #include "data/init/draft.hpp"
-#include "formats/messages.hpp"
 #include "formats/spelling.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
 
 constexpr Index few_values = 12;
 constexpr Index most_coded_classes = 1000;
+constexpr Index most_pixel_classes = 64;
 
 /// Whole numbers are classes if they are few, or are named so, or count up from 0 or 1 with about
 /// as many rows each: a count or a rating thins out towards its ends.
@@ -37,61 +38,89 @@ bool look_like_classes(const std::map<double, Index>& counts, Index rows, const 
          key.ends_with("label") || key.ends_with("category");
 }
 
-Task task_of_wide_targets(const Examples& examples) {
-  const Index ones = std::ranges::count(examples.targets, 1);
-  if (ones + std::ranges::count(examples.targets, 0) < std::ssize(examples.targets)) {
+/// The targets of all the rows, one row after another.
+std::vector<double> target_values(const std::vector<const Column*>& columns, Index rows) {
+  constexpr Index most_looked_at = 4'000'000;
+  std::vector<double> values;
+  for (Index row = 0; row < rows && std::ssize(values) < most_looked_at; ++row) {
+    for (const Column* column : columns) {
+      for (Index i = 0, size = column->shape.size(); i < size; ++i) {
+        values.push_back(column->cells.at(row, i));
+      }
+    }
+  }
+  return values;
+}
+
+Task task_of_wide_targets(const std::vector<double>& values, Index width) {
+  if (std::ranges::count(values, 1) + std::ranges::count(values, 0) < std::ssize(values)) {
     return Task::numbers;
   }
-  for (auto row = examples.targets.begin(); row != examples.targets.end();
-       row += examples.target_width) {
-    if (std::count(row, row + examples.target_width, 1) != 1) {
+  for (auto row = values.begin(); row != values.end(); row += width) {
+    if (std::count(row, row + width, 1) != 1) {
       return Task::tags;
     }
   }
   return Task::classes;
 }
 
+bool is_whole(const std::pair<const double, Index>& count) {
+  return count.first == std::floor(count.first);
+}
+
 }  // namespace
 
-void choose_task(const Examples& examples, const InitRequest& request, Draft& draft) {
-  const std::string name = examples.target_names.empty() ? "" : examples.target_names[0];
+DraftTarget choose_task(const std::vector<const Column*>& columns, const RawRows& rows,
+                        const InitRequest& request) {
+  const Column& first = *columns[0];
+  const Index width = first.shape.size() * std::ssize(columns);
+  const std::vector<double> values = target_values(columns, rows.count);
   std::map<double, Index> counts;
-  for (const double target : examples.targets) {
-    if (!std::isnan(target) && std::ssize(counts) <= most_coded_classes) {
-      ++counts[target];
+  for (const double value : values) {
+    if (!std::isnan(value) && std::ssize(counts) <= most_coded_classes) {
+      ++counts[value];
     }
   }
+  const std::string target =
+      first.name.empty() ? "the target" : "the target " + in_quotes(first.name);
   if (counts.size() < 2) {
-    throw file_error(examples.source, 0, "the target has fewer than two different values",
+    throw file_error(rows.source, 0, target + " has fewer than two different values",
                      "choose another target");
   }
+  DraftTarget draft{.values = std::max(std::ssize(counts), width),
+                    .is_picture = first.shape.rank() > 1};
   std::string found = std::ssize(counts) > most_coded_classes
                           ? "many different numbers"
                           : counted(std::ssize(counts), "different number");
-  if (examples.target_width > 1) {
-    draft.task = task_of_wide_targets(examples);
-    found = counted(examples.target_width, "value") + " a row";
-  } else if (!examples.labels.empty()) {
-    found = "the labels " + some_of(examples.labels, 3);
+  if (draft.is_picture) {
+    draft.task = std::ssize(counts) <= most_pixel_classes && std::ranges::all_of(counts, is_whole)
+                     ? Task::classes
+                     : Task::numbers;
+    draft.values = std::ssize(counts);
+    found += " in rows of " + first.shape.text();
+  } else if (width > 1) {
+    draft.task = task_of_wide_targets(values, width);
+    found = counted(width, "value") + " a row";
+  } else if (!first.texts.empty()) {
+    found = "the labels " + some_of(first.texts, 3);
     if (request.task == "numbers" ||
-        (examples.labels.size() > 20 && 2 * std::ssize(examples.labels) > examples.rows())) {
+        (first.texts.size() > 20 && 2 * std::ssize(first.texts) > rows.count)) {
       throw file_error(
-          examples.source, 0,
-          fmt::format("the target is not a column of numbers, nor of a few classes: it has {}",
+          rows.source, 0,
+          fmt::format("{} is not a column of numbers, nor of a few classes: it has {}", target,
                       found),
           "choose another target, or list the words among its numbers in dataset.missing");
     }
   } else {
-    draft.task = look_like_classes(counts, examples.rows(), name) ? Task::classes : Task::numbers;
+    draft.task = look_like_classes(counts, rows.count, first.name) ? Task::classes : Task::numbers;
   }
-  draft.target_values = std::max(std::ssize(counts), examples.target_width);
   if (!request.task.empty()) {
     draft.task = request.task == "classes" ? Task::classes : Task::numbers;
   }
   constexpr std::array readings{"classes", "a quantity", "independent yes-or-no answers"};
-  draft.task_reason =
-      fmt::format("the target{} has {}, read as {}", name.empty() ? "" : ' ' + in_quotes(name),
-                  found, readings.at(static_cast<std::size_t>(draft.task)));
+  draft.reason = fmt::format("{} has {}, read as {}", target, found,
+                             readings.at(static_cast<std::size_t>(draft.task)));
+  return draft;
 }
 
 }  // namespace netkiln

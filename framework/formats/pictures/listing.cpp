@@ -6,9 +6,9 @@
 #include <map>
 
 #include "formats/file_kind.hpp"
-#include "formats/messages.hpp"
 #include "formats/spelling.hpp"
 #include "support/files.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {

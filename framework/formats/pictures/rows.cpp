@@ -6,9 +6,9 @@
 #include <numeric>
 
 #include "formats/dictionary.hpp"
-#include "formats/messages.hpp"
 #include "formats/parallel_tasks.hpp"
 #include "formats/spelling.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 

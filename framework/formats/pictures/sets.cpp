@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "formats/messages.hpp"
 #include "formats/spelling.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {

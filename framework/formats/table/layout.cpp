@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "formats/messages.hpp"
 #include "formats/spelling.hpp"
 #include "formats/table/cells.hpp"
+#include "formats/table/records.hpp"
 #include "formats/table/sample.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
@@ -135,15 +136,21 @@ class HeaderFinder {
     Contrast found;
     for (Index column = 0; column < width_ && fits(rows_[row]); ++column) {
       const std::string& cell = rows_[row].cells[column];
-      if (is_quantity(cell)) {
+      const std::vector<std::string>& last = rows_.back().cells;
+      const std::string unit = column < std::ssize(last) ? split_unit(last[column]).unit : "";
+      const auto is_number = [&unit](const std::string& text) {
+        return is_quantity(text) || (split_unit(text).has_word && split_unit(text).unit == unit);
+      };
+      if (is_number(cell)) {
         ++found.numbers;
       } else if (!is_missing_number(cell)) {
         Index numbers_over_texts = 0;
         bool recurs = false;
         for (Index other = above + 1; other < std::ssize(rows_); ++other) {
           const auto& cells = rows_[other].cells;
-          if (column < std::ssize(cells) && !is_missing_number(cells[column])) {
-            numbers_over_texts += is_quantity(cells[column]) ? 1 : -1;
+          if (column < std::ssize(cells) && !is_missing_number(cells[column]) &&
+              cells != rows_[row].cells) {
+            numbers_over_texts += is_number(cells[column]) ? 1 : -1;
             recurs = recurs || cells[column] == cell;
           }
         }
@@ -160,9 +167,53 @@ class HeaderFinder {
   Index usually_filled_ = 0;
 };
 
+/// R leaves the column of row names out of the header. It quotes them, and they all differ.
+bool name_the_row_names(TableSample& sample) {
+  std::vector<SampleRow>& rows = sample.rows;
+  if (rows.size() < 2 || std::ssize(rows[0].cells) + 1 != sample.width ||
+      std::ranges::any_of(rows[0].cells, is_quantity) || filled_cells(rows[0]) + 1 < sample.width) {
+    return false;
+  }
+  std::set<std::string> names;
+  for (std::size_t i = 1; i < rows.size(); ++i) {
+    const std::string& name = rows[i].cells[0];
+    const bool is_name =
+        rows[i].starts_with_quote || !is_quantity(name) || name == std::to_string(i);
+    if (!is_name || rows[i].cells.back().empty() || !names.insert(name).second) {
+      return false;
+    }
+  }
+  // One cell above a table of two columns is more often a title.
+  if (sample.width == 2 && !rows[0].starts_with_quote) {
+    return false;
+  }
+  if (!std::ranges::any_of(rows[1].cells, is_quantity) && !rows[0].starts_with_quote) {
+    return false;
+  }
+  rows[0].cells.emplace(rows[0].cells.begin());
+  return true;
+}
+
+/// NumPy and others write the header as the last line of a comment.
+void take_commented_header(TableSample& sample, const std::vector<std::string>& known) {
+  const HeaderFinder finder(sample, known);
+  const std::vector<std::string>& names = sample.last_comment.cells;
+  if (std::ssize(names) != sample.width || finder.first_full_row() > 0) {
+    return;
+  }
+  if (finder.is_header(0, std::nullopt) == false ||
+      (finder.names_known(sample.last_comment) && !finder.names_known(sample.rows[0]))) {
+    sample.rows.insert(sample.rows.begin(), sample.last_comment);
+    --sample.comment_lines;
+  }
+}
+
 }  // namespace
 
 std::string separator_name(char separator) {
+  if (separator == runs_of_tabs) {
+    return "tabs";
+  }
   return separator == '\t' ? "tab" : (separator == ' ' ? "spaces" : std::string(1, separator));
 }
 
@@ -173,17 +224,21 @@ bool is_total_word(std::string_view cell) {
 
 TableLayout find_layout(const std::string& path, const TableFormat& given, const TableFormat& usual,
                         const std::vector<std::string>& known) {
-  TableLayout layout{path, given.encoding.empty() ? usual.encoding : given.encoding};
-  const TableSample sample =
-      sample_table(TextReader(path, layout.encoding).next(1 << 20), given, usual);
+  // What the training file was saved as says nothing of a file that is valid UTF-8.
+  const bool takes_usual = given.encoding.empty() && !usual.encoding.empty() && !is_utf8_file(path);
+  TableLayout layout{path, takes_usual ? usual.encoding : given.encoding};
+  TableSample sample = sample_table(TextReader(path, layout.encoding).next(1 << 20), given, usual);
   const std::vector<SampleRow>& rows = sample.rows;
   if (rows.empty()) {
-    throw file_error(path, 0, "the file is empty, or its first quote is never closed",
-                     "save the table again");
+    throw file_error(path, 0, "the file is empty", "save the table again");
   }
   if (sample.width > most_columns) {
     throw file_error(path, 0, counted(sample.width, "column") + " pass the limit of 100,000",
                      "save wide data as npz");
+  }
+  if (given.header != false) {
+    layout.has_row_names = name_the_row_names(sample);
+    take_commented_header(sample, known);
   }
   const HeaderFinder finder(sample, known);
   const Index start = finder.first_full_row();
@@ -212,6 +267,11 @@ TableLayout find_layout(const std::string& path, const TableFormat& given, const
   for (Index i = 0; i < finder.width(); ++i) {
     const std::string name = layout.has_header ? canonical_text(rows[start].cells[i]) : "";
     layout.names.push_back(name.empty() ? fmt::format("column_{}", i + 1) : name);
+  }
+  layout.title_rows += sample.comment_lines;
+  if (layout.has_header && !std::ranges::all_of(rows[start].cells, is_quantity)) {
+    layout.header_cells.assign(rows[start].cells.begin() + (layout.has_row_names ? 1 : 0),
+                               rows[start].cells.end());
   }
   layout.total_is_data = std::any_of(rows.begin(), rows.end() - 1, [](const SampleRow& row) {
     return is_total_word(row.cells[0]);

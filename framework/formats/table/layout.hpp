@@ -16,7 +16,12 @@ struct TableLayout {
   std::vector<std::string> names;
   /// How many cells a row has, with the empty ones after the last column.
   Index cell_count = 0;
+  /// With the comments.
   Index title_rows = 0;
+  /// As the file spells them. Files that were joined repeat this row.
+  std::vector<std::string> header_cells;
+  /// The first column has no place in the header, as R writes the names of rows.
+  bool has_row_names = false;
   /// Of the first row of data.
   Index first_line = 1;
   /// "Total" is an ordinary value of the first column.

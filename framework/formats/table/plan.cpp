@@ -4,36 +4,19 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <numeric>
 #include <set>
 
-#include "formats/messages.hpp"
+#include "formats/column_names.hpp"
 #include "formats/numbers.hpp"
 #include "formats/spelling.hpp"
 #include "support/console.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
 
-/// Finds columns by their exact names, and failing that by their loose ones.
-class ColumnNames {
- public:
-  explicit ColumnNames(const std::vector<std::string>& names) {
-    for (Index i = 0; i < std::ssize(names); ++i) {
-      exact_[names[i]].push_back(i);
-      loose_[name_key(names[i])].push_back(i);
-    }
-  }
-
-  const std::vector<Index>& matches(const std::string& name) {
-    const std::vector<Index>& same = exact_[canonical_text(name)];
-    return same.empty() ? loose_[name_key(name)] : same;
-  }
-
- private:
-  std::map<std::string, std::vector<Index>> exact_;
-  std::map<std::string, std::vector<Index>> loose_;
-};
+using Role = Column::Role;
 
 /// The column with this name, or with this number from 1, or the `last`.
 Index resolve_column(ColumnNames& lookup, const std::vector<std::string>& names,
@@ -61,17 +44,20 @@ Index resolve_column(ColumnNames& lookup, const std::vector<std::string>& names,
                              : printable(suggest(reference, names)));
 }
 
+std::vector<std::string> names_of(const std::vector<const Column*>& columns) {
+  std::vector<std::string> names(columns.size());
+  std::ranges::transform(columns, names.begin(), &Column::name);
+  return names;
+}
+
 /// The layouts that a file without known names can have: all columns, no targets, only features.
-std::vector<std::string> names_by_position(const TableLayout& layout, const TableSchema& schema) {
-  std::vector<std::string> unlabelled = schema.file_columns;
-  std::erase_if(unlabelled,
-                [&](auto& name) { return std::ranges::count(schema.target_names, name) > 0; });
-  std::vector<std::string> features;
-  for (const Column& column : schema.columns) {
-    features.push_back(column.name);
-  }
+std::vector<std::string> names_by_position(const TableLayout& layout, const RawRows& like) {
+  const std::vector<std::string> targets = names_of(like.with(Role::target));
+  const std::vector<std::string> features = names_of(like.with(Role::input));
+  std::vector<std::string> unlabelled = like.file_columns;
+  std::erase_if(unlabelled, [&](auto& name) { return std::ranges::count(targets, name) > 0; });
   for (Index width = std::ssize(layout.names); width <= layout.cell_count; ++width) {
-    for (const auto& names : {schema.file_columns, unlabelled, features}) {
+    for (const auto& names : {like.file_columns, unlabelled, features}) {
       if (std::ssize(names) == width) {
         return names;
       }
@@ -80,107 +66,180 @@ std::vector<std::string> names_by_position(const TableLayout& layout, const Tabl
   throw file_error(layout.path, layout.first_line,
                    fmt::format("the rows have {}, but the model needs {}, or {} with the target",
                                counted(std::ssize(layout.names), "cell"), unlabelled.size(),
-                               schema.file_columns.size()),
+                               like.file_columns.size()),
                    "give the columns " + some_of(features, 8));
 }
+
+/// Nothing if the cells are to decide.
+std::optional<Column::Kind> target_kind(const std::string& name, Index targets,
+                                        const DataRequest& request) {
+  std::optional<TargetKind> kind;
+  for (const auto& [target, read_as] : request.targets) {
+    if (name_key(target) == name_key(name) || (targets == 1 && !kind)) {
+      kind = read_as;
+    } else if (target.empty() && !kind) {
+      kind = TargetKind::numbers;
+    }
+  }
+  if (!kind) {
+    return std::nullopt;
+  }
+  return kind == TargetKind::classes ? Column::Kind::text : Column::Kind::number;
+}
+
+class Planner {
+ public:
+  Planner(const TableLayout& layout, const TableOptions& options)
+      : layout_(layout),
+        lookup_(layout.names),
+        categorical_(resolve_set("categorical", options.categorical)),
+        numeric_(resolve_set("numeric", options.numeric)) {}
+
+  std::vector<Index> resolve(const std::string& option, std::vector<std::string> references) {
+    std::erase(references, "");
+    std::vector<Index> positions(references.size());
+    std::ranges::transform(references, positions.begin(), [&](const std::string& reference) {
+      return resolve_column(lookup_, layout_.names, reference, option, layout_.path);
+    });
+    return positions;
+  }
+
+  std::set<Index> resolve_set(const std::string& option, const std::vector<std::string>& names) {
+    const std::vector<Index> positions = resolve(option, names);
+    return {positions.begin(), positions.end()};
+  }
+
+  void add(Index position, Role role, std::optional<Column::Kind> kind = {}) {
+    const bool is_name = role == Role::id || role == Role::group;
+    const bool is_listed = categorical_.contains(position) && role != Role::order;
+    plan.push_back({.position = position,
+                    .name = layout_.names[position],
+                    .role = role,
+                    .kind = is_name || (!kind && is_listed) ? Column::Kind::text : kind,
+                    .is_quantity = role == Role::order || numeric_.contains(position),
+                    .is_wide = role != Role::input});
+  }
+
+  TablePlan plan;
+
+ private:
+  const TableLayout& layout_;
+  ColumnNames lookup_;
+  std::set<Index> categorical_;
+  std::set<Index> numeric_;
+};
 
 }  // namespace
 
 TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
                      const DataRequest& request) {
-  ColumnNames lookup(layout.names);
-  const auto resolve = [&](const std::string& option, const std::vector<std::string>& references) {
-    std::vector<Index> positions(references.size());
-    std::ranges::transform(references, positions.begin(), [&](const std::string& reference) {
-      return resolve_column(lookup, layout.names, reference, option, layout.path);
-    });
-    return positions;
-  };
-  TablePlan plan;
-  const std::vector<Index> targets = resolve("target", options.target);
-  const std::vector<Index> categorical = resolve("categorical", options.categorical);
-  const std::vector<Index> ignored = resolve("ignore", options.ignore);
-  std::vector<Index> features = resolve("features", options.features);
-  if (!options.id.empty()) {
-    plan.id = resolve("id", {options.id})[0];
-  }
-  if (!request.group.empty()) {
-    plan.group = resolve("split.group", {request.group})[0];
-  }
-  if (targets.empty()) {
-    throw InputError::in_option("target", "no column is the target", "name one");
+  Planner planner(layout, options);
+  const std::vector<Index> targets = planner.resolve("target", options.target);
+  std::vector<Index> features = planner.resolve("features", options.features);
+  std::vector<Index> ids = planner.resolve("id", {options.id});
+  const std::vector<Index> groups = planner.resolve("split.group", {request.group});
+  if (ids.empty() && layout.has_row_names) {
+    ids = {0};
   }
   for (const Index target : targets) {
-    if (std::ranges::count(features, target) > 0) {
+    if (std::ranges::count(features, target) > 0 && request.targets.size() < 2) {
       throw InputError::in_option("features", "the target cannot also be a feature",
                                   "remove " + in_quotes(layout.names[target]));
     }
   }
-  for (Index i = 0; i < std::ssize(layout.names) && options.features.empty(); ++i) {
-    if (i != plan.id && i != plan.group && std::ranges::count(targets, i) == 0) {
-      features.push_back(i);
+  std::set<Index> taken = planner.resolve_set("ignore", options.ignore);
+  if (features.empty()) {
+    for (const auto& list : {targets, ids, groups}) {
+      taken.insert(list.begin(), list.end());
     }
+    features.resize(layout.names.size());
+    std::iota(features.begin(), features.end(), 0);
   }
-  std::set<Index> used(ignored.begin(), ignored.end());
-  const auto add = [&](Index position, std::optional<Column::Kind> kind) {
-    const bool is_listed = std::ranges::count(categorical, position) > 0;
-    plan.columns.push_back(
-        {position, layout.names[position], !kind && is_listed ? Column::Kind::text : kind});
-  };
   for (const Index position : features) {
-    if (used.insert(position).second) {
-      add(position, std::nullopt);
+    if (taken.insert(position).second) {
+      planner.add(position, Role::input);
     }
   }
-  plan.feature_count = std::ssize(plan.columns);
-  if (plan.columns.empty()) {
+  if (planner.plan.empty()) {
     throw file_error(layout.path, 0, "no column is left to learn from",
                      "check dataset.separator, dataset.features and dataset.ignore");
   }
   for (const Index position : targets) {
-    const auto width = std::ssize(targets);
-    const bool is_label =
-        request.reads && request.reads(width) == TargetKind::classes && width == 1;
-    add(position, request.reads
-                      ? std::optional(is_label ? Column::Kind::text : Column::Kind::number)
-                      : std::nullopt);
+    planner.add(position, Role::target,
+                target_kind(layout.names[position], std::ssize(targets), request));
   }
-  return plan;
+  for (const auto& [role, positions] :
+       {std::pair{Role::id, ids},
+        {Role::group, groups},
+        {Role::order, planner.resolve("split.by", {request.order})}}) {
+    for (const Index position : positions) {
+      planner.add(position, role);
+    }
+  }
+  return planner.plan;
 }
 
-TablePlan plan_table_like(TableLayout& layout, const TableSchema& schema) {
-  ColumnNames own(layout.names);
-  const auto is_here = [&own](const Column& column) { return !own.matches(column.name).empty(); };
-  const bool had_names =
-      schema.file_columns.back() != fmt::format("column_{}", schema.file_columns.size());
-  if (!layout.has_header || (!had_names && !std::ranges::all_of(schema.columns, is_here))) {
-    layout.names = names_by_position(layout, schema);
+void describe_as_table(RawRows& like) {
+  if (!like.file_columns.empty()) {
+    return;
   }
-  ColumnNames lookup(layout.names);
-  std::map<std::string, std::size_t> uses;
-  TablePlan plan{.feature_count = std::ssize(schema.columns)};
-  std::vector<std::string> absent;
-  const auto add = [&](const std::string& name, Column::Kind kind) {
-    const std::vector<Index>& found = lookup.matches(name);
-    if (const std::size_t use = uses[name]++; use < found.size()) {
-      plan.columns.push_back({found[use], name, kind});
-    } else {
-      absent.push_back(name);
+  std::vector<Column> columns;
+  for (const Column& column : like.columns) {
+    const bool is_array = column.kind == Column::Kind::array;
+    for (Index i = 0; i < column.shape.size(); ++i) {
+      columns.push_back({.name = is_array || column.name.empty() || column.shape.size() > 1
+                                     ? fmt::format("column_{}", columns.size() + 1)
+                                     : column.name,
+                         .kind = is_array ? Column::Kind::number : column.kind,
+                         .texts = column.texts,
+                         .role = column.role});
+      if (column.role != Role::id) {
+        like.file_columns.push_back(columns.back().name);
+      }
     }
-  };
-  for (const Column& column : schema.columns) {
-    add(column.name, column.kind);
   }
-  for (std::size_t i = 0; schema.targets && i < schema.target_names.size(); ++i) {
-    const bool is_label = schema.targets == TargetKind::classes && schema.target_names.size() == 1;
-    add(schema.target_names[i], is_label ? Column::Kind::text : Column::Kind::number);
+  like.columns = std::move(columns);
+}
+
+TablePlan plan_table_like(TableLayout& layout, const NewRows& wanted) {
+  const RawRows& like = wanted.like;
+  ColumnNames own(layout.names);
+  const auto is_here = [&own](const Column* column) { return !own.matches(column->name).empty(); };
+  const bool had_names =
+      like.file_columns.back() != fmt::format("column_{}", like.file_columns.size());
+  if (!layout.has_header || (!had_names && !std::ranges::all_of(like.with(Role::input), is_here))) {
+    layout.names = names_by_position(layout, like);
+  }
+  std::map<Role, ColumnNames> lookups;
+  TablePlan plan;
+  std::vector<std::string> absent;
+  for (const Column& column : like.columns) {
+    const bool is_target = column.role == Role::target;
+    if ((is_target && !wanted.with_targets) || column.role == Role::order) {
+      continue;
+    }
+    const Index position =
+        lookups.try_emplace(column.role, layout.names).first->second.take(column.name);
+    if (position < 0 && (is_target || column.role == Role::input)) {
+      absent.push_back(column.name);
+    }
+    if (position >= 0) {
+      const auto year =
+          std::ranges::find(wanted.first_years, column.name, &Entries<int>::value_type::first);
+      plan.push_back(
+          {.position = position,
+           .name = column.name,
+           .role = column.role,
+           .kind = column.kind,
+           .first_year =
+               year != wanted.first_years.end() ? std::optional(year->second) : std::nullopt,
+           .is_wide = column.role != Role::input || column.cells.type == Cells::Type::f64,
+           .known = &column.texts});
+    }
   }
   if (!absent.empty()) {
     throw file_error(layout.path, 0, "there is no column " + some_of(absent),
                      "its columns are " + some_of(layout.names, 12));
-  }
-  if (const auto& ids = lookup.matches(schema.id_name); !schema.id_name.empty() && !ids.empty()) {
-    plan.id = ids[0];
   }
   return plan;
 }

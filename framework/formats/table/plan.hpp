@@ -1,11 +1,11 @@
 #pragma once
 
+#include <netkiln/formats.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "formats/table/layout.hpp"
-#include "formats/table/table.hpp"
 
 namespace netkiln {
 
@@ -13,26 +13,34 @@ namespace netkiln {
 struct ColumnPlan {
   Index position = 0;
   std::string name = {};
+  Column::Role role = Column::Role::input;
   /// Not set until the column's cells have been surveyed, unless something else decides it.
   std::optional<Column::Kind> kind = {};
+  /// The column is not text, whatever its cells look like.
+  bool is_quantity = false;
+  /// Its cells decided its kind, so one that would have changed it does not fit.
+  bool is_guessed = false;
   /// Not set while no cell has shown them, and then a cell that depends on them does not fit.
   std::optional<bool> decimal_comma = {};
   std::optional<bool> day_first = {};
+  std::optional<int> first_year = {};
+  std::string unit = {};
+  /// Its values need 64 bits.
+  bool is_wide = false;
+  /// For a trained model: the texts that it knows.
+  const std::vector<std::string>* known = nullptr;
 };
 
-struct TablePlan {
-  /// The features, and then the targets.
-  std::vector<ColumnPlan> columns;
-  Index feature_count = 0;
-  std::optional<Index> id;
-  std::optional<Index> group;
-};
+using TablePlan = std::vector<ColumnPlan>;
 
 /// The columns that the options choose.
 TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
                      const DataRequest& request);
 
-/// The columns of another table, by name or else by position, which may add to `layout.names`.
-TablePlan plan_table_like(TableLayout& layout, const TableSchema& schema);
+/// A table stands for an array by having a column for each of its values, and then its targets.
+void describe_as_table(RawRows& like);
+
+/// The columns of other rows, by name or else by position, which may add to `layout.names`.
+TablePlan plan_table_like(TableLayout& layout, const NewRows& wanted);
 
 }  // namespace netkiln

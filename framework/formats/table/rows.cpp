@@ -3,145 +3,154 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "formats/dictionary.hpp"
-#include "formats/messages.hpp"
-#include "formats/numbers.hpp"
-#include "formats/spelling.hpp"
-#include "formats/table/cells.hpp"
+#include "formats/table/quantity_reader.hpp"
 #include "formats/table/scan.hpp"
+#include "formats/table/text_column.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
 
-/// A text's position is kept in a float.
+/// A text's position is kept in a float, unless its column is wide.
 constexpr Index most_texts = 1 << 24;
+constexpr std::size_t values_in_a_piece = 1 << 18;
 
-/// Reads by the known way, or else by both if they agree.
-template <class Read>
-std::optional<double> read_either(std::string_view cell, std::optional<bool> way, Read read) {
-  const std::optional<double> value = read(cell, way.value_or(false));
-  return way || value == read(cell, true) ? value : std::nullopt;
-}
+/// Rows as records: each row's 32-bit values lie together, and so do its 64-bit ones.
+class Records {
+ public:
+  explicit Records(const TablePlan& plan) : plan_(plan), texts(plan.size()) {
+    for (const ColumnPlan& column : plan) {
+      slots_.push_back(column.is_wide ? wide_count_++ : narrow_count_++);
+    }
+  }
+
+  /// Replaces each value of a text column by `positions[value]`.
+  void renumber(std::size_t column, const std::vector<double>& positions) {
+    const auto replace = [&](auto& values, Index stride) {
+      for (Index at = slots_[column]; at < std::ssize(values); at += stride) {
+        values[at] = positions[static_cast<Index>(values[at])];
+      }
+    };
+    plan_[column].is_wide ? replace(wide, wide_count_) : replace(narrow, narrow_count_);
+  }
+
+  /// Gives the values away to `columns`, and is empty again.
+  void move_into(std::vector<Column>& columns) {
+    const Cells narrow_cells = Cells::of(std::exchange(narrow, {}), narrow_count_);
+    const Cells wide_cells = Cells::of(std::exchange(wide, {}), wide_count_);
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      columns[i].cells = (plan_[i].is_wide ? wide_cells : narrow_cells).from(slots_[i]);
+    }
+    std::ranges::fill(texts, Dictionary());
+    rows = 0;
+  }
+
+ private:
+  const TablePlan& plan_;
+  std::vector<Index> slots_;
+  Index narrow_count_ = 0;
+  Index wide_count_ = 0;
+
+ public:
+  Index rows = 0;
+  std::vector<float> narrow;
+  std::vector<double> wide;
+  std::vector<Dictionary> texts;
+};
 
 struct GrowingTable {
   const TableLayout& layout;
   const TablePlan& plan;
   const TableOptions& options;
-  Examples examples = {};
-  std::vector<Dictionary> texts = std::vector<Dictionary>(plan.columns.size());
+  const std::function<void(RawRows)>& take;
+  std::vector<std::string>& notes;
+  MissingMarks missing{options.missing};
+  Records records{plan};
+
+  RawRows take_rows() {
+    RawRows rows{records.rows, {}, layout.path, layout.names};
+    for (std::size_t i = 0; i < plan.size(); ++i) {
+      Column& column =
+          rows.columns.emplace_back(Column{.name = plan[i].name,
+                                           .kind = plan[i].kind.value_or(Column::Kind::number),
+                                           .role = plan[i].role,
+                                           .unit = plan[i].unit});
+      if (column.kind == Column::Kind::text) {
+        TextMeanings meanings =
+            interpret_texts(records.texts[i].texts(), plan[i], options, missing);
+        records.renumber(i, meanings.positions);
+        column.texts = std::move(meanings.texts);
+        if (!meanings.note.empty()) {
+          notes.push_back(meanings.note);
+        }
+      }
+    }
+    records.move_into(rows.columns);
+    return rows;
+  }
 };
 
 class TableSink : public RowSink {
  public:
-  explicit TableSink(GrowingTable& table) : table_(table), plan_(table.plan) {}
+  explicit TableSink(GrowingTable& table)
+      : table_(table), reader_(table.layout.path, table.missing) {}
 
   void add(const TableRow& row) override {
-    texts_.resize(plan_.columns.size());
-    for (Index i = 0; i < std::ssize(plan_.columns); ++i) {
-      const ColumnPlan& column = plan_.columns[i];
+    const TablePlan& plan = table_.plan;
+    Records& own = own_ ? *own_ : own_.emplace(plan);
+    for (std::size_t i = 0; i < plan.size(); ++i) {
+      const ColumnPlan& column = plan[i];
       const std::string_view cell = row.cells[column.position];
       const double value = column.kind == Column::Kind::text
-                               ? static_cast<double>(texts_[i].add(cell))
-                               : quantity(cell, i, row.line);
-      if (i < plan_.feature_count) {
-        rows_.inputs.push_back(static_cast<float>(value));
-      } else {
-        rows_.targets.push_back(value);
-      }
+                               ? static_cast<double>(own.texts[i].add(cell))
+                               : reader_.read(cell, column, row.line);
+      column.is_wide ? own.wide.push_back(value) : own.narrow.push_back(static_cast<float>(value));
     }
-    if (plan_.id) {
-      rows_.ids.emplace_back(row.cells[*plan_.id]);
-    }
-    if (plan_.group) {
-      rows_.groups.emplace_back(row.cells[*plan_.group]);
-    }
+    ++own.rows;
   }
 
   void finish(double progress) override {
-    for (Index i = 0; i < std::ssize(texts_); ++i) {
-      if (texts_[i].size() > 0 && i < plan_.feature_count) {
-        renumber(i, rows_.inputs, i, plan_.feature_count);
-      } else if (texts_[i].size() > 0) {
-        renumber(i, rows_.targets, 0, 1);
+    if (!own_) {
+      return;
+    }
+    Records& all = table_.records;
+    for (std::size_t i = 0; i < all.texts.size(); ++i) {
+      if (own_->texts[i].size() > 0) {
+        own_->renumber(i, add_texts(own_->texts[i], i));
       }
     }
-    Examples& all = table_.examples;
-    append(all.inputs, rows_.inputs, progress);
-    append(all.targets, rows_.targets, progress);
-    append(all.ids, rows_.ids, progress);
-    append(all.groups, rows_.groups, progress);
+    append(all.narrow, own_->narrow, table_.take ? 1 : progress);
+    append(all.wide, own_->wide, table_.take ? 1 : progress);
+    all.rows += own_->rows;
+    if (table_.take && all.narrow.size() + all.wide.size() >= values_in_a_piece) {
+      table_.take(table_.take_rows());
+    }
   }
 
  private:
-  bool is_listed_missing(std::string_view cell) const {
-    return std::ranges::find(table_.options.missing, cell) != table_.options.missing.end();
-  }
-
-  double quantity(std::string_view cell, Index i, Index line) const {
-    const ColumnPlan& column = plan_.columns[i];
-    const bool is_date = column.kind == Column::Kind::date;
-    if (cell.empty() || is_listed_missing(cell)) {
-      return NAN;
+  /// Returns the whole table's number for each of this chunk's texts.
+  std::vector<double> add_texts(const Dictionary& texts, std::size_t column) const {
+    Dictionary& all = table_.records.texts[column];
+    std::vector<double> positions;
+    for (const std::string& text : texts.texts()) {
+      positions.push_back(static_cast<double>(all.add(text)));
     }
-    if (!is_date && (column.decimal_comma == false || cell.find('.') == std::string_view::npos)) {
-      // The usual case, inlined: it is a third of the time of reading a large table.
-      if (const std::optional<double> number = plain_number(cell)) {
-        return *number;
-      }
-    }
-    if (const auto value = is_date ? read_either(cell, column.day_first, written_date)
-                                   : read_either(cell, column.decimal_comma, written_number)) {
-      return *value;
-    }
-    if (is_missing_number(cell)) {
-      return NAN;
-    }
-    const std::string other = i < plan_.feature_count
-                                  ? "list the column in dataset.categorical"
-                                  : "for classes use the loss softmax_cross_entropy";
-    const bool is_respelled = is_quantity(cell) && written_date(cell, true).has_value() == is_date;
-    throw file_error(
-        table_.layout.path, line,
-        fmt::format("column {} must hold {}, but here it has {}", in_quotes(column.name),
-                    is_date ? "dates" : "numbers", in_quotes(cell)),
-        is_respelled ? fmt::format("spell it like the others, or correct dataset.{}",
-                                   is_date ? "dates" : "decimal")
-                     : "correct the cell, list such text in dataset.missing, or " + other);
-  }
-
-  /// Turns this chunk's numbers for a column's texts into the whole table's.
-  template <class T>
-  void renumber(Index column, std::vector<T>& values, Index first, Index stride) {
-    const auto& labels = table_.options.labels;
-    std::vector<T> numbers;
-    for (const std::string& text : texts_[column].texts()) {
-      const auto label =
-          column < plan_.feature_count
-              ? labels.end()
-              : std::ranges::find_if(labels, [&](auto& each) { return each.first == text; });
-      const bool is_missing =
-          label == labels.end() && (is_missing_text(text) || is_listed_missing(text));
-      const std::string spelled = canonical_text(label == labels.end() ? text : label->second);
-      numbers.push_back(is_missing ? NAN : static_cast<T>(table_.texts[column].add(spelled)));
-    }
-    if (table_.texts[column].size() > most_texts) {
+    if (all.size() > most_texts && !table_.plan[column].is_wide) {
       throw file_error(
           table_.layout.path, 0,
-          fmt::format("column {} has more than {}", in_quotes(plan_.columns[column].name),
+          fmt::format("column {} has more than {}", in_quotes(table_.plan[column].name),
                       counted(most_texts, "different text")),
           "list it in dataset.ignore");
     }
-    for (Index at = first; at < std::ssize(values); at += stride) {
-      values[at] = numbers[static_cast<Index>(values[at])];
-    }
+    return positions;
   }
 
   /// Makes room for the whole file early: a copy near its end would double the memory. Pages that
   /// stay unused cost nothing.
   template <class T>
-  void append(std::vector<T>& all, std::vector<T>& more, double progress) const {
+  void append(std::vector<T>& all, const std::vector<T>& more, double progress) const {
     const auto needed = static_cast<double>(all.size() + more.size());
     const double expected =
         std::max(needed, std::min(needed / progress, memory_bytes() / 3 / sizeof(T)));
@@ -149,55 +158,51 @@ class TableSink : public RowSink {
       require_memory(needed * sizeof(T), table_.layout.path);
       all.reserve(static_cast<std::size_t>(1.5 * expected));
     }
-    all.insert(all.end(), std::make_move_iterator(more.begin()),
-               std::make_move_iterator(more.end()));
+    all.insert(all.end(), more.begin(), more.end());
   }
 
   GrowingTable& table_;
-  const TablePlan& plan_;
-  Examples rows_;
-  std::vector<Dictionary> texts_;
+  QuantityReader reader_;
+  std::optional<Records> own_;
 };
+
+void describe_skipped(const ScanResult& scan, const std::string& path,
+                      std::vector<std::string>& notes) {
+  const auto describe = [&](const Lines& lines, const std::string& text) {
+    if (lines.count > 0) {
+      notes.push_back(fmt::format("{} in {}, first line {}", text, path, lines.first));
+    }
+  };
+  // Those below the data shift no row, and spreadsheets leave many there.
+  if (scan.empty.first < scan.last_line) {
+    describe(scan.empty, "skipped each row whose cells are all empty");
+  }
+  describe(scan.headers, "skipped " + counted(scan.headers.count, "repeat") + " of the header");
+  describe(scan.comments, "skipped " + counted(scan.comments.count, "comment"));
+  describe(scan.stray_quotes, "a quote that encloses no cell is kept as text: " +
+                                  counted(scan.stray_quotes.count, "row"));
+  if (scan.totals.count > 0) {
+    notes.push_back(fmt::format("skipped line {} of {}, a row of totals", scan.totals.first, path));
+  }
+}
 
 }  // namespace
 
-TableFile read_planned_rows(const TableLayout& layout, const TablePlan& plan,
-                            const TableOptions& options) {
-  GrowingTable table{layout, plan, options};
+RawRows read_planned_rows(const TableLayout& layout, const TablePlan& plan,
+                          const TableOptions& options, std::vector<std::string>& notes,
+                          const std::function<void(RawRows)>& take) {
+  GrowingTable table{layout, plan, options, take, notes};
   const ScanResult scan =
       scan_rows(layout, false, [&table] { return std::make_unique<TableSink>(table); });
-  TableFile file{std::move(table.examples)};
-  Examples& examples = file.examples;
-  examples.shape = {plan.feature_count};
-  examples.source = layout.path;
-  examples.file_columns = layout.names;
-  examples.id_name = plan.id ? layout.names[*plan.id] : "";
-  examples.target_width = std::ssize(plan.columns) - plan.feature_count;
-  for (Index i = 0; i < std::ssize(plan.columns); ++i) {
-    const ColumnPlan& column = plan.columns[i];
-    if (i < plan.feature_count) {
-      examples.columns.push_back(
-          {column.name, column.kind.value_or(Column::Kind::number), table.texts[i].texts()});
-    } else {
-      examples.target_names.push_back(column.name);
-      examples.labels = table.texts[i].texts();
-    }
-  }
-  if (examples.rows() == 0) {
+  if (scan.last_line == 0) {
     throw file_error(layout.path, 0, "there are no rows of data below the header",
                      "save the whole table");
   }
-  // Those below the data shift no row, and spreadsheets leave many there.
-  if (scan.empty_line > 0 && scan.empty_line < scan.last_line) {
-    file.notes.push_back(
-        fmt::format("skipped each row of {} whose cells are all empty, first line {}", layout.path,
-                    scan.empty_line));
+  describe_skipped(scan, layout.path, notes);
+  if (take && table.records.rows > 0) {
+    take(table.take_rows());
   }
-  if (scan.totals_line > 0) {
-    file.notes.push_back(
-        fmt::format("skipped line {} of {}, a row of totals", scan.totals_line, layout.path));
-  }
-  return file;
+  return table.take_rows();
 }
 
 }  // namespace netkiln

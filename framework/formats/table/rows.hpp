@@ -1,11 +1,16 @@
 #pragma once
 
+#include <functional>
+
 #include "formats/table/plan.hpp"
 
 namespace netkiln {
 
-/// Reads every row as the surveyed plan says. Throws InputError for a cell that does not fit it.
-TableFile read_planned_rows(const TableLayout& layout, const TablePlan& plan,
-                            const TableOptions& options);
+/// Reads every row as the surveyed plan says, and adds to `notes` what it skipped or assumed. With
+/// `take`, that gets the rows a piece at a time, and none is returned. Throws InputError for a cell
+/// that does not fit the plan.
+RawRows read_planned_rows(const TableLayout& layout, const TablePlan& plan,
+                          const TableOptions& options, std::vector<std::string>& notes,
+                          const std::function<void(RawRows)>& take = {});
 
 }  // namespace netkiln

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "formats/messages.hpp"
 #include "formats/numbers.hpp"
 #include "formats/spelling.hpp"
 #include "formats/table/records.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
@@ -17,12 +17,13 @@ char separator_of(const std::string& name) {
   if (name == "tab" || name == "\\t") {
     return '\t';
   }
-  if (name == "spaces") {
-    return ' ';
+  if (name == "spaces" || name == "tabs") {
+    return name == "tabs" ? runs_of_tabs : ' ';
   }
   if (name.size() != 1 || name.find_first_of("\"\r\n") == 0 || !is_ascii(name)) {
-    throw InputError::in_option("separator", in_quotes(name) + " cannot separate cells",
-                                "write one character in quotes, such as ';', or tab or spaces");
+    throw InputError::in_option(
+        "separator", in_quotes(name) + " cannot separate cells",
+        "write one character in quotes, such as ';', or tab, tabs or spaces");
   }
   return name[0];
 }
@@ -30,8 +31,8 @@ char separator_of(const std::string& name) {
 TableSample split_sample(const TextChunk& start, char separator) {
   TableSample sample{separator};
   std::map<Index, Index> widths;
-  split_rows(start, separator, [&](const TableRow& row) {
-    sample.rows.push_back({row.line, {row.cells.begin(), row.cells.end()}});
+  split_rows(start, separator, 0, [&](const TableRow& row) {
+    sample.rows.push_back({row.line, {row.cells.begin(), row.cells.end()}, row.text[0] == '"'});
     ++widths[std::ssize(row.cells)];
   });
   for (const auto& [width, rows] : widths) {
@@ -46,7 +47,7 @@ TableSample split_sample(const TextChunk& start, char separator) {
 /// Whether a cell is itself several numbers, as when spaces and tabs both separate.
 bool holds_spaced_numbers(const std::string& cell) {
   Index numbers = 0;
-  split_rows({cell + '\n'}, ' ', [&numbers](const TableRow& row) {
+  split_rows({cell + '\n', 1, true}, ' ', 0, [&numbers](const TableRow& row) {
     numbers =
         std::ranges::count_if(row.cells, [](auto word) { return plain_number(word).has_value(); });
     numbers = numbers == std::ssize(row.cells) ? numbers : 0;
@@ -59,7 +60,7 @@ bool prefers_spaces(const TableSample& spaced, const TableSample& best) {
   if (2 * spaced.regular_rows < rows || spaced.regular_rows < best.regular_rows) {
     return false;
   }
-  if (2 * best.regular_rows < rows) {
+  if (2 * best.regular_rows <= rows) {
     return spaced.regular_rows > best.regular_rows;
   }
   const auto hides_numbers = [](const SampleRow& row) {
@@ -68,30 +69,16 @@ bool prefers_spaces(const TableSample& spaced, const TableSample& best) {
   return best.separator == '\t' && 2 * std::ranges::count_if(best.rows, hides_numbers) > rows;
 }
 
-}  // namespace
+/// Tabs that line columns up leave rows of unlike lengths.
+bool prefers_runs_of_tabs(const TableSample& runs, const TableSample& best) {
+  return best.separator == '\t' && runs.regular_rows > best.regular_rows &&
+         10 * runs.regular_rows >= 9 * std::ssize(runs.rows);
+}
 
-TableSample sample_table(TextChunk start, const TableFormat& given, const TableFormat& usual) {
-  std::string& text = start.text;
-  std::size_t end = 0;
-  for (int line = 0; line < sampled_lines && end < text.size();) {
-    const std::size_t from = std::exchange(end, line_end(text, end));
-    line += trimmed(std::string_view(text).substr(from, end - from)).empty() ? 0 : 1;
-  }
-  text.resize(end);
-
-  std::string separator = given.separator;
-  // Excel's own note, such as "sep=;".
-  if (const std::size_t first = line_end(text, 0); text.starts_with("sep=") && first <= 7) {
-    separator = separator.empty() ? text.substr(4, 1) : separator;
-    text.erase(0, first);
-    ++start.first_line;
-  }
-  if (!separator.empty()) {
-    return split_sample(start, separator_of(separator));
-  }
+TableSample most_regular(const TextChunk& start, const TableFormat& usual) {
   // A semicolon comes before a comma, which is a decimal mark where both are regular.
   std::string candidates = "\t;,|";
-  if (!usual.separator.empty() && separator_of(usual.separator) != ' ') {
+  if (usual.separator.size() == 1) {
     candidates += separator_of(usual.separator);
   }
   TableSample best;
@@ -101,8 +88,80 @@ TableSample sample_table(TextChunk start, const TableFormat& given, const TableF
       best = std::move(sample);
     }
   }
+  if (TableSample runs = split_sample(start, runs_of_tabs); prefers_runs_of_tabs(runs, best)) {
+    best = std::move(runs);
+  }
   TableSample spaced = split_sample(start, ' ');
   return prefers_spaces(spaced, best) ? spaced : best;
+}
+
+/// The length of a line's comment mark. A mark that is a whole cell, as in "#,name", is a name.
+std::size_t comment_mark(std::string_view line) {
+  const std::size_t length = line.starts_with("//") ? 2 : line.find_first_not_of("#%");
+  return length < line.size() && line.find_first_of(",;|\t", length) != length ? length : 0;
+}
+
+/// Removes the comments at the start, and returns the last one without its mark. If such lines
+/// also come further down they are data, as colours are.
+TextChunk take_comments(TextChunk& start, Index& count) {
+  const std::string& text = start.text;
+  TextChunk last{"", 0, true};
+  std::size_t end = 0;
+  Index rows = 0;
+  Index marked_rows = 0;
+  Index line = start.first_line;
+  for (std::size_t at = 0; at < text.size() && rows < sampled_lines; ++line) {
+    const std::size_t from = std::exchange(at, line_end(text, at));
+    const std::string_view content = std::string_view(text).substr(from, at - from);
+    const std::size_t mark = comment_mark(content);
+    if (mark > 0 && rows == 0) {
+      last = {std::string(content.substr(mark)), line, true};
+      end = at;
+      ++count;
+    } else if (!trimmed(content).empty()) {
+      ++rows;
+      marked_rows += mark > 0 ? 1 : 0;
+    }
+  }
+  if (count == 0 || 10 * (marked_rows - 1) >= rows || marked_rows == rows) {
+    count = 0;
+    return {};
+  }
+  start = {text.substr(end), last.first_line + 1};
+  return last;
+}
+
+void keep_first_lines(std::string& text) {
+  std::size_t end = 0;
+  for (int line = 0; line < sampled_lines && end < text.size();) {
+    const std::size_t from = std::exchange(end, line_end(text, end));
+    line += trimmed(std::string_view(text).substr(from, end - from)).empty() ? 0 : 1;
+  }
+  text.resize(end);
+}
+
+}  // namespace
+
+TableSample sample_table(TextChunk start, const TableFormat& given, const TableFormat& usual) {
+  std::string separator = given.separator;
+  // Excel's own note, such as "sep=;".
+  if (const std::size_t first = line_end(start.text, 0);
+      start.text.starts_with("sep=") && first <= 7) {
+    separator = separator.empty() ? start.text.substr(4, 1) : separator;
+    start.text.erase(0, first);
+    ++start.first_line;
+  }
+  Index comment_lines = 0;
+  const TextChunk comment = take_comments(start, comment_lines);
+  keep_first_lines(start.text);
+  start.is_last = true;
+  TableSample sample =
+      separator.empty() ? most_regular(start, usual) : split_sample(start, separator_of(separator));
+  sample.comment_lines = comment_lines;
+  for (SampleRow& row : split_sample(comment, sample.separator).rows) {
+    sample.last_comment = std::move(row);
+  }
+  return sample;
 }
 
 }  // namespace netkiln

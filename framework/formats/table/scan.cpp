@@ -6,7 +6,8 @@
 #include <filesystem>
 #include <netkiln/host.hpp>
 
-#include "formats/messages.hpp"
+#include "formats/spelling.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
@@ -20,46 +21,64 @@ struct ScannedChunk {
   double progress = 0;
   std::unique_ptr<RowSink> sink = {};
   TextChunk unclosed = {};
-  Index totals_line = 0;
-  Index empty_line = 0;
-  Index last_line = 0;
+  ScanResult found = {};
   std::exception_ptr failure = {};
 };
 
-void require_width(const TableLayout& layout, const TableRow& row) {
+bool has_every_cell(const TableLayout& layout, const TableRow& row) {
   const std::size_t width = layout.names.size();
-  if (row.cells.size() < width ||
-      !std::ranges::all_of(row.cells.subspan(width), &std::string_view::empty)) {
-    throw file_error(
-        layout.path, row.line,
-        fmt::format("this row has {}, but the table has {}", counted(std::ssize(row.cells), "cell"),
-                    counted(std::ssize(layout.names), "column")),
-        row.cells.size() < width ? "complete or remove the row; the file may be cut short"
-                                 : "put quotes around a cell that holds the separator");
-  }
+  return row.cells.size() >= width &&
+         std::ranges::all_of(row.cells.subspan(width), &std::string_view::empty);
+}
+
+InputError wrong_width(const TableLayout& layout, const TableRow& row) {
+  const char* remedy = row.cells.size() < layout.names.size()
+                           ? "complete or remove the row; the file may be cut short"
+                           : "put quotes around a cell that holds the separator";
+  return file_error(
+      layout.path, row.line,
+      fmt::format("this row has {}, but the table has {}", counted(std::ssize(row.cells), "cell"),
+                  counted(std::ssize(layout.names), "column")),
+      row.has_stray_quote ? "a quote in it is never closed: close it, or write a quote inside a "
+                            "cell twice; the file may be cut short"
+                          : remedy);
+}
+
+/// Each file that was joined to the first may have brought its byte-order mark.
+bool repeats_header(const TableLayout& layout, const TableRow& row) {
+  const std::vector<std::string>& header = layout.header_cells;
+  return row.cells.size() == header.size() && row.cells.back() == header.back() &&
+         std::equal(header.begin() + 1, header.end(), row.cells.begin() + 1) &&
+         (row.cells[0] == header[0] || name_key(row.cells[0]) == name_key(header[0]) ||
+          row.text.starts_with(byte_order_mark));
 }
 
 void scan_chunk(const TableLayout& layout, ScannedChunk& part) {
+  ScanResult& found = part.found;
   const auto visit = [&](const TableRow& row) {
     if (row.line < layout.first_line) {
       return;
     }
     if (part.chunk.is_last && !layout.total_is_data && is_total_word(row.cells[0]) &&
         row.rest.find_first_not_of("\r\n\t ,;|\"") == std::string_view::npos) {
-      part.totals_line = row.line;
-      return;
+      found.totals.add(row.line);
+    } else if (repeats_header(layout, row)) {
+      found.headers.add(row.line);
+    } else if (has_every_cell(layout, row)) {
+      part.sink->add(row);
+      found.last_line = row.line;
+      found.stray_quotes.add(row.line, row.has_stray_quote ? 1 : 0);
+    } else if (row.text.starts_with("# ") || row.cells[0] == "#") {
+      found.comments.add(row.line);
+    } else {
+      throw wrong_width(layout, row);
     }
-    require_width(layout, row);
-    part.sink->add(row);
-    part.last_line = row.line;
   };
   const auto visit_empty = [&](Index line) {
-    if (part.empty_line == 0 && line >= layout.first_line) {
-      part.empty_line = line;
-    }
+    found.empty.add(line, line >= layout.first_line ? 1 : 0);
   };
   try {
-    part.unclosed = split_rows(part.chunk, layout.separator, visit, visit_empty);
+    part.unclosed = split_rows(part.chunk, layout.separator, layout.cell_count, visit, visit_empty);
   } catch (const InputError&) {
     part.failure = std::current_exception();
   }
@@ -94,15 +113,12 @@ ScanResult scan_rows(const TableLayout& layout, bool only_start,
         std::rethrow_exception(part.failure);
       }
       unclosed = std::move(part.unclosed);
-      if (std::ssize(unclosed.text) > (part.chunk.is_last ? 0 : longest_row_bytes)) {
-        throw file_error(
-            layout.path, unclosed.first_line, "a quote in this row is never closed",
-            "close it, or write a quote inside a cell twice; the file may be cut short");
-      }
       part.sink->finish(part.progress);
-      result.totals_line = part.totals_line;
-      result.empty_line = result.empty_line > 0 ? result.empty_line : part.empty_line;
-      result.last_line = std::max(result.last_line, part.last_line);
+      for (const auto sort : {&ScanResult::totals, &ScanResult::empty, &ScanResult::headers,
+                              &ScanResult::comments, &ScanResult::stray_quotes}) {
+        (result.*sort).add((part.found.*sort).first, (part.found.*sort).count);
+      }
+      result.last_line = std::max(result.last_line, part.found.last_line);
     }
     bar.set(static_cast<Index>(size * reader.progress()));
   } while (!result.reached_end && !only_start);

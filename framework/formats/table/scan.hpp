@@ -18,12 +18,26 @@ struct RowSink {
   virtual void finish(double progress) = 0;
 };
 
+/// How many lines were of some sort, and the first of them.
+struct Lines {
+  Index count = 0;
+  Index first = 0;
+
+  void add(Index line, Index more = 1) {
+    first = count == 0 ? line : first;
+    count += more;
+  }
+};
+
 struct ScanResult {
   bool reached_end = false;
-  /// Of a last row of totals that was skipped, or 0.
-  Index totals_line = 0;
-  /// Of the first row of empty cells that was skipped, and of the last row of data; or 0.
-  Index empty_line = 0;
+  /// Skipped: a last row of totals, rows of empty cells, the header again, and comments.
+  Lines totals;
+  Lines empty;
+  Lines headers;
+  Lines comments;
+  Lines stray_quotes;
+  /// Of the last row of data, or 0.
   Index last_line = 0;
 };
 

@@ -5,143 +5,30 @@
 #include <algorithm>
 #include <array>
 
-#include "formats/messages.hpp"
 #include "formats/numbers.hpp"
-#include "formats/spelling.hpp"
 #include "formats/table/cells.hpp"
+#include "formats/table/column_survey.hpp"
 #include "formats/table/scan.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
 
-/// How many cells are of some sort, and the first of them.
-struct Sighting {
-  Index count = 0;
-  Index line = 0;
-  std::string text;
-
-  void add(Index at, std::string_view cell, Index more = 1) {
-    if (count == 0) {
-      line = at;
-      text = cell;
-    }
-    count += more;
-  }
-};
-
-/// Evidence for one of two readings: point or comma, and month or day first.
-struct Readings {
-  Index cells = 0;
-  /// Cells that only the second reading fits, less those that only the first does.
-  Index lean = 0;
-  bool decided = false;
-  Sighting ambiguous;
-
-  bool add(Index line, std::string_view cell, std::optional<double> first,
-           std::optional<double> second) {
-    if (first.has_value() != second.has_value()) {
-      lean += second ? 1 : -1;
-      decided = true;
-    } else if (first != second) {
-      ambiguous.add(line, cell);
-    }
-    cells += first || second ? 1 : 0;
-    return first || second;
-  }
-
-  void merge(const Readings& other) {
-    cells += other.cells;
-    lean += other.lean;
-    decided = decided || other.decided;
-    ambiguous.add(other.ambiguous.line, other.ambiguous.text, other.ambiguous.count);
-  }
-
-  std::optional<bool> verdict() const { return decided ? std::optional(lean > 0) : std::nullopt; }
-};
-
-/// Counts different texts, but only up to a number that is already "many".
-struct FewTexts {
-  static constexpr std::size_t many = 21;
-  std::vector<std::string> texts;
-
-  void add(std::string_view text) {
-    if (texts.size() < many && std::ranges::find(texts, text) == texts.end()) {
-      texts.emplace_back(text);
-    }
-  }
-  void merge(const FewTexts& other) {
-    std::ranges::for_each(other.texts, [this](const std::string& text) { add(text); });
-  }
-};
-
-/// "kg" for "12.5 kg".
-std::string_view unit_of(std::string_view cell) {
-  const std::size_t end = cell.find_last_of("0123456789") + 1;
-  return end > 0 && is_quantity(cell.substr(0, end)) ? trimmed(cell.substr(end)) : "";
-}
-
-struct ColumnSurvey {
-  Readings numbers;
-  Readings dates;
-  Index words = 0;
-  FewTexts different_numbers;
-  FewTexts different_words;
-
-  void add(Index line, std::string_view cell) {
-    if (const std::optional<double> plain = plain_number(cell)) {
-      // Only 1.234 could be a thousand and more. This saves the slow reading for most cells.
-      const std::size_t point = cell.find('.');
-      const bool may_group = point != std::string_view::npos && point + 4 == cell.size();
-      numbers.add(line, cell, plain,
-                  may_group ? written_number(cell, true)
-                            : (point == std::string_view::npos ? plain : std::nullopt));
-      different_numbers.add(cell);
-    } else if (numbers.add(line, cell, written_number(cell, false), written_number(cell, true))) {
-      different_numbers.add(cell);
-    } else if (!is_missing_number(cell) &&
-               !dates.add(line, cell, written_date(cell, false), written_date(cell, true))) {
-      ++words;
-      different_words.add(cell);
-    }
-  }
-
-  void merge(const ColumnSurvey& other) {
-    numbers.merge(other.numbers);
-    dates.merge(other.dates);
-    words += other.words;
-    different_numbers.merge(other.different_numbers);
-    different_words.merge(other.different_words);
-  }
-
-  /// A few words among numbers are mistakes, which reading then reports with their line.
-  Column::Kind kind() const {
-    const Index quantities = std::max(numbers.cells, dates.cells);
-    const Index others = words + std::min(numbers.cells, dates.cells);
-    const auto& texts = different_words.texts;
-    const bool few_kinds = texts.size() <= 3 && different_numbers.texts.size() == FewTexts::many;
-    const bool are_stray =
-        quantities > others && (others == 1 || 20 * others <= quantities || few_kinds);
-    const auto shares_unit = [&texts](const std::string& text) {
-      return !unit_of(text).empty() && unit_of(text) == unit_of(texts[0]);
-    };
-    if (others == 0 || are_stray ||
-        (texts.size() == FewTexts::many && std::ranges::all_of(texts, shares_unit))) {
-      return dates.cells > numbers.cells ? Column::Kind::date : Column::Kind::number;
-    }
-    return Column::Kind::text;
-  }
-};
+/// Two-digit years that leave a shorter gap than this do not show where their century turns.
+constexpr int least_year_gap = 5;
+/// The middle of a column's two-digit years is taken to lie in the hundred years from this one.
+constexpr int earliest_middle_year = 1945;
 
 class SurveySink : public RowSink {
  public:
-  SurveySink(const TablePlan& plan, const TableOptions& options, std::vector<ColumnSurvey>& total)
-      : plan_(plan), missing_(options.missing), total_(total) {}
+  SurveySink(const TablePlan& plan, const MissingMarks& missing, std::vector<ColumnSurvey>& total)
+      : plan_(plan), missing_(missing), total_(total) {}
 
   void add(const TableRow& row) override {
     columns_.resize(total_.size());
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      const std::string_view cell = row.cells[plan_.columns[i].position];
-      if (plan_.columns[i].kind != Column::Kind::text && std::ranges::count(missing_, cell) == 0) {
+      const std::string_view cell = row.cells[plan_[i].position];
+      if (plan_[i].kind != Column::Kind::text && !is_listed(cell)) {
         columns_[i].add(row.line, cell);
       }
     }
@@ -154,8 +41,13 @@ class SurveySink : public RowSink {
   }
 
  private:
+  bool is_listed(std::string_view cell) const {
+    const auto number = missing_.lists_values() ? plain_number(cell) : std::nullopt;
+    return missing_.lists(cell) || (number && missing_.lists(*number));
+  }
+
   const TablePlan& plan_;
-  const std::vector<std::string>& missing_;
+  const MissingMarks& missing_;
   std::vector<ColumnSurvey>& total_;
   std::vector<ColumnSurvey> columns_;
 };
@@ -187,24 +79,95 @@ struct Question {
   }
 };
 
+/// The one unit of a column of numbers. Only a percentage changes what a bare number could mean.
+std::string unit_of(const ColumnSurvey& survey, const ColumnPlan& column, const std::string& path) {
+  Entries<Sighting> units = survey.units;
+  if (!survey.holds_measures()) {
+    std::erase_if(units,
+                  [](auto& unit) { return std::ranges::count(number_symbols, unit.first) == 0; });
+  }
+  if (units.empty()) {
+    return {};
+  }
+  const Sighting& first = units[0].second;
+  const Sighting& other = units.size() > 1 ? units[1].second : survey.bare;
+  if (units.size() > 1 || (units[0].first == "%" && other.count > 0)) {
+    throw file_error(
+        path, std::max(first.line, other.line),
+        fmt::format("column {} mixes {}: {} in line {} and {} in line {}", in_quotes(column.name),
+                    units.size() > 1 ? "units" : "percentages with plain numbers",
+                    in_quotes(first.text), first.line, in_quotes(other.text), other.line),
+        "write them all in one way, or list the column in dataset.categorical or dataset.ignore");
+  }
+  return units[0].first;
+}
+
+/// The hundred years around the column's four-digit ones, or else those that keep its two-digit
+/// ones closest together.
+int first_year_of(const ColumnSurvey& survey, const ColumnPlan& column, const std::string& path) {
+  int gap = 0;
+  int after_gap = 0;
+  for (int year = 0, run = 0; year < 200; ++year) {
+    run = survey.short_years[year % 100] ? 0 : run + 1;
+    after_gap = run > gap ? year + 1 : after_gap;
+    gap = std::max(gap, run);
+  }
+  if (gap < least_year_gap) {
+    throw file_error(path, survey.short_date.line,
+                     fmt::format("the years in column {} have two digits, as in {}, and span so "
+                                 "many that their century cannot be told",
+                                 in_quotes(column.name), in_quotes(survey.short_date.text)),
+                     "write them with four, or give the earliest, such as dataset.first_year=1925");
+  }
+  const int earliest =
+      survey.years > 0 ? static_cast<int>(survey.year_sum / static_cast<double>(survey.years)) - 50
+                       : earliest_middle_year;
+  const int middle = after_gap + (100 - gap) / 2;
+  return earliest + (middle + 10'000 - earliest) % 100 - 50;
+}
+
+void settle_column(const ColumnSurvey& survey, const TableOptions& options, const std::string& path,
+                   ColumnPlan& column) {
+  if (!column.kind) {
+    column.kind = column.is_quantity ? survey.quantity_kind() : survey.kind();
+    column.is_guessed = !column.is_quantity && !survey.has_fraction;
+  }
+  if (column.kind == Column::Kind::number) {
+    column.unit = unit_of(survey, column, path);
+    column.is_wide = column.is_wide || survey.has_many_digits;
+  } else if (column.kind == Column::Kind::date) {
+    column.is_wide = true;
+    column.first_year = options.first_year ? options.first_year : column.first_year;
+    if (!column.first_year && survey.short_years.any()) {
+      column.first_year = first_year_of(survey, column, path);
+    }
+  }
+}
+
 }  // namespace
 
 void survey_columns(const TableLayout& layout, bool only_start, const TableOptions& options,
                     const TableFormat& usual, TablePlan& plan) {
-  std::vector<ColumnSurvey> surveys(plan.columns.size());
-  scan_rows(layout, only_start,
-            [&] { return std::make_unique<SurveySink>(plan, options, surveys); });
+  std::vector<ColumnSurvey> surveys(plan.size());
+  const MissingMarks missing(options.missing);
+  const auto make_sink = [&] { return std::make_unique<SurveySink>(plan, missing, surveys); };
+  const bool saw_all = scan_rows(layout, only_start, make_sink).reached_end;
+  if (!saw_all && std::ranges::any_of(surveys, [](auto& each) { return each.short_years.any(); })) {
+    // Later years may move the turn of the century.
+    surveys.assign(plan.size(), {});
+    scan_rows(layout, false, make_sink);
+  }
   Question decimal{"decimal", {"point", "comma"}, options.decimal, usual.decimal};
   Question dates{"dates", {"month_first", "day_first"}, options.dates, usual.dates};
   bool doubtful_comma = false;
   for (std::size_t i = 0; i < surveys.size(); ++i) {
-    ColumnPlan& column = plan.columns[i];
-    column.kind = column.kind.value_or(surveys[i].kind());
-    if (column.kind == Column::Kind::number) {
+    settle_column(surveys[i], options, layout.path, plan[i]);
+    if (plan[i].kind == Column::Kind::number) {
+      surveys[i].numbers.merge(surveys[i].measures);
       decimal.whole_file.merge(surveys[i].numbers);
       doubtful_comma =
           doubtful_comma || surveys[i].numbers.ambiguous.text.find(',') != std::string::npos;
-    } else if (column.kind == Column::Kind::date) {
+    } else if (plan[i].kind == Column::Kind::date) {
       dates.whole_file.merge(surveys[i].dates);
     }
   }
@@ -214,11 +177,10 @@ void survey_columns(const TableLayout& layout, bool only_start, const TableOptio
     decimal.usual = "point";
   }
   for (std::size_t i = 0; i < surveys.size(); ++i) {
-    ColumnPlan& column = plan.columns[i];
-    if (column.kind == Column::Kind::number) {
-      column.decimal_comma = decimal.answer(surveys[i].numbers, layout.path);
-    } else if (column.kind == Column::Kind::date) {
-      column.day_first = dates.answer(surveys[i].dates, layout.path);
+    if (plan[i].kind == Column::Kind::number) {
+      plan[i].decimal_comma = decimal.answer(surveys[i].numbers, layout.path);
+    } else if (plan[i].kind == Column::Kind::date) {
+      plan[i].day_first = dates.answer(surveys[i].dates, layout.path);
     }
   }
 }

@@ -4,8 +4,8 @@
 
 namespace netkiln {
 
-/// Looks at the cells, and sets each planned column's kind, decimal mark and order of dates.
-/// Throws InputError where they are ambiguous and neither `options` nor `usual` settles it.
+/// Looks at the cells, and sets how each planned column is read. Throws InputError where they are
+/// ambiguous and neither `options` nor `usual` settles it.
 void survey_columns(const TableLayout& layout, bool only_start, const TableOptions& options,
                     const TableFormat& usual, TablePlan& plan);
 

@@ -1,23 +1,29 @@
-#include "formats/table/table.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <cmath>
+#include <netkiln/formats.hpp>
 #include <set>
 
-#include "formats/messages.hpp"
 #include "formats/table/rows.hpp"
 #include "formats/table/survey.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
+
+struct TableFile {
+  RawRows rows;
+  /// As it was given or found. `decimal` and `dates` are set only if a cell depends on them.
+  TableFormat format;
+  Entries<int> first_years = {};
+};
 
 /// An answer is recorded only if all the columns that have one agree.
 std::string shared_answer(const TablePlan& plan, std::optional<bool> ColumnPlan::*question,
                           const std::string& if_false, const std::string& if_true) {
   std::set<std::optional<bool>> answers;
-  for (const ColumnPlan& column : plan.columns) {
+  for (const ColumnPlan& column : plan) {
     answers.insert(column.*question);
   }
   if (answers.contains(true) == answers.contains(false)) {
@@ -27,44 +33,78 @@ std::string shared_answer(const TablePlan& plan, std::optional<bool> ColumnPlan:
 }
 
 TableFile read_with_plan(const TableLayout& layout, const TablePlan& outline,
-                         const TableOptions& options, const TableFormat& usual) {
+                         const TableOptions& options, const TableFormat& usual,
+                         std::vector<std::string>& notes,
+                         const std::function<void(RawRows)>& take = {}) {
+  if (layout.title_rows > 0) {
+    notes.push_back(fmt::format("skipped {} above the table in {}",
+                                counted(layout.title_rows, "title row"), layout.path));
+  }
   const auto read = [&](bool only_start) {
     TablePlan plan = outline;
     survey_columns(layout, only_start, options, usual, plan);
-    TableFile file = read_planned_rows(layout, plan, options);
-    file.format = {layout.has_header, separator_name(layout.separator),
-                   shared_answer(plan, &ColumnPlan::decimal_comma, "point", "comma"),
-                   shared_answer(plan, &ColumnPlan::day_first, "month_first", "day_first"),
-                   layout.encoding};
-    if (layout.title_rows > 0) {
-      file.notes.push_back(fmt::format("skipped {} above the table in {}",
-                                       counted(layout.title_rows, "title row"), layout.path));
+    TableFile file{
+        read_planned_rows(layout, plan, options, notes, take),
+        {layout.has_header, separator_name(layout.separator),
+         shared_answer(plan, &ColumnPlan::decimal_comma, "point", "comma"),
+         shared_answer(plan, &ColumnPlan::day_first, "month_first", "day_first"), layout.encoding}};
+    for (const ColumnPlan& column : plan) {
+      if (column.first_year) {
+        file.first_years.emplace_back(column.name, *column.first_year);
+      }
     }
     return file;
   };
   try {
-    return read(true);
+    // Rows that were handed over cannot be read again, so then all rows decide from the start.
+    return read(!take);
   } catch (const InputError&) {
+    if (take) {
+      throw;
+    }
     // The first rows nearly always show how to read the rest. If they misled, all rows decide.
     return read(false);
   }
 }
 
-std::string describe_format(const TableFormat& format) {
-  std::string text =
-      fmt::format("read with {} header, separator {}", format.header == true ? "a" : "no",
-                  format.separator.size() == 1 ? in_quotes(format.separator) : format.separator);
-  text += format.decimal == "comma" ? ", decimal commas" : "";
-  return text + (format.dates.empty() ? "" : ", dates " + format.dates);
+void describe_format(const TableFormat& format, RawData& data) {
+  data.notes.push_back(
+      fmt::format("read with {} header, separator {}{}{}", format.header == true ? "a" : "no",
+                  format.separator.size() == 1 ? in_quotes(format.separator) : format.separator,
+                  format.decimal == "comma" ? ", decimal commas" : "",
+                  format.dates.empty() ? "" : ", dates " + format.dates));
+  data.found = {{"header", Value::of_boolean(format.header == true)},
+                {"separator", Value::of_text(format.separator)}};
+  if (format.decimal == "comma" || (!format.decimal.empty() && format.separator == ";")) {
+    data.found.push_back({"decimal", Value::of_text(format.decimal)});
+  }
+  if (!format.dates.empty()) {
+    data.found.push_back({"dates", Value::of_text(format.dates)});
+  }
 }
 
-}  // namespace
+void describe_unused(const TableLayout& layout, const TablePlan& plan, RawData& data) {
+  std::vector<bool> used(layout.names.size());
+  for (const ColumnPlan& column : plan) {
+    used[column.position] = used[column.position] || column.role == Column::Role::input ||
+                            column.role == Column::Role::target;
+  }
+  std::vector<std::string> unused;
+  for (std::size_t i = 0; i < used.size(); ++i) {
+    if (!used[i]) {
+      unused.push_back(layout.names[i]);
+    }
+  }
+  if (!unused.empty()) {
+    data.notes.push_back("not learned from: " + some_of(unused, 12));
+  }
+}
 
-TableFile read_table(const std::string& path, const TableOptions& options,
-                     const DataRequest& request) {
-  std::vector<std::string> known{options.id, request.group};
-  for (const auto* names :
-       {&options.target, &options.features, &options.ignore, &options.categorical}) {
+TableFile read_training_table(const std::string& path, const TableOptions& options,
+                              const DataRequest& request, RawData& data) {
+  std::vector<std::string> known{options.id, request.group, request.order};
+  for (const auto* names : {&options.target, &options.features, &options.ignore,
+                            &options.categorical, &options.numeric}) {
     known.insert(known.end(), names->begin(), names->end());
   }
   std::erase_if(known, [](auto& name) {
@@ -72,52 +112,59 @@ TableFile read_table(const std::string& path, const TableOptions& options,
   });
   const TableLayout layout = find_layout(path, options, {}, known);
   const TablePlan plan = plan_table(layout, options, request);
-  TableFile file = read_with_plan(layout, plan, options, {});
-
-  std::vector<bool> used(layout.names.size());
-  for (const ColumnPlan& column : plan.columns) {
-    used[column.position] = true;
-  }
-  std::vector<std::string> unused;
-  for (Index i = 0; i < std::ssize(used); ++i) {
-    if (i == plan.group.value_or(plan.id.value_or(-1))) {
-      file.notes.push_back("rows with the same " + in_quotes(layout.names[i]) +
-                           " stay in one split");
-    } else if (!used[i]) {
-      unused.push_back(layout.names[i]);
-    }
-  }
-  if (!unused.empty()) {
-    file.notes.push_back("not learned from: " + some_of(unused, 12));
-  }
-  file.notes.push_back(describe_format(file.format));
+  TableFile file = read_with_plan(layout, plan, options, {}, data.notes);
+  describe_unused(layout, plan, data);
+  describe_format(file.format, data);
   return file;
 }
 
-TableFile read_table_like(const std::string& path, const TableSchema& schema,
-                          const TableOptions& options, const TableFormat& usual) {
-  TableLayout layout = find_layout(path, options, usual, schema.file_columns);
-  const TablePlan plan = plan_table_like(layout, schema);
-  return read_with_plan(layout, plan, options, usual);
+/// The file may be spelled otherwise than the first, whose format settles only what is ambiguous.
+RawRows read_table_like(const std::string& path, const NewRows& wanted, TableOptions options,
+                        const TableFormat& usual, std::vector<std::string>& notes) {
+  const auto is_given = [&wanted](const char* name) {
+    return std::ranges::count(wanted.given, name) > 0;
+  };
+  static_cast<TableFormat&>(options) = {
+      is_given("header") ? options.header : std::nullopt,
+      is_given("separator") ? options.separator : "", is_given("decimal") ? options.decimal : "",
+      is_given("dates") ? options.dates : "", is_given("encoding") ? options.encoding : ""};
+  TableLayout layout = find_layout(path, options, usual, wanted.like.file_columns);
+  const TablePlan plan = plan_table_like(layout, wanted);
+  return read_with_plan(layout, plan, options, usual, notes, wanted.take).rows;
 }
 
-TableFile read_test_table(const std::string& path, const TableFile& train,
-                          const TableOptions& options) {
-  const Examples& first = train.examples;
-  const TableSchema schema{first.columns, first.target_names, first.id_name, first.file_columns,
-                           first.labels.empty() ? TargetKind::numbers : TargetKind::classes};
-  TableOptions unformatted = options;
-  static_cast<TableFormat&>(unformatted) = {};
-  return read_table_like(path, schema, unformatted, train.format);
+/// A column with nothing in it says nothing of what another file may have there.
+RawRows with_blanks_as_text(RawRows rows) {
+  for (Column& column : rows.columns) {
+    Index row = 0;
+    while (row < rows.count && std::isnan(column.cells.at(row))) {
+      ++row;
+    }
+    column.kind =
+        row == rows.count && column.role == Column::Role::input ? Column::Kind::text : column.kind;
+  }
+  return rows;
 }
 
-Data read_tables(const std::string& path, const std::string& test_path, const TableOptions& options,
-                 const DataRequest& request) {
-  TableFile train = read_table(path, options, request);
-  TableFile test = test_path.empty() ? TableFile() : read_test_table(test_path, train, options);
-  train.notes.insert(train.notes.end(), test.notes.begin(), test.notes.end());
-  return {
-      .train = std::move(train.examples), .test = std::move(test.examples), .notes = train.notes};
+}  // namespace
+
+RawData read_tables(const std::string& path, const std::string& test_path,
+                    const TableOptions& options, const DataRequest& request) {
+  RawData data;
+  if (request.new_rows != nullptr) {
+    NewRows wanted = *request.new_rows;
+    describe_as_table(wanted.like);
+    data.train = read_table_like(path, wanted, options, options, data.notes);
+    return data;
+  }
+  TableFile train = read_training_table(path, options, request, data);
+  if (!test_path.empty()) {
+    data.test =
+        read_table_like(test_path, {with_blanks_as_text(train.rows), true, train.first_years},
+                        options, train.format, data.notes);
+  }
+  data.train = std::move(train.rows);
+  return data;
 }
 
 }  // namespace netkiln

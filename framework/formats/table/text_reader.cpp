@@ -6,13 +6,11 @@
 #include <cstring>
 
 #include "formats/file_kind.hpp"
-#include "formats/messages.hpp"
 #include "formats/spelling.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
-
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 Index count_lines(const std::string& text) {
   Index lines = 0;
@@ -27,6 +25,17 @@ Index count_lines(const std::string& text) {
 std::size_t line_end(const std::string& text, std::size_t from) {
   const std::size_t at = from + std::strcspn(text.c_str() + from, "\r\n");
   return std::min(text.size(), at + (text[at] == '\r' && text[at + 1] == '\n' ? 2 : 1));
+}
+
+bool is_utf8_file(const std::string& path) {
+  TextReader reader(path, "");
+  try {
+    while (!reader.next(1 << 20).is_last) {
+    }
+  } catch (const InputError&) {
+    return false;
+  }
+  return true;
 }
 
 TextReader::TextReader(const std::string& path, const std::string& encoding)

@@ -10,6 +10,7 @@
 namespace netkiln {
 
 inline constexpr Index longest_row_bytes = 8 << 20;
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 /// Whole lines of valid UTF-8, each with its line end.
 struct TextChunk {
@@ -20,6 +21,8 @@ struct TextChunk {
 
 /// Where the line that starts at `from` ends, past its LF, CR or CRLF.
 std::size_t line_end(const std::string& text, std::size_t from);
+
+bool is_utf8_file(const std::string& path);
 
 /// Reads a text file, gzipped or not, a chunk at a time.
 class TextReader {

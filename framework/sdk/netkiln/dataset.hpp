@@ -1,59 +1,16 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <netkiln/picture_levels.hpp>
+#include <netkiln/examples.hpp>
 #include <netkiln/registry.hpp>
 #include <netkiln/targets.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace netkiln {
 
-/// What one position of a table's row holds. NaN is a missing value in every kind.
-struct Column {
-  /// A date is a count of days since 1970. A text is a position in `texts`.
-  enum class Kind { number, date, text };
-
-  std::string name;
-  Kind kind = Kind::number;
-  std::vector<std::string> texts = {};
-};
-
-/// Rows as a dataset has them. Most datasets need only `add`.
-struct Examples {
-  /// Of one row's input.
-  Shape shape;
-  /// The inputs, row after row, in one of these two. Bytes take a quarter of the memory.
-  std::vector<float> inputs;
-  std::vector<std::uint8_t> bytes;
-  /// One for each value of a row makes the rows a table: netkiln then standardizes, imputes and
-  /// one-hot encodes them, and scales a numeric target.
-  std::vector<Column> columns;
-
-  /// `target_width` values a row. The loss decides whether they are quantities or class labels.
-  /// A row whose target is NaN is left out.
-  std::vector<double> targets;
-  Index target_width = 1;
-  /// If there are any, each target is a position in this list.
-  std::vector<std::string> labels;
-  std::vector<std::string> target_names;
-
-  /// None, or one a row. Rows with the same group, or failing that the same id, stay in one split.
-  std::vector<std::string> ids;
-  std::vector<std::string> groups;
-  std::string id_name;
-  /// The file that the rows came from, for messages.
-  std::string source;
-  /// Every column of that file, used or not, so that a file without a header can be matched to it.
-  std::vector<std::string> file_columns;
-
-  /// Appends a row. Unless `shape` is set, the first row gives it.
-  void add(const std::vector<float>& input, double target);
-  void add(const std::vector<float>& input, const std::string& label);
-  Index rows() const;
-};
-
+/// What `Dataset::load` gives.
 struct Data {
   /// The experiment's `split` divides these rows.
   Examples train;
@@ -62,33 +19,97 @@ struct Data {
   Examples test;
   /// Multiplies every input that is not in a table.
   float scale = 1;
-  /// A table's text column becomes at most this many inputs.
+  /// As in RawData.
   Index max_categories = 100;
+  Index bins = 0;
+  std::vector<std::string> files;
+  std::vector<std::string> notes;
+};
+
+/// An option that the dataset found from the data. `init` writes it down, with the comment.
+struct FoundOption {
+  std::string name;
+  Value value;
+  std::string comment = {};
+};
+
+/// What `Dataset::open` gives. Data becomes this without a copy, and this becomes Data with one.
+struct RawData {
+  RawRows train;
+  RawRows validation;
+  RawRows test;
+  /// A table's text column becomes at most this many inputs.
+  Index max_categories = Data().max_categories;
   /// A table's numeric column also gives where it lies in each of up to this many quantile bins.
   Index bins = 0;
   /// Files that were read and that no option names. A run records their hashes.
   std::vector<std::string> files;
   /// Lines for the summary that `check` and `run` print.
   std::vector<std::string> notes;
-  /// Those of the training pictures, which new pictures get too.
-  PictureLevels picture_levels;
+  std::vector<FoundOption> found;
+  /// The file's pictures had their channels first, and those among the targets still have.
+  bool channels_first = false;
+
+  RawData() = default;
+  RawData(Data data);
+  operator Data() const;
+};
+
+/// Says that rows are read for a model that has been trained.
+struct NewRows {
+  /// The columns that the model was trained on, without cells. Targets are among them even when
+  /// they are not wanted. netkiln matches what is read to these by name, or else by shape.
+  RawRows like;
+  bool with_targets = false;
+  /// For each date column, the first of the hundred years that two digits stand for.
+  Entries<int> first_years = {};
+  /// The options that were given for this file. The others are those of the training data.
+  std::vector<std::string> given = {};
+  /// If it is set, a dataset may hand over its rows a piece at a time, and return none.
+  std::function<void(RawRows)> take = {};
 };
 
 struct DataRequest {
-  /// How the loss will read targets that have `width` values a row.
-  std::function<TargetKind(Index width)> reads;
-  /// The column that `split.group` names, if any.
+  /// How the losses will read the targets, by name. The empty name stands for all the others.
+  /// With no entry, a target is text or numbers as its cells are.
+  Entries<TargetKind> targets = {};
+  /// The columns that `split.group` and `split.by` name, if any.
   std::string group = {};
+  std::string order = {};
   /// Where a dataset that finds its own files looks first.
   std::vector<std::string> folders = {};
+  const NewRows* new_rows = nullptr;
+  /// False if every head learns an input.
+  bool needs_targets = true;
+
+  /// How to read the targets of a dataset that has one, with `width` values a row.
+  TargetKind reads(Index width) const;
 };
 
-/// Options of type Path are hashed and archived with a run.
+/// What a dataset sees of a file, to tell whether it reads such files.
+struct FileStart {
+  std::string path;
+  bool is_folder = false;
+  /// In lower case, with its dot, and without `.gz`.
+  std::string ending = {};
+  /// The first few thousand bytes, after gunzip.
+  std::string bytes = {};
+};
+
+/// Options of type Path are hashed and archived with a run. Define `load` or `open`: either gives
+/// the same rows at every call, and throws InputError.
 struct Dataset : Component {
   static constexpr Kind kind = Kind::dataset;
 
-  /// Gives the same rows at every call. Throws InputError.
-  virtual Data load(const DataRequest& request) const = 0;
+  enum class Claim { no, maybe, yes };
+
+  virtual Data load(const DataRequest& request) const;
+  /// For named inputs, several targets, or rows that are not copied.
+  virtual RawData open(const DataRequest& request) const { return load(request); }
+
+  /// `init`, `predict` and `evaluate` give a file to the dataset that is surest of it, as its first
+  /// option of type Path.
+  virtual Claim claims(const FileStart& /*file*/) const { return Claim::no; }
 };
 
 }  // namespace netkiln

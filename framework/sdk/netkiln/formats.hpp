@@ -10,11 +10,24 @@
 
 namespace netkiln {
 
+struct ArrayRequest {
+  DataRequest data = {};
+  /// 64-bit inputs stay so, for a table whose columns are centred before they are rounded.
+  bool keeps_digits = false;
+};
+
+/// The arrays of an NPZ file, without `_train`, `_val` and `_test`. By default x, and y if it is
+/// there.
+struct ArrayNames {
+  std::vector<std::string> inputs;
+  std::vector<std::string> targets;
+};
+
 /// One NPY or IDX file of inputs and one of targets, gzipped or not. `targets` may be empty.
-Examples read_arrays(const std::string& inputs, const std::string& targets);
-/// The arrays x_train and y_train of an NPZ file, and its x_val, y_val, x_test and y_test.
-/// `test_path`, if not empty, is another such file with the test set.
-Data read_npz(const std::string& path, const std::string& test_path);
+RawRows read_arrays(const std::string& inputs, const std::string& targets);
+/// The sets of an NPZ file. `test_path`, if not empty, is another such file with the test set.
+RawData read_npz(const std::string& path, const std::string& test_path,
+                 const ArrayNames& names = {}, const ArrayRequest& request = {});
 
 /// The options that every dataset of arrays has.
 struct ArrayOptions {
@@ -32,7 +45,10 @@ struct ArrayOptions {
                 "The images are stored as channels × height × width, as PyTorch has them.");
   }
 
-  Data apply(Data data) const;
+  RawData apply(RawData data) const;
+  /// Applies the options to what `read` gives, also to new rows that come in pieces.
+  RawData read_with(const DataRequest& request,
+                    const std::function<RawData(const ArrayRequest&)>& read) const;
 };
 
 /// A dataset whose inputs and targets are in separate NPY or IDX files.
@@ -42,7 +58,7 @@ struct ArrayFiles : Dataset, ArrayOptions {
   template <class T>
   static void describe_files(Spec<T>& spec) {
     spec.option("inputs", &T::inputs, "The inputs, with one row along the first axis.").required();
-    spec.option("targets", &T::targets, "A label or numbers for each row.").required();
+    spec.option("targets", &T::targets, "A label or numbers for each row.");
     spec.option("validation_inputs", &T::validation_inputs, "The inputs of a validation set.");
     spec.option("validation_targets", &T::validation_targets, "Its targets.");
     spec.option("test_inputs", &T::test_inputs, "The inputs of a test set.");
@@ -51,7 +67,7 @@ struct ArrayFiles : Dataset, ArrayOptions {
   }
 
   void validate() const override;
-  Data load(const DataRequest& request) const override;
+  RawData open(const DataRequest& request) const override;
 };
 
 /// Grey images published as MNIST's four IDX files, which are found or else downloaded.
@@ -77,14 +93,18 @@ struct ImageOptions {
   /// Each is taken from the training pictures if it is not set.
   std::optional<Pair> size;
   std::optional<Index> channels;
-  /// As in PictureLevels.
+  /// The grey behind transparent pixels, and the deep samples that become black and white.
   std::optional<Index> background;
   std::vector<float> range;
 };
 
 /// PNG, JPEG, TIFF, BMP and WebP files in a folder for each class. The last two paths may be empty.
-Data read_image_folders(const std::string& path, const std::string& validation_path,
-                        const std::string& test_path, const ImageOptions& options);
+RawData read_image_folders(const std::string& path, const std::string& validation_path,
+                           const std::string& test_path, const ImageOptions& options,
+                           const DataRequest& request = {});
+
+/// Whether a file that starts with these bytes is in one of those formats.
+bool starts_like_picture(std::string_view bytes);
 
 /// How a table is spelled. What is not set is found from the file.
 struct TableFormat {
@@ -101,15 +121,17 @@ struct TableOptions : TableFormat {
   std::vector<std::string> features;
   std::vector<std::string> ignore;
   std::vector<std::string> categorical;
+  std::vector<std::string> numeric;
   std::string id;
-  /// More spellings of a missing value.
+  std::optional<int> first_year;
+  /// More spellings of a missing value, and after `not ` those that are none.
   std::vector<std::string> missing;
   /// Other spellings of labels, each with the label that it means.
   Entries<std::string> labels;
 };
 
 /// A text table, gzipped or not. `test_path` may be empty.
-Data read_tables(const std::string& path, const std::string& test_path, const TableOptions& options,
-                 const DataRequest& request);
+RawData read_tables(const std::string& path, const std::string& test_path,
+                    const TableOptions& options, const DataRequest& request);
 
 }  // namespace netkiln

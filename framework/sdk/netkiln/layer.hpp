@@ -23,8 +23,10 @@ struct ParameterSpec {
 /// What a layer learns of its place in the model, and where it states its needs.
 struct LayerSetup {
   std::vector<Shape> inputs;
-  /// How many outputs the loss needs, or 0 if that is unknown.
+  /// How many outputs the next head's loss needs in a row, and how many of them along the last
+  /// axis; or 0 if that is unknown.
   Index outputs_needed = 0;
+  Index channels_needed = 0;
 
   /// The shape of the only input. Throws InputError if there are several.
   const Shape& input() const;
@@ -36,6 +38,9 @@ struct LayerSetup {
   double flops = 0;
   /// `backward` is deliberately not the derivative of `forward`, so it is not checked.
   bool surrogate_gradient = false;
+  /// What it does to a classifier's scores, which `check` warns of if a loss reads them next.
+  enum class Scores { makes, keeps, never_negative, zero_to_one };
+  Scores scores = Scores::makes;
 
   /// Sizes, in floats, of Pass::saved, Pass::scratch and Pass::packed.
   Index saved_per_row = 0;
@@ -83,6 +88,8 @@ struct Layer : Component {
 
   /// Asks for the input as a flat row in PyTorch's order, channel first.
   virtual bool flattens_input() const { return false; }
+  /// A layer to put between it and an input of this shape, or null.
+  Value layer_before(const Shape& input) const;
   /// Writes the layer as ONNX operators, and returns whether it could.
   virtual bool export_onnx(OnnxNode& /*node*/) const { return false; }
 };
@@ -93,6 +100,7 @@ struct LayerPlacement {
   std::vector<std::string> inputs;
   Choice<Layer> activation;
   bool trainable = true;
+  std::string shares;
 
   static void describe(Spec<LayerPlacement>& spec);
   static LayerPlacement of(const Choice<Layer>& layer);
@@ -103,6 +111,12 @@ struct LayerGroup : Layer {
   std::vector<Choice<Layer>> layers;
   Index repeat = 1;
   bool residual = false;
+
+  /// With `residual`: the named layers that bring a copy's input to the shape of its output, given
+  /// the types of the layers in it, and the layer that joins the two.
+  virtual std::vector<Value> shortcut_layers(const Shape& from, const Shape& to,
+                                             const std::vector<std::string>& types) const = 0;
+  virtual Value joining_layer() const = 0;
 
   Shape setup(LayerSetup& setup) final { return setup.input(); }
   void forward(const Pass& /*pass*/) const final {}

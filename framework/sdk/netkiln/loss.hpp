@@ -30,6 +30,8 @@ struct Loss : Component {
   /// The sum of these rows' weights.
   virtual double weight(ConstTensor targets) const { return static_cast<double>(targets.rows); }
 
+  /// False for a penalty, which reads outputs of any width and gets no targets.
+  virtual bool needs_target() const { return true; }
   /// The layer type that this loss applies by itself, which the model must not end with.
   virtual std::string_view applies() const { return {}; }
   /// Turns one row's class scores into probabilities. The default is the softmax.

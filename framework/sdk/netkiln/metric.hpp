@@ -12,11 +12,31 @@ namespace netkiln {
 struct Predictions {
   ConstTensor outputs;
   ConstTensor targets;
+  /// The same numbers with all their digits, where they were scaled for training; or else empty.
+  Rows<const double> exact_outputs = {};
+  Rows<const double> exact_targets = {};
 
   Index rows() const { return outputs.rows; }
   Index true_class(Index row) const { return static_cast<Index>(targets[row]); }
   /// The first class with the highest score.
   Index predicted_class(Index row) const;
+  Predictions slice(Index first, Index count) const {
+    return {outputs.slice(first, count), targets.slice(first, count),
+            exact_outputs.slice(first, count), exact_targets.slice(first, count)};
+  }
+
+  /// Calls `use` with the outputs and the targets, as exact as they are known.
+  template <class Use>
+  void visit(const Use& use) const {
+    exact_outputs.empty() ? use(outputs, targets) : use(exact_outputs, exact_targets);
+  }
+};
+
+/// The key that every metric of an experiment takes beside its own options.
+struct MetricPlacement {
+  std::string name;
+
+  static void describe(Spec<MetricPlacement>& spec);
 };
 
 struct Metric : Component {
@@ -29,6 +49,8 @@ struct Metric : Component {
   virtual bool higher_is_better() const = 0;
   /// Learns of the targets before any row arrives, and may throw InputError.
   virtual void setup(const Targets& /*targets*/) {}
+  /// After `setup`: the one class that its figure is about, which the result then names; or -1.
+  virtual Index measured_class() const { return -1; }
   virtual void add(const Predictions& predictions, Tally& tally) const = 0;
   /// NaN where the metric is undefined.
   virtual double result(const Tally& tally) const = 0;

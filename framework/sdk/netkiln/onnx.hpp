@@ -41,7 +41,7 @@ class OnnxNode {
   virtual std::string integers(const std::vector<Index>& values) = 0;
 
   /// The ONNX axis that holds the last axis of `shape`.
-  static Index last_axis(const Shape& shape) { return shape.rank() == 3 ? 1 : shape.rank(); }
+  static Index last_axis(const Shape& shape) { return shape.is_image() ? 1 : shape.rank(); }
 
   /// These turn an image from the graph's order into netkiln's, and back.
   std::string channels_last(const std::string& image) {

@@ -24,6 +24,22 @@ struct Update {
   Index size() const { return static_cast<Index>(weights.size()); }
 };
 
+/// Tensors that learn at a rate or with a decay of their own.
+struct OptimizerGroup {
+  std::vector<std::string> match;
+  std::optional<double> learning_rate;
+  std::optional<double> weight_decay;
+
+  static void describe(Spec<OptimizerGroup>& spec);
+};
+
+/// The key that every optimizer takes beside its own options.
+struct OptimizerPlacement {
+  std::vector<OptimizerGroup> groups;
+
+  static void describe(Spec<OptimizerPlacement>& spec);
+};
+
 struct Optimizer : Component {
   static constexpr Kind kind = Kind::optimizer;
 

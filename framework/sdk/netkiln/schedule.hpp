@@ -37,6 +37,8 @@ struct Schedule : Component {
   virtual std::optional<Watch> watch() const { return std::nullopt; }
   /// Receives each measurement that `watch` asked for.
   virtual void observe(double /*value*/, bool /*higher_is_better*/, State& /*state*/) const {}
+  /// What is seldom meant for a run like this one, each with its `option`. `check` warns of it.
+  virtual std::vector<Diagnostic> cautions(const Progress& /*progress*/) const { return {}; }
 };
 
 }  // namespace netkiln

@@ -13,6 +13,8 @@ using Index = std::int64_t;
 /// The extent of one row, without the batch axis. An image is height × width × channels.
 struct Shape {
   std::vector<Index> dims;
+  /// Three axes that are no image, and so lie in the same order as in PyTorch.
+  bool is_plain = false;
 
   Shape() = default;
   Shape(std::initializer_list<Index> extents) : dims(extents) {}
@@ -20,6 +22,7 @@ struct Shape {
 
   int rank() const { return static_cast<int>(dims.size()); }
   Index operator[](int axis) const { return dims[axis]; }
+  bool is_image() const { return rank() == 3 && !is_plain; }
   Index last() const { return dims.back(); }
   /// The number of values. It stops at the largest Index, so that a size check cannot overflow.
   Index size() const;

@@ -36,7 +36,8 @@ struct SlicedLayer : Layer {
   virtual void forward_slice(const Pass& pass, Slice slice) const = 0;
   /// Sets this slice's part of the input gradients.
   virtual void backward_slice(const Pass& pass, Slice slice) const = 0;
-  /// Sets `gradient`. It must not read parameters, which other tiles are updating.
+  /// Sets `gradient`. It must not read parameters, which other tiles are updating. A shared
+  /// parameter comes in the tiles of its first layer, which are whole rows of its first axis.
   virtual void tile_gradient(const Pass& pass, const Tile& tile,
                              std::span<float> gradient) const = 0;
 

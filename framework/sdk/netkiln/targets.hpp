@@ -11,10 +11,12 @@ enum class TargetKind { classes, numbers };
 /// What the model is to predict.
 struct Targets {
   TargetKind kind = TargetKind::numbers;
-  /// Values a row; 1 for classes.
+  /// Values a row; 1 for classes, and 0 for a penalty.
   Index width = 1;
   /// The labels as the data spells them, by class number.
   std::vector<std::string> classes = {};
+  /// Of two classes, the one that precision, recall and the like are about.
+  Index positive = 1;
 
   Index class_count() const { return static_cast<Index>(classes.size()); }
 };

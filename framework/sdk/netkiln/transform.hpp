@@ -20,6 +20,8 @@ struct Transform : Component {
 
   /// Learns the rows' shape, and throws InputError if it does not suit.
   virtual void setup(const Shape& /*shape*/) {}
+  /// It only moves pixels, alike in all channels, so a target that is a picture must move too.
+  virtual bool moves_pixels() const { return false; }
   /// Many threads call it at once.
   virtual void apply(const Sample& sample) const = 0;
 };

@@ -1,0 +1,108 @@
+#include "archive/experiment_file.hpp"
+
+#include "archive/layout.hpp"
+#include "archive/migration.hpp"
+#include "archive/origin.hpp"
+#include "config/load.hpp"
+
+namespace netkiln {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_run_config(const fs::path& file) {
+  return file.filename() == run_file::config && is_run_folder(fs::absolute(file).parent_path());
+}
+
+/// Where each of the run's data files was packed, or an empty path.
+std::vector<fs::path> packed_data(const Run& run) {
+  std::vector<fs::path> paths;
+  for (std::size_t i = 0; i < run.info().provenance.data.size(); ++i) {
+    const fs::path packed = run.folder() / packed_data_path(run.info().provenance, i);
+    std::error_code absent;
+    paths.push_back(fs::exists(packed, absent) ? packed : fs::path());
+  }
+  return paths;
+}
+
+Index values_in_a_row(const Encoding& encoding) {
+  Index values = 0;
+  for (const InputEncoding& input : encoding.inputs) {
+    values += input.shape().size();
+  }
+  return values;
+}
+
+/// The earlier run's encoding, if this experiment's model takes the same inputs and has its heads.
+std::optional<Encoding> inherited_encoding(const Experiment& experiment, Encoding earlier) {
+  if (!experiment.dataset) {
+    double values = 0;
+    for (const auto& input : experiment.model.inputs) {
+      values += static_cast<double>(input.second.size());
+    }
+    earlier.targets.clear();
+    return values == static_cast<double>(values_in_a_row(earlier)) ? std::optional(earlier)
+                                                                   : std::nullopt;
+  }
+  std::vector<TargetEncoding> targets;
+  for (const auto& head : experiment.heads) {
+    const auto same = std::ranges::find(earlier.targets, head.first, &TargetEncoding::head);
+    if (same == earlier.targets.end() && earlier.targets.size() + experiment.heads.size() > 2) {
+      return std::nullopt;
+    }
+    targets.push_back(same == earlier.targets.end() ? earlier.targets[0] : *same);
+  }
+  earlier.targets = targets;
+  return earlier;
+}
+
+}  // namespace
+
+Value read_experiment_file(const fs::path& file, const std::vector<std::string>& overrides) {
+  if (!is_run_config(file)) {
+    return read_experiment(file, overrides);
+  }
+  const Run run(fs::absolute(file).parent_path());
+  Value tree = read_experiment(file, {});
+  migrate_experiment(run, tree);
+  const std::vector<fs::path> packed = packed_data(run);
+  for (std::size_t i = 0; i < packed.size() && tree.find("dataset") != nullptr; ++i) {
+    const RecordedFile& recorded = run.info().provenance.data[i];
+    Value* option = option_at(*tree.find("dataset"), recorded.option);
+    // A path that was edited means another file.
+    if (option != nullptr && !packed[i].empty() &&
+        fs::path(option->text) / "" == fs::path(recorded.path) / "") {
+      option->text = packed[i];
+    }
+  }
+  apply_overrides(tree, overrides);
+  return tree;
+}
+
+Experiment open_experiment_file(const fs::path& file, const std::vector<std::string>& overrides,
+                                const LoadOptions& loading) {
+  return open_experiment(read_experiment_file(file, overrides), loading);
+}
+
+PreparedData experiment_data(const Experiment& experiment) {
+  DataOptions options{.ancestry = ancestry_of(experiment.model.weights.text)};
+  if (const auto& source = experiment.tree.place.source; source && is_run_config(source->name)) {
+    for (const fs::path& packed : packed_data(Run(source->folder))) {
+      options.folders.insert(options.folders.end(), packed.empty() ? 0 : 1, packed.parent_path());
+    }
+  }
+  return prepare_data(experiment, options);
+}
+
+Network untrained_network(const Experiment& experiment) {
+  const std::string& weights = experiment.model.weights.text;
+  const Ancestry ancestry = ancestry_of(weights);
+  std::optional<Encoding> encoding =
+      ancestry.empty() ? std::nullopt : inherited_encoding(experiment, ancestry.back().encoding);
+  if (!encoding) {
+    encoding = experiment.dataset ? experiment_data(experiment).encoding : Encoding();
+  }
+  return restore_network(experiment, *encoding, weights);
+}
+
+}  // namespace netkiln

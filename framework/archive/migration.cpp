@@ -1,0 +1,85 @@
+#include "archive/migration.hpp"
+
+#include <algorithm>
+
+#include "archive/layout.hpp"
+#include "config/tree.hpp"
+#include "data/encoding.hpp"
+#include "support/files.hpp"
+
+namespace netkiln {
+namespace {
+
+void set_if_absent(Value& map, const std::string& key, Value value) {
+  if (map.is_map() && map.find(key) == nullptr) {
+    map.set(key, std::move(value));
+  }
+}
+
+void add_if_absent(Value& map, const std::string& key, const std::vector<std::string>& items) {
+  set_if_absent(map, key, Value::list());
+  std::vector<Value> list = as_list(*map.find(key));
+  std::vector<std::string> present(list.size());
+  std::ranges::transform(list, present.begin(), &Value::text);
+  std::ranges::sort(present);
+  for (const std::string& item : items) {
+    list.insert(list.end(), std::ranges::binary_search(present, item) ? 0 : 1,
+                Value::of_text(item));
+  }
+  map.set(key, Value::list(std::move(list)));
+}
+
+/// Each column stays of the kind that it was read as, and NA stays missing.
+void keep_table_reading(const Encoding& encoding, Value& dataset) {
+  std::map<std::string, std::vector<Index>> positions;
+  for (Index i = 0; i < std::ssize(encoding.file_columns); ++i) {
+    positions[encoding.file_columns[i]].push_back(i + 1);
+  }
+  std::vector<std::string> categorical;
+  std::vector<std::string> numeric;
+  for (const auto& encoder : encoding.inputs[0].columns) {
+    const Column& column = encoder->column();
+    if (positions[column.name].size() == 1) {
+      (column.kind == Column::Kind::text ? categorical : numeric).push_back(column.name);
+    }
+    if (column.kind == Column::Kind::date) {
+      set_if_absent(dataset, "first_year", Value::of_integer(1969));
+    }
+  }
+  add_if_absent(dataset, "categorical", categorical);
+  add_if_absent(dataset, "numeric", numeric);
+  add_if_absent(dataset, "missing", {"NA"});
+}
+
+void migrate_format_1(const Encoding& encoding, Value& tree) {
+  set_if_absent(tree, "preprocess",
+                Value::map()
+                    .set("far_values", Value::of_text("keep"))
+                    .set("picture_targets", Value::of_text("plain")));
+  if (const std::vector<std::string>& classes = encoding.targets.at(0).targets.classes;
+      classes.size() == 2) {
+    set_if_absent(tree, "positive", Value::of_text(classes[1]));
+  }
+  set_if_absent(tree, "split", Value::map());
+  set_if_absent(*tree.find("split"), "copies", Value::of_text("apart"));
+  Value* dataset = tree.find("dataset");
+  const Value* type = dataset != nullptr && dataset->is_map() ? type_of(*dataset) : nullptr;
+  if (type != nullptr && type->text == "csv") {
+    keep_table_reading(encoding, *dataset);
+  } else if (type != nullptr && type->text == "image_folder") {
+    set_if_absent(*dataset, "background", Value::of_integer(255));
+    set_if_absent(*dataset, "range", OptionTraits<std::vector<Index>>::write({0, 65535}));
+  }
+}
+
+}  // namespace
+
+void migrate_experiment(const Run& run, Value& tree) {
+  if (run.info().format == 1 && tree.is_map()) {
+    migrate_format_1(Encoding::from_json(read_file(run.folder() / run_file::encoding),
+                                         run.path() / run_file::encoding),
+                     tree);
+  }
+}
+
+}  // namespace netkiln

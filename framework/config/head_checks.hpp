@@ -1,0 +1,15 @@
+#pragma once
+
+#include <netkiln/value.hpp>
+
+#include "config/problems.hpp"
+
+namespace netkiln {
+
+/// Checks the heads' names, and gives each metric of a checked tree a name of its own.
+void settle_heads(Value& tree, Problems& problems);
+
+/// `loss`, and every head's figures; or none if some part is at fault.
+std::vector<std::string> figure_names(const Value& tree);
+
+}  // namespace netkiln

@@ -1,0 +1,150 @@
+#include "data/alignment.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "formats/arrays.hpp"
+#include "formats/column_names.hpp"
+#include "support/messages.hpp"
+
+namespace netkiln {
+namespace {
+
+Shape without_ones(Shape shape) {
+  std::erase(shape.dims, 1);
+  return shape;
+}
+
+class Aligner {
+ public:
+  Aligner(const RawRows& rows, bool channels_first)
+      : rows_(rows),
+        given_(rows.with(Column::Role::input)),
+        channels_first_(channels_first),
+        aligned_{rows.count, {}, rows.source, rows.file_columns} {}
+
+  RawRows align(const std::vector<const Column*>& wanted) && {
+    const bool wants_array = wanted[0]->kind == Column::Kind::array;
+    const bool has_array = given_.at(0)->kind == Column::Kind::array;
+    if (wants_array && !has_array) {
+      cut_into(joined_table(), wanted);
+    } else if (has_array && given_.size() == 1 && wanted.size() == 1 && wants_array) {
+      aligned_.columns.push_back(reshaped(*given_[0], wanted[0]->shape));
+    } else if (has_array && given_.size() == 1) {
+      cut_into(*given_[0], wanted);
+    } else {
+      match_by_name(wanted);
+    }
+    std::ranges::copy_if(rows_.columns, std::back_inserter(aligned_.columns),
+                         [](const Column& column) { return column.role != Column::Role::input; });
+    return std::move(aligned_);
+  }
+
+ private:
+  /// Rows may differ from the model's in axes of length 1, in being flat, or in where channels are.
+  /// One row may come without an axis for rows.
+  Column reshaped(Column column, const Shape& wanted) {
+    const Shape given = without_ones(column.shape);
+    Shape whole = column.shape;
+    whole.dims.insert(whole.dims.begin(), rows_.count);
+    const bool is_first =
+        wanted.rank() == 3 && column.shape == Shape{wanted[2], wanted[0], wanted[1]};
+    if (is_first && (column.shape != wanted || channels_first_)) {
+      move_channels_last(column, rows_.count);
+    } else if (given != without_ones(wanted) && given != without_ones({wanted.size()})) {
+      if (without_ones(whole) != without_ones(wanted) || rows_.columns.size() > 1) {
+        throw file_error(rows_.source, 0,
+                         fmt::format("the rows have the shape {}, but the model takes {}",
+                                     column.shape.text(), wanted.text()),
+                         "save an array of rows × " + wanted.text());
+      }
+      aligned_.count = 1;
+    }
+    column.shape = wanted;
+    return column;
+  }
+
+  Column joined_table() const {
+    const Index width = std::ssize(given_);
+    std::vector<float> values(rows_.count * width);
+    for (Index at = 0; at < std::ssize(values); ++at) {
+      const Column& column = *given_[at % width];
+      values[at] = static_cast<float>(column.cells.at(at / width));
+      if (std::isnan(values[at]) || column.kind == Column::Kind::text) {
+        throw file_error(rows_.source, 0,
+                         fmt::format("column {} lacks a number in a row", in_quotes(column.name)),
+                         "fill it in: only a model that was trained on a table can impute");
+      }
+    }
+    return {.kind = Column::Kind::array,
+            .shape = {width},
+            .cells = Cells::of(std::move(values), width)};
+  }
+
+  /// The wanted columns take the values of each flat row one after another.
+  void cut_into(const Column& array, const std::vector<const Column*>& wanted) {
+    Index width = 0;
+    for (const Column* column : wanted) {
+      if (column->kind == Column::Kind::text && !column->texts.empty()) {
+        throw file_error(rows_.source, 0,
+                         "the model's table has text columns, which an array cannot hold",
+                         "give a table");
+      }
+      width += column->shape.size();
+    }
+    const Cells cells = reshaped(array, {width}).cells;
+    Index first = 0;
+    for (const Column* column : wanted) {
+      aligned_.columns.push_back(*column);
+      aligned_.columns.back().cells = cells.from(first);
+      first += column->shape.size();
+    }
+  }
+
+  void match_by_name(const std::vector<const Column*>& wanted) {
+    std::vector<std::string> names(given_.size());
+    std::ranges::transform(given_, names.begin(), &Column::name);
+    std::map<std::string, ColumnNames> lookups;
+    for (const Column* column : wanted) {
+      const Index position =
+          lookups.try_emplace(column->field, names).first->second.take(column->name);
+      if (position < 0) {
+        throw file_error(rows_.source, 0, "there is no column " + in_quotes(column->name),
+                         "its columns are " + some_of(names, 12));
+      }
+      const Column& found = *given_[position];
+      // A column that was empty in training is not read at all.
+      if (found.kind != column->kind &&
+          (column->kind != Column::Kind::text || !column->texts.empty())) {
+        throw file_error(
+            rows_.source, 0,
+            fmt::format("column {} is of the kind {}, but the model takes {}",
+                        in_quotes(column->name), kind_word(found.kind), kind_word(column->kind)),
+            "write it as the training file does");
+      }
+      aligned_.columns.push_back(found.kind == Column::Kind::array ? reshaped(found, column->shape)
+                                                                   : found);
+    }
+  }
+
+  const RawRows& rows_;
+  std::vector<const Column*> given_;
+  bool channels_first_;
+  RawRows aligned_;
+};
+
+}  // namespace
+
+RawRows align_inputs(const RawRows& rows, const Encoding& encoding, bool channels_first) {
+  std::vector<const Column*> wanted;
+  for (const InputEncoding& input : encoding.inputs) {
+    for (const auto& encoder : input.columns) {
+      wanted.push_back(&encoder->column());
+    }
+  }
+  return Aligner(rows, channels_first).align(wanted);
+}
+
+}  // namespace netkiln

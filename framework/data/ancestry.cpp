@@ -1,0 +1,169 @@
+#include "data/ancestry.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "config/load.hpp"
+#include "config/yaml.hpp"
+#include "formats/column_names.hpp"
+#include "support/messages.hpp"
+
+namespace netkiln {
+namespace {
+
+/// By the name of the file or array that the rows are in.
+using SeenBySource = std::map<std::string, std::vector<bool>>;
+
+SeenRows seen_in(const RawData& data, const SeenBySource& seen) {
+  SeenRows rows;
+  const std::array sets{&data.train, &data.validation, &data.test};
+  for (std::size_t i = 0; i < sets.size(); ++i) {
+    const auto found = seen.find(sets[i]->source);
+    // A dataset may give all its sets one name.
+    const bool is_own = i == 0 || sets[i]->source != data.train.source;
+    if (found != seen.end() && std::ssize(found->second) == sets[i]->count && is_own) {
+      rows[i] = found->second;
+    }
+  }
+  return rows;
+}
+
+/// The ancestor's dataset on the files that are here, unless it has none of them.
+std::optional<Choice<Dataset>> dataset_here(const Ancestor& ancestor, const Experiment& experiment,
+                                            const std::vector<DataFile>& files) {
+  Value dataset = ancestor.dataset;
+  bool shares_a_file = false;
+  for (const DataFile& file : ancestor.files) {
+    const auto same = std::ranges::find(files, file.sha256, &DataFile::sha256);
+    shares_a_file = shares_a_file || same != files.end();
+    if (Value* option = option_at(dataset, file.option)) {
+      *option = same != files.end() ? Value{Value::Kind::text, same->path, {}, {}, option->key}
+                                    : Value{.key = option->key};
+    }
+  }
+  try {
+    const Value checked = check_component(dataset, Kind::dataset, *experiment.registry);
+    if (shares_a_file ||
+        (files.empty() && to_flow_yaml(checked) == to_flow_yaml(experiment.dataset.value()))) {
+      return Choice<Dataset>(checked, *experiment.registry);
+    }
+  } catch (const InputError&) {
+    // Its training file is not here, or it was of a type that this experiment does not have.
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+void add_trained_rows(const Ancestor& ancestor, const Choice<Dataset>& dataset,
+                      const std::vector<DataFile>& files, SeenBySource& seen) {
+  const auto split = check_section<SplitSection>(ancestor.split, dataset.registry());
+  std::vector<TargetEncoding> targets = ancestor.encoding.targets;
+  DataRequest request{target_kinds(targets), split.group, split.by};
+  for (const DataFile& file : files) {
+    request.folders.push_back(file.path.parent_path());
+  }
+  const RawData data = open_dataset(dataset, request);
+  const RowSets sets = with_targets(data, targets);
+  const SeenRows earlier = split.seen_rows == "training" ? seen_in(data, seen) : SeenRows();
+  const Division division =
+      divide_rows({split, [](auto&) { return Place(); }, sets, targets, Copies(sets), earlier});
+  std::vector<bool>& rows = seen[data.train.source];
+  rows.resize(data.train.count);
+  for (const Index row : division[0]) {
+    rows[row] = true;
+  }
+}
+
+std::vector<std::string> column_names(const InputEncoding& input) {
+  std::vector<std::string> names;
+  for (const auto& encoder : input.columns) {
+    names.push_back(encoder->column().name);
+  }
+  return names;
+}
+
+/// The names that only one of the two has, or has with another kind.
+std::vector<std::string> unmatched_columns(const InputEncoding& earlier,
+                                           const InputEncoding& input) {
+  std::vector<std::string> unmatched = column_names(input);
+  ColumnNames lookup(unmatched);
+  for (const auto& encoder : earlier.columns) {
+    const Index position = lookup.take(encoder->column().name);
+    if (position < 0) {
+      unmatched.push_back(encoder->column().name);
+    } else if (input.columns[position]->column().kind == encoder->column().kind) {
+      unmatched[position].clear();
+    }
+  }
+  std::erase(unmatched, "");
+  return unmatched;
+}
+
+}  // namespace
+
+SeenRows seen_rows(const Ancestry& ancestry, const Experiment& experiment, const RawData& data,
+                   const std::vector<DataFile>& files) {
+  SeenBySource seen;
+  for (const Ancestor& ancestor : ancestry) {
+    if (const auto dataset = dataset_here(ancestor, experiment, files)) {
+      add_trained_rows(ancestor, *dataset, files, seen);
+    }
+  }
+  return seen_in(data, seen);
+}
+
+const TargetEncoding* earlier_target(const Encoding& earlier, const TargetEncoding& target) {
+  const auto& all = earlier.targets;
+  auto found = std::ranges::find_if(all, [&](const TargetEncoding& each) {
+    return !each.is_penalty() && each.columns == target.columns && each.input == target.input;
+  });
+  found = found != all.end() ? found : std::ranges::find(all, target.head, &TargetEncoding::head);
+  return found != all.end() ? &*found : (all.size() == 1 ? all.data() : nullptr);
+}
+
+bool are_same_numbers(const TargetEncoding& one, const TargetEncoding& other) {
+  const auto are_alike = [](const std::string& a, const std::string& b) {
+    return a.empty() || b.empty() || name_key(a) == name_key(b);
+  };
+  return one.targets.kind == TargetKind::numbers && other.targets.kind == TargetKind::numbers &&
+         one.targets.width == other.targets.width &&
+         std::ranges::equal(one.columns, other.columns, are_alike);
+}
+
+std::optional<Diagnostic> inherit_encoding(const Encoding& earlier, Encoding& encoding) {
+  std::vector<std::string> unmatched;
+  for (InputEncoding& input : encoding.inputs) {
+    const Index position = earlier.find_input(input.name);
+    if (position < 0 || input.is_array() || earlier.inputs[position].is_array()) {
+      continue;
+    }
+    const std::vector<std::string> names = unmatched_columns(earlier.inputs[position], input);
+    unmatched.insert(unmatched.end(), names.begin(), names.end());
+    input = names.empty() ? earlier.inputs[position] : input;
+  }
+  for (TargetEncoding& target : encoding.targets) {
+    const TargetEncoding* before = earlier_target(earlier, target);
+    if (!target.input.empty()) {
+      target.shape = encoding.inputs[encoding.find_input(target.input)].shape();
+      target.targets.width = target.shape.size();
+    } else if (before != nullptr && are_same_numbers(*before, target) && !target.scale.empty() &&
+               !before->scale.empty()) {
+      target.offset = before->offset;
+      target.scale = before->scale;
+    }
+  }
+  if (unmatched.empty()) {
+    return std::nullopt;
+  }
+  return Diagnostic{
+      .message = "the starting weights were trained on other columns, which differ in " +
+                 some_of(unmatched),
+      .hint =
+          "the columns are encoded anew, so the first layer no longer fits them; "
+          "give them the names and kinds that they had, or rename that layer",
+      .severity = "warning"};
+}
+
+}  // namespace netkiln

@@ -1,0 +1,173 @@
+#include "data/copies.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <netkiln/host.hpp>
+
+namespace netkiln {
+namespace {
+
+using RowHash = std::uint64_t;
+
+/// With fewer different rows than this, the rows are cases of a few kinds.
+constexpr Index least_different_rows = 30;
+constexpr double most_times_chance = 4;
+constexpr double least_share_with_same_target = 0.75;
+
+RowHash mixed(RowHash hash, RowHash value) {
+  hash = (hash ^ value) * 0x9E3779B97F4A7C15U;
+  return (hash ^ (hash >> 29U)) * 0xBF58476D1CE4E5B9U + 1;
+}
+
+/// Two files number their texts differently, and may keep their numbers in other widths.
+class ColumnHasher {
+ public:
+  ColumnHasher(const Column& column, bool is_wide) : column_(column), is_wide_(is_wide) {
+    for (const std::string& text : column.texts) {
+      texts_.push_back(std::hash<std::string>()(text));
+    }
+  }
+
+  RowHash of(Index row) const {
+    const Cells& cells = column_.cells;
+    if (const Index width = column_.shape.size(); width > 1) {
+      return cells.visit([&](const auto* values) {
+        return std::hash<std::string_view>()(
+            {reinterpret_cast<const char*>(values + row * cells.stride), width * sizeof(*values)});
+      });
+    }
+    const double value = cells.at(row);
+    if (std::isnan(value)) {
+      return 0;
+    }
+    return column_.kind == Column::Kind::text
+               ? texts_[static_cast<Index>(value)]
+               : std::bit_cast<RowHash>((is_wide_ ? value : static_cast<float>(value)) + 0.0) + 1;
+  }
+
+ private:
+  const Column& column_;
+  bool is_wide_;
+  std::vector<RowHash> texts_;
+};
+
+std::vector<RowHash> hash_rows(const std::vector<const Column*>& columns,
+                               const std::vector<const Column*>& like,
+                               std::vector<RowHash> hashes) {
+  std::vector<ColumnHasher> hashers;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    hashers.emplace_back(*columns[i], like[i]->cells.type == Cells::Type::f64);
+  }
+  constexpr Index piece = 1024;
+  parallel_for((std::ssize(hashes) + piece - 1) / piece, [&](Index part) {
+    for (Index row = part * piece; row < std::min(std::ssize(hashes), (part + 1) * piece); ++row) {
+      for (const ColumnHasher& hasher : hashers) {
+        hashes[row] = mixed(hashes[row], hasher.of(row));
+      }
+    }
+  });
+  return hashes;
+}
+
+/// How many pairs of the values are equal.
+template <class T>
+double equal_pairs(std::vector<T> values) {
+  std::ranges::sort(values);
+  double pairs = 0;
+  for (std::size_t i = 1, run = 0; i < values.size(); ++i) {
+    run = values[i] == values[i - 1] ? run + 1 : 0;
+    pairs += static_cast<double>(run);
+  }
+  return pairs;
+}
+
+/// Up to 20,000 rows that all differ.
+std::vector<Index> different_rows(const std::vector<RowHash>& hashes) {
+  std::vector<std::pair<RowHash, Index>> sorted;
+  for (Index row = 0; row < std::ssize(hashes); ++row) {
+    sorted.emplace_back(hashes[row], row);
+  }
+  std::ranges::sort(sorted);
+  std::vector<Index> rows;
+  for (std::size_t i = 0; i < sorted.size(); ++i) {
+    if (i == 0 || sorted[i].first != sorted[i - 1].first) {
+      rows.push_back(sorted[i].second);
+    }
+  }
+  // The order of hashes is the standard library's, and must decide nothing.
+  std::ranges::sort(rows);
+  const std::size_t stride = rows.size() / 20'000 + 1;
+  for (std::size_t i = 0; i < rows.size(); i += stride) {
+    rows[i / stride] = rows[i];
+  }
+  rows.resize((rows.size() + stride - 1) / stride);
+  return rows;
+}
+
+/// The chance that two rows agree if their columns are independent, or else anything below `least`.
+double chance_to_agree(const RawRows& raw, const std::vector<Index>& rows, double least) {
+  const auto count = static_cast<double>(rows.size());
+  double chance = 1;
+  for (const Column* column : raw.with(Column::Role::input)) {
+    for (Index i = 0; i < column->shape.size() && chance >= least; ++i) {
+      std::vector<RowHash> values;
+      values.reserve(rows.size());
+      for (const Index row : rows) {
+        values.push_back(std::bit_cast<RowHash>(column->cells.at(row, i)));
+      }
+      chance *= (2 * equal_pairs(std::move(values)) + count) / (count * count);
+    }
+  }
+  return chance;
+}
+
+std::vector<const Column*> target_columns(const RowSet& set) {
+  std::vector<const Column*> columns;
+  for (const Column& column : set.targets) {
+    // A picture's classes are numbered as they come, so its bytes do not compare across files.
+    if (column.cells.data != nullptr && column.shape.size() == 1) {
+      columns.push_back(&column);
+    }
+  }
+  return columns;
+}
+
+}  // namespace
+
+Copies::Copies(const RowSets& sets) {
+  std::vector<RowHash> inputs;
+  for (std::size_t i = 0; i < sets.size(); ++i) {
+    hashes[i] =
+        hash_rows(sets[i].raw.with(Column::Role::input), sets[0].raw.with(Column::Role::input),
+                  std::vector<RowHash>(sets[i].raw.count));
+    inputs.insert(inputs.end(), hashes[i].begin(), hashes[i].end());
+  }
+  const auto count = static_cast<double>(inputs.size());
+  const double input_pairs = equal_pairs(std::move(inputs));
+  if (input_pairs == 0) {
+    return;
+  }
+  std::vector<RowHash> whole;
+  for (std::size_t i = 0; i < sets.size(); ++i) {
+    std::ranges::copy(hash_rows(target_columns(sets[i]), target_columns(sets[0]), hashes[i]),
+                      std::back_inserter(whole));
+  }
+  const double pairs = equal_pairs(std::move(whole));
+  const std::vector<Index> different = different_rows(hashes[0]);
+  const double most_chance = pairs / (count * (count - 1) / 2) / most_times_chance;
+  are_real = std::ssize(different) >= least_different_rows &&
+             pairs >= least_share_with_same_target * input_pairs &&
+             chance_to_agree(sets[0].raw, different, most_chance) < most_chance;
+}
+
+std::vector<RowHash> text_hashes(const Column& column, Index rows) {
+  const ColumnHasher hasher(column, false);
+  std::vector<RowHash> hashes(rows);
+  for (Index row = 0; row < rows; ++row) {
+    hashes[row] = hasher.of(row);
+  }
+  return hashes;
+}
+
+}  // namespace netkiln

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "data/targets.hpp"
+
+namespace netkiln {
+
+/// Which rows repeat the inputs of others.
+struct Copies {
+  /// For each set, a hash of each row's inputs.
+  std::array<std::vector<std::uint64_t>, 3> hashes;
+  /// Rows repeat far more often than their columns would by chance, and with their targets.
+  bool are_real = false;
+
+  explicit Copies(const RowSets& sets);
+};
+
+/// Each row's hash of one text column, or 0 where it is missing. Equal texts in two files agree.
+std::vector<std::uint64_t> text_hashes(const Column& column, Index rows);
+
+}  // namespace netkiln

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <filesystem>
+#include <netkiln/dataset.hpp>
+
+#include "data/encoders/encoder.hpp"
+
+namespace netkiln {
+
+/// One input of the model: the values of its columns, one after another.
+struct InputEncoding {
+  std::string name;
+  std::vector<std::shared_ptr<const Encoder>> columns;
+
+  Shape shape() const;
+  bool is_array() const { return columns.front()->column().kind == Column::Kind::array; }
+};
+
+/// What one head learns. With neither `columns` nor `input` it is a penalty, which needs nothing.
+struct TargetEncoding {
+  /// Empty for the one head of `loss` and `metrics`.
+  std::string head;
+  /// The dataset's target columns. One that has no name is listed as the empty text.
+  std::vector<std::string> columns = {};
+  /// Or the input that is the target.
+  std::string input = {};
+  /// As the loss and the metrics are told.
+  Targets targets = {};
+  /// Of a row's target. For classes it has one value for each pixel or step that has a class.
+  Shape shape = {1};
+  /// The model learns (target - offset) / scale. They are empty, or have one entry for all values,
+  /// or one for each.
+  std::vector<double> offset = {};
+  std::vector<double> scale = {};
+
+  bool is_penalty() const { return columns.empty() && input.empty(); }
+  /// The targets are so far from zero that 32 bits would not hold their differences.
+  bool is_wide() const;
+};
+
+/// All that was fitted on the training rows. A run stores it, so `predict` needs no data.
+struct Encoding {
+  std::vector<InputEncoding> inputs;
+  /// One for each head.
+  std::vector<TargetEncoding> targets;
+  std::string id_name;
+  std::vector<std::string> file_columns;
+
+  /// Puts a column's encoder into its input, which may be a new one.
+  void add(std::shared_ptr<const Encoder> encoder);
+  /// -1 if there is none of that name.
+  Index find_input(const std::string& name) const;
+  /// What a dataset is to read for these inputs and targets.
+  NewRows new_rows(bool with_targets) const;
+
+  std::string to_json() const;
+  /// `file` is for messages.
+  static Encoding from_json(const std::string& json, const std::filesystem::path& file);
+};
+
+/// An input that takes an array of this shape as it is.
+std::shared_ptr<const Encoder> plain_array(const std::string& input, const Shape& shape);
+
+}  // namespace netkiln

@@ -1,0 +1,66 @@
+#include "data/input_fit.hpp"
+
+#include <fmt/format.h>
+
+#include "data/statistics.hpp"
+#include "formats/parallel_tasks.hpp"
+#include "support/messages.hpp"
+#include "support/text.hpp"
+
+namespace netkiln {
+
+Encoding fit_inputs(const RawData& data, std::span<const Index> rows, bool contains_far_values,
+                    std::vector<Diagnostic>& warnings) {
+  const std::vector<const Column*> columns = data.train.with(Column::Role::input);
+  std::vector<std::shared_ptr<const Encoder>> encoders(columns.size());
+  std::vector<std::vector<Diagnostic>> said(columns.size());
+  parallel_tasks(std::ssize(columns), [&](Index i) {
+    encoders[i] = fit_encoder(
+        {*columns[i], rows, data.max_categories, data.bins, contains_far_values, said[i]});
+  });
+  const Column* id = data.train.find(Column::Role::id);
+  Encoding encoding{.id_name = id != nullptr ? id->name : "",
+                    .file_columns = data.train.file_columns};
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    encoding.add(encoders[i]);
+    warnings.insert(warnings.end(), said[i].begin(), said[i].end());
+  }
+  return encoding;
+}
+
+std::vector<std::string> describe_inputs(const Encoding& encoding, const RawRows& rows) {
+  constexpr Index most_shown = 200;
+  std::vector<const Encoder*> encoders;
+  for (const InputEncoding& input : encoding.inputs) {
+    for (const auto& encoder : input.columns) {
+      encoders.push_back(encoder.get());
+    }
+  }
+  if (encoders.size() == 1 && encoding.inputs[0].is_array()) {
+    return {};
+  }
+  const std::vector<Index> every_row = all_rows(rows.count);
+  std::vector<std::vector<std::string>> table(std::min(std::ssize(encoders), most_shown));
+  parallel_for(std::ssize(table), [&](Index i) {
+    const Column& column = rows.columns[i];
+    std::string made = encoders[i]->describe();
+    if (const Index missing = rows.count - moments_of(column.cells, every_row).count();
+        missing > 0) {
+      made += fmt::format("; {} missing{}", with_commas(missing),
+                          column.kind == Column::Kind::text ? "" : ", imputed");
+    }
+    const std::string unit = column.kind == Column::Kind::date
+                                 ? "days"
+                                 : (column.kind == Column::Kind::time ? "hours" : column.unit);
+    table[i] = {"  " + shown(column.name),
+                kind_word(column.kind) + (unit.empty() ? "" : ", in " + shown(unit)), made};
+  });
+  std::vector<std::string> lines{format_table(table, "lll")};
+  lines[0].erase(lines[0].find_last_not_of('\n') + 1);
+  if (std::ssize(encoders) > most_shown) {
+    lines.push_back("  and " + counted(std::ssize(encoders) - most_shown, "more column"));
+  }
+  return lines;
+}
+
+}  // namespace netkiln

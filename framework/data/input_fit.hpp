@@ -1,0 +1,14 @@
+#pragma once
+
+#include "data/encoding.hpp"
+
+namespace netkiln {
+
+/// An encoding of the inputs, fitted on the chosen rows of `data.train`.
+Encoding fit_inputs(const RawData& data, std::span<const Index> rows, bool contains_far_values,
+                    std::vector<Diagnostic>& warnings);
+
+/// A line for each column, with what became of it. `rows` has the encoding's columns in its order.
+std::vector<std::string> describe_inputs(const Encoding& encoding, const RawRows& rows);
+
+}  // namespace netkiln

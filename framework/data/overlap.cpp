@@ -1,0 +1,137 @@
+#include "data/overlap.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "support/messages.hpp"
+#include "support/text.hpp"
+
+namespace netkiln {
+namespace {
+
+using Keys = std::vector<std::uint64_t>;
+
+/// Marks the held-out rows whose key a training row has, and returns how many they are.
+Index mark_known(const Keys& train_keys, const std::vector<Index>& train, const Keys& keys,
+                 const std::vector<Index>& rows, std::vector<bool>& marks) {
+  Keys known(train.size());
+  std::ranges::transform(train, known.begin(), [&](Index row) { return train_keys[row]; });
+  std::ranges::sort(known);
+  Index count = 0;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (keys[rows[i]] != 0 && std::ranges::binary_search(known, keys[rows[i]])) {
+      marks[i] = true;
+      ++count;
+    }
+  }
+  return count;
+}
+
+/// Two files may each number their rows from 1, and then equal ids mean nothing.
+bool names_groups(const Keys& keys) {
+  Keys sorted = keys;
+  std::erase(sorted, 0);
+  std::ranges::sort(sorted);
+  return std::ranges::adjacent_find(sorted) != sorted.end();
+}
+
+/// A group that lies at both ends of the file keeps the held-out rows from being one end.
+bool is_one_end(const Division& division) {
+  const std::vector<Index>& train = division[0];
+  return std::ranges::all_of(
+      std::span(division).subspan(1), [&train](const std::vector<Index>& rows) {
+        return rows.empty() || rows.front() > train.back() || rows.back() < train.front();
+      });
+}
+
+}  // namespace
+
+Overlap find_overlap(const Dividing& dividing, const Division& division, std::size_t part) {
+  const std::vector<Index>& rows = division[part];
+  const std::size_t set = dividing.sets[part].raw.count > 0 ? part : 0;
+  const std::string name = part == 1 ? "validation" : "test";
+  std::vector<bool> marks(rows.size());
+  std::vector<std::string> findings;
+  const auto& hashes = dividing.copies.hashes;
+  if (const Index copies = dividing.copies.are_real
+                               ? mark_known(hashes[0], division[0], hashes[set], rows, marks)
+                               : 0) {
+    findings.push_back(fmt::format("{} of the {} {} the inputs of a training row",
+                                   with_commas(copies), counted(std::ssize(rows), name + " row"),
+                                   copies == 1 ? "repeats" : "repeat"));
+  }
+  const RawRows& train = dividing.sets[0].raw;
+  const RawRows& own = dividing.sets[set].raw;
+  const Column* group = grouping_column(dividing.split, train);
+  const Column* own_group = grouping_column(dividing.split, own);
+  if (set > 0 && group != nullptr && own_group != nullptr) {
+    const Keys keys = text_hashes(*group, train.count);
+    const bool counts = group->role == Column::Role::group || names_groups(keys);
+    if (const Index shared =
+            counts ? mark_known(keys, division[0], text_hashes(*own_group, own.count), rows, marks)
+                   : 0) {
+      findings.push_back(fmt::format("{} of the {} {} the same {} as a training row",
+                                     with_commas(shared), counted(std::ssize(rows), name + " row"),
+                                     shared == 1 ? "has" : "have",
+                                     group->name.empty() ? "group" : in_quotes(group->name)));
+    }
+  }
+  Overlap overlap;
+  if (findings.empty()) {
+    return overlap;
+  }
+  std::vector<Index>& unseen = overlap.unseen.emplace();
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    unseen.insert(unseen.end(), marks[i] ? 0 : 1, rows[i]);
+  }
+  for (const std::string& finding : findings) {
+    overlap.warnings.push_back(
+        {.message = fmt::format("{}, so the {} figures may be too good", finding, name),
+         .hint = unseen.empty()
+                     ? "no row is left that is new: measure on other rows"
+                     : fmt::format("the result also shows {}_unseen, which is the {} that {} new",
+                                   name, counted(std::ssize(unseen), "row"),
+                                   unseen.size() == 1 ? "is" : "are"),
+         .option = name,
+         .severity = "warning"});
+  }
+  return overlap;
+}
+
+std::vector<std::string> describe_division(const Dividing& dividing, const Division& division) {
+  const SplitSection& split = dividing.split;
+  const RowSets& sets = dividing.sets;
+  std::vector<std::string> lines;
+  const Division own{division[0], sets[1].raw.count > 0 ? std::vector<Index>() : division[1],
+                     sets[2].raw.count > 0 ? std::vector<Index>() : division[2]};
+  if (own[1].empty() && own[2].empty()) {
+    return lines;
+  }
+  if (const Column* time = sets[0].raw.find(Column::Role::order)) {
+    lines.push_back(fmt::format("the {} rows by {} are held out",
+                                split.method == "first" ? "earliest" : "latest",
+                                in_quotes(time->name)));
+  }
+  const Column* group = grouping_column(split, sets[0].raw);
+  if (group != nullptr && names_groups(text_hashes(*group, sets[0].raw.count))) {
+    const bool has_other_files = sets[1].raw.count + sets[2].raw.count > 0;
+    lines.push_back(fmt::format(
+        "rows {}with the same {} stay in one split{}",
+        has_other_files ? "of the training file " : "",
+        group->name.empty() ? "group" : in_quotes(group->name),
+        is_drawn(split) || !split.by.empty() || is_one_end(own)
+            ? ""
+            : ", so the held-out rows are not the file's end; split.by holds out the latest"));
+  }
+  if (dividing.copies.are_real && split.copies == "together" && is_drawn(split) &&
+      names_groups(dividing.copies.hashes[0])) {
+    lines.emplace_back("copies of a row stay in one split");
+  }
+  if (!dividing.seen[0].empty()) {
+    lines.emplace_back("only rows that the starting weights were not trained on are held out");
+  }
+  return lines;
+}
+
+}  // namespace netkiln

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <netkiln/tensor.hpp>
+
+#include "data/encoding.hpp"
+
+namespace netkiln {
+
+/// Rows that are ready for a model. Many threads gather from them at once.
+class Split {
+ public:
+  virtual ~Split() = default;
+
+  virtual Index rows() const = 0;
+  /// Writes one of the encoding's inputs for the chosen rows.
+  virtual void gather_input(Index input, std::span<const Index> chosen, Tensor values) const = 0;
+  /// The same for a head's target. A row or pixel that lacks it starts with NaN.
+  virtual void gather_target(Index head, std::span<const Index> chosen, Tensor values) const = 0;
+  /// Whether any does lack it.
+  virtual bool has_gaps(Index /*head*/) const { return false; }
+};
+
+/// One of a dataset's sets, with its targets as the heads read them.
+struct RowSet {
+  RawRows raw;
+  /// For each head, one column: of texts for classes, and otherwise of numbers. It has no cells if
+  /// the head's target is an input or nothing. There are none if the targets are not wanted.
+  std::vector<Column> targets = {};
+};
+
+/// Some rows, in rising order, of a set whose inputs have the encoding's columns in its order. They
+/// are encoded only as a batch is gathered. Throws InputError for a label that is not one of the
+/// classes.
+std::shared_ptr<const Split> encode_rows(const RowSet& set, std::vector<Index> rows,
+                                         const Encoding& encoding);
+
+}  // namespace netkiln

@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "data/targets.hpp"
+#include "formats/column_names.hpp"
+#include "support/messages.hpp"
+
+namespace netkiln {
+namespace {
+
+class TargetChooser {
+ public:
+  TargetChooser(const Experiment& experiment, const RawRows& train)
+      : experiment_(experiment), train_(train), columns_(train.with(Column::Role::target)) {
+    for (const Column* column : columns_) {
+      names_.push_back(column->name);
+    }
+    for (const Column* column : train.with(Column::Role::input)) {
+      if (std::ranges::count(inputs_, column->field) == 0) {
+        inputs_.push_back(column->field);
+      }
+    }
+  }
+
+  TargetEncoding choose(const std::string& name, const HeadSection& head) const {
+    TargetEncoding target{name};
+    const std::unique_ptr<Loss> loss = head.loss.make();
+    const Place place = experiment_.head_place(name, "target");
+    if (!loss->needs_target()) {
+      if (!head.target.empty()) {
+        throw InputError("the loss '" + head.loss.type() + "' is a penalty, and takes no target",
+                         "leave 'target' out", place);
+      }
+      target.targets.width = 0;
+      return target;
+    }
+    Index width = 0;
+    for (const std::string& wanted :
+         head.target.empty() ? usual_targets(name, place) : head.target) {
+      const std::vector<Index> found = ColumnNames(names_).matches(wanted);
+      if (!found.empty()) {
+        target.columns.push_back(names_[found[0]]);
+        target.shape = columns_[found[0]]->shape;
+        width += target.shape.size();
+      } else if (head.target.size() <= 1 && std::ranges::count(inputs_, wanted) > 0) {
+        target.input = wanted;
+      } else {
+        throw no_such_target(name, wanted, place);
+      }
+    }
+    target.shape = target.columns.size() > 1 ? Shape{width} : target.shape;
+    target.targets.kind = loss->reads(target.input.empty() ? width : 2);
+    if (!target.input.empty() && target.targets.kind == TargetKind::classes) {
+      throw InputError(fmt::format("the loss '{}' needs classes, but the target is the input {}",
+                                   head.loss.type(), in_quotes(target.input)),
+                       "use a loss for numbers, such as mse", head.loss.place());
+    }
+    return target;
+  }
+
+ private:
+  std::vector<std::string> usual_targets(const std::string& head, const Place& place) const {
+    if (!head.empty() &&
+        (!ColumnNames(names_).matches(head).empty() || std::ranges::count(inputs_, head) > 0)) {
+      return {head};
+    }
+    if (names_.empty()) {
+      throw InputError(fmt::format("the rows of {} have no target", train_.source),
+                       "name one in the dataset; to learn the input itself, write "
+                       "'heads: {copy: {target: input, loss: mse}}'",
+                       head.empty() ? experiment_.place("dataset") : place);
+    }
+    if (!head.empty() && names_.size() > 1) {
+      throw no_such_target(head, head, place);
+    }
+    return names_;
+  }
+
+  InputError no_such_target(const std::string& head, const std::string& wanted,
+                            const Place& place) const {
+    std::vector<std::string> known = names_;
+    std::erase(known, "");
+    known.insert(known.end(), inputs_.begin(), inputs_.end());
+    const bool is_column = !ColumnNames(train_.file_columns).matches(wanted).empty();
+    return InputError(
+        fmt::format(
+            "the head {} needs the target {}, but the data has no target or input of that name",
+            in_quotes(head), in_quotes(wanted)),
+        is_column ? "list that column in dataset.target"
+                  : "set its 'target'; " + suggest(wanted, known),
+        place);
+  }
+
+  const Experiment& experiment_;
+  const RawRows& train_;
+  std::vector<const Column*> columns_;
+  std::vector<std::string> names_;
+  std::vector<std::string> inputs_;
+};
+
+}  // namespace
+
+std::vector<TargetEncoding> choose_targets(const Experiment& experiment, const RawRows& train) {
+  const TargetChooser chooser(experiment, train);
+  std::vector<TargetEncoding> targets;
+  for (const auto& [name, head] : experiment.heads) {
+    targets.push_back(chooser.choose(name, head));
+  }
+  return targets;
+}
+
+}  // namespace netkiln

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+
+#include "config/experiment.hpp"
+#include "data/split.hpp"
+
+namespace netkiln {
+
+/// The training, validation and test rows. A set that the dataset lacks has none.
+using RowSets = std::array<RowSet, 3>;
+
+/// For each head: which columns or input it learns, and whether as classes. Throws InputError.
+std::vector<TargetEncoding> choose_targets(const Experiment& experiment, const RawRows& train);
+
+/// A target's values in these rows as one column, of the kind that its loss reads.
+Column target_column(const TargetEncoding& target, const RawRows& rows);
+
+/// The rows that some head can learn from.
+std::vector<Index> usable_rows(const RowSet& set, const std::vector<TargetEncoding>& targets);
+
+/// Each row's class number, or -1 where it has none. Empty unless a row has one class.
+std::vector<Index> class_of_each_row(const Column& column, const TargetEncoding& target,
+                                     Index rows);
+
+ColumnGather bind_target(const TargetEncoding& target, const Column& column,
+                         const std::string& source);
+
+}  // namespace netkiln

@@ -1,0 +1,142 @@
+#include "predict/answer_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace netkiln {
+namespace {
+
+/// The stem alone for one value, and otherwise with each value's name or number.
+std::vector<std::string> numbered(const std::string& stem, Index count,
+                                  const std::vector<std::string>& names = {}) {
+  std::vector<std::string> headings;
+  for (Index i = 0; i < count; ++i) {
+    headings.push_back(
+        count == 1 ? stem
+                   : fmt::format("{}_{}", stem,
+                                 std::ssize(names) == count ? names[i] : std::to_string(i + 1)));
+  }
+  return headings;
+}
+
+AnswerPart part_of_layer(const Model& model, Index output) {
+  const Shape& shape = model.output(output).shape;
+  return {.shape = shape,
+          .headings = numbered(model.output_name(output), shape.size()),
+          .output = output};
+}
+
+AnswerPart part_of_head(const Network& network, Index number) {
+  const Head& head = network.heads[number];
+  const TargetEncoding& target = head.target;
+  const std::string stem = headed_name(head.name(), "prediction");
+  AnswerPart part{.shape = target.shape, .output = number};
+  if (head.meaning != Head::Meaning::classes) {
+    const Shape& given = network.model.output(number).shape;
+    part.shape =
+        given.size() == target.shape.size() && target.shape.rank() > 1 ? target.shape : given;
+    part.headings = numbered(stem, part.shape.size(), target.columns);
+    part.detail = target.is_wide() ? std::ranges::min(target.scale) : 0;
+    return part;
+  }
+  part.label_headings = numbered(stem, head.positions());
+  part.labels = &target.targets.classes;
+  part.shape.dims.resize(head.positions() == 1 ? 0
+                                               : (target.shape.last() == 1 ? target.shape.rank() - 1
+                                                                           : target.shape.rank()));
+  part.shape.dims.push_back(target.targets.class_count());
+  for (std::size_t i = 0; i < part.labels->size() && head.positions() == 1; ++i) {
+    part.headings.push_back(headed_name(head.name(), "p_" + target.targets.classes[i]));
+  }
+  return part;
+}
+
+void fill_classes(const Head& head, const Predictions& predictions, AnswerPart& part) {
+  std::vector<float> probabilities;
+  for (Index row = 0; row < predictions.rows(); ++row) {
+    part.classes.push_back(predictions.predicted_class(row));
+    probabilities.assign(predictions.outputs.row(row).begin(), predictions.outputs.row(row).end());
+    head.loss->to_probabilities(probabilities);
+    part.numbers.insert(part.numbers.end(), probabilities.begin(), probabilities.end());
+  }
+}
+
+/// The mean over the row's positions that have a target, or NaN if none has.
+double loss_of_row(const Head& head, ConstTensor outputs, const SplitFeed::BatchTargets& targets,
+                   Index row) {
+  std::vector<float> gradient(outputs.width);
+  const ConstTensor target = targets.values.slice(row, 1);
+  const double sum = head.score(
+      {outputs.slice(row, 1), target, {gradient.data(), 1, outputs.width}}, targets.has_gaps);
+  Index positions = 0;
+  for_real_rows({target.data, head.positions(), target.width / head.positions()}, targets.has_gaps,
+                [&positions](Index /*first*/, Index count) { positions += count; });
+  return positions > 0 ? sum / static_cast<double>(positions) : NAN;
+}
+
+}  // namespace
+
+AnswerTable::AnswerTable(const Network& network, Index layer, bool with_losses)
+    : network_(network), layer_(layer) {
+  const auto is_penalty = [](const Head& head) {
+    return head.loss && head.meaning == Head::Meaning::values;
+  };
+  if (layer >= 0) {
+    parts_.push_back(part_of_layer(network.model, layer));
+  }
+  for (Index number = 0; layer < 0 && number < std::ssize(network.heads); ++number) {
+    const Head& head = network.heads[number];
+    if (!is_penalty(head) || std::ranges::all_of(network.heads, is_penalty)) {
+      parts_.push_back(head.meaning == Head::Meaning::values ? part_of_layer(network.model, number)
+                                                             : part_of_head(network, number));
+    }
+  }
+  if (with_losses) {
+    AnswerPart losses{.headings = {"loss"}};
+    for (const Head& head : network.heads) {
+      losses.headings.insert(losses.headings.end(), head.name().empty() ? 0 : 1,
+                             headed_name(head.name(), "loss"));
+    }
+    losses.shape = {std::ssize(losses.headings)};
+    parts_.push_back(losses);
+  }
+}
+
+void AnswerTable::fill(const Answers& answers) {
+  for (AnswerPart& part : parts_) {
+    part.classes.clear();
+    part.numbers.clear();
+    const auto take = [&part](auto outputs, auto /*targets*/) {
+      part.numbers.assign(outputs.all().begin(), outputs.all().end());
+    };
+    if (part.output < 0) {
+      fill_losses(answers);
+    } else if (part.output == layer_) {
+      take(answers.plan.output(layer_), 0);
+    } else if (part.labels != nullptr) {
+      fill_classes(network_.heads[part.output], answers.heads[part.output], part);
+    } else {
+      answers.heads[part.output].visit(take);
+    }
+  }
+}
+
+void AnswerTable::fill_losses(const Answers& answers) {
+  std::vector<double>& numbers = parts_.back().numbers;
+  for (Index row = 0; row < answers.rows; ++row) {
+    const std::size_t total = numbers.size();
+    numbers.push_back(NAN);
+    for (Index number = 0; number < std::ssize(network_.heads); ++number) {
+      const Head& head = network_.heads[number];
+      const double loss =
+          loss_of_row(head, answers.plan.output(number), answers.feed.targets(number), row);
+      if (!std::isnan(loss)) {
+        numbers[total] = (std::isnan(numbers[total]) ? 0 : numbers[total]) + head.weight * loss;
+      }
+      numbers.insert(numbers.end(), head.name().empty() ? 0 : 1, loss);
+    }
+  }
+}
+
+}  // namespace netkiln

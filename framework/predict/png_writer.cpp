@@ -1,0 +1,210 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <netkiln/host.hpp>
+
+#include "formats/pictures/png_bytes.hpp"
+#include "predict/answer_writer.hpp"
+#include "support/messages.hpp"
+#include "support/output.hpp"
+
+namespace netkiln {
+namespace {
+
+constexpr Index most_drawn_rows = 64;
+constexpr Index most_drawn_channels = 8;
+constexpr Index tile_side = 84;
+constexpr Index sheet_width = 1500;
+
+using Colour = std::array<std::uint8_t, 3>;
+
+/// Okabe and Ito's, which colour-blind readers can tell apart. The first class is black.
+constexpr std::array<Colour, 8> class_colours{{{0, 0, 0},
+                                               {230, 159, 0},
+                                               {86, 180, 233},
+                                               {0, 158, 115},
+                                               {240, 228, 66},
+                                               {0, 114, 178},
+                                               {213, 94, 0},
+                                               {204, 121, 167}}};
+
+struct PictureTile {
+  Index height;
+  Index width;
+  std::vector<Colour> pixels = {};
+};
+
+/// Height × width × channels, if it is a picture.
+std::optional<Shape> picture_shape(Shape shape) {
+  shape.dims.resize(shape.rank() == 2 ? 3 : shape.rank(), 1);
+  return shape.is_image() && shape[0] > 1 && shape[1] > 1 ? std::optional(shape) : std::nullopt;
+}
+
+struct Levels {
+  double black;
+  double white;
+};
+
+/// Bytes and values from 0 to 1 keep their usual black and white.
+Levels levels_of(std::span<const double> values) {
+  const auto [lowest, highest] = std::ranges::minmax(values);
+  if (lowest >= 0 && highest <= 255) {
+    return {0, highest <= 1 ? 1 : (highest > 63 ? 255 : highest)};
+  }
+  return {lowest, highest > lowest ? highest : lowest + 1};
+}
+
+/// One colour tile, or a grey one for each of the first channels.
+void add_tiles(const Shape& shape, std::span<const double> values, Levels levels,
+               std::vector<PictureTile>& tiles) {
+  const Index channels = shape[2];
+  for (Index first = 0; first < (channels == 3 ? 1 : std::min(channels, most_drawn_channels));
+       ++first) {
+    PictureTile& tile = tiles.emplace_back(PictureTile{shape[0], shape[1]});
+    for (Index pixel = 0; pixel < shape[0] * shape[1]; ++pixel) {
+      Colour& colour = tile.pixels.emplace_back();
+      for (Index i = 0; i < 3; ++i) {
+        const double share =
+            (values[pixel * channels + (channels == 3 ? i : first)] - levels.black) /
+            (levels.white - levels.black);
+        colour.at(i) =
+            static_cast<std::uint8_t>(std::lround(255 * (share > 0 ? std::min(share, 1.0) : 0)));
+      }
+    }
+  }
+}
+
+class PngWriter : public AnswerWriter {
+ public:
+  PngWriter(const Network& network, const AnswerTable& table)
+      : network_(network), parts_(table.parts()) {
+    if (std::ranges::none_of(
+            parts_, [this](const AnswerPart& part) { return shape_of(part).has_value(); })) {
+      throw InputError("--out names a picture, but the model's answers are no pictures",
+                       "give a name that ends in .csv or .npy, or choose a layer that gives "
+                       "pictures with --layer");
+    }
+  }
+
+  bool wrote(std::string_view start) const override {
+    return start.find(output_signature) != std::string_view::npos;
+  }
+
+  void add(const NewSplit& rows, Index first, Index count, const Sink& /*write*/) override {
+    for (Index row = 0; row < count && std::ssize(groups_) < most_drawn_rows; ++row) {
+      std::vector<PictureTile>& tiles = groups_.emplace_back();
+      const std::optional<Levels> input_levels = add_inputs(rows, first + row, tiles);
+      for (const AnswerPart& part : parts_) {
+        add_answer(part, row, input_levels, tiles);
+      }
+    }
+    rows_ += count;
+  }
+
+  void finish(const Sink& write) override {
+    constexpr Index gap = 2;
+    Index group_width = 4 * gap;
+    Index group_height = 0;
+    for (const PictureTile& tile : groups_.at(0)) {
+      group_width += tile.width * zoom(tile) + gap;
+      group_height = std::max(group_height, tile.height * zoom(tile) + 4 * gap);
+    }
+    const Index count = std::ssize(groups_);
+    const Index across = std::clamp<Index>(sheet_width / group_width, 1, count);
+    const Index width = across * group_width;
+    const Index height = (count + across - 1) / across * group_height;
+    std::vector<Colour> sheet(width * height, {255, 255, 255});
+    for (Index number = 0; number < count; ++number) {
+      Index corner = (number / across * group_height + 2 * gap) * width +
+                     number % across * group_width + 2 * gap;
+      for (const PictureTile& tile : groups_[number]) {
+        const Index factor = zoom(tile);
+        for (Index y = 0; y < tile.height * factor; ++y) {
+          for (Index x = 0; x < tile.width * factor; ++x) {
+            sheet[corner + y * width + x] = tile.pixels[y / factor * tile.width + x / factor];
+          }
+        }
+        corner += tile.width * factor + gap;
+      }
+    }
+    write(png_bytes(height, width, sheet[0].data(), output_signature));
+    if (rows_ > count) {
+      note(fmt::format("the picture shows the first {} of {}", count, counted(rows_, "row")));
+    }
+  }
+
+ private:
+  static Index zoom(const PictureTile& tile) {
+    return std::max<Index>(1, tile_side / std::max(tile.height, tile.width));
+  }
+
+  /// A flat answer of an input's size is a picture like it.
+  std::optional<Shape> shape_of(const AnswerPart& part) const {
+    const Shape input = network_.encoding.inputs[0].shape();
+    if (part.labels != nullptr) {
+      return part.shape.rank() == 3 ? picture_shape(part.shape) : std::nullopt;
+    }
+    return picture_shape(part.shape.rank() == 1 && part.shape.size() == input.size() ? input
+                                                                                     : part.shape);
+  }
+
+  /// In their own units. Returns the levels of the first.
+  std::optional<Levels> add_inputs(const NewSplit& rows, Index row,
+                                   std::vector<PictureTile>& tiles) const {
+    std::optional<Levels> first;
+    for (Index number = 0; number < std::ssize(network_.encoding.inputs); ++number) {
+      const InputEncoding& input = network_.encoding.inputs[number];
+      if (const std::optional<Shape> shape = picture_shape(input.shape())) {
+        std::vector<float> scaled(shape->size());
+        rows.split->gather_input(number, {&row, 1}, {scaled.data(), 1, shape->size()});
+        std::vector<double> values(scaled.begin(), scaled.end());
+        for (double& value : values) {
+          value = std::round(value / input.columns[0]->adjustment().scale * 1e4) / 1e4;
+        }
+        add_tiles(*shape, values, levels_of(values), tiles);
+        first = first.value_or(levels_of(values));
+      }
+    }
+    return first;
+  }
+
+  void add_answer(const AnswerPart& part, Index row, const std::optional<Levels>& input_levels,
+                  std::vector<PictureTile>& tiles) const {
+    const std::optional<Shape> shape = shape_of(part);
+    if (!shape) {
+      return;
+    }
+    if (part.labels != nullptr) {
+      PictureTile& tile = tiles.emplace_back(PictureTile{(*shape)[0], (*shape)[1]});
+      for (const Index label :
+           std::span(part.classes)
+               .subspan(row * tile.height * tile.width, tile.height * tile.width)) {
+        tile.pixels.push_back(
+            class_colours.at(label == 0 ? 0 : 1 + (label - 1) % (class_colours.size() - 1)));
+      }
+      return;
+    }
+    const std::span<const double> values =
+        std::span(part.numbers).subspan(row * shape->size(), shape->size());
+    // What rebuilds the input is drawn as the input is, so that a faint copy looks faint.
+    const Head* head =
+        part.output < std::ssize(network_.heads) ? &network_.heads[part.output] : nullptr;
+    const bool is_like_input = head != nullptr && input_levels &&
+                               (!head->target.input.empty() || head->target.scale.size() == 1);
+    add_tiles(*shape, values, is_like_input ? *input_levels : levels_of(values), tiles);
+  }
+
+  const Network& network_;
+  const std::vector<AnswerPart>& parts_;
+  std::vector<std::vector<PictureTile>> groups_;
+  Index rows_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<AnswerWriter> png_writer(const Network& network, const AnswerTable& table) {
+  return std::make_unique<PngWriter>(network, table);
+}
+
+}  // namespace netkiln

@@ -1,0 +1,124 @@
+#include "predict/predictor.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <netkiln/host.hpp>
+
+#include "data/alignment.hpp"
+#include "data/file_dataset.hpp"
+#include "data/loading.hpp"
+#include "data/statistics.hpp"
+#include "formats/arrays.hpp"
+#include "support/descriptor.hpp"
+#include "support/files.hpp"
+#include "support/messages.hpp"
+
+namespace netkiln {
+namespace {
+
+/// A table is read more than once, which a pipe does not allow.
+void save_standard_input(const std::filesystem::path& path) {
+  OutputFile file(path, O_CREAT | O_EXCL);
+  std::array<char, 1 << 16> bytes{};
+  for (ssize_t got = 1; got != 0;) {
+    got = read(STDIN_FILENO, bytes.data(), bytes.size());
+    if (got < 0 && errno != EINTR) {
+      throw InputError(failure_text("read", "standard input"));
+    }
+    file.write({bytes.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0))});
+  }
+}
+
+bool has_channels_first(const Choice<Dataset>& dataset) {
+  const Value* option = dataset.value().find("channels_first");
+  return option != nullptr && option->kind == Value::Kind::boolean && option->boolean();
+}
+
+}  // namespace
+
+NewRowEncoder::NewRowEncoder(const Predictor& predictor, bool with_targets)
+    : predictor_(predictor), with_targets_(with_targets) {
+  for (const InputEncoding& input : predictor.network.encoding.inputs) {
+    for (const auto& encoder : input.columns) {
+      encoders_.push_back(encoder.get());
+    }
+  }
+  surprises_.resize(encoders_.size());
+}
+
+NewSplit NewRowEncoder::encode(const RawRows& rows, bool drops_unlabelled) {
+  const Encoding& encoding = predictor_.network.encoding;
+  RowSet set{align_inputs(rows, encoding, has_channels_first(predictor_.dataset))};
+  try {
+    for (std::size_t i = 0; i < encoders_.size(); ++i) {
+      encoders_[i]->review(set.raw.columns[i], set.raw.count, rows_, surprises_[i]);
+    }
+  } catch (const InputError& error) {
+    throw file_error(rows.source, 0, error.diagnostics()[0].message, error.diagnostics()[0].hint);
+  }
+  for (std::size_t head = 0; with_targets_ && head < encoding.targets.size(); ++head) {
+    Column& column = set.targets.emplace_back(target_column(encoding.targets[head], set.raw));
+    const Shape& shape = encoding.targets[head].shape;
+    if (has_channels_first(predictor_.dataset) && shape.rank() == 3 &&
+        column.shape == Shape{shape[2], shape[0], shape[1]}) {
+      move_channels_last(column, set.raw.count);
+    }
+  }
+  std::vector<Index> chosen =
+      drops_unlabelled ? usable_rows(set, encoding.targets) : all_rows(set.raw.count);
+  dropped_ += set.raw.count - std::ssize(chosen);
+  rows_ += set.raw.count;
+  return {encode_rows(set, std::move(chosen), encoding), set.raw, rows_ - set.raw.count};
+}
+
+std::vector<std::string> NewRowEncoder::warnings() const {
+  constexpr std::size_t most_shown = 20;
+  std::vector<std::string> lines;
+  for (std::size_t i = 0; i < encoders_.size(); ++i) {
+    if (surprises_[i].count > 0) {
+      lines.push_back(encoders_[i]->explain(surprises_[i]));
+    }
+  }
+  if (const Index more = std::ssize(lines) - Index{most_shown}; more > 1) {
+    lines.resize(most_shown);
+    lines.push_back(counted(more, "more column") + " have such values");
+  }
+  if (dropped_ > 0) {
+    lines.push_back("left out " + counted(dropped_, "row") + " with no target");
+  }
+  return lines;
+}
+
+void read_new_rows(const Predictor& predictor, const InputFile& file, bool with_targets,
+                   bool in_pieces, const std::function<void(RawRows)>& take) {
+  std::optional<TemporaryFolder> spool;
+  std::string path = file.path;
+  if (path == "-") {
+    path = spool.emplace().path() / "standard input";
+    save_standard_input(path);
+  }
+  const Encoding& encoding = predictor.network.encoding;
+  NewRows wanted = encoding.new_rows(with_targets);
+  wanted.with_targets = with_targets && wanted.like.find(Column::Role::target) != nullptr;
+  wanted.take = in_pieces ? take : nullptr;
+  FileDataset dataset(path, *predictor.network.registry, predictor.dataset);
+  wanted.given = dataset.apply(file.settings);
+  if (!file.targets.empty()) {
+    if (dataset.options.items[1].key != "inputs") {
+      throw InputError("--targets goes with an NPY or IDX file",
+                       "other files hold their own targets");
+    }
+    dataset.options.set("targets", Value::of_text(file.targets));
+  }
+  RawData data = open_dataset(dataset.checked(), {.targets = target_kinds(encoding.targets),
+                                                  .new_rows = &wanted,
+                                                  .needs_targets = wanted.with_targets});
+  std::ranges::for_each(data.notes, note);
+  if (data.train.count > 0) {
+    take(std::move(data.train));
+  }
+}
+
+}  // namespace netkiln

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "data/split.hpp"
+#include "train/network.hpp"
+
+namespace netkiln {
+
+struct InputFile {
+  /// `-` is standard input.
+  std::string path;
+  /// The targets of an NPY or IDX file, which holds only one array.
+  std::string targets;
+  /// `dataset.OPTION=VALUE`, about how the file is spelled.
+  std::vector<std::string> settings;
+};
+
+/// A trained network, and the way by which new rows reach it.
+struct Predictor {
+  Network network;
+  /// The one that it was trained on, whose options settle what a new file leaves open; or none.
+  Choice<Dataset> dataset;
+};
+
+/// Rows that are ready for the network.
+struct NewSplit {
+  std::shared_ptr<const Split> split;
+  RawRows raw;
+  /// How many rows came before these.
+  Index first_row;
+};
+
+/// Encodes new rows a piece at a time, and gathers what they have that training did not.
+class NewRowEncoder {
+ public:
+  /// With `with_targets`, the rows must have each target that is not an input.
+  NewRowEncoder(const Predictor& predictor, bool with_targets);
+
+  /// With `drops_unlabelled`, the split lacks the rows that no head can measure.
+  NewSplit encode(const RawRows& rows, bool drops_unlabelled = false);
+  /// Of all the rows so far.
+  std::vector<std::string> warnings() const;
+
+ private:
+  const Predictor& predictor_;
+  bool with_targets_;
+  std::vector<const Encoder*> encoders_;
+  std::vector<Surprises> surprises_;
+  Index rows_ = 0;
+  Index dropped_ = 0;
+};
+
+/// Reads a file through the dataset that claims it, and gives `take` its rows: whole, or if
+/// `in_pieces` as the dataset can.
+void read_new_rows(const Predictor& predictor, const InputFile& file, bool with_targets,
+                   bool in_pieces, const std::function<void(RawRows)>& take);
+
+/// The rows that `NAME=VALUE` words give, for the model's inputs or a table's columns.
+RawRows read_feed(const Predictor& predictor, const std::vector<std::string>& feed,
+                  bool with_targets);
+
+}  // namespace netkiln

@@ -1,0 +1,1 @@
+netkiln_module(runner nlohmann_json::nlohmann_json)

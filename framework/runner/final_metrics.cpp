@@ -1,0 +1,77 @@
+#include "runner/final_metrics.hpp"
+
+#include <algorithm>
+
+#include "archive/records.hpp"
+#include "train/baseline.hpp"
+
+namespace netkiln {
+namespace {
+
+constexpr Index most_confusion_classes = 100;
+
+SplitMetrics stored_metrics(const std::string& split, Measurement measured) {
+  for (auto& [metric, value] : measured.values) {
+    value = stored_figure(value);
+  }
+  return {split, measured.rows, std::move(measured.values)};
+}
+
+void count_confusions(const Predictions& batch, std::vector<std::vector<Index>>& confusion) {
+  for (Index row = 0; row < batch.rows(); ++row) {
+    if (!std::isnan(batch.targets[row])) {
+      ++confusion.at(batch.true_class(row)).at(batch.predicted_class(row));
+    }
+  }
+}
+
+}  // namespace
+
+void forget_final_metrics(RunInfo& info) {
+  info.metrics.clear();
+  info.classes.clear();
+  info.baseline.reset();
+  info.remarks.clear();
+  info.warnings.clear();
+}
+
+void measure_final_metrics(const Setup& setup, RunInfo& info) {
+  const Network& network = setup.network;
+  const PreparedData& data = setup.data;
+  forget_final_metrics(info);
+  const auto classifier = std::ranges::find_if(network.heads, [](const Head& head) {
+    return head.meaning == Head::Meaning::classes &&
+           head.target.targets.class_count() <= most_confusion_classes;
+  });
+  if (classifier != network.heads.end()) {
+    info.classes = classifier->target.targets.classes;
+    info.classes_head = classifier->name();
+  }
+  Evaluator evaluator(network);
+  Baseline baseline(network, data.train());
+  const std::string& last = data.splits.back().first;
+  for (const auto& named : data.splits) {
+    std::vector confusion(info.classes.size(), std::vector<Index>(info.classes.size()));
+    info.metrics.push_back(
+        stored_metrics(named.first, evaluator.measure(*named.second, [&](const Answers& answers) {
+          if (!confusion.empty()) {
+            count_confusions(answers.heads[classifier - network.heads.begin()], confusion);
+          }
+          if (named.first == last) {
+            baseline.add(answers);
+          }
+        })));
+    info.metrics.back().confusion = std::move(confusion);
+  }
+  info.remarks = describe_positive_classes(network);
+  for (const Diagnostic& warning : data.warnings) {
+    info.warnings.insert(info.warnings.end(), data.find(warning.option) != nullptr ? 1 : 0,
+                         warning.message);
+  }
+  std::ranges::copy(baseline.warnings(last == "train"), std::back_inserter(info.warnings));
+  if (info.baseline_answer = baseline.description(); !info.baseline_answer.empty()) {
+    info.baseline = stored_metrics(last, baseline.take());
+  }
+}
+
+}  // namespace netkiln

@@ -1,0 +1,213 @@
+#include "runner/run_loop.hpp"
+
+#include <ctime>
+#include <optional>
+
+#include "archive/checkpoint.hpp"
+#include "archive/layout.hpp"
+#include "archive/provenance.hpp"
+#include "archive/records.hpp"
+#include "archive/run_json.hpp"
+#include "runner/final_metrics.hpp"
+#include "support/files.hpp"
+#include "support/hash.hpp"
+
+namespace netkiln {
+namespace {
+
+constexpr int diverged_status = 3;
+constexpr int signal_status_base = 128;
+/// How far metrics.jsonl may lag, for those who watch it.
+constexpr double flush_seconds = 0.1;
+
+/// Good to a few milliseconds, and cheap enough to read after every step.
+double coarse_seconds() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+}
+
+class RunLoop {
+ public:
+  RunLoop(HeldRun& run, Setup& setup, Training& training, const RunOptions& options)
+      : run_(run),
+        info_(run.info),
+        setup_(setup),
+        training_(training),
+        observer_(options.observer != nullptr ? *options.observer : nobody_),
+        earlier_train_seconds_(run.info.train_seconds),
+        earlier_total_seconds_(run.info.total_seconds + options.seconds_before),
+        checkpoint_step_(run.checkpoint.empty() ? -1 : training.step()) {}
+
+  /// Returns the exit status.
+  int run() {
+    open_outputs();
+    observer_.started(setup_, run_.folder, training_.step());
+    int status = 0;
+    try {
+      status = train();
+    } catch (const Divergence& divergence) {
+      info_.status = RunStatus::diverged;
+      info_.error = divergence.what();
+      status = diverged_status;
+      if (training_.salvage()) {
+        save_model(training_.saved_step());
+      }
+    }
+    close_outputs();
+    return status;
+  }
+
+  void mark_failed(const std::string& cause) {
+    info_.status = RunStatus::failed;
+    info_.error = without_credentials(cause);
+    try {
+      write_info();
+    } catch (const std::exception&) {
+      // The first failure is the one to report. Readers see an unlocked run as interrupted.
+      return;
+    }
+  }
+
+ private:
+  void open_outputs() {
+    const std::filesystem::path path = run_.folder / run_file::metrics;
+    log_.emplace(path, run_.log);
+    const auto& choices = setup_.experiment.logging.loggers;
+    const auto history = parse_records(choices.empty() ? std::string_view() : run_.log, path);
+    LogStart start{run_.folder, {}, history};
+    for (const auto& figure : setup_.network.higher_is_better()) {
+      start.names.push_back(figure.first);
+    }
+    start.names.emplace_back("learning_rate");
+    for (const Choice<Logger>& choice : choices) {
+      loggers_.emplace_back(choice.make())->open(start);
+    }
+  }
+
+  int train() {
+    const Duration every = setup_.experiment.logging.checkpoint_every;
+    const bool timed = every.unit == Duration::Unit::seconds;
+    const Index interval = std::max<Index>(1, every.steps(setup_.steps_per_epoch));
+    double saved_at = coarse_seconds();
+    double flushed_at = 0;
+    while (!training_.finished() && caught_interrupt() == 0) {
+      log(training_.advance());
+      const Index step = training_.step();
+      observer_.stepped(step);
+      const double now = coarse_seconds();
+      if (timed ? now - saved_at >= every.count : step % interval == 0) {
+        checkpoint();
+        write_info();
+        saved_at = coarse_seconds();
+      } else if (now - flushed_at >= flush_seconds) {
+        log_->flush();
+        flushed_at = now;
+      }
+    }
+    checkpoint();
+    if (!training_.finished()) {
+      save_model(training_.step());
+      info_.status = RunStatus::interrupted;
+      return signal_status_base + caught_interrupt();
+    }
+    log(training_.conclude());
+    save_model(training_.saved_step());
+    measure_final_metrics(setup_, info_);
+    info_.status = RunStatus::completed;
+    return 0;
+  }
+
+  void log(std::vector<Record>&& records) {
+    for (Record& record : records) {
+      for (auto& [name, value] : record.values) {
+        value = stored_figure(value);
+      }
+      log_->add(record);
+      for (const auto& logger : loggers_) {
+        logger->write(record);
+      }
+      observer_.logged(record);
+    }
+  }
+
+  void checkpoint() {
+    if (training_.step() != checkpoint_step_) {
+      training_.require_finite();
+      const CheckpointNotes notes{info_.fingerprint, log_->sync(), train_seconds()};
+      run_.checkpoint = save_checkpoint(run_.folder, training_, notes, run_.checkpoint);
+      checkpoint_step_ = training_.step();
+    }
+  }
+
+  void save_model(Index step) {
+    if (info_.saved_step) {
+      // run.json must never describe another model than the one beside it.
+      info_.saved_step.reset();
+      forget_final_metrics(info_);
+      info_.files.erase(run_file::model);
+      write_info();
+    }
+    const std::string bytes = encode_safetensors(setup_.network.model.tensors());
+    write_file(run_.folder / run_file::model, bytes);
+    info_.files[run_file::model] = sha256(bytes);
+    info_.saved_step = step;
+  }
+
+  void close_outputs() {
+    for (const auto& logger : loggers_) {
+      logger->close();
+    }
+    info_.files[run_file::metrics] = log_->sync().sha256;
+    // Loggers do not say what they wrote, so with one every other file counts as its output.
+    for (const std::filesystem::path& name : visible_files(run_.folder)) {
+      const bool ours = !loggers_.empty() || name.parent_path() == run_file::checkpoints;
+      if (ours && is_run_output(name) && !info_.files.contains(name)) {
+        info_.files[name] = sha256_of_path(run_.folder / name);
+      }
+    }
+    write_info();
+  }
+
+  double train_seconds() const { return earlier_train_seconds_ + training_.train_seconds(); }
+
+  void write_info() {
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - run_.since;
+    info_.steps = training_.step();
+    info_.stopped_early = training_.stopped_early();
+    info_.train_seconds = train_seconds();
+    info_.total_seconds = earlier_total_seconds_ + elapsed.count();
+    write_run_info(run_.folder, info_);
+  }
+
+  HeldRun& run_;
+  RunInfo& info_;
+  Setup& setup_;
+  Training& training_;
+  RunObserver nobody_;
+  RunObserver& observer_;
+  double earlier_train_seconds_;
+  double earlier_total_seconds_;
+  Index checkpoint_step_;
+  std::optional<MetricsLog> log_;
+  std::vector<std::unique_ptr<Logger>> loggers_;
+};
+
+}  // namespace
+
+RunResult train_held_run(HeldRun& run, Setup& setup, Training& training,
+                         const RunOptions& options) {
+  if (options.profile) {
+    training.start_profile();
+  }
+  RunLoop loop(run, setup, training, options);
+  try {
+    const int status = loop.run();
+    return {run.folder, run.info, status, options.profile ? training.profile() : ""};
+  } catch (const std::exception& error) {
+    loop.mark_failed(error.what());
+    throw;
+  }
+}
+
+}  // namespace netkiln

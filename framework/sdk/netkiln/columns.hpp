@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <netkiln/shape.hpp>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace netkiln {
+
+/// Where a column's values lie: in an array of their own, or among other columns' in a record for
+/// each row. Copies share the values.
+struct Cells {
+  enum class Type { u8, f32, f64 };
+
+  Type type = Type::f32;
+  const void* data = nullptr;
+  /// How many values lie from the start of one row to the next.
+  Index stride = 1;
+  /// Keeps the values alive.
+  std::shared_ptr<const void> owner = {};
+
+  template <class T>
+  static Cells of(std::vector<T> values, Index stride = 1) {
+    static_assert(std::is_floating_point_v<T> || std::is_same_v<T, std::uint8_t>);
+    const auto kept = std::make_shared<const std::vector<T>>(std::move(values));
+    return {sizeof(T) == 1 ? Type::u8 : (sizeof(T) == 4 ? Type::f32 : Type::f64), kept->data(),
+            stride, kept};
+  }
+
+  /// Calls `use` with a pointer to the first value, in its own type.
+  template <class Use>
+  auto visit(const Use& use) const {
+    return type == Type::f32 ? use(static_cast<const float*>(data))
+                             : (type == Type::f64 ? use(static_cast<const double*>(data))
+                                                  : use(static_cast<const std::uint8_t*>(data)));
+  }
+
+  double at(Index row, Index position = 0) const {
+    return visit([&](const auto* values) -> double { return values[row * stride + position]; });
+  }
+
+  /// The same rows, from so many values further on.
+  Cells from(Index position) const {
+    return {type,
+            visit([position](const auto* values) -> const void* { return values + position; }),
+            stride, owner};
+  }
+};
+
+/// One thing that every row has. NaN is a missing value in every kind but `array`.
+struct Column {
+  /// A date is a count of days since 1970, and a time one of hours since midnight. A text is a
+  /// position in `texts`. An array has `shape`, and reaches the model as it is, times `scale`.
+  enum class Kind { number, date, text, time, array };
+  /// Rows with the same group, or failing that the same id, stay in one split. `order` is what
+  /// `split.by` names.
+  enum class Role { input, target, id, group, order };
+
+  std::string name;
+  Kind kind = Kind::number;
+  std::vector<std::string> texts = {};
+  Role role = Role::input;
+  /// The model's input that it becomes, together with the other columns that name it.
+  std::string field = "input";
+  Shape shape = {1};
+  float scale = 1;
+  /// What the cells had beside their numbers, such as `%` or `kg`.
+  std::string unit = {};
+  /// What the reader found from the training rows and needs again for new ones. A run keeps it.
+  std::map<std::string, std::vector<float>> reading = {};
+  Cells cells = {};
+};
+
+struct Examples;
+
+/// One set of rows as a dataset has them, before anything is fitted.
+struct RawRows {
+  Index count = 0;
+  std::vector<Column> columns = {};
+  /// The file that the rows came from, for messages.
+  std::string source = {};
+  /// Every column of that file, used or not, so that a file without a header can be matched to it.
+  std::vector<std::string> file_columns = {};
+
+  /// In their order.
+  std::vector<const Column*> with(Column::Role role) const;
+  /// The first with this role, or null.
+  const Column* find(Column::Role role) const;
+  /// A copy that is easy to change.
+  operator Examples() const;
+};
+
+}  // namespace netkiln

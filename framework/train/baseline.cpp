@@ -1,0 +1,197 @@
+#include "train/baseline.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <netkiln/portable.hpp>
+#include <numeric>
+
+#include "support/messages.hpp"
+
+namespace netkiln {
+namespace {
+
+/// Beyond this many target values, evenly spaced rows stand for all.
+constexpr Index most_values_averaged = 20'000'000;
+constexpr double least_share = 1e-6;
+
+/// The mean of each target value, or the share of each class.
+std::vector<double> mean_targets(const Head& head, Index number, const Split& split) {
+  const bool are_classes = head.meaning == Head::Meaning::classes;
+  const Index width = head.target_width();
+  std::vector<double> sums(are_classes ? head.target.targets.class_count() : width);
+  std::vector<float> values(width);
+  double count = 0;
+  for (Index row = 0; row < split.rows(); row += split.rows() * width / most_values_averaged + 1) {
+    split.gather_target(number, {&row, 1}, {values.data(), 1, width});
+    for (Index i = 0; i < width; ++i) {
+      if (!std::isnan(values[are_classes ? i : 0])) {
+        sums[are_classes ? static_cast<Index>(values[i]) : i] += are_classes ? 1 : values[i];
+        count += are_classes || i == 0 ? 1 : 0;
+      }
+    }
+  }
+  for (double& sum : sums) {
+    sum /= std::max(count, 1.0);
+  }
+  return sums;
+}
+
+double log_odds(double share) {
+  const double held = std::clamp(share, least_share, 1 - least_share);
+  return portable::log(held / (1 - held));
+}
+
+std::vector<float> constant_outputs(const Head& head, std::vector<double> means) {
+  if (head.meaning == Head::Meaning::classes && head.needed == 1) {
+    means = {log_odds(means[1])};
+  } else if (head.meaning == Head::Meaning::classes) {
+    std::ranges::for_each(
+        means, [](double& share) { share = portable::log(std::max(share, least_share)); });
+  } else if (head.meaning == Head::Meaning::tags) {
+    std::ranges::for_each(means, [](double& share) { share = log_odds(share); });
+  }
+  // A loss may want more outputs than there are targets, such as a spread for each.
+  means.resize(head.needed);
+  return {means.begin(), means.end()};
+}
+
+double squared_error_of_probabilities(const Loss& loss, const Predictions& predictions, Index row,
+                                      std::vector<float>& room) {
+  room.assign(predictions.outputs.row(row).begin(), predictions.outputs.row(row).end());
+  loss.to_probabilities(room);
+  room[predictions.true_class(row)] -= 1;
+  return std::inner_product(room.begin(), room.end(), room.begin(), 0.0);
+}
+
+double squared_error(const Predictions& predictions, Index row) {
+  double sum = 0;
+  predictions.visit([&](auto outputs, auto targets) {
+    for (Index i = 0; i < std::min(outputs.width, targets.width); ++i) {
+      const double error = static_cast<double>(outputs(row, i)) - targets(row, i);
+      sum += error * error;
+    }
+  });
+  return sum;
+}
+
+}  // namespace
+
+void Baseline::Lead::add(double lead) {
+  ++count;
+  sum += lead;
+  squares += lead * lead;
+}
+
+/// By two standard errors.
+bool Baseline::Lead::is_clear() const {
+  return sum > 0 && sum * sum > 4 * (squares - sum * sum / count);
+}
+
+Baseline::Baseline(const Network& network, const Split& known)
+    : network_(network), meter_(network), heads_(network.heads.size()) {
+  for (Index number = 0; number < std::ssize(heads_); ++number) {
+    const Head& head = network.heads[number];
+    if (head.meaning != Head::Meaning::values) {
+      const std::vector<double> means = mean_targets(head, number, known);
+      heads_[number].outputs = constant_outputs(head, means);
+      heads_[number].description =
+          head.meaning == Head::Meaning::classes
+              ? "the commonest class, " +
+                    in_quotes(head.target.targets
+                                  .classes[std::ranges::max_element(means) - means.begin()])
+              : "the mean";
+    }
+  }
+}
+
+void Baseline::add(const Answers& answers) {
+  for (Index number = 0; number < std::ssize(heads_); ++number) {
+    const Head& head = network_.heads[number];
+    const SplitFeed::BatchTargets& targets = answers.feed.targets(number);
+    if (head.meaning == Head::Meaning::values) {
+      meter_.add(number, answers.plan.score(number), targets, {});
+      continue;
+    }
+    std::vector<float> outputs;
+    for (Index i = 0; i < answers.rows * head.positions(); ++i) {
+      outputs.insert(outputs.end(), heads_[number].outputs.begin(), heads_[number].outputs.end());
+    }
+    std::vector<float> gradient(outputs.size());
+    const ConstTensor constant{outputs.data(), answers.rows, head.needed * head.positions()};
+    const double loss =
+        head.score({constant, targets.values, {gradient.data(), constant.rows, constant.width}},
+                   targets.has_gaps);
+    const Predictions predictions = meter_.decode(number, constant, targets.values);
+    meter_.add(number, loss, targets, predictions);
+    compare(number, answers.heads[number], predictions);
+  }
+}
+
+void Baseline::compare(Index head, const Predictions& model, const Predictions& constant) {
+  const Loss& loss = *network_.heads[head].loss;
+  HeadBaseline& own = heads_[head];
+  std::vector<float> room;
+  for (Index row = 0; row < model.rows(); ++row) {
+    if (std::isnan(model.targets(row, 0))) {
+      continue;
+    }
+    if (network_.heads[head].meaning != Head::Meaning::classes) {
+      own.errors.add(squared_error(constant, row) - squared_error(model, row));
+      continue;
+    }
+    const Index truth = model.true_class(row);
+    own.errors.add((model.predicted_class(row) == truth ? 1 : 0) -
+                   (constant.predicted_class(row) == truth ? 1 : 0));
+    own.probabilities.add(squared_error_of_probabilities(loss, constant, row, room) -
+                          squared_error_of_probabilities(loss, model, row, room));
+  }
+}
+
+std::string Baseline::description() const {
+  std::string text;
+  for (std::size_t number = 0; number < heads_.size(); ++number) {
+    if (const std::string& name = network_.heads[number].name();
+        !heads_[number].description.empty()) {
+      text += fmt::format("{}{}{}", text.empty() ? "" : "; ",
+                          name.empty() ? "" : "for " + name + ' ', heads_[number].description);
+    }
+  }
+  return text;
+}
+
+std::vector<std::string> Baseline::warnings(bool was_trained_on) const {
+  std::vector<std::string> lines;
+  for (std::size_t number = 0; number < heads_.size(); ++number) {
+    const HeadBaseline& own = heads_[number];
+    const bool is_ahead = own.errors.sum > 0;
+    if (own.errors.count == 0 ||
+        (is_ahead && (was_trained_on || own.errors.is_clear() || own.probabilities.is_clear()))) {
+      continue;
+    }
+    const std::string& name = network_.heads[number].name();
+    lines.push_back(
+        fmt::format("{} does not beat the baseline{}, which always answers {}{}",
+                    name.empty() ? "the model" : "the head " + in_quotes(name),
+                    is_ahead ? " by more than chance" : "", own.description,
+                    own.probabilities.is_clear()
+                        ? "; its probabilities are better, so weigh the rare classes more"
+                        : ""));
+  }
+  return lines;
+}
+
+std::vector<std::string> describe_positive_classes(const Network& network) {
+  std::vector<std::string> lines;
+  for (const Head& head : network.heads) {
+    for (const NamedMetric& metric : head.metrics) {
+      if (const Index label = metric.metric->measured_class(); label >= 0) {
+        lines.push_back(fmt::format("{} is that of the class {}", metric.name,
+                                    in_quotes(head.target.targets.classes[label])));
+      }
+    }
+  }
+  return lines;
+}
+
+}  // namespace netkiln

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cmath>
+
+#include "config/experiment.hpp"
+#include "data/encoding.hpp"
+#include "engine/model.hpp"
+
+namespace netkiln {
+
+struct NamedMetric {
+  /// With the head's name before it.
+  std::string name;
+  std::unique_ptr<Metric> metric;
+};
+
+/// One output of a model, with its target, its loss and its metrics. It alone knows what the
+/// output's values mean. A loss or a metric sees each pixel or step that has a class as a row.
+struct Head {
+  enum class Meaning {
+    /// There is no target, so the values are what they are.
+    values,
+    classes,
+    numbers,
+    /// Several answers from 0 to 1, each with a score of its own.
+    tags
+  };
+
+  /// Room for what `decode` makes.
+  struct Decoded {
+    std::vector<float> outputs;
+    std::vector<float> targets;
+    std::vector<double> exact_outputs;
+    std::vector<double> exact_targets;
+  };
+
+  /// An output that nothing judges.
+  Head() = default;
+  /// Throws InputError if the loss or a metric does not suit the target.
+  Head(const HeadSection& section, TargetEncoding encoding);
+
+  TargetEncoding target;
+  Choice<Loss> choice;
+  /// Null if nothing judges the output.
+  std::unique_ptr<Loss> loss;
+  double weight = 1;
+  std::vector<NamedMetric> metrics;
+  Meaning meaning = Meaning::values;
+  /// How many outputs the loss needs for each position.
+  Index needed = 0;
+
+  const std::string& name() const { return target.head; }
+  /// How many rows a loss or a metric sees for each row of the data.
+  Index positions() const { return meaning == Meaning::classes ? target.shape.size() : 1; }
+  Index target_width() const { return meaning == Meaning::values ? 0 : target.shape.size(); }
+
+  /// The sum of the weights of the positions that have a target. `has_gaps` if some may lack it.
+  double total_weight(ConstTensor targets, bool has_gaps) const;
+  /// Returns the sum of the losses, and sets the gradient to `scale` times its derivative.
+  double score(const LossPass& rows, bool has_gaps) const;
+
+  /// As metrics see them, with a row for each position. `targets` may be empty.
+  Predictions decode(ConstTensor outputs, ConstTensor targets, Decoded& room) const;
+
+ private:
+  template <class T>
+  Rows<T> by_position(Rows<T> rows) const {
+    return {rows.data, rows.rows * positions(), rows.width / positions()};
+  }
+};
+
+/// Calls `use(first, count)` for each stretch of rows that have their targets.
+template <class Use>
+void for_real_rows(ConstTensor targets, bool has_gaps, const Use& use) {
+  Index first = 0;
+  for (Index row = has_gaps ? 0 : targets.rows; row <= targets.rows; ++row) {
+    if (row == targets.rows || std::isnan(targets(row, 0))) {
+      if (row > first) {
+        use(first, row - first);
+      }
+      first = row + 1;
+    }
+  }
+}
+
+}  // namespace netkiln

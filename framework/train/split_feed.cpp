@@ -1,0 +1,62 @@
+#include "train/split_feed.hpp"
+
+namespace netkiln {
+
+SplitFeed::SplitFeed(const Network& network, Index batch_rows, const Augmenter* augmenter)
+    : network_(network), augmenter_(augmenter), targets_(network.heads.size()) {
+  for (const InputEncoding& input : network.encoding.inputs) {
+    widths_.push_back(input.shape().size());
+  }
+  for (const Head& head : network.heads) {
+    storage_.emplace_back(batch_rows * head.target_width());
+  }
+}
+
+void SplitFeed::choose(const Split& split, std::span<const Index> rows, bool with_targets,
+                       Index step) {
+  split_ = &split;
+  rows_ = rows;
+  step_ = step;
+  for (Index number = 0; number < std::ssize(targets_); ++number) {
+    const Head& head = network_.heads[number];
+    const bool is_gathered = with_targets && head.meaning != Head::Meaning::values;
+    const Tensor values{is_gathered ? storage_[number].data() : nullptr, std::ssize(rows),
+                        head.target_width()};
+    bool has_gaps = is_gathered && split.has_gaps(number);
+    if (is_gathered) {
+      split.gather_target(number, rows, values);
+    }
+    if (is_gathered && augmenter_ != nullptr && augmenter_->changes_target(number)) {
+      augmenter_->change_target(number, step, values);
+      has_gaps = true;
+    }
+    targets_[number] = {values, has_gaps, with_targets ? head.total_weight(values, has_gaps) : 0};
+  }
+}
+
+void SplitFeed::gather(int input, Index first_row, Tensor values) const {
+  const auto [source, first] = network_.sources[input];
+  Tensor whole = values;
+  if (widths_[source] != values.width) {
+    thread_local std::vector<float> rows;
+    rows.resize(values.rows * widths_[source]);
+    whole = {rows.data(), values.rows, widths_[source]};
+  }
+  split_->gather_input(source, rows_.subspan(first_row, values.rows), whole);
+  if (augmenter_ != nullptr) {
+    augmenter_->change_input(source, step_, first_row, whole);
+  }
+  for (Index row = 0; row < values.rows && whole.data != values.data; ++row) {
+    std::copy_n(&whole(row, first), values.width, &values(row, 0));
+  }
+}
+
+double SplitFeed::score(int output, Index first_row, ConstTensor values, Tensor gradient) const {
+  const Head& head = network_.heads[output];
+  const BatchTargets& targets = targets_[output];
+  const float scale = targets.weight > 0 ? static_cast<float>(head.weight / targets.weight) : 0;
+  return head.score({values, targets.values.slice(first_row, values.rows), gradient, scale},
+                    targets.has_gaps);
+}
+
+}  // namespace netkiln

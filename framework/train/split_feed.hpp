@@ -1,0 +1,41 @@
+#pragma once
+
+#include "data/split.hpp"
+#include "engine/plan.hpp"
+#include "train/augmenter.hpp"
+
+namespace netkiln {
+
+/// Feeds a network's model with rows of a split, and has its heads score the outputs.
+class SplitFeed : public Feed {
+ public:
+  /// One head's part of the batch.
+  struct BatchTargets {
+    ConstTensor values;
+    /// Some of the rows or positions may lack a target.
+    bool has_gaps = false;
+    double weight = 0;
+  };
+
+  SplitFeed(const Network& network, Index batch_rows, const Augmenter* augmenter = nullptr);
+
+  /// Makes these rows the batch. They and the split must last while it runs.
+  void choose(const Split& split, std::span<const Index> rows, bool with_targets, Index step = 0);
+  const BatchTargets& targets(Index head) const { return targets_[head]; }
+
+  void gather(int input, Index first_row, Tensor values) const override;
+  double score(int output, Index first_row, ConstTensor values, Tensor gradient) const override;
+
+ private:
+  const Network& network_;
+  const Augmenter* augmenter_;
+  /// Of each of the encoding's inputs.
+  std::vector<Index> widths_;
+  std::vector<Buffer> storage_;
+  std::vector<BatchTargets> targets_;
+  const Split* split_ = nullptr;
+  std::span<const Index> rows_;
+  Index step_ = 0;
+};
+
+}  // namespace netkiln
