@@ -11,7 +11,8 @@ namespace netkiln {
 namespace {
 
 void set_if_absent(Value& map, const std::string& key, Value value) {
-  if (map.is_map() && map.find(key) == nullptr) {
+  if (const Value* present = map.find(key);
+      map.is_map() && (present == nullptr || present->is_null())) {
     map.set(key, std::move(value));
   }
 }
@@ -29,8 +30,8 @@ void add_if_absent(Value& map, const std::string& key, const std::vector<std::st
   map.set(key, Value::list(std::move(list)));
 }
 
-/// Each column stays of the kind that it was read as, and NA stays missing.
-void keep_table_reading(const Encoding& encoding, Value& dataset) {
+/// Each column stays of the kind that it was read as.
+void keep_column_kinds(const Encoding& encoding, Value& dataset) {
   std::map<std::string, std::vector<Index>> positions;
   for (Index i = 0; i < std::ssize(encoding.file_columns); ++i) {
     positions[encoding.file_columns[i]].push_back(i + 1);
@@ -48,24 +49,33 @@ void keep_table_reading(const Encoding& encoding, Value& dataset) {
   }
   add_if_absent(dataset, "categorical", categorical);
   add_if_absent(dataset, "numeric", numeric);
-  add_if_absent(dataset, "missing", {"NA"});
 }
 
-void migrate_format_1(const Encoding& encoding, Value& tree) {
+void keep_positive_class(const Encoding& encoding, Value& tree) {
+  if (const std::vector<std::string>& classes = encoding.targets.at(0).targets.classes;
+      classes.size() == 2) {
+    set_if_absent(tree, "positive", Value::of_text(classes[1]));
+  }
+}
+
+/// `encoding` may be null.
+void migrate_format_1(const Encoding* encoding, Value& tree) {
   set_if_absent(tree, "preprocess",
                 Value::map()
                     .set("far_values", Value::of_text("keep"))
                     .set("picture_targets", Value::of_text("plain")));
-  if (const std::vector<std::string>& classes = encoding.targets.at(0).targets.classes;
-      classes.size() == 2) {
-    set_if_absent(tree, "positive", Value::of_text(classes[1]));
+  if (encoding != nullptr) {
+    keep_positive_class(*encoding, tree);
   }
   set_if_absent(tree, "split", Value::map());
   set_if_absent(*tree.find("split"), "copies", Value::of_text("apart"));
   Value* dataset = tree.find("dataset");
   const Value* type = dataset != nullptr && dataset->is_map() ? type_of(*dataset) : nullptr;
   if (type != nullptr && type->text == "csv") {
-    keep_table_reading(encoding, *dataset);
+    if (encoding != nullptr) {
+      keep_column_kinds(*encoding, *dataset);
+    }
+    add_if_absent(*dataset, "missing", {"NA"});
   } else if (type != nullptr && type->text == "image_folder") {
     set_if_absent(*dataset, "background", Value::of_integer(255));
     set_if_absent(*dataset, "range", OptionTraits<std::vector<Index>>::write({0, 65535}));
@@ -76,9 +86,15 @@ void migrate_format_1(const Encoding& encoding, Value& tree) {
 
 void migrate_experiment(const Run& run, Value& tree) {
   if (run.info().format == 1 && tree.is_map()) {
-    migrate_format_1(Encoding::from_json(read_file(run.folder() / run_file::encoding),
-                                         run.path() / run_file::encoding),
-                     tree);
+    const Encoding encoding = Encoding::from_json(read_file(run.folder() / run_file::encoding),
+                                                  run.path() / run_file::encoding);
+    migrate_format_1(&encoding, tree);
+  }
+}
+
+void migrate_experiment(Index format, Value& tree) {
+  if (format == 1) {
+    migrate_format_1(nullptr, tree);
   }
 }
 

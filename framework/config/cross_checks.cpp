@@ -135,7 +135,7 @@ void check_chosen_metric(const Value& tree, const std::string& key_path,
       start != chosen->text && (heads == nullptr || heads->find(start) == nullptr);
   const std::string split = names_split ? start : "validation";
   const std::string name = chosen->text.substr(names_split ? start.size() + 1 : 0);
-  if (split == "test" || name.starts_with("test_")) {
+  if (split == "test" || split == "test_unseen" || name.starts_with("test_")) {
     problems.add(fmt::format("'{}' names a test metric, and nothing is chosen by one", key_path),
                  "the test rows would no longer be unseen; use the validation split",
                  chosen->place);
@@ -164,7 +164,7 @@ void cross_check(const Value& written, Value& tree, Problems& problems) {
     refuse_repeats(tree, key_path, problems);
   }
   check_chosen_metric(tree, "training.early_stopping.metric", {"validation"}, problems);
-  check_chosen_metric(tree, "sweep.metric", {"validation", "train"}, problems);
+  check_chosen_metric(tree, "sweep.metric", {"validation", "validation_unseen", "train"}, problems);
 }
 
 }  // namespace netkiln

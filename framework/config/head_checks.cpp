@@ -66,7 +66,8 @@ void settle_heads(Value& tree, Problems& problems) {
   name_metrics(tree.find("metrics"), problems);
   Value& heads = *tree.find("heads");
   for (Value& head : heads.items) {
-    if (!is_fit_name(head.key, {"train", "validation", "test"})) {
+    if (!is_fit_name(head.key, {"train", "train_all", "validation", "validation_unseen", "test",
+                                "test_unseen"})) {
       problems.add(
           fmt::format("{} cannot name a head", found_text(Value::of_text(head.key))),
           "choose a name with no '.' that is not a split's, and name its column in 'target'",

@@ -77,8 +77,18 @@ std::vector<std::string> csv_summary(const Group& group, const std::string& metr
   return {csv_number(sample.mean), csv_number(sample.deviation), std::to_string(sample.count)};
 }
 
+std::vector<std::string> baseline_metrics(const Study& study) {
+  std::vector<std::string> metrics = study.metrics;
+  std::erase_if(metrics, [&study](const std::string& metric) {
+    return std::ranges::none_of(
+        study.groups, [&](const Group& group) { return group.baseline.contains(metric); });
+  });
+  return metrics;
+}
+
 std::vector<std::string> csv_row(const Study& study, const Group& group,
-                                 const std::vector<std::string>& statuses) {
+                                 const std::vector<std::string>& statuses,
+                                 const std::vector<std::string>& baselines) {
   std::vector<std::string> cells;
   if (study.keys.empty()) {
     cells.push_back(csv_cell(study.name));
@@ -95,6 +105,11 @@ std::vector<std::string> csv_row(const Study& study, const Group& group,
     cells.push_back(std::to_string(counts[status]));
   }
   cells.insert(cells.end(), {csv_number(group.p_value), group.tied() ? "true" : "false"});
+  for (const std::string& metric : baselines) {
+    const auto entry = group.baseline.find(metric);
+    cells.push_back(entry != group.baseline.end() ? csv_number(entry->second.mean) : "");
+  }
+  cells.push_back(csv_cell(joined(group.warnings, "; ")));
   return cells;
 }
 
@@ -108,12 +123,17 @@ std::string study_csv(const Study& study) {
   }
   headings.insert(headings.end(), statuses.begin(), statuses.end());
   headings.insert(headings.end(), {"p_value", "tied_with_best"});
+  const std::vector<std::string> baselines = baseline_metrics(study);
+  for (const std::string& metric : baselines) {
+    headings.push_back(metric + ".baseline");
+  }
+  headings.emplace_back("warnings");
   for (std::string& heading : headings) {
     heading = csv_cell(heading);
   }
   std::string text = joined(headings, ",") + '\n';
   for (const Group& group : study.groups) {
-    text += joined(csv_row(study, group, statuses), ",") + '\n';
+    text += joined(csv_row(study, group, statuses, baselines), ",") + '\n';
   }
   return text;
 }

@@ -136,7 +136,7 @@ Chart chart_of_study(const Study& study, const CurveRequest& request) {
   const bool with_broken = all_broke(groups);
 
   const auto [first_split, name] = split_metric(metrics.front());
-  if (name == "loss" && study.varies("loss")) {
+  if (!study.measures_alike(name)) {
     warn(
         "the settings differ in their loss, so its curves cannot be compared; try another "
         "--metric");

@@ -123,7 +123,8 @@ std::string confusion_section(const Study& study) {
     head += element("th", info.classes[row]);
     rows += confusion_row(info.classes[row], measured.confusion[row]);
   }
-  return "<h2>Confusion matrix</h2>\n" +
+  return element("h2", "Confusion matrix" +
+                           (info.classes_head.empty() ? "" : " of " + info.classes_head)) +
          element("p", fmt::format("The {} run ({}) on the {} {} rows.",
                                   study.ranked() ? "best" : "first",
                                   member_title(study, study.groups.front(), *best),

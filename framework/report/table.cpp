@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "report/chart.hpp"
+#include "report/table_notes.hpp"
 #include "sweep/settings.hpp"
 
 namespace netkiln {
@@ -23,82 +25,64 @@ int decimals_for(const Study& study, const std::string& metric) {
   return 1;
 }
 
-std::string metric_cell(const Group& group, const std::string& metric, int decimals, Index runs) {
-  const auto entry = group.metrics.find(metric);
-  if (entry == group.metrics.end()) {
-    return "-";
-  }
-  const SampleSummary& sample = entry->second;
+std::string summary_text(const SampleSummary& sample, int decimals) {
   const bool extreme =
       std::abs(sample.mean) >= 1e7 || (sample.mean != 0 && std::abs(sample.mean) < 1e-5);
   const auto text = [&](double number) {
     return extreme ? fmt::format("{:.2e}", number) : fmt::format("{:.{}f}", number, decimals);
   };
-  return text(sample.mean) + (sample.deviation ? " ± " + text(*sample.deviation) : "") +
-         (sample.count == runs ? "" : fmt::format(" (n={})", sample.count));
+  return text(sample.mean) + (sample.deviation ? " ± " + text(*sample.deviation) : "");
+}
+
+std::string metric_cell(const Group& group, const std::string& metric, int decimals) {
+  const auto entry = group.metrics.find(metric);
+  if (entry == group.metrics.end()) {
+    return "-";
+  }
+  const Index count = entry->second.count;
+  return summary_text(entry->second, decimals) +
+         (count == group.completed() ? "" : fmt::format(" (n={})", count));
+}
+
+/// Seeds share their rows and so their baseline. Folds do not.
+std::string baseline_cell(const Group& group, const std::string& metric, int decimals) {
+  const auto entry = group.baseline.find(metric);
+  if (entry == group.baseline.end()) {
+    return "-";
+  }
+  SampleSummary sample = entry->second;
+  if (sample.deviation == 0.0) {
+    sample.deviation.reset();
+  }
+  return summary_text(sample, decimals);
 }
 
 /// Training metrics would crowd a table that has held-out ones; CSV and JSON have them all.
 std::vector<std::string> shown_metrics(const Study& study) {
   std::vector<std::string> metrics = study.metrics;
-  if (study.metric.starts_with("validation.")) {
+  if (study.metric.starts_with("validation")) {
     std::erase_if(metrics, [](const std::string& metric) { return metric.starts_with("train."); });
   }
   return metrics;
 }
 
-std::string ranking_note(const Study& study) {
-  if (study.metrics.empty()) {
-    return "Not ranked: no run has completed.";
+/// What the baseline's row shows for a metric: the one figure that the groups have, or nothing if
+/// they have several.
+std::optional<std::string> shared_baseline(const Study& study, const std::string& metric,
+                                           int decimals) {
+  // A run of format 1 has none, but on the same rows and loss it would have the others'.
+  const bool same_rows =
+      !study.varies("dataset") && !study.varies("split") && study.measures_alike(metric);
+  std::set<std::string> cells;
+  for (const Group& group : study.groups) {
+    if (group.metrics.contains(metric) && (!group.baseline.empty() || !same_rows)) {
+      cells.insert(baseline_cell(group, metric, decimals));
+    }
   }
-  const auto lacks_validation = [](const Group& group) {
-    return !group.metrics.empty() && !group.metrics.contains("validation.loss");
-  };
-  if (!study.ranked() && std::ranges::any_of(study.groups, lacks_validation)) {
-    return "Not ranked: without a validation split, the training rows would favour the setting "
-           "that overfits most. split.validation=0.2 or --folds 5 makes one.";
+  if (cells.size() > 1) {
+    return std::nullopt;
   }
-  if (!study.ranked()) {
-    return "Not ranked: there is no metric that the settings measure alike.";
-  }
-  return fmt::format("Ranked by {}, {} first{}.", study.metric,
-                     study.higher_is_better ? "highest" : "lowest",
-                     study.metric.starts_with("train.") ? " (measured on the training rows)" : "");
-}
-
-std::vector<std::string> notes_of(const Study& study) {
-  const auto any_group = [&study](auto test) { return std::ranges::any_of(study.groups, test); };
-  std::vector<std::string> notes{"Mean ± sample deviation over the n completed runs."};
-  if (any_group([](const Group& group) { return group.statuses().contains("altered"); })) {
-    notes.emplace_back("An altered run was resumed to another length than its sweep's.");
-  }
-  if (study.groups.size() == 1) {
-    return notes;
-  }
-  notes.push_back(ranking_note(study));
-  if (any_group([](const Group& group) { return group.p_value.has_value(); })) {
-    notes.push_back(
-        fmt::format("* the best; ≈ cannot be told from it (Welch's two-sided t-test, p ≥ {}).",
-                    significance_level));
-  }
-  if (any_group([&study](const Group& group) {
-        return group.metrics.contains(study.metric) && group.metrics.at(study.metric).count < 2;
-      })) {
-    notes.emplace_back("With n = 1, a gap cannot be told from seed noise.");
-  }
-  if (any_group([&study](const Group& group) {
-        return group.metrics.contains(study.metric) &&
-               std::ranges::any_of(group.members, &Member::broke);
-      })) {
-    notes.emplace_back("A setting with a diverged or failed run ranks below those with none.");
-  }
-  if (study.varies("loss")) {
-    notes.emplace_back("The settings differ in their loss, so its values cannot be compared.");
-  }
-  if (study.varies("dataset") || study.varies("split")) {
-    notes.emplace_back("The settings differ in their data, so they may be measured on other rows.");
-  }
-  return notes;
+  return cells.empty() || *cells.begin() == "-" ? "" : *cells.begin();
 }
 
 }  // namespace
@@ -125,15 +109,14 @@ std::string group_label(const Study& study, const Group& group) {
 StudyTable table_of(const Study& study) {
   StudyTable table;
   table.rows.resize(study.groups.size());
+  TableRow baseline{TableRow::Mark::baseline};
   const auto add_column = [&](const std::string& heading, char alignment, const auto& cell_of) {
     table.headings.push_back(one_line(heading));
     table.alignment += alignment;
+    baseline.cells.emplace_back();
     for (std::size_t row = 0; row < study.groups.size(); ++row) {
       table.rows[row].cells.push_back(cell_of(study.groups[row]));
     }
-  };
-  const auto completed = [](const Group& group) {
-    return std::ranges::count_if(group.members, &Member::completed);
   };
 
   if (study.keys.empty()) {
@@ -144,26 +127,41 @@ StudyTable table_of(const Study& study) {
       return one_line(value_text(group.parameters.find(key)));
     });
   }
-  add_column("n", 'r', [&](const Group& group) { return std::to_string(completed(group)); });
+  add_column("n", 'r', [&](const Group& group) { return std::to_string(group.completed()); });
   for (const std::string& metric : shown_metrics(study)) {
     if (metric == study.metric) {
       table.ranked_column = table.headings.size();
     }
     const int decimals = decimals_for(study, metric);
-    add_column(metric, 'r', [&](const Group& group) {
-      return metric_cell(group, metric, decimals, completed(group));
-    });
+    add_column(metric, 'r',
+               [&](const Group& group) { return metric_cell(group, metric, decimals); });
+    if (const auto shared = shared_baseline(study, metric, decimals)) {
+      baseline.cells.back() = *shared;
+    } else {
+      add_column("baseline", 'r',
+                 [&](const Group& group) { return baseline_cell(group, metric, decimals); });
+    }
   }
   if (std::ranges::any_of(study.groups,
                           [](auto& each) { return !unfinished_text(each).empty(); })) {
     add_column("left out", 'l', unfinished_text);
+  }
+  const StudyWarnings warnings(study);
+  if (std::ranges::any_of(study.groups,
+                          [&](auto& each) { return !warnings.marks(each).empty(); })) {
+    add_column("warnings", 'l', [&](const Group& group) { return warnings.marks(group); });
   }
   for (std::size_t row = 0; row < study.groups.size() && study.groups.size() > 1; ++row) {
     if (study.groups[row].best || study.groups[row].tied()) {
       table.rows[row].mark = study.groups[row].best ? TableRow::Mark::best : TableRow::Mark::tied;
     }
   }
-  table.notes = notes_of(study);
+  if (!std::ranges::all_of(baseline.cells, &std::string::empty)) {
+    baseline.cells.front() = "baseline";
+    table.rows.push_back(std::move(baseline));
+  }
+  table.notes = table_notes(study);
+  std::ranges::move(warnings.sentences(), std::back_inserter(table.notes));
   return table;
 }
 

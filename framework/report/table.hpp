@@ -8,7 +8,7 @@
 namespace netkiln {
 
 struct TableRow {
-  enum class Mark { none, best, tied };
+  enum class Mark { none, best, tied, baseline };
 
   Mark mark = Mark::none;
   std::vector<std::string> cells = {};
@@ -17,7 +17,8 @@ struct TableRow {
   std::string symbol() const;
 };
 
-/// A study as people read it, in any format: a row for each group, best first.
+/// A study as people read it, in any format: a row for each group, best first, and one for the
+/// baseline.
 struct StudyTable {
   std::vector<std::string> headings;
   /// An `l` or an `r` for each column.
@@ -25,7 +26,7 @@ struct StudyTable {
   /// The column that the rows are sorted by, if it is below the number of columns.
   std::size_t ranked_column = -1;
   std::vector<TableRow> rows;
-  /// Sentences that say how the rows were ranked and tested.
+  /// Sentences that say how the rows were ranked and tested, and what their runs warned of.
   std::vector<std::string> notes;
 };
 

@@ -56,10 +56,10 @@ class SettingProblems {
 
 std::vector<std::string> rankable_metrics(const Setup& setup) {
   std::vector<std::string> metrics;
-  for (const std::string split : {"validation.", "train."}) {
-    if (split == "train." || setup.data.find("validation") != nullptr) {
+  for (const std::string split : {"validation", "validation_unseen", "train"}) {
+    if (setup.data.find(split) != nullptr) {
       for (const auto& figure : setup.network.higher_is_better()) {
-        metrics.push_back(split + figure.first);
+        metrics.push_back(split + '.' + figure.first);
       }
     }
   }
@@ -96,15 +96,27 @@ std::vector<CheckedSetting> SettingChecker::folds_of(const Value& setting) {
   Experiment experiment = open(tree);
   const SplitSection split = experiment.split;
   if (!split.folds || split.fold) {
-    return {{setting, experiment.tree, data_key(experiment), split.fold}};
+    return {on_fold(setting, tree, experiment)};
   }
   require_sweep_size(static_cast<double>(*split.folds), "one for each fold");
   std::vector<CheckedSetting> folds;
   for (Index fold = 0; fold < *split.folds; ++fold) {
     experiment.tree.find("split")->set("fold", Value::of_integer(fold));
-    folds.push_back({setting, experiment.tree, data_key(experiment), fold});
+    tree.find("split")->set("fold", Value::of_integer(fold));
+    experiment.split.fold = fold;
+    folds.push_back(on_fold(setting, tree, experiment));
   }
   return folds;
+}
+
+CheckedSetting SettingChecker::on_fold(const Value& setting, Value written, Experiment experiment) {
+  const Run* older = nullptr;
+  if (!older_.empty()) {
+    inputs_.replace_paths(experiment.tree);
+    older = older_.migrate(written, experiment.tree);
+    experiment = open(written);
+  }
+  return {setting, experiment.tree, data_key(experiment), experiment.split.fold, older};
 }
 
 void SettingChecker::measure(CheckedSetting& checked) {
@@ -112,6 +124,9 @@ void SettingChecker::measure(CheckedSetting& checked) {
   const Setup setup = set_up(experiment, inputs_.data(experiment));
   for (const Diagnostic& warning : setup.warnings) {
     warn_once(warning.text());
+  }
+  if (checked.older != nullptr) {
+    checked.change_of_reading = change_of_reading(*checked.older, experiment, setup.data);
   }
   checked.hash = inputs_.setting_hash(experiment);
   checked.steps = setup.total_steps;
@@ -153,14 +168,24 @@ std::vector<CheckedSetting> SettingChecker::check(const std::vector<Value>& sett
   return checked;
 }
 
-std::string SettingChecker::current_hash(const Value& setting) {
+std::optional<CheckedSetting> SettingChecker::check_again(const Value& setting) {
   try {
-    Value tree = base_;
-    apply_settings(tree, setting.items);
-    return inputs_.setting_hash(open(tree));
+    CheckedSetting checked = folds_of(setting).front();
+    checked.hash = inputs_.setting_hash(open(checked.tree));
+    return checked;
   } catch (const InputError&) {
-    return {};
+    return std::nullopt;
   }
+}
+
+std::string SettingChecker::fingerprint_of(const Run& run) {
+  for (const auto& entry : registries_) {
+    if (std::string found = entry.second ? inputs_.fingerprint_of(run, entry.second) : "";
+        !found.empty()) {
+      return found;
+    }
+  }
+  return {};
 }
 
 }  // namespace netkiln

@@ -1,9 +1,6 @@
 #include "sweep/earlier.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <netkiln/host.hpp>
 
 #include "config/yaml.hpp"
 #include "sweep/settings.hpp"
@@ -42,9 +39,9 @@ std::string setting_yaml(Value parameters, const std::optional<Index>& fold) {
 
 }  // namespace
 
-std::vector<Trial> earlier_trials(const SweepFolder& folder, const std::vector<Trial>& asked,
-                                  SettingChecker& checker) {
-  if (!std::filesystem::exists(folder.record())) {
+EarlierTrials earlier_trials(const SweepFolder& folder, const std::vector<Trial>& asked,
+                             SettingChecker& checker) {
+  if (std::error_code absent; !std::filesystem::exists(folder.record(), absent)) {
     return {};
   }
   const std::vector<Trial> earlier = read_sweep(folder).trials;
@@ -55,37 +52,38 @@ std::vector<Trial> earlier_trials(const SweepFolder& folder, const std::vector<T
     names.insert(trial.name);
   }
 
-  std::vector<Trial> kept;
-  std::map<std::string, std::string> hashes;
-  const auto is_current = [&](const Value& parameters, const Trial& trial) {
-    const auto [hash, added] = hashes.try_emplace(setting_yaml(parameters, trial.fold));
+  EarlierTrials kept;
+  std::map<std::string, std::optional<CheckedSetting>> settings;
+  const auto is_current = [&](const Value& parameters, const Trial& trial, const Run& run) {
+    const auto [entry, added] = settings.try_emplace(setting_yaml(parameters, trial.fold));
+    std::optional<CheckedSetting>& setting = entry->second;
     if (added) {
-      hash->second = checker.current_hash(
-          parse_yaml({folder.record(), hash->first, std::filesystem::current_path()}));
+      setting = checker.check_again(
+          parse_yaml({folder.record(), entry->first, std::filesystem::current_path()}));
     }
-    return trial_fingerprint(hash->second, trial.seed) == fingerprint_in(trial.name);
+    const std::string wanted = setting ? trial_fingerprint(setting->hash, trial.seed) : "";
+    if (!setting ||
+        (wanted != fingerprint_in(trial.name) && wanted != checker.fingerprint_of(run))) {
+      return false;
+    }
+    kept.yardsticks.push_back(yardstick_of(setting->tree));
+    return true;
   };
-  Index left_out = 0;
   for (const Trial& trial : earlier) {
     if (names.contains(trial.name)) {
       continue;
     }
-    if (const Member member = open_trial(folder, trial); !member.finished()) {
-      left_out += member.altered() ? 1 : 0;
+    const Member member = open_trial(folder, trial);
+    if (!member.finished()) {
+      kept.left_out += member.altered() ? 1 : 0;
       continue;
     }
     const std::optional<Value> parameters = aligned_parameters(trial, asked[0].parameters, swept);
-    if (parameters && is_current(*parameters, trial)) {
-      kept.push_back({trial.name, *parameters, trial.seed, trial.fold, trial.steps});
+    if (parameters && is_current(*parameters, trial, *member.run)) {
+      kept.trials.push_back({trial.name, *parameters, trial.seed, trial.fold, trial.steps});
     } else {
-      ++left_out;
+      ++kept.left_out;
     }
-  }
-  if (left_out > 0) {
-    warn(
-        fmt::format("the experiment or its data has changed since {} of this folder's runs; "
-                    "they are not reused, and stay in {}",
-                    left_out, folder.runs().string()));
   }
   return kept;
 }

@@ -1,6 +1,7 @@
 #include "sweep/inputs.hpp"
 
 #include "archive/experiment_file.hpp"
+#include "config/load.hpp"
 #include "config/yaml.hpp"
 #include "loader/plugin_files.hpp"
 #include "support/hash.hpp"
@@ -37,11 +38,48 @@ std::string TrialInputs::setting_hash(const Experiment& experiment) {
   for (const Path& plugin : experiment.plugins) {
     file_hashes_[plugin.text] = loaded_plugin(plugin.text).sha256;
   }
-  Value tree = experiment.tree;
+  return tree_hash(contents, experiment.tree);
+}
+
+std::string TrialInputs::fingerprint_of(const Run& run,
+                                        const std::shared_ptr<const Registry>& registry) {
+  const Provenance& provenance = run.info().provenance;
+  std::string contents;
+  for (const RecordedFile& file : provenance.data) {
+    contents += file.sha256;
+  }
+  try {
+    const Experiment experiment = check_experiment(run.config(), registry);
+    return trial_fingerprint(tree_hash(contents, with_recorded_hashes(experiment.tree, provenance)),
+                             experiment.seed);
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+std::string TrialInputs::tree_hash(const std::string& data_hashes, Value tree) {
   tree.erase("seed");
   tree.find("logging")->erase("checkpoint_every");
   replace_paths(tree);
-  return sha256(contents + to_flow_yaml(tree));
+  return sha256(data_hashes + to_flow_yaml(tree));
+}
+
+Value with_recorded_hashes(Value tree, const Provenance& provenance) {
+  const auto replace = [&tree](const std::string& key, const RecordedFile& file) {
+    if (Value* option = option_at(tree, key)) {
+      option->text = file.sha256;
+    }
+  };
+  for (const RecordedFile& file : provenance.data) {
+    replace("dataset." + file.option, file);
+  }
+  for (const RecordedFile& file : provenance.weights) {
+    replace(file.option, file);
+  }
+  for (std::size_t i = 0; i < provenance.plugins.size(); ++i) {
+    replace("plugins." + std::to_string(i), provenance.plugins[i]);
+  }
+  return tree;
 }
 
 std::string trial_fingerprint(const std::string& setting_hash, Index seed) {

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <netkiln/host.hpp>
 
+#include "archive/layout.hpp"
 #include "config/yaml.hpp"
 #include "support/files.hpp"
 #include "sweep/earlier.hpp"
 #include "sweep/ranking.hpp"
 #include "sweep/settings.hpp"
 #include "sweep/sweep_json.hpp"
+#include "sweep/trial_names.hpp"
 
 namespace netkiln {
 namespace {
@@ -44,46 +46,75 @@ AskedTrials repeat_over_seeds(const std::vector<CheckedSetting>& settings, Index
       }
     }
   }
-  if (const Index repeats = std::ssize(settings) * seeds - std::ssize(asked.trials); repeats > 0) {
-    warn(fmt::format("{} of the runs asked for would repeat another, and will not be made",
-                     repeats));
-  }
   return asked;
 }
 
-/// A trial keeps the name that it has in the folder, whatever was swept when it got it.
-void name_trials(std::vector<Trial>& trials, const SweepFolder& folder) {
-  constexpr std::size_t longest_setting = 80;
-  std::map<std::string, std::string> known;
-  for (const fs::path& place : {folder.runs(), folder.trials()}) {
-    for (const fs::directory_entry& found : fs::directory_iterator(place)) {
-      const fs::path& entry = found.path();
-      const std::string name = entry.extension() == ".yaml" ? entry.stem() : entry.filename();
-      if (name == safe_name(name) && !name.starts_with('.')) {
-        known.try_emplace(fingerprint_in(name), name);
-      }
+/// All the trials of a sweep, before anything is written.
+struct SweepDraft {
+  std::vector<CheckedSetting> settings;
+  AskedTrials asked = {};
+  EarlierTrials earlier = {};
+
+  std::vector<Trial> trials() const {
+    std::vector<Trial> all = asked.trials;
+    all.insert(all.end(), earlier.trials.begin(), earlier.trials.end());
+    return all;
+  }
+
+  std::vector<std::string> differences() const {
+    std::vector<Value> yardsticks = earlier.yardsticks;
+    for (const CheckedSetting& setting : settings) {
+      yardsticks.push_back(yardstick_of(setting.tree));
     }
+    return differing_keys(yardsticks);
   }
-  const std::vector<std::string> keys = differing_keys(trials);
-  for (Trial& trial : trials) {
-    std::string setting = setting_text(trial.parameters, keys).substr(0, longest_setting);
-    std::erase(setting, ',');
-    std::ranges::replace(setting, '=', '-');
-    const std::string fresh =
-        fmt::format("{}{}seed-{}_{}{}", safe_name(setting), setting.empty() ? "" : "_", trial.seed,
-                    trial.fold ? fmt::format("fold-{}_", *trial.fold) : "", trial.name);
-    trial.name = known.try_emplace(trial.name, fresh).first->second;
+};
+
+SweepDraft draft_trials(const SweepDesign& design, const SweepFolder& folder,
+                        SettingChecker& checker) {
+  SweepDraft draft{checker.check(design.settings, design.seeds)};
+  draft.asked = repeat_over_seeds(draft.settings, design.seeds);
+  name_trials(draft.asked.trials, folder, checker);
+  draft.earlier = earlier_trials(folder, draft.asked.trials, checker);
+  return draft;
+}
+
+/// Empty unless the folder has a run of an earlier format that this experiment still describes.
+std::optional<SweepDraft> draft_beside_older_runs(const SweepDesign& design,
+                                                  const SweepFolder& folder,
+                                                  SettingChecker& checker) {
+  OlderRuns older(folder);
+  if (older.empty()) {
+    return std::nullopt;
   }
+  checker.follow(std::move(older));
+  std::optional<SweepDraft> draft;
+  try {
+    draft = draft_trials(design, folder, checker);
+  } catch (const InputError&) {
+    // If the mistake is not the migration's, it comes up again without that.
+    draft.reset();
+  }
+  const auto is_older = [&folder](const Trial& trial) {
+    const Member member = open_trial(folder, {trial.name, {}});
+    return member.run && member.run->info().format < run_format;
+  };
+  if (draft && std::ranges::any_of(draft->trials(), is_older)) {
+    note("an earlier release began this sweep, so all its runs keep that one's split and encoding");
+    return draft;
+  }
+  checker.follow({});
+  return std::nullopt;
 }
 
 std::string sweep_metric(const Value& requested, const std::vector<CheckedSetting>& settings,
-                         bool losses_differ) {
+                         const std::vector<std::string>& differences) {
   std::vector<std::string> shared = settings.front().metrics;
   for (const CheckedSetting& setting : settings) {
     std::erase_if(shared,
                   [&](auto& metric) { return std::ranges::count(setting.metrics, metric) == 0; });
   }
-  std::string metric = ranking_metric(requested.text, shared, losses_differ, requested.place);
+  std::string metric = ranking_metric(requested.text, shared, differences, requested.place);
   if (metric.empty() && std::ranges::any_of(shared, is_validation_metric)) {
     throw InputError("the settings differ in their loss, and have no other metric to be ranked by",
                      "add one to the experiment, such as metrics=accuracy or metrics=rmse");
@@ -91,9 +122,18 @@ std::string sweep_metric(const Value& requested, const std::vector<CheckedSettin
   return metric;
 }
 
-bool has_several_losses(const std::vector<Trial>& trials) {
-  return std::ranges::any_of(differing_keys(trials),
-                             [](const std::string& key) { return is_in_section(key, "loss"); });
+void warn_of_draft(const SweepDraft& draft, Index seeds, const SweepFolder& folder) {
+  if (const Index repeats = std::ssize(draft.settings) * seeds - std::ssize(draft.asked.trials);
+      repeats > 0) {
+    warn(fmt::format("{} of the runs asked for would repeat another, and will not be made",
+                     repeats));
+  }
+  if (draft.earlier.left_out > 0) {
+    warn(
+        fmt::format("the experiment or its data has changed since {} of this folder's runs; "
+                    "they are not reused, and stay in {}",
+                    draft.earlier.left_out, folder.runs().string()));
+  }
 }
 
 FileLock claim_sweep_folder(const SweepFolder& folder) {
@@ -124,6 +164,11 @@ void make_due(SweepPlan& plan, const Trial& trial, const CheckedSetting& setting
   if (member.finished()) {
     return;
   }
+  if (setting.change_of_reading) {
+    throw InputError("new runs could not be compared with those of an earlier release in " +
+                         plan.folder.path.string() + ": " + *setting.change_of_reading,
+                     "give --out a new folder; 'compare' and 'predict' still work with this one");
+  }
   Value tree = setting.tree;
   const std::string text = to_yaml(tree.set("seed", Value::of_integer(trial.seed)));
   const fs::path file = plan.folder.experiment(trial.name);
@@ -140,24 +185,26 @@ void make_due(SweepPlan& plan, const Trial& trial, const CheckedSetting& setting
 SweepPlan plan_sweep(const SweepRequest& request, const std::string& out,
                      const std::vector<std::string>& command) {
   const SweepDesign design = design_sweep(request);
-  SettingChecker checker(design.base, request.loading);
-  const std::vector<CheckedSetting> settings = checker.check(design.settings, design.seeds);
-  AskedTrials asked = repeat_over_seeds(settings, design.seeds);
-  const bool losses_differ = has_several_losses(asked.trials);
-
   const Value* name = design.base.find("name");
-  const bool named_by_sweep = settings[0].setting.find("name") != nullptr || name == nullptr;
-  SweepRecord record{named_by_sweep ? fs::path(request.file).stem().string() : name->text,
-                     sweep_metric(design.metric, settings, losses_differ), command,
-                     fs::absolute(request.file)};
+  const bool named_by_sweep = design.settings[0].find("name") != nullptr || name == nullptr;
+  SweepRecord record{named_by_sweep ? fs::path(request.file).stem().string() : name->text, "",
+                     command, fs::absolute(request.file)};
   SweepPlan plan{{out.empty() ? fs::path("results") / record.name / "sweep" : fs::path(out)}};
-  plan.lock = claim_sweep_folder(plan.folder);
-  name_trials(asked.trials, plan.folder);
-  record.trials = earlier_trials(plan.folder, asked.trials, checker);
-  record.trials.insert(record.trials.begin(), asked.trials.begin(), asked.trials.end());
-  if (!losses_differ && has_several_losses(record.trials)) {
-    record.metric = sweep_metric(design.metric, settings, true);
+  // A new folder is made only once the settings have passed.
+  if (std::error_code absent; fs::exists(plan.folder.claim(), absent)) {
+    plan.lock = claim_sweep_folder(plan.folder);
   }
+  SettingChecker checker(design.base, request.loading);
+  std::optional<SweepDraft> older = draft_beside_older_runs(design, plan.folder, checker);
+  const SweepDraft draft = older ? std::move(*older) : draft_trials(design, plan.folder, checker);
+  record.trials = draft.trials();
+  record.differences = draft.differences();
+  record.metric = sweep_metric(design.metric, draft.settings, record.differences);
+  if (!plan.lock) {
+    plan.lock = claim_sweep_folder(plan.folder);
+  }
+  warn_of_draft(draft, design.seeds, plan.folder);
+  const AskedTrials& asked = draft.asked;
   if (record.metric.empty() && !differing_keys(record.trials).empty()) {
     warn(
         "without a validation split, the settings will not be ranked; split.validation=0.2 or "

@@ -3,16 +3,18 @@
 #include <algorithm>
 #include <cmath>
 
+#include "config/tree.hpp"
+
 namespace netkiln {
 namespace {
 
-constexpr std::array<std::string_view, 3> splits_by_interest{"validation", "test", "train"};
+constexpr std::array<std::string_view, 6> splits_by_interest{
+    "validation", "validation_unseen", "test", "test_unseen", "train", "train_all"};
 
-bool is_loss(const std::string& metric) { return split_metric(metric).second == "loss"; }
-
-std::string default_ranking_metric(const std::vector<std::string>& available, bool losses_differ) {
+std::string default_ranking_metric(const std::vector<std::string>& available,
+                                   const std::vector<std::string>& differences) {
   for (const std::string& metric : available) {
-    if (is_validation_metric(metric) && !(losses_differ && is_loss(metric))) {
+    if (is_validation_metric(metric) && is_measured_alike(metric, differences)) {
       return metric;
     }
   }
@@ -31,31 +33,67 @@ std::string measured_instead(const std::string& metric, const std::vector<std::s
   if (!names.empty()) {
     return suggest(name, names);
   }
+  if (split == "validation_unseen" && std::ranges::any_of(available, is_validation_metric)) {
+    return "no validation row repeats a training row; use validation." + name;
+  }
   return available.empty() ? "no run has completed"
                            : "there is no validation split; split.validation=0.2 makes one";
 }
 
-void summarize_group(Group& group, std::vector<std::string>& names) {
+/// Values by names such as "validation.loss", over the runs that have a finite one.
+struct MetricSamples {
   std::map<std::string, std::vector<double>> values;
+
+  void add(const SplitMetrics& measured) {
+    for (const auto& [name, value] : measured.values) {
+      if (std::isfinite(value)) {
+        values[measured.split + '.' + name].push_back(value);
+      }
+    }
+  }
+
+  std::map<std::string, SampleSummary> summaries() const {
+    std::map<std::string, SampleSummary> all;
+    for (const auto& [metric, each] : values) {
+      all[metric] = SampleSummary::of(each);
+    }
+    return all;
+  }
+};
+
+void add_new(std::vector<std::string>& list, const std::string& text) {
+  if (std::ranges::count(list, text) == 0) {
+    list.push_back(text);
+  }
+}
+
+void summarize_group(Group& group, std::vector<std::string>& names) {
+  MetricSamples metrics;
+  MetricSamples baseline;
   for (const Member& member : group.members) {
     if (!member.completed()) {
       continue;
     }
-    for (const SplitMetrics& measured : member.run->info().metrics) {
-      for (const auto& [name, value] : measured.values) {
-        const std::string metric = measured.split + '.' + name;
-        if (std::ranges::count(names, metric) == 0) {
-          names.push_back(metric);
-        }
-        if (std::isfinite(value)) {
-          values[metric].push_back(value);
-        }
+    const RunInfo& info = member.run->info();
+    for (const SplitMetrics& measured : info.metrics) {
+      metrics.add(measured);
+      for (const auto& value : measured.values) {
+        add_new(names, measured.split + '.' + value.first);
       }
     }
+    if (info.baseline) {
+      baseline.add(*info.baseline);
+      add_new(group.baseline_answers, info.baseline_answer);
+    }
+    for (const std::string& warning : info.warnings) {
+      add_new(group.warnings, warning);
+    }
+    for (const std::string& remark : info.remarks) {
+      add_new(group.remarks, remark);
+    }
   }
-  for (const auto& [metric, each] : values) {
-    group.metrics[metric] = SampleSummary::of(each);
-  }
+  group.metrics = metrics.summaries();
+  group.baseline = baseline.summaries();
 }
 
 bool prefers_higher(const Study& study, const std::string& name) {
@@ -83,18 +121,31 @@ bool is_validation_metric(const std::string& metric) {
   return split_metric(metric).first == "validation";
 }
 
+bool is_measured_alike(const std::string& metric, const std::vector<std::string>& differences) {
+  const std::vector<std::string> figure = split_key_path(split_metric(metric).second);
+  const bool is_sum = figure.size() == 1;
+  return figure.back() != "loss" || std::ranges::none_of(differences, [&](const std::string& key) {
+           const std::vector<std::string> path = split_key_path(key);
+           if (path[0] != "heads" || path.size() < 3) {
+             return is_sum && path[0] == "loss";
+           }
+           return (is_sum || path[1] == figure[0]) &&
+                  (path[2] == "loss" || path[2] == "target" || (is_sum && path[2] == "weight"));
+         });
+}
+
 std::string ranking_metric(const std::string& requested, const std::vector<std::string>& available,
-                           bool losses_differ, const Place& place) {
+                           const std::vector<std::string>& differences, const Place& place) {
   if (requested.empty()) {
-    return default_ranking_metric(available, losses_differ);
+    return default_ranking_metric(available, differences);
   }
   const auto [split, name] = split_metric(requested);
   std::string metric = split.empty() ? "validation." + name : requested;
-  if (split == "test") {
+  if (split.starts_with("test")) {
     throw InputError("settings are never ranked by a test metric",
                      "choosing by it would spoil it as an estimate; use validation." + name, place);
   }
-  if (losses_differ && is_loss(metric)) {
+  if (!is_measured_alike(metric, differences)) {
     throw InputError("the settings differ in their loss, so its values cannot be compared",
                      "rank by a metric, such as validation.accuracy or validation.rmse", place);
   }

@@ -13,11 +13,15 @@ std::pair<std::string, std::string> split_metric(const std::string& metric);
 
 bool is_validation_metric(const std::string& metric);
 
+/// Whether settings that differ in these keys mean the same by a metric, with or without its split.
+/// A loss changes with its options, and the sum of several with each head's weight too.
+bool is_measured_alike(const std::string& metric, const std::vector<std::string>& differences);
+
 /// The metric to rank by, out of `available`. With none requested it is the first of validation
 /// that all settings measure alike, or else empty: the training rows would favour overfitting.
 /// Throws InputError, at `place`, for a request that is unknown or would mislead.
 std::string ranking_metric(const std::string& requested, const std::vector<std::string>& available,
-                           bool losses_differ, const Place& place = {});
+                           const std::vector<std::string>& differences, const Place& place = {});
 
 /// Fills in the metrics of the study and of its groups.
 void summarize(Study& study);

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "archive/layout.hpp"
+#include "config/checker.hpp"
+#include "config/experiment.hpp"
 #include "config/yaml.hpp"
 #include "support/hash.hpp"
 #include "sweep/sweep_json.hpp"
@@ -29,6 +32,31 @@ void flatten_setting(const Value& value, const std::string& key, Value& flat) {
     flat.items.push_back(typed_value(value));
     flat.items.back().key = key;
   }
+}
+
+void add_absent_options(Value& tree, const Value& filled) {
+  for (std::size_t i = 0; i < filled.items.size() && tree.kind == filled.kind; ++i) {
+    const Value& option = filled.items[i];
+    if (Value* own = tree.is_map() ? tree.find(option.key) : &tree.items.at(i)) {
+      add_absent_options(*own, option);
+    } else {
+      tree.items.push_back(option);
+    }
+  }
+}
+
+/// So that options which came after a run's format do not look like differences from newer runs.
+/// Its plugins are not loaded, and their components stay as they are.
+Value config_with_defaults(const Run& run) {
+  static const std::vector<Option> options = Spec<Experiment>::collect().options;
+  Value config = run.config();
+  if (run.info().format < run_format) {
+    Registry builtins;
+    add_builtins(builtins);
+    Problems ignored;
+    add_absent_options(config, check_tree(config, options, builtins, ignored));
+  }
+  return config;
 }
 
 void add_hash(Value& flat, const std::string& key, const std::vector<RecordedFile>& files) {
@@ -101,9 +129,10 @@ std::string shortest_unique_end(const std::string& key, const std::vector<std::s
 
 }  // namespace
 
-Value settings_of(const Value& config, const Provenance& provenance) {
+Value settings_of(const Run& run) {
+  const Provenance& provenance = run.info().provenance;
   Value flat = Value::map();
-  flatten_setting(config, "", flat);
+  flatten_setting(config_with_defaults(run), "", flat);
   add_hash(flat, "dataset.sha256", provenance.data);
   add_hash(flat, "plugins.sha256", provenance.plugins);
   add_hash(flat, "model.weights.sha256", provenance.weights);
@@ -113,12 +142,29 @@ Value settings_of(const Value& config, const Provenance& provenance) {
 Value settings_of(const Group& group) {
   for (const Member& member : group.members) {
     if (member.run) {
-      return settings_of(member.run->config(), member.run->info().provenance);
+      return settings_of(*member.run);
     }
   }
   const std::filesystem::path& run = group.members.front().path;
   const SweepFolder folder{run.parent_path().parent_path()};
-  return settings_of(read_yaml(folder.experiment(run.filename())), {});
+  Value flat = Value::map();
+  flatten_setting(read_yaml(folder.experiment(run.filename())), "", flat);
+  return flat;
+}
+
+Value yardstick_of(const Value& tree) {
+  Value flat = Value::map();
+  for (const char* section : {"dataset", "split", "loss", "heads"}) {
+    if (const Value* value = tree.find(section)) {
+      flatten_setting(*value, section, flat);
+    }
+  }
+  return flat;
+}
+
+std::string setting_key(Value setting) {
+  std::ranges::sort(setting.items, {}, &Value::key);
+  return to_flow_yaml(setting);
 }
 
 std::vector<std::string> differing_keys(const std::vector<Value>& maps) {

@@ -9,8 +9,12 @@ namespace netkiln {
 
 /// A run's whole setting as a flat map of override path to value, with the hashes of its files. It
 /// leaves out the seed and the fold.
-Value settings_of(const Value& config, const Provenance& provenance);
+Value settings_of(const Run& run);
 Value settings_of(const Group& group);
+/// The part of such a map that says what an experiment's figures mean: its data, split and losses.
+Value yardstick_of(const Value& tree);
+/// The same text for maps with the same entries in any order.
+std::string setting_key(Value setting);
 
 /// The keys that the maps do not all have with the same value.
 std::vector<std::string> differing_keys(const std::vector<Value>& maps);

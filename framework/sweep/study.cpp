@@ -60,7 +60,7 @@ std::vector<Group> groups_at(const fs::path& path) {
       fold != nullptr && !fold->is_null()) {
     member.fold = fold->integer();
   }
-  return {{settings_of(config, member.run->info().provenance), {member}}};
+  return {{settings_of(*member.run), {member}}};
 }
 
 std::vector<Group> merged_groups(const std::vector<std::string>& paths) {
@@ -70,7 +70,7 @@ std::vector<Group> merged_groups(const std::vector<std::string>& paths) {
   std::set<std::pair<fs::path, bool>> seen;
   for (const std::string& path : paths) {
     for (Group& group : groups_at(path)) {
-      const std::string setting = to_flow_yaml(group.parameters);
+      const std::string setting = setting_key(group.parameters);
       for (Member& member : group.members) {
         if (!seen.emplace(fs::weakly_canonical(member.path), member.altered()).second) {
           continue;
@@ -111,8 +111,8 @@ std::string metric_of_sweeps(const std::vector<std::string>& paths, const Study&
   const bool measured = std::ranges::all_of(study.groups, [&metric](const Group& group) {
     return group.metrics.empty() || group.metrics.contains(metric);
   });
-  const bool usable = measured && std::ranges::count(study.metrics, metric) > 0 &&
-                      !(study.varies("loss") && split_metric(metric).second == "loss");
+  const bool usable =
+      measured && std::ranges::count(study.metrics, metric) > 0 && study.measures_alike(metric);
   return usable ? metric : "";
 }
 
@@ -124,6 +124,8 @@ std::string Member::label() const {
 
 bool Group::tied() const { return p_value && *p_value >= significance_level; }
 
+Index Group::completed() const { return std::ranges::count_if(members, &Member::completed); }
+
 std::map<std::string, Index> Group::statuses() const {
   std::map<std::string, Index> counts;
   for (const Member& member : members) {
@@ -134,7 +136,11 @@ std::map<std::string, Index> Group::statuses() const {
 
 bool Study::varies(const std::string& section) const {
   return std::ranges::any_of(
-      keys, [&section](const std::string& key) { return is_in_section(key, section); });
+      differences, [&section](const std::string& key) { return is_in_section(key, section); });
+}
+
+bool Study::measures_alike(const std::string& figure) const {
+  return is_measured_alike(figure, differences);
 }
 
 Member open_trial(const SweepFolder& folder, const Trial& trial) {
@@ -163,6 +169,7 @@ Study study_of_sweep(const SweepFolder& folder, const SweepRecord& record) {
   Study study{
       .name = record.name, .groups = groups_of_sweep(folder, record), .folder = folder.path};
   study.keys = differing_keys(record.trials);
+  study.differences = record.differences;
   summarize(study);
   rank(study, record.metric);
   return study;
@@ -180,14 +187,14 @@ Study open_study(const std::vector<std::string>& paths, const std::string& metri
     warn_of_repeated_seeds(study.groups);
     const Value* name = study.groups.front().parameters.find("name");
     study.name = name != nullptr ? name->text : "";
-    study.keys = keep_telling_settings(study.groups);
+    study.differences = study.keys = keep_telling_settings(study.groups);
     if (study.varies("name")) {
       study.name = "Comparison";
     }
     summarize(study);
   }
   rank(study, ranking_metric(metric.empty() ? metric_of_sweeps(paths, study) : metric,
-                             study.metrics, study.varies("loss")));
+                             study.metrics, study.differences));
   return study;
 }
 

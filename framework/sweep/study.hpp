@@ -39,12 +39,19 @@ struct Group {
   std::vector<Member> members = {};
   /// Over the completed runs, by names such as "validation.loss".
   std::map<std::string, SampleSummary> metrics = {};
+  /// The same for always giving one of `baseline_answers`, on each run's last split.
+  std::map<std::string, SampleSummary> baseline = {};
+  /// Each of these has the different ones of the completed runs.
+  std::vector<std::string> baseline_answers = {};
+  std::vector<std::string> warnings = {};
+  std::vector<std::string> remarks = {};
   bool best = false;
   /// Of the ranking metric's gap to the best group. Empty if either has fewer than two runs.
   std::optional<double> p_value = {};
 
   /// Whether the test cannot tell it from the best.
   bool tied() const;
+  Index completed() const;
   /// How many members have each status.
   std::map<std::string, Index> statuses() const;
 };
@@ -57,6 +64,8 @@ struct Study {
   std::vector<Group> groups = {};
   /// The parameters whose values differ between groups.
   std::vector<std::string> keys = {};
+  /// The keys in which their experiments differ, at least those of the data and the losses.
+  std::vector<std::string> differences = {};
   /// Every metric that a group has: validation first, then test, then train.
   std::vector<std::string> metrics = {};
   /// What the groups are ranked by; empty if nothing fits.
@@ -66,8 +75,10 @@ struct Study {
   std::filesystem::path folder = {};
 
   bool ranked() const { return groups.front().best; }
-  /// Whether the groups differ in this section of the experiment, such as "loss".
+  /// Whether the groups differ in this section of the experiment, such as "split".
   bool varies(const std::string& section) const;
+  /// Whether the groups' values of a metric, such as "loss" or "test.sales.loss", can be compared.
+  bool measures_alike(const std::string& figure) const;
 };
 
 /// Runs, packed runs and sweeps, as they are now. `metric` may be empty. Throws InputError.

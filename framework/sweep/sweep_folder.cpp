@@ -13,4 +13,20 @@ std::string safe_name(std::string text) {
   return text;
 }
 
+bool is_trial_name(const std::string& name) {
+  return !name.empty() && !name.starts_with('.') && name == safe_name(name);
+}
+
+std::vector<std::string> SweepFolder::run_names() const {
+  std::vector<std::string> names;
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(runs(), absent)) {
+    if (const std::string name = entry.path().filename(); is_trial_name(name)) {
+      names.push_back(name);
+    }
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
 }  // namespace netkiln

@@ -29,6 +29,8 @@ struct SweepRecord {
   std::vector<std::string> command = {};
   std::string source = {};
   std::vector<Trial> trials = {};
+  /// The keys of the data, the split and the losses in which the trials' experiments differ.
+  std::vector<std::string> differences = {};
 };
 
 /// Where a sweep keeps things.
@@ -44,6 +46,8 @@ struct SweepFolder {
   /// Held by the one `sweep` command that may start trials.
   std::filesystem::path claim() const { return trials() / "sweep.lock"; }
 
+  /// Of all in `runs`, sorted.
+  std::vector<std::string> run_names() const;
   std::filesystem::path run(const std::string& trial) const { return runs() / trial; }
   std::filesystem::path experiment(const std::string& trial) const {
     return trials() / (trial + ".yaml");
@@ -60,5 +64,6 @@ struct SweepFolder {
 
 /// Text as it may appear in a trial's name.
 std::string safe_name(std::string text);
+bool is_trial_name(const std::string& name);
 
 }  // namespace netkiln

@@ -8,6 +8,7 @@
 #include "support/files.hpp"
 #include "support/json.hpp"
 #include "sweep/ranking.hpp"
+#include "sweep/settings.hpp"
 
 namespace netkiln {
 namespace {
@@ -84,6 +85,20 @@ SweepJson number_or_null(const std::optional<Number>& number) {
   return number ? SweepJson(*number) : SweepJson();
 }
 
+SweepJson json_of_summaries(const Study& study,
+                            const std::map<std::string, SampleSummary>& summaries) {
+  SweepJson metrics = SweepJson::object();
+  for (const std::string& metric : study.metrics) {
+    if (const auto entry = summaries.find(metric); entry != summaries.end()) {
+      const auto [split, name] = split_metric(metric);
+      metrics[split][name] = {{"mean", entry->second.mean},
+                              {"std", number_or_null(entry->second.deviation)},
+                              {"n", entry->second.count}};
+    }
+  }
+  return metrics;
+}
+
 SweepJson json_of_group(const Study& study, const Group& group) {
   SweepJson runs = SweepJson::array();
   for (const Member& member : group.members) {
@@ -92,19 +107,12 @@ SweepJson json_of_group(const Study& study, const Group& group) {
                                           : member.path.lexically_relative(study.folder));
     }
   }
-  SweepJson metrics = SweepJson::object();
-  for (const std::string& metric : study.metrics) {
-    if (const auto entry = group.metrics.find(metric); entry != group.metrics.end()) {
-      const auto [split, name] = split_metric(metric);
-      metrics[split][name] = {{"mean", entry->second.mean},
-                              {"std", number_or_null(entry->second.deviation)},
-                              {"n", entry->second.count}};
-    }
-  }
   return {{"parameters", json_of_value(group.parameters)},
           {"runs", runs},
           {"status", group.statuses()},
-          {"metrics", metrics},
+          {"metrics", json_of_summaries(study, group.metrics)},
+          {"baseline", json_of_summaries(study, group.baseline)},
+          {"warnings", group.warnings},
           {"p_value", number_or_null(group.p_value)},
           {"tied_with_best", group.tied()}};
 }
@@ -131,8 +139,7 @@ Trial trial_of_json(const SweepJson& json) {
   if (!json.at("fold").is_null()) {
     trial.fold = json.at("fold").get<Index>();
   }
-  if (trial.name.empty() || trial.name.starts_with('.') || safe_name(trial.name) != trial.name ||
-      !trial.parameters.is_map()) {
+  if (!is_trial_name(trial.name) || !trial.parameters.is_map()) {
     throw std::invalid_argument("'" + trial.name.substr(0, 100) + "' is not a trial");
   }
   return trial;
@@ -153,6 +160,7 @@ SweepRecord read_sweep(const SweepFolder& folder) {
     for (const SweepJson& trial : json.at("trials")) {
       record.trials.push_back(trial_of_json(trial));
     }
+    record.differences = json.value("differences", differing_keys(record.trials));
     return record;
   } catch (const std::exception& error) {
     throw InputError("cannot read " + folder.record().string() + ": " + json_cause(error),
@@ -168,6 +176,7 @@ Study write_sweep(const SweepFolder& folder, const SweepRecord* record) {
   SweepJson json = json_of_study(study);
   json["command"] = current.command;
   json["source"] = current.source;
+  json["differences"] = current.differences;
   for (const Trial& trial : current.trials) {
     json["trials"].push_back({{"name", trial.name},
                               {"parameters", json_of_value(trial.parameters)},

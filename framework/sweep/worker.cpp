@@ -9,6 +9,8 @@
 #include <netkiln/host.hpp>
 #include <thread>
 
+#include "archive/origin.hpp"
+#include "archive/restore.hpp"
 #include "config/load.hpp"
 #include "runner/train_run.hpp"
 #include "support/file_lock.hpp"
@@ -60,14 +62,24 @@ class TrialTrainer {
   RunResult start_or_resume(const std::string& name, RunOptions options) {
     const auto began = std::chrono::steady_clock::now();
     const Experiment experiment = open_experiment(read_experiment(folder_.experiment(name), {}));
-    if (trial_fingerprint(inputs_.setting_hash(experiment), experiment.seed) !=
-        fingerprint_in(name)) {
-      throw InputError("the data, the weights or a plugin changed after the sweep was checked",
-                       "give the sweep's command again");
+    const fs::path run = folder_.run(name);
+    const std::string wanted = trial_fingerprint(inputs_.setting_hash(experiment), experiment.seed);
+    const bool is_named_so = wanted == fingerprint_in(name);
+    if (!is_named_so &&
+        (!is_run_folder(run) || wanted != inputs_.fingerprint_of(Run(run), experiment.registry))) {
+      throw InputError(
+          "the data, the weights, a plugin or netkiln changed after the sweep was checked",
+          "give the sweep's command again");
     }
     options.seconds_before =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-    const fs::path run = folder_.run(name);
+    if (!is_named_so) {
+      // Another release began it, and may have fitted its encoding with other roundings.
+      const Encoding encoding = run_encoding(Run(run));
+      const PreparedData data =
+          prepare_data(experiment, {{}, ancestry_of(experiment.model.weights.text), &encoding});
+      return resume_run(run, {.data = &data}, options);
+    }
     if (is_run_folder(run)) {
       return resume_run(run, {.data = &inputs_.data(experiment)}, options);
     }
@@ -116,7 +128,7 @@ bool record_is_due(const SweepFolder& folder, const std::vector<Trial>& trials) 
 
 int train_one_trial(const SweepFolder& folder, const std::string& name) {
   TrialTrainer trainer(folder);
-  if (name != safe_name(name) || !fs::exists(folder.experiment(name))) {
+  if (!is_trial_name(name) || !fs::exists(folder.experiment(name))) {
     throw InputError(folder.path.string() + " has no trial '" + name + "'",
                      "sweep.json lists the names under 'trials'");
   }

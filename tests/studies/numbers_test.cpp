@@ -45,7 +45,7 @@ TEST_CASE("Samples without noise differ or not, and one run cannot be tested") {
 
 TEST_CASE("Where data was downloaded from is not a setting") {
   const auto settings = [](const std::string& mirror) {
-    return settings_of(test::yaml("dataset: {type: mnist, mirrors: [" + mirror + "]}"), {});
+    return yardstick_of(test::yaml("dataset: {type: mnist, mirrors: [" + mirror + "]}"));
   };
   CHECK(differing_keys(std::vector{settings("one"), settings("other")}).empty());
 }

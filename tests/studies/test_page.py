@@ -58,7 +58,7 @@ class Page(StudyTest):
         results = self.table(page, "results")
         self.assertEqual(results[0][1:4], ["name", "optimizer.learning_rate", "n"])
         self.assertEqual([row[1] for row in results[1:]],
-                         [group["parameters"]["name"] for group in self.groups])
+                         [group["parameters"]["name"] for group in self.groups] + ["baseline"])
         self.assertEqual(self.table(page, "differences")[0],
                          ["rank", "name", "optimizer.learning_rate"])
 

@@ -1,0 +1,139 @@
+#include "report/table_notes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "config/tree.hpp"
+#include "report/chart.hpp"
+
+namespace netkiln {
+namespace {
+
+/// The different texts of all groups, in their order.
+std::vector<std::string> gathered(const Study& study, std::vector<std::string> Group::*texts) {
+  std::vector<std::string> all;
+  for (const Group& group : study.groups) {
+    std::ranges::copy_if(group.*texts, std::back_inserter(all),
+                         [&all](auto& text) { return std::ranges::count(all, text) == 0; });
+  }
+  return all;
+}
+
+Index runs_warned(const Group& group, const std::string& warning) {
+  return std::ranges::count_if(group.members, [&warning](const Member& member) {
+    return member.completed() && std::ranges::count(member.run->info().warnings, warning) > 0;
+  });
+}
+
+std::string ranking_note(const Study& study) {
+  if (study.metrics.empty()) {
+    return "Not ranked: no run has completed.";
+  }
+  const auto lacks_validation = [](const Group& group) {
+    return !group.metrics.empty() && !group.metrics.contains("validation.loss");
+  };
+  if (!study.ranked() && std::ranges::any_of(study.groups, lacks_validation)) {
+    return "Not ranked: without a validation split, the training rows would favour the setting "
+           "that overfits most. split.validation=0.2 or --folds 5 makes one.";
+  }
+  if (!study.ranked()) {
+    return "Not ranked: there is no metric that the settings measure alike.";
+  }
+  return fmt::format("Ranked by {}, {} first{}.", study.metric,
+                     study.higher_is_better ? "highest" : "lowest",
+                     study.metric.starts_with("train.") ? " (measured on the training rows)" : "");
+}
+
+std::vector<std::string> ranking_notes(const Study& study) {
+  const auto any_group = [&study](auto test) { return std::ranges::any_of(study.groups, test); };
+  std::vector<std::string> notes{"Mean ± sample deviation over the n completed runs."};
+  if (any_group([](const Group& group) { return group.statuses().contains("altered"); })) {
+    notes.emplace_back("An altered run was resumed to another length than its sweep's.");
+  }
+  if (study.groups.size() == 1) {
+    return notes;
+  }
+  notes.push_back(ranking_note(study));
+  if (any_group([](const Group& group) { return group.p_value.has_value(); })) {
+    notes.push_back(
+        fmt::format("* the best; ≈ cannot be told from it (Welch's two-sided t-test, p ≥ {}).",
+                    significance_level));
+  }
+  if (any_group([&study](const Group& group) {
+        return group.metrics.contains(study.metric) && group.metrics.at(study.metric).count < 2;
+      })) {
+    notes.emplace_back("With n = 1, a gap cannot be told from seed noise.");
+  }
+  if (any_group([&study](const Group& group) {
+        return group.metrics.contains(study.metric) &&
+               std::ranges::any_of(group.members, &Member::broke);
+      })) {
+    notes.emplace_back("A setting with a diverged or failed run ranks below those with none.");
+  }
+  if (!study.measures_alike("loss")) {
+    notes.emplace_back("The settings differ in their loss, so its values cannot be compared.");
+  }
+  if (study.varies("dataset") || study.varies("split")) {
+    notes.emplace_back("The settings differ in their data, so they may be measured on other rows.");
+  }
+  return notes;
+}
+
+}  // namespace
+
+StudyWarnings::StudyWarnings(const Study& study) {
+  for (const std::string& warning : gathered(study, &Group::warnings)) {
+    const bool is_shared = std::ranges::all_of(study.groups, [&warning](const Group& group) {
+      return runs_warned(group, warning) == group.completed();
+    });
+    (is_shared ? shared_ : numbered_).push_back(warning);
+  }
+}
+
+std::string StudyWarnings::marks(const Group& group) const {
+  std::vector<std::string> marks;
+  for (std::size_t i = 0; i < numbered_.size(); ++i) {
+    if (const Index runs = runs_warned(group, numbered_[i]); runs > 0) {
+      marks.push_back(runs == group.completed()
+                          ? fmt::format("[{}]", i + 1)
+                          : fmt::format("[{}] in {} of {}", i + 1, runs, group.completed()));
+    }
+  }
+  return joined(marks);
+}
+
+std::vector<std::string> StudyWarnings::sentences() const {
+  std::vector<std::string> lines;
+  lines.reserve(shared_.size() + numbered_.size());
+  for (const std::string& warning : shared_) {
+    lines.push_back(fmt::format("Warning: {}.", one_line(warning)));
+  }
+  for (std::size_t i = 0; i < numbered_.size(); ++i) {
+    lines.push_back(fmt::format("Warning [{}]: {}.", i + 1, one_line(numbered_[i])));
+  }
+  return lines;
+}
+
+std::vector<std::string> table_notes(const Study& study) {
+  std::vector<std::string> notes = ranking_notes(study);
+  if (const auto answers = gathered(study, &Group::baseline_answers); answers.size() == 1) {
+    notes.push_back("The baseline always answers " + one_line(answers[0]) + '.');
+  } else if (!answers.empty()) {
+    notes.emplace_back("The baseline always answers the training rows' commonest class or mean.");
+  }
+  if (std::ranges::any_of(study.groups, [](const Group& group) {
+        return std::ranges::any_of(group.members, [](const Member& member) {
+          return member.completed() && member.run->info().format == 1 &&
+                 !member.run->info().baseline;
+        });
+      })) {
+    notes.emplace_back("Runs of format 1 stored no baseline or warnings; evaluate gives them.");
+  }
+  for (const std::string& remark : gathered(study, &Group::remarks)) {
+    notes.push_back(one_line(remark) + '.');
+  }
+  return notes;
+}
+
+}  // namespace netkiln

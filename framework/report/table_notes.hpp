@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sweep/study.hpp"
+
+namespace netkiln {
+
+/// The different warnings of a study's runs. Those that only some runs have are numbered.
+class StudyWarnings {
+ public:
+  explicit StudyWarnings(const Study& study);
+
+  /// Such as "[1], [2] in 1 of 3": the numbered ones that the group's runs have.
+  std::string marks(const Group& group) const;
+  std::vector<std::string> sentences() const;
+
+ private:
+  std::vector<std::string> shared_;
+  std::vector<std::string> numbered_;
+};
+
+/// Sentences that say how a table's rows were ranked and tested, and what its baseline is.
+std::vector<std::string> table_notes(const Study& study);
+
+}  // namespace netkiln
