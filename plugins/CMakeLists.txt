@@ -87,4 +87,4 @@ configure_file(builtins.cpp.in builtins.cpp @ONLY)
 
 list(TRANSFORM builtins APPEND .cpp)
 netkiln_objects(plugins ${builtins} ${CMAKE_CURRENT_BINARY_DIR}/builtins.cpp)
-target_link_libraries(netkiln_plugins PRIVATE protobuf::libprotobuf)
+target_link_libraries(netkiln_plugins PRIVATE protobuf::libprotobuf Boost::headers)

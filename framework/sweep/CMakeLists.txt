@@ -1,1 +1,1 @@
-netkiln_module(sweep nlohmann_json::nlohmann_json)
+netkiln_module(sweep nlohmann_json::nlohmann_json Boost::headers)

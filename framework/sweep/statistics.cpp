@@ -1,29 +1,9 @@
 #include "sweep/statistics.hpp"
 
-#include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
-#include <numbers>
 
 namespace netkiln {
-namespace {
-
-/// Both tails of Student's distribution. With t = sqrt(freedom) tan(angle) its density becomes a
-/// power of the angle's cosine on a finite range, which Simpson's rule integrates well.
-double student_tails(double t, double freedom) {
-  constexpr int intervals = 512;
-  const double first = std::atan(std::abs(t) / std::sqrt(freedom));
-  const double width = (std::numbers::pi / 2 - first) / intervals;
-  double sum = 0;
-  for (int point = 0; point <= intervals; ++point) {
-    const int weight = point == 0 || point == intervals ? 1 : 2 + 2 * (point % 2);
-    sum += weight * std::pow(std::max(std::cos(first + point * width), 0.0), freedom - 1);
-  }
-  const double whole = std::exp(std::lgamma(freedom / 2) - std::lgamma((freedom + 1) / 2)) /
-                       std::numbers::inv_sqrtpi / 2;
-  return std::min(sum * width / 3 / whole, 1.0);
-}
-
-}  // namespace
 
 SampleSummary SampleSummary::of(std::span<const double> values) {
   // Welford's method, so that equal values have exactly their own mean and no deviation.
@@ -54,8 +34,12 @@ std::optional<double> welch_p_value(const SampleSummary& one, const SampleSummar
   const auto share = [&](const SampleSummary& sample) {
     return std::pow(variance_of_mean(sample) / variance, 2) / static_cast<double>(sample.count - 1);
   };
-  return student_tails((one.mean - other.mean) / std::sqrt(variance),
-                       1 / (share(one) + share(other)));
+  const double t = std::abs(one.mean - other.mean) / std::sqrt(variance);
+  const double freedom = 1 / (share(one) + share(other));
+  if (std::isnan(t) || std::isnan(freedom)) {  // The squares of huge values have overflowed.
+    return std::nullopt;
+  }
+  return 2 * cdf(boost::math::students_t(freedom), -t);
 }
 
 }  // namespace netkiln

@@ -2,6 +2,7 @@
 #include <google/protobuf/unknown_field_set.h>
 
 #include <bit>
+#include <boost/crc.hpp>
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
@@ -22,14 +23,10 @@ std::string little_endian_bytes(Unsigned number) {
 
 /// The CRC-32C, rotated and offset as TensorFlow's record files have it.
 std::string masked_crc32c(const std::string& bytes) {
-  std::uint32_t crc = ~0U;
-  for (const unsigned char byte : bytes) {
-    crc ^= byte;
-    for (int bit = 0; bit < 8; ++bit) {
-      crc = crc >> 1 ^ ((crc & 1) != 0 ? 0x82F63B78 : 0);
-    }
-  }
-  return little_endian_bytes(std::rotr(~crc, 15) + 0xA282EAD8);
+  boost::crc_optimal<32, 0x1EDC6F41, ~0U, ~0U, true, true> crc;
+  crc.process_bytes(bytes.data(), bytes.size());
+  return little_endian_bytes<std::uint32_t>(std::rotr<std::uint32_t>(crc.checksum(), 15) +
+                                            0xA282EAD8);
 }
 
 /// A protocol buffer, whose fields go by their numbers in event.proto and summary.proto.

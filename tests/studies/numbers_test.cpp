@@ -24,7 +24,7 @@ std::vector<std::string> labels_of(const std::vector<Tick>& ticks) {
 }
 
 TEST_CASE("Welch's test agrees with scipy.stats.ttest_ind") {
-  const auto near = [](double expected) { return Approx(expected).margin(1e-4); };
+  const auto near = [](double expected) { return Approx(expected).margin(1e-6); };
   CHECK(p_value_of({1, 2, 3}, {2, 3, 4}).value() == near(0.287864));
   CHECK(p_value_of({1, 2}, {10, 30}).value() == near(0.314867));
   CHECK(p_value_of({0.97, 0.971, 0.969, 0.972, 0.968}, {0.95, 0.96, 0.94}).value() ==
@@ -35,12 +35,16 @@ TEST_CASE("Welch's test agrees with scipy.stats.ttest_ind") {
   std::iota(low.begin(), low.end(), 0);
   std::iota(high.begin(), high.end(), 30);
   CHECK(p_value_of(low, high).value() == near(0.020299));
+  // Far in the tail, the digits count and not the places.
+  CHECK(p_value_of({1, 2, 3, 4}, {1001, 1002, 1003, 1005}).value() ==
+        Approx(1.012892e-15).epsilon(1e-5).scale(0));
 }
 
 TEST_CASE("Samples without noise differ or not, and one run cannot be tested") {
   CHECK(p_value_of({0.1, 0.1, 0.1}, {0.1, 0.1}) == 1);
   CHECK(p_value_of({0.1, 0.1}, {0.2, 0.2}) == 0);
   CHECK(!p_value_of({1}, {1, 2, 3}));
+  CHECK(!p_value_of({1e300, -1e300}, {1, 2, 3}));
 }
 
 TEST_CASE("Where data was downloaded from is not a setting") {
