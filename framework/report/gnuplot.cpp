@@ -23,15 +23,17 @@ set style fill transparent solid 0.2 noborder
 std::string gnuplot_terminal(const std::string& ending, double height) {
   if (ending == ".svg") {
     return fmt::format(
-        "svg size 720,{:.0f} dynamic font 'Helvetica,11' fontscale 1.25 background 'white'",
+        "svg rounded size 720,{:.0f} dynamic font 'Helvetica,11' fontscale 1.25 background 'white'",
         120 * height);
   }
   if (ending == ".png") {
-    return fmt::format("pngcairo size 1800,{:.0f} font 'Helvetica,11' fontscale 2.4 linewidth 2.5",
-                       300 * height);
+    return fmt::format(
+        "pngcairo rounded size 1800,{:.0f} font 'Helvetica,11' fontscale 2.4 linewidth 2.5",
+        300 * height);
   }
-  return fmt::format("pdfcairo size 6in,{:.2f}in font 'Helvetica,11' fontscale 0.58 linewidth 1.3",
-                     height);
+  return fmt::format(
+      "pdfcairo rounded size 6in,{:.2f}in font 'Helvetica,11' fontscale 0.58 linewidth 1.3",
+      height);
 }
 
 /// A legend below the plot, where it hides no curve.
