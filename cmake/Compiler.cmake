@@ -17,6 +17,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports overlaps inside std::string that cannot happen, and takes the parts of a unity
   # build for headers.
   add_compile_options(-Wno-restrict -Wno-subobject-linkage)
+  if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    # It suspects every reference from a function that was given a temporary, such as a cache's key.
+    add_compile_options(-Wno-dangling-reference)
+  endif()
 else()
   # `omp simd` is a request: a loop that stays scalar is still right.
   add_compile_options(-Wno-pass-failed)

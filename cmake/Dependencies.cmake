@@ -17,10 +17,28 @@ find_package(ONNX CONFIG REQUIRED)
 pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libjpeg libtiff-4>=4.5 libwebpdemux libwebp libexif
                   libutf8proc)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
-find_file(CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.js REQUIRED)
-find_file(CHART_JS_LICENCE copyright PATH_SUFFIXES share/doc/libjs-chart.js REQUIRED)
 
-# yaml-cpp named its target without a namespace before 0.8.
+# The file must be whole by itself, which in npm's Chart.js 4 only the UMD build is.
+find_file(CHART_JS NAMES chart.umd.min.js chart.umd.js chart.min.js PATHS ${PROJECT_SOURCE_DIR}
+          PATH_SUFFIXES share/javascript/chart.js share/nodejs/chart.js/dist
+                        lib/node_modules/chart.js/dist node_modules/chart.js/dist)
+if(NOT EXISTS "${CHART_JS}")
+  message(FATAL_ERROR "Reports need Chart.js. Install libjs-chart.js, or run `npm install --no-save "
+                      "chart.js` in the checkout, or name its file with -DCHART_JS=FILE.")
+endif()
+cmake_path(GET CHART_JS PARENT_PATH chart_folder)
+find_file(CHART_JS_LICENCE NAMES LICENSE.md copyright NO_DEFAULT_PATH
+          PATHS ${chart_folder} ${chart_folder}/.. ${chart_folder}/../../doc/libjs-chart.js)
+if(NOT EXISTS "${CHART_JS_LICENCE}")
+  message(FATAL_ERROR "Reports hold the licence of Chart.js, which is not beside ${CHART_JS}. "
+                      "Name it with -DCHART_JS_LICENCE=FILE.")
+endif()
+
+# Debian 12's versions name their targets without a namespace.
 if(NOT TARGET yaml-cpp::yaml-cpp)
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+if(NOT TARGET ONNX::onnx)
+  add_library(ONNX::onnx ALIAS onnx)
+  add_library(ONNX::onnx_proto ALIAS onnx_proto)
 endif()
