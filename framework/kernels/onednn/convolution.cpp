@@ -74,6 +74,10 @@ struct CallPlans {
 
 /// It takes whole vectors of channels, and a kernel for each pass.
 bool gains_from_bf16(const Convolution& convolution) {
+  // oneDNN 3.7's AMX kernel gives wrong sums for a strided output that is one pixel wide.
+  if (convolution.output()[1] == 1 && convolution.window.stride.width > 1) {
+    return false;
+  }
   const Index channel_step = floats_per_line * convolution.groups;
   return convolution.input.last() % channel_step == 0 && convolution.filters % channel_step == 0 &&
          !is_reference(onednn::forward_kernel(convolution, 1, {})) &&
