@@ -13,6 +13,7 @@ using Listener = Catch::TestEventListenerBase;
 
 #include <csignal>
 #include <cstdlib>
+#include <exception>
 #include <iostream>
 #include <utility>
 
@@ -34,9 +35,17 @@ struct Tally {
 struct TallyListener : Listener {
   using Listener::Listener;
 
-  void testCaseEnded(const Catch::TestCaseStats& test) override {
+  /// Skipping from within an assertion leaves that one unfinished, which Catch2 calls a failure.
+  auto assertionEnded(const Catch::AssertionStats& assertion)
+      -> decltype(std::declval<Listener>().assertionEnded(assertion)) override {
+    const bool skipping = !tally.reason.empty() && std::uncaught_exceptions() > 0;
+    failed = failed || (!assertion.assertionResult.isOk() && !skipping);
+    return Listener::assertionEnded(assertion);
+  }
+
+  void testCaseEnded(const Catch::TestCaseStats& /*test*/) override {
     const std::string reason = std::exchange(tally.reason, {});
-    if (test.totals.assertions.failed > 0) {
+    if (std::exchange(failed, false)) {
       ++tally.failed;
     } else if (reason.empty()) {
       ++tally.passed;
@@ -49,6 +58,7 @@ struct TallyListener : Listener {
   void testCaseStarting(const Catch::TestCaseInfo& test) override { name = test.name; }
 
   std::string name;
+  bool failed = false;
 };
 
 }  // namespace
@@ -74,10 +84,13 @@ int main(int count, char** words) {
   std::signal(SIGHUP, SIG_DFL);
   std::signal(SIGINT, SIG_DFL);
   const int status = Catch::Session().run(count, words);
-  if (tally.passed + tally.failed + tally.skipped > 0) {
-    std::cout << tally.passed << " passed, " << tally.failed << " failed, " << tally.skipped
-              << " skipped\n";
+  if (tally.passed + tally.failed + tally.skipped == 0) {
+    return status;
   }
-  return tally.skipped > 0 && tally.passed + tally.failed == 0 ? all_skipped_status
-                                                               : std::min(status, 1);
+  std::cout << tally.passed << " passed, " << tally.failed << " failed, " << tally.skipped
+            << " skipped\n";
+  if (tally.failed > 0) {
+    return 1;
+  }
+  return tally.passed > 0 ? 0 : all_skipped_status;
 }
