@@ -26,8 +26,11 @@ double median_distance(const std::vector<double>& sorted) {
 RunningMoments moments_of(const Cells& cells, std::span<const Index> rows, Index position) {
   return cells.visit([&](const auto* values) {
     RunningMoments moments;
-    for (const Index row : rows) {
-      moments.add(values[row * cells.stride + position]);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      // A table's rows are too far apart for the CPU to foresee.
+      __builtin_prefetch(values + rows[std::min(i + 32, rows.size() - 1)] * cells.stride +
+                         position);
+      moments.add(values[rows[i] * cells.stride + position]);
     }
     return moments;
   });
