@@ -87,8 +87,9 @@ void settle_split(const Value* written, Value& split, Problems& problems) {
     }
   }
   const Value* method = sound_entry(split, "method");
-  if (const Value* by = sound_entry(split, "by");
-      by != nullptr && method != nullptr && method->text != "first" && method->text != "last") {
+  if (const Value* by = sound_entry(split, "by"); by != nullptr && !as_list(*by).empty() &&
+                                                  method != nullptr && method->text != "first" &&
+                                                  method->text != "last") {
     problems.add(fmt::format("'split.by' orders the rows, but the method '{}' draws them by chance",
                              method->text),
                  "use the method last or first, or leave 'by' out", by->place);

@@ -23,7 +23,7 @@ struct SplitSection {
   std::string method;
   Index seed = 0;
   std::string group;
-  std::string by;
+  std::vector<std::string> by;
   std::string copies = "together";
   std::string seen_rows = "training";
   std::optional<Index> folds;

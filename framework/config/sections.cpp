@@ -17,8 +17,8 @@ void SplitSection::describe(Spec<SplitSection>& spec) {
   spec.option("group", &S::group,
               "A column whose equal values stay in one split. By default the `id` column.");
   spec.option("by", &S::by,
-              "A column of dates or numbers that orders the rows for `first` and for `last`, which "
-              "is then the default.");
+              "A column of dates or numbers, or several such as year and month, that orders the "
+              "rows for `first` and for `last`, which is then the default.");
   spec.option("copies", &S::copies,
               "Whether a random or stratified split keeps copies of a row in one split.")
       .one_of({"together", "apart"});

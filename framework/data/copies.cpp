@@ -5,15 +5,19 @@
 #include <cmath>
 #include <netkiln/host.hpp>
 
+#include "data/statistics.hpp"
+
 namespace netkiln {
 namespace {
 
 using RowHash = std::uint64_t;
 
 /// With fewer different rows than this, the rows are cases of a few kinds.
-constexpr Index least_different_rows = 30;
+constexpr Index least_different_rows = 8;
 constexpr double most_times_chance = 4;
 constexpr double least_share_with_same_target = 0.75;
+/// In deviations: two measurements of one thing are this near, and few random pairs are.
+constexpr double same_number = 0.3;
 
 RowHash mixed(RowHash hash, RowHash value) {
   hash = (hash ^ value) * 0x9E3779B97F4A7C15U;
@@ -53,8 +57,8 @@ class ColumnHasher {
 };
 
 std::vector<RowHash> hash_rows(const std::vector<const Column*>& columns,
-                               const std::vector<const Column*>& like,
-                               std::vector<RowHash> hashes) {
+                               const std::vector<const Column*>& like, Index count) {
+  std::vector<RowHash> hashes(count);
   std::vector<ColumnHasher> hashers;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     hashers.emplace_back(*columns[i], like[i]->cells.type == Cells::Type::f64);
@@ -122,15 +126,40 @@ double chance_to_agree(const RawRows& raw, const std::vector<Index>& rows, doubl
   return chance;
 }
 
-std::vector<const Column*> target_columns(const RowSet& set) {
-  std::vector<const Column*> columns;
-  for (const Column& column : set.targets) {
-    // A picture's classes are numbered as they come, so its bytes do not compare across files.
-    if (column.cells.data != nullptr && column.shape.size() == 1) {
-      columns.push_back(&column);
+/// Of the pairs of rows with the same inputs, the share whose first target is alike too.
+double share_with_same_target(const RowSets& sets,
+                              const std::array<std::vector<RowHash>, 3>& hashes) {
+  // A picture's classes are numbered as they come, so they do not compare across files.
+  const auto& targets = sets[0].targets;
+  const auto first = std::ranges::find_if(targets, [](const Column& column) {
+    return column.cells.data != nullptr && column.shape.size() == 1;
+  });
+  if (first == targets.end()) {
+    return 1;
+  }
+  std::vector<std::pair<RowHash, double>> rows;
+  for (std::size_t i = 0; i < sets.size(); ++i) {
+    for (Index row = 0; row < sets[i].raw.count; ++row) {
+      const Column& column = sets[i].targets[first - targets.begin()];
+      const double value = column.cells.at(row);
+      const bool is_text = column.kind == Column::Kind::text && !std::isnan(value);
+      rows.emplace_back(hashes[i][row], is_text ? static_cast<double>(std::hash<std::string>()(
+                                                      column.texts[static_cast<Index>(value)]))
+                                                : value);
     }
   }
-  return columns;
+  const RunningMoments moments = moments_of(first->cells, all_rows(sets[0].raw.count));
+  const double reach = first->kind == Column::Kind::text ? 0 : same_number * moments.deviation();
+  std::ranges::stable_sort(rows, {}, [](const auto& row) { return row.first; });
+  double pairs = 0;
+  double alike = 0;
+  for (std::size_t i = 1; i < rows.size(); ++i) {
+    if (rows[i].first == rows[i - 1].first) {
+      ++pairs;
+      alike += std::abs(rows[i].second - rows[i - 1].second) > reach ? 0 : 1;
+    }
+  }
+  return alike / pairs;
 }
 
 }  // namespace
@@ -138,26 +167,19 @@ std::vector<const Column*> target_columns(const RowSet& set) {
 Copies::Copies(const RowSets& sets) {
   std::vector<RowHash> inputs;
   for (std::size_t i = 0; i < sets.size(); ++i) {
-    hashes[i] =
-        hash_rows(sets[i].raw.with(Column::Role::input), sets[0].raw.with(Column::Role::input),
-                  std::vector<RowHash>(sets[i].raw.count));
+    hashes[i] = hash_rows(sets[i].raw.with(Column::Role::input),
+                          sets[0].raw.with(Column::Role::input), sets[i].raw.count);
     inputs.insert(inputs.end(), hashes[i].begin(), hashes[i].end());
   }
   const auto count = static_cast<double>(inputs.size());
-  const double input_pairs = equal_pairs(std::move(inputs));
-  if (input_pairs == 0) {
+  const double pairs = equal_pairs(std::move(inputs));
+  if (pairs == 0) {
     return;
   }
-  std::vector<RowHash> whole;
-  for (std::size_t i = 0; i < sets.size(); ++i) {
-    std::ranges::copy(hash_rows(target_columns(sets[i]), target_columns(sets[0]), hashes[i]),
-                      std::back_inserter(whole));
-  }
-  const double pairs = equal_pairs(std::move(whole));
   const std::vector<Index> different = different_rows(hashes[0]);
   const double most_chance = pairs / (count * (count - 1) / 2) / most_times_chance;
   are_real = std::ssize(different) >= least_different_rows &&
-             pairs >= least_share_with_same_target * input_pairs &&
+             share_with_same_target(sets, hashes) >= least_share_with_same_target &&
              chance_to_agree(sets[0].raw, different, most_chance) < most_chance;
 }
 

@@ -108,10 +108,10 @@ std::vector<std::string> describe_division(const Dividing& dividing, const Divis
   if (own[1].empty() && own[2].empty()) {
     return lines;
   }
-  if (const Column* time = sets[0].raw.find(Column::Role::order)) {
+  if (!split.by.empty()) {
     lines.push_back(fmt::format("the {} rows by {} are held out",
                                 split.method == "first" ? "earliest" : "latest",
-                                in_quotes(time->name)));
+                                some_of(split.by)));
   }
   const Column* group = grouping_column(split, sets[0].raw);
   if (group != nullptr && names_groups(text_hashes(*group, sets[0].raw.count))) {

@@ -49,6 +49,7 @@ class Preparer {
     const SeenRows seen = experiment_.split.seen_rows == "training"
                               ? seen_rows(prepared_.ancestry, experiment_, data_, prepared_.files)
                               : SeenRows();
+    warn_of_unknown_overlap(seen);
     const Dividing dividing{
         experiment_.split,
         [this](const std::string& key) { return experiment_.place("split." + key); },
@@ -80,6 +81,21 @@ class Preparer {
   void add_warning(std::string message, std::string hint, Place place = {}) {
     prepared_.warnings.push_back(
         {std::move(message), std::move(hint), std::move(place), {}, "warning"});
+  }
+
+  void warn_of_unknown_overlap(const SeenRows& seen) {
+    if (prepared_.ancestry.empty() || !seen[0].empty() ||
+        experiment_.split.seen_rows != "training") {
+      return;
+    }
+    const std::vector<std::string>& columns = prepared_.ancestry.back().encoding.file_columns;
+    if (!columns.empty() && columns == data_.train.file_columns) {
+      prepared_.warnings.push_back(
+          {"the starting weights come from another file with these columns; any row that both "
+           "files have makes the held-out figures too good",
+           "hold out only new rows, with split.by or a test file",
+           experiment_.place("model.weights"), "train", "warning"});
+    }
   }
 
   void load() {

@@ -43,23 +43,33 @@ class JoinedRows {
   std::vector<Index> parents_;
 };
 
-/// Rows with no time go to the end that is trained on.
-void sort_by_time(const Column& time, bool holds_out_first, std::vector<Index>& rows) {
-  const double nowhere = (holds_out_first ? 1 : -1) * std::numeric_limits<double>::infinity();
-  std::ranges::stable_sort(rows, {}, [&](Index row) {
-    const double value = time.cells.at(row);
-    return std::isnan(value) ? nowhere : value;
-  });
-}
+/// Orders rows by one column of times, or by several such as year and month.
+struct Earlier {
+  std::vector<const Column*> columns;
+  /// Where rows with no time go: to the end that is trained on.
+  double nowhere;
 
-std::vector<std::uint64_t> time_keys(const Column& time, const std::vector<Index>& sorted,
+  bool operator()(Index one, Index other) const {
+    for (const Column* column : columns) {
+      if (const double a = time(*column, one), b = time(*column, other); a != b) {
+        return a < b;
+      }
+    }
+    return false;
+  }
+
+  double time(const Column& column, Index row) const {
+    return std::isnan(column.cells.at(row)) ? nowhere : column.cells.at(row);
+  }
+};
+
+std::vector<std::uint64_t> time_keys(const Earlier& earlier, const std::vector<Index>& sorted,
                                      Index count) {
   std::vector<std::uint64_t> keys(count);
   Index different = 0;
   for (std::size_t i = 0; i < sorted.size(); ++i) {
-    const double value = time.cells.at(sorted[i]);
-    if (!std::isnan(value)) {
-      different += i == 0 || value != time.cells.at(sorted[i - 1]) ? 1 : 0;
+    if (!std::isnan(earlier.columns[0]->cells.at(sorted[i]))) {
+      different += i == 0 || earlier(sorted[i - 1], sorted[i]) ? 1 : 0;
       keys[sorted[i]] = different;
     }
   }
@@ -81,15 +91,16 @@ const Column* grouping_column(const SplitSection& split, const RawRows& rows) {
 Units form_units(const Dividing& dividing, std::vector<Index> rows) {
   const SplitSection& split = dividing.split;
   const RawRows& raw = dividing.sets[0].raw;
-  const Column* time = raw.find(Column::Role::order);
-  if (time != nullptr) {
-    sort_by_time(*time, split.method == "first", rows);
+  const Earlier earlier{raw.with(Column::Role::order),
+                        split.method == "first" ? INFINITY : -INFINITY};
+  if (!earlier.columns.empty()) {
+    std::ranges::stable_sort(rows, earlier);
   }
   JoinedRows joined(std::ssize(rows));
   if (const Column* group = grouping_column(split, raw)) {
     joined.join_by(text_hashes(*group, raw.count), rows);
-  } else if (time != nullptr) {
-    joined.join_by(time_keys(*time, rows, raw.count), rows);
+  } else if (!earlier.columns.empty()) {
+    joined.join_by(time_keys(earlier, rows, raw.count), rows);
   }
   if (dividing.copies.are_real && split.copies == "together" && is_drawn(split)) {
     joined.join_by(dividing.copies.hashes[0], rows);

@@ -171,9 +171,9 @@ std::vector<std::string> Baseline::warnings(bool was_trained_on) const {
     }
     const std::string& name = network_.heads[number].name();
     lines.push_back(
-        fmt::format("{} does not beat the baseline{}, which always answers {}{}",
+        fmt::format("{} does not {}beat the baseline, which always answers {}{}",
                     name.empty() ? "the model" : "the head " + in_quotes(name),
-                    is_ahead ? " by more than chance" : "", own.description,
+                    is_ahead ? "clearly " : "", own.description,
                     own.probabilities.is_clear()
                         ? "; its probabilities are better, so weigh the rare classes more"
                         : ""));

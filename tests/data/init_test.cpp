@@ -185,3 +185,22 @@ TEST_CASE("init gives each of several targets a head of its own kind") {
              has_text("  sales:\n    output: output_1") && has_text("loss: mse") &&
                  has_text("target: left.us") && has_text("loss: softmax"));
 }
+
+TEST_CASE("init finds time in the parts of a date, in a clock and in a number that is named so") {
+  const auto text_for = [](const std::string& names, const std::function<std::string(int)>& cells) {
+    return initialized_table(rows_of(names + ",x,y\n", [&](int i) {
+      return fmt::format("{},{},{}", cells(i), noise(i), noise(i, 1));
+    }));
+  };
+  CHECK_THAT(text_for("Day,Month,Year",
+                      [](int i) { return fmt::format("{},{},2020", 1 + i % 28, 1 + i / 28); }),
+             has_text("by: [Year, Month, Day]"));
+  CHECK_THAT(text_for("clock", [](int i) { return fmt::format("{}:{:02}", 8 + i / 60, i % 60); }),
+             has_text("by: clock"));
+  CHECK_THAT(text_for("time_s", [](int i) { return std::to_string(i * 0.5); }),
+             has_text("by: time_s"));
+  CHECK_THAT(text_for("time_s", [](int i) { return std::to_string(noise(i, 2)); }),
+             !has_text("by:"));
+  CHECK_THAT(text_for("date", [](int i) { return fmt::format("day {} of the reign", i); }),
+             has_text("split.method=last"));
+}

@@ -121,3 +121,24 @@ TEST_CASE("a split of 1.0 is refused, and one of 1 is a row") {
   CHECK(prepared_table(table, as_numbers + "split: {validation: 1}").find("validation")->rows() ==
         1);
 }
+
+TEST_CASE("measurements of one thing stay together, and so do copies of a few rows") {
+  const int kinds = GENERATE(12, 60);
+  const auto row = [kinds](int i) {
+    return row_of_kind(i % kinds) + fmt::format(".{}", i / kinds % 3);
+  };
+  const PreparedData data = prepared_table(rows_of("a,b,c,y\n", row, 180), held_out + '}');
+  for (const float target : targets_of(data, "test")) {
+    CHECK(std::ranges::count(targets_of(data, "train"), std::floor(target)) == 0);
+  }
+}
+
+TEST_CASE("split.by takes the parts of a date") {
+  const auto row = [](int i) {
+    return fmt::format("{},{},{}", 2000 + i * 7 % 120 / 12, 1 + i * 7 % 12, i * 7 % 120);
+  };
+  const PreparedData data = prepared_table(rows_of("year,month,y\n", row),
+                                           as_numbers + "split: {test: 6, by: [year, month]}");
+  const std::vector<float> train = targets_of(data, "train");
+  CHECK(std::ranges::min(targets_of(data, "test")) > std::ranges::max(train));
+}

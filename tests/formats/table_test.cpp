@@ -271,3 +271,20 @@ TEST_CASE("every row of the SMS collection is read") {
   CHECK(read_tables(real_data("text") / "SMSSpamCollection.txt", "", {.target = {"1"}}, {})
             .train.count == 5574);
 }
+
+TEST_CASE("a header may count up, and a row of totals may have no name") {
+  CHECK(table_of(",0,1\n0,0.5,7\n1,0.25,3\n").rows() == 2);
+  CHECK(table_of("name,2019,2020\nUlm,5,7\nBonn,8,3\n").rows() == 2);
+  CHECK_THROWS_WITH(table_of("0,1,2\n0.5,7,1\n0.25,3,1\n"), has_text("header or data"));
+  const std::string rows = "town,x,y\na,1,2\nb,2,2\nc,3,1\nd,4,1\ne,5,2\n";
+  CHECK(table_of(rows + ",15,8\n").rows() == 5);
+  CHECK(table_of(rows + ",15,2\n").rows() == 6);
+}
+
+TEST_CASE("a date may have its weekday, or be a week") {
+  for (const std::string day : {"Monday, January 02, 2017", "Mon Jan  2 00:00:00 2017",
+                                "Mon, 2 Jan 2017 00:00:00 +0000", "2017-W01"}) {
+    CAPTURE(day);
+    CHECK(table_of("day;y\n" + day + ";1\n").inputs == std::vector<float>{17168});
+  }
+}

@@ -124,18 +124,30 @@ ColumnProfile::Use use_of(const Column& column, const ValueCounts& counts, bool 
 
 ColumnProfile profile_column(const Column& column, Index rows, bool is_first) {
   const ValueCounts counts = count_values(column, rows);
-  const bool is_time =
+  const std::vector<std::string> words = words_of(column.name);
+  const bool is_number = column.kind == Column::Kind::number;
+  ColumnProfile profile;
+  profile.is_time =
       column.kind == Column::Kind::date ||
-      (column.kind == Column::Kind::number &&
-       is_among(words_of(column.name).back(), {"date", "datetime", "timestamp", "year"}));
-  if (is_time) {
-    return {.is_time = true};
+      (is_number && is_among(words.back(), {"date", "datetime", "timestamp", "year"}));
+  profile.may_be_time =
+      column.kind == Column::Kind::time || std::ranges::any_of(words, [](const std::string& word) {
+        return is_among(word, {"time", "t", "ts", "date", "datetime", "timestamp", "epoch", "unix",
+                               "unixtime", "period", "quarter", "month", "week", "day"});
+      });
+  for (int part = 0; part < std::ssize(calendar_parts) && is_number && counts.whole; ++part) {
+    profile.calendar_part =
+        words.back() == calendar_parts[part].first ? part : profile.calendar_part;
   }
-  const bool counts_rows = column.kind == Column::Kind::number && counts.filled >= 8 &&
-                           counts.falls == 0 && counts.different == counts.filled &&
-                           counts.span + 1 == static_cast<double>(counts.filled);
-  return {use_of(column, counts, counts_rows, is_first), false, counts_rows, counts.filled,
-          counts.different};
+  if (!profile.is_time) {
+    profile.counts_rows = is_number && counts.filled >= 8 && counts.falls == 0 &&
+                          counts.different == counts.filled &&
+                          counts.span + 1 == static_cast<double>(counts.filled);
+    profile.use = use_of(column, counts, profile.counts_rows, is_first);
+    profile.filled = counts.filled;
+    profile.different = counts.different;
+  }
+  return profile;
 }
 
 }  // namespace netkiln

@@ -1,8 +1,20 @@
 #pragma once
 
+#include <array>
 #include <netkiln/columns.hpp>
 
 namespace netkiln {
+
+/// Each name, with a number that its values stay below.
+inline constexpr std::array<std::pair<std::string_view, double>, 8> calendar_parts{
+    {{"year", 10'000},
+     {"quarter", 5},
+     {"month", 13},
+     {"week", 54},
+     {"day", 367},
+     {"hour", 25},
+     {"minute", 60},
+     {"second", 61}}};
 
 /// What a column is good for, judged by its values and its name.
 struct ColumnProfile {
@@ -12,6 +24,10 @@ struct ColumnProfile {
   Use use = Use::feature;
   /// It is a date, or a number that is named like one.
   bool is_time = false;
+  /// It is a time of day, or a number that is named like a time but may be a duration.
+  bool may_be_time = false;
+  /// Which of `calendar_parts` it is named after, or -1.
+  int calendar_part = -1;
   /// It goes up by one from row to row.
   bool counts_rows = false;
   Index filled = 0;

@@ -37,8 +37,8 @@ std::optional<std::pair<std::string, Index>> likely_placeholder(const Column& co
     for (Index row = 0; row < rows; ++row) {
       repeats += column.cells.at(row) == end ? 1 : 0;
     }
-    // The gap is wider than all the other values' span.
-    if (repeats >= 3 && 2 * gap > values[count - 1] - values[0]) {
+    // The gap is wider than all the other values' span. Zero is most often a true amount.
+    if (repeats >= 3 && end != 0 && 2 * gap > values[count - 1] - values[0]) {
       return std::pair(written_value(column, end), repeats);
     }
   }

@@ -19,7 +19,6 @@ using Use = ColumnProfile::Use;
 /// A column with this many categories may name things of which new ones will come.
 constexpr Index many_categories = 50;
 constexpr Index least_groups = 10;
-constexpr std::size_t most_groups_tried = 16;
 
 class TableStudy {
  public:
@@ -47,31 +46,33 @@ class TableStudy {
   }
 
   void find_time() {
-    std::vector<const Column*> groups = rows_.with(Column::Role::id);
-    for (std::size_t i = 0; i < columns_.size() && groups.size() < most_groups_tried; ++i) {
-      if (profiles_[i].repeats() && profiles_[i].different > 1 &&
-          profiles_[i].use != Use::feature) {
-        groups.push_back(columns_[i]);
+    if (const std::optional<TimeOrder> order = find_time_order(rows_, profiles_)) {
+      Value columns = Value::list();
+      for (const std::string& name : order->names) {
+        columns.items.push_back(reference(name));
       }
+      draft_.time = columns.items.size() == 1 ? columns.items[0] : columns;
+      draft_.time_reason =
+          fmt::format("the rows are in order of date ({}){}, so the latest are held out",
+                      some_of(order->names, calendar_parts.size()), order->how);
+      return;
     }
-    std::vector<std::string> others;
-    for (std::size_t i = 0; i < columns_.size() && draft_.time.is_null(); ++i) {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
       const std::string& name = columns_[i]->name;
-      if (const auto how = profiles_[i].is_time ? how_rows_follow(*columns_[i], rows_.count, groups)
-                                                : std::nullopt) {
-        draft_.time = reference(name);
-        draft_.time_reason =
-            fmt::format("the rows are in order of date ({}){}, so the latest are held out",
-                        in_quotes(name), *how);
-      } else if (profiles_[i].is_time) {
-        others.push_back(name);
-      }
-    }
-    if (draft_.time.is_null() && !others.empty()) {
-      draft_.assumptions.push_back(
-          fmt::format("the split is random, as the rows are in no order of {}; if the model is to "
+      const bool is_unread = profiles_[i].may_be_time && columns_[i]->kind == Column::Kind::text &&
+                             profiles_[i].different > many_categories;
+      if (profiles_[i].is_time || is_unread) {
+        draft_.assumptions.push_back(
+            is_unread
+                ? fmt::format("the split is random, as {} is not spelled as dates are; if the rows "
+                              "are in order of time, set split.method=last",
+                              in_quotes(name))
+                : fmt::format(
+                      "the split is random, as the rows are not in order of {}; if the model is to "
                       "predict later rows from earlier ones, set split.by={}",
-                      some_of(others), shown(reference(others[0]).text)));
+                      in_quotes(name), shown(reference(name).text)));
+        return;
+      }
     }
   }
 
@@ -116,9 +117,10 @@ class TableStudy {
       if (profile.use == Use::id || profile.use == Use::none) {
         continue;
       }
-      const bool may_group = draft_.time.is_null() && profile.different >= least_groups &&
-                             profile.filled >= 3 * profile.different;
-      if (may_group && ((profile.use == Use::category && profile.different >= many_categories) ||
+      const bool may_group =
+          profile.different >= least_groups && profile.filled >= 3 * profile.different;
+      if (may_group && ((draft_.time.is_null() && profile.use == Use::category &&
+                         profile.different >= many_categories) ||
                         decides_target(column, *target, rows_.count))) {
         draft_.assumptions.push_back(
             fmt::format("the split assumes that new rows have the same values of {}; if they will "

@@ -12,6 +12,7 @@ namespace {
 
 /// A few different years that rise within each group may as well be a property of the rows.
 constexpr std::size_t least_times_of_a_series = 8;
+constexpr std::size_t most_groups_tried = 16;
 
 struct Direction {
   Index rises = 0;
@@ -49,8 +50,6 @@ Direction within(const Column& group, const Column& time, Index rows) {
   return direction;
 }
 
-}  // namespace
-
 std::optional<std::string> how_rows_follow(const Column& time, Index rows,
                                            const std::vector<const Column*>& groups) {
   std::vector<double> times;
@@ -76,6 +75,66 @@ std::optional<std::string> how_rows_follow(const Column& time, Index rows,
     }
   }
   return is_near ? std::optional<std::string>(" nearly") : std::nullopt;
+}
+
+/// One column that rises with all the parts of a date, and their names.
+Column joined_parts(const RawRows& rows, const std::vector<ColumnProfile>& profiles,
+                    std::vector<std::string>& names) {
+  const std::vector<const Column*> columns = rows.with(Column::Role::input);
+  std::vector<double> times(rows.count);
+  for (int part = 0; part < std::ssize(calendar_parts); ++part) {
+    const auto found = std::ranges::find(profiles, part, &ColumnProfile::calendar_part);
+    if (found != profiles.end()) {
+      const Column& column = *columns[found - profiles.begin()];
+      names.push_back(column.name);
+      for (Index row = 0; row < rows.count; ++row) {
+        times[row] = times[row] * calendar_parts[part].second + column.cells.at(row);
+      }
+    }
+  }
+  return {.cells = Cells::of(std::move(times))};
+}
+
+}  // namespace
+
+std::optional<TimeOrder> find_time_order(const RawRows& rows,
+                                         const std::vector<ColumnProfile>& profiles) {
+  const std::vector<const Column*> columns = rows.with(Column::Role::input);
+  std::vector<const Column*> groups = rows.with(Column::Role::id);
+  for (std::size_t i = 0; i < columns.size() && groups.size() < most_groups_tried; ++i) {
+    if (profiles[i].repeats() && profiles[i].different > 1 &&
+        profiles[i].use != ColumnProfile::Use::feature) {
+      groups.push_back(columns[i]);
+    }
+  }
+  const auto first_followed = [&](const auto& is_candidate,
+                                  bool may_be_near) -> std::optional<TimeOrder> {
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const auto how =
+          is_candidate(i) ? how_rows_follow(*columns[i], rows.count, groups) : std::nullopt;
+      if (how && (may_be_near || how != " nearly")) {
+        return TimeOrder{{columns[i]->name}, *how};
+      }
+    }
+    return std::nullopt;
+  };
+  if (auto order = first_followed(
+          [&](std::size_t i) { return columns[i]->kind == Column::Kind::date; }, true)) {
+    return order;
+  }
+  std::vector<std::string> names;
+  const Column joined = joined_parts(rows, profiles, names);
+  if (const auto how =
+          names.size() > 1 ? how_rows_follow(joined, rows.count, groups) : std::nullopt) {
+    return TimeOrder{names, *how};
+  }
+  const auto order = first_followed([&](std::size_t i) { return profiles[i].is_time; }, true);
+  return order ? order
+               : first_followed(
+                     [&](std::size_t i) {
+                       return profiles[i].may_be_time && columns[i]->kind != Column::Kind::text;
+                     },
+                     false);
 }
 
 }  // namespace netkiln

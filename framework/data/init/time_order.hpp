@@ -1,13 +1,20 @@
 #pragma once
 
-#include <netkiln/columns.hpp>
 #include <optional>
+
+#include "data/init/column_profile.hpp"
 
 namespace netkiln {
 
-/// How the rows follow a column of times, forwards or backwards, if they do: "", " nearly", or
-/// " within each 'store'", for one of the `groups`.
-std::optional<std::string> how_rows_follow(const Column& time, Index rows,
-                                           const std::vector<const Column*>& groups);
+struct TimeOrder {
+  /// Of one column, or of several such as year and month.
+  std::vector<std::string> names;
+  /// "", " nearly", or " within each 'store'".
+  std::string how = {};
+};
+
+/// The times that the rows follow, forwards or backwards, if there are any.
+std::optional<TimeOrder> find_time_order(const RawRows& rows,
+                                         const std::vector<ColumnProfile>& profiles);
 
 }  // namespace netkiln

@@ -38,7 +38,9 @@ std::vector<std::string> name_words(const std::string& name) {
 
 SetName read_set_name(const std::string& name) {
   static const std::array<std::vector<std::string>, 3> set_words{
-      {{"train", "training"}, {"val", "valid", "validation", "validate"}, {"test", "testing"}}};
+      {{"train", "training", "trn"},
+       {"val", "valid", "validation", "validate"},
+       {"test", "testing", "tst"}}};
   static const std::vector<std::string> fillers{"dataset", "set",  "data",
                                                 "images",  "imgs", "split"};
   std::vector<std::size_t> sets;

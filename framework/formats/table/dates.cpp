@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -47,7 +48,7 @@ std::optional<WrittenDate> date_of(int year, int month, int day, bool has_short_
                      year, has_short_year};
 }
 
-/// 1990-01, 01/1990, Jan 1990, 1990M01, 1990-Q1 or Q1 1990.
+/// 1990-01, 01/1990, Jan 1990, 1990M01, 1990-Q1, Q1 1990 or 1990-W01.
 std::optional<WrittenDate> month_or_quarter(std::string_view text) {
   std::array<std::string_view, 2> words;
   std::array<std::string_view, 2> numbers;
@@ -67,6 +68,12 @@ std::optional<WrittenDate> month_or_quarter(std::string_view text) {
     return std::nullopt;
   }
   int month = part.empty() ? month_number(word) : -1;
+  if (word == "w" && small_number(part) >= 1 && small_number(part) <= 53) {
+    // ISO weeks start on Monday, and the first one has 4 January.
+    WrittenDate date = *date_of(small_number(year), 1, 4);
+    date.days += 7 * (small_number(part) - 1) - std::fmod(date.days + 3 + 7e6, 7);
+    return date;
+  }
   if (word == "q" && !part.empty()) {
     month = 3 * small_number(part) - 2;
   } else if (word == "m" || (word.empty() && (marks == "-" || marks == "/"))) {
@@ -106,7 +113,7 @@ std::optional<WrittenDate> take_day(std::string_view& text, DateStyle style) {
 }
 
 /// Seconds since midnight in UTC, from text like "9:30:15.5 pm +01:00".
-std::optional<double> time_of_day(std::string_view text) {
+std::optional<double> time_of_day(std::string_view text, int most_hours = 24) {
   int hours = small_number(take_run(text, date_digits));
   const bool has_colon = take_run(text, ":") == ":";
   const int minutes = small_number(take_run(text, date_digits));
@@ -115,7 +122,7 @@ std::optional<double> time_of_day(std::string_view text) {
   take_run(text, " ");
   const std::string_view word = take_run(text, date_letters);
   const bool half_day = word == "am" || word == "pm";
-  if (!has_colon || hours < 0 || hours > 24 || minutes < 0 || minutes > 59 || !seconds ||
+  if (!has_colon || hours < 0 || hours > most_hours || minutes < 0 || minutes > 59 || !seconds ||
       !(half_day || word.empty() || word == "z" || word == "utc" || word == "gmt")) {
     return std::nullopt;
   }
@@ -132,13 +139,37 @@ std::optional<double> time_of_day(std::string_view text) {
   return total_minutes * 60 + *seconds;
 }
 
+/// Drops a weekday, and moves a year that follows the time, as in C's "Fri Jul 1 09:30:00 2016".
+std::string in_usual_order(const std::string& date) {
+  std::string_view text = date;
+  const std::string_view word = take_run(text, date_letters);
+  const auto is_named = [word](std::string_view day) {
+    return word.size() >= 3 && day.starts_with(word);
+  };
+  if (!std::ranges::any_of(
+          std::array{"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"},
+          is_named)) {
+    return date;
+  }
+  take_run(text, ",. ");
+  const std::size_t time = text.rfind(' ', text.find(':'));
+  const std::size_t year = text.rfind(' ');
+  if (time >= year || year + 5 != text.size() ||
+      text.find_first_not_of(date_digits, year + 1) != std::string_view::npos) {
+    return std::string(text);
+  }
+  return std::string(text.substr(0, time))
+      .append(text.substr(year))
+      .append(text.substr(time, year - time));
+}
+
 }  // namespace
 
 std::optional<WrittenDate> written_date(std::string_view cell, DateStyle style) {
   if (cell.size() < 6 || cell.size() > longest_date) {
     return std::nullopt;
   }
-  const std::string plain = folded(cell);
+  const std::string plain = in_usual_order(folded(cell));
   std::string_view text = plain;
   std::optional<WrittenDate> date = take_day(text, style);
   if (!date || text.empty()) {
@@ -150,13 +181,13 @@ std::optional<WrittenDate> written_date(std::string_view cell, DateStyle style) 
 }
 
 std::optional<double> written_time(std::string_view cell) {
-  // The minutes have two digits, where a score such as 3:1 has one.
+  // The minutes have two digits, where a score such as 3:1 has one. A duration may pass a day.
   const std::size_t colon = cell.find(':');
-  if (colon > 2 || cell.size() > longest_date ||
+  if (colon > 3 || cell.size() > longest_date ||
       std::min(cell.find_first_not_of(date_digits, colon + 1), cell.size()) != colon + 3) {
     return std::nullopt;
   }
-  const std::optional<double> seconds = time_of_day(folded(cell));
+  const std::optional<double> seconds = time_of_day(folded(cell), 999);
   return seconds ? std::optional(*seconds / 3600) : std::nullopt;
 }
 

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
+#include "formats/numbers.hpp"
 #include "formats/spelling.hpp"
 #include "formats/table/cells.hpp"
 #include "formats/table/records.hpp"
@@ -81,11 +83,14 @@ class HeaderFinder {
       return true;
     }
     const Contrast first = contrast(start, start);
+    if (names_by_numbers(start)) {
+      return first.numbers < width_ && first.recurring == 0 ? true : usual;
+    }
     if (first.texts_above_numbers > 0) {
       return first.texts_above_numbers >= first.numbers ? true : usual;
     }
     if (first.numbers > 0) {
-      return counts_from_zero(rows_[start]) ? usual : false;
+      return false;
     }
     if (first.recurring > 0) {
       return 2 * first.recurring >= width_ ? false : usual;
@@ -121,14 +126,28 @@ class HeaderFinder {
                        [](auto& cell) { return cell.empty(); });
   }
 
-  /// As pandas names columns that have no names.
-  bool counts_from_zero(const SampleRow& row) const {
-    for (Index i = 0; i < width_; ++i) {
-      if (row.cells[i] != std::to_string(i)) {
-        return false;
+  /// Its numbers count up, as years do, or pandas' names for columns that have none.
+  bool counts_up(const SampleRow& row) const {
+    std::vector<double> numbers;
+    for (const std::string& cell : row.cells) {
+      if (const std::optional<double> number = plain_number(cell)) {
+        if (cell.find('.') != std::string::npos ||
+            (!numbers.empty() && *number != numbers.back() + 1)) {
+          return false;
+        }
+        numbers.push_back(*number);
       }
     }
-    return width_ > 3;
+    const bool are_years = !numbers.empty() && numbers[0] >= 1800 && numbers[0] <= 2100;
+    return numbers.size() >= (are_years || row.cells[0].empty() ? 2 : 3) &&
+           (are_years || numbers[0] <= 1);
+  }
+
+  /// Among rows of small counts, one that counts up is as likely data.
+  bool names_by_numbers(Index start) const {
+    const auto body = std::span(rows_).subspan(start + 1);
+    return counts_up(rows_[start]) &&
+           std::ranges::none_of(body, [this](auto& row) { return counts_up(row); });
   }
 
   /// Compares a row's cells with those in the rows after `above`.

@@ -171,7 +171,7 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
   for (const auto& [role, positions] :
        {std::pair{Role::id, ids},
         {Role::group, groups},
-        {Role::order, planner.resolve("split.by", {request.order})}}) {
+        {Role::order, planner.resolve("split.by", request.order)}}) {
     for (const Index position : positions) {
       planner.add(position, role);
     }

@@ -166,6 +166,31 @@ class TableSink : public RowSink {
   std::optional<Records> own_;
 };
 
+/// A row of totals need not say so: it has no text, and its numbers are the sums of those above.
+bool ends_with_sums(const RawRows& rows) {
+  const Index last = rows.count - 1;
+  Index sums = 0;
+  for (const Column& column : rows.columns) {
+    const double total = last > 4 ? column.cells.at(last) : NAN;
+    if (std::isnan(total)) {
+      continue;
+    }
+    double sum = 0;
+    double largest = 0;
+    for (Index row = 0; row < last && column.kind == Column::Kind::number; ++row) {
+      const double value = column.cells.at(row);
+      sum += std::isnan(value) ? 0 : value;
+      largest = std::max(largest, std::abs(value));
+    }
+    if (column.kind != Column::Kind::number ||
+        std::abs(sum - total) > 1e-3 * std::max(std::abs(sum), largest)) {
+      return false;
+    }
+    sums += std::abs(total) > largest ? 1 : 0;
+  }
+  return sums > 0;
+}
+
 void describe_skipped(const ScanResult& scan, const std::string& path,
                       std::vector<std::string>& notes) {
   const auto describe = [&](const Lines& lines, const std::string& text) {
@@ -202,7 +227,13 @@ RawRows read_planned_rows(const TableLayout& layout, const TablePlan& plan,
   if (take && table.records.rows > 0) {
     take(table.take_rows());
   }
-  return table.take_rows();
+  RawRows rows = table.take_rows();
+  if (ends_with_sums(rows)) {
+    --rows.count;
+    notes.push_back(
+        fmt::format("skipped line {} of {}, a row of totals", scan.last_line, layout.path));
+  }
+  return rows;
 }
 
 }  // namespace netkiln

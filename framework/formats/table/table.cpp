@@ -102,9 +102,9 @@ void describe_unused(const TableLayout& layout, const TablePlan& plan, RawData& 
 
 TableFile read_training_table(const std::string& path, const TableOptions& options,
                               const DataRequest& request, RawData& data) {
-  std::vector<std::string> known{options.id, request.group, request.order};
+  std::vector<std::string> known{options.id, request.group};
   for (const auto* names : {&options.target, &options.features, &options.ignore,
-                            &options.categorical, &options.numeric}) {
+                            &options.categorical, &options.numeric, &request.order}) {
     known.insert(known.end(), names->begin(), names->end());
   }
   std::erase_if(known, [](auto& name) {

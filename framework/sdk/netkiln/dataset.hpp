@@ -75,7 +75,7 @@ struct DataRequest {
   Entries<TargetKind> targets = {};
   /// The columns that `split.group` and `split.by` name, if any.
   std::string group = {};
-  std::string order = {};
+  std::vector<std::string> order = {};
   /// Where a dataset that finds its own files looks first.
   std::vector<std::string> folders = {};
   const NewRows* new_rows = nullptr;
