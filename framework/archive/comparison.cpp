@@ -128,13 +128,32 @@ std::vector<std::string> changes_of_platform(const Run& original, const Run& aga
   return changes;
 }
 
+/// Every stretch of the original had the portable arithmetic that this build has.
+bool is_portable_here(const Run& original, const Run& again) {
+  return is_portable(original) &&
+         std::ranges::all_of(original.info().provenance.sessions, [&](const Session& session) {
+           return have_same_portable_arithmetic(session.platform,
+                                                again.info().provenance.sessions.front().platform);
+         });
+}
+
 }  // namespace
+
+bool is_portable(const Run& run) {
+  const Value config = run.config();
+  const Value* training = config.find("training");
+  const Value* arithmetic = training == nullptr ? nullptr : training->find("arithmetic");
+  return arithmetic != nullptr && arithmetic->text == "portable";
+}
 
 Reproduction judge_reproduction(const Run& original, const Run& again) {
   Reproduction result{Verdict::identical, changes_of_platform(original, again)};
-  const bool same_platform = result.findings.empty();
-  if (same_platform) {
-    result.findings.emplace_back("the CPU and the build are the same as the run's");
+  const bool must_be_same = result.findings.empty() || is_portable_here(original, again);
+  if (must_be_same) {
+    result.findings.emplace_back(
+        result.findings.empty()
+            ? "the CPU and the build are the same as the run's"
+            : "the run's arithmetic is portable, so none of that may change a byte");
   }
   const auto find = [&result](const std::string& finding, bool tolerable) {
     result.findings.push_back(finding);
@@ -146,9 +165,9 @@ Reproduction judge_reproduction(const Run& original, const Run& again) {
   }
   const FigureComparison figures(original, again);
   if (!figures.first_difference().empty()) {
-    find("first difference at " + figures.first_difference(), !same_platform);
+    find("first difference at " + figures.first_difference(), !must_be_same);
   }
-  if (!figures.first_excess().empty() && !same_platform) {
+  if (!figures.first_excess().empty() && !must_be_same) {
     find("beyond the tolerance at " + figures.first_excess(), false);
   }
   for (const std::string name : {run_file::metrics, run_file::model}) {
@@ -156,7 +175,7 @@ Reproduction judge_reproduction(const Run& original, const Run& again) {
       if (hashes.at(name) == again.info().files.at(name)) {
         result.findings.push_back(name + " is the same, byte for byte");
       } else {
-        find(name + " differs", !same_platform);
+        find(name + " differs", !must_be_same);
       }
     }
   }

@@ -18,6 +18,9 @@ struct Reproduction {
   std::string text() const;
 };
 
+/// Whether it was trained with `arithmetic: portable`.
+bool is_portable(const Run& run);
+
 /// Judges whether `again`, a second training of the same experiment, bears out `original`.
 Reproduction judge_reproduction(const Run& original, const Run& again);
 

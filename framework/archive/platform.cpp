@@ -16,6 +16,10 @@
 namespace netkiln {
 namespace {
 
+/// Builds with the same number give a portable run the same bytes. `./dev hashes` raises it.
+constexpr int portable_version = 1;
+constexpr const char* portable_version_key = "portable_arithmetic";
+
 /// The first processor's name. Arm has numbers in its place.
 std::string cpu_model() {
   std::ifstream cpus("/proc/cpuinfo");
@@ -69,20 +73,31 @@ std::string build_id() {
 }  // namespace
 
 Entries<std::string> current_platform() {
-  static const Entries<std::string> platform{{"version", NETKILN_VERSION},
-                                             {"commit", source_commit()},
-                                             {"build_type", NETKILN_BUILD_TYPE},
-                                             {"build_id", build_id()},
-                                             {"compiler", NETKILN_COMPILER},
-                                             {"onednn", onednn::version()},
-                                             {"tbb", NETKILN_TBB_VERSION},
-                                             {"yaml_cpp", NETKILN_YAML_VERSION},
-                                             {"nlohmann_json", NETKILN_JSON_VERSION},
-                                             {"zlib", zlibVersion()},
-                                             {"libc", gnu_get_libc_version()},
-                                             {"cpu", cpu_model()},
-                                             {"instruction_set", kernels::instruction_set()}};
+  static const Entries<std::string> platform{
+      {"version", NETKILN_VERSION},
+      {"commit", source_commit()},
+      {"build_type", NETKILN_BUILD_TYPE},
+      {"build_id", build_id()},
+      {"compiler", NETKILN_COMPILER},
+      {"onednn", onednn::version()},
+      {"tbb", NETKILN_TBB_VERSION},
+      {"yaml_cpp", NETKILN_YAML_VERSION},
+      {"nlohmann_json", NETKILN_JSON_VERSION},
+      {"zlib", zlibVersion()},
+      {"libc", gnu_get_libc_version()},
+      {"cpu", cpu_model()},
+      {"instruction_set", kernels::instruction_set()},
+      {portable_version_key, std::to_string(portable_version)}};
   return platform;
+}
+
+bool have_same_portable_arithmetic(const Entries<std::string>& one,
+                                   const Entries<std::string>& other) {
+  const auto version = [](const Entries<std::string>& platform) {
+    return std::map<std::string, std::string>(platform.begin(),
+                                              platform.end())[portable_version_key];
+  };
+  return !version(one).empty() && version(one) == version(other);
 }
 
 std::vector<std::string> platform_changes(const Entries<std::string>& before,

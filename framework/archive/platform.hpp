@@ -13,6 +13,10 @@ Entries<std::string> current_platform();
 std::vector<std::string> platform_changes(const Entries<std::string>& before,
                                           const Entries<std::string>& now);
 
+/// Whether a portable run has the same bytes on both.
+bool have_same_portable_arithmetic(const Entries<std::string>& one,
+                                   const Entries<std::string>& other);
+
 /// netkiln's own commit. The build writes this function.
 const char* source_commit();
 

@@ -2,6 +2,7 @@
 
 #include <netkiln/host.hpp>
 
+#include "archive/comparison.hpp"
 #include "cli/run_arguments.hpp"
 
 namespace netkiln {
@@ -19,8 +20,14 @@ struct PackCommand : Command {
   }
 
   int run() override {
-    pack_run(Run(source.run), out, {with_data, source.data});
+    const Run run(source.run);
+    pack_run(run, out, {with_data, source.data});
     note("packed: " + out);
+    if (!is_portable(run)) {
+      note(
+          "another CPU will reproduce this run only closely; one trained with "
+          "'training.arithmetic: portable' gives the same bytes on any");
+    }
     return 0;
   }
 };

@@ -79,6 +79,7 @@ struct TrainingSection {
   std::optional<EarlyStoppingSection> early_stopping;
   std::vector<Choice<Transform>> augment;
   std::string precision = "f32";
+  std::string arithmetic = "native";
 
   static void describe(Spec<TrainingSection>& spec);
 };

@@ -102,6 +102,10 @@ void TrainingSection::describe(Spec<TrainingSection>& spec) {
               "`bf16` rounds the factors of large products while training, which is faster on CPUs "
               "that have the instructions. Weights, sums and evaluation stay f32.")
       .one_of({"f32", "bf16"});
+  spec.option("arithmetic", &S::arithmetic,
+              "`portable` gives the same bytes on every x86-64 and Arm CPU, with any compiler. "
+              "`native` takes this CPU's fastest kernels.")
+      .one_of({"native", "portable"});
 }
 
 void LoggingSection::describe(Spec<LoggingSection>& spec) {

@@ -6,14 +6,19 @@
 #include <new>
 #include <span>
 
+#include "support/huge_pages.hpp"
+
 namespace netkiln {
 
 /// Zeroed floats that start on a cache line, and stay where they are when the buffer is moved.
 class Buffer {
  public:
   Buffer() = default;
-  explicit Buffer(Index size)
-      : data_(static_cast<float*>(::operator new(size * sizeof(float), alignment))), size_(size) {
+  explicit Buffer(Index size) : size_(size) {
+    const std::size_t bytes = size * sizeof(float);
+    const std::align_val_t alignment{bytes < huge_page || getenv("NOHUGE") ? 64 : huge_page};
+    data_ = {static_cast<float*>(::operator new(bytes, alignment)), Release{alignment}};
+    if (!getenv("NOHUGE")) prefer_huge_pages(data_.get(), bytes);
     std::fill_n(data_.get(), size, 0.0F);
   }
 
@@ -22,9 +27,9 @@ class Buffer {
   std::span<float> all() const { return {data(), data() + size_}; }
 
  private:
-  static constexpr std::align_val_t alignment{64};
-
   struct Release {
+    std::align_val_t alignment;
+
     void operator()(float* data) const { ::operator delete(data, alignment); }
   };
 

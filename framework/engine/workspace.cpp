@@ -1,6 +1,7 @@
 #include "engine/workspace.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <netkiln/vectorize.hpp>
 
 #include "engine/shard_tree.hpp"
@@ -98,6 +99,11 @@ Workspace::NodeMemory Workspace::allocate_node(int position, Index seed) {
 void Workspace::begin_batch(Index rows, Index step) {
   rows_ = rows;
   step_ = step;
+  for (NodeMemory& node : nodes_) {
+    node.step_random = node.random.fork(step);
+  }
+  static std::atomic<std::uint64_t> next_stamp = 1;
+  first_stamp_ = next_stamp.fetch_add(2 * nodes_.size());
 }
 
 RowRange Workspace::shard(int number) const {
@@ -136,7 +142,9 @@ Pass Workspace::pass(int node, RowRange rows, int worker) {
           .frozen = owner.frozen,
           .precision = precision_,
           .sparse_gradient = partition_.sparse_gradient[node],
-          .random = memory.random.fork(step_),
+          // A worker's own buffers hold one shard after another.
+          .stamp = rows.count == rows_ ? first_stamp_ + 2 * node : 0,
+          .random = memory.step_random,
           .inputs = {own.inputs.data(), owner.inputs.size()},
           .output = value(node, rows, worker),
           .parameters = owner.parameters,
@@ -155,6 +163,7 @@ Pass Workspace::backward_pass(int node, RowRange rows, int worker) {
   for (std::size_t i = 0; i < targets.size(); ++i) {
     gradients[i] = view(targets[i].buffer, rows, worker);
   }
+  result.stamp += result.stamp == 0 ? 0 : 1;
   result.output_gradient = view(plan_[node].gradient, rows, worker);
   result.input_gradients = {gradients.data(), targets.size()};
   return result;

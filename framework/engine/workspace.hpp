@@ -61,6 +61,7 @@ class Workspace {
     std::vector<std::vector<double>> shard_sums;
     std::vector<double> sums;
     std::vector<double> gradient_sums;
+    Random step_random;
   };
 
   struct alignas(64) WorkerMemory {
@@ -84,6 +85,7 @@ class Workspace {
   std::vector<WorkerMemory> workers_;
   Index rows_ = 0;
   Index step_ = 0;
+  std::uint64_t first_stamp_ = 0;
 };
 
 }  // namespace netkiln

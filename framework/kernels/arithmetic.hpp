@@ -17,6 +17,7 @@ namespace kernels {
 
 /// What the SDK's kernels obey in this thread. Outside any ArithmeticScope it is portable.
 Arithmetic arithmetic();
+inline bool is_native() { return arithmetic() == Arithmetic::native; }
 
 /// Sets this thread's arithmetic and floating-point mode while it lives.
 class ArithmeticScope {

@@ -8,6 +8,8 @@
 #include <netkiln/precision.hpp>
 #include <netkiln/vectorize.hpp>
 
+#include "kernels/unit.hpp"
+
 namespace netkiln {
 namespace {
 
@@ -36,6 +38,22 @@ VectorUnit vector_unit() {
   }();
   return unit;
 }
+
+const kernels::Unit& kernels::unit() {
+  static const Unit& widest = []() -> const Unit& {
+#if defined(__x86_64__)
+    if (vector_unit() != VectorUnit::baseline) {
+      return vector_unit() == VectorUnit::avx512 ? avx512::unit() : avx2::unit();
+    }
+#elif defined(__aarch64__)
+    return neon::unit();
+#endif
+    return scalar::unit();
+  }();
+  return widest;
+}
+
+bool kernels::has_bf16_tiles() { return has_instructions(dnnl_cpu_isa_avx512_core_amx); }
 
 std::string kernels::instruction_set() {
 #if defined(__aarch64__)

@@ -7,4 +7,7 @@ namespace netkiln::kernels {
 /// The instruction set that kernels use, such as "avx2".
 std::string instruction_set();
 
+/// Whether it has AMX, which only oneDNN's kernels use.
+bool has_bf16_tiles();
+
 }  // namespace netkiln::kernels

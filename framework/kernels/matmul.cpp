@@ -1,66 +1,93 @@
-#include "kernels/onednn/matmul.hpp"
-
-#include <algorithm>
 #include <netkiln/matmul.hpp>
-#include <netkiln/vectorize.hpp>
 #include <stdexcept>
 
-#include "kernels/products/products.hpp"
-#include "kernels/record.hpp"
+#include "kernels/arithmetic.hpp"
+#include "kernels/cpu.hpp"
+#include "kernels/onednn/operations.hpp"
+#include "kernels/products/bf16.hpp"
 
 namespace netkiln {
+namespace kernels {
 namespace {
 
-/// Returns false where oneDNN is as fast as netkiln's own kernels.
-bool multiply_if_faster(ConstMatrix left, ConstMatrix right, Matrix product, bool adds,
-                        Precision precision) {
-  if constexpr (products::has_x86_kernels) {
-    const auto run = [&](std::string_view name, auto kernel) {
-      kernels::note(name);
-      kernel(left, right, product, adds);
-      return true;
-    };
-    if (products::is_narrow(left, right)) {
-      return run("netkiln:narrow", products::multiply_narrow);
-    }
-    if (precision == Precision::bf16 && products::repays_rounding(left, right)) {
-      return run("netkiln:panels_bf16", products::multiply_panels_bf16);
-    }
-    if (products::repays_panels(left, right)) {
-      return run("netkiln:panels", products::multiply_panels);
-    }
-  }
-  return false;
+bool has_unit_stride(ConstMatrix matrix) {
+  return matrix.row_stride == 1 || matrix.column_stride == 1;
 }
 
-void multiply_matrices(ConstMatrix left, ConstMatrix right, Matrix product, bool adds,
-                       Precision precision) {
-  if (left.columns != right.rows || left.rows != product.rows || right.columns != product.columns) {
+bool repays_rounding(const Product& product) {
+  return std::min({product.left.rows, product.left.columns, product.right.columns}) >= 16;
+}
+
+/// A large matrix times a vector reads each value once, and so cannot repay turning it for a chain.
+bool is_faster_on_onednn(const Product& product) {
+  const Matrix result = product.result;
+  return unit().lanes == 1 ||
+         (std::min(result.rows, result.columns) == 1 && product.left.columns >= 64 &&
+          !is_thin(product) && result.rows * result.columns * product.left.columns >= 8192);
+}
+
+void set_to_start(const Product& product) {
+  const Matrix result = product.result;
+  if (product.start.data == nullptr) {
+    for (Index row = 0; row < result.rows; ++row) {
+      std::fill_n(result.data + row * result.row_stride, result.columns, 0.0F);
+    }
+  } else if (product.start.data != result.data) {
+    unit().copy(product.start, result);
+  }
+}
+
+void multiply_on_onednn(const Product& product, Precision precision) {
+  const bool adds = product.start.data != nullptr;
+  if (adds) {
+    set_to_start(product);
+  }
+  onednn::multiply(product.left, product.right, product.result, adds, precision);
+}
+
+void multiply(const Product& product, Precision precision) {
+  const auto& [left, right, result, start] = product;
+  if (left.columns != right.rows || left.rows != result.rows || right.columns != result.columns) {
     const auto text = [](ConstMatrix view) { return Shape{view.rows, view.columns}.text(); };
     throw std::invalid_argument("matmul: " + text(left) + " times " + text(right) +
-                                " does not give " + text(product));
+                                " does not give " + text(result));
   }
-  if (left.columns == 0 || product.rows == 0 || product.columns == 0) {
-    for (Index row = 0; !adds && row < product.rows; ++row) {
-      std::fill_n(product.data + row * product.row_stride, product.columns, 0.0F);
-    }
-  } else if (products::is_small(left, right)) {
-    kernels::note("netkiln:small");
-    products::multiply_small(left, right, product, adds);
-  } else if (vector_unit() == VectorUnit::baseline ||
-             !multiply_if_faster(left, right, product, adds, precision)) {
-    onednn::multiply(left, right, product, adds);
+  const bool may_differ = is_native() && has_unit_stride(left) && has_unit_stride(right);
+  if (left.columns == 0 || result.rows == 0 || result.columns == 0) {
+    set_to_start(product);
+  } else if (may_differ && precision == Precision::bf16 && repays_rounding(product)) {
+    has_bf16_tiles() && !getenv("NOAMX") ? multiply_on_onednn(product, precision)
+                                         : multiply_bf16(product);
+  } else if (may_differ && is_faster_on_onednn(product)) {
+    multiply_on_onednn(product, Precision::f32);
+  } else {
+    multiply_chains(product);
   }
 }
 
 }  // namespace
+}  // namespace kernels
 
 void matmul(ConstMatrix left, ConstMatrix right, Matrix product, Precision precision) {
-  multiply_matrices(left, right, product, false, precision);
+  kernels::multiply({left, right, product}, precision);
+}
+
+void matmul_bias(ConstMatrix left, ConstMatrix right, std::span<const float> bias, Matrix product,
+                 Precision precision) {
+  if (!bias.empty() && std::ssize(bias) != product.columns) {
+    throw std::invalid_argument("matmul: a bias of " + std::to_string(bias.size()) +
+                                " values does not suit " + std::to_string(product.columns) +
+                                " columns");
+  }
+  kernels::multiply({left,
+                     right,
+                     product,
+                     {bias.empty() ? nullptr : bias.data(), product.rows, product.columns, 0}},
+                    precision);
 }
 
 void matmul_add(ConstMatrix left, ConstMatrix right, Matrix product, Precision precision) {
-  multiply_matrices(left, right, product, true, precision);
+  kernels::multiply({left, right, product, product}, precision);
 }
 
 }  // namespace netkiln

@@ -24,7 +24,10 @@ class LayerRun {
 
   Results run() {
     if (setup_.packed > 0) {
-      layer_.pack({.parameters = parameters_, .packed = packed_});
+      layer_.pack({.training = manner_.training,
+                   .sparse_gradient = manner_.sparse_gradient,
+                   .parameters = parameters_,
+                   .packed = packed_});
     }
     sums_ = gather(&Layer::sum_forward);
     for_each_shard([&](const Pass& pass) { forward(pass); });
@@ -74,6 +77,7 @@ class LayerRun {
             .batch_rows = subject_.rows,
             .training = manner_.training,
             .frozen = manner_.frozen,
+            .sparse_gradient = manner_.sparse_gradient,
             .random = Random(0, "probe layer"),
             .inputs = inputs,
             .output = output_.slice(first, rows),
@@ -238,6 +242,7 @@ std::vector<const Labelled*> Results::all() const {
 }
 
 Results run_layer(const Subject& subject, const Manner& manner) {
+  const kernels::ArithmeticScope scope(manner.arithmetic);
   return LayerRun(subject, manner).run();
 }
 

@@ -2,6 +2,7 @@
 
 #include <netkiln/sliced_layer.hpp>
 
+#include "kernels/arithmetic.hpp"
 #include "probe/finding.hpp"
 #include "probe/subject.hpp"
 
@@ -12,6 +13,8 @@ struct Manner {
   bool training = true;
   bool frozen = false;
   bool backward = true;
+  bool sparse_gradient = false;
+  Arithmetic arithmetic = Arithmetic::native;
   /// The rows of each call; 0 means all at once.
   Index shard_rows = 0;
   bool in_place = false;

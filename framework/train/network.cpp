@@ -134,6 +134,8 @@ Network assemble_network(const Experiment& experiment, Encoding encoding) {
                  {},
                  experiment.model.train_only,
                  experiment.place("model.train_only")};
+  plan.arithmetic =
+      experiment.training.arithmetic == "portable" ? Arithmetic::portable : Arithmetic::native;
   if (encoding.inputs.empty()) {
     for (const auto& [name, shape] : plan.inputs) {
       encoding.add(plain_array(name, shape.rank() == 0 ? Shape{1} : shape));

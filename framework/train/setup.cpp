@@ -1,6 +1,7 @@
 #include "train/setup.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -8,6 +9,9 @@
 #include "kernels/cpu.hpp"
 #include "kernels/onednn/library.hpp"
 #include "loader/first_use.hpp"
+#include "loader/loaded.hpp"
+#include "probe/libm_calls.hpp"
+#include "support/files.hpp"
 #include "train/augmenter.hpp"
 #include "train/cautions.hpp"
 #include "train/optimizers.hpp"
@@ -40,6 +44,12 @@ void count_steps(Setup& setup) {
 void choose_precision(Setup& setup) {
   const Experiment& experiment = setup.experiment;
   setup.precision = experiment.training.precision == "bf16" ? Precision::bf16 : Precision::f32;
+  if (setup.precision == Precision::bf16 &&
+      setup.network.model.arithmetic() == Arithmetic::portable) {
+    throw InputError("bf16 rounds in its own way on each kind of CPU, so it cannot be portable",
+                     "set 'precision: f32' or 'arithmetic: native'",
+                     experiment.place("training.precision"));
+  }
   if (!is_supported(setup.precision)) {
     throw InputError(
         fmt::format("bf16 needs AVX-512 with its bf16 instructions, and only {} is available here",
@@ -47,6 +57,23 @@ void choose_precision(Setup& setup) {
         "use a CPU that has them, such as AMD's from Zen 4 on, or start a run with 'precision: "
         "f32'",
         experiment.place("training.precision"));
+  }
+}
+
+void check_portable_plugins(Setup& setup) {
+  const Experiment& experiment = setup.experiment;
+  if (setup.network.model.arithmetic() != Arithmetic::portable) {
+    return;
+  }
+  for (const Path& plugin : experiment.plugins) {
+    if (const auto calls = libm_calls(read_file(loaded_library(plugin.text))); !calls.empty()) {
+      setup.warn(
+          fmt::format(
+              "the plugin {} calls the C library's {}, so another machine may give other bytes",
+              plugin.text, fmt::join(calls, ", ")),
+          "call netkiln::portable::exp, log, tanh and the like in their place",
+          experiment.place("plugins"));
+    }
   }
 }
 
@@ -113,8 +140,8 @@ Setup set_up(const Experiment& experiment, PreparedData data) {
   Setup setup{experiment, std::move(network), std::move(data)};
   setup.warnings = setup.data.warnings;
   std::vector<Diagnostic> errors;
-  for (const auto check : {count_steps, choose_precision, check_learning, check_measuring,
-                           check_augmenting, check_groups}) {
+  for (const auto check : {count_steps, choose_precision, check_portable_plugins, check_learning,
+                           check_measuring, check_augmenting, check_groups}) {
     try {
       check(setup);
     } catch (const InputError& error) {

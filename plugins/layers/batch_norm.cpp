@@ -1,52 +1,13 @@
 #include <algorithm>
 #include <cmath>
-#include <netkiln/layout.hpp>
+#include <netkiln/layer.hpp>
 #include <netkiln/normalization.hpp>
 #include <netkiln/onnx.hpp>
-#include <netkiln/vectorize.hpp>
+
+#include "channel_loops.hpp"
 
 namespace netkiln {
 namespace {
-
-/// For each column, adds `first(row, column)` and `second(row, column)` over the rows to the two
-/// halves of `sums`. Four rows at once spare most of the loads and stores of the totals.
-template <class First, class Second>
-void sum_columns(Index rows, std::span<double> sums, First first, Second second) {
-  vectorized([=] {
-    const Index width = std::ssize(sums) / 2;
-    double* firsts = sums.data();
-    double* seconds = firsts + width;
-    Index r = 0;
-    for (; r + 4 <= rows; r += 4) {
-#pragma omp simd
-      for (Index c = 0; c < width; ++c) {
-        firsts[c] += (first(r, c) + first(r + 1, c)) + (first(r + 2, c) + first(r + 3, c));
-        seconds[c] += (second(r, c) + second(r + 1, c)) + (second(r + 2, c) + second(r + 3, c));
-      }
-    }
-    for (; r < rows; ++r) {
-#pragma omp simd
-      for (Index c = 0; c < width; ++c) {
-        firsts[c] += first(r, c);
-        seconds[c] += second(r, c);
-      }
-    }
-  });
-}
-
-template <class Formula>
-void set_each(Tensor target, Formula formula) {
-  vectorized([=] {
-    const Formula local = formula;
-    for (Index r = 0; r < target.rows; ++r) {
-      const std::span<float> row = target.row(r);
-#pragma omp simd
-      for (Index c = 0; c < std::ssize(row); ++c) {
-        row[c] = local(r, c);
-      }
-    }
-  });
-}
 
 /// Statistics cover the whole batch, of which a call sees a few rows, and oneDNN's primitive cannot
 /// be split that way. Given the moments, it is slower than a loop and writes past the cache.
@@ -57,6 +18,7 @@ struct BatchNormLayer : Layer {
   float epsilon = 1e-5F;
   Shape shape;
   Index channels = 0;
+  Index strip = 0;
 
   static void describe(Spec<BatchNormLayer>& spec) {
     spec.summary("Standardizes each channel over the batch, then applies a weight and a bias.");
@@ -74,13 +36,14 @@ struct BatchNormLayer : Layer {
                        "flatten the input, or reshape it to height×width×channels");
     }
     channels = shape.last();
+    strip = channel_loops::strip_width(channels);
     setup.parameters = {{.name = "weight", .shape = {channels}, .value = 1},
                         {.name = "bias", .shape = {channels}},
                         {.name = "running_mean", .shape = {channels}, .learned = false},
                         {.name = "running_var", .shape = {channels}, .value = 1, .learned = false}};
     setup.flops = 6.0 * static_cast<double>(shape.size());
     setup.batch_sums = Shape{2, channels}.size();
-    setup.scratch = Shape{5, channels}.size();
+    setup.scratch = Shape{5, strip}.size();
     setup.backward_reads_output = false;
     setup.skips_unwanted_gradients = true;
     return shape;
@@ -98,7 +61,16 @@ struct BatchNormLayer : Layer {
   }
 
   std::span<float> scratch(const Pass& pass, Index part) const {
-    return pass.scratch.subspan(part * channels, channels);
+    return pass.scratch.subspan(part * strip, channels);
+  }
+
+  /// A strip of `values`, in a part of the scratch that they may be in already.
+  const float* in_strip(const Pass& pass, Index part, std::span<const float> values) const {
+    const std::span<float> room = pass.scratch.subspan(part * strip, strip);
+    if (values.data() != room.data()) {
+      std::ranges::copy(values, room.begin());
+    }
+    return channel_loops::repeated(room, channels).data();
   }
 
   /// In doubles, the difference of squares keeps the digits that the floats had.
@@ -129,28 +101,29 @@ struct BatchNormLayer : Layer {
   }
 
   void sum_forward(const Pass& pass, std::span<double> sums) const override {
-    const ConstTensor x = with_width(pass.input(), channels);
-    sum_columns(
-        x.rows, sums, [x](Index r, Index c) { return double{x(r, c)}; },
-        [x](Index r, Index c) { return double{x(r, c)} * x(r, c); });
+    const ConstTensor x = pass.input();
+    channel_loops::sum_channels(
+        x.size(), sums, [x](Index i, Index /*c*/) { return double{x[i]}; },
+        [x](Index i, Index /*c*/) { return double{x[i]} * x[i]; });
   }
 
   void forward(const Pass& pass) const override {
     const Moments used = moments(pass);
-    set_each(with_width(pass.output, channels),
-             [x = with_width(pass.input(), channels), mean = used.mean, scale = scales(pass, used),
-              shift = pass.parameters[bias]](Index r, Index c) {
-               return (x(r, c) - mean[c]) * scale[c] + shift[c];
-             });
+    channel_loops::set_each(pass.output.all(), strip,
+                            [x = pass.input(), mean = in_strip(pass, 0, used.mean),
+                             scale = in_strip(pass, 2, scales(pass, used)),
+                             shift = in_strip(pass, 3, pass.parameters[bias])](Index i, Index c) {
+                              return (x[i] - mean[c]) * scale[c] + shift[c];
+                            });
   }
 
   void sum_backward(const Pass& pass, std::span<double> sums) const override {
-    const ConstTensor x = with_width(pass.input(), channels);
-    const ConstTensor dy = with_width(pass.output_gradient, channels);
-    const float* mean = moments(pass).mean.data();
-    sum_columns(
-        x.rows, sums, [dy](Index r, Index c) { return dy(r, c); },
-        [x, dy, mean](Index r, Index c) { return dy(r, c) * (x(r, c) - mean[c]); });
+    const ConstTensor x = pass.input();
+    const ConstTensor dy = pass.output_gradient;
+    const float* mean = in_strip(pass, 0, moments(pass).mean);
+    channel_loops::sum_channels(
+        x.size(), sums, [dy](Index i, Index /*c*/) { return dy[i]; },
+        [x, dy, mean](Index i, Index c) { return dy[i] * (x[i] - mean[c]); });
   }
 
   void backward(const Pass& pass) const override {
@@ -182,11 +155,12 @@ struct BatchNormLayer : Layer {
             static_cast<float>(sums[sums.size() / 2 + c] * share) / (used.variance[c] + floor);
       });
     }
-    set_each(
-        with_width(pass.input_gradient(), channels),
-        [=, x = with_width(pass.input(), channels), dy = with_width(pass.output_gradient, channels),
-         scale = scales(pass, used)](Index r, Index c) {
-          return (dy(r, c) - offset[c] - (x(r, c) - used.mean[c]) * slope[c]) * scale[c];
+    channel_loops::set_each(
+        pass.input_gradient().all(), strip,
+        [x = pass.input(), dy = pass.output_gradient, mean = in_strip(pass, 0, used.mean),
+         scale = in_strip(pass, 2, scales(pass, used)), offset = in_strip(pass, 3, offset),
+         slope = in_strip(pass, 4, slope)](Index i, Index c) {
+          return (dy[i] - offset[c] - (x[i] - mean[c]) * slope[c]) * scale[c];
         });
   }
 

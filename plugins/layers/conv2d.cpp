@@ -1,7 +1,6 @@
 #include <netkiln/convolution.hpp>
 #include <netkiln/layout.hpp>
-
-#include "bias.hpp"
+#include <netkiln/matmul.hpp>
 
 namespace netkiln {
 namespace {
@@ -103,25 +102,25 @@ struct Conv2dLayer : Layer {
   }
 
   void pack(const Pass& pass) const override {
-    pack_weights(convolution.in(pass.precision), pass.parameters[0], pass.packed);
+    pack_weights(convolution.in(pass), pass.parameters[0], pass.packed);
   }
 
   void forward(const Pass& pass) const override {
     const std::span<const float> addends = bias ? pass.parameters[1] : std::span<float>();
-    convolve(convolution.in(pass.precision), pass.input(), pass.packed, addends, pass.output);
+    convolve(convolution.in(pass), pass.input(), pass.packed, addends, pass.output);
   }
 
   void backward(const Pass& pass) const override {
     if (!pass.parameter_gradients.empty()) {
-      add_weight_gradient(convolution.in(pass.precision), pass.input(), pass.output_gradient,
+      add_weight_gradient(convolution.in(pass), pass.input(), pass.output_gradient,
                           pass.parameter_gradients[0]);
       if (bias) {
-        bias_loops::add_column_sums(matrix(with_width(pass.output_gradient, convolution.filters)),
-                                    pass.parameter_gradients[1].data());
+        add_rows(matrix(with_width(pass.output_gradient, convolution.filters)),
+                 pass.parameter_gradients[1]);
       }
     }
     if (!pass.input_gradient().empty()) {
-      convolve_backward(convolution.in(pass.precision), pass.output_gradient, pass.packed,
+      convolve_backward(convolution.in(pass), pass.output_gradient, pass.packed,
                         pass.input_gradient());
     }
   }

@@ -3,8 +3,6 @@
 #include <netkiln/onnx.hpp>
 #include <netkiln/sliced_layer.hpp>
 
-#include "bias.hpp"
-
 namespace netkiln {
 namespace {
 
@@ -89,29 +87,28 @@ struct Dense : SlicedLayer {
 
   void forward_slice(const Pass& pass, Slice slice) const override {
     const ColumnRange part = columns_of(outputs_, slice);
-    const Matrix output = matrix(pass.output).column_range(part.first, part.count);
-    matmul(matrix(pass.input()), weights(pass).row_range(part.first, part.count).transposed(),
-           output, pass.precision);
-    if (bias) {
-      bias_loops::add_to_each_row(pass.parameters[1].data() + part.first, output);
-    }
+    matmul_bias(matrix(pass.input(), pass.stamp),
+                weights(pass).row_range(part.first, part.count).transposed(),
+                bias ? pass.parameters[1].subspan(part.first, part.count) : std::span<float>(),
+                matrix(pass.output).column_range(part.first, part.count), pass.precision);
   }
 
   void backward_slice(const Pass& pass, Slice slice) const override {
     const ColumnRange part = columns_of(inputs_, slice);
-    matmul(matrix(pass.output_gradient), weights(pass).column_range(part.first, part.count),
+    matmul(matrix(pass.output_gradient, pass.stamp),
+           weights(pass).column_range(part.first, part.count),
            matrix(pass.input_gradient()).column_range(part.first, part.count), pass.precision);
   }
 
   void tile_gradient(const Pass& pass, const Tile& tile, std::span<float> gradient) const override {
     if (tile.parameter == 1) {
       std::ranges::fill(gradient, 0);
-      bias_loops::add_column_sums(matrix(pass.output_gradient), gradient.data());
+      add_rows(matrix(pass.output_gradient), gradient);
       return;
     }
     const Index rows = tile.count / inputs_;
     matmul(matrix(pass.output_gradient).column_range(tile.first / inputs_, rows).transposed(),
-           matrix(pass.input()), matrix(gradient, rows, inputs_), pass.precision);
+           matrix(pass.input(), pass.stamp), matrix(gradient, rows, inputs_), pass.precision);
   }
 
   bool export_onnx(OnnxNode& node) const override {

@@ -20,7 +20,7 @@ from workloads import HERE, WORKLOADS
 
 VARIANTS = {"pytorch": ["eager", "compile"], "jax": ["scan", "step"],
             "tensorflow": ["graph", "xla"]}
-OWN_VARIANTS = ["bf16", "one_thread"]
+OWN_VARIANTS = ["portable", "bf16", "one_thread"]
 # The workload that is also timed from start to exit. Its model computes alike in evaluation.
 TIMED_TO_ACCURACY = "mnist_sigmoid"
 CPU_INFO = pathlib.Path("/proc/cpuinfo")
@@ -70,7 +70,7 @@ def measure_peak(arguments, threads):
 
 def own_variants(arguments):
     has_bf16 = "avx512_bf16" in CPU_INFO.read_text() and not arguments.avx2
-    possible = {"bf16": has_bf16, "one_thread": arguments.threads > 1}
+    possible = {"portable": True, "bf16": has_bf16, "one_thread": arguments.threads > 1}
     return [variant for variant in arguments.variants if possible.get(variant)]
 
 
@@ -116,6 +116,7 @@ def run_workload(name, arguments):
     # The plan is built with the parity tests' PyTorch model.
     sys.path.append(os.environ["PYTHONPATH"])
     from plan import write_plan
+    from zeros import share_of_zeros
 
     program = Program(arguments.netkiln.resolve(), arguments.threads)
     with tempfile.TemporaryDirectory(prefix="netkiln-bench-") as temporary:
@@ -128,11 +129,12 @@ def run_workload(name, arguments):
         ours = [Netkiln(program, plan, folder, variant)
                 for variant in [None, *own_variants(arguments)]]
         entries, peak_gflops = measure(name, ours + peers, arguments)
-    if "failure" in entries[0]:
-        raise SystemExit(f"bench: netkiln failed: {entries[0]['failure']}")
-    report.summarize(entries, plan, peak_gflops)
-    report.print_workload(name, entries)
-    return {"batch": plan["batch"], "flops_a_step": plan["flops"], "peak_gflops": peak_gflops,
+        if "failure" in entries[0]:
+            raise SystemExit(f"bench: netkiln failed: {entries[0]['failure']}")
+        zeros = share_of_zeros(plan, folder, ours[0].out / "model.safetensors")
+    report.summarize(entries, plan)
+    report.print_workload(name, entries, zeros)
+    return {"batch": plan["batch"], "zeros": zeros, "peak_gflops": peak_gflops,
             "contestants": entries}
 
 
@@ -146,7 +148,12 @@ def main():
     gain = peak["gflops"] / measure_peak(arguments, 1)["gflops"]
     print(f"{cpu}, {arguments.threads} threads, {peak['vectors']}: peak {peak['gflops']} GFLOP/s, "
           f"{gain:.2f}× one thread's")
-    workloads = {name: run_workload(name, arguments) for name in arguments.workloads}
+    workloads = {}
+    for name in arguments.workloads:
+        if (needed := WORKLOADS[name].needs) and not needed.is_file():
+            print(f"\n{name} is left out: there is no {needed}")
+        else:
+            workloads[name] = run_workload(name, arguments)
     peaks = [peak["gflops"], *(workload["peak_gflops"] for workload in workloads.values())]
     if max(peaks) > 1.05 * min(peaks):
         print(f"warning: the peak moved between {min(peaks):.0f} and {max(peaks):.0f} GFLOP/s, so "

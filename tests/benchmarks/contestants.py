@@ -11,6 +11,8 @@ import time
 # The loss is compared over so many windows, which are also the peers' warm-up.
 WINDOWS = 4
 MOST_EPOCHS = 20
+VARIANT_SETTINGS = {"bf16": ["training.precision=bf16"],
+                    "portable": ["training.arithmetic=portable"]}
 
 
 class Failed(Exception):
@@ -34,13 +36,13 @@ class Program:
 
 
 class Netkiln:
-    """As users run it, or with a `variant` in bf16 or on one thread."""
+    """As users run it, or with a `variant` in bf16, in portable arithmetic or on one thread."""
 
     def __init__(self, program, plan, folder, variant=None):
         self.peer = self.name = f"netkiln {variant}" if variant else "netkiln"
         self.program = Program(program.path, 1) if variant == "one_thread" else program
-        self.settings = plan["overrides"] + ["training.precision=bf16"] * (variant == "bf16")
-        self.plan, self.out = plan, folder / "run"
+        self.settings = plan["overrides"] + VARIANT_SETTINGS.get(variant, [])
+        self.plan, self.out = plan, folder / self.name
         self.step_seconds = None
 
     def run(self, *overrides):

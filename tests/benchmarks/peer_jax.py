@@ -58,6 +58,9 @@ class Layers:
     def relu(self, options, own, x):
         return jax.nn.relu(x)
 
+    def gelu(self, options, own, x):
+        return jax.nn.gelu(x, approximate=False)
+
     def sigmoid(self, options, own, x):
         return jax.nn.sigmoid(x)
 

@@ -52,6 +52,9 @@ class Layers:
     def relu(self, options, own, x):
         return tf.nn.relu(x)
 
+    def gelu(self, options, own, x):
+        return tf.nn.gelu(x)
+
     def sigmoid(self, options, own, x):
         return tf.sigmoid(x)
 

@@ -1,7 +1,6 @@
 """Turns a workload into a folder from which every contestant trains the same thing."""
 
 import json
-import math
 
 import numpy as np
 import torch
@@ -30,18 +29,6 @@ def write_data(workload, folder):
     return arrays, [f"dataset={json.dumps(dataset)}", "split=null"]
 
 
-def needed_flops(nodes):
-    """A row's multiplications and additions in dense and convolutional layers: forward, the weight
-    gradient, and the input gradient where an earlier layer learns. Padding counts as input."""
-    learns, total = [False], 0
-    for node in nodes[1:]:
-        upstream = any(learns[i] for i in node.inputs)
-        learns.append(upstream or any(True for _ in node.module.parameters()))
-        if node.options["type"] in ("dense", "conv2d"):
-            total += 2 * node.module.weight.numel() * math.prod(node.shape[1:]) * (2 + upstream)
-    return total
-
-
 def write_plan(workload, folder, netkiln):
     """A one-step run gives the checked experiment, and the weights that everyone starts from."""
     if isinstance(workload.data, str):
@@ -67,7 +54,6 @@ def write_plan(workload, folder, netkiln):
                    "options": node.options} for node in nodes],
         "is_convolutional": any(node.options["type"] == "conv2d" for node in nodes),
         "batch": batch, "steps_per_epoch": len(x) // batch, "window": workload.window,
-        "flops": needed_flops(nodes) * batch,
     }
     (folder / "plan.json").write_text(json.dumps(plan))
     return plan

@@ -6,7 +6,7 @@ import statistics
 LOSS_TOLERANCE = 0.1
 
 
-def summarize(entries, plan, peak_gflops):
+def summarize(entries, plan):
     """Adds the derived figures to each contestant's measurements. netkiln comes first."""
     ours = entries[0]
     for entry in (entry for entry in entries if "failure" not in entry):
@@ -14,7 +14,6 @@ def summarize(entries, plan, peak_gflops):
         median = entry["median_seconds"] = statistics.median(rounds)
         entry["spread"] = (max(rounds) - min(rounds)) / median
         entry["ratio"] = median / ours["median_seconds"]
-        entry["share_of_peak"] = plan["flops"] / median / (peak_gflops * 1e9)
         if "first_window_seconds" in entry:
             first = entry.pop("first_window_seconds")
             entry["warm_up_seconds"] = max(0, first - plan["window"] * median)
@@ -38,8 +37,8 @@ def best_of_each(entries):
     return {entry["peer"]: fastest[entry["peer"]] for entry in sound}
 
 
-def print_workload(name, entries):
-    print(f"\n{name:20} {'µs a step':>10} {'spread':>7} {'ratio':>7} {'of peak':>8} {'memory':>8} "
+def print_workload(name, entries, zeros):
+    print(f"\n{name:20} {'µs a step':>10} {'spread':>7} {'ratio':>7} {'memory':>8} "
           f"{'warm-up':>8}  loss, and its largest gap from netkiln's")
     for entry in entries:
         if "failure" in entry:
@@ -47,10 +46,12 @@ def print_workload(name, entries):
             continue
         warm_up = f"{entry['warm_up_seconds']:.1f} s" if "warm_up_seconds" in entry else "-"
         print(f"  {entry['name']:18} {entry['median_seconds'] * 1e6:10,.1f} {entry['spread']:7.1%} "
-              f"{entry['ratio']:6.2f}× {entry['share_of_peak']:8.1%} "
+              f"{entry['ratio']:6.2f}× "
               f"{entry['peak_bytes'] / 1e6:5.0f} MB {warm_up:>8}  "
               f"{entry['losses'][0]:.4f} → {entry['losses'][-1]:.4f}, {entry['loss_gap']:.1%}"
               f"{'' if entry['loss_falls_alike'] else '  DOES NOT FALL ALIKE'}")
+    print(f"  zeros: {zeros['inputs']:.0%} of the products' inputs, "
+          f"{zeros['gradients']:.0%} of their gradients")
     for entry in (entry for entry in entries if "reached" in entry):
         reached = entry["reached"]
         print(f"  {entry['name']:18} from start to exit, {reached['seconds']:.1f} s to a test "
@@ -58,18 +59,20 @@ def print_workload(name, entries):
 
 
 def print_summary(workloads):
-    print("\n| workload | netkiln, µs a step | against PyTorch | against the fastest peer | "
-          "share of peak FMA | against one thread | bf16 against f32 |\n" + "|---" * 7 + "|")
+    print("\n| workload | µs a step | against PyTorch | against the fastest peer | "
+          "zeros in inputs, gradients | portable's time | against one thread | bf16 against f32 |\n"
+          + "|---" * 8 + "|")
     for name, workload in workloads.items():
         ours, peers = workload["contestants"][0], best_of_each(workload["contestants"][1:])
         pytorch = f"{peers['pytorch']['ratio']:.2f}×" if "pytorch" in peers else "-"
         fastest = min(peers.values(), key=lambda entry: entry["ratio"], default=None)
         rival = f"{fastest['ratio']:.2f}× ({fastest['name']})" if fastest else "-"
         ratios = {entry["name"]: entry.get("ratio") for entry in workload["contestants"]}
-        alone, bf16 = ratios.get("netkiln one_thread"), ratios.get("netkiln bf16")
+        own = [f"{ratio ** power:.2f}×" if (ratio := ratios.get(f"netkiln {variant}")) else "-"
+               for variant, power in (("portable", 1), ("one_thread", 1), ("bf16", -1))]
+        zeros = workload["zeros"]
         print(f"| {name} | {ours['median_seconds'] * 1e6:,.1f} | {pytorch} | {rival} | "
-              f"{ours['share_of_peak']:.0%} | {f'{alone:.2f}×' if alone else '-'} | "
-              f"{f'{1 / bf16:.2f}×' if bf16 else '-'} |")
+              f"{zeros['inputs']:.0%}, {zeros['gradients']:.0%} | {' | '.join(own)} |")
 
 
 def three_digits(number):

@@ -2,15 +2,22 @@
 
 import dataclasses
 import gzip
+import io
 import os
 import pathlib
+import tarfile
 import typing
 
 import numpy as np
+import PIL.Image
 
 HERE = pathlib.Path(__file__).resolve().parent
 EXPERIMENTS = HERE.parent.parent / "experiments"
 HELD_OUT = 5000
+CIFAR = pathlib.Path(os.environ.get("NETKILN_DATA", "$NETKILN_DATA"),
+                     "images/CIFAR-10-images.tar.gz")
+
+Arrays = dict[str, np.ndarray]
 
 
 def parabola():
@@ -24,6 +31,27 @@ def table():
     x = random.normal(size=(16384, 100)).astype(np.float32)
     score = x @ random.normal(size=100) + 3 * random.normal(size=len(x))
     return {"x_train": x, "y_train": (score > 0).astype(np.int64)}
+
+
+def without_zeros() -> Arrays:
+    random = np.random.default_rng(0)
+    x = random.normal(size=(16384, 512)).astype(np.float32)
+    scores = x @ random.normal(size=(512, 10)) + 10 * random.normal(size=(len(x), 10))
+    return {"x_train": x, "y_train": scores.argmax(1)}
+
+
+def cifar() -> Arrays:
+    """The first 160 pictures of each folder train/<class>, with the classes taking turns."""
+    pictures: dict[str, list[np.ndarray]] = {}
+    with tarfile.open(CIFAR, "r|gz") as archive:
+        for member in archive:
+            parts = pathlib.PurePath(member.name).parts
+            if member.isfile() and parts[-3:-2] == ("train",):
+                own = pictures.setdefault(parts[-2], [])
+                if len(own) < 160 and (file := archive.extractfile(member)):
+                    own.append(np.asarray(PIL.Image.open(io.BytesIO(file.read())).convert("RGB")))
+    x = np.stack([pictures[name] for name in sorted(pictures)], 1).reshape(-1, 32, 32, 3)
+    return {"x_train": x, "y_train": np.arange(len(x)) % len(pictures)}
 
 
 def read_idx(dataset, name, header):
@@ -60,6 +88,8 @@ class Workload:
     # Train on so many rows alone. A run ends by measuring every row, which for a convolutional
     # model would take far longer than the steps that are timed.
     rows: int | None = None
+    # A file without which the workload is left out.
+    needs: pathlib.Path | None = None
 
     def arrays(self):
         arrays = images(self.data) if isinstance(self.data, str) else self.data()
@@ -80,4 +110,6 @@ WORKLOADS = {
     "wide_mlp": Workload(HERE / "workloads/wide_mlp.yaml", "mnist", 10),
     "cnn": Workload(HERE / "workloads/cnn.yaml", "mnist", 3, rows=1536),
     "fashion_resnet": Workload(EXPERIMENTS / "fashion_resnet.yaml", "fashion_mnist", 3, rows=1536),
+    "resnet20": Workload(HERE / "workloads/resnet20.yaml", cifar, 3, rows=1536, needs=CIFAR),
+    "wide_gelu": Workload(HERE / "workloads/wide_gelu.yaml", without_zeros, 10),
 }

@@ -2,11 +2,12 @@
 
 #include <netkiln/convolution.hpp>
 
+#include "kernels/record.hpp"
 #include "probe/layer_run.hpp"
 #include "support/catch.hpp"
 #include "support/components.hpp"
 
-// oneDNN picks among many kernels by shape, so random shapes are compared with the definition.
+// Shapes pick among many kernels, so random shapes are compared with the definition.
 
 namespace netkiln::test {
 namespace {
@@ -45,7 +46,10 @@ struct Defined {
 
 Defined by_definition(const Convolution& convolution, const probe::Subject& subject,
                       const probe::Values& weights) {
-  const auto& [input, filters, groups, window, has_bias, precision] = convolution;
+  const Shape& input = convolution.input;
+  const Window& window = convolution.window;
+  const Index filters = convolution.filters;
+  const Index groups = convolution.groups;
   const Shape output = convolution.output();
   const Index depth = input[2] / groups;
   const Index taps = window.kernel.height * window.kernel.width;
@@ -82,6 +86,24 @@ void check_close(const probe::Labelled& found, const probe::Values& defined) {
                                    probe::Match::close, "by definition"));
 }
 
+/// In both arithmetics. Returns the kernels that portable arithmetic took.
+std::vector<std::string> check_passes(const probe::Subject& subject, const Defined& defined,
+                                      probe::Manner manner) {
+  std::vector<std::string> names;
+  for (const Arithmetic arithmetic : {Arithmetic::native, Arithmetic::portable}) {
+    manner.arithmetic = arithmetic;
+    kernels::record(arithmetic == Arithmetic::portable ? &names : nullptr);
+    const probe::Results results = probe::run_layer(subject, manner);
+    kernels::record(nullptr);
+    check_close(results.output, defined.output);
+    check_close(results.input_gradients[0], defined.input_gradient);
+    if (!results.parameter_gradients.empty()) {
+      check_close(results.parameter_gradients[0], defined.weight_gradient);
+    }
+  }
+  return names;
+}
+
 constexpr Index window_trials = 200;
 
 TEST_CASE("convolutions of random shapes equal their definition") {
@@ -105,12 +127,32 @@ TEST_CASE("convolutions of random shapes equal their definition") {
                        convolution.filters, groups, pair_text(window.dilation), text);
     INFO(text + " on " + input.text());
     const auto subject = probe::make_subject(choose<Layer>(text), {input}, 3);
-    const probe::Results results = probe::run_layer(subject, {.shard_rows = 2});
-    const Defined defined = by_definition(convolution, subject, subject.parameters[0]);
-    check_close(results.output, defined.output);
-    check_close(results.input_gradients[0], defined.input_gradient);
-    check_close(results.parameter_gradients[0], defined.weight_gradient);
+    check_passes(subject, by_definition(convolution, subject, subject.parameters[0]),
+                 {.shard_rows = 2});
   }
+}
+
+TEST_CASE("Winograd's convolutions equal their definition") {
+  int transformed = 0;
+  for (Index seed = 0; seed < 24; ++seed) {
+    Dice dice(seed);
+    const Index side = seed % 2 == 0 ? 3 : 5;
+    Window window{{side, side}};
+    window.before = window.after = dice.pair(0, side - 1);
+    const Shape input{side + dice.between(3, 7), side + dice.between(3, 7),
+                      dice.between(16, seed < 2 ? 60 : 24)};
+    const Convolution convolution{input, dice.between(16, 35), 1, window};
+    const std::string text = fmt::format("{{type: conv2d, bias: false, filters: {}, {}}}",
+                                         convolution.filters, window_text(window));
+    INFO(text + " on " + input.text());
+    const auto subject =
+        probe::make_subject(choose<Layer>(text), {input}, seed == 2 || seed == 3 ? 20 : 1);
+    const auto names =
+        check_passes(subject, by_definition(convolution, subject, subject.parameters[0]),
+                     {.sparse_gradient = seed % 3 == 1});
+    transformed += static_cast<int>(std::ranges::count(names, "netkiln:winograd"));
+  }
+  CHECK(transformed >= 20);
 }
 
 TEST_CASE("a strided 1×1 convolution of few channels equals its definition") {
@@ -121,11 +163,8 @@ TEST_CASE("a strided 1×1 convolution of few channels equals its definition") {
       "{type: conv2d, bias: false, filters: 5, " + window_text(convolution.window) + "}";
   INFO(text + " on " + convolution.input.text());
   const auto subject = probe::make_subject(choose<Layer>(text), {convolution.input}, 3);
-  const probe::Results results = probe::run_layer(subject, {.shard_rows = 2});
-  const Defined defined = by_definition(convolution, subject, subject.parameters[0]);
-  check_close(results.output, defined.output);
-  check_close(results.input_gradients[0], defined.input_gradient);
-  check_close(results.parameter_gradients[0], defined.weight_gradient);
+  check_passes(subject, by_definition(convolution, subject, subject.parameters[0]),
+               {.shard_rows = 2});
 }
 
 TEST_CASE("average pools of random shapes equal a convolution with even weights") {
@@ -138,13 +177,11 @@ TEST_CASE("average pools of random shapes equal a convolution with even weights"
     const std::string text = "{type: avg_pool2d, " + window_text(window) + "}";
     INFO(text + " on " + input.text());
     const auto subject = probe::make_subject(choose<Layer>(text), {input}, 2);
-    const probe::Results results = probe::run_layer(subject);
     const Index taps = window.kernel.height * window.kernel.width;
     const Defined defined =
         by_definition({input, input[2], input[2], window}, subject,
                       probe::Values(taps * input[2], 1 / static_cast<float>(taps)));
-    check_close(results.output, defined.output);
-    check_close(results.input_gradients[0], defined.input_gradient);
+    check_passes(subject, defined, {});
   }
 }
 

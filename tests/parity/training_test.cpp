@@ -64,8 +64,8 @@ void train_and_record(Setup& setup, Results& results) {
   training.conclude();
 }
 
-Results netkiln_results(const ParityCase& one) {
-  const Experiment experiment = one.open();
+Results netkiln_results(const ParityCase& one, const std::string& arithmetic) {
+  const Experiment experiment = one.open({"training.arithmetic=" + arithmetic});
   Setup setup = set_up(experiment, prepare_data(experiment));
   Results results;
   measure_validation(setup, results["first_outputs"]);
@@ -108,10 +108,12 @@ std::map<std::string, std::size_t> sizes_of(const Results& results) {
 }  // namespace
 
 TEST_CASE("training agrees with PyTorch") {
+  const std::string arithmetic = GENERATE("native", "portable");
+  INFO(arithmetic);
   for (const ParityCase& one : parity_cases()) {
     DYNAMIC_SECTION(one.name) {
       const Results expected = pytorch_results(one);
-      const Results actual = netkiln_results(one);
+      const Results actual = netkiln_results(one, arithmetic);
       REQUIRE(sizes_of(actual) == sizes_of(expected));
       for (const auto& entry : expected) {
         INFO(entry.first);

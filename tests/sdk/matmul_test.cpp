@@ -2,6 +2,7 @@
 #include <netkiln/random.hpp>
 #include <vector>
 
+#include "kernels/arithmetic.hpp"
 #include "kernels/record.hpp"
 #include "support/catch.hpp"
 
@@ -42,6 +43,8 @@ TEST_CASE("matmul equals the schoolbook product on a fast kernel, and writes not
   const Index depth = size(1) + (size(0) < 200 && coin(9) ? 790 : 0);
   const Index columns = size(2);
   const bool adds = coin(3);
+  const OwnedMatrix bias(random.fork(3), 1, coin(11) ? columns : 0, false, 0);
+  const kernels::ArithmeticScope scope(coin(12) ? Arithmetic::native : Arithmetic::portable);
   const OwnedMatrix left(random.fork(0), rows, depth, coin(4), coin(5) ? 3 : 0);
   const OwnedMatrix right(random.fork(1), depth, columns, coin(6), coin(7) ? 3 : 0);
   const OwnedMatrix product(random.fork(2), rows, columns, false, coin(8) ? 3 : 0);
@@ -49,7 +52,7 @@ TEST_CASE("matmul equals the schoolbook product on a fast kernel, and writes not
   for (Index row = 0; row < rows; ++row) {
     for (Index column = 0; column < columns; ++column) {
       float& sum = expected.at(row, column);
-      sum = adds ? sum : 0;
+      sum = adds ? sum : (bias.values.empty() ? 0 : bias.values[column]);
       for (Index i = 0; i < depth; ++i) {
         sum += left.at(row, i) * right.at(i, column);
       }
@@ -58,12 +61,31 @@ TEST_CASE("matmul equals the schoolbook product on a fast kernel, and writes not
   std::vector<std::string> names;
   kernels::record(&names);
   const bool rounds = coin(10) && is_supported(Precision::bf16);
-  (adds ? matmul_add : matmul)(left.view, right.view, product.view,
-                               rounds ? Precision::bf16 : Precision::f32);
+  const Precision precision = rounds ? Precision::bf16 : Precision::f32;
+  if (adds || bias.values.empty()) {
+    (adds ? matmul_add : matmul)(left.view, right.view, product.view, precision);
+  } else {
+    matmul_bias(left.view, right.view, bias.values, product.view, precision);
+  }
   kernels::record(nullptr);
   CAPTURE(rows, depth, columns, adds, rounds, coin(4), coin(5), coin(6), coin(7), coin(8));
   CHECK((product.values == expected.values));
   for (const std::string& kernel : names) {
     CHECK_THAT(kernel, !has_text("ref"));
   }
+}
+
+TEST_CASE("matmul takes operands of which neither stride is 1") {
+  const kernels::ArithmeticScope scope(GENERATE(Arithmetic::native, Arithmetic::portable));
+  constexpr Index side = 70;
+  const OwnedMatrix whole(Random(0, "strides"), side, 2 * side, false, 0);
+  const ConstMatrix even{whole.view.data, side, side, 2 * side, 2};
+  std::vector<float> product(side * side);
+  matmul(even, even.transposed(), {product.data(), side, side, side});
+  std::vector<float> expected(side * side);
+  for (Index i = 0; i < side * side * side; ++i) {
+    expected[i / side] +=
+        whole.at(i / side / side, i % side * 2) * whole.at(i / side % side, i % side * 2);
+  }
+  CHECK((product == expected));
 }

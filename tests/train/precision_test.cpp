@@ -24,6 +24,7 @@ constexpr float nearest_bf16_number = 1 + 1 / 128.0F;
 /// gradient are each 0 or ±`unit`, so that every sum is exact.
 std::vector<std::vector<float>> convolution_results(const Convolution& convolution, Index images,
                                                     float unit) {
+  const kernels::ArithmeticScope scope(Arithmetic::native);
   const auto values = [](std::string_view name, Index count, float size) {
     std::vector<float> all(count);
     Random(0, name).fill_uniform(0, all);
@@ -51,6 +52,7 @@ std::vector<std::vector<float>> convolution_results(const Convolution& convoluti
 
 TEST_CASE("a product in bf16 rounds both factors to the nearest, and sums in f32") {
   skip_without_bf16();
+  const kernels::ArithmeticScope scope(Arithmetic::native);
   constexpr Index side = 65;
   const std::vector<float> values(side * side, between_bf16_numbers);
   const ConstMatrix square{values.data(), side, side, side};
@@ -65,7 +67,11 @@ TEST_CASE("a product in bf16 rounds both factors to the nearest, and sums in f32
 TEST_CASE("a convolution in bf16 equals the f32 one of the rounded values") {
   skip_without_bf16();
   const Convolution convolution{
-      {14, 14, 32}, 64, 1, {.kernel = {5, 5}, .before = {2, 2}, .after = {2, 2}}, true};
+      {14, 14, 32},
+      64,
+      1,
+      {.kernel = {5, 5}, .stride = {2, 2}, .before = {2, 2}, .after = {2, 2}},
+      true};
   CHECK((convolution_results(convolution.in(Precision::bf16), 3, between_bf16_numbers) ==
          convolution_results(convolution, 3, nearest_bf16_number)));
 }

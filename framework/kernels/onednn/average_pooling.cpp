@@ -1,20 +1,18 @@
-#include <netkiln/pooling.hpp>
-
 #include "kernels/onednn/image.hpp"
+#include "kernels/onednn/operations.hpp"
 
-namespace netkiln {
+namespace netkiln::onednn {
 namespace {
 
 constexpr auto average_with_padding = dnnl::algorithm::pooling_avg_include_padding;
 
 dnnl::pooling_forward::primitive_desc describe_pooling(const Pooling& pooling, Index images) {
-  using onednn::dims;
   const Window& window = pooling.window;
   const auto kind = dnnl::prop_kind::forward_training;
-  const auto input = onednn::describe_images(images, pooling.input);
-  const auto output = onednn::describe_images(images, pooling.output());
+  const auto input = describe_images(images, pooling.input);
+  const auto output = describe_images(images, pooling.output());
 #if DNNL_VERSION_MAJOR >= 3
-  return {onednn::engine(),
+  return {engine(),
           kind,
           average_with_padding,
           input,
@@ -24,32 +22,36 @@ dnnl::pooling_forward::primitive_desc describe_pooling(const Pooling& pooling, I
           dims({0, 0}),
           dims(window.before),
           dims(window.after),
-          onednn::attributes()};
+          attributes()};
 #else
   return {{kind, average_with_padding, input, output, dims(window.stride), dims(window.kernel),
            dims(window.before), dims(window.after)},
-          onednn::attributes(),
-          onednn::engine()};
+          attributes(),
+          engine()};
 #endif
 }
 
 dnnl::pooling_backward::primitive_desc describe_pooling_backward(const Pooling& pooling,
                                                                  Index images) {
-  using onednn::dims;
   const Window& window = pooling.window;
   const auto forward = describe_pooling(pooling, images);
 #if DNNL_VERSION_MAJOR >= 3
-  return {onednn::engine(),    average_with_padding,
-          forward.src_desc(),  forward.dst_desc(),
-          dims(window.stride), dims(window.kernel),
-          dims({0, 0}),        dims(window.before),
-          dims(window.after),  forward,
-          onednn::attributes()};
+  return {engine(),
+          average_with_padding,
+          forward.src_desc(),
+          forward.dst_desc(),
+          dims(window.stride),
+          dims(window.kernel),
+          dims({0, 0}),
+          dims(window.before),
+          dims(window.after),
+          forward,
+          attributes()};
 #else
   return {{average_with_padding, forward.src_desc(), forward.dst_desc(), dims(window.stride),
            dims(window.kernel), dims(window.before), dims(window.after)},
-          onednn::attributes(),
-          onednn::engine(),
+          attributes(),
+          engine(),
           forward};
 #endif
 }
@@ -57,17 +59,17 @@ dnnl::pooling_backward::primitive_desc describe_pooling_backward(const Pooling& 
 }  // namespace
 
 void average_pool(const Pooling& pooling, ConstTensor input, Tensor output) {
-  onednn::cached(onednn::window_key(pooling.input, pooling.window, input.rows), [&] {
-    return onednn::Primitive(describe_pooling(pooling, input.rows), {DNNL_ARG_SRC, DNNL_ARG_DST});
+  cached(window_key(pooling.input, pooling.window, input.rows), [&] {
+    return Primitive(describe_pooling(pooling, input.rows), {DNNL_ARG_SRC, DNNL_ARG_DST});
   })({input.data, output.data});
 }
 
 void average_pool_backward(const Pooling& pooling, ConstTensor output_gradient,
                            Tensor input_gradient) {
-  onednn::cached(onednn::window_key(pooling.input, pooling.window, input_gradient.rows), [&] {
-    return onednn::Primitive(describe_pooling_backward(pooling, input_gradient.rows),
-                             {DNNL_ARG_DIFF_DST, DNNL_ARG_DIFF_SRC});
+  cached(window_key(pooling.input, pooling.window, input_gradient.rows), [&] {
+    return Primitive(describe_pooling_backward(pooling, input_gradient.rows),
+                     {DNNL_ARG_DIFF_DST, DNNL_ARG_DIFF_SRC});
   })({output_gradient.data, input_gradient.data});
 }
 
-}  // namespace netkiln
+}  // namespace netkiln::onednn

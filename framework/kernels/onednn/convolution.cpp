@@ -2,15 +2,13 @@
 #include <netkiln/convolution.hpp>
 #include <string_view>
 
+#include "kernels/convolutions/method.hpp"
 #include "kernels/onednn/convolution_kernels.hpp"
 #include "kernels/onednn/image.hpp"
-#include "kernels/products/packing.hpp"
-#include "kernels/products/products.hpp"
+#include "kernels/products/bf16.hpp"
 
-namespace netkiln {
+namespace netkiln::kernels {
 namespace {
-
-constexpr Index floats_per_line = 16;
 
 /// Rounded up to whole cache lines.
 Index floats_in(const dnnl::memory::desc& layout) {
@@ -61,15 +59,11 @@ CallPlan plan_calls(const Convolution& convolution, Describe describe) {
   return {describe(convolution, many_images, {}).weights_desc(), true};
 }
 
-/// The packed weights hold the forward pass's layout, then the backward pass's.
 struct CallPlans {
   /// With the precision that is really used.
   Convolution convolution;
   CallPlan forward;
   CallPlan backward;
-
-  Index backward_start() const { return floats_in(forward.layout); }
-  Index packed_floats() const { return backward_start() + floats_in(backward.layout); }
 };
 
 /// It takes whole vectors of channels, and a kernel for each pass.
@@ -95,20 +89,17 @@ const CallPlans& call_plans(const Convolution& asked) {
 }
 
 /// Images as the kernels read them. They stay valid until `staging` is used again.
-const void* factors(const Convolution& convolution, ConstTensor images,
-                    products::Staging& staging) {
-  if constexpr (products::has_x86_kernels) {
-    if (convolution.precision == Precision::bf16) {
-      return products::round_to_pairs({images.data, 1, images.size(), images.size()}, staging).data;
-    }
+const void* factors(const Convolution& convolution, ConstTensor images, Staging& staging) {
+  if (convolution.precision == Precision::bf16) {
+    return round_to_pairs({images.data, 1, images.size(), images.size()}, staging).data;
   }
   return images.data;
 }
 
-thread_local products::Staging input_staging;
-thread_local products::Staging output_staging;
+thread_local Staging input_staging;
+thread_local Staging output_staging;
 /// Where the kernels write a weight gradient in their own layout.
-thread_local products::Staging weight_staging;
+thread_local Staging weight_staging;
 
 struct WeightGradientPass {
   onednn::Primitive compute;
@@ -149,33 +140,20 @@ ConstTensor sample_pixels(const Convolution& convolution, ConstTensor images,
   return result;
 }
 
-}  // namespace
-
-Index packed_size(const Convolution& convolution) {
-  if (convolution.weight_shape().size() > Window::largest_tensor) {
-    throw InputError("its weights are " + convolution.weight_shape().text() +
-                         ", over the limit of 500 million values",
-                     "use fewer filters or a smaller kernel");
-  }
-  const Precision lowest = is_supported(Precision::bf16) ? Precision::bf16 : Precision::f32;
-  return std::max(call_plans(convolution.in(Precision::f32)).packed_floats(),
-                  call_plans(convolution.in(lowest)).packed_floats());
+template <CallPlan CallPlans::*pass>
+Index floats_for(const Convolution& convolution) {
+  return floats_in((call_plans(convolution).*pass).layout);
 }
 
-void pack_weights(const Convolution& convolution, std::span<const float> weights,
-                  std::span<float> packed) {
-  const CallPlans& plans = call_plans(convolution);
-  const auto& [forward, backward] = onednn::cached(convolution_key(convolution), [&] {
-    const auto plain = onednn::plain_weights(convolution);
-    return std::pair{make_reorder(plain, plans.forward.layout),
-                     make_reorder(plain, plans.backward.layout)};
-  });
-  forward({weights.data(), packed.data()});
-  backward({weights.data(), &packed[plans.backward_start()]});
+template <CallPlan CallPlans::*pass>
+void pack_for(const Convolution& convolution, const float* weights, float* packed) {
+  onednn::cached(convolution_key(convolution), [&] {
+    return make_reorder(onednn::plain_weights(convolution), (call_plans(convolution).*pass).layout);
+  })({weights, packed});
 }
 
-void convolve(const Convolution& convolution, ConstTensor input, std::span<const float> packed,
-              std::span<const float> bias, Tensor output) {
+void onednn_convolve(const Convolution& convolution, ConstTensor input, const float* packed,
+                     const float* bias, Tensor output) {
   const CallPlans& plans = call_plans(convolution);
   const Index images = plans.forward.images(input.rows);
   const auto& primitive = onednn::cached(convolution_key(convolution, images), [&] {
@@ -184,13 +162,13 @@ void convolve(const Convolution& convolution, ConstTensor input, std::span<const
         {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_BIAS, DNNL_ARG_DST});
   });
   for (Index row = 0; row < input.rows; row += images) {
-    primitive({factors(plans.convolution, input.slice(row, images), input_staging), packed.data(),
-               bias.data(), &output(row, 0)});
+    primitive({factors(plans.convolution, input.slice(row, images), input_staging), packed, bias,
+               &output(row, 0)});
   }
 }
 
-void convolve_backward(const Convolution& convolution, ConstTensor output_gradient,
-                       std::span<const float> packed, Tensor input_gradient) {
+void onednn_input_gradient(const Convolution& convolution, ConstTensor output_gradient,
+                           const float* packed, Tensor input_gradient) {
   const CallPlans& plans = call_plans(convolution);
   const Index images = plans.backward.images(output_gradient.rows);
   const auto& primitive = onednn::cached(convolution_key(convolution, images), [&] {
@@ -200,17 +178,17 @@ void convolve_backward(const Convolution& convolution, ConstTensor output_gradie
   });
   for (Index row = 0; row < output_gradient.rows; row += images) {
     primitive({factors(plans.convolution, output_gradient.slice(row, images), output_staging),
-               &packed[plans.backward_start()], &input_gradient(row, 0)});
+               packed, &input_gradient(row, 0)});
   }
 }
 
-void add_weight_gradient(const Convolution& convolution, ConstTensor input,
-                         ConstTensor output_gradient, std::span<float> weight_gradient) {
+void onednn_weight_gradient(const Convolution& convolution, ConstTensor input,
+                            ConstTensor output_gradient, float* weight_gradient) {
   if (needs_sampling(convolution)) {
     const Shape sampled = convolution.window.output(convolution.input, convolution.input.last());
-    add_weight_gradient({sampled, convolution.filters, convolution.groups},
-                        sample_pixels(convolution, input, sampled), output_gradient,
-                        weight_gradient);
+    onednn_weight_gradient({sampled, convolution.filters, convolution.groups},
+                           sample_pixels(convolution, input, sampled), output_gradient,
+                           weight_gradient);
     return;
   }
   const Convolution& used = call_plans(convolution).convolution;
@@ -220,7 +198,15 @@ void add_weight_gradient(const Convolution& convolution, ConstTensor input,
   float* weights = weight_staging.room_for(pass.weight_floats);
   pass.compute({factors(used, input, input_staging), factors(used, output_gradient, output_staging),
                 weights});
-  pass.add_to_plain({weights, weight_gradient.data()});
+  pass.add_to_plain({weights, weight_gradient});
 }
 
-}  // namespace netkiln
+}  // namespace
+
+const ForwardMethod onednn_forward{floats_for<&CallPlans::forward>, pack_for<&CallPlans::forward>,
+                                   onednn_convolve};
+const BackwardMethod onednn_backward{floats_for<&CallPlans::backward>,
+                                     pack_for<&CallPlans::backward>, onednn_input_gradient,
+                                     onednn_weight_gradient};
+
+}  // namespace netkiln::kernels

@@ -17,11 +17,6 @@ dnnl::memory::dims weight_dims(const Convolution& convolution) {
   return extents;
 }
 
-/// Of what the kernels multiply. Their results are always f32.
-dnnl::memory::data_type factor_type(const Convolution& convolution) {
-  return convolution.precision == Precision::bf16 ? dnnl::memory::data_type::bf16 : f32;
-}
-
 enum class Result { output, input, weights };
 
 /// A convolution in oneDNN's terms, for the pass that computes `result` or its gradient.
@@ -32,12 +27,13 @@ struct ConvolutionTerms {
   ConvolutionTerms(const Convolution& convolution, Result result, Index images,
                    const Layout& layout = {})
       : input(describe_images(images, convolution.input,
-                              result == Result::input ? f32 : factor_type(convolution))),
-        output(describe_images(images, convolution.output(),
-                               result == Result::output ? f32 : factor_type(convolution))),
+                              result == Result::input ? f32 : factor_type(convolution.precision))),
+        output(
+            describe_images(images, convolution.output(),
+                            result == Result::output ? f32 : factor_type(convolution.precision))),
         weights(layout.value_or(dnnl::memory::desc(
-            weight_dims(convolution), result == Result::weights ? f32 : factor_type(convolution),
-            Tag::any))),
+            weight_dims(convolution),
+            result == Result::weights ? f32 : factor_type(convolution.precision), Tag::any))),
         bias(convolution.has_bias ? dnnl::memory::desc({convolution.filters}, f32, Tag::a)
                                   : dnnl::memory::desc()),
         stride(dims(convolution.window.stride)),

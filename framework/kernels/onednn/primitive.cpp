@@ -6,15 +6,15 @@
 #include <memory>
 
 #include "kernels/onednn/library.hpp"
-#include "kernels/products/packing.hpp"
 #include "kernels/record.hpp"
+#include "kernels/staging.hpp"
 
 namespace netkiln::onednn {
 namespace {
 
 struct ThreadState {
   dnnl::stream stream{engine()};
-  products::Staging scratchpad;
+  kernels::Staging scratchpad;
 
   ThreadState() { omp_set_num_threads(1); }
 };

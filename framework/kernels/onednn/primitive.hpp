@@ -4,6 +4,7 @@
 #include <dnnl.hpp>
 #include <initializer_list>
 #include <map>
+#include <netkiln/precision.hpp>
 #include <netkiln/shape.hpp>
 #include <string>
 #include <vector>
@@ -11,6 +12,11 @@
 namespace netkiln::onednn {
 
 constexpr auto f32 = dnnl::memory::data_type::f32;
+
+/// Of what a kernel multiplies. Its results are always f32.
+inline dnnl::memory::data_type factor_type(Precision precision) {
+  return precision == Precision::bf16 ? dnnl::memory::data_type::bf16 : f32;
+}
 
 const dnnl::engine& engine();
 

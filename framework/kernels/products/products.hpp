@@ -1,32 +1,60 @@
 #pragma once
 
-#include <netkiln/matmul.hpp>
+#include "kernels/staging.hpp"
+#include "kernels/unit.hpp"
 
-// Each `multiply` sets `product` to `left × right`, or with `adds` adds that to it.
+// netkiln's own products. All but the one in bf16 have the same bits, on any CPU.
 
-namespace netkiln::products {
+namespace netkiln::kernels {
 
-/// Without them only the small product is defined. The others also need AVX2 at run time.
-#if defined(__x86_64__)
-constexpr bool has_x86_kernels = true;
-#else
-constexpr bool has_x86_kernels = false;
-#endif
+/// One line of a few long sums. These alone are cut into several chains.
+inline bool is_thin(const Product& product) {
+  const Matrix result = product.result;
+  return std::min(result.rows, result.columns) == 1 && result.rows * result.columns <= 32 &&
+         product.left.columns >= 64;
+}
 
-/// Too small to repay any rearranging.
-bool is_small(ConstMatrix left, ConstMatrix right);
-void multiply_small(ConstMatrix left, ConstMatrix right, Matrix product, bool adds);
+/// Takes the fastest form: dense or skipping zeros, as it stands or transposed.
+void multiply_chains(const Product& product);
 
-/// Few long columns, each contiguous, as in the forward pass of a layer with few units.
-bool is_narrow(ConstMatrix left, ConstMatrix right);
-void multiply_narrow(ConstMatrix left, ConstMatrix right, Matrix product, bool adds);
+void multiply_dense(const Product& product);
+/// Skips the zeros of the left side.
+void multiply_sparse(const Product& product);
 
-/// oneDNN loses a third of its speed or more on a transposed `right`, and on strides that crowd the
-/// cache.
-bool repays_panels(ConstMatrix left, ConstMatrix right);
-void multiply_panels(ConstMatrix left, ConstMatrix right, Matrix product, bool adds);
+/// Whether their stamp says that both have the same values.
+inline bool is_known_as(const ConstMatrix& one, const ConstMatrix& other) {
+  return one.stamp != 0 && one.stamp == other.stamp && one.data == other.data &&
+         one.rows == other.rows && one.columns == other.columns &&
+         one.row_stride == other.row_stride && one.column_stride == other.column_stride;
+}
 
-bool repays_rounding(ConstMatrix left, ConstMatrix right);
-void multiply_panels_bf16(ConstMatrix left, ConstMatrix right, Matrix product, bool adds);
+/// A copy whose rows are contiguous and can be read in whole vectors.
+inline Matrix copy_by_rows(ConstMatrix source, Staging& staging) {
+  const Matrix target = staging.matrix(source.rows, source.columns);
+  unit().copy(source, target);
+  return target;
+}
 
-}  // namespace netkiln::products
+/// Where a panel lies in a right side, and the size of a whole one.
+struct PanelPlace {
+  Index top, depth, first, width;
+};
+
+/// Panels go along the columns and then down. A small right side is in the cache already.
+inline Lookahead panel_after(const ConstMatrix& right, PanelPlace place) {
+  auto [top, depth, first, width] = place;
+  first = first + width < right.columns ? first + width : 0;
+  top += first == 0 ? depth : 0;
+  if (top >= right.rows || right.rows * right.columns < 32'768) {
+    return {};
+  }
+  return Lookahead(right.row_range(top, std::min(depth, right.rows - top))
+                       .column_range(first, std::min(width, right.columns - first)));
+}
+
+/// The width of the fewest panels of whole vectors, none wider than `most`, that are about equal.
+inline Index even_width(Index columns, Index most, Index lanes) {
+  return columns <= most ? columns : round_up(divide_up(columns, divide_up(columns, most)), lanes);
+}
+
+}  // namespace netkiln::kernels

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <netkiln/precision.hpp>
-#include <netkiln/tensor.hpp>
+#include <netkiln/pass.hpp>
 #include <netkiln/window.hpp>
 
 namespace netkiln {
 
-/// A 2D convolution on oneDNN, in the calling thread. Each row of a tensor is one image, height ×
+/// A 2D convolution in the calling thread. Each row of a tensor is one image, height ×
 /// width × channels. Weights have PyTorch's layout, which `weight_shape` gives.
 struct Convolution {
   Shape input;
@@ -14,11 +13,18 @@ struct Convolution {
   Index groups = 1;
   Window window = {};
   bool has_bias = false;
-  /// Weights must be packed in the precision that they are used in.
+  // These choose the kernels, so weights must be packed with the same as they are used with.
   Precision precision = Precision::f32;
+  bool sparse_gradient = false;
+  bool has_backward = true;
 
   Convolution in(Precision other) const {
-    return {input, filters, groups, window, has_bias, other};
+    return {input, filters, groups, window, has_bias, other, sparse_gradient, has_backward};
+  }
+  /// With all that a layer's pass knows.
+  Convolution in(const Pass& pass) const {
+    return {input,        filters, groups, window, has_bias, pass.precision, pass.sparse_gradient,
+            pass.training};
   }
   Shape output() const { return window.output(input, filters); }
   Shape weight_shape() const {
@@ -27,7 +33,7 @@ struct Convolution {
 };
 
 /// The floats that `pack_weights` fills with the layouts that this CPU's kernels read, in any
-/// precision. Throws InputError if the weights are too many.
+/// pass. Throws InputError if the weights are too many.
 Index packed_size(const Convolution& convolution);
 void pack_weights(const Convolution& convolution, std::span<const float> weights,
                   std::span<float> packed);
@@ -36,7 +42,7 @@ void convolve(const Convolution& convolution, ConstTensor input, std::span<const
               std::span<const float> bias, Tensor output);
 void convolve_backward(const Convolution& convolution, ConstTensor output_gradient,
                        std::span<const float> packed, Tensor input_gradient);
-/// The bias's gradient is the sum of `output_gradient` over pixels, which a plain loop does faster.
+/// The bias's gradient is the sum of `output_gradient` over pixels, which `add_rows` gives.
 void add_weight_gradient(const Convolution& convolution, ConstTensor input,
                          ConstTensor output_gradient, std::span<float> weight_gradient);
 

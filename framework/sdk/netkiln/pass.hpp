@@ -19,6 +19,9 @@ struct Pass {
   Precision precision = Precision::f32;
   /// The layers after this one leave at most a quarter of `output_gradient` non-zero.
   bool sparse_gradient = false;
+  /// For `matrix(pass.input(), pass.stamp)`, or the output's gradient, where several tasks multiply
+  /// by the same values. It is new for each layer, direction and batch, and 0 for a shard.
+  std::uint64_t stamp = 0;
   /// This layer's own numbers for this step, the same in `forward` and `backward`.
   Random random = {};
 

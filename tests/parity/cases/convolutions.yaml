@@ -113,3 +113,22 @@ conv2d_of_one_channel:
       - {type: reshape, shape: [14, 18, 1]}
       - {type: conv2d, name: conv, filters: 3, kernel: 5, stride: 2, activation: relu}
       - {type: dense, name: out, units: auto}
+
+# Enough channels for Winograd's transforms.
+conv2d_winograd:
+  <<: *base
+  model:
+    layers:
+      - {type: conv2d, name: stem, filters: 16, kernel: 1}
+      - {type: conv2d, name: three, filters: 20, kernel: 3, padding: same, activation: tanh}
+      - {type: conv2d, name: five, filters: 17, kernel: 5, padding: same, activation: tanh}
+      - {type: dense, name: out, units: auto}
+
+conv2d_before_max_pool:
+  <<: *base
+  model:
+    layers:
+      - {type: conv2d, name: stem, filters: 16, kernel: 1}
+      - {type: conv2d, name: conv, filters: 16, kernel: 5, padding: same, activation: relu}
+      - {type: max_pool2d, kernel: 2}
+      - {type: dense, name: out, units: auto}

@@ -1,0 +1,125 @@
+# Runs whose bytes are the same on every machine. Together they use every built-in layer, loss,
+# optimizer, schedule, initializer, transform and metric, and every kernel. hashes.py writes the data.
+# They are small, since emulators run them too.
+
+activations: &base
+  dataset: {type: npy, inputs: rows.npy, targets: classes.npy}
+  split: {validation: 16, method: first}
+  model:
+    layers:
+      - {type: dense, units: 21, activation: elu, weight_init: kaiming_normal}
+      - {type: dense, units: 19, activation: gelu, weight_init: kaiming_uniform}
+      - {type: dense, units: 33, activation: silu, weight_init: xavier_normal}
+      - layer_norm
+      - {type: dense, units: 17, activation: softplus, weight_init: xavier_uniform}
+      - {type: dense, units: 18, activation: tanh, weight_init: {type: normal, stddev: 0.3}}
+      - {type: dense, units: 9, activation: leaky_relu, weight_init: {type: uniform, low: -1, high: 1}}
+      - {type: dense, units: 20, activation: sigmoid, weight_init: {type: truncated_normal, stddev: 1}}
+      - {type: dense, units: 23, activation: softmax, bias_init: {type: constant, value: 0.1}}
+      - {type: dense, units: auto, weight_init: fan_in_uniform}
+  loss: {type: softmax_cross_entropy, label_smoothing: 0.1, class_weights: [1, 2, 0.5]}
+  optimizer: {type: adamw, learning_rate: 0.01}
+  schedule: {type: cosine, warmup: 2 steps}
+  metrics: [accuracy, auc, f1, precision, recall, {type: top_k_accuracy, k: 2}]
+  training: {epochs: 2, batch_size: 20, clip_norm: 0.1}
+  logging: {every: 1 step}
+
+graph:
+  <<: *base
+  model:
+    layers:
+      - {type: dense, name: a, units: 12}
+      - {type: batch_norm, name: b, activation: relu}
+      - {type: multiply, name: c, inputs: [a, b]}
+      - {type: add, name: d, inputs: [c, a]}
+      - {type: concat, inputs: [d, b]}
+      - {type: dropout, rate: 0.2}
+      - {type: reshape, shape: [2, 3, 4]}
+      - flatten
+      - {type: block, repeat: 2, residual: true, layers: [{type: dense, units: 24}]}
+      - {type: dense, units: auto}
+  loss: hinge
+  optimizer: {type: rmsprop, learning_rate: 0.01}
+  schedule: one_cycle
+
+# Slices, tiles and the sparse form of each product.
+wide:
+  <<: *base
+  dataset: {type: npy, inputs: sparse.npy, targets: classes.npy}
+  model:
+    layers:
+      - {type: dense, units: 130, activation: relu}
+      - {type: dense, units: auto}
+  optimizer: {type: sgd, learning_rate: 0.1, momentum: 0.9, nesterov: true}
+  schedule: {type: step, every: 1 step, factor: 0.7}
+  training: {steps: 2, batch_size: 40, clip_norm: 1}
+
+# Winograd for both kernels, and the gradient that comes through max pooling.
+winograd:
+  <<: *base
+  dataset: &images {type: npy, inputs: images.npy, targets: few_classes.npy}
+  split: {validation: 3, method: first}
+  model:
+    layers:
+      - {type: conv2d, filters: 16, kernel: 3, padding: same, activation: relu}
+      - {type: conv2d, filters: 18, kernel: 3, padding: same, bias: false}
+      - batch_norm
+      - {type: conv2d, filters: 16, kernel: 5, padding: same, activation: tanh}
+      - {type: conv2d, filters: 16, kernel: 5, padding: same, activation: relu}
+      - {type: max_pool2d, kernel: 2}
+      - global_avg_pool2d
+      - {type: dense, units: auto}
+  optimizer: adam
+  schedule: {type: exponential, factor: 0.9}
+  training: {steps: 2, batch_size: 3}
+
+convolutions:
+  <<: *base
+  dataset: *images
+  split: {validation: 3, method: first}
+  model:
+    layers:
+      - {type: conv2d, filters: 18, kernel: 1}
+      - {type: conv2d, filters: 18, kernel: 3, groups: 18, padding: 1}
+      - {type: conv2d, filters: 12, kernel: 2, groups: 3, dilation: 2, padding: 2}
+      - {type: avg_pool2d, kernel: 3, stride: 1, padding: 1}
+      - {type: conv2d, filters: 70, kernel: 3, stride: 2}
+      - {type: dense, units: auto}
+  optimizer: {type: adagrad, learning_rate: 0.01}
+  schedule: constant
+  training:
+    steps: 3
+    batch_size: 4
+    augment: [random_flip, random_crop, random_erase, gaussian_noise]
+
+# Moments that decay for long enough to meet the denormal numbers, and a gradient that vanishes.
+vanishing:
+  <<: *base
+  dataset: {type: npy, inputs: rows.npy, targets: signs.npy}
+  model:
+    layers:
+      - {type: dense, units: 4, activation: relu}
+      - {type: dense, units: auto}
+  loss: sigmoid_cross_entropy
+  optimizer: {type: adam, learning_rate: 0.5, beta1: 0.3, beta2: 0.6}
+  schedule: {type: plateau, patience: 1, factor: 0.99}
+  metrics: [auc]
+  training: {steps: 200, batch_size: 16}
+  logging: {every: 20 steps, evaluate_every: 50 steps}
+
+perceptron:
+  <<: *base
+  dataset: {type: npy, inputs: rows.npy, targets: signs.npy}
+  model: {layers: [{type: dense, units: auto}]}
+  loss: perceptron
+  metrics: [accuracy]
+
+mse: &regression
+  dataset: {type: polynomial, coefficients: [1, -2, 3], points: 70, noise: 0.1}
+  model: {layers: [{type: dense, units: 10, activation: tanh}, {type: dense, units: 1}]}
+  loss: mse
+  optimizer: {type: sgd, learning_rate: 0.05}
+  metrics: [mae, rmse, r2]
+  training: {steps: 5, batch_size: all}
+mae: {<<: *regression, loss: mae}
+huber: {<<: *regression, loss: huber}

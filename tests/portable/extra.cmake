@@ -1,0 +1,1 @@
+netkiln_python_test(portable_hashes test_hashes.py)
