@@ -9,6 +9,7 @@ set(builtins
     datasets/npy
     datasets/idx
     datasets/image_folder
+    datasets/pairs
     initializers/fan_in_uniform
     layers/dense
     layers/block
@@ -29,12 +30,15 @@ set(builtins
     loggers/csv
     loggers/tensorboard
     layers/conv2d
+    layers/conv_transpose2d
+    layers/upsample2d
     layers/max_pool2d
     layers/avg_pool2d
     layers/global_avg_pool2d
     layers/dropout
     layers/layer_norm
     layers/batch_norm
+    layers/group_norm
     initializers/constant
     initializers/kaiming_normal
     initializers/kaiming_uniform

@@ -77,4 +77,13 @@ std::vector<std::string> changes_of_encoding(const Run& run, const Encoding& sto
   return changes;
 }
 
+std::optional<std::string> change_of_metrics(const Run& run, const Network& network) {
+  const Head& head = network.heads[0];
+  if (run.info().format == 1 && head.meaning == Head::Meaning::tags && !head.metrics.empty()) {
+    return "the run's metrics compared scores with its yes-or-no targets, and now take "
+           "probabilities";
+  }
+  return std::nullopt;
+}
+
 }  // namespace netkiln

@@ -34,6 +34,8 @@ class Arguments {
   void threads();
   /// `--trust-plugins`.
   void trust_plugins(bool& value);
+  /// `--plugin FILE`, of the commands that compute with a stored run.
+  void rebuilt_plugins(std::vector<std::string>& files);
 
  private:
   CLI::App* app_;

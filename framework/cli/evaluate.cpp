@@ -25,6 +25,7 @@ struct EvaluateCommand : Command {
                    "Print one JSON object with the rows, loss and metrics.");
     arguments.threads();
     arguments.trust_plugins(request.loading.trust_plugins);
+    arguments.rebuilt_plugins(request.loading.replacements);
   }
 
   int run() override {

@@ -14,6 +14,7 @@ struct ExportCommand : Command {
     arguments.positional("RUN", source, "A run's folder or its archive.");
     arguments.option("--out", "FILE.onnx", out, "The file to write.", true);
     arguments.trust_plugins(loading.trust_plugins);
+    arguments.rebuilt_plugins(loading.replacements);
   }
 
   int run() override {

@@ -178,6 +178,11 @@ void Arguments::trust_plugins(bool& value) {
   flag("--trust-plugins", value, "Compile and load native code that came inside a run.");
 }
 
+void Arguments::rebuilt_plugins(std::vector<std::string>& files) {
+  options("--plugin", "FILE", files,
+          "A library or source to load in place of the run's plugin of the same name.");
+}
+
 }  // namespace netkiln
 
 int main(int count, char** words) {

@@ -22,10 +22,13 @@ struct PredictCommand : Command {
                      "Give this layer's output in place of the predictions.");
     arguments.flag("--loss", request.with_losses,
                    "Add each row's loss. The rows need their targets.");
+    arguments.option("--targets", "FILE", request.input.targets,
+                     "For --loss, the targets of an NPY or IDX input.");
     arguments.option("--out", "FILE", request.out,
                      "A .csv, .npy or .png file to write (CSV on standard output).");
     arguments.threads();
     arguments.trust_plugins(request.loading.trust_plugins);
+    arguments.rebuilt_plugins(request.loading.replacements);
   }
 
   int run() override {

@@ -19,6 +19,7 @@ struct ReproduceCommand : Command {
     arguments.option("--out", "DIR", out, "Keep the second run in this new or empty folder.");
     display.declare(arguments);
     arguments.trust_plugins(loading.trust_plugins);
+    arguments.rebuilt_plugins(loading.replacements);
   }
 
   int run() override {

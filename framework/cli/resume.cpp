@@ -15,6 +15,7 @@ struct ResumeCommand : Command {
                           "training.epochs=N, training.steps=N or logging.checkpoint_every=TIME.");
     display.declare(arguments);
     arguments.trust_plugins(resuming.loading.trust_plugins);
+    arguments.rebuilt_plugins(resuming.loading.replacements);
   }
 
   int run() override {

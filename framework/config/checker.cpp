@@ -212,7 +212,8 @@ class TreeChecker {
     }
   }
 
-  /// A layer that shares an earlier one of its type, and has no options of its own, takes its.
+  /// A layer that shares an earlier one of its type, and has no options of its own, takes its,
+  /// and its activation unless it names one.
   static void copy_shared_options(std::vector<Value>& layers) {
     static const std::vector<Option> keys = placement_of(Kind::layer).options;
     const auto is_own = [](const Value& entry) {
@@ -229,7 +230,10 @@ class TreeChecker {
                other.find("name") != nullptr && other.find("name")->text == shared->text;
       });
       if (owner != layer) {
-        std::ranges::copy_if(owner->items, std::back_inserter(layer->items), is_own);
+        const bool has_activation = layer->find("activation") != nullptr;
+        std::ranges::copy_if(owner->items, std::back_inserter(layer->items), [&](auto& entry) {
+          return is_own(entry) || (entry.key == "activation" && !has_activation);
+        });
       }
     }
   }

@@ -35,6 +35,7 @@ struct SplitSection {
 struct PreprocessSection {
   std::string far_values = "contain";
   std::string picture_targets = "like_inputs";
+  bool standardize_targets = false;
 
   static void describe(Spec<PreprocessSection>& spec);
 };

@@ -38,8 +38,11 @@ void PreprocessSection::describe(Spec<PreprocessSection>& spec) {
       .one_of({"contain", "keep"});
   spec.option("picture_targets", &S::picture_targets,
               "`like_inputs` applies the dataset's `scale` and `channels_first` to targets that "
-              "are pictures in the inputs' units.")
+              "are pictures in the inputs' units, and moves such targets with an augmented input.")
       .one_of({"like_inputs", "plain"});
+  spec.option("standardize_targets", &S::standardize_targets,
+              "Standardizes numeric targets for training where the inputs are arrays or pictures, "
+              "as a table's always are.");
 }
 
 constexpr const char* positive_help =

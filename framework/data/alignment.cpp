@@ -94,6 +94,14 @@ class Aligner {
       }
       width += column->shape.size();
     }
+    if (wanted.front()->field != wanted.back()->field && array.shape.size() != width) {
+      throw file_error(
+          rows_.source, 0,
+          fmt::format("this is one array, but the model takes the inputs {} and {}",
+                      in_quotes(wanted.front()->field), in_quotes(wanted.back()->field)),
+          "give an NPZ file with an array for each input, or choose a layer that "
+          "needs only one with --layer");
+    }
     const Cells cells = reshaped(array, {width}).cells;
     Index first = 0;
     for (const Column* column : wanted) {

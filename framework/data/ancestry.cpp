@@ -104,14 +104,23 @@ std::vector<std::string> unmatched_columns(const InputEncoding& earlier,
 }  // namespace
 
 SeenRows seen_rows(const Ancestry& ancestry, const Experiment& experiment, const RawData& data,
-                   const std::vector<DataFile>& files) {
+                   const std::vector<DataFile>& files, std::vector<Diagnostic>& warnings) {
   SeenBySource seen;
   for (const Ancestor& ancestor : ancestry) {
     if (const auto dataset = dataset_here(ancestor, experiment, files)) {
       add_trained_rows(ancestor, *dataset, files, seen);
     }
   }
-  return seen_in(data, seen);
+  SeenRows rows = seen_in(data, seen);
+  if (!seen.empty() && rows == SeenRows()) {
+    warnings.push_back(
+        {.message = "the starting weights were trained on other rows made of these files, so the "
+                    "rows that 'split' holds out may not be new to them",
+         .hint = "rely on a test set that the dataset has of its own",
+         .place = experiment.place("model.weights"),
+         .severity = "warning"});
+  }
+  return rows;
 }
 
 const TargetEncoding* earlier_target(const Encoding& earlier, const TargetEncoding& target) {

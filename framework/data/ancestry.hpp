@@ -19,7 +19,7 @@ using Ancestry = std::vector<Ancestor>;
 
 /// The rows of `data` that an ancestor was trained on, as far as the files' hashes show it.
 SeenRows seen_rows(const Ancestry& ancestry, const Experiment& experiment, const RawData& data,
-                   const std::vector<DataFile>& files);
+                   const std::vector<DataFile>& files, std::vector<Diagnostic>& warnings);
 
 /// Gives a table's inputs the encoding that the weights were trained with, if it has the same
 /// columns, and likewise its numeric targets. Returns a warning if it has other columns.

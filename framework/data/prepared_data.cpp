@@ -46,9 +46,10 @@ class Preparer {
   PreparedData prepare() && {
     load();
     const Copies copies(sets_);
-    const SeenRows seen = experiment_.split.seen_rows == "training"
-                              ? seen_rows(prepared_.ancestry, experiment_, data_, prepared_.files)
-                              : SeenRows();
+    const SeenRows seen =
+        experiment_.split.seen_rows == "training"
+            ? seen_rows(prepared_.ancestry, experiment_, data_, prepared_.files, prepared_.warnings)
+            : SeenRows();
     warn_of_unknown_overlap(seen);
     const Dividing dividing{
         experiment_.split,
@@ -262,7 +263,8 @@ std::string data_key(const Experiment& experiment) {
     key += to_flow_yaml(OptionTraits<std::vector<std::string>>::write(
                {name, head.positive, head.loss.type()})) +
            to_flow_yaml(OptionTraits<std::vector<std::string>>::write(head.target)) +
-           (head.loss.make()->reads(1) == TargetKind::classes ? "classes" : "numbers");
+           (head.loss.make()->reads(1) == TargetKind::classes ? "classes" : "numbers") +
+           (measures_classes(head) ? " of classes" : "");
   }
   for (const char* section : {"plugins", "dataset", "split", "preprocess"}) {
     if (const Value* value = experiment.tree.find(section)) {

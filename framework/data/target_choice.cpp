@@ -50,7 +50,9 @@ class TargetChooser {
       }
     }
     target.shape = target.columns.size() > 1 ? Shape{width} : target.shape;
-    target.targets.kind = loss->reads(target.input.empty() ? width : 2);
+    // To a loss that reads either, a mask is yes-or-no answers, or else a class for each pixel.
+    const bool is_mask = target.shape.rank() > 1 && measures_classes(head);
+    target.targets.kind = loss->reads(target.input.empty() ? (is_mask ? 1 : width) : 2);
     if (!target.input.empty() && target.targets.kind == TargetKind::classes) {
       throw InputError(fmt::format("the loss '{}' needs classes, but the target is the input {}",
                                    head.loss.type(), in_quotes(target.input)),
@@ -100,6 +102,12 @@ class TargetChooser {
 };
 
 }  // namespace
+
+bool measures_classes(const HeadSection& head) {
+  return std::ranges::any_of(head.metrics, [](const Choice<Metric>& metric) {
+    return metric.make()->needs() == TargetKind::classes;
+  });
+}
 
 std::vector<TargetEncoding> choose_targets(const Experiment& experiment, const RawRows& train) {
   const TargetChooser chooser(experiment, train);

@@ -156,7 +156,8 @@ void fit_target(const Experiment& experiment, std::size_t head, const RowSets& s
   const bool is_table = std::ranges::any_of(encoding.inputs, std::not_fn(&InputEncoding::is_array));
   if (!experiment.heads[head].second.loss.make()->applies().empty()) {
     require_probabilities(sets, head, target);
-  } else if (target.scale.empty() && (is_table || is_far_from_zero(column, rows))) {
+  } else if (target.scale.empty() && (is_table || experiment.preprocess.standardize_targets ||
+                                      is_far_from_zero(column, rows))) {
     standardize(column, rows, target);
   }
 }

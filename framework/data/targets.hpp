@@ -10,6 +10,9 @@ namespace netkiln {
 /// The training, validation and test rows. A set that the dataset lacks has none.
 using RowSets = std::array<RowSet, 3>;
 
+/// Whether one of its metrics needs classes.
+bool measures_classes(const HeadSection& head);
+
 /// For each head: which columns or input it learns, and whether as classes. Throws InputError.
 std::vector<TargetEncoding> choose_targets(const Experiment& experiment, const RawRows& train);
 

@@ -57,6 +57,19 @@ int Model::watch(const std::string& name) {
   return static_cast<int>(graph_.outputs.size()) - 1;
 }
 
+std::vector<bool> Model::needed_for(const std::vector<Index>& numbers) const {
+  std::vector<bool> needed(nodes().size());
+  for (const Index number : numbers) {
+    needed[outputs()[number]] = true;
+  }
+  for (Index position = std::ssize(needed) - 1; position >= 0; --position) {
+    for (const int input : nodes()[position].inputs) {
+      needed[input] = needed[input] || needed[position];
+    }
+  }
+  return needed;
+}
+
 bool Model::learns(const Parameter& parameter) const {
   return parameter.spec.learned && !nodes()[parameter.uses[0].node].frozen;
 }

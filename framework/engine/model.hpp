@@ -105,6 +105,8 @@ class Model {
   const std::string& output_name(Index number) const { return graph_.output_names[number]; }
   /// Makes a layer's result one more output, and returns its number. Throws InputError.
   int watch(const std::string& name);
+  /// For each node, whether one of the outputs with these numbers depends on it.
+  std::vector<bool> needed_for(const std::vector<Index>& numbers) const;
 
   /// The optimizer changes it.
   bool learns(const Parameter& parameter) const;

@@ -64,18 +64,20 @@ void freeze_layers(const ModelPlan& plan, Graph& graph) {
           suggest(pattern, names), plan.train_only_place);
     }
   }
-  for (int position = 0; position < std::ssize(graph.nodes); ++position) {
-    Node& node = graph.nodes[position];
-    const auto owner_of = [&](int entry) { return graph.parameters[entry].uses[0].node; };
-    const auto borrowed = std::ranges::find_if(
-        node.table_positions, [&](int entry) { return owner_of(entry) != position; });
-    if (borrowed != node.table_positions.end()) {
-      node.frozen = node.frozen || graph.nodes[owner_of(*borrowed)].frozen;
-    } else if (!plan.train_only.empty()) {
-      node.frozen = node.frozen || std::ranges::none_of(plan.train_only, [&](auto& pattern) {
-                      return covers(pattern, node);
-                    });
+  const auto is_chosen = [&](const Parameter::Use& use) {
+    return std::ranges::any_of(plan.train_only, [&](const std::string& pattern) {
+      return covers(pattern, graph.nodes[use.node]);
+    });
+  };
+  for (Node& node : graph.nodes) {
+    // Any name of a shared tensor chooses it, and it stays as it is if its first layer does.
+    bool learns = plan.train_only.empty() || node.table_positions.empty();
+    for (const int entry : node.table_positions) {
+      const std::vector<Parameter::Use>& uses = graph.parameters[entry].uses;
+      learns = learns || std::ranges::any_of(uses, is_chosen);
+      node.frozen = node.frozen || graph.nodes[uses[0].node].frozen;
     }
+    node.frozen = node.frozen || !learns;
   }
 }
 

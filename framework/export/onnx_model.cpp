@@ -45,22 +45,25 @@ std::string adjusted_input(OnnxGraph& graph, const InputEncoding& input) {
   return graph.result();
 }
 
-/// The model's inputs, from the file's. Several may take their turns along one flat row.
-std::vector<std::string> export_inputs(OnnxGraph& graph, const Network& network) {
+/// The model's inputs, from the file's, which are those that the heads depend on. Several may take
+/// their turns along one flat row.
+std::vector<std::string> export_inputs(OnnxGraph& graph, const Network& network,
+                                       const std::vector<Index>& heads) {
+  const std::vector<bool> needed = network.inputs_behind(heads);
   std::vector<std::string> rows;
   for (const InputEncoding& input : network.encoding.inputs) {
-    rows.push_back(adjusted_input(graph, input));
+    rows.push_back(needed[rows.size()] ? adjusted_input(graph, input) : "");
   }
   std::vector<std::string> inputs;
   for (const auto& [source, first] : network.sources) {
     const Shape& shape = network.model.nodes()[inputs.size()].shape;
     std::string input = rows[source];
-    if (shape != network.encoding.inputs[source].shape()) {
+    if (needed[source] && shape != network.encoding.inputs[source].shape()) {
       input = graph.add("Slice", {graph.add("Flatten", {input}), graph.integers({first}),
                                   graph.integers({first + shape.size()}), graph.integers({1})});
       input = with_row_shape(graph, input, shape);
     }
-    inputs.push_back(shape.is_image() ? graph.channels_first(input) : input);
+    inputs.push_back(needed[source] && shape.is_image() ? graph.channels_first(input) : input);
   }
   return inputs;
 }
@@ -75,19 +78,6 @@ std::vector<Index> exported_heads(const Network& network) {
     std::erase_if(heads, is_penalty);
   }
   return heads;
-}
-
-std::vector<bool> needed_nodes(const Model& model, const std::vector<Index>& heads) {
-  std::vector<bool> needed(model.nodes().size());
-  for (const Index head : heads) {
-    needed[model.outputs()[head]] = true;
-  }
-  for (Index position = std::ssize(needed) - 1; position >= 0; --position) {
-    for (const int input : model.nodes()[position].inputs) {
-      needed[input] = needed[input] || needed[position];
-    }
-  }
-  return needed;
 }
 
 void begin_layer(OnnxGraph& graph, const Model& model, const Node& node,
@@ -139,7 +129,7 @@ std::string onnx_model(const Network& network) {
   OnnxGraph graph(network.name);
   const std::vector<Index> heads = exported_heads(network);
   const std::vector<std::string> results =
-      export_layers(graph, model, needed_nodes(model, heads), export_inputs(graph, network));
+      export_layers(graph, model, model.needed_for(heads), export_inputs(graph, network, heads));
   for (const Index head : heads) {
     graph.begin("postprocess", {results[model.outputs()[head]]});
     export_output(graph, network, head);

@@ -114,7 +114,7 @@ void ArrayFiles::validate() const {
   require_pair("test", test_inputs, test_targets);
 }
 
-RawData ArrayFiles::open(const DataRequest& request) const {
+RawData ArrayFiles::read_files(const DataRequest& request) const {
   return read_with(request, [this](const ArrayRequest& reading) {
     const auto read = [&reading](const Path& first, const Path& second) {
       return first.empty() ? RawRows() : read_array_files(first.text, second.text, reading);

@@ -116,7 +116,7 @@ RawData read_new_pictures(const std::string& path, const NewRows& wanted) {
   const Shape shape = shape_for_model(path, wanted.like);
   const PictureLevels levels = levels_of(wanted.like.columns[0]);
   const Index count = std::ssize(list.files);
-  const Index piece = wanted.take && !is_labelled ? bytes_in_a_piece / shape.size() + 1 : count;
+  const Index piece = wanted.take ? bytes_in_a_piece / shape.size() + 1 : count;
   RawData data;
   std::vector<Diagnostic> failures;
   for (Index done = 0; done < count; done += piece) {

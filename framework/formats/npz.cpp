@@ -106,7 +106,7 @@ class NpzFile {
     const std::vector<std::string> endings{"", "_test", "_val", "_train"};
     if (std::ranges::all_of(
             endings, [this](auto& ending) { return spelled(first_input() + ending).empty(); })) {
-      throw lacks(first_input() + "_test");
+      throw lacks(first_input() + (request_.data.new_rows != nullptr ? "" : "_test"));
     }
     return read_set(endings, with_targets);
   }
@@ -114,6 +114,11 @@ class NpzFile {
   std::string first_input() const { return wanted_.inputs.empty() ? "x" : wanted_.inputs[0]; }
 
   InputError lacks(const std::string& name) const {
+    if (request_.data.new_rows != nullptr) {
+      return file_error(path_, 0,
+                        "there is no array " + in_quotes(name) + " among " + some_of(names_, 8),
+                        "save each input under its name, and to measure or for --loss each target");
+    }
     return file_error(path_, 0,
                       "there is no array " + in_quotes(name) + " among " + some_of(names_, 8),
                       wanted_.inputs.empty() && wanted_.targets.empty()
@@ -161,16 +166,36 @@ class NpzFile {
   std::vector<std::string> names_;
 };
 
+/// New rows are the arrays that the model asks for, whatever dataset it was trained on.
+ArrayNames names_for_model(const NewRows& wanted, ArrayNames names) {
+  const Column& first = wanted.like.columns[0];
+  if (std::ranges::count(wanted.given, "inputs") > 0 ||
+      (names.inputs.empty() && (first.kind != Column::Kind::array || first.name.empty()))) {
+    return names;
+  }
+  const bool has_targets = !names.targets.empty();
+  names.inputs.clear();
+  for (const Column& column : wanted.like.columns) {
+    if (column.role == Column::Role::input && std::ranges::count(names.inputs, column.field) == 0) {
+      names.inputs.push_back(column.field);
+    } else if (column.role == Column::Role::target && !has_targets && !column.name.empty()) {
+      names.targets.push_back(column.name);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 RawData read_npz(const std::string& path, const std::string& test_path, const ArrayNames& names,
                  const ArrayRequest& request) {
-  const NpzFile file(path, names, request);
   RawData data;
   if (const NewRows* wanted = request.data.new_rows) {
-    data.train = file.read_any_set(wanted->with_targets);
+    data.train =
+        NpzFile(path, names_for_model(*wanted, names), request).read_any_set(wanted->with_targets);
     return data;
   }
+  const NpzFile file(path, names, request);
   data.train = file.read_set({"_train", ""}, true);
   if (data.train.count == 0) {
     throw file.lacks(file.first_input() + "_train");

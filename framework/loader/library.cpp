@@ -44,7 +44,8 @@ void require_same_abi(std::string_view bytes) {
   if (abi != NETKILN_ABI) {
     throw InputError("it was built for another ABI (" + printable(abi) +
                          ") than this netkiln's (" NETKILN_ABI ")",
-                     "build it again with this netkiln's headers and standard library");
+                     "build it again with this netkiln's headers and standard library; a stored "
+                     "run takes the new library, or its source, with --plugin FILE");
   }
 }
 

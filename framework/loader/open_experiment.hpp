@@ -12,6 +12,8 @@ namespace netkiln {
 struct LoadOptions {
   /// Load plugins that arrive inside a run even if this user has never run them.
   bool trust_plugins = false;
+  /// Each is loaded in place of the plugin whose file has its name, with any ending.
+  std::vector<std::string> replacements = {};
 };
 
 /// The built-ins, and the components of these plugin files.

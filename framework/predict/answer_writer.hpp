@@ -18,13 +18,13 @@ struct AnswerWriter {
   virtual void finish(const Sink& /*write*/) {}
 };
 
-// The network and the table must outlive these.
+// Their arguments must outlive these.
 
 std::unique_ptr<AnswerWriter> csv_writer(const Network& network, const AnswerTable& table);
 /// One array of the numbers: in their own shape if they are one head's or layer's, and otherwise
 /// flat.
-std::unique_ptr<AnswerWriter> npy_writer(const Network& network, const AnswerTable& table);
+std::unique_ptr<AnswerWriter> npy_writer(const AnswerTable& table);
 /// The first rows' pictures beside the answers. Throws InputError if no answer is a picture.
-std::unique_ptr<AnswerWriter> png_writer(const Network& network, const AnswerTable& table);
+std::unique_ptr<AnswerWriter> png_writer(const Predictor& predictor, const AnswerTable& table);
 
 }  // namespace netkiln

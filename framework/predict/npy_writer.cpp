@@ -67,7 +67,7 @@ class NpyWriter : public AnswerWriter {
 
 }  // namespace
 
-std::unique_ptr<AnswerWriter> npy_writer(const Network& /*network*/, const AnswerTable& table) {
+std::unique_ptr<AnswerWriter> npy_writer(const AnswerTable& table) {
   return std::make_unique<NpyWriter>(table);
 }
 

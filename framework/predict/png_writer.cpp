@@ -77,8 +77,8 @@ void add_tiles(const Shape& shape, std::span<const double> values, Levels levels
 
 class PngWriter : public AnswerWriter {
  public:
-  PngWriter(const Network& network, const AnswerTable& table)
-      : network_(network), parts_(table.parts()) {
+  PngWriter(const Predictor& predictor, const AnswerTable& table)
+      : predictor_(predictor), network_(predictor.network), parts_(table.parts()) {
     if (std::ranges::none_of(
             parts_, [this](const AnswerPart& part) { return shape_of(part).has_value(); })) {
       throw InputError("--out names a picture, but the model's answers are no pictures",
@@ -155,7 +155,8 @@ class PngWriter : public AnswerWriter {
     std::optional<Levels> first;
     for (Index number = 0; number < std::ssize(network_.encoding.inputs); ++number) {
       const InputEncoding& input = network_.encoding.inputs[number];
-      if (const std::optional<Shape> shape = picture_shape(input.shape())) {
+      if (const std::optional<Shape> shape = picture_shape(input.shape());
+          shape && predictor_.reads(number)) {
         std::vector<float> scaled(shape->size());
         rows.split->gather_input(number, {&row, 1}, {scaled.data(), 1, shape->size()});
         std::vector<double> values(scaled.begin(), scaled.end());
@@ -195,6 +196,7 @@ class PngWriter : public AnswerWriter {
     add_tiles(*shape, values, is_like_input ? *input_levels : levels_of(values), tiles);
   }
 
+  const Predictor& predictor_;
   const Network& network_;
   const std::vector<AnswerPart>& parts_;
   std::vector<std::vector<PictureTile>> groups_;
@@ -203,8 +205,8 @@ class PngWriter : public AnswerWriter {
 
 }  // namespace
 
-std::unique_ptr<AnswerWriter> png_writer(const Network& network, const AnswerTable& table) {
-  return std::make_unique<PngWriter>(network, table);
+std::unique_ptr<AnswerWriter> png_writer(const Predictor& predictor, const AnswerTable& table) {
+  return std::make_unique<PngWriter>(predictor, table);
 }
 
 }  // namespace netkiln

@@ -18,11 +18,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::unique_ptr<AnswerWriter> writer_for(const fs::path& out, const Network& network,
+std::unique_ptr<AnswerWriter> writer_for(const fs::path& out, const Predictor& predictor,
                                          const AnswerTable& table) {
   const std::string ending = folded(out.extension().string());
   if (ending == ".npy" || ending == ".png") {
-    return (ending == ".npy" ? npy_writer : png_writer)(network, table);
+    return ending == ".npy" ? npy_writer(table) : png_writer(predictor, table);
   }
   for (const char* other :
        {".npz", ".jpg",  ".jpeg",        ".tif",     ".tiff",    ".bmp",   ".webp",
@@ -34,7 +34,7 @@ std::unique_ptr<AnswerWriter> writer_for(const fs::path& out, const Network& net
                        "give --out a name that ends in .csv, .npy or .png");
     }
   }
-  return csv_writer(network, table);
+  return csv_writer(predictor.network, table);
 }
 
 /// Only earlier answers are replaced, so that a slip cannot destroy data.
@@ -85,7 +85,12 @@ void predict_with(Predictor predictor, const PredictRequest& request) {
   }
   AnswerTable table(network, request.layer.empty() ? -1 : network.model.watch(request.layer),
                     request.with_losses);
-  const std::unique_ptr<AnswerWriter> writer = writer_for(request.out, network, table);
+  if (!request.with_losses) {
+    std::vector<Index> outputs(table.parts().size());
+    std::ranges::transform(table.parts(), outputs.begin(), &AnswerPart::output);
+    predictor.needed = network.inputs_behind(outputs);
+  }
+  const std::unique_ptr<AnswerWriter> writer = writer_for(request.out, predictor, table);
   if (request.out.empty()) {
     const bool is_terminal = terminal_columns(1) > 0;
     write_answers(predictor, request, table, *writer, [is_terminal](std::string_view text) {
@@ -108,6 +113,10 @@ void predict(const PredictRequest& given) {
   if (given.feed.empty() == given.input.path.empty()) {
     throw InputError("predict needs either --input FILE or --feed NAME=VALUE",
                      "give one of the two");
+  }
+  if (!given.input.targets.empty() && (!given.with_losses || given.input.path.empty())) {
+    throw InputError("--targets gives the targets of --input's rows for --loss",
+                     "add those, or leave it out");
   }
   std::error_code absent;
   const bool is_experiment =

@@ -36,11 +36,38 @@ bool has_channels_first(const Choice<Dataset>& dataset) {
   return option != nullptr && option->kind == Value::Kind::boolean && option->boolean();
 }
 
+/// Puts zeros in the place of each input that is not read.
+void add_blanks(const Predictor& predictor, RawRows& rows) {
+  const std::vector<InputEncoding>& inputs = predictor.network.encoding.inputs;
+  for (Index input = 0, at = 0; input < std::ssize(inputs); ++input) {
+    for (const auto& encoder : inputs[input].columns) {
+      if (!predictor.reads(input)) {
+        Column& blank = *rows.columns.insert(rows.columns.begin() + at, encoder->column());
+        blank.cells = Cells::of(std::vector<float>(blank.shape.size()), 0);
+      }
+      ++at;
+    }
+  }
+}
+
 }  // namespace
 
+bool Predictor::reads(Index input) const {
+  return needed.empty() || needed[input] || !network.encoding.inputs[input].is_array();
+}
+
+Encoding Predictor::read_encoding() const {
+  Encoding read = network.encoding;
+  for (Index input = std::ssize(read.inputs) - 1; input >= 0; --input) {
+    read.inputs.erase(read.inputs.begin() + input,
+                      read.inputs.begin() + input + (reads(input) ? 0 : 1));
+  }
+  return read;
+}
+
 NewRowEncoder::NewRowEncoder(const Predictor& predictor, bool with_targets)
-    : predictor_(predictor), with_targets_(with_targets) {
-  for (const InputEncoding& input : predictor.network.encoding.inputs) {
+    : predictor_(predictor), with_targets_(with_targets), read_(predictor.read_encoding()) {
+  for (const InputEncoding& input : read_.inputs) {
     for (const auto& encoder : input.columns) {
       encoders_.push_back(encoder.get());
     }
@@ -50,7 +77,7 @@ NewRowEncoder::NewRowEncoder(const Predictor& predictor, bool with_targets)
 
 NewSplit NewRowEncoder::encode(const RawRows& rows, bool drops_unlabelled) {
   const Encoding& encoding = predictor_.network.encoding;
-  RowSet set{align_inputs(rows, encoding, has_channels_first(predictor_.dataset))};
+  RowSet set{align_inputs(rows, read_, has_channels_first(predictor_.dataset))};
   try {
     for (std::size_t i = 0; i < encoders_.size(); ++i) {
       encoders_[i]->review(set.raw.columns[i], set.raw.count, rows_, surprises_[i]);
@@ -58,6 +85,7 @@ NewSplit NewRowEncoder::encode(const RawRows& rows, bool drops_unlabelled) {
   } catch (const InputError& error) {
     throw file_error(rows.source, 0, error.diagnostics()[0].message, error.diagnostics()[0].hint);
   }
+  add_blanks(predictor_, set.raw);
   for (std::size_t head = 0; with_targets_ && head < encoding.targets.size(); ++head) {
     Column& column = set.targets.emplace_back(target_column(encoding.targets[head], set.raw));
     const Shape& shape = encoding.targets[head].shape;
@@ -99,7 +127,7 @@ void read_new_rows(const Predictor& predictor, const InputFile& file, bool with_
     path = spool.emplace().path() / "standard input";
     save_standard_input(path);
   }
-  const Encoding& encoding = predictor.network.encoding;
+  const Encoding encoding = predictor.read_encoding();
   NewRows wanted = encoding.new_rows(with_targets);
   wanted.with_targets = with_targets && wanted.like.find(Column::Role::target) != nullptr;
   wanted.take = in_pieces ? take : nullptr;

@@ -19,6 +19,13 @@ struct Predictor {
   Network network;
   /// The one that it was trained on, whose options settle what a new file leaves open; or none.
   Choice<Dataset> dataset;
+  /// For each input of the encoding, whether the wanted answers depend on it. Empty means all.
+  std::vector<bool> needed = {};
+
+  /// New rows may lack an array that no answer depends on.
+  bool reads(Index input) const;
+  /// The encoding, with only the inputs that are read.
+  Encoding read_encoding() const;
 };
 
 /// Rows that are ready for the network.
@@ -43,6 +50,7 @@ class NewRowEncoder {
  private:
   const Predictor& predictor_;
   bool with_targets_;
+  Encoding read_;
   std::vector<const Encoder*> encoders_;
   std::vector<Surprises> surprises_;
   Index rows_ = 0;

@@ -22,7 +22,7 @@ class LossCheck {
     if (loss_->needs_target() && loss_->reads(targets.width) != targets.kind) {
       throw InputError("it reads its targets the other way");
     }
-    width_ = loss_->setup(targets);
+    width_ = loss_->setup(loss_->needs_target() ? targets : Targets{.width = penalized_outputs});
     width_ = loss_->needs_target() ? width_ : penalized_outputs;
     if (width_ < 1) {
       throw Finding("setup must return how many outputs a row needs, which is at least 1");

@@ -65,6 +65,9 @@ std::optional<Reproduction> reproduce_run(const Run& run, const ReproduceOptions
     misread = {*change};
   }
   Setup setup = set_up(experiment, std::move(data));
+  if (const std::optional<std::string> change = change_of_metrics(run, setup.network)) {
+    misread.push_back(*change);
+  }
   if (run.packed()) {
     point_to_recorded_paths(setup.data.files, info.provenance);
   }
@@ -76,6 +79,9 @@ std::optional<Reproduction> reproduce_run(const Run& run, const ReproduceOptions
     return std::nullopt;
   }
   Reproduction result = judge_reproduction(run, Run(again.folder));
+  for (const std::string& file : reproducing.loading.replacements) {
+    result.findings.insert(result.findings.begin(), file + " took the place of the run's plugin");
+  }
   if (!misread.empty()) {
     std::erase_if(result.findings,
                   [](const std::string& finding) { return finding.starts_with("another CPU"); });

@@ -49,7 +49,7 @@ void LayerPlacement::describe(Spec<LayerPlacement>& spec) {
   spec.option("trainable", &LayerPlacement::trainable, "False keeps its weights as they start.");
   spec.option("shares", &LayerPlacement::shares,
               "An earlier layer or block whose parameters it uses. With no options of its own, it "
-              "takes that one's too.");
+              "takes that one's too, and its activation.");
 }
 
 LayerPlacement LayerPlacement::of(const Choice<Layer>& layer) {

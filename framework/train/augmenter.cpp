@@ -1,5 +1,7 @@
 #include "train/augmenter.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace netkiln {
@@ -31,6 +33,12 @@ std::optional<Shape> as_picture_like(const TargetEncoding& target, const Shape& 
   return Shape{shape[0], shape[1], shape.size() / shape[0] / shape[1]};
 }
 
+/// Too large to be a few points or boxes.
+bool looks_like_picture(const Shape& shape) {
+  constexpr Index least_side = 5;
+  return (shape.rank() == 2 || shape.rank() == 3) && std::min(shape[0], shape[1]) >= least_side;
+}
+
 }  // namespace
 
 Augmenter::Augmenter(const Experiment& experiment, const Network& network)
@@ -55,9 +63,21 @@ Augmenter::Augmenter(const Experiment& experiment, const Network& network)
       const TargetEncoding& target = network.heads[head].target;
       const Shape& own =
           target.input.empty() ? lead : shapes[network.encoding.find_input(target.input)];
-      if (const auto shape = as_picture_like(target, own); shape && own.is_image()) {
+      if (!own.is_image() ||
+          (target.input.empty() && experiment.preprocess.picture_targets == "plain")) {
+        continue;
+      }
+      if (const auto shape = as_picture_like(target, own)) {
         targets_[head].push_back({transform_for(choice, *shape), random});
         moves_a_target = true;
+      } else if (looks_like_picture(target.shape)) {
+        throw InputError(
+            fmt::format("'{}' moves the pixels of the input, {}, but cannot move those of the "
+                        "target, {}, alike",
+                        choice.type(), own.text(), target.shape.text()),
+            "remove it, or if that target is no picture of the input, set "
+            "'preprocess: {picture_targets: plain}'",
+            choice.place());
       }
     }
     for (Index input = 0; input < std::ssize(shapes); ++input) {
@@ -91,7 +111,10 @@ void Augmenter::change_target(Index head, Index step, Tensor values) const {
   for (float& value : are_classes ? values.all() : std::span<float>()) {
     value -= class_shift;
   }
-  apply(targets_[head], step, 0, values);
+  // A row of numbers that lacks its target says so by its first value, which must stay put.
+  for_real_rows(values, !are_classes, [&](Index first, Index count) {
+    apply(targets_[head], step, first, values.slice(first, count));
+  });
   for (float& value : are_classes ? values.all() : std::span<float>()) {
     value = value < -class_shift / 2 ? value + class_shift : NAN;
   }

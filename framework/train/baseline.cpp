@@ -110,7 +110,8 @@ void Baseline::add(const Answers& answers) {
     const Head& head = network_.heads[number];
     const SplitFeed::BatchTargets& targets = answers.feed.targets(number);
     if (head.meaning == Head::Meaning::values) {
-      meter_.add(number, answers.plan.score(number), targets, {});
+      // A constant answer has nothing to penalize.
+      meter_.add(number, 0, targets, {});
       continue;
     }
     std::vector<float> outputs;

@@ -42,12 +42,13 @@ std::unique_ptr<Metric> make_metric(const Choice<Metric>& choice, const Head& he
 void to_own_units(const TargetEncoding& target, ConstTensor values, std::vector<double>& exact,
                   std::vector<float>& rounded) {
   const Index size = values.empty() ? 0 : values.size();
-  const Index step = target.scale.size() > 1 ? 1 : 0;
+  const Index scales = std::ssize(target.scale);
   exact.resize(size);
   rounded.resize(size);
   for (Index first = 0; first < size; first += values.width) {
-    for (Index i = 0; i < values.width; ++i) {
-      exact[first + i] = values[first + i] * target.scale[i * step] + target.offset[i * step];
+    // A loss may want more outputs than there are targets, and the scales then repeat.
+    for (Index i = 0, at = 0; i < values.width; ++i, at = at + 1 < scales ? at + 1 : 0) {
+      exact[first + i] = values[first + i] * target.scale[at] + target.offset[at];
       rounded[first + i] = static_cast<float>(exact[first + i]);
     }
   }
@@ -65,8 +66,8 @@ Head::Head(const HeadSection& section, TargetEncoding encoding)
       choice(section.loss),
       loss(choice.make()),
       weight(section.weight) {
-  needed = set_up_at(choice, "loss", [&] { return loss->setup(target.targets); });
   if (!target.is_penalty()) {
+    needed = set_up_at(choice, "loss", [&] { return loss->setup(target.targets); });
     meaning = target.targets.kind == TargetKind::classes
                   ? Meaning::classes
                   : (loss->applies().empty() ? Meaning::numbers : Meaning::tags);
@@ -75,6 +76,10 @@ Head::Head(const HeadSection& section, TargetEncoding encoding)
     metrics.push_back(
         {headed_name(name(), figure_name(metric.value())), make_metric(metric, *this)});
   }
+}
+
+void Head::set_up_penalty(Index width) const {
+  set_up_at(choice, "loss", [&] { return loss->setup({.width = width}); });
 }
 
 double Head::total_weight(ConstTensor targets, bool has_gaps) const {

@@ -54,6 +54,9 @@ struct Head {
   Index positions() const { return meaning == Meaning::classes ? target.shape.size() : 1; }
   Index target_width() const { return meaning == Meaning::values ? 0 : target.shape.size(); }
 
+  /// A penalty is set up once its output's width is known. Throws InputError.
+  void set_up_penalty(Index width) const;
+
   /// The sum of the weights of the positions that have a target. `has_gaps` if some may lack it.
   double total_weight(ConstTensor targets, bool has_gaps) const;
   /// Returns the sum of the losses, and sets the gradient to `scale` times its derivative.

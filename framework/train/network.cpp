@@ -69,6 +69,17 @@ std::string output_remedy(const Network& network, const Head& head, const Shape&
   return fmt::format("end with a dense layer of 'units: {}' or 'units: auto'", head.needed);
 }
 
+/// Whether an output of the right size has its positions in the order of the target's.
+bool has_positions_of(const Head& head, Shape output) {
+  Shape wanted = head.target.shape;
+  wanted.dims.push_back(head.needed);
+  std::erase(wanted.dims, 1);
+  std::erase(output.dims, 1);
+  return head.positions() == 1 || output.dims == wanted.dims ||
+         (head.needed == 1 ? output.rank() == 1
+                           : output.dims == std::vector{head.positions(), head.needed});
+}
+
 void check_output(const Network& network, Index number) {
   const Head& head = network.heads[number];
   const std::string& loss = head.choice.type();
@@ -80,9 +91,11 @@ void check_output(const Network& network, Index number) {
   }
   const Shape& shape = network.model.output(number).shape;
   const Index needed = head.needed * head.positions();
-  if (head.meaning == Head::Meaning::values ||
-      (shape.size() == needed &&
-       (head.positions() == 1 || head.needed == 1 || shape.last() == head.needed))) {
+  if (head.meaning == Head::Meaning::values) {
+    head.set_up_penalty(shape.size());
+    return;
+  }
+  if (shape.size() == needed && has_positions_of(head, shape)) {
     return;
   }
   const std::string reason = head.meaning == Head::Meaning::classes
@@ -114,6 +127,15 @@ Entries<bool> Network::higher_is_better() const {
     }
   }
   return figures;
+}
+
+std::vector<bool> Network::inputs_behind(const std::vector<Index>& outputs) const {
+  const std::vector<bool> nodes = model.needed_for(outputs);
+  std::vector<bool> inputs(encoding.inputs.size());
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    inputs[sources[i].input] = inputs[sources[i].input] || nodes[i];
+  }
+  return inputs;
 }
 
 const Node& scoring_node(const Model& model, Index head) {

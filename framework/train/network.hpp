@@ -27,6 +27,8 @@ struct Network {
 
   /// `loss`, and then each head's figures, as a measurement has them.
   Entries<bool> higher_is_better() const;
+  /// For each input of the encoding, whether one of these outputs of the model depends on it.
+  std::vector<bool> inputs_behind(const std::vector<Index>& outputs) const;
 };
 
 /// The network for this encoding, checked against its losses and metrics. It has no weights yet.

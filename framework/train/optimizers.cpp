@@ -15,6 +15,23 @@ std::vector<OptimizerGroup> groups_of(const Choice<Optimizer>& choice) {
   return OptionTraits<OptimizerPlacement>::read(choice.value(), choice.registry()).groups;
 }
 
+std::string pattern_remedy(const std::string& pattern, const Model& model,
+                           const std::vector<std::string>& names) {
+  for (const Parameter& parameter : model.parameters()) {
+    if (name_matches(pattern + ".*", parameter.name)) {
+      return fmt::format("for all of a layer's tensors, write '{}.*'", pattern);
+    }
+    for (const Parameter::Use& use : parameter.uses) {
+      const std::string alias = model.nodes()[use.node].name + '.' + parameter.spec.name;
+      if (parameter.spec.learned &&
+          (name_matches(pattern, alias) || name_matches(pattern + ".*", alias))) {
+        return fmt::format("'{}' is shared, and has the name '{}'", alias, parameter.name);
+      }
+    }
+  }
+  return suggest(pattern, names);
+}
+
 void require_matches(const OptimizerGroup& group, const Model& model, const Place& place) {
   std::vector<std::string> names;
   for (const Parameter& parameter : model.parameters()) {
@@ -23,13 +40,8 @@ void require_matches(const OptimizerGroup& group, const Model& model, const Plac
   for (const std::string& pattern : group.match) {
     if (std::ranges::none_of(
             names, [&](const std::string& name) { return name_matches(pattern, name); })) {
-      const bool names_layer = std::ranges::any_of(
-          names, [&](const std::string& name) { return name_matches(pattern + ".*", name); });
       throw InputError(fmt::format("the pattern '{}' matches no tensor", pattern),
-                       names_layer
-                           ? fmt::format("for all of a layer's tensors, write '{}.*'", pattern)
-                           : suggest(pattern, names),
-                       place);
+                       pattern_remedy(pattern, model, names), place);
     }
   }
 }
@@ -60,6 +72,20 @@ Optimizers::Optimizers(const Setup& setup) {
         rule_.optimizer_of[i] = number;
       }
     }
+  }
+}
+
+double Optimizers::leading_rate() const {
+  const auto lead = std::ranges::find_if(
+      optimizers_, [](const auto& optimizer) { return optimizer->learning_rate > 0; });
+  return lead == optimizers_.end() ? 0 : (*lead)->learning_rate;
+}
+
+void Optimizers::scale_rates(double scheduled, std::span<double> rates) const {
+  const double lead = leading_rate();
+  for (std::size_t i = 0; i < rates.size(); ++i) {
+    const double own = optimizers_[i]->learning_rate;
+    rates[i] = own == lead ? scheduled : own * (scheduled / lead);
   }
 }
 

@@ -12,6 +12,10 @@ class Optimizers {
   explicit Optimizers(const Setup& setup);
 
   const UpdateRule& rule() const { return rule_; }
+  /// What the schedule starts from: the optimizer's rate, or if that is 0 the first group's.
+  double leading_rate() const;
+  /// Sets each optimizer's rate to its own, scaled as the schedule has scaled the leading one.
+  void scale_rates(double scheduled, std::span<double> rates) const;
 
  private:
   std::vector<std::unique_ptr<Optimizer>> optimizers_;

@@ -14,6 +14,7 @@
 #include "support/files.hpp"
 #include "train/augmenter.hpp"
 #include "train/cautions.hpp"
+#include "train/head_checks.hpp"
 #include "train/optimizers.hpp"
 #include "train/watch.hpp"
 #include "train/weights.hpp"
@@ -108,7 +109,22 @@ void check_measuring(Setup& setup) {
 
 void check_augmenting(Setup& setup) { const Augmenter trial(setup.experiment, setup.network); }
 
-void check_groups(Setup& setup) { const Optimizers trial(setup); }
+void check_groups(Setup& setup) {
+  const Model& model = setup.network.model;
+  const Optimizers trial(setup);
+  std::vector<bool> is_used(trial.rule().optimizers.size());
+  for (std::size_t i = 0; i < model.parameters().size(); ++i) {
+    const int number = trial.rule().optimizer_of[i];
+    is_used[number] = is_used[number] || model.learns(model.parameters()[i]);
+  }
+  for (std::size_t number = 1; number < is_used.size(); ++number) {
+    if (!is_used[number]) {
+      setup.warn("this group changes nothing: its tensors are frozen, or in earlier groups",
+                 "the first group that matches counts, so put narrow patterns before wide ones",
+                 setup.experiment.place(fmt::format("optimizer.groups.{}.match", number - 1)));
+    }
+  }
+}
 
 void measure_needs(Setup& setup) {
   const Experiment& experiment = setup.experiment;
@@ -141,7 +157,7 @@ Setup set_up(const Experiment& experiment, PreparedData data) {
   setup.warnings = setup.data.warnings;
   std::vector<Diagnostic> errors;
   for (const auto check : {count_steps, choose_precision, check_portable_plugins, check_learning,
-                           check_measuring, check_augmenting, check_groups}) {
+                           check_heads, check_measuring, check_augmenting, check_groups}) {
     try {
       check(setup);
     } catch (const InputError& error) {

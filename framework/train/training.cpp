@@ -99,11 +99,10 @@ struct Training::State {
 
   void train_step() {
     const auto start = std::chrono::steady_clock::now();
-    for (std::size_t i = 0; i < learning_rates.size(); ++i) {
-      learning_rates[i] = schedule->rate({step, setup.total_steps, setup.steps_per_epoch,
-                                          optimizers.rule().optimizers[i]->learning_rate},
-                                         schedule_state);
-    }
+    const double lead = optimizers.leading_rate();
+    optimizers.scale_rates(
+        schedule->rate({step, setup.total_steps, setup.steps_per_epoch, lead}, schedule_state),
+        learning_rates);
     const std::span<const Index> rows = order.at(step);
     feed.choose(setup.data.train(), rows, true, step);
     count_in_profile(std::ssize(rows));

@@ -70,22 +70,28 @@ void WeightFile::load_layer(const Node& node) {
   }
 }
 
-void WeightFile::load_rows(const Node& node, const std::vector<Index>& rows, Index stored_rows) {
+bool WeightFile::load_rows(const Node& node, const std::vector<Index>& rows, Index stored_rows) {
+  bool has_all = true;
   for (const std::size_t slot : own_slots(node)) {
     const ParameterSpec& spec = node.setup.parameters[slot];
     const auto entry = unread_.extract(node.name + '.' + spec.name);
-    const Index width = spec.shape.size() / spec.shape[0];
-    if (!entry || spec.shape[0] != std::ssize(rows) ||
-        entry.mapped().shape.size() != stored_rows * width) {
+    Shape stored = spec.shape;
+    stored.dims[spec.output_axis] = stored_rows;
+    const Index count = std::ssize(rows);
+    if (!entry || spec.shape[spec.output_axis] != count || entry.mapped().shape != stored) {
+      has_all = false;
       continue;
     }
-    for (Index row = 0; row < std::ssize(rows); ++row) {
-      if (rows[row] >= 0) {
-        std::copy_n(entry.mapped().values.begin() + rows[row] * width, width,
-                    node.parameters[slot].begin() + row * width);
+    const Index width =
+        Shape(std::vector(stored.dims.begin() + spec.output_axis + 1, stored.dims.end())).size();
+    for (Index run = 0; run < spec.shape.size() / width; ++run) {
+      if (const Index row = rows[run % count]; row >= 0) {
+        std::copy_n(entry.mapped().values.begin() + (run / count * stored_rows + row) * width,
+                    width, node.parameters[slot].begin() + run * width);
       }
     }
   }
+  return has_all;
 }
 
 void WeightFile::reject(const Node& node, const std::string& problem, std::string hint) {

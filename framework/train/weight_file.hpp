@@ -16,8 +16,8 @@ class WeightFile {
   bool has_layer(const Node& node) const;
   void load_layer(const Node& node);
   /// Gives each output of the layer the weights of the stored output at `rows`, or with -1 keeps
-  /// its own. What is not laid out by outputs keeps its own too.
-  void load_rows(const Node& node, const std::vector<Index>& rows, Index stored_rows);
+  /// its own. What is not laid out by outputs keeps its own too, and the result is then false.
+  bool load_rows(const Node& node, const std::vector<Index>& rows, Index stored_rows);
 
   void reject(const Node& node, const std::string& problem, std::string hint);
   std::vector<std::string> unread() const;

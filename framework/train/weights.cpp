@@ -42,7 +42,7 @@ bool adapt_head(Setup& setup, Index number, const Node& node, WeightFile& file) 
   for (std::size_t i = 0; i < rows.size(); ++i) {
     fresh.insert(fresh.end(), rows[i] < 0 ? 1 : 0, classes[i]);
   }
-  file.load_rows(node, rows, earlier->targets.class_count());
+  rows.resize(file.load_rows(node, rows, earlier->targets.class_count()) ? rows.size() : 0);
   if (!rows.empty() && fresh.empty()) {
     return true;
   }

@@ -18,7 +18,7 @@ struct IdxDataset : ArrayFiles {
   }
 
   RawData open(const DataRequest& request) const override {
-    RawData data = ArrayFiles::open(request);
+    RawData data = read_files(request);
     for (RawRows* rows : {&data.train, &data.validation, &data.test}) {
       if (rows->count > 0 && rows->columns[0].shape.rank() == 2) {
         rows->columns[0].shape.dims.push_back(1);  // A grey image has one channel.

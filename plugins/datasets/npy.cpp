@@ -12,6 +12,8 @@ struct NpyDataset : ArrayFiles {
   Claim claims(const FileStart& file) const override {
     return file.bytes.starts_with("\x93NUMPY") ? Claim::yes : Claim::no;
   }
+
+  RawData open(const DataRequest& request) const override { return read_files(request); }
 };
 
 }  // namespace

@@ -25,15 +25,14 @@ struct GradientKeeper : Optimizer {
 };
 
 /// The loss's slope along `direction`, by a central difference with its leading error removed.
-double measured_slope(Plan& plan, const Batch& batch, std::span<float> weights,
+double measured_slope(const std::function<double()>& loss, std::span<float> weights,
                       const std::vector<float>& direction, float step) {
   const std::vector<float> original(weights.begin(), weights.end());
   const auto loss_at = [&](float distance) {
     for (std::size_t i = 0; i < weights.size(); ++i) {
       weights[i] = original[i] + distance * direction[i];
     }
-    plan.run(batch);
-    return plan.score(0) / static_cast<double>(batch.rows);
+    return loss();
   };
   const double near = (loss_at(step) - loss_at(-step)) / (2 * step);
   const double far = (loss_at(2 * step) - loss_at(-2 * step)) / (4 * step);
@@ -48,9 +47,7 @@ TEST_CASE("a random graph's gradients match finite differences") {
   const RandomGraph graph = random_graph(seed, true);
   INFO("seed " << seed << ", input " << graph.input.text() << '\n' << graph.model);
   const Setup setup = set_up(
-      experiment_of(graph.model +
-                    "loss: softmax_cross_entropy\noptimizer: sgd\ntraining: {batch_size: 13}"),
-      noise_data(graph.input, 3, 24));
+      experiment_of(graph.model + "optimizer: sgd\ntraining: {batch_size: 13}"), graph.data(24));
   GradientKeeper keeper;
   keeper.in_pieces = seed % 2 == 0;
   Plan plan(setup.network.model, setup.batch_rows, seed, UpdateRule{{&keeper}});
@@ -61,6 +58,14 @@ TEST_CASE("a random graph's gradients match finite differences") {
   feed.choose(setup.data.train(), rows, true);
   const std::vector<double> rates{0};
   const Batch batch{std::ssize(rows), feed, true, 0, rates};
+  const auto loss = [&] {
+    plan.run(batch);
+    double sum = 0;
+    for (Index head = 0; head < std::ssize(setup.network.heads); ++head) {
+      sum += setup.network.heads[head].weight * plan.score(head) / feed.targets(head).weight;
+    }
+    return sum;
+  };
   const std::vector<NamedTensor> weights = setup.network.model.tensors();
   for (const NamedTensor& gradient : plan.optimizer_state()) {
     plan.run(batch);
@@ -85,8 +90,8 @@ TEST_CASE("a random graph's gradients match finite differences") {
     // A long step errs where the loss bends, and a short one by rounding; one of these suits.
     double error = INFINITY;
     for (const float step : {0.03F, 0.008F, 0.002F, 0.0005F}) {
-      error = std::min(
-          error, std::abs(measured_slope(plan, batch, tensor->values, direction, step) - expected));
+      error = std::min(error,
+                       std::abs(measured_slope(loss, tensor->values, direction, step) - expected));
     }
     CHECK(error <= 0.01 * std::abs(expected) + 3e-4);
   }
@@ -96,18 +101,19 @@ TEST_CASE("a random graph trains to the same bits at any thread count") {
   const Index seed = GENERATE(range(100, 116));
   const RandomGraph graph = random_graph(seed, false);
   INFO("seed " << seed << ", input " << graph.input.text() << '\n' << graph.model);
+  const bool can_move =
+      graph.mask.rank() == 0 || graph.mask == Shape{graph.input[0], graph.input[1]};
   const Experiment experiment = experiment_of(graph.model + R"(
-loss: {type: softmax_cross_entropy, class_weights: [1, 2, 0.5]}
-optimizer: adam
-metrics: [accuracy]
+optimizer: {type: adamw, groups: [{match: "*.bias", learning_rate: 0.01, weight_decay: 0}]}
+schedule: cosine
 training:
   epochs: 2
   batch_size: 48
-  augment: [random_flip, random_crop, random_erase, gaussian_noise]
-)" + (seed % 2 == 0 ? "  clip_norm: 0.5" : ""));
+  augment: [random_erase, gaussian_noise)" + (can_move ? ", random_flip, random_crop]" : "]") +
+                                              (seed % 2 == 0 ? "\n  clip_norm: 0.5" : ""));
   const auto result_at = [&](int threads) {
     use_threads(threads);
-    Setup setup = set_up(experiment, noise_data(graph.input, 3, 70, 20));
+    Setup setup = set_up(experiment, graph.data(70, 20));
     Training training(setup);
     std::vector<double> result;
     for (const Record& record : train_fully(training)) {
@@ -132,9 +138,16 @@ TEST_CASE("the random graphs cover every way to cut a batch") {
   std::string text;
   for (Index seed = 100; seed < 116; ++seed) {
     const RandomGraph graph = random_graph(seed, false);
-    const Experiment experiment = experiment_of(graph.model + "loss: mse\noptimizer: sgd");
-    const Model model({experiment.model.layers, {{"input", graph.input}}, {{.values = 3}}});
-    const Partition partition(model, 48, true);
+    const Network network =
+        assemble_network(experiment_of(graph.model + "optimizer: sgd"), graph.data(1).encoding);
+    const Partition partition(network.model, 48, true);
+    for (const Parameter& parameter : network.model.parameters()) {
+      const Node& node = network.model.nodes()[parameter.uses[0].node];
+      if (parameter.uses.size() > 1) {
+        text +=
+            "shared " + (partition.tiled(parameter.uses[0].node) ? "tiles" : node.choice.type());
+      }
+    }
     sharded += partition.shards > 1 ? 1 : 0;
     sliced_both_ways += std::ranges::any_of(partition.slicings,
                                             [](const Slicing& each) {
@@ -146,7 +159,9 @@ TEST_CASE("the random graphs cover every way to cut a batch") {
   }
   CHECK(sharded >= 8);
   CHECK(sliced_both_ways >= 2);
-  for (const char* type : {"dropout", "batch_norm", "block", "concat", "multiply", "max_pool2d"}) {
+  for (const char* type : {"dropout", "batch_norm", "block", "concat", "multiply", "max_pool2d",
+                           "conv_transpose2d", "upsample2d", "group_norm", "amount", "mask",
+                           "shared tiles", "shared batch_norm", "shared conv"}) {
     CHECK_THAT(text, has_text(type));
   }
 }

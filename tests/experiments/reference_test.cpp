@@ -75,6 +75,23 @@ TEST_CASE("mnist_relu warns of its last ReLU, and learns without it") {
   CHECK(metrics_of(scratch, "mnist_relu_linear", "", "run")["test"]["accuracy"] >= 0.965);
 }
 
+TEST_CASE("the autoencoders and the siamese network soon beat their baselines") {
+  const std::string name = GENERATE("fashion_autoencoder", "fashion_siamese", "fashion_vae");
+  const Scratch scratch;
+  // Debian's 10,000 test pictures stand in for the whole dataset.
+  const std::string files = "/usr/share/datasets/fashion-mnist/t10k-";
+  const std::string rows = "{type: idx, scale: 0.0039215, inputs: " + files +
+                           "images-idx3-ubyte.gz, targets: " + files + "labels-idx1-ubyte.gz}";
+  const nlohmann::json metrics =
+      metrics_of(scratch, name,
+                 "'dataset" + std::string(name == "fashion_siamese" ? ".of=" : "=") + rows +
+                     "' split.validation=0.1 training.steps=150 training.batch_size=32",
+                 "run");
+  CHECK(metrics["validation"]["loss"].get<double>() <
+        0.8 * nlohmann::json::parse(scratch.read("run/run.json"))["baseline"]["metrics"]["loss"]
+                  .get<double>());
+}
+
 TEST_CASE("the convolutional experiments pass every check") {
   const std::string name = GENERATE("mnist_lenet", "fashion_cnn", "fashion_resnet");
   const Outcome outcome =

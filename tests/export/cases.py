@@ -1,8 +1,8 @@
 """The models that are exported and computed by other programs.
 
 Each function of SOURCES is given a folder for its data, and yields a name, an experiment, and an
-.npz file whose `x_train` has the rows to predict. A new layer needs nothing here: its case in
-tests/parity/cases is taken.
+.npz file whose training inputs are the rows to predict. A new layer needs nothing here: its case
+in tests/parity/cases is taken.
 """
 
 import pathlib

@@ -3,9 +3,7 @@
 It runs in the Python of the environment that PEERS names. CASES=resnet,relu takes only those.
 """
 
-import csv
 import importlib.util
-import io
 import json
 import os
 import pathlib
@@ -34,21 +32,42 @@ def netkiln(*arguments):
 
 
 def predictions(run, rows, folder):
-    np.save(folder / "rows.npy", rows)
-    table = netkiln("predict", run, "--input", folder / "rows.npy")
-    header, *lines = csv.reader(io.StringIO(table))
-    skipped = 1 if header[0] == "prediction" and len(header) > 1 else 0
-    return np.array([line[skipped:] for line in lines], float)
+    """Every head's numbers, one after another."""
+    np.savez(folder / "rows.npz", **rows)
+    netkiln("predict", run, "--input", folder / "rows.npz", "--out", folder / "answers.npy")
+    answers = np.load(folder / "answers.npy")
+    return answers.reshape(len(answers), -1)
 
 
 def encoded(rows, encoding):
     """A table's rows, encoded as the metadata says."""
     parts = []
-    for values, column in zip(rows.T, encoding["inputs"]["columns"]):
+    columns = [column for column in encoding["inputs"]["columns"] if column["kind"] != "array"]
+    for values, column in zip(rows.T, columns):
         parts.append((values - column["mean"]) / column["deviation"])
         for low, high in zip(column["edges"], column["edges"][1:]):
             parts.append(np.clip((values - low) / (high - low), 0, 1))
     return (np.stack(parts, 1) if parts else rows).astype(np.float32)
+
+
+def outputs_needed(head, loss):
+    classes = len(head["targets"]["classes"])
+    if classes:
+        return 1 if classes == 2 and loss != "softmax_cross_entropy" else classes
+    return head["target_shape"][-1]
+
+
+def decoded(outputs, head, loss):
+    import torch
+
+    outputs = (outputs.movedim(1, -1) if outputs.ndim == 4 else outputs).flatten(1).double()
+    if head["targets"]["classes"]:
+        scores = outputs.reshape(len(outputs), -1, outputs_needed(head, loss))
+        outputs = (torch.cat([-scores, scores], 2).sigmoid() if scores.shape[2] == 1
+                   else scores.softmax(2)).flatten(1)
+    elif loss == "sigmoid_cross_entropy":
+        outputs = outputs.sigmoid()
+    return outputs.numpy() * (head["target_scale"] or 1) + (head["target_offset"] or 0)
 
 
 def with_pytorch(run, config, rows, encoding):
@@ -57,22 +76,15 @@ def with_pytorch(run, config, rows, encoding):
     from torch_model import Model
 
     torch.set_num_threads(1)
-    weights = safetensors.torch.load_file(run / "model.safetensors")
-    classes = len(encoding["targets"]["classes"])
-    loss = config["loss"]["type"]
-    one_score = classes == 2 and loss != "softmax_cross_entropy"
-    needed = classes if classes and not one_score else encoding["targets"]["width"]
-    model = Model(config["model"]["layers"], encoding["input_shape"], needed).eval()
-    model.load_state_dict(weights)
-    inputs = torch.from_numpy(rows) * encoding["inputs"]["scale"]
+    heads = [(section.get("output") or None, head, section["loss"]["type"]) for section, head
+             in zip(config["heads"].values() or [config], encoding.get("heads", [encoding]))]
+    model = Model(config["model"]["layers"], {name: x.shape[1:] for name, x in rows.items()},
+                  {output: outputs_needed(head, loss) for output, head, loss in heads}).eval()
+    model.load_state_dict(safetensors.torch.load_file(run / "model.safetensors"))
+    inputs = [torch.from_numpy(x) * encoding["inputs"]["scale"] for x in rows.values()]
     with torch.no_grad():
-        outputs = model(inputs.movedim(-1, 1) if inputs.ndim == 4 else inputs)
-    outputs = (outputs.movedim(1, -1) if outputs.ndim == 4 else outputs).flatten(1).double()
-    if classes:
-        outputs = torch.cat([-outputs, outputs], 1).sigmoid() if needed == 1 else outputs.softmax(1)
-    elif loss == "sigmoid_cross_entropy":
-        outputs = outputs.sigmoid()
-    return outputs.numpy() * (encoding["target_scale"] or 1) + (encoding["target_offset"] or 0)
+        results = model.results(*[x.movedim(-1, 1) if x.ndim == 4 else x for x in inputs])
+    return np.hstack([decoded(results[output], head, loss) for output, head, loss in heads])
 
 
 class Exported:
@@ -88,9 +100,16 @@ class Exported:
         options.intra_op_num_threads = 1
         self.session = onnxruntime.InferenceSession(file, options)
         self.encoding = json.loads(self.session.get_modelmeta().custom_metadata_map["encoding"])
-        rows = np.load(data)["x_train"][:19]
+        names = case["dataset"].get("inputs", ["x"])
+        rows = {name: np.load(data)[f"{name}_train"][:19] for name in names}
         self.expected = predictions(self.run, rows, folder)
-        self.rows = encoded(rows, self.encoding)
+        self.rows = {"input" if name == "x" else name: encoded(values, self.encoding)
+                     for name, values in rows.items()}
+
+    def with_onnxruntime(self):
+        feed = {given.name: self.rows[given.name] for given in self.session.get_inputs()}
+        heads = [name + ".output" * (name in self.rows) for name in self.config["heads"]]
+        return np.hstack(self.session.run(heads or ["output"], feed))
 
 
 def types_in(value):
@@ -124,8 +143,7 @@ class Peers(unittest.TestCase):
         print(f"{peer}: {len(differences)} models differ by at most {max(differences):.1e}")
 
     def test_onnxruntime_computes_the_exported_file(self):
-        self.compare("onnxruntime", self.models,
-                     lambda model: model.session.run(["output"], {"input": model.rows})[0])
+        self.compare("onnxruntime", self.models, Exported.with_onnxruntime)
 
     @unittest.skipUnless(importlib.util.find_spec("torch"), "PEERS names no Python with torch")
     def test_pytorch_computes_the_weights(self):

@@ -55,7 +55,9 @@ TEST_CASE("a file that is no plugin is refused, and none of its code runs") {
   CHECK_FALSE(exists(folder / "ran"));
 }
 
-TEST_CASE("a prebuilt library loads, but one for another ABI is refused before its code runs") {
+TEST_CASE(
+    "a prebuilt library loads, but one for another ABI is refused before its code runs, and can be "
+    "replaced in a run") {
   const Workshop folder;
   folder.write("told.cpp", folder.read("bend.cpp") + telltale);
   folder.must("cp -r '" + (build_folder() / "include").string() + "' other");
@@ -72,6 +74,21 @@ TEST_CASE("a prebuilt library loads, but one for another ABI is refused before i
   folder.must("CXX=no-such-compiler netkiln run e.yaml plugins=new.so --out run");
   CHECK(exists(folder / "ran"));
   folder.must("rm new.so && CXX=no-such-compiler netkiln evaluate run");
+
+  // The run becomes one that an older netkiln made with its own build of the library.
+  const std::string answer = folder.must("netkiln predict run --feed input=0.5").out;
+  folder.must(R"(mv run/plugins/0/new.so . && cp old.so run/plugins/0/new.so &&
+      sed -i "s/$(sha256sum <new.so | cut -c-64)/$(sha256sum <old.so | cut -c-64)/" run/run.json)");
+  CHECK_THAT(folder.refusal("netkiln evaluate run --trust-plugins"), has_text("--plugin FILE"));
+  CHECK_THAT(folder.refusal("netkiln evaluate run --plugin old.so"),
+             has_text("no plugin named like 'old.so'") && has_text("'new.so'"));
+  CHECK(folder.must("netkiln predict run --plugin new.so --feed input=0.5").out == answer);
+  const std::string verdict = folder.must("netkiln reproduce run --plugin new.so --out again").out;
+  CHECK_THAT(verdict, has_text("new.so took the place") && has_text("\nidentical\n"));
+  folder.must(
+      "netkiln resume run --plugin new.so training.epochs=6 && netkiln verify run && "
+      "netkiln resume again training.epochs=6 && cmp run/model.safetensors "
+      "again/model.safetensors");
 }
 
 TEST_CASE("a name that is taken names both of its owners") {

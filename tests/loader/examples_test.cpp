@@ -15,7 +15,8 @@ TEST_CASE(
     CHECK(folder.must("netkiln examples " + file.stem().string()).out == path + ".yaml\n");
     CHECK_THAT(folder.must("netkiln plugin check " + path + ".cpp").err, !has_text("warning"));
     folder.must("netkiln run " + path + ".yaml --out run");
-    CHECK(folder.json("run/run.json")["metrics"]["validation"]["accuracy"] > 0.95);
+    const nlohmann::json figures = folder.json("run/run.json")["metrics"]["validation"];
+    CHECK(figures.at(figures.contains("accuracy") ? "accuracy" : "copy.r2") > 0.95);
     folder.must("netkiln export run --out model.onnx");
 
     // Large enough for the engine to share the rows out.
@@ -26,7 +27,7 @@ TEST_CASE(
     folder.must("cmp one/model.safetensors three/model.safetensors");
     ++tried;
   }
-  CHECK(tried >= 7);
+  CHECK(tried >= 8);
 }
 
 TEST_CASE("examples are listed, and copied with what they extend but over nothing") {

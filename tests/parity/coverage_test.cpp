@@ -21,7 +21,7 @@ const std::map<std::string, std::vector<std::string>> parity_exemptions{
      {"initializer constant"}},
     {"PyTorch has no counterpart; tests/data checks what it reads",
      {"dataset csv", "dataset fashion_mnist", "dataset idx", "dataset image_folder",
-      "dataset inline", "dataset mnist", "dataset npy", "dataset polynomial"}},
+      "dataset inline", "dataset mnist", "dataset npy", "dataset pairs", "dataset polynomial"}},
     {"it takes no part in training", {"logger csv", "logger tensorboard"}},
 };
 
@@ -41,11 +41,13 @@ std::set<std::string> components_in_cases() {
   std::set<std::string> used;
   for (const ParityCase& one : parity_cases()) {
     const Experiment experiment = one.open();
-    used.insert({"dataset " + experiment.dataset.type(), "loss " + experiment.loss.type(),
-                 "optimizer " + experiment.optimizer.type(),
+    used.insert({"dataset " + experiment.dataset.type(), "optimizer " + experiment.optimizer.type(),
                  "schedule " + experiment.schedule.type()});
-    for (const auto& metric : experiment.metrics) {
-      used.insert("metric " + metric.type());
+    for (const auto& [name, head] : experiment.heads) {
+      used.insert("loss " + head.loss.type());
+      for (const auto& metric : head.metrics) {
+        used.insert("metric " + metric.type());
+      }
     }
     for (const auto& layer : experiment.model.layers) {
       note_layer(layer.value(), used);

@@ -1,9 +1,10 @@
-"""Trains every case in cases/ with PyTorch, and rewrites fixtures/. See README.md."""
+"""Trains the cases in cases/ with PyTorch, and rewrites their fixtures. See README.md."""
 
 import copy
 import json
 import pathlib
 import shutil
+import sys
 import warnings
 import zlib
 
@@ -14,9 +15,9 @@ import torch
 import yaml
 
 import sklearn_metrics
-from torch_layers import component
+from torch_heads import IGNORED, heads_of, total_loss
 from torch_model import Model
-from torch_training import make_loss, make_optimizer, make_schedule, outputs_needed
+from torch_training import make_optimizer, make_schedule
 
 HERE = pathlib.Path(__file__).parent
 FIXTURES = HERE / "fixtures"
@@ -37,6 +38,8 @@ DATASETS = {
     "photos": ((16, 16, 3), 150, "classes", 5),
     "wide": ((100,), 300, "classes", 10),
 }
+# name: the shape of each of two inputs' rows, and the training rows.
+NAMED_ARRAYS = {"two_tables": ((7,), 22), "two_images": ((8, 6, 3), 22)}
 VALIDATION_ROWS = 20
 
 
@@ -56,19 +59,52 @@ def write_dataset(name, shape, rows, kind, count):
                         x_val=x[rows:], y_val=y[rows:])
 
 
+def write_named_arrays(name, shape, rows):
+    """The inputs a and b, with targets of every kind. Some are missing, for whole batches too."""
+    random = np.random.default_rng(zlib.crc32(name.encode()))
+    total = rows + VALIDATION_ROWS
+    a, b = random.normal(size=(2, total, *shape)).astype(np.float32)
+    flat = (a + b).reshape(total, -1)
+    kind, size = flat[:, :3].argmax(1).astype(np.float32), flat[:, 3:5].copy()
+    kind[8:16] = kind[18::5] = size[1:8:3] = size[19::5] = np.nan
+    arrays = {"a": a, "b": b, "kind": kind, "size": size, "flag": (flat[:, 5] > 0).astype(int)}
+    if len(shape) == 3:
+        arrays["mask"] = np.where(a[..., 0] > 1.2, IGNORED, (a + b).argmax(3))
+        arrays["edge"] = np.where(b[..., 0] > 1.2, IGNORED, a[..., 1] > 0)
+    np.savez_compressed(FIXTURES / "data" / name,
+                        **{f"{key}_train": array[:rows] for key, array in arrays.items()},
+                        **{f"{key}_val": array[rows:] for key, array in arrays.items()})
+
+
 def read_split(dataset, split, dtype):
-    arrays = np.load(HERE / "cases" / dataset["path"])
-    x = torch.tensor(arrays[f"x_{split}"]).to(dtype) * dataset.get("scale", 1)
-    y = torch.tensor(arrays[f"y_{split}"])
-    return x.movedim(3, 1) if x.ndim == 4 else x, y.to(dtype) if y.is_floating_point() else y
+    """Each array by its name, with x as `input`."""
+    arrays = {}
+    for key, array in np.load(HERE / "cases" / dataset["path"]).items():
+        name, tensor = key.removesuffix(f"_{split}"), torch.tensor(array)
+        if name in dataset.get("inputs", ["x"]):
+            arrays["input" if name == "x" else name] = tensor.to(dtype) * dataset.get("scale", 1)
+        elif name != key:
+            arrays[name] = tensor.to(dtype) if tensor.is_floating_point() else tensor
+    return arrays
+
+
+def inputs_in(case, arrays):
+    return {name: arrays[name] for name in case["dataset"].get("inputs", ["input"])}
+
+
+def compute(model, case, arrays):
+    return model.results(*[x.movedim(3, 1) if x.ndim == 4 else x
+                           for x in inputs_in(case, arrays).values()])
 
 
 def first_model(name, case):
     torch.manual_seed(zlib.crc32(name.encode()))
-    x, y = read_split(case["dataset"], "train", torch.float32)
-    shape = (x.movedim(1, 3) if x.ndim == 4 else x).shape[1:]
-    model = Model(case["model"]["layers"], shape, outputs_needed(case["loss"], y))
-    for node in model.nodes[1:]:
+    arrays = read_split(case["dataset"], "train", torch.float32)
+    model = Model(case["model"]["layers"],
+                  {key: x.shape[1:] for key, x in inputs_in(case, arrays).items()},
+                  {head.output: head.needed for head in heads_of(case, arrays)},
+                  case["model"].get("train_only", ()))
+    for node in filter(lambda node: node.module, model.nodes):
         # A normalization layer's usual zeros and ones would hide a tensor that was not loaded.
         is_norm = node.options["type"].endswith("_norm")
         for tensor in node.module.state_dict().values():
@@ -80,35 +116,33 @@ def first_model(name, case):
 
 
 def validate(model, case, dtype):
-    x, y = read_split(case["dataset"], "val", dtype)
+    arrays = read_split(case["dataset"], "val", dtype)
+    heads = heads_of(case, arrays)
     with torch.no_grad():
-        outputs = model.eval()(x)
-        figures = {"loss": make_loss(case["loss"], dtype)(outputs, y).item()}
+        results = compute(model.eval(), case, arrays)
     model.train()
-    if outputs.shape[1] == 1 and not y.is_floating_point():
-        outputs = torch.cat([torch.zeros_like(outputs), outputs], 1)
-    for metric in case.get("metrics", []):
-        figures[component(metric)["type"]] = sklearn_metrics.score(metric, outputs.numpy(),
-                                                                   y.numpy())
-    return {**figures, "outputs": outputs}
+    figures = {"loss": total_loss(heads, results, arrays).item()}
+    for head in heads:
+        figures |= head.figures(results, arrays)
+    outputs = [figures.pop(head.prefix + "outputs").flatten() for head in heads]
+    return {**figures, "outputs": torch.cat(outputs)}
 
 
 def train(start, case, dtype):
     model = copy.deepcopy(start).to(dtype)
-    training = case["training"]
-    x, y = read_split(case["dataset"], "train", dtype)
-    batches = list(zip(x.split(training["batch_size"]), y.split(training["batch_size"])))
-    if training.get("drop_last"):
-        batches = batches[:len(x) // training["batch_size"]]
-    loss_of = make_loss(case["loss"], dtype)
+    training, arrays = case["training"], read_split(case["dataset"], "train", dtype)
+    heads, size = heads_of(case, arrays), training["batch_size"]
+    batches = [dict(zip(arrays, parts))
+               for parts in zip(*[array.split(size) for array in arrays.values()])
+               if len(parts[0]) == size or not training.get("drop_last")]
     optimizer = make_optimizer(case["optimizer"], model)
     after_step = make_schedule(case.get("schedule", "constant"), optimizer, training["steps"],
                                len(batches), lambda: validate(model, case, dtype))
     results = {"first_outputs": validate(model, case, dtype)["outputs"], "losses": [], "rates": []}
     for step in range(training["steps"]):
-        inputs, targets = batches[step % len(batches)]
+        batch = batches[step % len(batches)]
         optimizer.zero_grad()
-        loss = loss_of(model(inputs), targets)
+        loss = total_loss(heads, compute(model, case, batch), batch)
         loss.backward()
         if "clip_norm" in training:
             torch.nn.utils.clip_grad_norm_(model.parameters(), training["clip_norm"])
@@ -166,22 +200,31 @@ def write_metric_fixtures():
     safetensors.numpy.save_file(arrays, FIXTURES / "metrics.safetensors")
 
 
-def main():
+def main(chosen):
+    """Only the chosen files of cases/, or with none everything."""
     warnings.filterwarnings("ignore", "Using padding='same'")
     torch.set_num_threads(1)
-    shutil.rmtree(FIXTURES, ignore_errors=True)
-    for folder in ("data", "start", "expected"):
-        (FIXTURES / folder).mkdir(parents=True)
-    for name, description in DATASETS.items():
-        write_dataset(name, *description)
-    write_metric_fixtures()
+    if not chosen:
+        shutil.rmtree(FIXTURES, ignore_errors=True)
+        for folder in ("data", "start", "expected"):
+            (FIXTURES / folder).mkdir(parents=True)
+        write_metric_fixtures()
+    for write, datasets in ((write_dataset, DATASETS), (write_named_arrays, NAMED_ARRAYS)):
+        for name, description in datasets.items():
+            if not (FIXTURES / "data" / f"{name}.npz").exists():
+                write(name, *description)
+    names = set()
     for group in sorted((HERE / "cases").glob("*.yaml")):
-        expected = {}
-        for name, case in yaml.safe_load(group.read_text()).items():
-            assert not (FIXTURES / "start" / f"{name}.safetensors").exists(), f"two of '{name}'"
-            expected |= run_case(name, case)
-        safetensors.torch.save_file(expected, FIXTURES / "expected" / f"{group.stem}.safetensors")
+        cases = yaml.safe_load(group.read_text())
+        assert not names & cases.keys(), f"two cases are named {names & cases.keys()}"
+        names |= cases.keys()
+        if not chosen or group.stem in chosen:
+            expected = {}
+            for name, case in cases.items():
+                expected |= run_case(name, case)
+            safetensors.torch.save_file(expected,
+                                        FIXTURES / "expected" / f"{group.stem}.safetensors")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -57,6 +57,42 @@ def conv2d(options, shape):
                      **given(options, "stride", "padding", "dilation", "groups", "bias"))
 
 
+class CutConvTranspose2d(nn.ConvTranspose2d):
+    """`padding: same`: the middle of the whole output, with an odd pixel cut at the start."""
+
+    def forward(self, x):
+        whole = super().forward(x)
+        for axis, stride in zip((2, 3), self.stride):
+            size = x.shape[axis] * stride
+            whole = whole.narrow(axis, (whole.shape[axis] - size + 1) // 2, size)
+        return whole
+
+
+def conv_transpose2d(options, shape):
+    arguments = given(options, "stride", "output_padding", "dilation", "groups", "bias")
+    if options.get("padding") == "same":
+        return CutConvTranspose2d(shape[0], options["filters"], options["kernel"], **arguments)
+    return nn.ConvTranspose2d(shape[0], options["filters"], options["kernel"], **arguments,
+                              **given(options, "padding"))
+
+
+def upsample2d(options, _):
+    factor = options.get("factor", 2)
+    return nn.Upsample(scale_factor=tuple(factor) if isinstance(factor, list) else factor,
+                       **given(options, "mode"))
+
+
+class StepGroupNorm(nn.GroupNorm):
+    def forward(self, x):
+        return super().forward(x.mT).mT
+
+
+def group_norm(options, shape):
+    kind = StepGroupNorm if len(shape) == 2 else nn.GroupNorm
+    return kind(options["groups"], shape[0] if len(shape) == 3 else shape[-1],
+                **given(options, eps="epsilon"))
+
+
 def pool(kind):
     return lambda options, _: kind(options["kernel"], **given(options, "stride", "padding"))
 
@@ -87,11 +123,14 @@ def function(body):
 LAYERS = {
     "dense": dense,
     "conv2d": conv2d,
+    "conv_transpose2d": conv_transpose2d,
+    "upsample2d": upsample2d,
     "max_pool2d": pool(nn.MaxPool2d),
     "avg_pool2d": pool(nn.AvgPool2d),
     "global_avg_pool2d": function(lambda x: x.mean((2, 3))),
     "batch_norm": batch_norm,
     "layer_norm": layer_norm,
+    "group_norm": group_norm,
     "dropout": lambda options, _: nn.Dropout(**given(options, p="rate")),
     "flatten": plain(nn.Flatten),
     "reshape": reshape,

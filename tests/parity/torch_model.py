@@ -1,6 +1,7 @@
 """An experiment's `model.layers` as an ordinary PyTorch module."""
 
 import collections
+import fnmatch
 
 import torch
 from torch import nn
@@ -9,24 +10,42 @@ from torch_layers import LAYERS, channel_first, component
 
 # `inputs` are positions of earlier nodes, and `shape` is that of an output row, channel first.
 Node = collections.namedtuple("Node", "name options inputs shape module frozen")
+PLACEMENT = {"type", "name", "inputs", "activation", "trainable", "shares"}
 
 
 class Model(nn.Module):
-    """Its state_dict has netkiln's tensor names. `nodes` is the graph with its blocks unrolled."""
+    """Its state_dict has netkiln's tensor names. `nodes` is the graph with its blocks unrolled.
 
-    def __init__(self, layers, input_shape, outputs_needed):
+    `inputs` is the one input's shape, or each one's by name. `outputs_needed` is what `auto` stands
+    for, or that for each layer by name, with None for the last.
+    """
+
+    def __init__(self, layers, inputs, outputs_needed, train_only=()):
         super().__init__()
-        self.outputs_needed = outputs_needed
+        self.outputs_needed, self.train_only = outputs_needed, train_only
         self.stateless = nn.ModuleList()
-        self.nodes = [Node("input", {"type": "input"}, [], channel_first(input_shape), None, False)]
-        self.add_layers(layers, "", collections.ChainMap({"input": 0}), 0, False)
+        inputs = inputs if isinstance(inputs, dict) else {"input": inputs}
+        self.nodes = [Node(name, {"type": "input"}, [], channel_first(shape), None, False)
+                      for name, shape in inputs.items()]
+        # For a layer or a block that shares another, that one's name.
+        self.owners = {}
+        self.scope = collections.ChainMap({name: i for i, name in enumerate(inputs)})
+        self.add_layers(layers, "", self.scope, 0, False)
         self.train()
 
-    def forward(self, x):
-        values = [x]
-        for node in self.nodes[1:]:
+    def values(self, *inputs):
+        values = list(inputs)
+        for node in self.nodes[len(inputs):]:
             values.append(node.module(*[values[i] for i in node.inputs]))
-        return values[-1]
+        return values
+
+    def forward(self, *inputs):
+        return self.values(*inputs)[-1]
+
+    def results(self, *inputs):
+        """What each layer gives by its name, and the last by None."""
+        values = self.values(*inputs)
+        return {None: values[-1], **{name: values[i] for name, i in self.scope.items()}}
 
     def train(self, mode=True):
         super().train(mode)
@@ -36,8 +55,14 @@ class Model(nn.Module):
         return self
 
     def add_layers(self, layers, prefix, scope, above, frozen):
+        written = {}
         for options in map(component, layers):
             name = options.get("name", options["type"])
+            if shared := options.get("shares"):
+                self.owners[prefix + name] = prefix + shared
+                if options.keys() <= PLACEMENT:
+                    options = {**written[shared], "inputs": None, **options}
+            written[name] = options
             inputs = [scope[source] for source in options.get("inputs") or []] or [above]
             is_frozen = frozen or not options.get("trainable", True)
             if options["type"] == "block":
@@ -79,15 +104,31 @@ class Model(nn.Module):
         return self.add_node(prefix + "projection_norm", {"type": "batch_norm"}, [shortcut], frozen)
 
     def add_node(self, name, options, inputs, frozen=False):
-        if options.get("units") == "auto":
-            options = {**options, "units": self.outputs_needed}
+        needed = self.outputs_needed
+        if isinstance(needed, dict):
+            needed = needed.get(name, needed.get(None))
+        options = {key: needed if value == "auto" else value for key, value in options.items()}
         shapes = [self.nodes[i].shape for i in inputs]
-        module = LAYERS[options["type"]](options, shapes[0]).requires_grad_(not frozen).eval()
+        module = LAYERS[options["type"]](options, shapes[0]).eval()
+        if owner := self.owner_of(name) if module.state_dict() else None:
+            module, frozen = owner.module, owner.frozen
+        else:
+            frozen = frozen or not self.is_chosen(name)
+            self.keep(name, module.requires_grad_(not frozen))
         with torch.no_grad():
             shape = tuple(module(*[torch.zeros(1, *shape) for shape in shapes]).shape[1:])
-        self.keep(name, module)
         self.nodes.append(Node(name, options, inputs, shape, module, frozen))
         return len(self.nodes) - 1
+
+    def owner_of(self, name):
+        for sharer, shared in self.owners.items():
+            if f"{name}.".startswith(f"{sharer}."):
+                return {node.name: node for node in self.nodes}[shared + name[len(sharer):]]
+        return None
+
+    def is_chosen(self, name):
+        return not self.train_only or any(fnmatch.fnmatchcase(name, pattern + ending)
+                                          for pattern in self.train_only for ending in ("", ".*"))
 
     def keep(self, name, module):
         if not module.state_dict():

@@ -1,5 +1,6 @@
 """PyTorch's counterpart of each loss, optimizer and schedule, with its own defaults."""
 
+import fnmatch
 import functools
 
 import torch
@@ -56,7 +57,14 @@ def make_optimizer(value, model, **settings):
         arguments["betas"] = (float(options["beta1"]), float(options["beta2"]))
     kind = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam, "adamw": torch.optim.AdamW,
             "rmsprop": torch.optim.RMSprop, "adagrad": torch.optim.Adagrad}[options["type"]]
-    return kind([p for p in model.parameters() if p.requires_grad], **arguments, **settings)
+    left = {name: tensor for name, tensor in model.named_parameters() if tensor.requires_grad}
+    groups = []
+    for group in options.get("groups", []):
+        names = [name for name in left
+                 if any(fnmatch.fnmatchcase(name, pattern) for pattern in group["match"])]
+        groups.append({"params": [left.pop(name) for name in names],
+                       **given(group, "weight_decay", lr="learning_rate")})
+    return kind([{"params": list(left.values())}, *groups], **arguments, **settings)
 
 
 def count_steps(duration, steps_per_epoch):
@@ -74,7 +82,8 @@ def make_schedule(value, optimizer, total_steps, steps_per_epoch, validate):
         return plateau(options, optimizer, every, validate)
     if kind == "one_cycle":
         schedule = lr_scheduler.OneCycleLR(
-            optimizer, optimizer.defaults["lr"], total_steps, cycle_momentum=False,
+            optimizer, [group["lr"] for group in optimizer.param_groups], total_steps,
+            cycle_momentum=False,
             **given(options, pct_start="warmup_fraction", div_factor="start_divisor",
                     final_div_factor="final_divisor"))
         return lambda step: schedule.step() if step < total_steps else None

@@ -41,10 +41,11 @@ Results pytorch_results(const ParityCase& one) {
 Measurement measure_validation(const Setup& setup, std::vector<float>& outputs) {
   return Evaluator(setup.network)
       .measure(*setup.data.find("validation"), [&](const Answers& answers) {
-        const bool are_probabilities = setup.network.heads[0].meaning == Head::Meaning::tags;
-        const ConstTensor rows = answers.heads[0].outputs;
-        for (const float value : std::span(rows.data, rows.size())) {
-          outputs.push_back(are_probabilities ? std::log(value / (1 - value)) : value);
+        for (std::size_t head = 0; head < answers.heads.size(); ++head) {
+          const bool are_probabilities = setup.network.heads[head].meaning == Head::Meaning::tags;
+          for (const float value : answers.heads[head].outputs.all()) {
+            outputs.push_back(are_probabilities ? std::log(value / (1 - value)) : value);
+          }
         }
       });
 }
@@ -136,7 +137,8 @@ TEST_CASE("a PyTorch model with dropout gives the same outputs") {
 }
 
 TEST_CASE("the large cases are cut into many tasks") {
-  for (const std::string name : {"cnn_sharded", "resnet_sharded", "cnn_fine_tuned", "wide_mlp"}) {
+  for (const std::string name : {"cnn_sharded", "resnet_sharded", "cnn_fine_tuned", "wide_mlp",
+                                 "autoencoder_sharded", "shared_tiles"}) {
     const Experiment experiment = parity_case(name).open();
     INFO(name);
     CHECK(set_up(experiment, prepare_data(experiment)).usable_threads >= 4);

@@ -97,3 +97,51 @@ TEST_CASE(
       "predict run --input x.npy --out x.png && netkiln predict run --input x.npy --out x.png");
   CHECK(run.read("x.png").starts_with("\x89PNG"));
 }
+
+TEST_CASE("a head that could not learn or be watched is an error before training") {
+  shop().write("gaps.csv", rows_of("x,sales,churn\n", [](int i) {
+                 return fmt::format("{},{},{}", noise(i), i < 40 ? "" : std::to_string(i), i % 2);
+               }));
+  const std::string check = "check e.yaml dataset.path=gaps.csv ";
+  CHECK_THAT(shop().refusal(check + "split.method=last split.validation=80"),
+             has_text("e.yaml:") && has_text("no training row has the target of the head 'sales'"));
+  CHECK_THAT(shop().refusal(check + "split.method=first split.validation=40 "
+                                    "training.early_stopping.metric=sales.rmse"),
+             has_text("no validation row has that head's target"));
+  CHECK_THAT(shop().refusal(check + "heads.sales.weight=0 heads.churn.weight=0"),
+             has_text("every head has the weight 0"));
+}
+
+TEST_CASE("a target is a feature of another head only if the user lists it") {
+  const auto features = [](const std::string& change) {
+    const Outcome outcome = shop().netkiln("check e.yaml " + change);
+    REQUIRE(outcome.status == 0);
+    return outcome.out + outcome.err;
+  };
+  CHECK_THAT(features(""), has_text("of 1 column") && !has_text("warning"));
+  // Nor is one that no head learns.
+  CHECK_THAT(features("heads.churn.target=sales heads.churn.loss=mse 'heads.churn.metrics=[]'"),
+             has_text("of 1 column"));
+  CHECK_THAT(features("'dataset.features=[x, sales]'"),
+             has_text("of 2 columns") && has_text("the target 'sales' is also a feature"));
+}
+
+TEST_CASE("two numeric targets in different units each have their own figures") {
+  const TrainedRun run;
+  // Beside its slope, each has a part of a known size that nothing predicts.
+  run.write("t.csv", rows_of("x,grams,tonnes\n", [](int i) {
+              const double rest = i % 2 == 0 ? 1 : -1;
+              return fmt::format("{},{},{}", noise(i / 2), 5e4 + 1e4 * noise(i / 2) + 2e3 * rest,
+                                 0.01 * noise(i / 2) + 0.003 * rest);
+            }));
+  CHECK_THAT(run.output("init t.csv --target grams --target tonnes"),
+             has_text("heads:\n  grams:") && has_text("  tonnes:"));
+  run.write("e.yaml", R"(dataset: {type: csv, path: t.csv, target: [grams, tonnes]}
+model: {layers: [{type: dense, name: a, units: 1}, {type: dense, name: b, units: 1, inputs: [input]}]}
+heads: {grams: {output: a, loss: mse, metrics: [rmse]}, tonnes: {output: b, loss: mse, metrics: [rmse]}}
+optimizer: {type: sgd, learning_rate: 0.3}
+training: {steps: 50, batch_size: all})");
+  run.output("run e.yaml --out run");
+  CHECK(run.info()["metrics"]["train"]["grams.rmse"].get<double>() == Approx(2000).epsilon(1e-3));
+  CHECK(run.info()["metrics"]["train"]["tonnes.rmse"].get<double>() == Approx(0.003).epsilon(1e-3));
+}

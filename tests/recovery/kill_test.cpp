@@ -55,6 +55,54 @@ TEST_CASE("a run killed at 50 random moments ends with an unbroken run's bytes")
   CHECK(succeed(scratch, "find . -name '.?*' ! -name .lock").out.empty());
 }
 
+TEST_CASE("a run with heads, shared weights and groups survives kills, and reproduces") {
+  const Scratch scratch;
+  succeed(scratch, R"(cp "$SOURCE"/tests/parity/fixtures/data/two_images.npz d.npz)");
+  scratch.write("e.yaml",
+                R"(dataset: {type: npz, path: d.npz, inputs: [a, b], targets: [kind, size, mask]}
+model:
+  layers:
+    - type: block
+      name: left
+      inputs: [a]
+      layers: [{type: conv2d, filters: 8, kernel: 2, stride: 2}, batch_norm, dropout]
+    - {type: block, name: right, shares: left, inputs: [b]}
+    - {type: concat, inputs: [left, right]}
+    - {type: group_norm, name: body, groups: 4, activation: relu}
+    - {type: dense, name: kinds, units: auto}
+    - {type: dense, name: sizes, units: auto, inputs: [body]}
+    - {type: upsample2d, mode: bilinear, inputs: [body]}
+    - {type: conv_transpose2d, name: masks, filters: auto, kernel: 3, padding: same}
+heads:
+  kind: {output: kinds, loss: softmax_cross_entropy, metrics: [auc]}
+  size: {output: sizes, loss: huber, weight: 0.5, metrics: [rmse]}
+  mask: {output: masks, loss: softmax_cross_entropy, metrics: [f1]}
+optimizer: {type: adamw, learning_rate: 0.01, groups: [{match: left.*, learning_rate: 0.003}]}
+schedule: {type: plateau, metric: size.rmse, patience: 0, factor: 0.8}
+training:
+  epochs: 8
+  batch_size: 4
+  clip_norm: 1
+  augment: [random_flip, gaussian_noise]
+  early_stopping: {metric: kind.auc}
+logging: {every: 5 steps, checkpoint_every: 2 steps}
+)");
+  succeed(scratch, unsynced("run e.yaml --out whole --threads 1"));
+  int kills = 0;
+  for (std::string command = "run e.yaml --out broken";
+       scratch.shell(faulty(SIGKILL, 25 + kills, command + "; exit $?")).status == 128 + SIGKILL;
+       command = fmt::format("resume broken --threads {}", 1 + kills % 3)) {
+    ++kills;
+  }
+  CHECK(kills >= 3);
+  CHECK(same_results(scratch, "whole", "broken"));
+  CHECK_THAT(succeed(scratch,
+                     "netkiln pack broken --out r.tar.gz --with-data && rm d.npz && netkiln "
+                     "reproduce r.tar.gz")
+                 .out,
+             has_text("\nidentical\n"));
+}
+
 TEST_CASE("a signal to stop saves in the middle of an epoch, and resume goes on exactly") {
   const Scratch scratch;
   write_image_experiment(scratch);

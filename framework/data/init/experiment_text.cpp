@@ -36,6 +36,17 @@ std::string split_text(const Draft& draft) {
   return (text.empty() ? "" : "split:\n" + text) + doubts;
 }
 
+/// A quantity in its own units could drown the other heads' losses.
+std::string preprocess_text(const Draft& draft) {
+  const bool has_quantity = std::ranges::any_of(draft.targets, [](const DraftTarget& target) {
+    return target.task == Task::numbers && !target.is_picture;
+  });
+  return has_quantity && draft.targets.size() > 1 && draft.dataset.has("standardize") &&
+                 draft.dataset.options.find("standardize") == nullptr
+             ? "preprocess: {standardize_targets: true}  # so that the heads' losses are alike\n"
+             : "";
+}
+
 /// Among many classes accuracy goes on rising long after the loss has turned, so it decides when to
 /// stop if there are rows enough to measure it. Smoothing then keeps the probabilities modest.
 bool stops_on_accuracy(const Draft& draft) {
@@ -174,9 +185,9 @@ training:
   batch_size: {}
   early_stopping: {{metric: {}, patience: {}}}  # keeps the weights of the best epoch
 )",
-      dataset_text(draft), split_text(draft), recipe.layers, ending_text(draft), recipe.epochs,
-      recipe.batch_size, stops_on_accuracy(draft) ? "accuracy" : "loss",
-      std::max<Index>(recipe.epochs * 3 / 10, 3));
+      dataset_text(draft), split_text(draft) + preprocess_text(draft), recipe.layers,
+      ending_text(draft), recipe.epochs, recipe.batch_size,
+      stops_on_accuracy(draft) ? "accuracy" : "loss", std::max<Index>(recipe.epochs * 3 / 10, 3));
 }
 
 }  // namespace netkiln

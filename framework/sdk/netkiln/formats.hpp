@@ -67,7 +67,8 @@ struct ArrayFiles : Dataset, ArrayOptions {
   }
 
   void validate() const override;
-  RawData open(const DataRequest& request) const override;
+  RawData read_files(const DataRequest& request) const;
+  Data load(const DataRequest& request) const override { return read_files(request); }
 };
 
 /// Grey images published as MNIST's four IDX files, which are found or else downloaded.

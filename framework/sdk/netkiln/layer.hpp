@@ -18,6 +18,8 @@ struct ParameterSpec {
   Index fan_out = 1;
   /// False for state that the layer keeps itself in `update_state`, such as a running mean.
   bool learned = true;
+  /// The axis with an entry for each output, so that fine-tuning can keep some classes' weights.
+  int output_axis = 0;
 };
 
 /// What a layer learns of its place in the model, and where it states its needs.
