@@ -188,13 +188,17 @@ Reproduction judge_reproduction(const Run& original, const Run& again) {
   return result;
 }
 
+std::string verdict_name(Verdict verdict) {
+  constexpr std::array words{"identical", "close", "different"};
+  return words.at(static_cast<std::size_t>(verdict));
+}
+
 std::string Reproduction::text() const {
-  constexpr std::array words{"identical\n", "close\n", "different\n"};
   std::string text;
   for (const std::string& finding : findings) {
     text += printable(finding) + '\n';
   }
-  return text + words.at(static_cast<std::size_t>(verdict));
+  return text + verdict_name(verdict) + '\n';
 }
 
 }  // namespace netkiln

@@ -9,6 +9,8 @@ namespace netkiln {
 
 enum class Verdict { identical, close, different };
 
+std::string verdict_name(Verdict verdict);
+
 struct Reproduction {
   Verdict verdict = Verdict::identical;
   /// What differs, in the results and in the provenance.

@@ -3,6 +3,7 @@
 #include "archive/layout.hpp"
 #include "archive/migration.hpp"
 #include "archive/origin.hpp"
+#include "archive/verify.hpp"
 #include "config/load.hpp"
 
 namespace netkiln {
@@ -18,9 +19,11 @@ bool is_run_config(const fs::path& file) {
 std::vector<fs::path> packed_data(const Run& run) {
   std::vector<fs::path> paths;
   for (std::size_t i = 0; i < run.info().provenance.data.size(); ++i) {
-    const fs::path packed = run.folder() / packed_data_path(run.info().provenance, i);
-    std::error_code absent;
-    paths.push_back(fs::exists(packed, absent) ? packed : fs::path());
+    // A sweep's copy of that name may be another run's, if this one came after the packing.
+    const fs::path packed = run.packed_data(i);
+    const bool is_own = packed == run.folder() / packed_data_path(run.info().provenance, i);
+    paths.push_back(
+        is_own || !file_fault(packed, run.info().provenance.data[i].sha256) ? packed : fs::path());
   }
   return paths;
 }

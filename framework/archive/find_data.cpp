@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <netkiln/host.hpp>
 
-#include "archive/layout.hpp"
 #include "archive/verify.hpp"
 
 namespace netkiln {
@@ -88,7 +87,7 @@ FoundData find_data(const Run& run, std::size_t position, const fs::path& data_f
   const Provenance& provenance = run.info().provenance;
   FoundData found{provenance.data.at(position)};
   const auto take = [&found](const fs::path& path) { return try_data(path, found); };
-  if (take(run.folder() / packed_data_path(provenance, position))) {
+  if (take(run.packed_data(position))) {
     return found;
   }
   if (data_folder.empty() || !std::ranges::any_of(likely_data(found.wanted, data_folder), take)) {

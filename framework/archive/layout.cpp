@@ -25,6 +25,18 @@ std::filesystem::path packed_data_path(const Provenance& provenance, std::size_t
   return taken ? folder / ("other-" + std::to_string(position)) / name : folder / name;
 }
 
+std::array<std::filesystem::path, 2> shared_data_paths(const Provenance& provenance,
+                                                       std::size_t position) {
+  const std::filesystem::path folder = run_file::data;
+  const std::filesystem::path name = packed_data_path(provenance, position).filename();
+  const std::string tag = folder_name_for(provenance.data.at(position).sha256.substr(0, 12));
+  return {folder / name, folder / ("other-" + tag) / name};
+}
+
+bool is_final_status(const std::string& status) {
+  return status == "completed" || status == "diverged" || status == "dropped";
+}
+
 bool stays_inside(const std::filesystem::path& path) {
   return !path.empty() && path.is_relative() && path.string().find('\0') == std::string::npos &&
          std::find(path.begin(), path.end(), "..") == path.end();

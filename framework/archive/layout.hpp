@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -27,11 +28,26 @@ inline constexpr const char* data = "data";
 inline constexpr const char* lock = ".lock";
 }  // namespace run_file
 
+/// The names in a sweep's folder.
+namespace sweep_file {
+inline constexpr const char* record = "sweep.json";
+inline constexpr const char* runs = "runs";
+inline constexpr const char* refit = "refit";
+}  // namespace sweep_file
+
+/// Whether a sweep has nothing more to do for a run of this status.
+bool is_final_status(const std::string& status);
+
 /// Whether training writes this file of a run, and does not only read it.
 bool is_run_output(const std::string& name);
 
 /// Where `pack --with-data` puts one of `provenance.data`, relative to the run.
 std::filesystem::path packed_data_path(const Provenance& provenance, std::size_t position);
+
+/// The same for a sweep, relative to that. All its runs share one copy, which has the first path
+/// unless a file with other contents has taken it.
+std::array<std::filesystem::path, 2> shared_data_paths(const Provenance& provenance,
+                                                       std::size_t position);
 
 /// Whether a path is relative and has no "..", so that it stays below the folder it is put in.
 bool stays_inside(const std::filesystem::path& path);

@@ -25,52 +25,58 @@ void require_packable(const Run& run) {
   }
 }
 
-std::map<std::string, fs::path> files_to_pack(const Run& run, const PackOptions& options) {
-  const fs::path top = folder_name_for(run.info().name);
-  std::map<std::string, fs::path> files;
-  const auto add = [&](const fs::path& name) { files[top / name] = run.folder() / name; };
-  add(run_file::info);
-  add(run_file::metrics);
-  for (const auto& [name, hash] : run.info().files) {
-    add(name);
-  }
-  for (const fs::path& checkpoint : list_checkpoints(run.folder())) {
-    add(run_file::checkpoints / checkpoint.filename());
-  }
-  const Provenance& provenance = run.info().provenance;
-  for (std::size_t i = 0; options.with_data && i < provenance.data.size(); ++i) {
-    const fs::path source = find_data(run, i, options.data_folder).require();
-    const fs::path name = top / packed_data_path(provenance, i);
-    if (!fs::is_directory(source)) {
-      files[name] = source;
-      continue;
-    }
-    for (const fs::path& below : visible_files(source)) {
-      files[name / below] = source / below;
-    }
-  }
-  return files;
-}
-
 }  // namespace
 
-void pack_run(const Run& run, const fs::path& out, const PackOptions& options) {
+void Packing::add_run(const Run& run, const fs::path& name) {
   require_packable(run);
+  const auto add_file = [&](const fs::path& file) { files_[name / file] = run.folder() / file; };
+  add_file(run_file::info);
+  add_file(run_file::metrics);
+  for (const auto& file : run.info().files) {
+    add_file(file.first);
+  }
+  for (const fs::path& checkpoint : list_checkpoints(run.folder())) {
+    add_file(run_file::checkpoints / checkpoint.filename());
+  }
+}
+
+void Packing::add(const fs::path& source, const fs::path& name) {
+  if (!fs::is_directory(source)) {
+    files_[name] = source;
+    return;
+  }
+  for (const fs::path& below : visible_files(source)) {
+    files_[name / below] = source / below;
+  }
+}
+
+void Packing::write(const fs::path& out) const {
   if (fs::is_directory(out) || !fs::is_directory(fs::absolute(out).parent_path())) {
     throw InputError("--out must name a file in a folder that exists, and is '" + out.string() +
                      "'");
   }
-  const auto files = files_to_pack(run, options);
   if (!fs::is_regular_file(out) || fs::is_empty(out)) {
-    write_tarball(out, files);
+    write_tarball(out, files_);
     return;
   }
   const TemporaryFolder scratch;
-  write_tarball(scratch.path() / "again", files);
+  write_tarball(scratch.path() / "again", files_);
   if (sha256_of_path(scratch.path() / "again") != sha256_of_path(out)) {
     throw InputError("'" + out.string() + "' exists and holds something else",
                      "remove it, or choose another --out");
   }
+}
+
+void pack_run(const Run& run, const fs::path& out, const PackOptions& options) {
+  const fs::path top = folder_name_for(run.info().name);
+  Packing packing;
+  packing.add_run(run, top);
+  const Provenance& provenance = run.info().provenance;
+  for (std::size_t i = 0; options.with_data && i < provenance.data.size(); ++i) {
+    packing.add(find_data(run, i, options.data_folder).require(),
+                top / packed_data_path(provenance, i));
+  }
+  packing.write(out);
 }
 
 }  // namespace netkiln

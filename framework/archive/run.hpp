@@ -1,34 +1,34 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <netkiln/logger.hpp>
 #include <string>
 #include <vector>
 
 #include "archive/run_info.hpp"
+#include "archive/stored_folder.hpp"
 
 namespace netkiln {
-
-class TemporaryFolder;
-
-/// A folder with a run.json.
-bool is_run_folder(const std::filesystem::path& path);
 
 /// A run to read, finished or not. Nothing here loads a plugin: see archive/restore.hpp for that.
 class Run {
  public:
-  /// Reads run.json from a folder, or unpacks and checks a .tar.gz. Throws InputError.
+  /// Reads run.json from a folder, or unpacks and checks a .tar.gz. A sweep, packed or not, stands
+  /// for its best run. Throws InputError.
   explicit Run(const std::filesystem::path& path);
+  explicit Run(const StoredFolder& stored);
   /// The same, but an archive's files need not have their hashes.
   struct Unchecked {};
-  Run(const std::filesystem::path& path, Unchecked tag);
+  Run(const StoredFolder& stored, Unchecked tag);
 
   /// As the user gave it.
-  const std::filesystem::path& path() const { return path_; }
+  const std::filesystem::path& path() const { return stored_.path; }
   /// Where the files are. For an archive it lasts as long as this object or a copy of it.
-  const std::filesystem::path& folder() const { return folder_; }
-  bool packed() const { return unpacked_ != nullptr; }
+  const std::filesystem::path& folder() const { return stored_.folder; }
+  bool packed() const { return stored_.unpacked != nullptr; }
+  /// The copy of one of `provenance.data` that was packed with the run or with its sweep,
+  /// unchecked. Empty if there is none.
+  std::filesystem::path packed_data(std::size_t position) const;
 
   /// A run that was killed has the status `interrupted`.
   const RunInfo& info() const { return info_; }
@@ -40,9 +40,7 @@ class Run {
   std::filesystem::path verified(const std::string& name) const;
 
  private:
-  std::filesystem::path path_;
-  std::filesystem::path folder_;
-  std::shared_ptr<const TemporaryFolder> unpacked_;
+  StoredFolder stored_;
   RunInfo info_;
 };
 

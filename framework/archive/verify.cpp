@@ -33,27 +33,6 @@ void check_unlisted_checkpoints(const fs::path& folder, const RunInfo& info,
   }
 }
 
-void check_outside_data(const Run& run, const fs::path& data_folder, Verification& result) {
-  const Provenance& provenance = run.info().provenance;
-  for (std::size_t i = 0; i < provenance.data.size(); ++i) {
-    if (fs::exists(run.folder() / packed_data_path(provenance, i))) {
-      ++result.files;
-      continue;
-    }
-    const FoundData found = find_data(run, i, data_folder);
-    if (!found.path.empty()) {
-      ++result.files;
-    } else if (!found.changed.empty()) {
-      result.faults.push_back("the data " + found.changed.string() + " is changed");
-    } else if (!data_folder.empty()) {
-      result.faults.push_back("the data " + found.wanted.path + " is missing");
-    } else {
-      result.remarks.push_back("the data " + found.wanted.path +
-                               " is missing here and was not checked; --data can find it");
-    }
-  }
-}
-
 }  // namespace
 
 std::optional<std::string> file_fault(const fs::path& path, const std::string& sha256) {
@@ -86,10 +65,35 @@ std::vector<std::string> file_faults(const fs::path& folder, const RunInfo& info
   return faults;
 }
 
-Verification verify_run(const fs::path& path, const fs::path& data_folder) {
-  const Run run(path, Run::Unchecked());
+void verify_data(const Run& run, std::size_t position, const fs::path& data_folder,
+                 Verification& result) {
+  const Provenance& provenance = run.info().provenance;
+  if (fs::exists(run.folder() / packed_data_path(provenance, position))) {
+    ++result.files;
+    return;
+  }
+  const FoundData found = find_data(run, position, data_folder);
+  const fs::path shared = run.packed_data(position);
+  if (run.packed() && !shared.empty() && found.path != fs::absolute(shared)) {
+    result.faults.push_back("the packed data " + shared.filename().string() + " is changed");
+  } else if (!found.path.empty()) {
+    ++result.files;
+  } else if (!found.changed.empty()) {
+    result.faults.push_back("the data " + found.changed.string() + " is changed");
+  } else if (!data_folder.empty()) {
+    result.faults.push_back("the data " + found.wanted.path + " is missing");
+  } else {
+    result.remarks.push_back("the data " + found.wanted.path +
+                             " is missing here and was not checked; --data can find it");
+  }
+}
+
+Verification verify_run(const StoredFolder& stored, const fs::path& data_folder) {
+  const Run run(stored, Run::Unchecked());
   Verification result{file_faults(run.folder(), run.info()), {}, run.info().files.size()};
-  check_outside_data(run, data_folder, result);
+  for (std::size_t i = 0; i < run.info().provenance.data.size(); ++i) {
+    verify_data(run, i, data_folder, result);
+  }
   if (run.info().status != RunStatus::completed) {
     result.remarks.push_back("the run is not complete: its status is " +
                              status_name(run.info().status));

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "archive/run_info.hpp"
+#include "archive/run.hpp"
 
 namespace netkiln {
 
@@ -25,8 +25,11 @@ struct Verification {
   std::string text() const;
 };
 
-/// Checks the run's files, and its data wherever that is found. Loads no plugin.
-Verification verify_run(const std::filesystem::path& path,
-                        const std::filesystem::path& data_folder);
+/// Checks one of `provenance.data` wherever it is found, unless it is one of the run's own files.
+void verify_data(const Run& run, std::size_t position, const std::filesystem::path& data_folder,
+                 Verification& result);
+
+/// Checks the run's files and its data. Loads no plugin.
+Verification verify_run(const StoredFolder& stored, const std::filesystem::path& data_folder);
 
 }  // namespace netkiln

@@ -11,7 +11,7 @@ struct EvaluateCommand : Command {
   EvaluateRequest request;
 
   void declare(Arguments& arguments) override {
-    arguments.positional("RUN", request.run, "A run's folder or archive.");
+    arguments.positional("RUN", request.run, "A run, or a sweep for its best run, packed or not.");
     arguments.positionals("SETTINGS", request.input.settings,
                           "How the --input table is spelled, each dataset.OPTION=VALUE.");
     arguments.option("--split", "NAME", request.split,

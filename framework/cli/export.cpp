@@ -11,7 +11,7 @@ struct ExportCommand : Command {
   LoadOptions loading;
 
   void declare(Arguments& arguments) override {
-    arguments.positional("RUN", source, "A run's folder or its archive.");
+    arguments.positional("RUN", source, "A run, or a sweep for its best run, packed or not.");
     arguments.option("--out", "FILE.onnx", out, "The file to write.", true);
     arguments.trust_plugins(loading.trust_plugins);
     arguments.rebuilt_plugins(loading.replacements);

@@ -1,9 +1,8 @@
-#include "archive/pack.hpp"
-
 #include <netkiln/host.hpp>
 
 #include "archive/comparison.hpp"
 #include "cli/run_arguments.hpp"
+#include "sweep/sharing.hpp"
 
 namespace netkiln {
 namespace {
@@ -20,7 +19,13 @@ struct PackCommand : Command {
   }
 
   int run() override {
-    const Run run(source.run);
+    const StoredFolder stored = StoredFolder::open(source.run);
+    if (stored.is_sweep()) {
+      pack_sweep(stored, out, {with_data, source.data});
+      note("packed: " + out);
+      return 0;
+    }
+    const Run run(stored);
     pack_run(run, out, {with_data, source.data});
     note("packed: " + out);
     if (!is_portable(run)) {

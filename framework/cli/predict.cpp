@@ -9,8 +9,9 @@ struct PredictCommand : Command {
   PredictRequest request;
 
   void declare(Arguments& arguments) override {
-    arguments.positional("RUN", request.model,
-                         "A run, its archive, or an experiment that needs no training.");
+    arguments.positional(
+        "RUN", request.model,
+        "A run, a sweep, the archive of either, or an experiment that needs no training.");
     arguments.positionals(
         "SETTINGS", request.input.settings,
         "How the input is spelled, such as dataset.encoding=utf-16, or changes to an experiment.");

@@ -1,9 +1,8 @@
-#include "runner/reproduce.hpp"
-
 #include <iostream>
 
 #include "cli/run_arguments.hpp"
 #include "cli/run_display.hpp"
+#include "sweep/sharing.hpp"
 
 namespace netkiln {
 namespace {
@@ -16,7 +15,7 @@ struct ReproduceCommand : Command {
 
   void declare(Arguments& arguments) override {
     source.declare(arguments);
-    arguments.option("--out", "DIR", out, "Keep the second run in this new or empty folder.");
+    arguments.option("--out", "DIR", out, "Keep what is trained in this new or empty folder.");
     display.declare(arguments);
     arguments.trust_plugins(loading.trust_plugins);
     arguments.rebuilt_plugins(loading.replacements);
@@ -24,8 +23,10 @@ struct ReproduceCommand : Command {
 
   int run() override {
     display.begin();
-    const auto result =
-        reproduce_run(Run(source.run), {out, source.data, loading}, display.options());
+    const StoredFolder stored = StoredFolder::open(source.run);
+    const ReproduceOptions options{out, source.data, loading};
+    const auto result = stored.is_sweep() ? reproduce_sweep(stored, options, command_line())
+                                          : reproduce_run(Run(stored), options, display.options());
     display.end();
     if (!result) {
       warn("interrupted, so there is no verdict");

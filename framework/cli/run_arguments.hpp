@@ -11,7 +11,7 @@ struct RunArguments {
   std::string run;
   std::string data;
 
-  void declare(Arguments& arguments, const std::string& help = "A run's folder or its archive.") {
+  void declare(Arguments& arguments, const std::string& help = "A run or a sweep, packed or not.") {
     arguments.positional("RUN", run, help);
     arguments.option("--data", "DIR", data, "Where to look for the run's data, if it has moved.");
   }

@@ -1,8 +1,7 @@
-#include "archive/verify.hpp"
-
 #include <iostream>
 
 #include "cli/run_arguments.hpp"
+#include "sweep/sharing.hpp"
 
 namespace netkiln {
 namespace {
@@ -13,7 +12,9 @@ struct VerifyCommand : Command {
   void declare(Arguments& arguments) override { source.declare(arguments); }
 
   int run() override {
-    const Verification result = verify_run(source.run, source.data);
+    const StoredFolder stored = StoredFolder::open(source.run);
+    const Verification result =
+        (stored.is_sweep() ? verify_sweep : verify_run)(stored, source.data);
     std::cout << result.text();
     return result.faults.empty() ? 0 : 1;
   }

@@ -28,6 +28,7 @@ struct SplitSection {
   std::string seen_rows = "training";
   std::optional<Index> folds;
   std::optional<Index> fold;
+  std::optional<bool> train_on_validation;
 
   static void describe(Spec<SplitSection>& spec);
 };
@@ -81,6 +82,8 @@ struct TrainingSection {
   std::vector<Choice<Transform>> augment;
   std::string precision = "f32";
   std::string arithmetic = "native";
+  std::optional<Duration> schedule_length;
+  std::optional<std::vector<std::optional<double>>> schedule_figures;
 
   static void describe(Spec<TrainingSection>& spec);
 };
@@ -101,6 +104,9 @@ struct SweepSection {
   std::optional<Index> trials;
   std::optional<Index> seeds;
   std::string metric = "validation.loss";
+  Entries<Value> variants;
+  bool halving = false;
+  bool refit = false;
 
   static void describe(Spec<SweepSection>& spec);
 };

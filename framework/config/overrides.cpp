@@ -36,6 +36,9 @@ Setting make_setting(const Value& given) {
   if (given.key.starts_with(swept)) {
     names = {"sweep", "parameters", given.key.substr(swept.size())};
   }
+  if (names.size() > 4 && names[0] == "sweep" && names[1] == "variants") {
+    names = {names[0], names[1], names[2], joined({names.begin() + 3, names.end()}, ".")};
+  }
   if (std::ssize(names) > limits::depth || std::ranges::count(names, "") > 0) {
     throw InputError(found_text(Value::of_text(given.key)) + " is not a key",
                      "join keys with single dots, as in training.batch_size", given.key_place);
@@ -114,16 +117,69 @@ void join_dotted_name(std::vector<KeyPart>& path, std::size_t first, const Value
   }
 }
 
-void apply_setting(Value& tree, Setting setting, std::vector<std::string>& dropped) {
+/// Whether something other than null is written at `path` from `depth` on.
+bool has_path(const Value& node, std::vector<KeyPart> path, std::size_t depth) {
+  if (depth == path.size()) {
+    return !node.is_null();
+  }
+  if (path[depth].name == "*") {
+    return std::ranges::any_of(node.items,
+                               [&](const Value& item) { return has_path(item, path, depth + 1); });
+  }
+  if (!node.is_list()) {
+    const Value* inner = node.find(path[depth].name);
+    return inner != nullptr && has_path(*inner, path, depth + 1);
+  }
+  try {
+    Value list = node;
+    join_dotted_name(path, depth, list);
+    return has_path(find_item(list, path[depth], ""), path, depth + 1);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+void apply_setting(Value& tree, Setting setting, std::string path,
+                   std::vector<std::string>& dropped);
+
+/// Applies the part of a setting after the `*` at `depth` to every item of `node` that has it.
+void apply_to_items(Value& node, const Setting& setting, std::size_t depth, const std::string& path,
+                    std::vector<std::string>& dropped) {
+  const Setting rest{{setting.path.begin() + static_cast<Index>(depth) + 1, setting.path.end()},
+                     setting.value};
+  const std::vector<std::string> names = layer_names(node.items);
+  bool matched = false;
+  for (std::size_t i = 0; i < node.items.size(); ++i) {
+    if (Value& item = node.items[i]; has_path(item, rest.path, 0)) {
+      item.key = item.key.empty() ? names[i] : item.key;
+      apply_setting(item, rest, path.empty() ? item.key : path + '.' + item.key, dropped);
+      matched = true;
+    }
+  }
+  if (!matched) {
+    std::vector<std::string> keys(rest.path.size());
+    std::ranges::transform(rest.path, keys.begin(), &KeyPart::name);
+    throw InputError(fmt::format("no item of '{}' has '{}'", path, joined(keys, ".")),
+                     "'*' changes only what is written there; name an item to add an option to it",
+                     setting.path[depth].place);
+  }
+}
+
+void apply_setting(Value& tree, Setting setting, std::string path,
+                   std::vector<std::string>& dropped) {
   Value* node = &tree;
-  std::string path;
   std::size_t depth = 0;
   for (; depth < setting.path.size(); ++depth) {
     const KeyPart& key = setting.path[depth];
-    if (!node->is_list() && is_item_number(key.name) && type_of(*node) != nullptr) {
+    const bool is_star = key.name == "*";
+    if (!node->is_list() && (is_star || is_item_number(key.name)) && type_of(*node) != nullptr) {
       node->items = as_list(*node);  // A list that was written as its only item.
       node->kind = Value::Kind::list;
       node->text.clear();
+    }
+    if (is_star) {
+      apply_to_items(*node, setting, depth, path, dropped);
+      return;
     }
     if (node->is_list()) {
       join_dotted_name(setting.path, depth, *node);
@@ -137,6 +193,11 @@ void apply_setting(Value& tree, Setting setting, std::vector<std::string>& dropp
     path += (path.empty() ? "" : ".") + key.name;
   }
   for (std::size_t i = setting.path.size(); i > depth; --i) {
+    if (setting.path[i - 1].name == "*") {
+      throw InputError(fmt::format("there is no '{}' for '*' to stand in",
+                                   path + (path.empty() ? "" : ".") + setting.path[depth].name),
+                       "'*' changes only what is written", setting.path[depth].place);
+    }
     setting.value = map_of(setting.path[i - 1], std::move(setting.value));
   }
   merge_value(*node, std::move(setting.value), path, dropped);
@@ -175,7 +236,7 @@ std::vector<std::string> apply_settings(Value& tree, const std::vector<Value>& s
   std::ranges::stable_sort(ordered, {}, [](const Setting& each) { return each.path.size(); });
   std::vector<std::string> dropped;
   for (Setting& setting : ordered) {
-    problems.attempt([&] { apply_setting(tree, std::move(setting), dropped); });
+    problems.attempt([&] { apply_setting(tree, std::move(setting), "", dropped); });
   }
   forget_item_names(tree);
   problems.throw_any();

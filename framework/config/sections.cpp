@@ -28,6 +28,9 @@ void SplitSection::describe(Spec<SplitSection>& spec) {
   spec.option("folds", &S::folds, "Cross-validation: the number of parts.").at_least(2);
   spec.option("fold", &S::fold, "The part that validates, from 0. By default the first.")
       .at_least(0);
+  spec.option(
+      "train_on_validation", &S::train_on_validation,
+      "Adds the validation rows to the training rows once all are chosen, as a refit does.");
 }
 
 void PreprocessSection::describe(Spec<PreprocessSection>& spec) {
@@ -109,6 +112,11 @@ void TrainingSection::describe(Spec<TrainingSection>& spec) {
               "`portable` gives the same bytes on every x86-64 and Arm CPU, with any compiler. "
               "`native` takes this CPU's fastest kernels.")
       .one_of({"native", "portable"});
+  spec.option("schedule_length", &S::schedule_length,
+              "The length that the schedule plans for, if training is to end sooner.");
+  spec.option("schedule_figures", &S::schedule_figures,
+              "What a schedule such as `plateau` sees at each check, in place of a validation "
+              "figure. A refit has those of its best run.");
 }
 
 void LoggingSection::describe(Spec<LoggingSection>& spec) {
@@ -130,6 +138,10 @@ void SweepSection::describe(Spec<SweepSection>& spec) {
   spec.option("trials", &S::trials, "Settings to draw in a random sweep.").at_least(1);
   spec.option("seeds", &S::seeds, "Runs of each setting, each with another seed.").at_least(1);
   spec.option("metric", &S::metric, "What ranks the settings. Never a test metric.");
+  spec.option("variants", &S::variants,
+              "For each name, a map of override keys to values. Each is tried with every setting.");
+  spec.option("halving", &S::halving, "Drops the worse half of the settings again and again.");
+  spec.option("refit", &S::refit, "Trains the best run again with the validation rows added.");
 }
 
 void Experiment::describe(Spec<Experiment>& spec) {

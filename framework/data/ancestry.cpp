@@ -74,6 +74,9 @@ void add_trained_rows(const Ancestor& ancestor, const Choice<Dataset>& dataset,
   for (const Index row : division[0]) {
     rows[row] = true;
   }
+  if (split.train_on_validation == true && data.validation.source != data.train.source) {
+    seen[data.validation.source].assign(data.validation.count, true);
+  }
 }
 
 std::vector<std::string> column_names(const InputEncoding& input) {

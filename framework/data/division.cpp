@@ -6,6 +6,7 @@
 #include <cmath>
 #include <netkiln/random.hpp>
 #include <numeric>
+#include <utility>
 
 #include "data/statistics.hpp"
 #include "data/units.hpp"
@@ -234,6 +235,10 @@ Division divide_rows(const Dividing& dividing) {
     divider.take(Part::validation, key, validation * share);
   }
   Division division = divider.result();
+  if (split.train_on_validation == true) {
+    std::ranges::move(std::exchange(division[1], {}), std::back_inserter(division[0]));
+    std::ranges::sort(division[0]);
+  }
   for (std::size_t i = 1; i < sets.size(); ++i) {
     if (sets[i].raw.count > 0) {
       division[i] = usable_rows(sets[i], dividing.targets);

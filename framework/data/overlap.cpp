@@ -12,12 +12,23 @@ namespace {
 
 using Keys = std::vector<std::uint64_t>;
 
-/// Marks the held-out rows whose key a training row has, and returns how many they are.
-Index mark_known(const Keys& train_keys, const std::vector<Index>& train, const Keys& keys,
-                 const std::vector<Index>& rows, std::vector<bool>& marks) {
-  Keys known(train.size());
-  std::ranges::transform(train, known.begin(), [&](Index row) { return train_keys[row]; });
+/// The sorted keys of the rows that are trained on. `keys_of` gives those of a whole set.
+Keys trained_keys(const Dividing& dividing, const Division& division,
+                  const std::function<Keys(std::size_t)>& keys_of) {
+  Keys known;
+  for (std::size_t set = 0; set < (dividing.split.train_on_validation == true ? 2 : 1); ++set) {
+    const Keys keys = division[set].empty() ? Keys() : keys_of(set);
+    for (const Index row : division[set]) {
+      known.push_back(keys.empty() ? 0 : keys[row]);
+    }
+  }
   std::ranges::sort(known);
+  return known;
+}
+
+/// Marks the held-out rows whose key is known, and returns how many they are.
+Index mark_known(const Keys& known, const Keys& keys, const std::vector<Index>& rows,
+                 std::vector<bool>& marks) {
   Index count = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (keys[rows[i]] != 0 && std::ranges::binary_search(known, keys[rows[i]])) {
@@ -54,9 +65,11 @@ Overlap find_overlap(const Dividing& dividing, const Division& division, std::si
   std::vector<bool> marks(rows.size());
   std::vector<std::string> findings;
   const auto& hashes = dividing.copies.hashes;
-  if (const Index copies = dividing.copies.are_real
-                               ? mark_known(hashes[0], division[0], hashes[set], rows, marks)
-                               : 0) {
+  const auto row_keys = [&hashes](std::size_t number) { return hashes[number]; };
+  if (const Index copies =
+          dividing.copies.are_real
+              ? mark_known(trained_keys(dividing, division, row_keys), hashes[set], rows, marks)
+              : 0) {
     findings.push_back(fmt::format("{} of the {} {} the inputs of a training row",
                                    with_commas(copies), counted(std::ssize(rows), name + " row"),
                                    copies == 1 ? "repeats" : "repeat"));
@@ -66,11 +79,15 @@ Overlap find_overlap(const Dividing& dividing, const Division& division, std::si
   const Column* group = grouping_column(dividing.split, train);
   const Column* own_group = grouping_column(dividing.split, own);
   if (set > 0 && group != nullptr && own_group != nullptr) {
-    const Keys keys = text_hashes(*group, train.count);
-    const bool counts = group->role == Column::Role::group || names_groups(keys);
-    if (const Index shared =
-            counts ? mark_known(keys, division[0], text_hashes(*own_group, own.count), rows, marks)
-                   : 0) {
+    const auto group_keys = [&dividing](std::size_t number) {
+      const RawRows& raw = dividing.sets[number].raw;
+      const Column* column = grouping_column(dividing.split, raw);
+      return column != nullptr ? text_hashes(*column, raw.count) : Keys();
+    };
+    const bool counts = group->role == Column::Role::group || names_groups(group_keys(0));
+    if (const Index shared = counts ? mark_known(trained_keys(dividing, division, group_keys),
+                                                 group_keys(set), rows, marks)
+                                    : 0) {
       findings.push_back(fmt::format("{} of the {} {} the same {} as a training row",
                                      with_commas(shared), counted(std::ssize(rows), name + " row"),
                                      shared == 1 ? "has" : "have",

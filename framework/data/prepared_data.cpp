@@ -65,6 +65,10 @@ class Preparer {
     fit();
     summarize(how);
     for (std::size_t part = 0; part < division_.size(); ++part) {
+      if (part == 1 && experiment_.split.train_on_validation == true) {
+        train_on_validation_set();
+        continue;
+      }
       warn_of_absent_classes(part);
       add_split(split_names[part], part, division_[part]);
       add_split(std::string(split_names[part]) + "_unseen", part,
@@ -221,6 +225,15 @@ class Preparer {
                     part == 0 ? "the model cannot learn it" : "it is not measured there");
       }
     }
+  }
+
+  /// Validation rows out of the training set are among the training rows already.
+  void train_on_validation_set() {
+    if (!division_[1].empty()) {
+      auto& train = prepared_.splits.front().second;
+      train = join_splits(train, encode_rows(sets_[1], division_[1], prepared_.encoding));
+    }
+    prepared_.summary.emplace_back("the validation rows are trained on too");
   }
 
   void add_split(const std::string& name, std::size_t part, std::vector<Index> rows) {

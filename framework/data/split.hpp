@@ -35,4 +35,8 @@ struct RowSet {
 std::shared_ptr<const Split> encode_rows(const RowSet& set, std::vector<Index> rows,
                                          const Encoding& encoding);
 
+/// The rows of one, and then those of the other.
+std::shared_ptr<const Split> join_splits(std::shared_ptr<const Split> first,
+                                         std::shared_ptr<const Split> second);
+
 }  // namespace netkiln

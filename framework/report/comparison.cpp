@@ -2,15 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <map>
-
 #include "config/tree.hpp"
-#include "formats/spelling.hpp"
+#include "report/csv_table.hpp"
 #include "report/escape.hpp"
 #include "report/table.hpp"
 #include "support/text.hpp"
-#include "sweep/settings.hpp"
 #include "sweep/sweep_json.hpp"
 
 namespace netkiln {
@@ -36,8 +32,8 @@ TextRows text_rows(const StudyTable& table, std::string (*show)(std::string_view
   return rows;
 }
 
-std::string study_markdown(const Study& study) {
-  const StudyTable table = table_of(study);
+std::string study_markdown(const Study& study, const TableChoice& choice) {
+  const StudyTable table = table_of(study, choice);
   TextRows rows = text_rows(table, escape_markdown, "**{}**");
   std::vector<std::string> rule;
   for (const char side : 'l' + table.alignment) {
@@ -51,97 +47,32 @@ std::string study_markdown(const Study& study) {
   return text + '\n' + escape_markdown(joined(table.notes, " ")) + '\n';
 }
 
-std::string study_latex(const Study& study) {
-  const StudyTable table = table_of(study);
+std::string study_latex(const Study& study, const TableChoice& choice) {
+  const StudyTable table = table_of(study, choice);
   const TextRows rows = text_rows(table, escape_latex, "\\textbf{{{}}}");
   std::string text = "\\begin{table}\n\\centering\n\\caption{" +
                      escape_latex(joined(table.notes, " ")) + "}\n\\begin{tabular}{l" +
                      table.alignment + "}\n\\hline\n";
-  for (const std::vector<std::string>& row : rows) {
-    text += joined(row, " & ") + (&row == &rows.front() ? " \\\\\n\\hline\n" : " \\\\\n");
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const bool is_ruled =
+        row == 1 || (row > 1 && table.rows[row - 1].mark == TableRow::Mark::baseline);
+    text += (is_ruled ? "\\hline\n" : "") + joined(rows[row], " & ") + " \\\\\n";
   }
   return text + "\\hline\n\\end{tabular}\n\\end{table}\n";
 }
 
-std::string csv_number(const std::optional<double>& number) {
-  return number ? fmt::format("{}", *number) : "";
-}
-
-/// The mean, the deviation and n.
-std::vector<std::string> csv_summary(const Group& group, const std::string& metric) {
-  const auto entry = group.metrics.find(metric);
-  if (entry == group.metrics.end()) {
-    return {"", "", "0"};
+std::string whole_json(const Study& study, const TableChoice& choice) {
+  if (!choice.columns.empty() || !choice.labels.empty() || !choice.caption.empty()) {
+    throw InputError("JSON has every figure under its own name",
+                     "leave out --columns, --label and --caption, or choose another --format");
   }
-  const SampleSummary& sample = entry->second;
-  return {csv_number(sample.mean), csv_number(sample.deviation), std::to_string(sample.count)};
-}
-
-std::vector<std::string> baseline_metrics(const Study& study) {
-  std::vector<std::string> metrics = study.metrics;
-  std::erase_if(metrics, [&study](const std::string& metric) {
-    return std::ranges::none_of(
-        study.groups, [&](const Group& group) { return group.baseline.contains(metric); });
-  });
-  return metrics;
-}
-
-std::vector<std::string> csv_row(const Study& study, const Group& group,
-                                 const std::vector<std::string>& statuses,
-                                 const std::vector<std::string>& baselines) {
-  std::vector<std::string> cells;
-  if (study.keys.empty()) {
-    cells.push_back(csv_cell(study.name));
-  }
-  for (const std::string& key : study.keys) {
-    const Value* value = group.parameters.find(key);
-    cells.push_back(value != nullptr ? csv_cell(value_text(value)) : "");
-  }
-  for (const std::string& metric : study.metrics) {
-    std::ranges::move(csv_summary(group, metric), std::back_inserter(cells));
-  }
-  std::map<std::string, Index> counts = group.statuses();
-  for (const std::string& status : statuses) {
-    cells.push_back(std::to_string(counts[status]));
-  }
-  cells.insert(cells.end(), {csv_number(group.p_value), group.tied() ? "true" : "false"});
-  for (const std::string& metric : baselines) {
-    const auto entry = group.baseline.find(metric);
-    cells.push_back(entry != group.baseline.end() ? csv_number(entry->second.mean) : "");
-  }
-  cells.push_back(csv_cell(joined(group.warnings, "; ")));
-  return cells;
-}
-
-std::string study_csv(const Study& study) {
-  const std::vector<std::string> statuses{"completed", "diverged", "failed", "interrupted",
-                                          "running",   "pending",  "altered"};
-  std::vector<std::string> headings =
-      study.keys.empty() ? std::vector<std::string>{"name"} : study.keys;
-  for (const std::string& metric : study.metrics) {
-    headings.insert(headings.end(), {metric + ".mean", metric + ".std", metric + ".n"});
-  }
-  headings.insert(headings.end(), statuses.begin(), statuses.end());
-  headings.insert(headings.end(), {"p_value", "tied_with_best"});
-  const std::vector<std::string> baselines = baseline_metrics(study);
-  for (const std::string& metric : baselines) {
-    headings.push_back(metric + ".baseline");
-  }
-  headings.emplace_back("warnings");
-  for (std::string& heading : headings) {
-    heading = csv_cell(heading);
-  }
-  std::string text = joined(headings, ",") + '\n';
-  for (const Group& group : study.groups) {
-    text += joined(csv_row(study, group, statuses, baselines), ",") + '\n';
-  }
-  return text;
+  return study_json(study);
 }
 
 }  // namespace
 
-std::string study_text(const Study& study) {
-  const StudyTable table = table_of(study);
+std::string study_text(const Study& study, const TableChoice& choice) {
+  const StudyTable table = table_of(study, choice);
   const auto as_it_is = [](std::string_view text) { return std::string(text); };
   return format_table(text_rows(table, as_it_is, "{}"), 'l' + table.alignment) + '\n' +
          joined(table.notes, "\n") + '\n';
@@ -149,7 +80,7 @@ std::string study_text(const Study& study) {
 
 StudyFormat study_format(const std::string& name) {
   const Entries<StudyFormat> formats{{"text", study_text},
-                                     {"json", study_json},
+                                     {"json", whole_json},
                                      {"csv", study_csv},
                                      {"markdown", study_markdown},
                                      {"latex", study_latex}};

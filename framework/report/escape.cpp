@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <sstream>
 
+#include "formats/spelling.hpp"
 #include "report/chart.hpp"
 
 namespace netkiln {
@@ -45,20 +47,28 @@ std::string escape_markdown(std::string_view text) {
 }
 
 std::string escape_latex(std::string_view text) {
-  return escaped(text,
-                 {{"\\", "\\textbackslash{}"},
-                  {"~", "\\textasciitilde{}"},
-                  {"^", "\\textasciicircum{}"},
-                  {"<", "\\textless{}"},
-                  {">", "\\textgreater{}"},
-                  {"|", "\\textbar{}"},
-                  {"`", "\\textasciigrave{}"},
-                  {"[", "{[}"},
-                  {"--", "-{}-"},
-                  {"±", "$\\pm$"},
-                  {"≈", "$\\approx$"},
-                  {"≥", "$\\geq$"}},
-                 "&%$#_{}");
+  std::string latex = escaped(text,
+                              {{"\\", "\\textbackslash{}"},
+                               {"\"", "\\texttt{\\char34}"},
+                               {"~", "\\textasciitilde{}"},
+                               {"^", "\\textasciicircum{}"},
+                               {"<", "\\textless{}"},
+                               {">", "\\textgreater{}"},
+                               {"|", "\\textbar{}"},
+                               {"`", "\\textasciigrave{}"},
+                               {"[", "{[}"},
+                               {"--", "-{}-{}"}},
+                              "&%$#_{}");
+  // pdfLaTeX stops at these characters, which names of variants often have.
+  std::istringstream symbols(
+      "± pm ≈ approx ≥ geq ≤ leq ≠ neq − - ∞ infty α alpha β beta γ gamma δ delta ε varepsilon "
+      "ζ zeta η eta θ theta ι iota κ kappa λ lambda μ mu ν nu ξ xi π pi ρ rho σ sigma τ tau "
+      "υ upsilon φ varphi χ chi ψ psi ω omega Γ Gamma Δ Delta Θ Theta Λ Lambda Ξ Xi Π Pi Σ Sigma "
+      "Φ Phi Ψ Psi Ω Omega ℓ ell");
+  for (std::string symbol, name; symbols >> symbol >> name;) {
+    replace_every(latex, symbol, name == "-" ? "$-$" : "$\\" + name + '$');
+  }
+  return latex;
 }
 
 std::string gnuplot_string(std::string_view text) {

@@ -11,8 +11,8 @@
 #include "report/escape.hpp"
 #include "report/table.hpp"
 #include "support/text.hpp"
-#include "sweep/ranking.hpp"
 #include "sweep/settings.hpp"
+#include "sweep/variants.hpp"
 
 namespace netkiln {
 namespace {
@@ -48,18 +48,6 @@ std::string folded(const std::string& summary, const std::string& html) {
 
 std::string member_title(const Study& study, const Group& group, const Member& member) {
   return group_label(study, group) + ", " + member.label();
-}
-
-/// Of the best setting, by the ranking metric. Without one, the first that completed.
-const Member* best_member(const Study& study) {
-  const auto score = [&study](const Member& member) {
-    const auto [split, name] = split_metric(study.metric);
-    const auto value = member.completed() ? member.run->info().metric(split, name) : std::nullopt;
-    return std::tuple(member.completed(), value.has_value(),
-                      value.value_or(0) * (study.higher_is_better ? 1 : -1));
-  };
-  const Member& best = *std::ranges::max_element(study.groups.front().members, {}, score);
-  return best.completed() ? &best : nullptr;
 }
 
 std::string confusion_row(const std::string& name, const std::vector<Index>& counts) {
@@ -108,7 +96,7 @@ std::string results_section(const Study& study) {
 }
 
 std::string confusion_section(const Study& study) {
-  const Member* best = best_member(study);
+  const Member* best = study.best_member();
   if (best == nullptr || best->run->info().classes.empty()) {
     return {};
   }
@@ -138,12 +126,16 @@ std::string configuration_section(const Study& study) {
                          [](const Group& group) { return settings_of(group); });
   const std::vector<std::string> keys = differing_keys(settings);
   std::string head = element("th", study.ranked() ? "rank" : "setting");
+  const bool has_variants = std::ranges::count(study.keys, variant_key) > 0;
+  head += has_variants ? element("th", variant_key) : "";
   for (const std::string& key : keys) {
     head += element("th", key);
   }
   std::string rows;
   for (std::size_t row = 0; row < settings.size(); ++row) {
     rows += "<tr>" + element("th", std::to_string(row + 1));
+    rows += has_variants ? element("th", value_text(study.groups[row].parameters.find(variant_key)))
+                         : "";
     for (const std::string& key : keys) {
       rows += element("td", value_text(settings[row].find(key)));
     }

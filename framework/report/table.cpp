@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <set>
 
 #include "report/chart.hpp"
 #include "report/table_notes.hpp"
+#include "support/text.hpp"
 #include "sweep/settings.hpp"
 
 namespace netkiln {
@@ -85,6 +87,87 @@ std::optional<std::string> shared_baseline(const Study& study, const std::string
   return cells.empty() || *cells.begin() == "-" ? "" : *cells.begin();
 }
 
+/// Builds a table a column at a time.
+class TableBuilder {
+ public:
+  explicit TableBuilder(const Study& study) : study_(study) {
+    table_.rows.resize(study.groups.size());
+  }
+
+  void add(const StudyColumn& column) {
+    if (column.kind == StudyColumn::Kind::metric) {
+      add_metric(column);
+      return;
+    }
+    const bool is_setting = column.kind == StudyColumn::Kind::setting;
+    name_column_ = is_setting ? std::min(name_column_, table_.headings.size()) : name_column_;
+    add(column.heading, is_setting ? 'l' : 'r', [&](const Group& group) {
+      return column.cells[&group - study_.groups.data()].value_or(is_setting ? "none" : "-");
+    });
+  }
+
+  void add(const std::string& heading, char alignment,
+           const std::function<std::string(const Group&)>& cell_of) {
+    table_.headings.push_back(one_line(heading));
+    table_.alignment += alignment;
+    baseline_.cells.emplace_back();
+    for (std::size_t row = 0; row < study_.groups.size(); ++row) {
+      table_.rows[row].cells.push_back(one_line(cell_of(study_.groups[row])));
+    }
+  }
+
+  /// Unless it would be empty.
+  void add_remarks(const std::string& heading, char alignment,
+                   const std::function<std::string(const Group&)>& cell_of) {
+    if (std::ranges::any_of(study_.groups, [&](auto& group) { return !cell_of(group).empty(); })) {
+      add(heading, alignment, cell_of);
+    }
+  }
+
+  StudyTable finish() {
+    for (std::size_t row = 0; row < study_.groups.size() && study_.groups.size() > 1; ++row) {
+      if (const Group& group = study_.groups[row]; group.best || group.tied()) {
+        table_.rows[row].mark = group.best ? TableRow::Mark::best : TableRow::Mark::tied;
+      }
+    }
+    if (!std::ranges::all_of(baseline_.cells, &std::string::empty)) {
+      baseline_.cells.at(name_column_) = "baseline";
+      table_.rows.push_back(baseline_);
+    }
+    return table_;
+  }
+
+ private:
+  void add_metric(const StudyColumn& column) {
+    const std::string& metric = column.name;
+    if (metric == study_.metric) {
+      table_.ranked_column = table_.headings.size();
+    }
+    const int decimals = decimals_for(study_, metric);
+    add(column.heading, 'r',
+        [&](const Group& group) { return metric_cell(group, metric, decimals); });
+    if (const auto shared = shared_baseline(study_, metric, decimals)) {
+      baseline_.cells.back() = *shared;
+    } else {
+      add("baseline", 'r',
+          [&](const Group& group) { return baseline_cell(group, metric, decimals); });
+    }
+  }
+
+  const Study& study_;
+  StudyTable table_;
+  TableRow baseline_{TableRow::Mark::baseline};
+  std::size_t name_column_ = -1;
+};
+
+/// The figure of a setting that halving has stopped, for good or for now.
+std::string standing_cell(const Group& group) {
+  if (!group.standing || (!group.dropped() && !group.statuses().contains("paused"))) {
+    return "";
+  }
+  return std::isnan(group.standing->value) ? "-" : fmt::format("{:#.4g}", group.standing->value);
+}
+
 }  // namespace
 
 std::string TableRow::symbol() const {
@@ -97,6 +180,9 @@ std::string unfinished_text(const Group& group) {
     if (status != "completed") {
       text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, status);
     }
+    if ((status == "dropped" || status == "paused") && group.standing) {
+      text += " at step " + with_commas(group.standing->step);
+    }
   }
   return text;
 }
@@ -106,62 +192,31 @@ std::string group_label(const Study& study, const Group& group) {
   return one_line(setting.empty() ? study.name : setting);
 }
 
-StudyTable table_of(const Study& study) {
-  StudyTable table;
-  table.rows.resize(study.groups.size());
-  TableRow baseline{TableRow::Mark::baseline};
-  const auto add_column = [&](const std::string& heading, char alignment, const auto& cell_of) {
-    table.headings.push_back(one_line(heading));
-    table.alignment += alignment;
-    baseline.cells.emplace_back();
-    for (std::size_t row = 0; row < study.groups.size(); ++row) {
-      table.rows[row].cells.push_back(cell_of(study.groups[row]));
-    }
-  };
-
-  if (study.keys.empty()) {
-    add_column("name", 'l', [&](const Group& /*group*/) { return one_line(study.name); });
+StudyTable table_of(const Study& study, const TableChoice& choice) {
+  const std::vector<StudyColumn> columns = columns_of(study, choice, shown_metrics(study));
+  TableBuilder builder(study);
+  for (const StudyColumn& column : columns) {
+    builder.add(column);
   }
-  for (const std::string& key : study.keys) {
-    add_column(key, 'l', [&](const Group& group) {
-      return one_line(value_text(group.parameters.find(key)));
-    });
-  }
-  add_column("n", 'r', [&](const Group& group) { return std::to_string(group.completed()); });
-  for (const std::string& metric : shown_metrics(study)) {
-    if (metric == study.metric) {
-      table.ranked_column = table.headings.size();
+  // Without its column, n must be one number that a note can give.
+  std::optional<Index> runs;
+  if (std::ranges::count(columns, StudyColumn::Kind::count, &StudyColumn::kind) == 0) {
+    runs = study.groups.front().completed();
+    if (std::ranges::any_of(study.groups, [&](auto& group) { return group.completed() != runs; })) {
+      runs.reset();
+      builder.add("n", 'r', [](const Group& group) { return std::to_string(group.completed()); });
     }
-    const int decimals = decimals_for(study, metric);
-    add_column(metric, 'r',
-               [&](const Group& group) { return metric_cell(group, metric, decimals); });
-    if (const auto shared = shared_baseline(study, metric, decimals)) {
-      baseline.cells.back() = *shared;
-    } else {
-      add_column("baseline", 'r',
-                 [&](const Group& group) { return baseline_cell(group, metric, decimals); });
-    }
-  }
-  if (std::ranges::any_of(study.groups,
-                          [](auto& each) { return !unfinished_text(each).empty(); })) {
-    add_column("left out", 'l', unfinished_text);
   }
   const StudyWarnings warnings(study);
-  if (std::ranges::any_of(study.groups,
-                          [&](auto& each) { return !warnings.marks(each).empty(); })) {
-    add_column("warnings", 'l', [&](const Group& group) { return warnings.marks(group); });
-  }
-  for (std::size_t row = 0; row < study.groups.size() && study.groups.size() > 1; ++row) {
-    if (study.groups[row].best || study.groups[row].tied()) {
-      table.rows[row].mark = study.groups[row].best ? TableRow::Mark::best : TableRow::Mark::tied;
-    }
-  }
-  if (!std::ranges::all_of(baseline.cells, &std::string::empty)) {
-    baseline.cells.front() = "baseline";
-    table.rows.push_back(std::move(baseline));
-  }
-  table.notes = table_notes(study);
+  builder.add_remarks("left out", 'l', unfinished_text);
+  builder.add_remarks("then", 'r', standing_cell);
+  builder.add_remarks("warnings", 'l', [&](const Group& group) { return warnings.marks(group); });
+  StudyTable table = builder.finish();
+  table.notes = table_notes(study, runs);
   std::ranges::move(warnings.sentences(), std::back_inserter(table.notes));
+  if (!choice.caption.empty()) {
+    table.notes.insert(table.notes.begin(), one_line(choice.caption));
+  }
   return table;
 }
 

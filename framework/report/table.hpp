@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "sweep/study.hpp"
+#include "report/columns.hpp"
 
 namespace netkiln {
 
@@ -30,7 +30,8 @@ struct StudyTable {
   std::vector<std::string> notes;
 };
 
-StudyTable table_of(const Study& study);
+/// Whatever is chosen, it shows which runs are left out and what the others warned of.
+StudyTable table_of(const Study& study, const TableChoice& choice = {});
 
 /// "1 diverged, 2 pending": the members that are in no mean.
 std::string unfinished_text(const Group& group);

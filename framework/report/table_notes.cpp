@@ -6,6 +6,8 @@
 
 #include "config/tree.hpp"
 #include "report/chart.hpp"
+#include "support/messages.hpp"
+#include "support/text.hpp"
 
 namespace netkiln {
 namespace {
@@ -47,7 +49,7 @@ std::string ranking_note(const Study& study) {
 
 std::vector<std::string> ranking_notes(const Study& study) {
   const auto any_group = [&study](auto test) { return std::ranges::any_of(study.groups, test); };
-  std::vector<std::string> notes{"Mean ± sample deviation over the n completed runs."};
+  std::vector<std::string> notes;
   if (any_group([](const Group& group) { return group.statuses().contains("altered"); })) {
     notes.emplace_back("An altered run was resumed to another length than its sweep's.");
   }
@@ -78,6 +80,52 @@ std::vector<std::string> ranking_notes(const Study& study) {
     notes.emplace_back("The settings differ in their data, so they may be measured on other rows.");
   }
   return notes;
+}
+
+void add_halving_notes(const Study& study, std::vector<std::string>& notes) {
+  Index trained = 0;
+  Index planned = 0;
+  bool has_stopped_any = false;
+  for (const Group& group : study.groups) {
+    for (const Member& member : group.members) {
+      trained += member.run ? member.run->info().steps : 0;
+      planned += member.trial.steps;
+      has_stopped_any = has_stopped_any || member.dropped() || member.status == "paused";
+    }
+  }
+  if (!has_stopped_any) {
+    return;
+  }
+  notes.push_back(fmt::format(
+      "A run that halving stopped is in no mean; 'then' is its setting's {} at that step.",
+      study.sweep_metric.empty() ? "ranking metric" : study.sweep_metric));
+  if (!study.folder.empty()) {
+    notes.push_back(fmt::format("The runs trained {} of their {} steps.", with_commas(trained),
+                                with_commas(planned)));
+  }
+}
+
+void add_refit_notes(const Member& refit, std::vector<std::string>& notes) {
+  if (!refit.completed()) {
+    notes.push_back("The refit of the best run is not complete: its status is " + refit.status +
+                    '.');
+    return;
+  }
+  const RunInfo& info = refit.run->info();
+  std::vector<std::string> figures;
+  for (const SplitMetrics& measured : info.metrics) {
+    for (const auto& [name, value] :
+         measured.split != "train" ? measured.values : Entries<double>()) {
+      figures.push_back(fmt::format("{}.{} {:#.4g}", measured.split, name, value));
+    }
+  }
+  notes.push_back(
+      fmt::format("The best run, refitted with its validation rows for {} steps, has {}.",
+                  with_commas(info.steps),
+                  figures.empty() ? "no held-out rows to measure" : one_line(joined(figures))));
+  for (const std::string& warning : info.warnings) {
+    notes.push_back(fmt::format("Warning for the refit: {}.", one_line(warning)));
+  }
 }
 
 }  // namespace
@@ -115,8 +163,11 @@ std::vector<std::string> StudyWarnings::sentences() const {
   return lines;
 }
 
-std::vector<std::string> table_notes(const Study& study) {
-  std::vector<std::string> notes = ranking_notes(study);
+std::vector<std::string> table_notes(const Study& study, std::optional<Index> runs) {
+  std::vector<std::string> notes{fmt::format(
+      "Mean ± sample deviation over {}.", runs ? counted(*runs, "run") : "the n completed runs")};
+  std::ranges::move(ranking_notes(study), std::back_inserter(notes));
+  add_halving_notes(study, notes);
   if (const auto answers = gathered(study, &Group::baseline_answers); answers.size() == 1) {
     notes.push_back("The baseline always answers " + one_line(answers[0]) + '.');
   } else if (!answers.empty()) {
@@ -132,6 +183,9 @@ std::vector<std::string> table_notes(const Study& study) {
   }
   for (const std::string& remark : gathered(study, &Group::remarks)) {
     notes.push_back(one_line(remark) + '.');
+  }
+  if (study.refit) {
+    add_refit_notes(*study.refit, notes);
   }
   return notes;
 }

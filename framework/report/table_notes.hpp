@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,8 @@ class StudyWarnings {
   std::vector<std::string> numbered_;
 };
 
-/// Sentences that say how a table's rows were ranked and tested, and what its baseline is.
-std::vector<std::string> table_notes(const Study& study);
+/// Sentences that say how a table's rows were ranked and tested, what its baseline is, and how
+/// its refit did. `runs` is every group's n, where no column shows it.
+std::vector<std::string> table_notes(const Study& study, std::optional<Index> runs);
 
 }  // namespace netkiln

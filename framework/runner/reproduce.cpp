@@ -36,13 +36,14 @@ bool has_all_data(const Run& run, const std::filesystem::path& data_folder) {
 std::optional<Reproduction> reproduce_run(const Run& run, const ReproduceOptions& reproducing,
                                           const RunOptions& options) {
   const RunInfo& info = run.info();
-  const bool ended = info.status == RunStatus::completed || info.status == RunStatus::diverged;
+  const bool ended = info.status == RunStatus::completed || info.status == RunStatus::diverged ||
+                     options.pause_at == info.steps;
   if (!ended || !info.files.contains(run_file::metrics)) {
     throw InputError("the run '" + run.path().string() +
                          "' has no result to reproduce: its status is " + status_name(info.status),
                      "finish it with 'netkiln resume'");
   }
-  if (info.status == RunStatus::completed) {
+  if (info.status != RunStatus::diverged) {
     run.verified(run_file::model);
   }
   // A damaged log should be reported before the training, not after it.
@@ -75,7 +76,7 @@ std::optional<Reproduction> reproduce_run(const Run& run, const ReproduceOptions
   const TemporaryFolder scratch;
   const RunResult again =
       start_run(setup, reproducing.out.empty() ? scratch.path() : reproducing.out, options);
-  if (again.info.status == RunStatus::interrupted) {
+  if (again.info.status == RunStatus::interrupted && again.exit_status != 0) {
     return std::nullopt;
   }
   Reproduction result = judge_reproduction(run, Run(again.folder));

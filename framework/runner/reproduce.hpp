@@ -15,7 +15,8 @@ struct ReproduceOptions {
   LoadOptions loading = {};
 };
 
-/// Trains again from the run alone, and compares. Empty if a signal interrupts it.
+/// Trains again from the run alone, and compares. Empty if a signal interrupts it. An unfinished
+/// run needs `options.pause_at` at its step.
 std::optional<Reproduction> reproduce_run(const Run& run, const ReproduceOptions& reproducing,
                                           const RunOptions& options);
 

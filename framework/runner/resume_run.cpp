@@ -45,7 +45,12 @@ void require_resumable_keys(const std::vector<std::string>& overrides, const fs:
 }
 
 FileLock hold_for_resuming(const fs::path& folder) {
-  if (Run(folder).packed()) {
+  const StoredFolder stored = StoredFolder::open(folder);
+  if (stored.is_sweep()) {
+    throw InputError("'" + folder.string() + "' is a sweep, and resume takes one run",
+                     "the sweep's own command goes on with it; or name one of its runs");
+  }
+  if (Run(stored).packed()) {
     throw InputError("'" + folder.string() + "' is packed, and resume has to write to a run",
                      "unpack it first: tar -xzf " + shell_word(folder.string()));
   }

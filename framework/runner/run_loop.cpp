@@ -35,6 +35,7 @@ class RunLoop {
         setup_(setup),
         training_(training),
         observer_(options.observer != nullptr ? *options.observer : nobody_),
+        pause_at_(options.pause_at.value_or(setup.total_steps)),
         earlier_train_seconds_(run.info.train_seconds),
         earlier_total_seconds_(run.info.total_seconds + options.seconds_before),
         checkpoint_step_(run.checkpoint.empty() ? -1 : training.step()) {}
@@ -91,7 +92,7 @@ class RunLoop {
     const Index interval = std::max<Index>(1, every.steps(setup_.steps_per_epoch));
     double saved_at = coarse_seconds();
     double flushed_at = 0;
-    while (!training_.finished() && caught_interrupt() == 0) {
+    while (!training_.finished() && training_.step() < pause_at_ && caught_interrupt() == 0) {
       log(training_.advance());
       const Index step = training_.step();
       observer_.stepped(step);
@@ -109,7 +110,7 @@ class RunLoop {
     if (!training_.finished()) {
       save_model(training_.step());
       info_.status = RunStatus::interrupted;
-      return signal_status_base + caught_interrupt();
+      return caught_interrupt() == 0 ? 0 : signal_status_base + caught_interrupt();
     }
     log(training_.conclude());
     save_model(training_.saved_step());
@@ -186,6 +187,7 @@ class RunLoop {
   Training& training_;
   RunObserver nobody_;
   RunObserver& observer_;
+  Index pause_at_;
   double earlier_train_seconds_;
   double earlier_total_seconds_;
   Index checkpoint_step_;

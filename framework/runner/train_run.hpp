@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,8 @@ struct RunOptions {
   /// Call `catch_interrupts` once loading is over.
   bool interruptible = false;
   RunObserver* observer = nullptr;
+  /// Once it has trained this many steps, it is saved as if interrupted, but its exit status is 0.
+  std::optional<Index> pause_at = {};
 };
 
 struct RunResult {

@@ -22,6 +22,8 @@ class TrialBoard {
 
   struct Slot {
     std::array<char, 256> name{};
+    /// The rung at which it pauses, or 0.
+    Index until = 0;
     /// The id of the process that took it, or 0.
     std::atomic<int> worker = 0;
     std::atomic<Index> step = 0;

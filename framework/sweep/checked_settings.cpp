@@ -90,7 +90,7 @@ void SettingChecker::warn_once(const std::string& line) {
 
 std::vector<CheckedSetting> SettingChecker::folds_of(const Value& setting) {
   Value tree = base_;
-  for (const std::string& dropped : apply_settings(tree, setting.items)) {
+  for (const std::string& dropped : apply_settings(tree, variants_.overrides_of(setting))) {
     warn_once("warning: " + dropped);
   }
   Experiment experiment = open(tree);

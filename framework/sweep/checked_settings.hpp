@@ -31,7 +31,8 @@ struct CheckedSetting {
 /// Checks settings of one experiment, with each plugin and each dataset loaded once.
 class SettingChecker {
  public:
-  SettingChecker(Value base, LoadOptions loading) : base_(std::move(base)), loading_(loading) {}
+  SettingChecker(const SweepDesign& design, LoadOptions loading)
+      : base_(design.base), variants_(design.variants), loading_(loading) {}
 
   /// Those that share their data come together. `seeds` is for the limit on a sweep's size. Prints
   /// each warning once, and throws one InputError with the different mistakes.
@@ -44,15 +45,16 @@ class SettingChecker {
 
   /// From now on every setting is migrated like these.
   void follow(OlderRuns older) { older_ = std::move(older); }
-  void warn_once(const std::string& line);
 
  private:
   Experiment open(const Value& tree);
   std::vector<CheckedSetting> folds_of(const Value& setting);
   CheckedSetting on_fold(const Value& setting, Value written, Experiment experiment);
   void measure(CheckedSetting& checked);
+  void warn_once(const std::string& line);
 
   Value base_;
+  Variants variants_;
   LoadOptions loading_;
   TrialInputs inputs_;
   OlderRuns older_;

@@ -18,6 +18,7 @@
 #include "support/threads.hpp"
 #include "sweep/board.hpp"
 #include "sweep/progress.hpp"
+#include "sweep/sweep_json.hpp"
 
 namespace netkiln {
 namespace {
@@ -75,6 +76,42 @@ void show_board(const TrialBoard& board, SweepProgress& progress) {
   progress.set_running(running);
 }
 
+/// Returns 0, or the status of a worker that was stopped.
+int train_round(const SweepPlan& plan, int most_workers, const Budget& budget) {
+  const std::vector<SweepTask>& due = plan.round.due;
+  const TrialBoard board(due.size());
+  TrialBoard::Header& header = board.header();
+  header.owner = getpid();
+  header.cores = thread_count();
+  header.workers = std::min(most_workers, static_cast<int>(due.size()));
+  for (std::size_t position = 0; position < due.size(); ++position) {
+    TrialBoard::Slot& slot = board.slots()[position];
+    due[position].trial.name.copy(slot.name.data(), slot.name.size() - 1);
+    slot.until = due[position].until.value_or(0);
+  }
+  // However short the budget, each command gets somewhere.
+  const auto has_trained = [](const TrialBoard::Slot& slot) { return slot.step > 0 || slot.ended; };
+
+  SweepProgress progress(plan);
+  std::vector<std::future<int>> workers(header.workers);
+  for (std::future<int>& worker : workers) {
+    worker = std::async(std::launch::async, [&] { return keep_worker(plan.folder, board); });
+  }
+  int status = 0;
+  for (std::future<int>& worker : workers) {
+    while (worker.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+      if (caught_interrupt() != 0 ||
+          (budget.is_spent() && std::ranges::any_of(board.slots(), has_trained))) {
+        header.stop = true;
+      }
+      show_board(board, progress);
+    }
+    status = std::max(status, worker.get());
+  }
+  show_board(board, progress);
+  return status;
+}
+
 }  // namespace
 
 int jobs_that_fit(std::optional<int> asked, int cores, std::size_t runs, double bytes_a_run,
@@ -88,37 +125,17 @@ int jobs_that_fit(std::optional<int> asked, int cores, std::size_t runs, double 
   return static_cast<int>(jobs);
 }
 
-int train_locally(const SweepPlan& plan, std::optional<int> jobs) {
-  const TrialBoard board(plan.due.size());
-  TrialBoard::Header& header = board.header();
-  header.owner = getpid();
-  header.cores = thread_count();
-  header.workers =
-      jobs_that_fit(jobs, header.cores, plan.due.size(), peak_memory_so_far() + plan.memory_bytes,
-                    available_memory_bytes());
-  for (std::size_t position = 0; position < plan.due.size(); ++position) {
-    auto& name = board.slots()[position].name;
-    plan.due[position].name.copy(name.data(), name.size() - 1);
-  }
-
+int train_locally(SweepPlan& plan, std::optional<int> jobs, const Budget& budget) {
+  const int workers =
+      jobs_that_fit(jobs, thread_count(), plan.record.trials.size(),
+                    peak_memory_so_far() + plan.memory_bytes, available_memory_bytes());
   catch_interrupts();
-  SweepProgress progress(plan);
-  std::vector<std::future<int>> workers(header.workers);
-  for (std::future<int>& worker : workers) {
-    worker = std::async(std::launch::async, [&] { return keep_worker(plan.folder, board); });
+  int status = train_round(plan, workers, budget);
+  while (status == 0 && caught_interrupt() == 0 && !budget.is_spent() && plan.next_round()) {
+    write_sweep(plan.folder);
+    status = train_round(plan, workers, budget);
   }
-  int status = 0;
-  for (std::future<int>& worker : workers) {
-    while (worker.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
-      if (caught_interrupt() != 0) {
-        header.stop = true;
-      }
-      show_board(board, progress);
-    }
-    status = std::max(status, worker.get());
-  }
-  show_board(board, progress);
-  return caught_interrupt() != 0 ? 128 + caught_interrupt() : status;
+  return caught_interrupt() != 0 ? 128 + caught_interrupt() : (budget.is_spent() ? 0 : status);
 }
 
 }  // namespace netkiln

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "sweep/budget.hpp"
 #include "sweep/plan.hpp"
 
 namespace netkiln {
@@ -11,8 +12,8 @@ namespace netkiln {
 int jobs_that_fit(std::optional<int> asked, int cores, std::size_t runs, double bytes_a_run,
                   double free_bytes);
 
-/// Trains the due trials in worker processes, which share the threads that this process may use.
-/// Returns 0, or the exit status of an interruption.
-int train_locally(const SweepPlan& plan, std::optional<int> jobs);
+/// Trains round after round in worker processes, which share the threads that this process may use.
+/// Returns 0, or the exit status of an interruption. A spent budget is none.
+int train_locally(SweepPlan& plan, std::optional<int> jobs, const Budget& budget);
 
 }  // namespace netkiln

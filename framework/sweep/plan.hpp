@@ -5,7 +5,7 @@
 
 #include "support/file_lock.hpp"
 #include "sweep/request.hpp"
-#include "sweep/sweep_folder.hpp"
+#include "sweep/rounds.hpp"
 
 namespace netkiln {
 
@@ -17,13 +17,15 @@ struct SweepPlan {
   SweepRecord record = {};
   /// The parameters that vary.
   std::vector<std::string> keys = {};
-  /// The trials that are asked for and not finished, with those that share data together.
-  std::vector<Trial> due = {};
-  /// The most that one of them needs beside its data.
+  SweepRound round = {};
+  /// The most that one run needs beside its data.
   double memory_bytes = 0;
+
+  /// After a round's tasks have ended. False if the sweep is over, or if that round is not done.
+  bool next_round();
 };
 
-/// Checks every setting, and only then writes sweep.json and each due trial's experiment. `out`
+/// Checks every setting, and only then writes sweep.json and each trial's experiment. `out`
 /// may be empty, for results/<name>/sweep. Throws InputError.
 SweepPlan plan_sweep(const SweepRequest& request, const std::string& out,
                      const std::vector<std::string>& command);

@@ -6,12 +6,12 @@
 
 namespace netkiln {
 
-/// One bar for all of a sweep's due trials, and a line above it as each one ends.
+/// One bar for all the due tasks of a plan's round, and a line above it as each one ends.
 class SweepProgress {
  public:
   explicit SweepProgress(const SweepPlan& plan);
 
-  /// `position` is in the plan's due trials. Once a trial has ended, later news of it is ignored.
+  /// `position` is in those tasks. Once one has ended, later news of it is ignored.
   void update(std::size_t position, Index step, bool ended);
   void set_running(Index count);
 

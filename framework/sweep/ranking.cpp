@@ -96,17 +96,6 @@ void summarize_group(Group& group, std::vector<std::string>& names) {
   group.baseline = baseline.summaries();
 }
 
-bool prefers_higher(const Study& study, const std::string& name) {
-  for (const Group& group : study.groups) {
-    for (const Member& member : group.members) {
-      if (member.run && member.run->info().higher_is_better.contains(name)) {
-        return member.run->info().higher_is_better.at(name);
-      }
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 std::pair<std::string, std::string> split_metric(const std::string& metric) {
@@ -156,6 +145,18 @@ std::string ranking_metric(const std::string& requested, const std::vector<std::
   return metric;
 }
 
+bool prefers_higher(const std::vector<Group>& groups, const std::string& metric) {
+  const std::string name = split_metric(metric).second;
+  for (const Group& group : groups) {
+    for (const Member& member : group.members) {
+      if (member.run && member.run->info().higher_is_better.contains(name)) {
+        return member.run->info().higher_is_better.at(name);
+      }
+    }
+  }
+  return false;
+}
+
 void summarize(Study& study) {
   for (Group& group : study.groups) {
     summarize_group(group, study.metrics);
@@ -170,17 +171,22 @@ void rank(Study& study, const std::string& metric) {
   if (metric.empty()) {
     return;
   }
-  study.higher_is_better = prefers_higher(study, split_metric(metric).second);
+  study.higher_is_better = prefers_higher(study.groups, metric);
+  const bool higher_standing = prefers_higher(study.groups, study.sweep_metric);
+  const auto has_result = [&metric](const Group& group) {
+    return group.metrics.contains(metric) && !group.dropped();
+  };
   std::ranges::stable_sort(study.groups, {}, [&](const Group& group) {
-    const auto sample = group.metrics.find(metric);
-    const bool missing = sample == group.metrics.end();
-    const double mean = missing ? 0 : sample->second.mean;
-    return std::tuple(missing, std::ranges::any_of(group.members, &Member::broke),
+    const bool missing = !has_result(group);
+    const double mean = missing ? 0 : group.metrics.at(metric).mean;
+    const bool is_judged = missing && group.standing;
+    return std::tuple(missing, std::ranges::any_of(group.members, &Member::broke), !is_judged,
+                      (is_judged ? *group.standing : Standing()).order(higher_standing),
                       study.higher_is_better ? -mean : mean);
   });
   const Group& first = study.groups.front();
   for (Group& group : study.groups) {
-    const bool ranked = group.metrics.contains(metric);
+    const bool ranked = has_result(group);
     group.best = ranked && &group == &first;
     group.p_value = ranked && !group.best
                         ? welch_p_value(first.metrics.at(metric), group.metrics.at(metric))

@@ -23,12 +23,15 @@ bool is_measured_alike(const std::string& metric, const std::vector<std::string>
 std::string ranking_metric(const std::string& requested, const std::vector<std::string>& available,
                            const std::vector<std::string>& differences, const Place& place = {});
 
+/// As the runs say.
+bool prefers_higher(const std::vector<Group>& groups, const std::string& metric);
+
 /// Fills in the metrics of the study and of its groups.
 void summarize(Study& study);
 
 /// Sorts the groups and tests each against the best. Those with a diverged or failed run come after
-/// all others, since their means count only the runs that survived. With no metric, the groups
-/// stay as they are.
+/// all others, since their means count only the runs that survived. Then come those with no
+/// result, by their standings. With no metric, the groups stay as they are.
 void rank(Study& study, const std::string& metric);
 
 }  // namespace netkiln

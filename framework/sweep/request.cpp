@@ -34,6 +34,12 @@ std::vector<std::string> sweep_overrides(const SweepRequest& request) {
   if (!request.metric.empty()) {
     overrides.push_back("sweep.metric=" + request.metric);
   }
+  if (request.halving) {
+    overrides.emplace_back("sweep.halving=true");
+  }
+  if (request.refit) {
+    overrides.emplace_back("sweep.refit=true");
+  }
   return overrides;
 }
 
@@ -95,9 +101,15 @@ SweepDesign design_sweep(const SweepRequest& request) {
 
   const SweepSection section = checked_sweep_section(written);
   const Value* seed = design.base.find("seed");
-  design.settings = expand_space(section, gather_parameters(written, request),
-                                 seed != nullptr && !seed->is_null() ? seed->integer() : 0);
+  std::vector<Value> parameters = gather_parameters(written, request);
+  design.variants = Variants(written.find("variants"));
+  design.variants.choose(parameters);
   design.seeds = section.seeds.value_or(1);
+  design.settings = design.variants.crossed_with(
+      expand_space(section, parameters, seed != nullptr && !seed->is_null() ? seed->integer() : 0),
+      design.seeds);
+  design.halving = section.halving;
+  design.refit = section.refit;
   if (const Value* metric = written.find("metric")) {
     design.metric = *metric;
   }

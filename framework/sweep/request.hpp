@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "loader/open_experiment.hpp"
+#include "sweep/variants.hpp"
 
 namespace netkiln {
 
@@ -17,6 +18,8 @@ struct SweepRequest {
   std::optional<int> folds;
   std::optional<int> trials;
   std::string metric;
+  bool halving = false;
+  bool refit = false;
   LoadOptions loading;
 };
 
@@ -24,11 +27,14 @@ struct SweepRequest {
 struct SweepDesign {
   /// The experiment without its `sweep` section, not yet checked.
   Value base;
-  /// Each is a map of override path to value.
+  Variants variants = Variants();
+  /// Each is a map of override path to value, after any variant's name.
   std::vector<Value> settings = {};
   Index seeds = 1;
   /// Null unless the user chose one.
   Value metric = {};
+  bool halving = false;
+  bool refit = false;
 };
 
 /// Throws InputError.

@@ -9,6 +9,7 @@
 #include "config/yaml.hpp"
 #include "support/hash.hpp"
 #include "sweep/sweep_json.hpp"
+#include "sweep/variants.hpp"
 
 namespace netkiln {
 namespace {
@@ -145,10 +146,8 @@ Value settings_of(const Group& group) {
       return settings_of(*member.run);
     }
   }
-  const std::filesystem::path& run = group.members.front().path;
-  const SweepFolder folder{run.parent_path().parent_path()};
   Value flat = Value::map();
-  flatten_setting(read_yaml(folder.experiment(run.filename())), "", flat);
+  flatten_setting(read_yaml(group.members.front().experiment.folder), "", flat);
   return flat;
 }
 
@@ -221,7 +220,9 @@ std::string setting_text(const Value& parameters, const std::vector<std::string>
   std::string text;
   for (const std::string& key : keys) {
     if (const Value* value = parameters.find(key)) {
-      text += (text.empty() ? "" : ", ") + shortest_unique_end(key, keys) + '=' + value_text(value);
+      text += text.empty() ? "" : ", ";
+      text += key == variant_key ? "" : shortest_unique_end(key, keys) + '=';
+      text += value_text(value);
     }
   }
   return text;

@@ -31,6 +31,7 @@ bool is_in_section(const std::string& key, const std::string& section);
 std::string value_text(const Value* value);
 
 /// "learning_rate=0.1, units=50": each key is cut to as much of its end as makes it unique.
+/// A variant is its name alone.
 std::string setting_text(const Value& parameters, const std::vector<std::string>& keys);
 
 }  // namespace netkiln

@@ -49,7 +49,7 @@ ProcessResult ask_cluster(const std::string& cluster, std::vector<std::string> c
   if (!cluster.empty()) {
     command.insert(command.begin() + 1, "--clusters=" + cluster);
   }
-  return run_process(command, {}, {}, {"SQUEUE_", "SLURM_CLUSTERS="});
+  return run_process(command, {}, {}, {"SQUEUE_", "SCANCEL_", "SLURM_CLUSTERS="});
 }
 
 /// Slurm names the limit, as in QOSMaxSubmitJobPerUserLimit, or else only lists what it may be.
@@ -63,8 +63,7 @@ void read_job(const std::string& output, SbatchAnswer& answer) {
   for (const std::string& line : pieces_of(output)) {
     const std::size_t end = std::min(line.find_first_not_of("0123456789"), line.size());
     if (end > 0 && (end == line.size() || line[end] == ';')) {
-      answer.job = line.substr(0, end);
-      answer.cluster = line.substr(std::min(end + 1, line.size()));
+      answer.job = {line.substr(0, end), line.substr(std::min(end + 1, line.size()))};
     }
   }
 }
@@ -113,27 +112,33 @@ SlurmQueue SlurmClient::queue() const {
   }
   std::set<std::string> clusters = used_clusters();
   clusters.insert(asked_clusters_.begin(), asked_clusters_.end());
-  std::string lines;
+  SlurmQueue queue;
   for (const std::string& cluster : clusters) {
     const ProcessResult result =
-        ask_cluster(cluster, {"squeue", "--noheader", "--array", "--all", "--format=%K %T %o",
+        ask_cluster(cluster, {"squeue", "--noheader", "--array", "--all", "--format=%K %F %T %o",
                               "--user=" + std::to_string(getuid())});
     require_success("squeue", result);
-    lines += result.out;
-  }
-  SlurmQueue queue;
-  for (const std::string& line : pieces_of(lines)) {
-    queue.jobs += line.empty() || line.starts_with("CLUSTER:") ? 0 : 1;
-    std::istringstream fields(line);
-    std::size_t task = 0;
-    std::string state;
-    std::string script;
-    if (std::getline(fields >> task >> state >> std::ws, script) && task < scripts[script].size()) {
-      std::string& known = queue.states[scripts[script][task]];
-      known = known.empty() || known == "COMPLETING" ? state : known;
+    for (const std::string& line : pieces_of(result.out)) {
+      queue.jobs += line.empty() || line.starts_with("CLUSTER:") ? 0 : 1;
+      std::istringstream fields(line);
+      std::size_t task = 0;
+      std::string job;
+      std::string state;
+      std::string script;
+      if (std::getline(fields >> task >> job >> state >> std::ws, script) &&
+          task < scripts[script].size()) {
+        SlurmTask& known = queue.tasks[scripts[script][task]];
+        known.state = known.state.empty() || known.state == "COMPLETING" ? state : known.state;
+        known.jobs.insert({job, cluster});
+      }
     }
   }
   return queue;
+}
+
+// It may have left the queue meanwhile, and one that stays finds nothing to do.
+void SlurmClient::cancel_pending(const SlurmJob& job) {
+  ask_cluster(job.cluster, {"scancel", "--state=PENDING", job.id});
 }
 
 // Where a cluster does not say, or allows no arrays, sbatch will have the last word.
@@ -169,7 +174,7 @@ SbatchAnswer SlurmClient::submit(const std::string& script,
   }
   require_success("sbatch", result);
   read_job(result.out, answer);
-  note_cluster(answer.cluster);
+  note_cluster(answer.job.cluster);
   return answer;
 }
 

@@ -9,17 +9,31 @@
 
 namespace netkiln {
 
+/// An array.
+struct SlurmJob {
+  std::string id;
+  std::string cluster;
+
+  auto operator<=>(const SlurmJob&) const = default;
+};
+
+struct SlurmTask {
+  /// Such as "RUNNING".
+  std::string state;
+  /// More than one, if it was submitted again.
+  std::set<SlurmJob> jobs;
+};
+
 struct SlurmQueue {
-  /// The state of each trial of the sweep that has a task, such as "RUNNING".
-  std::map<std::string, std::string> states;
+  /// Those of the sweep, by name.
+  std::map<std::string, SlurmTask> tasks;
   /// All of the user's jobs and tasks, of any sweep or none.
   std::size_t jobs = 0;
 };
 
 struct SbatchAnswer {
-  /// Empty if nothing was submitted.
-  std::string job = {};
-  std::string cluster = {};
+  /// Its id is empty if nothing was submitted.
+  SlurmJob job = {};
   /// It was refused because a user may have only so many jobs, so a smaller one may pass.
   bool full = false;
   std::string words = {};
@@ -36,6 +50,8 @@ class SlurmClient {
   SlurmQueue queue() const;
   std::size_t largest_array() const;
   SbatchAnswer submit(const std::string& script, std::vector<std::string> arguments) const;
+  /// Takes back those of its tasks that have not started.
+  static void cancel_pending(const SlurmJob& job);
 
  private:
   std::set<std::string> used_clusters() const;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <netkiln/host.hpp>
 
 #include "sweep/local.hpp"
@@ -10,22 +11,26 @@
 namespace netkiln {
 namespace {
 
-int status_of_study(const Study& study) {
+int status_of_study(const Study& study, const Budget& budget) {
   constexpr int diverged_status = 3;
-  Index unfinished = 0;
-  Index completed = 0;
-  for (const Group& group : study.groups) {
-    for (const Member& member : group.members) {
-      unfinished += member.finished() ? 0 : 1;
-      completed += member.completed() ? 1 : 0;
-    }
+  const auto any_group = [&study](auto test) { return std::ranges::any_of(study.groups, test); };
+  if (const Index open = study.unsettled(); open > 0) {
+    warn(fmt::format("{}{} of the runs did not finish; the same command goes on with them",
+                     budget.is_spent() ? "the budget is spent, and " : "", open));
+    const bool failed =
+        any_group([](auto& group) { return group.statuses().contains("failed"); }) ||
+        (study.refit && study.refit->broke());
+    return budget.is_spent() && !failed ? 0 : 1;
   }
-  if (unfinished > 0) {
-    warn(fmt::format("{} of the runs did not finish; the same command goes on with them",
-                     unfinished));
-    return 1;
+  if (any_group([](const Group& group) { return group.completed() > 0 && !group.dropped(); })) {
+    return study.refit && study.refit->broke() ? diverged_status : 0;
   }
-  return completed == 0 ? diverged_status : 0;
+  if (any_group(&Group::dropped)) {
+    warn(
+        "every setting that went on has diverged; without --halving, the command trains the "
+        "others");
+  }
+  return diverged_status;
 }
 
 }  // namespace
@@ -37,18 +42,19 @@ SweepResult run_sweep(const SweepRequest& request, const SweepLaunch& launch,
     throw InputError("--wait, --partition, --time, --mem and --sbatch are for a cluster",
                      "add --slurm, or leave them out to train here");
   }
+  const Budget budget(launch.budget);
   SweepPlan plan = plan_sweep(request, launch.out, command);
-  note(fmt::format("{}: {} of {} runs to train", plan.folder.path.string(), plan.due.size(),
-                   plan.record.trials.size()));
+  const std::size_t due = plan.round.due.size();
+  note(fmt::format("{}: {} of {} runs to train", plan.folder.path.string(), due,
+                   plan.record.trials.size() + (plan.record.refit ? 1 : 0)));
   int interrupted = 0;
-  if (!plan.due.empty() && !launch.slurm) {
-    interrupted = train_locally(plan, launch.jobs);
-  } else if (!plan.due.empty() &&
-             !train_on_slurm(plan, sbatch_arguments, launch.jobs, launch.wait)) {
+  if (due > 0 && !launch.slurm) {
+    interrupted = train_locally(plan, launch.jobs, budget);
+  } else if (due > 0 && !train_on_slurm(plan, sbatch_arguments, launch.jobs, launch.wait, budget)) {
     return {};
   }
   Study study = write_sweep(plan.folder);
-  const int status = status_of_study(study);
+  const int status = status_of_study(study, budget);
   return {std::move(study), interrupted != 0 ? interrupted : status};
 }
 

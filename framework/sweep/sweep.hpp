@@ -14,6 +14,8 @@ namespace netkiln {
 struct SweepLaunch {
   std::string out;
   std::optional<int> jobs;
+  /// Such as "10m", or empty.
+  std::string budget;
   bool slurm = false;
   bool wait = false;
   SlurmOptions cluster;
@@ -22,7 +24,8 @@ struct SweepLaunch {
 struct SweepResult {
   /// Empty if the trials were only submitted.
   std::optional<Study> study;
-  /// 1 if a run failed or is missing, 3 if every run diverged, or that of an interruption.
+  /// 1 if a run failed or is missing but for the budget, 3 if there is no result because runs
+  /// diverged, or that of an interruption.
   int exit_status = 0;
 };
 

@@ -17,6 +17,14 @@ bool is_trial_name(const std::string& name) {
   return !name.empty() && !name.starts_with('.') && name == safe_name(name);
 }
 
+SweepFolder SweepFolder::of(const StoredFolder& stored) {
+  return {stored.folder, stored.unpacked ? std::optional(stored) : std::nullopt};
+}
+
+StoredFolder SweepFolder::stored(const std::filesystem::path& file) const {
+  return archive ? archive->below(file.lexically_relative(path)) : StoredFolder{file};
+}
+
 std::vector<std::string> SweepFolder::run_names() const {
   std::vector<std::string> names;
   std::error_code absent;

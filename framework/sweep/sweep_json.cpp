@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cctype>
 
 #include "support/file_lock.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
+#include "sweep/halving.hpp"
 #include "sweep/ranking.hpp"
 #include "sweep/settings.hpp"
 
@@ -99,12 +101,28 @@ SweepJson json_of_summaries(const Study& study,
   return metrics;
 }
 
+std::string run_path(const Study& study, const Member& member) {
+  return study.folder.empty() ? member.path : member.path.lexically_relative(study.folder);
+}
+
+SweepJson json_of_refit(const Study& study, const Member& refit) {
+  SweepJson json{
+      {"run", run_path(study, refit)}, {"status", refit.status}, {"metrics", SweepJson::object()}};
+  if (refit.completed()) {
+    for (const SplitMetrics& measured : refit.run->info().metrics) {
+      for (const auto& [name, value] : measured.values) {
+        json["metrics"][measured.split][name] = value;
+      }
+    }
+  }
+  return json;
+}
+
 SweepJson json_of_group(const Study& study, const Group& group) {
   SweepJson runs = SweepJson::array();
   for (const Member& member : group.members) {
     if (member.run) {
-      runs.push_back(study.folder.empty() ? member.path
-                                          : member.path.lexically_relative(study.folder));
+      runs.push_back(run_path(study, member));
     }
   }
   return {{"parameters", json_of_value(group.parameters)},
@@ -113,6 +131,9 @@ SweepJson json_of_group(const Study& study, const Group& group) {
           {"metrics", json_of_summaries(study, group.metrics)},
           {"baseline", json_of_summaries(study, group.baseline)},
           {"warnings", group.warnings},
+          {"dropped", group.dropped() ? SweepJson{{"step", group.standing->step},
+                                                  {"value", group.standing->value}}
+                                      : SweepJson()},
           {"p_value", number_or_null(group.p_value)},
           {"tied_with_best", group.tied()}};
 }
@@ -126,6 +147,10 @@ SweepJson json_of_study(const Study& study) {
   for (const Group& group : study.groups) {
     json["groups"].push_back(json_of_group(study, group));
   }
+  const Member* best = study.ranked() || study.groups.size() == 1 ? study.best_member() : nullptr;
+  json["finished"] = study.unsettled() == 0;
+  json["best"] = best != nullptr ? SweepJson(run_path(study, *best)) : SweepJson();
+  json["refit"] = study.refit ? json_of_refit(study, *study.refit) : SweepJson();
   return json;
 }
 
@@ -136,10 +161,13 @@ std::string sweep_json_text(const SweepJson& json) {
 Trial trial_of_json(const SweepJson& json) {
   Trial trial{json.at("name"), value_of_json(json.at("parameters")), json.at("seed")};
   json.at("steps").get_to(trial.steps);
+  trial.rungs = json.value("rungs", trial.rungs);
   if (!json.at("fold").is_null()) {
     trial.fold = json.at("fold").get<Index>();
   }
-  if (!is_trial_name(trial.name) || !trial.parameters.is_map()) {
+  if (!is_trial_name(trial.name) || !trial.parameters.is_map() ||
+      !std::ranges::is_sorted(trial.rungs) ||
+      (!trial.rungs.empty() && (trial.rungs.front() < 1 || trial.rungs.back() > trial.steps))) {
     throw std::invalid_argument("'" + trial.name.substr(0, 100) + "' is not a trial");
   }
   return trial;
@@ -158,13 +186,18 @@ SweepRecord read_sweep(const SweepFolder& folder) {
     SweepRecord record{json.at("name"), metric.is_null() ? "" : metric.get<std::string>(),
                        json.at("command"), json.at("source")};
     for (const SweepJson& trial : json.at("trials")) {
-      record.trials.push_back(trial_of_json(trial));
+      const std::size_t rungs = record.trials.emplace_back(trial_of_json(trial)).rungs.size();
+      if (rungs != 0 && (rungs != record.trials.front().rungs.size() || rungs > most_rungs)) {
+        throw std::invalid_argument("its trials do not have the same number of rungs");
+      }
     }
     record.differences = json.value("differences", differing_keys(record.trials));
+    record.refit = json.value("wants_refit", false);
     return record;
   } catch (const std::exception& error) {
-    throw InputError("cannot read " + folder.record().string() + ": " + json_cause(error),
-                     "delete it and give the sweep's command again; finished runs are kept");
+    throw InputError(
+        "cannot read " + folder.stored(folder.record()).path.string() + ": " + json_cause(error),
+        "delete it and give the sweep's command again; finished runs are kept");
   }
 }
 
@@ -176,6 +209,7 @@ Study write_sweep(const SweepFolder& folder, const SweepRecord* record) {
   SweepJson json = json_of_study(study);
   json["command"] = current.command;
   json["source"] = current.source;
+  json["wants_refit"] = current.refit;
   json["differences"] = current.differences;
   for (const Trial& trial : current.trials) {
     json["trials"].push_back({{"name", trial.name},
@@ -183,9 +217,35 @@ Study write_sweep(const SweepFolder& folder, const SweepRecord* record) {
                               {"seed", trial.seed},
                               {"fold", number_or_null(trial.fold)},
                               {"steps", trial.steps}});
+    if (!trial.rungs.empty()) {
+      json["trials"].back()["rungs"] = trial.rungs;
+    }
   }
   write_file(folder.record(), sweep_json_text(json));
   return study;
+}
+
+bool record_holds(const SweepFolder& folder, const Study& study) {
+  const auto stored = parse_json<nlohmann::json>(read_file(folder.record()));
+  const auto now = nlohmann::json::parse(study_json(study));
+  const nlohmann::json groups = stored.value("groups", nlohmann::json());
+  bool holds = groups.is_array() && groups.size() == now["groups"].size();
+  for (std::size_t i = 0; i < groups.size() && groups.is_array(); ++i) {
+    if (!groups[i].contains("status")) {
+      return false;
+    }
+    for (const auto& status : groups[i]["status"].items()) {
+      if (!is_final_status(status.key())) {
+        return true;
+      }
+    }
+    for (const char* key : {"parameters", "runs", "status", "metrics", "dropped"}) {
+      holds = holds && groups[i].value(key, nlohmann::json()) == now["groups"][i][key];
+    }
+  }
+  const nlohmann::json refit = stored.value("refit", nlohmann::json());
+  return holds &&
+         (!refit.contains("status") || refit["status"] != "completed" || refit == now["refit"]);
 }
 
 std::string study_json(const Study& study) { return sweep_json_text(json_of_study(study)); }

@@ -13,6 +13,9 @@ SweepRecord read_sweep(const SweepFolder& folder);
 /// `record`, it keeps the trials that the file has.
 Study write_sweep(const SweepFolder& folder, const SweepRecord* record = nullptr);
 
+/// False if sweep.json shows a finished sweep whose results are not the study's.
+bool record_holds(const SweepFolder& folder, const Study& study);
+
 /// What sweep.json has, without the trials.
 std::string study_json(const Study& study);
 

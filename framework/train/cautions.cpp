@@ -78,7 +78,7 @@ void caution_on_single_rows(Setup& setup) {
 
 void caution_on_schedule(Setup& setup) {
   const Experiment& experiment = setup.experiment;
-  const Progress start{0, setup.total_steps, setup.steps_per_epoch,
+  const Progress start{0, setup.schedule_steps, setup.steps_per_epoch,
                        experiment.optimizer.make()->learning_rate};
   for (const Diagnostic& caution : experiment.schedule.make()->cautions(start)) {
     setup.warn(caution.message, caution.hint, experiment.schedule.place(caution.option));

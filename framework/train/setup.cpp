@@ -40,6 +40,14 @@ void count_steps(Setup& setup) {
   setup.total_steps = training.steps
                           ? *training.steps
                           : Shape{training.epochs.value_or(0), setup.steps_per_epoch}.size();
+  setup.schedule_steps = training.schedule_length
+                             ? training.schedule_length->steps(setup.steps_per_epoch)
+                             : setup.total_steps;
+  if (setup.schedule_steps < setup.total_steps) {
+    throw InputError(fmt::format("the schedule would end after {} of the run's {} steps",
+                                 setup.schedule_steps, setup.total_steps),
+                     "lengthen it, or leave it out", experiment.place("training.schedule_length"));
+  }
 }
 
 void choose_precision(Setup& setup) {
@@ -95,7 +103,8 @@ void check_measuring(Setup& setup) {
   }
   if (const auto watch = experiment.schedule.make()->watch()) {
     watched_figure(setup, watch->metric, "the schedule '" + experiment.schedule.type() + "'",
-                   experiment.schedule.place("metric"));
+                   experiment.schedule.place("metric"),
+                   experiment.training.schedule_figures.has_value());
   }
   const std::vector<std::string>& splits = experiment.logging.evaluate_on;
   for (const std::string& name : splits) {

@@ -13,6 +13,8 @@ struct Setup {
   Index batch_rows = 0;
   Index steps_per_epoch = 0;
   Index total_steps = 0;
+  /// The length that the schedule is told.
+  Index schedule_steps = 0;
   Precision precision = Precision::f32;
   /// What training needs beside the data.
   double memory_bytes = 0;

@@ -101,7 +101,7 @@ struct Training::State {
     const auto start = std::chrono::steady_clock::now();
     const double lead = optimizers.leading_rate();
     optimizers.scale_rates(
-        schedule->rate({step, setup.total_steps, setup.steps_per_epoch, lead}, schedule_state),
+        schedule->rate({step, setup.schedule_steps, setup.steps_per_epoch, lead}, schedule_state),
         learning_rates);
     const std::span<const Index> rows = order.at(step);
     feed.choose(setup.data.train(), rows, true, step);
@@ -153,12 +153,24 @@ struct Training::State {
     return due;
   }
 
-  void watch_validation() {
-    if (schedule_watch && step % schedule_watch->every.steps(setup.steps_per_epoch) == 0) {
-      const WatchedFigure figure =
-          watched_figure(setup, schedule_watch->metric, "the schedule", {});
-      schedule->observe(measure("validation").values[figure.position].second,
+  /// `check` counts from 0.
+  void show_schedule(const Watch& watch, std::size_t check) {
+    const auto& given = experiment.training.schedule_figures;
+    const WatchedFigure figure =
+        watched_figure(setup, watch.metric, "the schedule", {}, given.has_value());
+    if (!given || check < given->size()) {
+      schedule->observe(given ? (*given)[check].value_or(NAN)
+                              : measure("validation").values[figure.position].second,
                         figure.higher_is_better, schedule_state);
+    }
+  }
+
+  void watch_validation() {
+    if (schedule_watch) {
+      if (const Index every = schedule_watch->every.steps(setup.steps_per_epoch);
+          step % every == 0) {
+        show_schedule(*schedule_watch, step / every - 1);
+      }
     }
     if (early_stopping && early_stopping->is_due(step)) {
       early_stopping->observe(step, measure("validation"));

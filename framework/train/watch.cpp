@@ -23,13 +23,13 @@ void require_measurable(const Setup& setup, const std::string& figure, const std
 }  // namespace
 
 WatchedFigure watched_figure(const Setup& setup, std::string name, const std::string& watcher,
-                             const Place& place) {
+                             const Place& place, bool is_given) {
   if (name.starts_with("test.")) {
     throw InputError(
         fmt::format("{} cannot watch '{}': nothing may be chosen by a test metric", watcher, name),
         "watch a validation metric", place);
   }
-  if (setup.data.find("validation") == nullptr) {
+  if (!is_given && setup.data.find("validation") == nullptr) {
     throw InputError(watcher + " needs a validation split", "add 'split: {validation: 0.1}'",
                      place);
   }

@@ -14,7 +14,8 @@ struct WatchedFigure {
 };
 
 /// Throws InputError, which names `watcher`, unless the setup can measure the figure `name`.
+/// One whose values are given needs no validation split.
 WatchedFigure watched_figure(const Setup& setup, std::string name, const std::string& watcher,
-                             const Place& place);
+                             const Place& place, bool is_given = false);
 
 }  // namespace netkiln

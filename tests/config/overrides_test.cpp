@@ -24,6 +24,24 @@ TEST_CASE("an override reaches into blocks, dotted names and other lists") {
   CHECK(at(tree, "metrics") == "[accuracy, {type: top_k_accuracy, k: 2}]");
 }
 
+TEST_CASE("a star is every item that has the rest of the path") {
+  const std::string text =
+      "model: {layers: [{type: dense, activation: relu}, relu, {type: dense, activation: elu}, "
+      "{type: block, layers: [{type: dropout, rate: 0.5}, {type: dense, activation: relu}]}]}\n"
+      "heads: {a: {weight: 2}, b: {weight: null}}";
+  const Value tree = overridden(text, {"model.layers.*.activation=tanh", "heads.*.weight=1",
+                                       "model.layers.*.layers.*.rate=0"});
+  CHECK(at(tree, "model.layers") ==
+        "[{type: dense, activation: tanh}, relu, {type: dense, activation: tanh}, {type: block, "
+        "layers: [{type: dropout, rate: 0}, {type: dense, activation: relu}]}]");
+  CHECK(at(tree, "heads") == "{a: {weight: 1}, b: {weight: null}}");
+  CHECK(at(overridden(text, {"model.layers.*.activation.type=gelu"}), "model.layers.2") ==
+        "{type: dense, activation: {type: gelu}}");
+  CHECK_THROWS_WITH(overridden(text, {"model.layers.*.units=3"}),
+                    has_text("no item of 'model.layers' has 'units'"));
+  CHECK_THROWS_WITH(overridden(text, {"training.augment.*.p=1"}), has_text("no 'training'"));
+}
+
 TEST_CASE("overrides address the layers as they were written") {
   CHECK(at(overridden("model: {layers: [relu, relu]}",
                       {"model.layers.relu_1=tanh", "model.layers.relu_2=elu"}),

@@ -1,5 +1,5 @@
 # The commands are tested from Python, whose own readers judge the CSV, JSON, XML and HTML.
-foreach(part IN ITEMS sweep stored_sweep heads compare plot loggers page hangup)
+foreach(part IN ITEMS sweep stored_sweep halving refit ablation heads compare plot loggers page hangup)
   netkiln_python_test(studies_${part} test_${part}.py)
 endforeach()
 foreach(part IN ITEMS slurm slurm_sites)

@@ -112,3 +112,4 @@ class StudyTest(unittest.TestCase):
         self.assertEqual(self.record(one)["groups"], self.record(other)["groups"])
         self.assertEqual([run_bytes(run) for run in self.runs(one)],
                          [run_bytes(run) for run in self.runs(other)])
+        self.assertEqual(self.record(one)["refit"], self.record(other)["refit"])

@@ -59,3 +59,30 @@ class Slurm(ClusterTest):
         self.assert_same_sweeps("s", "whole")
         for run in self.runs():
             self.assertGreater(run_json(run)["provenance"]["resumes"][-1]["step"], 0)
+
+
+class Halving(ClusterTest):
+    ARGUMENTS = ["optimizer.learning_rate=0.001,0.01,0.03,0.1,1e6", "--halving", "--refit"]
+
+    def test_all_rounds_are_submitted_once_and_end_as_they_do_here(self):
+        self.sweep(*self.ARGUMENTS, out="here")
+        for _ in range(2):
+            self.sweep(*self.ARGUMENTS, "--slurm", "--sbatch=--hold")
+            self.assertEqual(len(queue()), 5 + 3 + 2 + 1)
+        slurm("scontrol", "release", ",".join(set(queue("%F"))))
+        wait_until(lambda: not queue())
+        self.assert_same_sweeps("here", "s")
+
+    def test_a_spent_budget_and_a_lost_task_change_nothing(self):
+        self.make_slow(0.3)
+        self.sweep(*self.ARGUMENTS, out="here")
+        self.sweep(*self.ARGUMENTS, "--slurm", "--wait", "--budget", "2s")
+        self.assertFalse(self.record()["finished"])
+        self.assertNotIn("PENDING", queue("%T"))
+        self.sweep(*self.ARGUMENTS, "--slurm", "--sbatch=--hold")
+        held = [each.split()[1] for each in queue("%T %i") if each.startswith("PENDING")]
+        slurm("scancel", min(held, key=lambda task: int(task.split("_")[0])))
+        self.sweep(*self.ARGUMENTS, "--slurm", "--sbatch=--hold")
+        slurm("scontrol", "release", ",".join(set(queue("%F"))))
+        self.sweep(*self.ARGUMENTS, "--slurm", "--wait")
+        self.assert_same_sweeps("here", "s")

@@ -26,6 +26,17 @@ class StoredSweep(StudyTest):
                          r"(?s)0.01 +2 +0.3370.*1 interrupted, 1 pending.*no baseline")
         self.netkiln("plot", "sweep")
         self.netkiln("report", "sweep", "--out", "page.html")
+        self.assertRegex(self.netkiln("evaluate", "sweep", "--data", ".").stderr,
+                         "(?s)not finished.*" + self.stored[1].name)
+        self.netkiln("pack", "sweep", "--with-data", "--data", ".", "--out", "sweep.tar.gz")
+        self.netkiln("verify", "sweep.tar.gz")
+
+    def test_it_can_be_halved_and_refitted(self):
+        self.go_on(RATE + "=0.01,0.1,1e-6", "--halving", "--refit")
+        record = self.record("sweep")
+        self.assertEqual([each["status"] for each in record["groups"]],
+                         [{"completed": 2}, {"completed": 2}, {"dropped": 2}])
+        self.assertEqual(record["refit"]["status"], "completed")
 
     def test_the_same_command_finishes_it_as_that_release_would(self):
         finished = [(run / "run.json").read_bytes() for run in self.stored[:2]]
