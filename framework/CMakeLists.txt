@@ -11,6 +11,7 @@ set(folders
     data
     engine
     train
+    diagnosis
     archive
     runner
     predict

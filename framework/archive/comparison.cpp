@@ -10,6 +10,7 @@
 #include "archive/platform.hpp"
 #include "support/console.hpp"
 #include "support/hash.hpp"
+#include "train/layer_log.hpp"
 
 namespace netkiln {
 namespace {
@@ -46,7 +47,7 @@ class FigureComparison {
         break;
       }
       compare(fmt::format("step {}: {}", before[line].step, before[line].split),
-              before[line].values, now[line].values);
+              before[line].values, now[line].values, before[line].split == layers_split);
     }
     if (line < std::max(before.size(), now.size())) {
       // Rounding alone can move an early stop, and then the final metrics decide.
@@ -79,14 +80,15 @@ class FigureComparison {
     }
   }
 
-  void compare(const std::string& where, const Entries<double>& before,
-               const Entries<double>& now) {
+  /// On another CPU, the figures of a single step can be anything.
+  void compare(const std::string& where, const Entries<double>& before, const Entries<double>& now,
+               bool is_single_step = false) {
     const std::map<std::string, double> by_name(now.begin(), now.end());
     for (const auto& [name, old_value] : before) {
       const double value = by_name.contains(name) ? by_name.at(name) : NAN;
       if (value != old_value && !(std::isnan(value) && std::isnan(old_value))) {
         found(fmt::format("{} {} was {} and is now {}", where, name, old_value, value),
-              std::abs(value - old_value) <= tolerance(name, old_value));
+              is_single_step || std::abs(value - old_value) <= tolerance(name, old_value));
       }
     }
   }
@@ -170,7 +172,7 @@ Reproduction judge_reproduction(const Run& original, const Run& again) {
   if (!figures.first_excess().empty() && !must_be_same) {
     find("beyond the tolerance at " + figures.first_excess(), false);
   }
-  for (const std::string name : {run_file::metrics, run_file::model}) {
+  for (const std::string name : {run_file::metrics, run_file::model, run_file::figures}) {
     if (hashes.contains(name) && again.info().files.contains(name)) {
       if (hashes.at(name) == again.info().files.at(name)) {
         result.findings.push_back(name + " is the same, byte for byte");

@@ -19,6 +19,7 @@ inline constexpr const char* config = "config.yaml";
 inline constexpr const char* encoding = "encoding.json";
 inline constexpr const char* metrics = "metrics.jsonl";
 inline constexpr const char* model = "model.safetensors";
+inline constexpr const char* figures = "figures.json";
 inline constexpr const char* checkpoints = "checkpoints";
 inline constexpr const char* plugins = "plugins";
 inline constexpr const char* weights = "weights";

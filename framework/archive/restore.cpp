@@ -12,10 +12,11 @@ namespace netkiln {
 namespace {
 
 PreparedData found_data(const Run& run, const Experiment& experiment,
-                        const std::filesystem::path& data_folder, const Encoding* encoding) {
+                        const std::filesystem::path& data_folder, const Encoding* encoding,
+                        bool keeps_last_rows = false) {
   const std::vector<RecordedFile>& recorded = run.info().provenance.data;
   Value dataset = experiment.dataset.value();
-  DataOptions options{{}, ancestry_of(experiment.model.weights.text), encoding};
+  DataOptions options{{}, ancestry_of(experiment.model.weights.text), encoding, keeps_last_rows};
   if (!data_folder.empty()) {
     options.folders.push_back(data_folder);
   }
@@ -61,9 +62,9 @@ Network run_network(const Run& run, const Experiment& experiment) {
 }
 
 PreparedData run_data(const Run& run, const Experiment& experiment,
-                      const std::filesystem::path& data_folder) {
+                      const std::filesystem::path& data_folder, bool keeps_last_rows) {
   const Encoding encoding = run_encoding(run);
-  PreparedData data = found_data(run, experiment, data_folder, &encoding);
+  PreparedData data = found_data(run, experiment, data_folder, &encoding, keeps_last_rows);
   if (const std::optional<std::string> change = change_of_rows(run, experiment, data)) {
     throw InputError(*change + ", so the run's splits cannot be made again",
                      "start a new run; 'predict' and 'evaluate --input' still work with this one");

@@ -22,7 +22,7 @@ Network run_network(const Run& run, const Experiment& experiment);
 /// (from --data; may be empty) or at the recorded paths. `experiment` is the run's own. It has
 /// the run's encoding, and must have the rows that it had.
 PreparedData run_data(const Run& run, const Experiment& experiment,
-                      const std::filesystem::path& data_folder = {});
+                      const std::filesystem::path& data_folder = {}, bool keeps_last_rows = false);
 /// The same data as it is read and fitted today.
 PreparedData refitted_run_data(const Run& run, const Experiment& experiment,
                                const std::filesystem::path& data_folder);

@@ -54,7 +54,8 @@ Entries<std::string> describe_provenance(const Provenance& provenance) {
   }
   for (std::size_t i = 1; i < provenance.sessions.size(); ++i) {
     const Session& later = provenance.sessions[i];
-    std::string text = "at step " + std::to_string(later.first_step) + ", " + later.started;
+    std::string text = "at step " + std::to_string(later.first_step) + ", " + later.started +
+                       ", by " + command_text(later.command);
     for (const std::string& change : platform_changes(first.platform, later.platform)) {
       text += "; " + change;
     }

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "diagnosis/diagnosis.hpp"
+
 namespace netkiln {
 
 enum class RunStatus { running, completed, interrupted, diverged, failed };
@@ -84,6 +86,8 @@ struct RunInfo {
   /// What a reader of the figures must know: lines that explain them, and warnings.
   std::vector<std::string> remarks;
   std::vector<std::string> warnings;
+  /// If it diverged, or a head has learned nothing.
+  std::optional<Diagnosis> diagnosis;
   /// For `loss` and each metric, so that runs can be ranked without their plugins.
   std::map<std::string, bool> higher_is_better;
   double train_seconds = 0;

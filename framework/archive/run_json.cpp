@@ -143,6 +143,11 @@ RunInfo info_from_json(const RunJson& json) {
   }
   info.remarks = json.value("remarks", info.remarks);
   info.warnings = json.value("warnings", info.warnings);
+  if (json.contains("diagnosis")) {
+    const RunJson& found = json.at("diagnosis");
+    info.diagnosis = {found.at("layer").is_null() ? "" : found.at("layer").get<std::string>(),
+                      found.at("cause"), found.at("remedy")};
+  }
   json.at("higher_is_better").get_to(info.higher_is_better);
   json.at("timing").at("train_seconds").get_to(info.train_seconds);
   json.at("timing").at("total_seconds").get_to(info.total_seconds);
@@ -184,6 +189,11 @@ void write_run_info(const std::filesystem::path& folder, const RunInfo& info) {
   }
   json["remarks"] = info.remarks;
   json["warnings"] = info.warnings;
+  if (const auto& found = info.diagnosis) {
+    json["diagnosis"] = {{"layer", found->layer.empty() ? RunJson() : RunJson(found->layer)},
+                         {"cause", found->cause},
+                         {"remedy", found->remedy}};
+  }
   json["higher_is_better"] = info.higher_is_better;
   json["timing"]["train_seconds"] = to_microseconds(info.train_seconds);
   json["timing"]["total_seconds"] = to_microseconds(info.total_seconds);

@@ -16,11 +16,13 @@ struct PlotCommand : Command {
   void declare(Arguments& arguments) override {
     constexpr int most_curves = 40;
     arguments.positionals("RUN", runs, "Runs, packed runs or sweeps, finished or not.", true);
-    arguments.option("--metric", "NAME", request.metric, "As accuracy or train.loss (loss).");
+    arguments.option("--metric", "NAME", request.metric,
+                     "As accuracy, train.loss or gradient_norm (loss).");
     arguments.option("--out", "FILE", out, "An .svg, .png or .pdf to write (the terminal).");
     arguments.option("--title", "TEXT", request.title, "Text above the plot.");
     arguments.flag("--log", request.logarithmic, "A logarithmic scale for the metric.");
-    arguments.count("--top", request.top, most_curves, "Draw the N best settings (8).");
+    arguments.count("--top", request.top, most_curves,
+                    "Draw the N best settings, or N layers (8).");
   }
 
   int run() override {

@@ -12,6 +12,7 @@
 #include "support/shell_word.hpp"
 #include "support/text.hpp"
 #include "support/threads.hpp"
+#include "train/layer_log.hpp"
 
 namespace netkiln {
 namespace {
@@ -59,6 +60,13 @@ std::string remarks_text(const RunInfo& info) {
     text += remark + '\n';
   }
   return text;
+}
+
+void print_diagnosis(const RunInfo& info) {
+  if (info.diagnosis) {
+    print_above_bar(
+        printable("diagnosis: " + info.diagnosis->cause + "\n  " + info.diagnosis->remedy));
+  }
 }
 
 std::string completion_line(const RunInfo& info) {
@@ -124,7 +132,7 @@ void RunDisplay::stepped(Index step) {
 void RunDisplay::logged(const Record& record) {
   // Past its first lines a split is shown once a second, however often it is logged.
   constexpr Index unthrottled_lines = 100;
-  if (quiet_ || record.values.empty()) {
+  if (quiet_ || record.values.empty() || record.split == layers_split) {
     return;
   }
   auto& [when, count] = shown_[record.split];
@@ -146,6 +154,7 @@ int RunDisplay::conclude(const RunResult& result) {
   const RunInfo& info = result.info;
   if (info.status == RunStatus::diverged) {
     print_above_bar("error: " + info.error);
+    print_diagnosis(info);
     if (info.saved_step) {
       print_above_bar("the best weights, from step " + with_commas(*info.saved_step) +
                       ", are saved");
@@ -169,6 +178,7 @@ int RunDisplay::conclude(const RunResult& result) {
         warn(warning);
       }
     }
+    print_diagnosis(info);
   }
   std::cout << result.profile << "run: " << printable(result.folder.string()) << '\n';
   return result.exit_status;

@@ -94,6 +94,7 @@ struct LoggingSection {
   std::vector<std::string> evaluate_on{"validation"};
   Duration checkpoint_every{60, Duration::Unit::seconds};
   std::vector<Choice<Logger>> loggers;
+  bool layers = false;
 
   static void describe(Spec<LoggingSection>& spec);
 };

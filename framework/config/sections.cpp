@@ -128,6 +128,8 @@ void LoggingSection::describe(Spec<LoggingSection>& spec) {
   spec.option("checkpoint_every", &S::checkpoint_every, "How often to save what `resume` needs.")
       .or_clock_time();
   spec.option("loggers", &S::loggers, "Outputs beside metrics.jsonl.");
+  spec.option("layers", &S::layers,
+              "Also log each layer's gradient norm, update size and share of dead units.");
 }
 
 void SweepSection::describe(Spec<SweepSection>& spec) {

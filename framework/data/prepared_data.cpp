@@ -62,6 +62,9 @@ class Preparer {
     const std::array overlaps{Overlap(), find_overlap(dividing, division_, 1),
                               find_overlap(dividing, division_, 2)};
     const std::vector<std::string> how = describe_division(dividing, division_);
+    for (std::size_t part = 0; part < division_.size() && options_.keeps_last_rows; ++part) {
+      prepared_.last_rows = division_[part].empty() ? prepared_.last_rows : set_of(part).raw;
+    }
     fit();
     summarize(how);
     for (std::size_t part = 0; part < division_.size(); ++part) {

@@ -14,6 +14,8 @@ struct PreparedData {
   /// Lines that say what was read and what was made of it.
   std::vector<std::string> summary;
   std::vector<Diagnostic> warnings;
+  /// With `keeps_last_rows`: the set that the last split is drawn from, as the dataset gave it.
+  RawRows last_rows = {};
 
   /// Null if there is no split of that name.
   const Split* find(std::string_view name) const;
@@ -27,6 +29,7 @@ struct DataOptions {
   Ancestry ancestry = {};
   /// A stored run's, to be used in place of fitting one.
   const Encoding* encoding = nullptr;
+  bool keeps_last_rows = false;
 };
 
 /// Loads, splits and fits the experiment's dataset, with targets as its losses read them.

@@ -56,6 +56,7 @@ class EncodedSplit : public Split {
   }
 
   bool has_gaps(Index head) const override { return gaps_[head]; }
+  Index file_row(Index row) const override { return rows_[row]; }
 
  private:
   struct Part {

@@ -19,6 +19,8 @@ class Split {
   virtual void gather_target(Index head, std::span<const Index> chosen, Tensor values) const = 0;
   /// Whether any does lack it.
   virtual bool has_gaps(Index /*head*/) const { return false; }
+  /// For messages: the row's position, from 0, among those that its file has for this split.
+  virtual Index file_row(Index row) const { return row; }
 };
 
 /// One of a dataset's sets, with its targets as the heads read them.

@@ -20,16 +20,18 @@ double Plan::bytes(const Model& model, Index batch_rows, const std::optional<Upd
          (rule ? Updater::bytes(model, *rule) : 0);
 }
 
-Plan::Plan(const Model& model, Index batch_rows, Index seed, const std::optional<UpdateRule>& rule)
+Plan::Plan(const Model& model, Index batch_rows, Index seed, const std::optional<UpdateRule>& rule,
+           NodeStatistics* statistics)
     : model_(model),
       partition_(model, batch_rows, rule.has_value()),
       workers_(workers_for(partition_)),
+      statistics_(statistics),
       workspace_(model, partition_, seed, workers_, rule ? rule->precision : Precision::f32),
       scores_(model.wanted_outputs(), std::vector<ShardScore>(partition_.shards)),
       runner_(build_stages(rule), workers_, model.arithmetic()) {}
 
 std::vector<Stage> Plan::build_stages(const std::optional<UpdateRule>& rule) {
-  StageBuilder builder(model_, partition_, workspace_, profile_);
+  StageBuilder builder(model_, partition_, workspace_, profile_, statistics_);
   builder.add_packing();
   builder.add_shard_work(
       profile_.activity("the batch", "gather"), [this](RowRange rows, int /*shard*/, int worker) {
@@ -68,7 +70,7 @@ void Plan::run(const Batch& batch) {
   batch_ = &batch;
   workspace_.begin_batch(batch.rows, batch.step);
   if (updater_) {
-    updater_->set_learning_rates(batch.learning_rates);
+    updater_->begin_step(batch.learning_rates, batch.measures_gradients);
   }
   runner_.run();
 }

@@ -26,14 +26,15 @@ struct Batch {
   Index step = 0;
   /// For each of the update rule's optimizers.
   std::span<const double> learning_rates = {};
+  bool measures_gradients = false;
 };
 
 /// A model compiled for batches of up to one size. With an update rule it trains, and without one
-/// it evaluates. The model and the optimizers must outlive it.
+/// it evaluates. The model, the optimizers and any statistics must outlive it.
 class Plan {
  public:
-  Plan(const Model& model, Index batch_rows, Index seed,
-       const std::optional<UpdateRule>& rule = {});
+  Plan(const Model& model, Index batch_rows, Index seed, const std::optional<UpdateRule>& rule = {},
+       NodeStatistics* statistics = nullptr);
 
   /// What a plan would allocate.
   static double bytes(const Model& model, Index batch_rows, const std::optional<UpdateRule>& rule);
@@ -44,6 +45,8 @@ class Plan {
   /// The sum of the last batch's scores for one output.
   double score(Index output) const;
 
+  /// After a batch that measures them: the sum of each parameter's squared gradient.
+  std::vector<double> gradient_squares() const { return updater_->gradient_squares(); }
   std::vector<NamedTensor> optimizer_state() const { return updater_->state(); }
   void start_profile() { profile_.start(workers_); }
   const Profile& profile() const { return profile_; }
@@ -59,6 +62,7 @@ class Plan {
   const Model& model_;
   Partition partition_;
   int workers_;
+  NodeStatistics* statistics_;
   Workspace workspace_;
   Profile profile_;
   std::unique_ptr<Updater> updater_;

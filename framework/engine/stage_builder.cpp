@@ -21,8 +21,12 @@ void backward_shard(const Layer& layer, Pass pass, std::span<const std::span<flo
 std::string subject_of(const Node& node) { return "layer '" + node.name + "'"; }
 
 StageBuilder::StageBuilder(const Model& model, const Partition& partition, Workspace& workspace,
-                           Profile& profile)
-    : model_(model), partition_(partition), workspace_(&workspace), profile_(profile) {}
+                           Profile& profile, NodeStatistics* statistics)
+    : model_(model),
+      partition_(partition),
+      workspace_(&workspace),
+      profile_(profile),
+      statistics_(statistics) {}
 
 void StageBuilder::add_shard_work(Activity& activity, ShardWork work) {
   chain_.emplace_back(&activity, std::move(work));
@@ -80,9 +84,13 @@ void StageBuilder::add_packing() {
 }
 
 void StageBuilder::add_forward() {
+  for (int input = 0; input < model_.input_count(); ++input) {
+    add_statistics(input, Workspace::Direction::forward);
+  }
   for (int position = model_.input_count(); position < std::ssize(model_.nodes()); ++position) {
     if (!model_.nodes()[position].setup.is_view) {
       add_node_forward(position);
+      add_statistics(position, Workspace::Direction::forward);
     }
   }
 }
@@ -90,11 +98,28 @@ void StageBuilder::add_forward() {
 void StageBuilder::add_backward() {
   for (int position = static_cast<int>(model_.nodes().size()) - 1; position >= 0; --position) {
     if (partition_.needs_gradient[position] && !model_.nodes()[position].setup.is_view) {
+      add_statistics(position, Workspace::Direction::backward);
       add_node_backward(position);
     }
   }
   add_whole_layers(
       "update", [](const Node& node) { return node.keeps_state(); }, &Layer::update_state);
+}
+
+void StageBuilder::add_statistics(int position, Workspace::Direction direction) {
+  if (statistics_ == nullptr) {
+    return;
+  }
+  add_shard_work(
+      profile_.activity("the statistics", "gather"),
+      [=, seen = statistics_, memory = workspace_](RowRange rows, int shard, int worker) {
+        if (seen->is_on && direction == Workspace::Direction::forward) {
+          seen->see_values(position, memory->value(position, rows, worker), shard, worker);
+        } else if (seen->is_on) {
+          seen->see_gradient(position,
+                             memory->backward_pass(position, rows, worker).output_gradient, shard);
+        }
+      });
 }
 
 void StageBuilder::add_batch_sums(int position, Activity& activity,

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/activity.hpp"
+#include "engine/node_statistics.hpp"
 #include "engine/stages.hpp"
 #include "engine/workspace.hpp"
 
@@ -15,8 +16,9 @@ class StageBuilder {
  public:
   using ShardWork = std::function<void(RowRange rows, int shard, int worker)>;
 
+  /// `statistics` may be null.
   StageBuilder(const Model& model, const Partition& partition, Workspace& workspace,
-               Profile& profile);
+               Profile& profile, NodeStatistics* statistics);
 
   void add_shard_work(Activity& activity, ShardWork work);
   void add_packing();
@@ -30,6 +32,7 @@ class StageBuilder {
   void add_node_forward(int position);
   void add_node_backward(int position);
   void add_batch_sums(int position, Activity& activity, Workspace::Direction direction);
+  void add_statistics(int position, Workspace::Direction direction);
   /// A stage with one task for each wanted layer.
   void add_whole_layers(const std::string& phase, bool (*wanted)(const Node&),
                         void (Layer::*method)(const Pass&) const);
@@ -39,6 +42,7 @@ class StageBuilder {
   const Partition& partition_;
   Workspace* workspace_;
   Profile& profile_;
+  NodeStatistics* statistics_;
   std::vector<std::pair<Activity*, ShardWork>> chain_;
   std::vector<Stage> stages_;
 };

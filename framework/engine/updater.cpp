@@ -139,7 +139,7 @@ void Updater::gradient_from(const Parameter::Use& use, const Piece& piece,
   }
 }
 
-void Updater::compute_gradient(const Piece& piece, int worker) {
+void Updater::compute_gradient(Piece& piece, int worker) {
   const Learned& learned = learned_[piece.learned];
   const std::span<float> gradient = gradient_of(piece, worker);
   learned.gradient_activity->run(worker, [&] {
@@ -150,6 +150,9 @@ void Updater::compute_gradient(const Piece& piece, int worker) {
       for_each_index(piece.count, [gradient, addend](Index i) { gradient[i] += addend[i]; });
     }
   });
+  if (measures_gradients_) {
+    piece.squares = sum_of_squares(gradient);
+  }
 }
 
 void Updater::update(const Piece& piece, int worker) {
@@ -204,10 +207,8 @@ std::vector<Stage> Updater::stages() {
       update(piece, worker);
     })};
   }
-  Stage gradients = over_pieces([this](Piece& piece, int worker) {
-    compute_gradient(piece, worker);
-    piece.squares = rule_.clip_norm ? sum_of_squares(gradient_of(piece, worker)) : 0;
-  });
+  Stage gradients =
+      over_pieces([this](Piece& piece, int worker) { compute_gradient(piece, worker); });
   if (rule_.clip_norm) {
     gradients.finish = [this] { find_clipping(); };
   }
@@ -217,6 +218,16 @@ std::vector<Stage> Updater::stages() {
   return {gradients, {static_cast<int>(learned_.size()), [this](int task, int worker) {
                         update({task, 0, std::ssize(learned_[task].parameter->values)}, worker);
                       }}};
+}
+
+std::vector<double> Updater::gradient_squares() const {
+  std::vector<double> squares(model_.parameters().size());
+  for (const std::vector<Piece>& task : tasks_) {
+    for (const Piece& piece : task) {
+      squares[learned_[piece.learned].parameter - model_.parameters().data()] += piece.squares;
+    }
+  }
+  return squares;
 }
 
 std::vector<NamedTensor> Updater::state() const {

@@ -36,7 +36,11 @@ class Updater {
   static double bytes(const Model& model, const UpdateRule& rule);
 
   std::vector<Stage> stages();
-  void set_learning_rates(std::span<const double> rates) { learning_rates_ = rates; }
+  void begin_step(std::span<const double> learning_rates, bool measures_gradients) {
+    learning_rates_ = learning_rates;
+    measures_gradients_ = measures_gradients || rule_.clip_norm;
+  }
+  std::vector<double> gradient_squares() const;
   /// The optimizer's state, as `optimizer/<n>/<tensor>`.
   std::vector<NamedTensor> state() const;
 
@@ -73,7 +77,7 @@ class Updater {
   void sum_shards(const Parameter::Use& use, const Piece& piece, std::span<float> total) const;
   void gradient_from(const Parameter::Use& use, const Piece& piece, std::span<float> gradient,
                      int worker);
-  void compute_gradient(const Piece& piece, int worker);
+  void compute_gradient(Piece& piece, int worker);
   void update(const Piece& piece, int worker);
   void find_clipping();
   Stage over_pieces(std::function<void(Piece&, int worker)> work);
@@ -87,6 +91,7 @@ class Updater {
   double last_task_flops_ = 0;
   std::vector<WorkerMemory> workers_;
   std::span<const double> learning_rates_;
+  bool measures_gradients_ = false;
   float clipping_ = 1;
 };
 

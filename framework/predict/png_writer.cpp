@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <netkiln/host.hpp>
 
 #include "formats/pictures/png_bytes.hpp"
 #include "predict/answer_writer.hpp"
+#include "predict/picture_tiles.hpp"
 #include "support/messages.hpp"
 #include "support/output.hpp"
 
@@ -13,67 +13,8 @@ namespace netkiln {
 namespace {
 
 constexpr Index most_drawn_rows = 64;
-constexpr Index most_drawn_channels = 8;
 constexpr Index tile_side = 84;
 constexpr Index sheet_width = 1500;
-
-using Colour = std::array<std::uint8_t, 3>;
-
-/// Okabe and Ito's, which colour-blind readers can tell apart. The first class is black.
-constexpr std::array<Colour, 8> class_colours{{{0, 0, 0},
-                                               {230, 159, 0},
-                                               {86, 180, 233},
-                                               {0, 158, 115},
-                                               {240, 228, 66},
-                                               {0, 114, 178},
-                                               {213, 94, 0},
-                                               {204, 121, 167}}};
-
-struct PictureTile {
-  Index height;
-  Index width;
-  std::vector<Colour> pixels = {};
-};
-
-/// Height × width × channels, if it is a picture.
-std::optional<Shape> picture_shape(Shape shape) {
-  shape.dims.resize(shape.rank() == 2 ? 3 : shape.rank(), 1);
-  return shape.is_image() && shape[0] > 1 && shape[1] > 1 ? std::optional(shape) : std::nullopt;
-}
-
-struct Levels {
-  double black;
-  double white;
-};
-
-/// Bytes and values from 0 to 1 keep their usual black and white.
-Levels levels_of(std::span<const double> values) {
-  const auto [lowest, highest] = std::ranges::minmax(values);
-  if (lowest >= 0 && highest <= 255) {
-    return {0, highest <= 1 ? 1 : (highest > 63 ? 255 : highest)};
-  }
-  return {lowest, highest > lowest ? highest : lowest + 1};
-}
-
-/// One colour tile, or a grey one for each of the first channels.
-void add_tiles(const Shape& shape, std::span<const double> values, Levels levels,
-               std::vector<PictureTile>& tiles) {
-  const Index channels = shape[2];
-  for (Index first = 0; first < (channels == 3 ? 1 : std::min(channels, most_drawn_channels));
-       ++first) {
-    PictureTile& tile = tiles.emplace_back(PictureTile{shape[0], shape[1]});
-    for (Index pixel = 0; pixel < shape[0] * shape[1]; ++pixel) {
-      Colour& colour = tile.pixels.emplace_back();
-      for (Index i = 0; i < 3; ++i) {
-        const double share =
-            (values[pixel * channels + (channels == 3 ? i : first)] - levels.black) /
-            (levels.white - levels.black);
-        colour.at(i) =
-            static_cast<std::uint8_t>(std::lround(255 * (share > 0 ? std::min(share, 1.0) : 0)));
-      }
-    }
-  }
-}
 
 class PngWriter : public AnswerWriter {
  public:
@@ -154,17 +95,9 @@ class PngWriter : public AnswerWriter {
                                    std::vector<PictureTile>& tiles) const {
     std::optional<Levels> first;
     for (Index number = 0; number < std::ssize(network_.encoding.inputs); ++number) {
-      const InputEncoding& input = network_.encoding.inputs[number];
-      if (const std::optional<Shape> shape = picture_shape(input.shape());
-          shape && predictor_.reads(number)) {
-        std::vector<float> scaled(shape->size());
-        rows.split->gather_input(number, {&row, 1}, {scaled.data(), 1, shape->size()});
-        std::vector<double> values(scaled.begin(), scaled.end());
-        for (double& value : values) {
-          value = std::round(value / input.columns[0]->adjustment().scale * 1e4) / 1e4;
-        }
-        add_tiles(*shape, values, levels_of(values), tiles);
-        first = first.value_or(levels_of(values));
+      if (predictor_.reads(number)) {
+        const auto levels = add_input_tiles(network_.encoding, *rows.split, number, row, tiles);
+        first = first ? first : levels;
       }
     }
     return first;
@@ -177,13 +110,8 @@ class PngWriter : public AnswerWriter {
       return;
     }
     if (part.labels != nullptr) {
-      PictureTile& tile = tiles.emplace_back(PictureTile{(*shape)[0], (*shape)[1]});
-      for (const Index label :
-           std::span(part.classes)
-               .subspan(row * tile.height * tile.width, tile.height * tile.width)) {
-        tile.pixels.push_back(
-            class_colours.at(label == 0 ? 0 : 1 + (label - 1) % (class_colours.size() - 1)));
-      }
+      tiles.push_back(
+          class_tile(*shape, std::span(part.classes).subspan(row * (*shape)[0] * (*shape)[1])));
       return;
     }
     const std::span<const double> values =

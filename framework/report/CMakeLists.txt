@@ -1,11 +1,21 @@
 netkiln_module(report nlohmann_json::nlohmann_json)
 
-# The page's parts are compiled in, so the program needs no file beside it.
-foreach(part IN ITEMS "chart_library;${CHART_JS}" "chart_licence;${CHART_JS_LICENCE}"
-                      "page_style;page/style.css" "page_script;page/charts.js")
-  list(POP_FRONT part variable path)
-  file(READ ${path} ${variable})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-endforeach()
+# page_part(VARIABLE FILE...): the page's parts are compiled in, so the program needs no file beside it.
+macro(page_part variable)
+  set(${variable} "")
+  foreach(path IN ITEMS ${ARGN})
+    cmake_path(ABSOLUTE_PATH path BASE_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/page/parts)
+    file(READ ${path} text)
+    string(APPEND ${variable} "${text}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  endforeach()
+endmacro()
+
+page_part(chart_library ${CHART_JS})
+page_part(chart_licence ${CHART_JS_LICENCE})
+page_part(page_layout layout.html)
+page_part(page_style style.css)
+page_part(narrow_results narrow_results.css)
+page_part(page_script charts.js curves.js effects.js layers.js answers.js)
 configure_file(page/parts.hpp.in page_parts.hpp @ONLY)
 target_include_directories(netkiln_report SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

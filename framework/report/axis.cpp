@@ -69,7 +69,7 @@ std::vector<Tick> Axis::even_ticks(int count, bool whole) const {
 
 std::vector<Tick> Axis::ticks(int count, bool whole) const {
   if (!logarithmic_ || high_ < 10 * low_) {
-    return even_ticks(count, whole);
+    return even_ticks(count, whole && !logarithmic_);
   }
   const double first = std::log10(low_);
   const double last = std::log10(high_);
@@ -91,6 +91,7 @@ std::vector<Tick> Axis::ticks(int count, bool whole) const {
 
 std::optional<ChartAxes> axes_of(const Chart& chart, bool with_bands) {
   constexpr double endless = std::numeric_limits<double>::infinity();
+  double first_x = chart.logarithmic_x ? endless : 0;
   double last_x = 0;
   double low = endless;
   double high = -endless;
@@ -98,6 +99,7 @@ std::optional<ChartAxes> axes_of(const Chart& chart, bool with_bands) {
     for (const CurvePoint& point : curve.points) {
       const double spread = with_bands && std::isfinite(point.spread) ? point.spread : 0;
       if (chart.can_show(point.y)) {
+        first_x = std::min(first_x, point.x);
         last_x = std::max(last_x, point.x);
         // On a log scale, a band that nearly reaches 0 would take up most of the plot.
         low = std::min(low, point.y - (chart.logarithmic ? std::min(spread, point.y / 2) : spread));
@@ -108,7 +110,7 @@ std::optional<ChartAxes> axes_of(const Chart& chart, bool with_bands) {
   if (low > high) {
     return std::nullopt;
   }
-  return ChartAxes{{0, last_x, false}, {low, high, chart.logarithmic}};
+  return ChartAxes{{first_x, last_x, chart.logarithmic_x}, {low, high, chart.logarithmic}};
 }
 
 }  // namespace netkiln

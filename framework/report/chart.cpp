@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "support/console.hpp"
+#include "train/layer_log.hpp"
 
 namespace netkiln {
 
@@ -12,7 +13,7 @@ bool Chart::can_show(double y) const { return std::isfinite(y) && (!logarithmic 
 bool logged_by_epoch(std::span<const Record> records, Index steps_per_epoch) {
   // A run may end in the middle of an epoch.
   return steps_per_epoch > 1 && std::ranges::all_of(records, [&](const Record& record) {
-           return record.step % steps_per_epoch == 0 ||
+           return record.step % steps_per_epoch == 0 || record.split == layers_split ||
                   (record.step == records.back().step && record.step > steps_per_epoch);
          });
 }

@@ -31,6 +31,8 @@ struct Chart {
   std::string y_label = {};
   bool logarithmic = false;
   std::vector<Curve> curves = {};
+  /// Otherwise the x axis starts at 0.
+  bool logarithmic_x = false;
 
   /// Whether the axis has a place for this height.
   bool can_show(double y) const;

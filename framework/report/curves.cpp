@@ -6,8 +6,10 @@
 #include <netkiln/host.hpp>
 #include <set>
 
+#include "report/layer_curves.hpp"
 #include "report/table.hpp"
 #include "sweep/ranking.hpp"
+#include "train/layer_log.hpp"
 
 namespace netkiln {
 namespace {
@@ -21,10 +23,14 @@ std::vector<std::string> matching_metrics(const StudyHistory& history, const std
   std::vector<std::string> matches;
   std::set<std::string> known;
   for (const std::string& metric : history.metrics) {
-    if (metric == request || split_metric(metric).second == request) {
+    if (metric == request || split_logged(metric).second == request) {
       matches.push_back(metric);
     }
-    known.insert(split_metric(request).first.empty() ? split_metric(metric).second : metric);
+    const std::string figure = metric.substr(metric.rfind('.') + 1);
+    known.insert(
+        is_layer_figure(figure)
+            ? figure
+            : (split_metric(request).first.empty() ? split_logged(metric).second : metric));
   }
   if (matches.empty()) {
     throw InputError("no run has logged '" + request + "'",
@@ -81,15 +87,59 @@ void require_visible_points(const Chart& chart) {
   }
 }
 
+Chart chart_of_layers(const Study& study, const CurveRequest& request) {
+  const auto best = std::span(study.groups).first(1);
+  const StudyHistory history(best);
+  const std::vector<std::string> metrics = layer_metrics(history.metrics, request.metric);
+  if (metrics.empty()) {
+    throw InputError("no layer's " + request.metric + " was logged",
+                     "train with logging.layers=true");
+  }
+  if (study.groups.size() > 1) {
+    note(fmt::format("drawing the layers of {}; --metric {}.{} compares the settings in one layer",
+                     group_label(study, best[0]), layer_of(metrics[0]), request.metric));
+  }
+  const std::size_t count =
+      std::min<std::size_t>(request.top.value_or(chart_palette.size()), metrics.size());
+  if (count < metrics.size()) {
+    note(fmt::format("drawing {} of {} layers, evenly spaced; --top draws more", count,
+                     metrics.size()));
+  }
+  Chart chart{request.title, history.x_label(), layer_figure_label(request.metric),
+              request.logarithmic};
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::string& metric =
+        metrics[i * (metrics.size() - 1) / std::max<std::size_t>(count - 1, 1)];
+    Curve& curve =
+        chart.curves.emplace_back(mean_curve(history, best[0], 0, metric, all_broke(best)));
+    curve.label.insert(0, layer_of(metric));
+    curve.colour = i;
+  }
+  require_visible_points(chart);
+  return chart;
+}
+
 }  // namespace
+
+std::pair<std::string, std::string> split_logged(const std::string& metric) {
+  const std::size_t dot = metric.find('.');
+  return {metric.substr(0, dot), metric.substr(dot + 1)};
+}
 
 StudyHistory::StudyHistory(std::span<const Group> groups) {
   std::set<std::pair<std::string, std::string>> seen;
   for (const Group& group : groups) {
     records.emplace_back();
     for (const Member& member : group.members) {
-      const auto& logged =
-          records.back().emplace_back(member.run ? member.run->records() : std::vector<Record>());
+      std::vector<Record>& logged = records.back().emplace_back();
+      try {
+        logged = member.run ? member.run->records() : std::vector<Record>();
+      } catch (const InputError& error) {
+        faults.push_back(fmt::format("the run {} has no curves: {}",
+                                     member.path.filename().string(),
+                                     error.diagnostics().front().message));
+        warn(faults.back());
+      }
       for (const Record& record : logged) {
         for (const auto& entry : record.values) {
           if (seen.insert({record.split, entry.first}).second) {
@@ -109,7 +159,7 @@ std::vector<CurvePoint> StudyHistory::points(const Member& member, std::span<con
   if (logged.empty()) {
     return {};
   }
-  const auto [split, name] = split_metric(metric);
+  const auto [split, name] = split_logged(metric);
   return points_of(logged, split, name, by_epoch ? member.run->info().steps_per_epoch : 1);
 }
 
@@ -120,6 +170,9 @@ bool all_broke(std::span<const Group> groups) {
 }
 
 Chart chart_of_study(const Study& study, const CurveRequest& request) {
+  if (is_layer_figure(request.metric)) {
+    return chart_of_layers(study, request);
+  }
   const std::size_t most = request.top.value_or(chart_palette.size());
   const auto groups = std::span(study.groups).first(std::min(most, study.groups.size()));
   if (groups.size() < study.groups.size()) {
@@ -135,19 +188,20 @@ Chart chart_of_study(const Study& study, const CurveRequest& request) {
   }
   const bool with_broken = all_broke(groups);
 
-  const auto [first_split, name] = split_metric(metrics.front());
+  const auto [first_split, name] = split_logged(metrics.front());
   if (!study.measures_alike(name)) {
     warn(
         "the settings differ in their loss, so its curves cannot be compared; try another "
         "--metric");
   }
-  Chart chart{request.title, history.x_label(), alone ? name : first_split + ' ' + name,
+  Chart chart{request.title, history.x_label(),
+              alone || first_split == layers_split ? name : first_split + ' ' + name,
               request.logarithmic};
   for (std::size_t position = 0; position < groups.size(); ++position) {
     for (const std::string& each : metrics) {
       Curve curve = mean_curve(history, groups[position], position, each, with_broken);
       curve.label.insert(0,
-                         alone ? split_metric(each).first : group_label(study, groups[position]));
+                         alone ? split_logged(each).first : group_label(study, groups[position]));
       curve.colour = chart.curves.size();
       curve.dashed = metrics.size() > 1 && each.starts_with("test.");
       chart.curves.push_back(std::move(curve));

@@ -16,7 +16,10 @@ struct StudyHistory {
   std::vector<std::string> metrics;
   /// Otherwise the x axis counts steps.
   bool by_epoch = true;
+  /// For each run whose log cannot be read, a sentence that names it.
+  std::vector<std::string> faults;
 
+  /// Warns of the faults.
   explicit StudyHistory(std::span<const Group> groups);
 
   std::string x_label() const { return by_epoch ? "epoch" : "step"; }
@@ -25,15 +28,19 @@ struct StudyHistory {
                                  const std::string& metric) const;
 };
 
+/// A logged metric as its split and its name.
+std::pair<std::string, std::string> split_logged(const std::string& metric);
+
 /// Whether every run has diverged or failed. Only then are such runs drawn by default.
 bool all_broke(std::span<const Group> groups);
 
 struct CurveRequest {
   /// It may name its split. If it does not, one group shows every split, and several validation.
+  /// A figure of `logging.layers` that names no layer shows each layer of the best group.
   std::string metric = "loss";
   std::string title = {};
   bool logarithmic = false;
-  /// How many of the best groups to draw; by default one for each colour.
+  /// How many of the best groups, or of the layers, to draw; by default one for each colour.
   std::optional<int> top = {};
 };
 

@@ -116,10 +116,11 @@ std::string gnuplot_script(const Chart& chart, const std::string& ending) {
   script += fmt::format("set key horizontal maxcolumns {} Left reverse samplen 2 font ',{:.1f}'\n",
                         layout.columns, layout.font_size);
   script += chart.logarithmic ? "set logscale y\n" : "";
+  script += chart.logarithmic_x ? "set logscale x\n" : "";
 
   const auto [x, y] = axes_of(chart, true).value();
   const Axis roomy(y.value_at(-air), y.value_at(1 + air), chart.logarithmic);
-  script += gnuplot_axis('x', chart.x_label, 0, x.value_at(1.01), x.ticks(8, true));
+  script += gnuplot_axis('x', chart.x_label, x.value_at(0), x.value_at(1.01), x.ticks(8, true));
   script += gnuplot_axis('y', chart.y_label, roomy.value_at(0), roomy.value_at(1), roomy.ticks(10));
   for (std::size_t index = 0; index < chart.curves.size(); ++index) {
     script += gnuplot_data(chart, index, roomy.value_at(0));
@@ -150,7 +151,7 @@ std::string signed_picture(std::string picture, const std::string& ending) {
 }  // namespace
 
 void save_chart(const Chart& chart, const std::filesystem::path& file) {
-  const std::string ending = require_ending(file, {".svg", ".png", ".pdf"});
+  const std::string ending = require_ending(file, chart_endings());
   const ProcessResult drawn =
       run_process({"gnuplot", "--default-settings"}, gnuplot_script(chart, ending));
   if (drawn.status == not_found_status) {

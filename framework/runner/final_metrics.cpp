@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "archive/records.hpp"
+#include "runner/diagnose_run.hpp"
+#include "runner/figure_gatherer.hpp"
 #include "train/baseline.hpp"
 
 namespace netkiln {
 namespace {
-
-constexpr Index most_confusion_classes = 100;
 
 SplitMetrics stored_metrics(const std::string& split, Measurement measured) {
   for (auto& [metric, value] : measured.values) {
@@ -35,7 +35,7 @@ void forget_final_metrics(RunInfo& info) {
   info.warnings.clear();
 }
 
-void measure_final_metrics(const Setup& setup, RunInfo& info) {
+void measure_final_metrics(const Setup& setup, RunInfo& info, Figures& figures) {
   const Network& network = setup.network;
   const PreparedData& data = setup.data;
   forget_final_metrics(info);
@@ -50,10 +50,14 @@ void measure_final_metrics(const Setup& setup, RunInfo& info) {
   Evaluator evaluator(network);
   Baseline baseline(network, data.train());
   const std::string& last = data.splits.back().first;
+  FigureGatherers gatherers(network, data);
   for (const auto& named : data.splits) {
     std::vector confusion(info.classes.size(), std::vector<Index>(info.classes.size()));
     info.metrics.push_back(
         stored_metrics(named.first, evaluator.measure(*named.second, [&](const Answers& answers) {
+          if (named.first == last) {
+            gatherers.add(answers);
+          }
           if (!confusion.empty()) {
             count_confusions(answers.heads[classifier - network.heads.begin()], confusion);
           }
@@ -63,12 +67,18 @@ void measure_final_metrics(const Setup& setup, RunInfo& info) {
         })));
     info.metrics.back().confusion = std::move(confusion);
   }
+  gatherers.finish(figures);
   info.remarks = describe_positive_classes(network);
   for (const Diagnostic& warning : data.warnings) {
     info.warnings.insert(info.warnings.end(), data.find(warning.option) != nullptr ? 1 : 0,
                          warning.message);
   }
   std::ranges::copy(baseline.warnings(last == "train"), std::back_inserter(info.warnings));
+  for (Index head = 0; head < std::ssize(network.heads) && !info.diagnosis; ++head) {
+    if (!baseline.has_learned(head, last == "train")) {
+      info.diagnosis = diagnose_completed_run(setup, head, info.steps);
+    }
+  }
   if (info.baseline_answer = baseline.description(); !info.baseline_answer.empty()) {
     info.baseline = stored_metrics(last, baseline.take());
   }

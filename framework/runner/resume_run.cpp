@@ -120,6 +120,7 @@ void reopen_run(HeldRun& run, Index step, const std::string& config, const RunOp
   info.provenance.sessions.push_back(std::move(session));
   info.status = RunStatus::running;
   info.error.clear();
+  info.diagnosis.reset();
   info.steps = step;
   std::erase_if(info.files, [](const auto& file) {
     return is_run_output(file.first) && file.first != run_file::model;

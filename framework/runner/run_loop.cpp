@@ -8,9 +8,11 @@
 #include "archive/provenance.hpp"
 #include "archive/records.hpp"
 #include "archive/run_json.hpp"
+#include "runner/diagnose_run.hpp"
 #include "runner/final_metrics.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
+#include "train/layer_log.hpp"
 
 namespace netkiln {
 namespace {
@@ -54,6 +56,7 @@ class RunLoop {
       if (training_.salvage()) {
         save_model(training_.saved_step());
       }
+      diagnose_divergence();
     }
     close_outputs();
     return status;
@@ -81,6 +84,9 @@ class RunLoop {
       start.names.push_back(figure.first);
     }
     start.names.emplace_back("learning_rate");
+    if (setup_.experiment.logging.layers) {
+      std::ranges::move(layer_figure_names(setup_.network.model), std::back_inserter(start.names));
+    }
     for (const Choice<Logger>& choice : choices) {
       loggers_.emplace_back(choice.make())->open(start);
     }
@@ -114,9 +120,21 @@ class RunLoop {
     }
     log(training_.conclude());
     save_model(training_.saved_step());
-    measure_final_metrics(setup_, info_);
+    info_.steps = training_.step();
+    measure_final_metrics(setup_, info_, figures_);
     info_.status = RunStatus::completed;
     return 0;
+  }
+
+  void diagnose_divergence() {
+    log_->flush();
+    info_.steps = training_.step();
+    info_.train_seconds = train_seconds();
+    info_.diagnosis = diagnose_diverged_run(setup_, info_, run_.folder);
+    if (info_.diagnosis) {
+      // It replaces the general advice.
+      info_.error.resize(info_.error.find('\n'));
+    }
   }
 
   void log(std::vector<Record>&& records) {
@@ -160,6 +178,9 @@ class RunLoop {
       logger->close();
     }
     info_.files[run_file::metrics] = log_->sync().sha256;
+    const std::string figures = figures_json(figures_);
+    write_file(run_.folder / run_file::figures, figures);
+    info_.files[run_file::figures] = sha256(figures);
     // Loggers do not say what they wrote, so with one every other file counts as its output.
     for (const std::filesystem::path& name : visible_files(run_.folder)) {
       const bool ours = !loggers_.empty() || name.parent_path() == run_file::checkpoints;
@@ -191,6 +212,7 @@ class RunLoop {
   double earlier_train_seconds_;
   double earlier_total_seconds_;
   Index checkpoint_step_;
+  Figures figures_{summarize_layers(setup_.network.model)};
   std::optional<MetricsLog> log_;
   std::vector<std::unique_ptr<Logger>> loggers_;
 };

@@ -1,5 +1,7 @@
 #include "support/hash.hpp"
 
+#include <openssl/evp.h>
+
 #include "support/descriptor.hpp"
 #include "support/digest.hpp"
 #include "support/files.hpp"
@@ -31,6 +33,15 @@ std::string sha256_of_path(const std::filesystem::path& path) {
     digest.add(sha256_of_file(path / name) + "  " + name.string() + '\0');
   }
   return digest.text();
+}
+
+std::string base64(std::string_view bytes) {
+  // The library ends its text with a zero, for which a string has room.
+  std::string text((bytes.size() + 2) / 3 * 4, '\0');
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
+                  reinterpret_cast<const unsigned char*>(bytes.data()),
+                  static_cast<int>(bytes.size()));
+  return text;
 }
 
 }  // namespace netkiln

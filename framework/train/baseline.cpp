@@ -149,6 +149,12 @@ void Baseline::compare(Index head, const Predictions& model, const Predictions& 
   }
 }
 
+bool Baseline::has_learned(Index head, bool was_trained_on) const {
+  const HeadBaseline& own = heads_[head];
+  return own.errors.count == 0 || (own.errors.sum > 0 && was_trained_on) || own.errors.is_clear() ||
+         own.probabilities.is_clear();
+}
+
 std::string Baseline::description() const {
   std::string text;
   for (std::size_t number = 0; number < heads_.size(); ++number) {

@@ -20,6 +20,8 @@ class Baseline {
   /// One for each head that is not better by more than chance would give, or, on rows that it was
   /// trained on, not better at all.
   std::vector<std::string> warnings(bool was_trained_on) const;
+  /// Whether a head is better in any way, even if only in its probabilities.
+  bool has_learned(Index head, bool was_trained_on) const;
 
  private:
   /// How much smaller the model's error is than the baseline's, row by row.

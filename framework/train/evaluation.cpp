@@ -4,10 +4,10 @@
 
 namespace netkiln {
 
-Evaluator::Evaluator(const Network& network)
+Evaluator::Evaluator(const Network& network, NodeStatistics* statistics)
     : network_(network),
       batch_rows_(evaluation_rows(network.model)),
-      plan_(network.model, batch_rows_, network.seed),
+      plan_(network.model, batch_rows_, network.seed, {}, statistics),
       feed_(network, batch_rows_),
       meter_(network) {}
 

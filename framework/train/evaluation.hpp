@@ -19,8 +19,8 @@ struct Answers {
 /// Runs a network in evaluation mode, with the weights that it has at each call.
 class Evaluator {
  public:
-  /// The network must outlive the evaluator.
-  explicit Evaluator(const Network& network);
+  /// The network, and any statistics to gather, must outlive the evaluator.
+  explicit Evaluator(const Network& network, NodeStatistics* statistics = nullptr);
 
   /// Receives the rows in order, a batch at a time.
   using Visitor = std::function<void(const Answers&)>;

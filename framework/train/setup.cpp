@@ -138,10 +138,11 @@ void check_groups(Setup& setup) {
 void measure_needs(Setup& setup) {
   const Experiment& experiment = setup.experiment;
   const Model& model = setup.network.model;
-  const int weight_copies = experiment.training.early_stopping ? 2 : 1;
+  const int watchers = experiment.logging.layers ? 1 : 0;
+  const int weight_copies = (experiment.training.early_stopping ? 2 : 1) + watchers;
   setup.memory_bytes = model.weight_bytes() * weight_copies +
                        Plan::bytes(model, setup.batch_rows, Optimizers(setup).rule()) +
-                       Plan::bytes(model, evaluation_rows(model), {});
+                       Plan::bytes(model, evaluation_rows(model), {}) * (1 + watchers);
   require_memory(model, setup.memory_bytes);
   setup.usable_threads = Partition(model, setup.batch_rows, true).widest_stage();
 }

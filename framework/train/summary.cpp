@@ -6,10 +6,8 @@
 
 namespace netkiln {
 
-std::string describe_model(const Model& model) {
-  std::vector<std::vector<std::string>> table{
-      {"layer", "type", "output", "parameters", "FLOPs a row"}};
-  double flops = 0;
+std::vector<LayerSummary> summarize_layers(const Model& model) {
+  std::vector<LayerSummary> layers;
   for (const Node& node : model.nodes()) {
     const Index count = node.parameter_count();
     std::string type = node.layer ? node.choice.type() : "input";
@@ -18,12 +16,21 @@ std::string describe_model(const Model& model) {
       return &model.nodes()[model.parameters()[entry].uses[0].node] != &node;
     };
     type += std::ranges::any_of(node.table_positions, is_borrowed) ? " (shared)" : "";
-    table.push_back({node.name, type, node.shape.text(), with_commas(count),
-                     with_commas(static_cast<Index>(node.flops()))});
-    flops += node.flops();
+    layers.push_back({node.name, type, node.shape.text(), count, static_cast<Index>(node.flops())});
   }
-  table.push_back({"total", "", "", with_commas(model.parameter_count()),
-                   with_commas(static_cast<Index>(flops))});
+  return layers;
+}
+
+std::string describe_model(const Model& model) {
+  std::vector<std::vector<std::string>> table{
+      {"layer", "type", "output", "parameters", "FLOPs a row"}};
+  Index flops = 0;
+  for (const LayerSummary& layer : summarize_layers(model)) {
+    table.push_back({layer.name, layer.type, layer.output, with_commas(layer.parameters),
+                     with_commas(layer.flops)});
+    flops += layer.flops;
+  }
+  table.push_back({"total", "", "", with_commas(model.parameter_count()), with_commas(flops)});
   return format_table(table, "llrrr");
 }
 

@@ -1,10 +1,24 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "train/setup.hpp"
 
 namespace netkiln {
+
+/// An input or a layer, as people read it.
+struct LayerSummary {
+  std::string name;
+  std::string type;
+  /// Its shape.
+  std::string output;
+  Index parameters = 0;
+  /// Of one row's forward pass.
+  Index flops = 0;
+};
+
+std::vector<LayerSummary> summarize_layers(const Model& model);
 
 /// A table of each layer's shape, parameters and FLOPs, then the steps, memory and threads.
 std::string describe_setup(const Setup& setup);

@@ -8,6 +8,7 @@
 
 #include "train/early_stopping.hpp"
 #include "train/evaluation.hpp"
+#include "train/layer_log.hpp"
 #include "train/optimizers.hpp"
 #include "train/row_order.hpp"
 
@@ -32,13 +33,17 @@ bool all_finite(std::span<const float> values) {
 
 struct Training::State {
   const Setup& setup;
+  Instruments instruments;
   const Experiment& experiment = setup.experiment;
   Optimizers optimizers{setup};
-  std::unique_ptr<Schedule> schedule = experiment.schedule.make();
+  std::unique_ptr<Schedule> own_schedule = experiment.schedule.make();
+  const Schedule* schedule =
+      instruments.schedule != nullptr ? instruments.schedule : own_schedule.get();
   std::optional<Watch> schedule_watch = schedule->watch();
   Index log_every = experiment.logging.every.steps(setup.steps_per_epoch);
   Index evaluate_every = experiment.logging.evaluate_every.steps(setup.steps_per_epoch);
-  Plan plan{setup.network.model, setup.batch_rows, experiment.seed, optimizers.rule()};
+  Plan plan{setup.network.model, setup.batch_rows, experiment.seed, optimizers.rule(),
+            instruments.statistics};
   RowOrder order{setup};
   Augmenter augmenter{experiment, setup.network};
   SplitFeed feed{setup.network, setup.batch_rows,
@@ -46,6 +51,8 @@ struct Training::State {
   Meter meter{setup.network};
   std::optional<Evaluator> evaluator;
   std::optional<EarlyStopping> early_stopping;
+  std::unique_ptr<LayerLog> layer_log =
+      experiment.logging.layers ? std::make_unique<LayerLog>(setup) : nullptr;
 
   Index step = 0;
   /// The optimizer's own, and then each group's.
@@ -63,7 +70,7 @@ struct Training::State {
   };
   std::optional<Profiled> profiled;
 
-  explicit State(const Setup& trained) : setup(trained) {
+  State(const Setup& trained, const Instruments& given) : setup(trained), instruments(given) {
     if (experiment.training.early_stopping) {
       early_stopping.emplace(setup, *experiment.training.early_stopping);
     }
@@ -97,7 +104,7 @@ struct Training::State {
     profiled->rows += rows;
   }
 
-  void train_step() {
+  void train_step(bool measures_gradients) {
     const auto start = std::chrono::steady_clock::now();
     const double lead = optimizers.leading_rate();
     optimizers.scale_rates(
@@ -106,7 +113,7 @@ struct Training::State {
     const std::span<const Index> rows = order.at(step);
     feed.choose(setup.data.train(), rows, true, step);
     count_in_profile(std::ssize(rows));
-    plan.run({std::ssize(rows), feed, true, step, learning_rates});
+    plan.run({std::ssize(rows), feed, true, step, learning_rates, measures_gradients});
     ++step;
     measured.clear();
     for (Index head = 0; head < std::ssize(setup.network.heads); ++head) {
@@ -178,7 +185,8 @@ struct Training::State {
   }
 };
 
-Training::Training(Setup& setup) : state_(std::make_unique<State>(setup)) {}
+Training::Training(Setup& setup, const Instruments& instruments)
+    : state_(std::make_unique<State>(setup, instruments)) {}
 Training::~Training() = default;
 
 Index Training::step() const { return state_->step; }
@@ -192,9 +200,33 @@ void Training::require_finite() const { state_->require_finite(); }
 
 std::vector<Record> Training::advance() {
   State& state = *state_;
-  state.train_step();
+  const bool logs_layers =
+      state.layer_log && (state.step == 0 || (state.step + 1) % state.log_every == 0);
+  if (logs_layers) {
+    state.layer_log->begin_step();
+  }
+  const NodeStatistics* statistics = state.instruments.statistics;
+  state.train_step(logs_layers || (statistics != nullptr && statistics->is_on));
   state.watch_validation();
-  return state.records(state.step % state.log_every == 0, state.step % state.evaluate_every == 0);
+  std::vector<Record> due =
+      state.records(state.step % state.log_every == 0, state.step % state.evaluate_every == 0);
+  if (logs_layers) {
+    due.push_back(state.record(layers_split, state.layer_log->end_step(state.plan)));
+  }
+  return due;
+}
+
+const Plan& Training::plan() const { return state_->plan; }
+std::span<const double> Training::learning_rates() const { return state_->learning_rates; }
+
+double Training::batch_loss() const {
+  const std::vector<Head>& heads = state_->setup.network.heads;
+  double loss = 0;
+  for (Index head = 0; head < std::ssize(heads); ++head) {
+    const double weight = state_->feed.targets(head).weight;
+    loss += weight > 0 ? heads[head].weight * state_->plan.score(head) / weight : 0;
+  }
+  return loss;
 }
 
 std::vector<Record> Training::conclude() {

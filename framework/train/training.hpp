@@ -15,6 +15,14 @@ struct Divergence : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// For a training that is run to be looked into. What they point to must outlive it.
+struct Instruments {
+  /// While it is on, each step adds to it and measures its gradients.
+  NodeStatistics* statistics = nullptr;
+  /// In place of the experiment's.
+  const Schedule* schedule = nullptr;
+};
+
 /// One training, a step at a time. It touches no file and no clock decides anything in it.
 ///
 ///     while (!training.finished()) { log(training.advance()); /* checkpoint here */ }
@@ -24,7 +32,7 @@ struct Divergence : std::runtime_error {
 class Training {
  public:
   /// The setup must outlive the training, which changes its model's weights.
-  explicit Training(Setup& setup);
+  explicit Training(Setup& setup, const Instruments& instruments = {});
   ~Training();
 
   Index step() const;
@@ -39,6 +47,11 @@ class Training {
   bool salvage();
   /// The step of the model's weights.
   Index saved_step() const;
+  /// These describe the last step, even if it diverged. The rates are the optimizer's own, and then
+  /// each group's.
+  const Plan& plan() const;
+  double batch_loss() const;
+  std::span<const double> learning_rates() const;
   /// Time in the steps that this object has run, without evaluation.
   double train_seconds() const;
   /// Throws Divergence unless every weight is finite. Call it before a checkpoint.

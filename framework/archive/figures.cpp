@@ -1,0 +1,83 @@
+#include "archive/figures.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "archive/layout.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
+
+namespace netkiln {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LayerSummary, name, type, output, parameters, flops)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowFigure, row, file_row, error, truth, prediction)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Confusion, truth, prediction, count, total)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValueFigure, name, truth, prediction)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HeadFigures, head, kind, classes, matrix,
+                                                confusions, values, worst, typical)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Figures, layers, split, rows, heads)
+
+namespace {
+
+bool is_consistent(const HeadFigures& head) {
+  const auto fits = [&head](const auto& list) { return list.size() == head.classes.size(); };
+  return fits(head.matrix) && std::ranges::all_of(head.matrix, fits) &&
+         std::ranges::all_of(head.values, [](const ValueFigure& values) {
+           return values.truth.size() == values.prediction.size();
+         });
+}
+
+}  // namespace
+
+std::string figures_json(const Figures& figures) {
+  return nlohmann::json(figures).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) +
+         '\n';
+}
+
+std::optional<Figures> read_figures(const Run& run) {
+  if (!run.info().files.contains(run_file::figures)) {
+    return std::nullopt;
+  }
+  const std::string text = read_file(run.verified(run_file::figures));
+  try {
+    auto figures = parse_json<nlohmann::json>(text).get<Figures>();
+    if (!std::ranges::all_of(figures.heads, is_consistent)) {
+      throw std::invalid_argument("its lists do not fit each other");
+    }
+    return figures;
+  } catch (const std::exception& error) {
+    throw InputError(fmt::format("'{}' is damaged: {}", (run.path() / run_file::figures).string(),
+                                 json_cause(error)),
+                     "copy the run again");
+  }
+}
+
+void describe_confusions(const std::vector<std::string>& classes, const ConfusionCounts& counts,
+                         HeadFigures& figures) {
+  constexpr std::size_t most_listed = 10;
+  if (std::ssize(classes) <= most_confusion_classes) {
+    figures.classes = classes;
+    figures.matrix.assign(classes.size(), std::vector<Index>(classes.size()));
+  }
+  std::vector<Index> totals(classes.size());
+  std::vector<std::pair<std::pair<Index, Index>, Index>> mistakes;
+  for (const auto& [pair, count] : counts) {
+    totals[pair.first] += count;
+    if (!figures.matrix.empty()) {
+      figures.matrix[pair.first][pair.second] = count;
+    }
+    if (pair.first != pair.second && count > 0) {
+      mistakes.emplace_back(pair, count);
+    }
+  }
+  std::ranges::stable_sort(mistakes, std::greater(),
+                           [](const auto& mistake) { return mistake.second; });
+  mistakes.resize(std::min(mistakes.size(), most_listed));
+  for (const auto& [pair, count] : mistakes) {
+    figures.confusions.push_back(
+        {classes[pair.first], classes[pair.second], count, totals[pair.first]});
+  }
+}
+
+}  // namespace netkiln

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "report/page/subject.hpp"
+
+namespace netkiln {
+
+/// What the page's scripts draw, as JSON that is safe inside a <script> element.
+std::string chart_data(const PageSubject& subject);
+
+}  // namespace netkiln

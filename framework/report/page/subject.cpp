@@ -1,0 +1,121 @@
+#include "report/page/subject.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <netkiln/host.hpp>
+
+#include "archive/restore.hpp"
+#include "report/table.hpp"
+#include "sweep/ranking.hpp"
+
+namespace netkiln {
+namespace {
+
+/// run.json has the first head's matrix.
+void take_confusions(const RunInfo& info, Figures& figures) {
+  const SplitMetrics& measured = info.metrics.back();
+  ConfusionCounts counts;
+  for (Index truth = 0; truth < std::ssize(measured.confusion); ++truth) {
+    for (Index predicted = 0; predicted < std::ssize(measured.confusion); ++predicted) {
+      counts[{truth, predicted}] = measured.confusion[truth][predicted];
+    }
+  }
+  figures.split = measured.split;
+  figures.rows = measured.rows;
+  describe_confusions(info.classes, counts,
+                      figures.heads.emplace_back(HeadFigures{info.classes_head, "classes"}));
+}
+
+}  // namespace
+
+std::optional<double> result_of(const Member& member, const std::string& metric) {
+  const auto [split, name] = split_metric(metric);
+  return member.completed() ? member.run->info().metric(split, name) : std::nullopt;
+}
+
+std::string headline_split(const std::vector<std::string>& splits) {
+  for (const char* split : {"test_unseen", "test", "validation_unseen", "validation"}) {
+    if (std::ranges::count(splits, split) > 0) {
+      return split;
+    }
+  }
+  return "train";
+}
+
+PageSubject::PageSubject(const Study& shown) : study(shown) {
+  choose_run();
+  try {
+    if (member != nullptr) {
+      read_run(*member->run);
+    }
+  } catch (const InputError& error) {
+    faults.push_back(fmt::format("the model of the run {} is not shown in full: {}",
+                                 member->path.filename().string(),
+                                 error.diagnostics().front().message));
+    warn(faults.back());
+  }
+}
+
+void PageSubject::choose_run() {
+  const auto merit = [this](const Member& run) {
+    const std::optional<double> result = result_of(run, study.metric);
+    return std::tuple(run.run.has_value(), run.completed(), result.has_value(),
+                      result.value_or(0) * (study.higher_is_better ? 1 : -1));
+  };
+  for (const Group& own : study.groups) {
+    const Member& best = *std::ranges::max_element(own.members, {}, merit);
+    if (best.run && (member == nullptr || (best.completed() && !member->completed()))) {
+      group = &own;
+      member = &best;
+    }
+  }
+}
+
+void PageSubject::read_run(const Run& run) {
+  if (member->completed() && !run.info().classes.empty() && !run.info().metrics.empty()) {
+    take_confusions(run.info(), figures);
+  }
+  const Value config = run.config();
+  const Value* dataset = config.find("dataset");
+  const Value* type = dataset != nullptr ? dataset->find("type") : nullptr;
+  dataset_type_ = type != nullptr ? type->text : "";
+  const Encoding encoding = run_encoding(run);
+  for (const TargetEncoding& target : encoding.targets) {
+    if (!target.scale.empty() && target.targets.kind == TargetKind::numbers) {
+      const bool is_centred =
+          std::ranges::any_of(target.offset, [](double offset) { return offset != 0; });
+      scaled_heads.emplace_back(target.head, is_centred ? "standardized" : "scaled");
+    }
+  }
+  if (std::optional<Figures> saved = read_figures(run)) {
+    figures = std::move(*saved);
+    has_saved_figures = true;
+  } else if (const Value* plugins = config.find("plugins");
+             plugins == nullptr || (plugins->items.empty() && !plugins->is_scalar())) {
+    figures.layers = summarize_layers(assemble_network(run_experiment(run), encoding).model);
+  }
+}
+
+std::string PageSubject::title_of(const Group& own, const Member& run) const {
+  if (study.groups.size() == 1) {
+    return run.label();
+  }
+  return group_label(study, own) + (own.members.size() > 1 ? ", " + run.label() : "");
+}
+
+std::string PageSubject::shown_run() const {
+  const bool is_best = study.ranked() && member->completed();
+  return is_one_run()
+             ? "the run"
+             : fmt::format("{} run ({})", is_best ? "the best" : "one", title_of(*group, *member));
+}
+
+std::string PageSubject::class_name(const std::string& label) const {
+  constexpr std::array clothes{"T-shirt/top", "Trouser", "Pullover", "Dress", "Coat",
+                               "Sandal",      "Shirt",   "Sneaker",  "Bag",   "Ankle boot"};
+  const bool is_digit = label.size() == 1 && label[0] >= '0' && label[0] <= '9';
+  return dataset_type_ == "fashion_mnist" && is_digit ? clothes.at(label[0] - '0') : label;
+}
+
+}  // namespace netkiln

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "archive/figures.hpp"
+#include "report/curves.hpp"
+
+namespace netkiln {
+
+/// All that the sections of a page are made from.
+struct PageSubject {
+  /// A file that cannot be read costs only its own part of the page, and is named in `faults`.
+  explicit PageSubject(const Study& shown);
+
+  const Study& study;
+  StudyHistory history{study.groups};
+  /// The run whose model is shown: the best, or else the first that has got furthest. Null if none
+  /// has started.
+  const Group* group = nullptr;
+  const Member* member = nullptr;
+  /// That run's. Of one that saved none, they have what its other files tell.
+  Figures figures;
+  bool has_saved_figures = false;
+  /// The heads whose loss is not in their targets' units, each with "standardized" or "scaled".
+  Entries<std::string> scaled_heads;
+  /// Sentences.
+  std::vector<std::string> faults = history.faults;
+
+  bool is_one_run() const {
+    return study.groups.size() == 1 && study.groups[0].members.size() == 1;
+  }
+  /// "learning_rate=0.1, seed 2", without what all runs share.
+  std::string title_of(const Group& own, const Member& run) const;
+  /// "the best run (…)", or "the run" if it is the only one.
+  std::string shown_run() const;
+  /// A class as people know it: Fashion-MNIST's are numbers in its files.
+  std::string class_name(const std::string& label) const;
+
+ private:
+  void choose_run();
+  void read_run(const Run& run);
+
+  std::string dataset_type_;
+};
+
+/// A completed run's value of a metric such as "validation.loss".
+std::optional<double> result_of(const Member& member, const std::string& metric);
+/// The split whose figures count most among a run's: held out, and without rows that training saw.
+std::string headline_split(const std::vector<std::string>& splits);
+
+}  // namespace netkiln

@@ -1,0 +1,130 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/page/html.hpp"
+#include "report/page/sections.hpp"
+#include "report/table.hpp"
+#include "report/table_notes.hpp"
+#include "support/messages.hpp"
+#include "support/text.hpp"
+#include "sweep/ranking.hpp"
+
+namespace netkiln {
+namespace {
+
+std::string status_badge(const std::string& status, const std::string& text) {
+  const bool broke = status == "diverged" || status == "failed";
+  return element("span", text,
+                 broke ? "badge broke" : (status == "completed" ? "badge done" : "badge")) +
+         ' ';
+}
+
+std::string training_text(const RunInfo& info) {
+  std::string text = counted(info.steps, "step");
+  if (info.steps != info.planned_steps) {
+    text += fmt::format(" of {}{}", with_commas(info.planned_steps),
+                        info.stopped_early ? ", stopped early," : "");
+  }
+  text += fmt::format(" in {}; {}.", format_seconds(info.train_seconds),
+                      counted(info.parameters, "parameter"));
+  if (info.saved_step && *info.saved_step != info.steps) {
+    text += fmt::format(" The saved weights are those of step {}.", with_commas(*info.saved_step));
+  }
+  return text;
+}
+
+std::string size_line(const PageSubject& subject) {
+  if (subject.is_one_run() && subject.member != nullptr) {
+    return status_badge(subject.member->status, subject.member->status) +
+           element("span", training_text(subject.member->run->info()));
+  }
+  std::map<std::string, Index> counts;
+  Index runs = 0;
+  for (const Group& group : subject.study.groups) {
+    for (const Member& member : group.members) {
+      ++counts[member.status];
+      ++runs;
+    }
+  }
+  std::string html = element("span", counted(runs, "run") + " of " +
+                                         counted(std::ssize(subject.study.groups), "setting")) +
+                     ' ';
+  for (const auto& [status, count] : counts) {
+    html += status_badge(status, with_commas(count) + ' ' + status);
+  }
+  return html;
+}
+
+/// A loss means least to a reader, so it is shown only for lack of others.
+std::vector<std::string> headline_metrics(const Study& study, const Group& group) {
+  constexpr std::size_t most = 4;
+  std::vector<std::string> splits;
+  splits.reserve(group.metrics.size());
+  for (const auto& entry : group.metrics) {
+    splits.push_back(split_metric(entry.first).first);
+  }
+  const std::string split = headline_split(splits);
+  std::vector<std::string> metrics;
+  std::ranges::copy_if(study.metrics, std::back_inserter(metrics), [&](const std::string& metric) {
+    return group.metrics.contains(metric) && split_metric(metric).first == split;
+  });
+  const auto losses = std::ranges::stable_partition(
+      metrics, [](const std::string& metric) { return !metric.ends_with(".loss"); });
+  metrics.resize(std::min(
+      most, losses.size() < metrics.size() ? metrics.size() - losses.size() : metrics.size()));
+  return metrics;
+}
+
+std::string headline_cards(const PageSubject& subject) {
+  const Study& study = subject.study;
+  const Group& group = study.groups.front();
+  if (group.metrics.empty() || (study.groups.size() > 1 && !study.ranked())) {
+    return {};
+  }
+  std::string cards;
+  for (const std::string& metric : headline_metrics(study, group)) {
+    const auto [split, name] = split_metric(metric);
+    const auto baseline = group.baseline.find(metric);
+    cards += wrapped(
+        "div", element("span", fmt::format("{} {}", split, name)) +
+                   element("b", sample_text(group.metrics.at(metric))) +
+                   (baseline == group.baseline.end()
+                        ? ""
+                        : element("span", "baseline " + sample_text({1, baseline->second.mean}))));
+  }
+  const std::string best = study.groups.size() > 1
+                               ? wrapped("p",
+                                         element("span", "Best by " + study.metric + ": ") +
+                                             element("b", group_label(study, group)),
+                                         "winner")
+                               : "";
+  return best + wrapped("div", cards, "cards");
+}
+
+}  // namespace
+
+std::string sample_text(const SampleSummary& sample) {
+  const double size = std::abs(sample.mean);
+  const int decimals =
+      size > 0 ? std::max(3 - static_cast<int>(std::floor(std::log10(size))), 0) : 0;
+  const auto text = [&](double number) {
+    return size >= 1e7 || decimals > 8 ? fmt::format("{:.3e}", number)
+                                       : fmt::format("{:.{}f}", number, decimals);
+  };
+  return text(sample.mean) + (sample.deviation ? " ± " + text(*sample.deviation) : "");
+}
+
+std::string summary_section(const PageSubject& subject) {
+  std::string html = wrapped("p", size_line(subject), "size") + headline_cards(subject);
+  for (const std::string& warning : StudyWarnings(subject.study).sentences()) {
+    html += element("p", warning, "warning");
+  }
+  for (const std::string& fault : subject.faults) {
+    html += element("p", sentence(fault), "warning");
+  }
+  return html + '\n';
+}
+
+}  // namespace netkiln

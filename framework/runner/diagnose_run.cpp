@@ -1,0 +1,70 @@
+#include "runner/diagnose_run.hpp"
+
+#include <netkiln/host.hpp>
+
+#include "archive/checkpoint.hpp"
+#include "diagnosis/divergence.hpp"
+#include "diagnosis/no_learning.hpp"
+#include "support/text.hpp"
+
+namespace netkiln {
+namespace {
+
+constexpr double longest_replay_seconds = 150;
+/// Up to here, every run is trained again from its start, wherever its checkpoints fell.
+constexpr double short_run_seconds = 2;
+
+template <class Diagnose>
+std::optional<Diagnosis> unless_it_fails(const Diagnose& diagnose) {
+  try {
+    return diagnose();
+  } catch (const std::exception& error) {
+    note(std::string("the run could not be diagnosed: ") + error.what());
+    return std::nullopt;
+  }
+}
+
+/// The latest from well before the divergence, or else the oldest.
+std::optional<Checkpoint> checkpoint_to_replay(const RunInfo& info,
+                                               const std::filesystem::path& folder) {
+  std::optional<Checkpoint> chosen;
+  for (const std::filesystem::path& path : list_checkpoints(folder)) {
+    chosen = Checkpoint::read(path, info.fingerprint);
+    if (chosen->step + steps_before_divergence <= info.steps) {
+      break;
+    }
+  }
+  return chosen;
+}
+
+}  // namespace
+
+std::optional<Diagnosis> diagnose_diverged_run(const Setup& setup, const RunInfo& info,
+                                               const std::filesystem::path& folder) {
+  return unless_it_fails([&]() -> std::optional<Diagnosis> {
+    const std::optional<Checkpoint> checkpoint =
+        info.train_seconds > short_run_seconds ? checkpoint_to_replay(info, folder) : std::nullopt;
+    const double seconds = info.train_seconds - (checkpoint ? checkpoint->notes.train_seconds : 0);
+    if (seconds > longest_replay_seconds) {
+      note(
+          "to find the layer that went wrong, set logging.layers, or a shorter "
+          "logging.checkpoint_every");
+      return std::nullopt;
+    }
+    if (seconds > short_run_seconds) {
+      note("training has diverged; going over the last " + format_seconds(seconds) +
+           " again to find where it began");
+    }
+    return diagnose_divergence(setup, info.steps, [&checkpoint](Training& training) {
+      if (checkpoint) {
+        checkpoint->restore(training);
+      }
+    });
+  });
+}
+
+std::optional<Diagnosis> diagnose_completed_run(const Setup& setup, Index head, Index steps) {
+  return unless_it_fails([&] { return diagnose_no_learning(setup, head, steps); });
+}
+
+}  // namespace netkiln

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "data/split.hpp"
+
+namespace netkiln {
+
+/// Some rows of a split, which must outlive it.
+class ChosenRows : public Split {
+ public:
+  ChosenRows(const Split& whole, std::vector<Index> rows) : whole_(whole), rows_(std::move(rows)) {}
+
+  Index rows() const override { return std::ssize(rows_); }
+  void gather_input(Index input, std::span<const Index> chosen, Tensor values) const override {
+    whole_.gather_input(input, in_whole(chosen), values);
+  }
+  void gather_target(Index head, std::span<const Index> chosen, Tensor values) const override {
+    whole_.gather_target(head, in_whole(chosen), values);
+  }
+  bool has_gaps(Index head) const override { return whole_.has_gaps(head); }
+  Index file_row(Index row) const override { return whole_.file_row(rows_[row]); }
+
+ private:
+  std::vector<Index> in_whole(std::span<const Index> chosen) const;
+
+  const Split& whole_;
+  std::vector<Index> rows_;
+};
+
+/// All of `count` positions, or one at random from each of `most` equal stretches, in rising order.
+/// They are always the same ones.
+std::vector<Index> sample_positions(Index count, Index most);
+
+}  // namespace netkiln
