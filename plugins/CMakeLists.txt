@@ -39,6 +39,19 @@ set(builtins
     layers/layer_norm
     layers/batch_norm
     layers/group_norm
+    layers/linear
+    layers/embedding
+    layers/position_embedding
+    layers/lstm
+    layers/gru
+    layers/attention
+    layers/conv1d
+    layers/max_pool1d
+    layers/avg_pool1d
+    layers/global_avg_pool1d
+    layers/global_max_pool1d
+    layers/transpose
+    layers/rms_norm
     initializers/constant
     initializers/kaiming_normal
     initializers/kaiming_uniform
@@ -58,6 +71,7 @@ set(builtins
     metrics/auc
     metrics/f1
     metrics/mae
+    metrics/perplexity
     metrics/precision
     metrics/r2
     metrics/recall

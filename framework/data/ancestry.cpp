@@ -145,6 +145,7 @@ bool are_same_numbers(const TargetEncoding& one, const TargetEncoding& other) {
 }
 
 std::optional<Diagnostic> inherit_encoding(const Encoding& earlier, Encoding& encoding) {
+  encoding.vocabularies = earlier.vocabularies;
   std::vector<std::string> unmatched;
   for (InputEncoding& input : encoding.inputs) {
     const Index position = earlier.find_input(input.name);
@@ -158,8 +159,9 @@ std::optional<Diagnostic> inherit_encoding(const Encoding& earlier, Encoding& en
   for (TargetEncoding& target : encoding.targets) {
     const TargetEncoding* before = earlier_target(earlier, target);
     if (!target.input.empty()) {
+      const Index positions = target.shape.size() / target.targets.width;
       target.shape = encoding.inputs[encoding.find_input(target.input)].shape();
-      target.targets.width = target.shape.size();
+      target.targets.width = target.shape.size() / positions;
     } else if (before != nullptr && are_same_numbers(*before, target) && !target.scale.empty() &&
                !before->scale.empty()) {
       target.offset = before->offset;

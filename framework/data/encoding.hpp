@@ -13,6 +13,8 @@ struct InputEncoding {
   std::vector<std::shared_ptr<const Encoder>> columns;
 
   Shape shape() const;
+  Index vocabulary() const { return columns.front()->vocabulary(); }
+  bool is_uneven() const { return columns.front()->is_uneven(); }
   bool is_array() const { return columns.front()->column().kind == Column::Kind::array; }
 };
 
@@ -26,12 +28,14 @@ struct TargetEncoding {
   std::string input = {};
   /// As the loss and the metrics are told.
   Targets targets = {};
-  /// Of a row's target. For classes it has one value for each pixel or step that has a class.
+  /// Of a row's target. It has `targets.width` values for each pixel or step that has its own.
   Shape shape = {1};
   /// The model learns (target - offset) / scale. They are empty, or have one entry for all values,
-  /// or one for each.
+  /// or one for each of `targets.width`.
   std::vector<double> offset = {};
   std::vector<double> scale = {};
+  /// The input whose later steps the target is, so that the model must not see ahead in it.
+  std::string shifts = {};
 
   bool is_penalty() const { return columns.empty() && input.empty(); }
   /// The targets are so far from zero that 32 bits would not hold their differences.
@@ -45,6 +49,8 @@ struct Encoding {
   std::vector<TargetEncoding> targets;
   std::string id_name;
   std::vector<std::string> file_columns;
+  /// For each input of the model whose plain numbers a layer reads as indices: how many there are.
+  std::map<std::string, Index> vocabularies;
 
   /// Puts a column's encoder into its input, which may be a new one.
   void add(std::shared_ptr<const Encoder> encoder);

@@ -30,6 +30,9 @@ void save_target(const TargetEncoding& target, EncodingJson& json) {
   json["target_shape"] = target.shape.dims;
   json["target_offset"] = target.offset;
   json["target_scale"] = target.scale;
+  if (!target.shifts.empty()) {
+    json["target_shifts"] = target.shifts;
+  }
 }
 
 TargetEncoding load_target(std::string head, std::vector<std::string> columns,
@@ -43,12 +46,13 @@ TargetEncoding load_target(std::string head, std::vector<std::string> columns,
                         targets,
                         Shape(json.value("target_shape", std::vector{targets.width})),
                         json.at("target_offset"),
-                        json.at("target_scale")};
+                        json.at("target_scale"),
+                        json.value("target_shifts", "")};
   const Index scales = std::ssize(target.scale);
   const bool fits = targets.kind == TargetKind::classes
                         ? targets.width == 1 && targets.class_count() > 1 &&
                               (targets.positive == 0 || targets.positive == 1)
-                        : targets.width == target.shape.size();
+                        : targets.width > 0 && target.shape.size() % targets.width == 0;
   const bool has_values =
       std::ranges::all_of(target.shape.dims, [](Index extent) { return extent > 0; });
   if (!target.is_penalty() && (!fits || !has_values || scales != std::ssize(target.offset) ||
@@ -60,7 +64,9 @@ TargetEncoding load_target(std::string head, std::vector<std::string> columns,
 
 Encoding load_encoding(const EncodingJson& json) {
   const EncodingJson& inputs = json.at("inputs");
-  Encoding encoding{.id_name = inputs.at("id_name"), .file_columns = inputs.at("file_columns")};
+  Encoding encoding{.id_name = inputs.at("id_name"),
+                    .file_columns = inputs.at("file_columns"),
+                    .vocabularies = inputs.value("vocabularies", Encoding().vocabularies)};
   if (inputs.at("columns").empty()) {
     EncodingJson array = inputs;
     array.update({{"name", ""}, {"kind", "array"}, {"shape", json.at("input_shape")}});
@@ -96,6 +102,9 @@ std::string Encoding::to_json() const {
                      {"target_names", EncodingJson::array()},
                      {"id_name", id_name},
                      {"file_columns", file_columns}};
+  if (!vocabularies.empty()) {
+    about["vocabularies"] = vocabularies;
+  }
   for (const InputEncoding& input : inputs) {
     for (const auto& encoder : input.columns) {
       EncodingJson column = save_encoder(*encoder);

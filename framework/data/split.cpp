@@ -27,6 +27,7 @@ class EncodedSplit : public Split {
     auto column = columns.begin();
     for (const InputEncoding& input : encoders_) {
       std::vector<Part>& parts = inputs_.emplace_back();
+      lengths_.push_back(input.columns[0]->bind_lengths(**column));
       Index first = 0;
       for (const auto& encoder : input.columns) {
         parts.push_back({encoder->bind(**column++), first});
@@ -49,6 +50,13 @@ class EncodedSplit : public Split {
 
   void gather_input(Index input, std::span<const Index> chosen, Tensor values) const override {
     gather(inputs_[input], chosen, values);
+  }
+
+  void gather_lengths(Index input, std::span<const Index> chosen,
+                      std::span<Index> lengths) const override {
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      lengths_[input]({&rows_[chosen[i]], 1}, lengths.subspan(i, 1));
+    }
   }
 
   void gather_target(Index head, std::span<const Index> chosen, Tensor values) const override {
@@ -86,6 +94,7 @@ class EncodedSplit : public Split {
   std::vector<InputEncoding> encoders_;
   std::vector<Index> rows_;
   std::vector<std::vector<Part>> inputs_;
+  std::vector<LengthGather> lengths_;
   std::vector<std::vector<Part>> targets_;
   std::vector<bool> gaps_;
 };

@@ -15,7 +15,10 @@ class Split {
   virtual Index rows() const = 0;
   /// Writes one of the encoding's inputs for the chosen rows.
   virtual void gather_input(Index input, std::span<const Index> chosen, Tensor values) const = 0;
-  /// The same for a head's target. A row or pixel that lacks it starts with NaN.
+  /// For an uneven input: how many of those rows' steps are no padding.
+  virtual void gather_lengths(Index /*input*/, std::span<const Index> /*chosen*/,
+                              std::span<Index> /*lengths*/) const {}
+  /// Writes a head's target. A row, step or pixel that lacks it starts with NaN.
   virtual void gather_target(Index head, std::span<const Index> chosen, Tensor values) const = 0;
   /// Whether any does lack it.
   virtual bool has_gaps(Index /*head*/) const { return false; }

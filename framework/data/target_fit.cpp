@@ -6,6 +6,7 @@
 
 #include "data/encoders/kinds.hpp"
 #include "data/labels.hpp"
+#include "data/shifted_target.hpp"
 #include "data/statistics.hpp"
 #include "support/messages.hpp"
 
@@ -139,13 +140,14 @@ void fit_target(const Experiment& experiment, std::size_t head, const RowSets& s
   if (!target.input.empty()) {
     const InputEncoding& input = encoding.inputs[encoding.find_input(target.input)];
     target.shape = input.shape();
-    target.targets.width = target.shape.size();
+    target.targets.width = target.shape.size() / (input.is_uneven() ? target.shape[0] : 1);
     take_scale(input.columns[0]->adjustment().scale, target);
   }
   if (target.columns.empty()) {
     return;
   }
   const Column& column = sets[0].targets[head];
+  target.shifts = input_shifted_in(column, sets[0].raw, rows);
   if (target.targets.kind == TargetKind::classes) {
     target.targets.positive = choose_positive(experiment, head, column, rows, target.targets);
     return;

@@ -136,24 +136,28 @@ ColumnGather bind_classes(const Column& column, std::vector<Index> classes) {
 }
 
 ColumnGather bind_numbers(const Column& column, const TargetEncoding& target) {
-  return [cells = column.cells, width = column.shape.size(), offset = target.offset,
+  return [cells = column.cells, size = column.shape.size(), width = target.targets.width,
+          offset = target.offset,
           scale = target.scale](std::span<const Index> rows, float* out, Index stride) {
     cells.visit([&](const auto* values) {
-      if (width == 1 && scale.empty()) {
+      if (size == 1 && scale.empty()) {
         for (Index i = 0; i < std::ssize(rows); ++i) {
           out[i * stride] = static_cast<float>(values[rows[i] * cells.stride]);
         }
         return;
       }
       for (const Index row : rows) {
-        bool is_missing = false;
-        for (Index i = 0; i < width; ++i) {
-          const auto value = static_cast<double>(values[row * cells.stride + i]);
-          const Index at = scale.size() > 1 ? i : 0;
-          out[i] = static_cast<float>(scale.empty() ? value : (value - offset[at]) / scale[at]);
-          is_missing = is_missing || std::isnan(value);
+        for (Index first = 0; first < size; first += width) {
+          bool is_missing = false;
+          for (Index i = 0; i < width; ++i) {
+            const auto value = static_cast<double>(values[row * cells.stride + first + i]);
+            const Index at = scale.size() > 1 ? i : 0;
+            out[first + i] =
+                static_cast<float>(scale.empty() ? value : (value - offset[at]) / scale[at]);
+            is_missing = is_missing || std::isnan(value);
+          }
+          out[first] = is_missing ? NAN : out[first];
         }
-        out[0] = is_missing ? NAN : out[0];
         out += stride;
       }
     });

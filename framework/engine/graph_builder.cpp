@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/node_setup.hpp"
 #include "engine/parameter_table.hpp"
 
 namespace netkiln {
@@ -18,9 +19,9 @@ Choice<Layer> implied_layer(const Choice<Layer>& owner, Value layer) {
 }  // namespace
 
 GraphBuilder::GraphBuilder(const ModelPlan& plan) : plan_(plan) {
-  for (const auto& [name, shape] : plan.inputs) {
-    graph_.results[name] = static_cast<int>(graph_.nodes.size());
-    graph_.nodes.push_back({.name = name, .shape = shape.rank() == 0 ? Shape{1} : shape});
+  for (const ModelInput& input : plan.inputs) {
+    graph_.results[input.name] = static_cast<int>(graph_.nodes.size());
+    add_input(graph_, input);
   }
 }
 
@@ -105,10 +106,13 @@ int GraphBuilder::add_written_layer(const Choice<Layer>& choice, const Scope& sc
     const Choice<Layer> implied = implied_layer(choice, before);
     inputs = {add_node(implied, naming.below(implied.type()), inputs)};
   }
-  const int node = add_node(choice, naming, inputs);
+  int node = add_node(choice, naming, inputs);
   if (!placement.shares.empty() && graph_.nodes[node].setup.parameters.empty()) {
     throw InputError(fmt::format("layer '{}' has no parameters to share", naming.name),
                      "remove 'shares'", choice.place("shares"));
+  }
+  if (const Value after = graph_.nodes[node].layer->layer_after(); !after.is_null()) {
+    node = add_node(implied_layer(choice, after), naming.below(after.find("name")->text), {node});
   }
   return graph_.results[naming.name] = add_activation(placement.activation, naming, node);
 }
@@ -185,14 +189,9 @@ int GraphBuilder::add_node(const Choice<Layer>& choice, const Naming& naming,
             .frozen = naming.frozen};
   node.setup.outputs_needed = wanted_->values;
   node.setup.channels_needed = wanted_->channels;
-  for (const int input : node.inputs) {
-    node.setup.inputs.push_back(graph_.nodes[input].shape);
-  }
+  node.setup.is_generating = plan_.is_generating;
   try {
-    node.shape = node.layer->setup(node.setup);
-    if (std::ranges::any_of(node.shape.dims, [](Index extent) { return extent < 1; })) {
-      throw InputError("its output would be " + node.shape.text() + ", which holds nothing");
-    }
+    set_up_node(plan_, graph_, node);
   } catch (const InputError& error) {
     throw choice.locate(error, fmt::format("layer '{}': ", naming.name));
   }

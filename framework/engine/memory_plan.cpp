@@ -17,7 +17,7 @@ MemoryPlan::MemoryPlan(const Model& model, const Partition& partition)
     const Node& node = model.nodes()[owner];
     const bool writes_first = partition.needs_gradient[owner] && nodes_[owner].gradient == none;
     const int buffer =
-        acquire(node.shape.size(), count, writes_first ? last_use(node, partition, owner) : count);
+        acquire(layout_of(node), count, writes_first ? last_use(node, partition, owner) : count);
     outputs_.push_back({buffer, nodes_[owner].gradient});
     nodes_[owner].gradient = writes_first ? buffer : nodes_[owner].gradient;
   }
@@ -64,16 +64,17 @@ void MemoryPlan::plan_forward(const Model& model, const Partition& partition) {
     const int first = node.inputs.empty() ? none : nodes_[node.inputs[0]].value;
     const auto is_first = [&](int input) { return nodes_[input].value == first; };
     if (node.setup.in_place && leases_[first].until == position &&
-        leases_[first].width == node.shape.size() &&
+        leases_[first].layout == layout_of(node) &&
         std::ranges::count_if(node.inputs, is_first) == 1) {
       buffers.value = first;
       leases_[first].until = needed_until[position];
     } else {
-      buffers.value = acquire(node.shape.size(), position, needed_until[position]);
+      buffers.value = acquire(layout_of(node), position, needed_until[position]);
     }
     if (node.setup.saved_per_row > 0) {
-      buffers.saved =
-          acquire(node.setup.saved_per_row, position, last_use(node, partition, position));
+      const RowLayout layout{Shape{node.input_steps, node.setup.saved_per_row}.size(),
+                             model.nodes()[node.inputs[0]].lengths};
+      buffers.saved = acquire(layout, position, last_use(node, partition, position));
     }
   }
 }
@@ -84,7 +85,7 @@ void MemoryPlan::plan_backward(const Model& model, const Partition& partition, i
   std::vector<GradientTarget>& targets = nodes_[position].input_gradients;
   for (const int input : node.inputs) {
     const int owner = owners_[input];
-    const Index width = model.nodes()[owner].shape.size();
+    const RowLayout layout = layout_of(model.nodes()[owner]);
     const bool wanted = partition.needs_gradient[owner];
     if (!wanted && node.setup.skips_unwanted_gradients) {
       targets.emplace_back();
@@ -94,10 +95,10 @@ void MemoryPlan::plan_backward(const Model& model, const Partition& partition, i
     const int until = writes_first ? last_use(model.nodes()[owner], partition, owner) : now;
     int buffer = nodes_[position].gradient;
     if (node.setup.in_place && targets.empty() && leases_[buffer].until == now &&
-        leases_[buffer].width == width) {
+        leases_[buffer].layout == layout) {
       leases_[buffer].until = until;
     } else {
-      buffer = acquire(width, now, until);
+      buffer = acquire(layout, now, until);
     }
     targets.push_back({buffer, nodes_[owner].gradient});
     if (writes_first) {
@@ -106,8 +107,8 @@ void MemoryPlan::plan_backward(const Model& model, const Partition& partition, i
   }
 }
 
-int MemoryPlan::acquire(Index width, int now, int until) {
-  leases_.push_back({width, now, until});
+int MemoryPlan::acquire(RowLayout layout, int now, int until) {
+  leases_.push_back({layout, now, until});
   return static_cast<int>(leases_.size()) - 1;
 }
 
@@ -142,7 +143,7 @@ void MemoryPlan::assign_buffers(const Model& model, const Partition& partition) 
     // The buffer that was freed last is the likeliest to be in the cache.
     int best = none;
     for (int buffer = 0; buffer < std::ssize(buffers_); ++buffer) {
-      if (buffers_[buffer].width == lease.width && buffers_[buffer].is_local == is_local &&
+      if (buffers_[buffer].layout == lease.layout && buffers_[buffer].is_local == is_local &&
           held_until[buffer] < lease.from &&
           (best == none || held_until[buffer] > held_until[best])) {
         best = buffer;
@@ -150,7 +151,7 @@ void MemoryPlan::assign_buffers(const Model& model, const Partition& partition) 
     }
     if (best == none) {
       best = static_cast<int>(buffers_.size());
-      buffers_.push_back({lease.width, is_local});
+      buffers_.push_back({lease.layout, is_local});
       held_until.emplace_back();
     }
     held_until[best] = lease.until;

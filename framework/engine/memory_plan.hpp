@@ -7,7 +7,8 @@
 namespace netkiln {
 
 /// Which buffer holds each value and gradient of a batch. A buffer is used again once its content
-/// is dead, but only at the same row width, so that shards at different layers never overlap.
+/// is dead, but only at the same row width and lengths, so that shards at different layers never
+/// overlap.
 class MemoryPlan {
  public:
   static constexpr int none = -1;
@@ -19,9 +20,17 @@ class MemoryPlan {
     int total = none;
   };
 
-  struct BufferSpec {
-    /// Floats a row.
+  struct RowLayout {
+    /// Floats a row, at its longest.
     Index width;
+    /// Uneven rows lie one after another, with no padding.
+    int lengths;
+
+    bool operator==(const RowLayout&) const = default;
+  };
+
+  struct BufferSpec {
+    RowLayout layout;
     /// No content of it outlives a shard's task. So each worker needs room for one shard alone,
     /// which is still in its cache from the shard before.
     bool is_local;
@@ -44,14 +53,15 @@ class MemoryPlan {
  private:
   /// Room that is held between two moments. Nodes refer to leases until those have their buffers.
   struct Lease {
-    Index width;
+    RowLayout layout;
     int from;
     int until;
   };
 
   void plan_forward(const Model& model, const Partition& partition);
   void plan_backward(const Model& model, const Partition& partition, int position);
-  int acquire(Index width, int now, int until);
+  static RowLayout layout_of(const Node& node) { return {node.shape.size(), node.lengths}; }
+  int acquire(RowLayout layout, int now, int until);
   bool stays_in_one_task(const Lease& lease, const Model& model, const Partition& partition) const;
   void assign_buffers(const Model& model, const Partition& partition);
 

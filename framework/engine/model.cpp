@@ -26,7 +26,8 @@ double Node::flops() const {
   if (!layer || setup.is_view) {
     return 0;
   }
-  return setup.flops > 0 ? setup.flops : static_cast<double>(shape.size());
+  return setup.flops > 0 ? setup.flops * static_cast<double>(input_steps)
+                         : static_cast<double>(shape.size());
 }
 
 double Node::weight_bytes() const {
@@ -38,10 +39,13 @@ double Node::weight_bytes() const {
 }
 
 Model::Model(const ModelPlan& plan)
-    : graph_(GraphBuilder(plan).build()),
+    : plan_(plan),
+      graph_(GraphBuilder(plan).build()),
       input_count_(static_cast<int>(plan.inputs.size())),
       wanted_outputs_(static_cast<int>(plan.outputs.size())),
-      arithmetic_(plan.arithmetic) {}
+      arithmetic_(plan.arithmetic) {
+  plan_.find_vocabulary = {};
+}
 
 int Model::watch(const std::string& name) {
   const auto found = graph_.results.find(name);
@@ -105,6 +109,22 @@ void Model::allocate(Index seed) {
     initializer.make()->fill({parameter.values, spec.shape, spec.fan_in, spec.fan_out,
                               Random(seed, "initialize", parameter.name)});
   }
+  hand_out_parameters();
+}
+
+Model Model::for_generating() const {
+  ModelPlan plan = plan_;
+  plan.inputs[0].is_uneven = plan.is_generating = true;
+  plan.find_vocabulary = [this](int input) { return nodes()[input].vocabulary; };
+  Model model(plan);
+  for (std::size_t i = 0; i < parameters().size(); ++i) {
+    model.graph_.parameters.at(i).values = parameters()[i].values;
+  }
+  model.hand_out_parameters();
+  return model;
+}
+
+void Model::hand_out_parameters() {
   for (Node& node : graph_.nodes) {
     node.parameters.clear();
     for (const int position : node.table_positions) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <netkiln/layer.hpp>
@@ -12,6 +13,19 @@
 
 namespace netkiln {
 
+/// In place of a position among the model's Lengths.
+constexpr int even_rows = -1;
+
+/// The lengths of some uneven rows, which follow from those of one input of the model.
+struct Lengths {
+  int input;
+  /// For each length of that input, from 0 to its most.
+  std::vector<Index> by_input_length;
+
+  Index most() const { return by_input_length.back(); }
+  bool operator==(const Lengths&) const = default;
+};
+
 /// An input of the model, or one layer in its place.
 struct Node {
   /// The full name, such as "stage.0.conv". A node that the engine adds has a name below its
@@ -23,8 +37,16 @@ struct Node {
   /// Positions of earlier nodes.
   std::vector<int> inputs = {};
   LayerSetup setup = {};
+  /// Of a whole row, at its longest.
   Shape shape = {};
   bool frozen = false;
+  /// Those of its values.
+  int lengths = even_rows;
+  /// How many rows its layer sees, at most, in one row of its inputs and of its output.
+  Index input_steps = 1;
+  Index output_steps = 1;
+  /// For an input that layers read as indices: how many they can all take.
+  Index vocabulary = 0;
   /// In the order of `setup.parameters`: each one's position in the model's table, and its values,
   /// which are empty until Model::allocate.
   std::vector<int> table_positions = {};
@@ -67,19 +89,33 @@ struct WantedOutput {
   Index channels = 0;
 };
 
+struct ModelInput {
+  std::string name;
+  Shape shape;
+  /// Its first axis is the most steps that a row has.
+  bool is_uneven = false;
+  /// If it is known to hold indices, how many different ones.
+  Index vocabulary = 0;
+};
+
 struct ModelPlan {
-  const std::vector<Choice<Layer>>& layers;
-  Entries<Shape> inputs;
+  std::vector<Choice<Layer>> layers;
+  std::vector<ModelInput> inputs;
   std::vector<WantedOutput> outputs = {{}};
   /// If there are any, the layers that no pattern matches are frozen.
   std::vector<std::string> train_only = {};
   Place train_only_place = {};
   Arithmetic arithmetic = Arithmetic::native;
+  /// The vocabulary of any other input that a layer reads as indices, or 0 if it is unknown.
+  std::function<Index(int input)> find_vocabulary = [](int /*input*/) { return 0; };
+  /// See LayerSetup::is_generating.
+  bool is_generating = false;
 };
 
 struct Graph {
   std::vector<Node> nodes;
   std::vector<Parameter> parameters;
+  std::vector<Lengths> lengths;
   /// The node that holds each layer's, block's or input's result.
   std::map<std::string, int> results;
   std::vector<int> outputs;
@@ -95,6 +131,7 @@ class Model {
 
   const std::vector<Node>& nodes() const { return graph_.nodes; }
   const std::vector<Parameter>& parameters() const { return graph_.parameters; }
+  const std::vector<Lengths>& lengths() const { return graph_.lengths; }
   /// Of every plan of this model, whether it trains or evaluates.
   Arithmetic arithmetic() const { return arithmetic_; }
   int input_count() const { return input_count_; }
@@ -117,8 +154,13 @@ class Model {
   void allocate(Index seed);
   /// Every parameter, learned or not, in PyTorch's layout.
   std::vector<NamedTensor> tensors() const;
+  /// The same layers on the same weights, set up for one sequence that grows. Throws InputError.
+  Model for_generating() const;
 
  private:
+  void hand_out_parameters();
+
+  ModelPlan plan_;
   Graph graph_;
   int input_count_ = 0;
   int wanted_outputs_ = 0;

@@ -60,7 +60,9 @@ void Partition::find_sparse_gradients(const Model& model) {
 
 void Partition::cut_rows(const Model& model) {
   double work = 0;
+  Index least_rows = 1;
   for (const Node& node : model.nodes()) {
+    least_rows = std::max(least_rows, node.setup.sequences_at_once);
     work += node.flops() + backward_flops(node) +
             flops_per_value * static_cast<double>(node.shape.size());
   }
@@ -74,6 +76,9 @@ void Partition::cut_rows(const Model& model) {
           is_ample(work / static_cast<double>(2 * count), batch_rows / (2 * count)))) {
     count *= 2;
   }
+  while (count > 2 && batch_rows / count < least_rows) {
+    count /= 2;
+  }
   shard_rows = (batch_rows + count - 1) / count;
   shards = static_cast<int>((batch_rows + shard_rows - 1) / shard_rows);
 }
@@ -82,7 +87,8 @@ void Partition::cut_weights(const Model& model) {
   for (std::size_t i = 0; i < slicings.size(); ++i) {
     const Node& node = model.nodes()[i];
     if (const auto* layer = dynamic_cast<const SlicedLayer*>(node.layer.get())) {
-      Slicing& slicing = slicings[i] = layer->slice(batch_rows, shard_rows);
+      Slicing& slicing = slicings[i] =
+          layer->slice(batch_rows * node.input_steps, shard_rows * node.input_steps);
       const bool learns = training && node.learns();
       if (!inputs_need_gradient(node) || (learns && slicing.tiles.empty())) {
         slicing.backward = 0;

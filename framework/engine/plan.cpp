@@ -12,11 +12,21 @@ int workers_for(const Partition& partition) {
   return std::min(thread_count(), partition.widest_stage());
 }
 
+Index padded_width(const Node& node) { return node.lengths == even_rows ? 0 : node.shape.size(); }
+
 }  // namespace
 
 double Plan::bytes(const Model& model, Index batch_rows, const std::optional<UpdateRule>& rule) {
   const Partition partition(model, batch_rows, rule.has_value());
-  return Workspace::bytes(model, partition, workers_for(partition)) +
+  double padded = 0;
+  for (int input = 0; input < model.input_count(); ++input) {
+    padded += static_cast<double>(padded_width(model.nodes()[input]));
+  }
+  for (const int output : model.outputs()) {
+    padded += 2 * static_cast<double>(padded_width(model.nodes()[output]));
+  }
+  return padded * static_cast<double>(batch_rows) * sizeof(float) +
+         Workspace::bytes(model, partition, workers_for(partition)) +
          (rule ? Updater::bytes(model, *rule) : 0);
 }
 
@@ -28,24 +38,32 @@ Plan::Plan(const Model& model, Index batch_rows, Index seed, const std::optional
       statistics_(statistics),
       workspace_(model, partition_, seed, workers_, rule ? rule->precision : Precision::f32),
       scores_(model.wanted_outputs(), std::vector<ShardScore>(partition_.shards)),
-      runner_(build_stages(rule), workers_, model.arithmetic()) {}
+      runner_(build_stages(rule), workers_, model.arithmetic()) {
+  for (int input = 0; input < model.input_count(); ++input) {
+    padded_inputs_.emplace_back(batch_rows, padded_width(model.nodes()[input]));
+  }
+  for (const int output : model.outputs()) {
+    padded_outputs_.emplace_back(batch_rows, padded_width(model.nodes()[output]));
+    padded_gradients_.emplace_back(batch_rows, padded_width(model.nodes()[output]));
+  }
+}
 
 std::vector<Stage> Plan::build_stages(const std::optional<UpdateRule>& rule) {
   StageBuilder builder(model_, partition_, workspace_, profile_, statistics_);
   builder.add_packing();
-  builder.add_shard_work(
-      profile_.activity("the batch", "gather"), [this](RowRange rows, int /*shard*/, int worker) {
-        for (int input = 0; input < model_.input_count(); ++input) {
-          batch_->feed.gather(input, rows.first, workspace_.value(input, rows, worker));
-        }
-      });
+  builder.add_shard_work(profile_.activity("the batch", "gather"),
+                         [this](RowRange rows, int /*shard*/, int worker) {
+                           for (int input = 0; input < model_.input_count(); ++input) {
+                             gather_shard(input, rows, worker);
+                           }
+                         });
   builder.add_forward();
-  builder.add_shard_work(
-      profile_.activity("the loss", "evaluate"), [this](RowRange rows, int shard, int worker) {
-        for (int output = 0; batch_->is_scored && output < model_.wanted_outputs(); ++output) {
-          score_shard(output, rows, shard, worker);
-        }
-      });
+  builder.add_shard_work(profile_.activity("the loss", "evaluate"),
+                         [this](RowRange rows, int shard, int worker) {
+                           for (int output = 0; output < std::ssize(model_.outputs()); ++output) {
+                             finish_shard(output, rows, shard, worker);
+                           }
+                         });
   if (!rule) {
     return std::move(builder).finish();
   }
@@ -56,10 +74,42 @@ std::vector<Stage> Plan::build_stages(const std::optional<UpdateRule>& rule) {
   return stages;
 }
 
-void Plan::score_shard(int output, RowRange rows, int shard, int worker) {
+Sequences Plan::sequences_of(int node, RowRange rows) const {
+  return workspace_.sequences(model_.nodes()[node].lengths, 1, rows);
+}
+
+void Plan::gather_shard(int input, RowRange rows, int worker) {
+  const Tensor values = workspace_.value(input, rows, worker);
+  if (model_.nodes()[input].lengths == even_rows) {
+    batch_->feed.gather(input, rows.first, values);
+    return;
+  }
+  const Sequences sequences = sequences_of(input, rows);
+  batch_->feed.gather(input, rows.first, padded_inputs_[input].rows(sequences));
+  padded_inputs_[input].pack(sequences, values);
+}
+
+void Plan::finish_shard(int output, RowRange rows, int shard, int worker) {
+  const int node = model_.outputs()[output];
+  ConstTensor values = workspace_.value(node, rows, worker);
+  if (model_.nodes()[node].lengths != even_rows) {
+    values = padded_outputs_[output].pad(sequences_of(node, rows), values);
+  }
+  if (batch_->is_scored && output < model_.wanted_outputs()) {
+    score_shard(output, rows, shard, values, worker);
+  }
+}
+
+void Plan::score_shard(int output, RowRange rows, int shard, ConstTensor values, int worker) {
   const Tensor gradient = workspace_.output_gradient(output, rows, worker);
-  scores_[output][shard].sum = batch_->feed.score(
-      output, rows.first, workspace_.value(model_.outputs()[output], rows, worker), gradient);
+  double& sum = scores_[output][shard].sum;
+  if (model_.output(output).lengths == even_rows) {
+    sum = batch_->feed.score(output, rows.first, values, gradient);
+  } else {
+    const Sequences sequences = sequences_of(model_.outputs()[output], rows);
+    sum = batch_->feed.score(output, rows.first, values, padded_gradients_[output].rows(sequences));
+    padded_gradients_[output].pack(sequences, gradient);
+  }
   if (model_.arithmetic() == Arithmetic::portable) {
     kernels::clear_below(least_factor, gradient.all());
   }
@@ -69,6 +119,11 @@ void Plan::score_shard(int output, RowRange rows, int shard, int worker) {
 void Plan::run(const Batch& batch) {
   batch_ = &batch;
   workspace_.begin_batch(batch.rows, batch.step);
+  for (int input = 0; input < model_.input_count(); ++input) {
+    if (model_.nodes()[input].lengths != even_rows) {
+      workspace_.set_lengths(input, batch.feed.lengths(input));
+    }
+  }
   if (updater_) {
     updater_->begin_step(batch.learning_rates, batch.measures_gradients);
   }
@@ -76,7 +131,13 @@ void Plan::run(const Batch& batch) {
 }
 
 ConstTensor Plan::output(Index number) const {
-  return workspace_.value(model_.outputs()[number], workspace_.whole_batch(), 0);
+  return model_.output(number).lengths == even_rows
+             ? workspace_.value(model_.outputs()[number], workspace_.whole_batch(), 0)
+             : padded_outputs_[number].rows(output_sequences(number));
+}
+
+Sequences Plan::output_sequences(Index number) const {
+  return sequences_of(model_.outputs()[number], workspace_.whole_batch());
 }
 
 double Plan::score(Index output) const {

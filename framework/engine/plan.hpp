@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "engine/padded_rows.hpp"
 #include "engine/updater.hpp"
 
 namespace netkiln {
@@ -11,6 +12,9 @@ namespace netkiln {
 struct Feed {
   virtual ~Feed() = default;
 
+  /// For an uneven input: the length of each of the batch's rows.
+  virtual std::span<const Index> lengths(int input) const = 0;
+  /// Uneven rows are whole here and in `score`, with padding at the end.
   virtual void gather(int input, Index first_row, Tensor values) const = 0;
   /// For one of the model's wanted outputs: returns the sum of these rows' losses, and sets the
   /// gradient of the batch's whole loss.
@@ -40,8 +44,10 @@ class Plan {
   static double bytes(const Model& model, Index batch_rows, const std::optional<UpdateRule>& rule);
 
   void run(const Batch& batch);
-  /// The last batch's, from before its update.
+  /// The last batch's, from before its update. Uneven rows are padded with NaN.
   ConstTensor output(Index number) const;
+  /// The lengths of those rows. An even row counts as one step.
+  Sequences output_sequences(Index number) const;
   /// The sum of the last batch's scores for one output.
   double score(Index output) const;
 
@@ -57,7 +63,10 @@ class Plan {
   };
 
   std::vector<Stage> build_stages(const std::optional<UpdateRule>& rule);
-  void score_shard(int output, RowRange rows, int shard, int worker);
+  Sequences sequences_of(int node, RowRange rows) const;
+  void gather_shard(int input, RowRange rows, int worker);
+  void finish_shard(int output, RowRange rows, int shard, int worker);
+  void score_shard(int output, RowRange rows, int shard, ConstTensor values, int worker);
 
   const Model& model_;
   Partition partition_;
@@ -68,6 +77,10 @@ class Plan {
   std::unique_ptr<Updater> updater_;
   /// For each output, each shard's.
   std::vector<std::vector<ShardScore>> scores_;
+  /// For each input and output that is uneven.
+  std::vector<PaddedRows> padded_inputs_;
+  std::vector<PaddedRows> padded_outputs_;
+  std::vector<PaddedRows> padded_gradients_;
   const Batch* batch_ = nullptr;
   StageRunner runner_;
 };

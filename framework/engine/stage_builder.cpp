@@ -167,7 +167,8 @@ void StageBuilder::add_node_forward(int position) {
 void StageBuilder::add_node_backward(int position) {
   const Node& node = model_.nodes()[position];
   const bool tiled = partition_.tiled(position);
-  if (tiled && !partition_.inputs_need_gradient(node)) {
+  if (tiled && !partition_.inputs_need_gradient(node) &&
+      !static_cast<const SlicedLayer&>(*node.layer).prepares_tiles()) {
     return;
   }
   Activity& activity = profile_.activity(

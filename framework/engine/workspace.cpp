@@ -26,11 +26,19 @@ double scratch_floats(const Model& model, const Partition& partition) {
     const bool sees_whole_batch =
         node.keeps_state() || dynamic_cast<const SlicedLayer*>(node.layer.get()) != nullptr;
     const auto rows =
-        static_cast<double>(sees_whole_batch ? partition.batch_rows : partition.shard_rows);
+        static_cast<double>(sees_whole_batch ? partition.batch_rows : partition.shard_rows) *
+        static_cast<double>(node.input_steps);
     most = std::max(most, static_cast<double>(node.setup.scratch) +
                               rows * static_cast<double>(node.setup.scratch_per_row));
   }
   return most;
+}
+
+/// Even rows lie whole, but a layer that sees sequences gets a row for each of their steps.
+Tensor by_step(Tensor values, const Sequences& sequences) {
+  return sequences.most == 1 || sequences.totals != nullptr
+             ? values
+             : Tensor{values.data, values.rows * sequences.most, values.width / sequences.most};
 }
 
 }  // namespace
@@ -38,9 +46,9 @@ double scratch_floats(const Model& model, const Partition& partition) {
 double Workspace::bytes(const Model& model, const Partition& partition, int workers) {
   double bytes = scratch_floats(model, partition) * sizeof(float) * workers;
   const MemoryPlan plan(model, partition);
-  for (const auto& [width, is_local] : plan.buffers()) {
+  for (const auto& [layout, is_local] : plan.buffers()) {
     const Index rows = is_local ? partition.shard_rows * workers : partition.batch_rows;
-    bytes += static_cast<double>(rows) * static_cast<double>(width) * sizeof(float);
+    bytes += static_cast<double>(rows) * static_cast<double>(layout.width) * sizeof(float);
   }
   for (int position = 0; position < std::ssize(model.nodes()); ++position) {
     const Node& node = model.nodes()[position];
@@ -58,10 +66,11 @@ Workspace::Workspace(const Model& model, const Partition& partition, Index seed,
       partition_(partition),
       precision_(precision),
       plan_(model, partition),
-      workers_(workers) {
-  for (const auto& [width, is_local] : plan_.buffers()) {
+      workers_(workers),
+      totals_(model.lengths().size(), std::vector<Index>(partition.batch_rows + 1)) {
+  for (const auto& [layout, is_local] : plan_.buffers()) {
     for (Buffer& copy : buffers_.emplace_back(is_local ? workers : 1)) {
-      copy = Buffer(width * (is_local ? partition.shard_rows : partition.batch_rows));
+      copy = Buffer(layout.width * (is_local ? partition.shard_rows : partition.batch_rows));
     }
   }
   std::size_t most_inputs = 0;
@@ -78,7 +87,8 @@ Workspace::Workspace(const Model& model, const Partition& partition, Index seed,
 
 Workspace::NodeMemory Workspace::allocate_node(int position, Index seed) {
   const Node& node = model_.nodes()[position];
-  NodeMemory memory{Random(seed, "layer", node.name), Buffer(node.setup.packed)};
+  NodeMemory memory{Random(seed, "layer", node.name), Buffer(node.setup.packed),
+                    Buffer(node.setup.is_generating ? node.setup.kept.value_or(0) : 0)};
   if (partition_.training && !node.frozen) {
     memory.sums.resize(node.setup.batch_sums);
     memory.gradient_sums = memory.sums;
@@ -96,7 +106,8 @@ Workspace::NodeMemory Workspace::allocate_node(int position, Index seed) {
   return memory;
 }
 
-void Workspace::begin_batch(Index rows, Index step) {
+void Workspace::begin_batch(Index rows, Index step, Index past) {
+  past_ = past;
   rows_ = rows;
   step_ = step;
   for (NodeMemory& node : nodes_) {
@@ -104,6 +115,15 @@ void Workspace::begin_batch(Index rows, Index step) {
   }
   static std::atomic<std::uint64_t> next_stamp = 1;
   first_stamp_ = next_stamp.fetch_add(2 * nodes_.size());
+}
+
+void Workspace::set_lengths(int input, std::span<const Index> lengths) {
+  for (std::size_t number = 0; number < totals_.size(); ++number) {
+    const Lengths& source = model_.lengths()[number];
+    for (Index row = 0; source.input == input && row < rows_; ++row) {
+      totals_[number][row + 1] = totals_[number][row] + source.by_input_length.at(lengths[row]);
+    }
+  }
 }
 
 RowRange Workspace::shard(int number) const {
@@ -119,25 +139,30 @@ Tensor Workspace::view(int buffer, RowRange rows, int worker) const {
   if (buffer == MemoryPlan::none) {
     return {};
   }
-  const auto [width, is_local] = plan_.buffers()[buffer];
+  const auto [layout, is_local] = plan_.buffers()[buffer];
+  const Sequences steps = sequences(layout.lengths, 1, rows);
+  const Index width = layout.lengths == even_rows ? layout.width : layout.width / steps.most;
   if (!is_local) {
-    return {buffers_[buffer].front().data() + rows.first * width, rows.count, width};
+    return {buffers_[buffer].front().data() + steps.first_step() * width, steps.steps(), width};
   }
   // A pass over the whole batch has no use for a local buffer, and would not fit in it.
   return {rows.count <= partition_.shard_rows ? buffers_[buffer][worker].data() : nullptr,
-          rows.count, width};
+          steps.steps(), width};
 }
 
 Pass Workspace::pass(int node, RowRange rows, int worker) {
   const Node& owner = model_.nodes()[node];
   const NodeMemory& memory = nodes_[node];
   WorkerMemory& own = workers_[worker];
+  const int lengths = model_.nodes()[owner.inputs[0]].lengths;
+  const Sequences in = sequences(lengths, owner.input_steps, rows);
+  const Sequences out = sequences(owner.lengths, owner.output_steps, rows);
   for (std::size_t i = 0; i < owner.inputs.size(); ++i) {
-    own.inputs[i] = value(owner.inputs[i], rows, worker);
+    own.inputs[i] = by_step(value(owner.inputs[i], rows, worker), in);
   }
-  return {.rows = rows.count,
-          .first_row = rows.first,
-          .batch_rows = rows_,
+  return {.rows = in.steps(),
+          .first_row = in.first_step(),
+          .batch_rows = sequences(lengths, owner.input_steps, whole_batch()).steps(),
           .training = partition_.training,
           .frozen = owner.frozen,
           .precision = precision_,
@@ -146,14 +171,18 @@ Pass Workspace::pass(int node, RowRange rows, int worker) {
           .stamp = rows.count == rows_ ? first_stamp_ + 2 * node : 0,
           .random = memory.step_random,
           .inputs = {own.inputs.data(), owner.inputs.size()},
-          .output = value(node, rows, worker),
+          .output = by_step(value(node, rows, worker), out),
           .parameters = owner.parameters,
-          .saved = view(plan_[node].saved, rows, worker),
+          .saved = by_step(view(plan_[node].saved, rows, worker), in),
           .scratch = own.scratch.all().first(std::min(
-              own.scratch.size(), owner.setup.scratch + rows.count * owner.setup.scratch_per_row)),
+              own.scratch.size(), owner.setup.scratch + in.steps() * owner.setup.scratch_per_row)),
           .packed = memory.packed.all(),
           .sums = memory.sums,
-          .gradient_sums = memory.gradient_sums};
+          .gradient_sums = memory.gradient_sums,
+          .sequences = in,
+          .output_sequences = out,
+          .past = past_,
+          .kept = memory.kept.all()};
 }
 
 Pass Workspace::backward_pass(int node, RowRange rows, int worker) {
@@ -161,10 +190,11 @@ Pass Workspace::backward_pass(int node, RowRange rows, int worker) {
   const auto& targets = plan_[node].input_gradients;
   std::vector<Tensor>& gradients = workers_[worker].input_gradients;
   for (std::size_t i = 0; i < targets.size(); ++i) {
-    gradients[i] = view(targets[i].buffer, rows, worker);
+    gradients[i] = by_step(view(targets[i].buffer, rows, worker), result.sequences);
   }
   result.stamp += result.stamp == 0 ? 0 : 1;
-  result.output_gradient = view(plan_[node].gradient, rows, worker);
+  result.output_gradient =
+      by_step(view(plan_[node].gradient, rows, worker), result.output_sequences);
   result.input_gradients = {gradients.data(), targets.size()};
   return result;
 }

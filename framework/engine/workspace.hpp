@@ -20,13 +20,26 @@ class Workspace {
   /// What a workspace would allocate.
   static double bytes(const Model& model, const Partition& partition, int workers);
 
-  void begin_batch(Index rows, Index step);
+  /// See Pass::past.
+  void begin_batch(Index rows, Index step, Index past = 0);
+  /// Gives an uneven input, and all that follows from it, the lengths of the batch's rows.
+  void set_lengths(int input, std::span<const Index> lengths);
   Index step() const { return step_; }
   RowRange whole_batch() const { return {0, rows_}; }
   /// A short batch leaves the last shards empty.
   RowRange shard(int number) const;
   int filled_shards() const;
 
+  /// Where these rows' steps lie, given a position among the model's Lengths, or for even rows how
+  /// many steps each has.
+  Sequences sequences(int lengths, Index even_steps, RowRange rows) const {
+    return lengths == even_rows
+               ? Sequences{rows.count, rows.first, even_steps}
+               : Sequences{rows.count, rows.first, model_.lengths()[lengths].most(),
+                           &totals_[lengths][rows.first]};
+  }
+
+  /// An uneven node's values, and its gradient below, have a row for each step.
   Tensor value(int node, RowRange rows, int worker) const {
     return view(plan_[node].value, rows, worker);
   }
@@ -57,6 +70,7 @@ class Workspace {
   struct NodeMemory {
     Random random;
     Buffer packed;
+    Buffer kept;
     std::vector<std::vector<std::span<float>>> shard_gradients;
     std::vector<std::vector<double>> shard_sums;
     std::vector<double> sums;
@@ -83,9 +97,12 @@ class Workspace {
   std::vector<Buffer> gradient_storage_;
   std::vector<NodeMemory> nodes_;
   std::vector<WorkerMemory> workers_;
+  /// For each of the model's Lengths, the running totals of the batch's.
+  std::vector<std::vector<Index>> totals_;
   Index rows_ = 0;
   Index step_ = 0;
   std::uint64_t first_stamp_ = 0;
+  Index past_ = 0;
 };
 
 }  // namespace netkiln

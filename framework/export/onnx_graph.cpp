@@ -12,10 +12,10 @@ constexpr int onnx_opset = 17;
 constexpr int onnx_ir_version = 8;
 
 void declare_batch(onnx::ValueInfoProto& value, const std::string& name, const Shape& row,
-                   bool is_wide = false) {
+                   onnx::TensorProto::DataType element) {
   value.set_name(name);
   auto& type = *value.mutable_type()->mutable_tensor_type();
-  type.set_elem_type(is_wide ? onnx::TensorProto::DOUBLE : onnx::TensorProto::FLOAT);
+  type.set_elem_type(element);
   type.mutable_shape()->add_dim()->set_dim_param("batch");
   for (const Index extent : row.dims) {
     type.mutable_shape()->add_dim()->set_dim_value(extent);
@@ -76,19 +76,22 @@ OnnxGraph::OnnxGraph(const std::string& name) : model_(std::make_unique<onnx::Mo
 
 OnnxGraph::~OnnxGraph() = default;
 
-void OnnxGraph::add_input(const std::string& name, const Shape& row) {
-  declare_batch(*model_->mutable_graph()->add_input(), name, row);
+void OnnxGraph::add_input(const std::string& name, const Shape& row, bool holds_integers) {
+  declare_batch(*model_->mutable_graph()->add_input(), name, row,
+                holds_integers ? onnx::TensorProto::INT64 : onnx::TensorProto::FLOAT);
 }
 
 void OnnxGraph::add_output(const std::string& name, const Shape& row, bool is_wide) {
   add("Identity", {result_});
   onnx::GraphProto& graph = *model_->mutable_graph();
-  declare_batch(*graph.add_output(), name, row, is_wide);
+  declare_batch(*graph.add_output(), name, row,
+                is_wide ? onnx::TensorProto::DOUBLE : onnx::TensorProto::FLOAT);
   graph.mutable_node(graph.node_size() - 1)->set_output(0, name);
 }
 
 void OnnxGraph::begin(std::string name, std::vector<std::string> inputs,
-                      std::vector<NamedTensor> parameters) {
+                      std::vector<NamedTensor> parameters, std::string lengths) {
+  lengths_ = std::move(lengths);
   part_ = std::move(name);
   inputs_ = std::move(inputs);
   parameters_ = std::move(parameters);
@@ -99,12 +102,20 @@ std::string OnnxGraph::fresh_name(const std::string& kind) {
   return part_ + '/' + kind + '_' + std::to_string(names_given_++);
 }
 
-std::string OnnxGraph::add(const std::string& type, const std::vector<std::string>& operands,
-                           const std::vector<OnnxAttribute>& attributes) {
+std::vector<std::string> OnnxGraph::add_several(const std::string& type,
+                                                const std::vector<std::string>& operands,
+                                                const std::vector<OnnxAttribute>& attributes,
+                                                int count) {
   onnx::NodeProto& node = *model_->mutable_graph()->add_node();
   node.set_op_type(type);
   node.set_name(fresh_name(type));
-  node.add_output(node.name());
+  std::vector results{node.name()};
+  while (std::ssize(results) < count) {
+    results.push_back(fresh_name(type));
+  }
+  for (const std::string& result : results) {
+    node.add_output(result);
+  }
   for (const std::string& operand : operands) {
     node.add_input(operand);
   }
@@ -113,7 +124,8 @@ std::string OnnxGraph::add(const std::string& type, const std::vector<std::strin
     writer.attribute.set_name(attribute.name);
     std::visit(writer, attribute.value);
   }
-  return result_ = node.name();
+  result_ = results.back();
+  return results;
 }
 
 std::string OnnxGraph::parameter(int number) {

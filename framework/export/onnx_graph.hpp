@@ -19,22 +19,24 @@ class OnnxGraph final : public OnnxNode {
   explicit OnnxGraph(const std::string& name);
   ~OnnxGraph() override;
 
-  void add_input(const std::string& name, const Shape& row);
+  void add_input(const std::string& name, const Shape& row, bool holds_integers = false);
   /// Makes `result` an output, of 64-bit numbers if it `is_wide`.
   void add_output(const std::string& name, const Shape& row, bool is_wide = false);
   /// Starts a layer, or any other part that names its operators.
   void begin(std::string name, std::vector<std::string> inputs,
-             std::vector<NamedTensor> parameters = {});
+             std::vector<NamedTensor> parameters = {}, std::string lengths = {});
   /// The output of the current part so far.
   const std::string& result() const { return result_; }
   std::string wide_constant(const std::vector<double>& values);
   /// The file's bytes.
   std::string finish(const Entries<std::string>& metadata);
 
-  using OnnxNode::add;
   const std::vector<std::string>& inputs() const override { return inputs_; }
-  std::string add(const std::string& type, const std::vector<std::string>& operands,
-                  const std::vector<OnnxAttribute>& attributes) override;
+  const std::string& lengths() const override { return lengths_; }
+  std::vector<std::string> add_several(const std::string& type,
+                                       const std::vector<std::string>& operands,
+                                       const std::vector<OnnxAttribute>& attributes,
+                                       int count) override;
   std::string parameter(int number) override;
   std::string constant(const Shape& shape, std::span<const float> values) override;
   std::string integers(const std::vector<Index>& values) override;
@@ -45,6 +47,7 @@ class OnnxGraph final : public OnnxNode {
   std::unique_ptr<onnx::ModelProto> model_;
   std::string part_;
   std::vector<std::string> inputs_;
+  std::string lengths_;
   std::vector<NamedTensor> parameters_;
   std::set<std::string> written_parameters_;
   std::string result_;

@@ -17,12 +17,23 @@ constexpr double most_onnx_weight_bytes = 2e9;
 std::string with_row_shape(OnnxGraph& graph, const std::string& rows, const Shape& shape) {
   std::vector<Index> extents = shape.dims;
   extents.insert(extents.begin(), -1);
-  return graph.add("Reshape", {rows, graph.integers(extents)});
+  return graph.reshaped(rows, extents);
+}
+
+std::string lengths_name(const InputEncoding& input) { return input.name + ".lengths"; }
+
+bool is_all_indices(const Network& network, Index input) {
+  for (std::size_t i = 0; i < network.sources.size(); ++i) {
+    if (network.sources[i].input == input && network.model.nodes()[i].vocabulary == 0) {
+      return network.encoding.inputs[input].vocabulary() > 0;
+    }
+  }
+  return std::ranges::count(network.sources, input, &InputSource::input) > 0 ||
+         network.encoding.inputs[input].vocabulary() > 0;
 }
 
 /// Scales an input, or holds a table's far values within their bounds.
 std::string adjusted_input(OnnxGraph& graph, const InputEncoding& input) {
-  graph.add_input(input.name, input.shape());
   graph.begin("preprocess", {input.name});
   if (const float scale = input.columns[0]->adjustment().scale; scale != 1) {
     return graph.add("Mul", {input.name, graph.scalar(scale)});
@@ -52,7 +63,17 @@ std::vector<std::string> export_inputs(OnnxGraph& graph, const Network& network,
   const std::vector<bool> needed = network.inputs_behind(heads);
   std::vector<std::string> rows;
   for (const InputEncoding& input : network.encoding.inputs) {
-    rows.push_back(needed[rows.size()] ? adjusted_input(graph, input) : "");
+    if (!needed[rows.size()]) {
+      rows.emplace_back();
+      continue;
+    }
+    const bool holds_integers =
+        is_all_indices(network, std::ssize(rows)) && input.columns[0]->adjustment().scale == 1;
+    graph.add_input(input.name, input.shape(), holds_integers);
+    if (input.is_uneven()) {
+      graph.add_input(lengths_name(input), {}, true);
+    }
+    rows.push_back(adjusted_input(graph, input));
   }
   std::vector<std::string> inputs;
   for (const auto& [source, first] : network.sources) {
@@ -68,6 +89,21 @@ std::vector<std::string> export_inputs(OnnxGraph& graph, const Network& network,
   return inputs;
 }
 
+/// One for each of the model's Lengths.
+std::vector<std::string> export_lengths(OnnxGraph& graph, const Network& network, const std::vector<Index>& heads) {
+  const std::vector<bool> needed = network.inputs_behind(heads);
+  std::vector<std::string> all;
+  for (const Lengths& lengths : network.model.lengths()) {
+    const Index source = network.sources[lengths.input].input;
+    const InputEncoding& input = network.encoding.inputs[source];
+    all.push_back(
+        !needed[source] || network.model.nodes()[lengths.input].lengths == std::ssize(all)
+            ? lengths_name(input)
+            : graph.add("Gather", {graph.integers(lengths.by_input_length), lengths_name(input)}));
+  }
+  return all;
+}
+
 /// A penalty is only for training, unless there is nothing else.
 std::vector<Index> exported_heads(const Network& network) {
   std::vector<Index> heads = all_rows(std::ssize(network.heads));
@@ -80,12 +116,28 @@ std::vector<Index> exported_heads(const Network& network) {
   return heads;
 }
 
-void begin_layer(OnnxGraph& graph, const Model& model, const Node& node,
-                 const std::vector<std::string>& results) {
+/// Padding may hold anything, and a table has no row for that.
+std::string with_zero_indices(OnnxGraph& graph, const Shape& shape) {
+  const std::string steps = graph.reshaped(graph.input(), {-1, shape[0], shape.size() / shape[0]});
+  return with_row_shape(
+      graph, graph.add("Where", {graph.real_steps(shape[0]), steps, graph.integers({0})}), shape);
+}
+
+/// Returns whether it could. A layer that was set up for one step gets all steps as its rows.
+bool export_layer(OnnxGraph& graph, const Model& model, const Node& node,
+                  const std::vector<std::string>& results,
+                  const std::vector<std::string>& all_lengths) {
+  const int lengths = model.nodes()[node.inputs[0]].lengths;
+  const bool sees_one_step = lengths != even_rows && node.layer->sees() == Sees::steps;
   std::vector<std::string> inputs;
-  inputs.reserve(node.inputs.size());
   for (const int input : node.inputs) {
-    inputs.push_back(results[input]);
+    const Shape& seen = node.setup.inputs[inputs.size()];
+    std::string rows = results[input];
+    if (lengths != even_rows && node.layer->reads_indices()) {
+      graph.begin(node.name, {rows}, {}, all_lengths[lengths]);
+      rows = with_zero_indices(graph, model.nodes()[input].shape);
+    }
+    inputs.push_back(sees_one_step ? with_row_shape(graph, rows, seen) : rows);
   }
   std::vector<NamedTensor> parameters;
   parameters.reserve(node.table_positions.size());
@@ -93,17 +145,23 @@ void begin_layer(OnnxGraph& graph, const Model& model, const Node& node,
     const Parameter& parameter = model.parameters()[position];
     parameters.push_back({parameter.name, parameter.spec.shape, parameter.values});
   }
-  graph.begin(node.name, std::move(inputs), std::move(parameters));
+  graph.begin(node.name, std::move(inputs), std::move(parameters),
+              lengths == even_rows || sees_one_step ? "" : all_lengths[lengths]);
+  const bool is_exported = node.layer->export_onnx(graph);
+  if (sees_one_step) {
+    with_row_shape(graph, graph.result(), node.shape);
+  }
+  return is_exported;
 }
 
 /// Returns each node's result.
 std::vector<std::string> export_layers(OnnxGraph& graph, const Model& model,
                                        const std::vector<bool>& needed,
-                                       std::vector<std::string> results) {
+                                       std::vector<std::string> results,
+                                       const std::vector<std::string>& lengths) {
   std::vector<Diagnostic> refusals;
   for (const Node& node : std::span(model.nodes()).subspan(results.size())) {
-    begin_layer(graph, model, node, results);
-    if (needed[results.size()] && !node.layer->export_onnx(graph)) {
+    if (needed[results.size()] && !export_layer(graph, model, node, results, lengths)) {
       refusals.push_back(
           {fmt::format("layer '{}' cannot be exported: its type, '{}', has no ONNX form", node.name,
                        node.choice.type()),
@@ -128,10 +186,14 @@ std::string onnx_model(const Network& network) {
   }
   OnnxGraph graph(network.name);
   const std::vector<Index> heads = exported_heads(network);
+  const std::vector<std::string> inputs = export_inputs(graph, network, heads);
+  const std::vector<std::string> lengths = export_lengths(graph, network, heads);
   const std::vector<std::string> results =
-      export_layers(graph, model, model.needed_for(heads), export_inputs(graph, network, heads));
+      export_layers(graph, model, model.needed_for(heads), inputs, lengths);
   for (const Index head : heads) {
-    graph.begin("postprocess", {results[model.outputs()[head]]});
+    const int own = model.output(head).lengths;
+    graph.begin("postprocess", {results[model.outputs()[head]]}, {},
+                own == even_rows ? "" : lengths[own]);
     export_output(graph, network, head);
   }
   return graph.finish({{"encoding", network.encoding.to_json()}});

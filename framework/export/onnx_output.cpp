@@ -38,12 +38,17 @@ void export_probabilities(OnnxGraph& graph, const Head& head) {
   }
 }
 
-void export_own_units(OnnxGraph& graph, const TargetEncoding& target) {
+void export_own_units(OnnxGraph& graph, const Head& head) {
   constexpr Index onnx_double = 11;
+  const TargetEncoding& target = head.target;
   if (target.is_wide()) {
     graph.add("Cast", {graph.result()}, {{"to", onnx_double}});
   }
-  for (const auto& [type, operand] : {std::pair{"Mul", target.scale}, {"Add", target.offset}}) {
+  for (const auto& [type, own] : {std::pair{"Mul", target.scale}, {"Add", target.offset}}) {
+    std::vector<double> operand;
+    for (Index i = 0; i < (own.size() > 1 ? head.positions() : 1); ++i) {
+      operand.insert(operand.end(), own.begin(), own.end());
+    }
     const std::vector<float> values(operand.begin(), operand.end());
     graph.add(type,
               {graph.result(), target.is_wide() ? graph.wide_constant(operand)
@@ -70,8 +75,12 @@ void export_output(OnnxGraph& graph, const Network& network, Index number) {
     require_softmax(head, 2);
     graph.add("Sigmoid", {graph.result()});
   }
+  if (!graph.lengths().empty()) {
+    const std::string steps = graph.reshaped(graph.result(), {-1, shape[0], width / shape[0]});
+    graph.add("Flatten", {graph.padded_with(steps, shape[0], NAN)});
+  }
   if (!head.target.scale.empty()) {
-    export_own_units(graph, head.target);
+    export_own_units(graph, head);
   }
   const std::string name = head.name().empty() ? "output" : head.name();
   graph.add_output(network.encoding.find_input(name) < 0 ? name : name + ".output", {width},

@@ -55,7 +55,7 @@ void check_first_use(const Choice<Layer>& layer, const LayerSetup& setup) {
     shapes += input.text() + ' ';
   }
   check_once(layer, Kind::layer, shapes, [&] {
-    return probe_layer(layer, {{setup.inputs}, setup.outputs_needed, true});
+    return probe_layer(layer, {{setup.inputs}, setup.outputs_needed, true, setup.vocabulary});
   });
 }
 

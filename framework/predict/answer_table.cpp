@@ -52,10 +52,13 @@ AnswerPart part_of_head(const Network& network, Index number) {
   return part;
 }
 
-void fill_classes(const Head& head, const Predictions& predictions, AnswerPart& part) {
+void fill_classes(const Head& head, const Predictions& predictions, const Sequences& sequences,
+                  AnswerPart& part) {
   std::vector<float> probabilities;
   for (Index row = 0; row < predictions.rows(); ++row) {
-    part.classes.push_back(predictions.predicted_class(row));
+    const Index step = row % head.positions() * sequences.most / head.positions();
+    part.classes.push_back(
+        step < sequences.length(row / head.positions()) ? predictions.predicted_class(row) : -1);
     probabilities.assign(predictions.outputs.row(row).begin(), predictions.outputs.row(row).end());
     head.loss->to_probabilities(probabilities);
     part.numbers.insert(part.numbers.end(), probabilities.begin(), probabilities.end());
@@ -115,7 +118,8 @@ void AnswerTable::fill(const Answers& answers) {
     } else if (part.output == layer_) {
       take(answers.plan.output(layer_), 0);
     } else if (part.labels != nullptr) {
-      fill_classes(network_.heads[part.output], answers.heads[part.output], part);
+      fill_classes(network_.heads[part.output], answers.heads[part.output],
+                   answers.plan.output_sequences(part.output), part);
     } else {
       answers.heads[part.output].visit(take);
     }

@@ -17,7 +17,7 @@ struct AnswerPart {
   /// The head or the output of the model that it comes from, or -1 for a loss.
   Index output = -1;
 
-  /// Of the last batch, row after row.
+  /// Of the last batch, row after row. Past the end of an uneven row, they are -1 and NaN.
   std::vector<Index> classes = {};
   std::vector<double> numbers = {};
 };

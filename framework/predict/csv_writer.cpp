@@ -11,7 +11,7 @@ namespace {
 
 /// As many digits as 32 bits keep of the number's distance from the targets' mean.
 void append_number(double number, double detail, std::string& text) {
-  if (detail > 0) {
+  if (detail > 0 && !std::isnan(number)) {
     const int digits = 7 + static_cast<int>(std::log10(std::max(std::abs(number) / detail, 1.0)));
     fmt::format_to(std::back_inserter(text), "{:.{}g}", number, std::min(digits + 1, 17));
   } else if (!std::isnan(number)) {
@@ -90,7 +90,8 @@ class CsvWriter : public AnswerWriter {
   static void append_part(const AnswerPart& part, Index row, std::string& text) {
     const Index labels = std::ssize(part.label_headings);
     for (Index i = 0; i < labels; ++i) {
-      text += csv_cell((*part.labels)[part.classes[row * labels + i]]) + ',';
+      const Index label = part.classes[row * labels + i];
+      text += (label < 0 ? "" : csv_cell((*part.labels)[label])) + ',';
     }
     const Index numbers = std::ssize(part.headings);
     for (Index i = 0; i < numbers; ++i) {

@@ -14,6 +14,7 @@
 #include "support/descriptor.hpp"
 #include "support/files.hpp"
 #include "support/messages.hpp"
+#include "train/indices.hpp"
 
 namespace netkiln {
 namespace {
@@ -97,8 +98,10 @@ NewSplit NewRowEncoder::encode(const RawRows& rows, bool drops_unlabelled) {
   std::vector<Index> chosen =
       drops_unlabelled ? usable_rows(set, encoding.targets) : all_rows(set.raw.count);
   dropped_ += set.raw.count - std::ssize(chosen);
+  const std::shared_ptr<const Split> split = encode_rows(set, std::move(chosen), encoding);
+  require_indices(predictor_.network, *split, rows.source, rows_);
   rows_ += set.raw.count;
-  return {encode_rows(set, std::move(chosen), encoding), set.raw, rows_ - set.raw.count};
+  return {split, set.raw, rows_ - set.raw.count};
 }
 
 std::vector<std::string> NewRowEncoder::warnings() const {

@@ -1,5 +1,6 @@
 #include "probe/layer_run.hpp"
 
+#include <array>
 #include <deque>
 #include <functional>
 
@@ -11,15 +12,16 @@ class LayerRun {
   LayerRun(const Subject& subject, const Manner& manner)
       : subject_(subject), layer_(*subject.layer), setup_(subject.setup), manner_(manner) {
     for (std::size_t i = 0; i < subject.inputs.size(); ++i) {
-      inputs_.push_back(tensor(keep(input_name(i), Guarded(subject.inputs[i]))));
+      inputs_.push_back(tensor(keep(input_name(i), Guarded(subject.inputs[i])), steps_));
     }
     for (std::size_t i = 0; i < subject.parameters.size(); ++i) {
       parameters_.push_back(keep(parameter_name(i), Guarded(subject.parameters[i])));
     }
-    output_ = manner.in_place ? inputs_[0] : unset("the output", subject.shape.size());
-    saved_ = unset("pass.saved", setup_.saved_per_row);
+    output_ = manner.in_place ? inputs_[0]
+                              : unset("the output", subject.output_row().size(), output_steps_);
+    saved_ = unset("pass.saved", setup_.saved_per_row, steps_);
     packed_ = keep("pass.packed", Guarded(setup_.packed, 0));
-    scratch_ = keep("pass.scratch", Guarded(scratch_size(shard_rows()), junk));
+    scratch_ = keep("pass.scratch", Guarded(scratch_size(steps_), junk));
   }
 
   Results run() {
@@ -30,8 +32,9 @@ class LayerRun {
                    .packed = packed_});
     }
     sums_ = gather(&Layer::sum_forward);
-    for_each_shard([&](const Pass& pass) { forward(pass); });
-    Results results{{"the output", subject_.shape, copy(output_)}};
+    for_each_shard(
+        [&](const Pass& pass) { manner_.continuing ? forward_in_parts(pass) : forward(pass); });
+    Results results{{"the output", subject_.output_row(), copy(output_)}};
     if (manner_.backward) {
       run_backward(results);
     }
@@ -46,24 +49,29 @@ class LayerRun {
   std::string parameter_name(std::size_t number) const {
     return "parameter '" + setup_.parameters[number].name + "'";
   }
-  Index shard_rows() const { return manner_.shard_rows > 0 ? manner_.shard_rows : subject_.rows; }
+  Index shard_rows() const {
+    return manner_.continuing ? 1 : (manner_.shard_rows > 0 ? manner_.shard_rows : subject_.rows);
+  }
   Index scratch_size(Index rows) const { return setup_.scratch + rows * setup_.scratch_per_row; }
 
   std::span<float> keep(std::string name, Guarded memory) {
     return memory_.emplace_back(std::move(name), std::move(memory)).second.all();
   }
-  Tensor tensor(std::span<float> values) const {
-    return {values.empty() ? nullptr : values.data(), subject_.rows,
-            std::ssize(values) / subject_.rows};
+  static Tensor tensor(std::span<float> values, Index rows) {
+    return {values.empty() ? nullptr : values.data(), rows, std::ssize(values) / rows};
   }
-  Tensor unset(std::string name, Index width) {
-    return tensor(keep(std::move(name), Guarded(subject_.rows * width, junk)));
+  Tensor unset(std::string name, Index width, Index rows) {
+    return tensor(keep(std::move(name), Guarded(rows * width, junk)), rows);
   }
   static Values copy(ConstTensor values) { return {values.data, values.data + values.size()}; }
 
   void for_each_shard(const std::function<void(const Pass&)>& call) {
-    for (Index first = 0; first < subject_.rows; first += shard_rows()) {
-      const Index rows = std::min(shard_rows(), subject_.rows - first);
+    for (Index number = 0; number < subject_.rows; number += shard_rows()) {
+      const Index count = std::min(shard_rows(), subject_.rows - number);
+      const Sequences in = subject_.sequences().slice(number, count);
+      const Sequences out = subject_.output_sequences().slice(number, count);
+      const Index first = in.first_step();
+      const Index rows = in.steps();
       std::vector<ConstTensor> inputs;
       std::vector<Tensor> input_gradients;
       for (std::size_t i = 0; i < inputs_.size(); ++i) {
@@ -74,21 +82,23 @@ class LayerRun {
       std::ranges::fill(scratch_, junk);
       call({.rows = rows,
             .first_row = first,
-            .batch_rows = subject_.rows,
+            .batch_rows = steps_,
             .training = manner_.training,
             .frozen = manner_.frozen,
             .sparse_gradient = manner_.sparse_gradient,
             .random = Random(0, "probe layer"),
             .inputs = inputs,
-            .output = output_.slice(first, rows),
+            .output = output_.slice(out.first_step(), out.steps()),
             .parameters = parameters_,
-            .output_gradient = output_gradient_.slice(first, rows),
+            .output_gradient = output_gradient_.slice(out.first_step(), out.steps()),
             .input_gradients = input_gradients,
             .saved = saved_.slice(first, rows),
             .scratch = scratch_.last(scratch_size(rows)),
             .packed = packed_,
             .sums = sums_,
-            .gradient_sums = gradient_sums_});
+            .gradient_sums = gradient_sums_,
+            .sequences = in,
+            .output_sequences = out});
     }
   }
 
@@ -114,6 +124,25 @@ class LayerRun {
     }
     for (int number = slices - 1; number >= 0; --number) {
       sliced().forward_slice(pass, {number, slices});
+    }
+  }
+
+  void forward_in_parts(const Pass& whole) {
+    Pass pass = whole;
+    pass.kept = keep("pass.kept", Guarded(setup_.kept.value_or(0), junk));
+    for (Index call = 0; pass.past < whole.rows; ++call, pass.past += pass.rows) {
+      pass.rows = std::min<Index>(call % 3 == 0 ? 2 : 1, whole.rows - pass.past);
+      std::vector<ConstTensor> inputs;
+      for (const ConstTensor& input : whole.inputs) {
+        inputs.push_back(input.slice(pass.past, pass.rows));
+      }
+      const std::array<Index, 2> totals{0, pass.rows};
+      pass.sequences = pass.output_sequences = {1, 0, whole.sequences.most, totals.data()};
+      pass.inputs = inputs;
+      pass.output = whole.output.slice(pass.past, pass.rows);
+      pass.saved = whole.saved.slice(0, pass.rows);
+      std::ranges::fill(scratch_, junk);
+      forward(pass);
     }
   }
 
@@ -163,12 +192,13 @@ class LayerRun {
   }
 
   void prepare_backward() {
-    output_gradient_ = tensor(keep("the output's gradient", Guarded(subject_.output_gradient)));
+    output_gradient_ =
+        tensor(keep("the output's gradient", Guarded(subject_.output_gradient)), output_steps_);
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       const bool shared = i == 0 && manner_.gradient_in_place;
       const Index width = manner_.wants_input_gradients ? inputs_[i].width : 0;
       input_gradients_.push_back(shared ? output_gradient_
-                                        : unset("the gradient of " + input_name(i), width));
+                                        : unset("the gradient of " + input_name(i), width, steps_));
       if (manner_.spoil_input) {
         std::ranges::fill(inputs_[i].all(), junk);
       }
@@ -200,7 +230,7 @@ class LayerRun {
     });
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       results.input_gradients.push_back(
-          {"the gradient of " + input_name(i), setup_.inputs[i], copy(input_gradients_[i])});
+          {"the gradient of " + input_name(i), subject_.input_row(i), copy(input_gradients_[i])});
     }
   }
 
@@ -221,6 +251,8 @@ class LayerRun {
   const Layer& layer_;
   const LayerSetup& setup_;
   Manner manner_;
+  Index steps_ = subject_.totals.back();
+  Index output_steps_ = subject_.output_totals.back();
   std::deque<std::pair<std::string, Guarded>> memory_;
   std::vector<Tensor> inputs_, input_gradients_;
   std::vector<std::span<float>> parameters_;

@@ -17,6 +17,8 @@ struct Manner {
   Arithmetic arithmetic = Arithmetic::native;
   /// The rows of each call; 0 means all at once.
   Index shard_rows = 0;
+  /// As in `generate`: each sequence alone, and a few of its steps in each call.
+  bool continuing = false;
   bool in_place = false;
   bool gradient_in_place = false;
   /// These put junk there before `backward`.

@@ -13,6 +13,8 @@ struct ProbeOptions {
   Index outputs_needed = 3;
   /// Stops after the first case that the component accepts, and samples fewer values.
   bool quick = false;
+  /// For a layer that reads indices.
+  Index vocabulary = 11;
 };
 
 struct ProbeReport {

@@ -3,6 +3,7 @@
 #include "probe/cases.hpp"
 #include "probe/finite_difference.hpp"
 #include "probe/layer_run.hpp"
+#include "probe/probe_steps.hpp"
 
 namespace netkiln {
 namespace probe {
@@ -19,6 +20,7 @@ std::vector<std::vector<Shape>> usual_inputs() {
           {{19}},
           {{1}},
           {{3, 4}},
+          {{11, 6}},
           {{2, 2, 3}},
           {{9, 8, 1}},
           {{5, 5, 24}},
@@ -80,7 +82,7 @@ void check_gradients(Subject& subject, const Results& results, Manner manner, In
   manner.backward = false;
   const Objective objective{[&] { return run_layer(subject, manner).output.values; },
                             subject.output_gradient};
-  for (std::size_t i = 0; i < subject.inputs.size(); ++i) {
+  for (std::size_t i = 0; i < subject.inputs.size() && !subject.layer->reads_indices(); ++i) {
     expect_derivative(objective, subject.inputs[i], results.input_gradients[i], samples);
   }
   for (std::size_t i = 0; i < subject.parameters.size() && !manner.frozen; ++i) {
@@ -106,7 +108,8 @@ void check_promises(const Subject& subject, const Results& results) {
     expect_results(results, run_layer(subject, manner), Match::close,
                    "setup promises " + promise + ", but then the answer changes");
   };
-  const bool keeps_size = subject.shape.size() == setup.inputs[0].size();
+  const bool keeps_size =
+      subject.shape.size() == setup.inputs[0].size() && subject.totals == subject.output_totals;
   if (!setup.backward_reads_input) {
     hold({.spoil_input = true}, "that backward does not read the input");
   }
@@ -154,7 +157,7 @@ void check_frozen(Subject& subject, Index samples) {
   }
 }
 
-void check_layer(Subject& subject, bool quick) {
+void check_layer(const Choice<Layer>& choice, Subject& subject, bool quick) {
   const Index samples = quick ? 16 : 48;
   const Results results = run_within_domain(subject, {});
   check_repeatable(subject, results, {});
@@ -166,7 +169,8 @@ void check_layer(Subject& subject, bool quick) {
   }
   const Manner evaluating{.training = false, .backward = false};
   check_repeatable(subject, run_within_domain(subject, evaluating), evaluating);
-  if (!quick) {
+  check_steps(choice, subject);
+  if (!quick && !subject.layer->reads_indices()) {
     // Larger inputs reach the far pieces of a function, such as where it is clipped.
     change_inputs(subject, [](float x) { return 4 * x; });
     const Results far = run_layer(subject);
@@ -193,9 +197,10 @@ ProbeReport probe_layer(const Choice<Layer>& layer, const ProbeOptions& options)
   std::vector<probe::Case> cases;
   for (const auto& inputs : options.inputs.empty() ? probe::usual_inputs() : options.inputs) {
     cases.push_back({probe::describe_inputs(inputs), [&layer, &options, &surrogate, inputs] {
-                       probe::Subject subject = probe::make_subject(
-                           layer, inputs, probe::layer_rows, options.outputs_needed);
-                       probe::check_layer(subject, options.quick);
+                       probe::Subject subject =
+                           probe::make_subject(layer, inputs, probe::layer_rows,
+                                               options.outputs_needed, options.vocabulary);
+                       probe::check_layer(layer, subject, options.quick);
                        surrogate = surrogate || subject.setup.surrogate_gradient;
                      }});
   }

@@ -1,5 +1,7 @@
 #include "probe/subject.hpp"
 
+#include "probe/finding.hpp"
+
 namespace netkiln::probe {
 namespace {
 
@@ -19,11 +21,32 @@ Values nudged_parameter(const ParameterSpec& parameter, Index number) {
   return values;
 }
 
+/// The first sequence is as long as can be, and the second as short.
+void choose_lengths(Subject& subject) {
+  const Layer& layer = *subject.layer;
+  const bool has_steps = layer.sees() == Sees::sequences;
+  const Index most = has_steps ? subject.setup.inputs[0][0] : 1;
+  if (has_steps && layer.output_length(most) > 0 && layer.output_length(most) != subject.shape[0]) {
+    throw Finding("its output is " + subject.shape.text() + ", but output_length gives " +
+                  std::to_string(layer.output_length(most)) +
+                  " steps; for an output without steps, return 0");
+  }
+  for (Index row = 0; row < subject.rows; ++row) {
+    const Index length =
+        row == 0 ? most : (row == 1 ? 1 : 1 + Random(0, "probe lengths").below(most, row));
+    subject.totals.push_back(subject.totals.back() + length);
+    subject.output_totals.push_back(
+        subject.output_totals.back() +
+        (has_steps ? std::max<Index>(layer.output_length(length), 1) : 1));
+  }
+}
+
 void check_size(const Subject& subject) {
   constexpr double most_floats = 2e8;
   const auto floats = [](const Shape& shape) { return static_cast<double>(shape.size()); };
-  double per_row = floats(subject.shape) + static_cast<double>(subject.setup.saved_per_row) +
-                   static_cast<double>(subject.setup.scratch_per_row);
+  double per_row = floats(subject.shape) +
+                   floats({subject.totals[1], subject.setup.saved_per_row}) +
+                   floats({subject.totals[1], subject.setup.scratch_per_row});
   for (const Shape& input : subject.setup.inputs) {
     per_row += floats(input);
   }
@@ -39,10 +62,22 @@ void check_size(const Subject& subject) {
 
 }  // namespace
 
+Shape Subject::input_row(std::size_t number) const {
+  return layer->sees() == Sees::sequences ? setup.inputs[number].step() : setup.inputs[number];
+}
+
+Shape Subject::output_row() const {
+  return layer->sees() == Sees::sequences && layer->output_length(totals[1]) > 0 ? shape.step()
+                                                                                 : shape;
+}
+
 Subject make_subject(const Choice<Layer>& layer, const std::vector<Shape>& inputs, Index rows,
-                     Index outputs_needed) {
+                     Index outputs_needed, Index vocabulary, bool is_generating) {
   Subject subject{.layer = layer.make(),
-                  .setup = {.inputs = inputs, .outputs_needed = outputs_needed},
+                  .setup = {.inputs = inputs,
+                            .outputs_needed = outputs_needed,
+                            .vocabulary = vocabulary,
+                            .is_generating = is_generating},
                   .rows = rows};
   if (subject.layer->flattens_input()) {
     for (Shape& input : subject.setup.inputs) {
@@ -53,15 +88,21 @@ Subject make_subject(const Choice<Layer>& layer, const std::vector<Shape>& input
   if (subject.shape.rank() == 0 || std::ranges::min(subject.shape.dims) < 1) {
     throw InputError("its output, " + subject.shape.text() + ", has no values");
   }
+  choose_lengths(subject);
   check_size(subject);
-  for (const Shape& input : inputs) {
-    subject.inputs.push_back(
-        random_values(rows * input.size(), "input", std::ssize(subject.inputs)));
+  for (std::size_t i = 0; i < subject.setup.inputs.size(); ++i) {
+    Values& values = subject.inputs.emplace_back(random_values(
+        subject.totals.back() * subject.input_row(i).size(), "input", static_cast<Index>(i)));
+    for (Index at = 0; subject.layer->reads_indices() && at < std::ssize(values); ++at) {
+      values[at] =
+          static_cast<float>(Random(0, "probe indices").below(subject.setup.vocabulary, at));
+    }
   }
   for (const ParameterSpec& parameter : subject.setup.parameters) {
     subject.parameters.push_back(nudged_parameter(parameter, std::ssize(subject.parameters)));
   }
-  subject.output_gradient = random_values(rows * subject.shape.size(), "output gradient");
+  subject.output_gradient =
+      random_values(subject.output_totals.back() * subject.output_row().size(), "output gradient");
   return subject;
 }
 

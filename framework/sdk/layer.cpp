@@ -22,13 +22,26 @@ const Shape& LayerSetup::image() const {
   return input();
 }
 
+const Shape& LayerSetup::sequence() const {
+  if (input().rank() != 2) {
+    throw InputError("it needs a sequence (steps×channels), but its input is " + input().text(),
+                     "put an embedding before it if those are tokens, and otherwise a reshape, "
+                     "such as to [" +
+                         std::to_string(input().size()) + ", 1]");
+  }
+  return input();
+}
+
 void SlicedLayer::backward(const Pass& pass) const {
+  if (prepares_tiles()) {
+    backward_slice(pass, {});
+  }
   for (int parameter = 0; parameter < std::ssize(pass.parameter_gradients); ++parameter) {
     if (const std::span<float> gradient = pass.parameter_gradients[parameter]; !gradient.empty()) {
       tile_gradient(pass, {parameter, 0, std::ssize(gradient)}, gradient);
     }
   }
-  if (!std::ranges::all_of(pass.input_gradients, &Tensor::empty)) {
+  if (!prepares_tiles() && !std::ranges::all_of(pass.input_gradients, &Tensor::empty)) {
     backward_slice(pass, {});
   }
 }

@@ -39,6 +39,15 @@ bool looks_like_picture(const Shape& shape) {
   return (shape.rank() == 2 || shape.rank() == 3) && std::min(shape[0], shape[1]) >= least_side;
 }
 
+bool holds_indices(const Network& network, Index input) {
+  for (std::size_t i = 0; i < network.sources.size(); ++i) {
+    if (network.sources[i].input == input && network.model.nodes()[i].vocabulary > 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Augmenter::Augmenter(const Experiment& experiment, const Network& network)
@@ -82,10 +91,14 @@ Augmenter::Augmenter(const Experiment& experiment, const Network& network)
     }
     for (Index input = 0; input < std::ssize(shapes); ++input) {
       // Inputs vary apart, unless they must stay in line with a target.
-      if (shapes[input].is_image() == lead.is_image()) {
+      if (shapes[input].is_image() == lead.is_image() && !holds_indices(network, input)) {
         inputs_[input].push_back({transform_for(choice, shapes[input]),
                                   input == 0 || moves_a_target ? random : random.fork(-input)});
       }
+    }
+    if (std::ranges::all_of(inputs_, &std::vector<Change>::empty)) {
+      throw InputError("the transform '" + choice.type() + "' cannot change tokens or ids",
+                       "remove it; dropout after the embedding varies them", choice.place());
     }
   }
 }

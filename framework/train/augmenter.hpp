@@ -4,7 +4,8 @@
 
 namespace netkiln {
 
-/// Applies `training.augment` to every input that is a picture, or else to every input. A target
+/// Applies `training.augment` to every input that is a picture, or else to every input of
+/// quantities. A target
 /// that is a picture is moved with them, but gets no noise.
 class Augmenter {
  public:

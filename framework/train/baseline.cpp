@@ -16,18 +16,21 @@ constexpr Index most_values_averaged = 20'000'000;
 constexpr double least_share = 1e-6;
 
 /// The mean of each target value, or the share of each class.
-std::vector<double> mean_targets(const Head& head, Index number, const Split& split) {
+std::vector<double> mean_targets(const Network& network, Index number, const Split& split) {
+  const Head& head = network.heads[number];
   const bool are_classes = head.meaning == Head::Meaning::classes;
   const Index width = head.target_width();
-  std::vector<double> sums(are_classes ? head.target.targets.class_count() : width);
-  std::vector<float> values(width);
+  const Index own = width / head.positions();
+  std::vector<double> sums(are_classes ? head.target.targets.class_count() : own);
+  SplitFeed feed(network, 1);
   double count = 0;
   for (Index row = 0; row < split.rows(); row += split.rows() * width / most_values_averaged + 1) {
-    split.gather_target(number, {&row, 1}, {values.data(), 1, width});
+    feed.choose(split, {&row, 1}, true);
+    const ConstTensor values = feed.targets(number).values;
     for (Index i = 0; i < width; ++i) {
-      if (!std::isnan(values[are_classes ? i : 0])) {
-        sums[are_classes ? static_cast<Index>(values[i]) : i] += are_classes ? 1 : values[i];
-        count += are_classes || i == 0 ? 1 : 0;
+      if (!std::isnan(values[i - i % own])) {
+        sums[are_classes ? static_cast<Index>(values[i]) : i % own] += are_classes ? 1 : values[i];
+        count += i % own == 0 ? 1 : 0;
       }
     }
   }
@@ -93,7 +96,7 @@ Baseline::Baseline(const Network& network, const Split& known)
   for (Index number = 0; number < std::ssize(heads_); ++number) {
     const Head& head = network.heads[number];
     if (head.meaning != Head::Meaning::values) {
-      const std::vector<double> means = mean_targets(head, number, known);
+      const std::vector<double> means = mean_targets(network, number, known);
       heads_[number].outputs = constant_outputs(head, means);
       heads_[number].description =
           head.meaning == Head::Meaning::classes

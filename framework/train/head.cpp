@@ -126,9 +126,10 @@ Predictions Head::decode(ConstTensor outputs, ConstTensor targets, Decoded& room
     return plain;
   }
   to_own_units(target, plain.outputs, room.exact_outputs, room.outputs);
-  to_own_units(target, targets, room.exact_targets, room.targets);
-  return {shaped_like(outputs, room.outputs), shaped_like(targets, room.targets),
-          shaped_like(outputs, room.exact_outputs), shaped_like(targets, room.exact_targets)};
+  to_own_units(target, plain.targets, room.exact_targets, room.targets);
+  return {shaped_like(plain.outputs, room.outputs), shaped_like(plain.targets, room.targets),
+          shaped_like(plain.outputs, room.exact_outputs),
+          shaped_like(plain.targets, room.exact_targets)};
 }
 
 }  // namespace netkiln

@@ -15,7 +15,8 @@ struct NamedMetric {
 };
 
 /// One output of a model, with its target, its loss and its metrics. It alone knows what the
-/// output's values mean. A loss or a metric sees each pixel or step that has a class as a row.
+/// output's values mean. A loss or a metric sees each pixel or step that has its own target as a
+/// row.
 struct Head {
   enum class Meaning {
     /// There is no target, so the values are what they are.
@@ -51,7 +52,9 @@ struct Head {
 
   const std::string& name() const { return target.head; }
   /// How many rows a loss or a metric sees for each row of the data.
-  Index positions() const { return meaning == Meaning::classes ? target.shape.size() : 1; }
+  Index positions() const {
+    return meaning == Meaning::values ? 1 : target.shape.size() / target.targets.width;
+  }
   Index target_width() const { return meaning == Meaning::values ? 0 : target.shape.size(); }
 
   /// A penalty is set up once its output's width is known. Throws InputError.

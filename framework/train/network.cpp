@@ -8,6 +8,7 @@
 #include "engine/plan.hpp"
 #include "support/machine.hpp"
 #include "support/text.hpp"
+#include "train/indices.hpp"
 #include "train/weights.hpp"
 
 namespace netkiln {
@@ -28,6 +29,11 @@ std::vector<InputSource> input_sources(const Experiment& experiment, const Encod
         (input < 0 || encoding.inputs[input].shape().size() != shape.size())) {
       throw refuse(fmt::format("the data has no input '{}' of {} values", name, shape.size()));
     }
+    if (encoding.inputs[input].is_uneven() && encoding.inputs[input].shape() != shape) {
+      throw refuse(
+          fmt::format("the rows of '{}' differ in length, so they cannot take another shape",
+                      encoding.inputs[input].name));
+    }
     sources.push_back(
         {input, encoding.inputs.size() == 1 ? static_cast<Index>(std::min(size, 1e18)) : 0});
     size += static_cast<double>(shape.size());
@@ -43,7 +49,8 @@ std::vector<InputSource> input_sources(const Experiment& experiment, const Encod
 WantedOutput wanted_output(const Experiment& experiment, const HeadSection& section,
                            const Head& head) {
   const bool has_channels = head.meaning != Head::Meaning::classes && head.target.shape.rank() == 3;
-  const bool is_grey = head.meaning != Head::Meaning::classes && head.target.shape.rank() == 2;
+  const bool is_grey = head.meaning != Head::Meaning::classes && head.target.shape.rank() == 2 &&
+                       head.positions() == 1;
   const bool is_judged = head.meaning != Head::Meaning::values;
   return {section.output, "the head '" + head.name() + "'",
           experiment.head_place(head.name(), "output"),
@@ -52,6 +59,9 @@ WantedOutput wanted_output(const Experiment& experiment, const HeadSection& sect
 }
 
 std::string output_remedy(const Network& network, const Head& head, const Shape& given) {
+  if (head.positions() == 1 && given.rank() == 2 && given.last() == head.needed) {
+    return "make one row of each sequence, as global_avg_pool1d does";
+  }
   if (head.positions() > 1) {
     return fmt::format(
         "end with {} channels for each of the {} positions; if a row has one class, give its label "
@@ -90,6 +100,14 @@ void check_output(const Network& network, Index number) {
                      "remove it: predict still gives probabilities", last.choice.place());
   }
   const Shape& shape = network.model.output(number).shape;
+  if (network.model.output(number).lengths != even_rows && head.positions() % shape[0] != 0) {
+    throw InputError(
+        fmt::format(
+            "'{}' gives sequences that differ in length, but the loss '{}' has no target for "
+            "each of their steps",
+            network.model.output_name(number), loss),
+        "make one row of each sequence, as global_avg_pool1d does", last.choice.place());
+  }
   const Index needed = head.needed * head.positions();
   if (head.meaning == Head::Meaning::values) {
     head.set_up_penalty(shape.size());
@@ -146,25 +164,27 @@ const Node& scoring_node(const Model& model, Index head) {
   return *last;
 }
 
-Network assemble_network(const Experiment& experiment, Encoding encoding) {
+Network assemble_network(const Experiment& experiment, Encoding encoding,
+                         const Split* training_rows) {
   if (experiment.model.layers.empty()) {
     throw InputError("the model has no layers", "list them under model.layers",
                      experiment.place("model.layers"));
   }
   ModelPlan plan{experiment.model.layers,
-                 experiment.model.inputs,
+                 {},
                  {},
                  experiment.model.train_only,
                  experiment.place("model.train_only")};
   plan.arithmetic =
       experiment.training.arithmetic == "portable" ? Arithmetic::portable : Arithmetic::native;
+  Entries<Shape> shapes = experiment.model.inputs;
   if (encoding.inputs.empty()) {
-    for (const auto& [name, shape] : plan.inputs) {
+    for (const auto& [name, shape] : shapes) {
       encoding.add(plain_array(name, shape.rank() == 0 ? Shape{1} : shape));
     }
   }
   for (std::size_t i = 0; experiment.model.inputs.empty() && i < encoding.inputs.size(); ++i) {
-    plan.inputs.emplace_back(encoding.inputs[i].name, encoding.inputs[i].shape());
+    shapes.emplace_back(encoding.inputs[i].name, encoding.inputs[i].shape());
   }
   std::vector<Head> heads;
   for (const auto& [name, section] :
@@ -174,9 +194,22 @@ Network assemble_network(const Experiment& experiment, Encoding encoding) {
     heads.back().target.head = name;
     plan.outputs.push_back(wanted_output(experiment, section, heads.back()));
   }
-  std::vector<InputSource> sources = input_sources(experiment, encoding, plan.inputs);
+  std::vector<InputSource> sources = input_sources(experiment, encoding, shapes);
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    const InputEncoding& source = encoding.inputs[sources[i].input];
+    plan.inputs.push_back(
+        {shapes[i].first, shapes[i].second, source.is_uneven(), source.vocabulary()});
+  }
+  plan.find_vocabulary = [&](int input) {
+    Index& count = encoding.vocabularies[shapes[input].first];
+    if (count == 0 && training_rows != nullptr) {
+      count = count_indices(encoding, *training_rows, sources[input], shapes[input].second.size());
+    }
+    return count;
+  };
+  Model model(plan);
   Network network{experiment.name,    experiment.seed,  experiment.registry, std::move(encoding),
-                  std::move(sources), std::move(heads), Model(plan)};
+                  std::move(sources), std::move(heads), std::move(model)};
   for (Index head = 0; head < std::ssize(network.encoding.targets); ++head) {
     check_output(network, head);
   }
@@ -212,7 +245,7 @@ Index evaluation_rows(const Model& model) {
   const MemoryPlan plan(model, Partition(model, 1, false));
   double row_bytes = 0;
   for (const MemoryPlan::BufferSpec& buffer : plan.buffers()) {
-    row_bytes += static_cast<double>(buffer.width) * sizeof(float);
+    row_bytes += static_cast<double>(buffer.layout.width) * sizeof(float);
   }
   return static_cast<Index>(
       std::bit_floor(static_cast<unsigned>(std::clamp(budget_bytes / row_bytes, 1.0, most_rows))));

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "data/split.hpp"
 #include "train/head.hpp"
 
 namespace netkiln {
@@ -33,7 +34,9 @@ struct Network {
 
 /// The network for this encoding, checked against its losses and metrics. It has no weights yet.
 /// An encoding with no inputs gets those of `model.inputs`, and with no targets nothing is judged.
-Network assemble_network(const Experiment& experiment, Encoding encoding);
+/// The training rows tell how many indices an array holds, if the encoding does not yet.
+Network assemble_network(const Experiment& experiment, Encoding encoding,
+                         const Split* training_rows = nullptr);
 
 /// The network with the weights of a run's model.safetensors.
 Network restore_network(const Experiment& experiment, const Encoding& encoding,

@@ -15,6 +15,8 @@
 #include "train/augmenter.hpp"
 #include "train/cautions.hpp"
 #include "train/head_checks.hpp"
+#include "train/indices.hpp"
+#include "train/look_ahead.hpp"
 #include "train/optimizers.hpp"
 #include "train/watch.hpp"
 #include "train/weights.hpp"
@@ -95,6 +97,14 @@ void check_learning(Setup& setup) {
   }
 }
 
+void check_looking_ahead(Setup& setup) {
+  for (Index head = 0; head < std::ssize(setup.network.heads); ++head) {
+    if (!setup.network.heads[head].target.shifts.empty()) {
+      refuse_looking_ahead(setup.network, head);
+    }
+  }
+}
+
 void check_measuring(Setup& setup) {
   const Experiment& experiment = setup.experiment;
   if (const auto& stopping = experiment.training.early_stopping) {
@@ -162,12 +172,15 @@ void check_new_plugins(const Network& network) {
 
 Setup set_up(const Experiment& experiment, PreparedData data) {
   onednn::require_own_threads();
-  Network network = assemble_network(experiment, data.encoding);
+  Network network = assemble_network(experiment, data.encoding, &data.train());
+  for (const auto& [name, split] : data.splits) {
+    require_indices(network, *split, "the " + name + " split");
+  }
   Setup setup{experiment, std::move(network), std::move(data)};
   setup.warnings = setup.data.warnings;
   std::vector<Diagnostic> errors;
   for (const auto check : {count_steps, choose_precision, check_portable_plugins, check_learning,
-                           check_heads, check_measuring, check_augmenting, check_groups}) {
+                           check_heads, check_looking_ahead, check_measuring, check_augmenting, check_groups}) {
     try {
       check(setup);
     } catch (const InputError& error) {

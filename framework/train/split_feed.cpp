@@ -3,7 +3,10 @@
 namespace netkiln {
 
 SplitFeed::SplitFeed(const Network& network, Index batch_rows, const Augmenter* augmenter)
-    : network_(network), augmenter_(augmenter), targets_(network.heads.size()) {
+    : network_(network),
+      augmenter_(augmenter),
+      lengths_(network.sources.size()),
+      targets_(network.heads.size()) {
   for (const InputEncoding& input : network.encoding.inputs) {
     widths_.push_back(input.shape().size());
   }
@@ -17,6 +20,12 @@ void SplitFeed::choose(const Split& split, std::span<const Index> rows, bool wit
   split_ = &split;
   rows_ = rows;
   step_ = step;
+  for (std::size_t input = 0; input < lengths_.size(); ++input) {
+    if (network_.model.nodes()[input].lengths != even_rows) {
+      lengths_[input].resize(rows.size());
+      split.gather_lengths(network_.sources[input].input, rows, lengths_[input]);
+    }
+  }
   for (Index number = 0; number < std::ssize(targets_); ++number) {
     const Head& head = network_.heads[number];
     const bool is_gathered = with_targets && head.meaning != Head::Meaning::values;
@@ -30,7 +39,19 @@ void SplitFeed::choose(const Split& split, std::span<const Index> rows, bool wit
       augmenter_->change_target(number, step, values);
       has_gaps = true;
     }
+    if (const int lengths = network_.model.output(number).lengths;
+        is_gathered && lengths != even_rows) {
+      blank_padding(network_.model.lengths()[lengths], values);
+      has_gaps = true;
+    }
     targets_[number] = {values, has_gaps, with_targets ? head.total_weight(values, has_gaps) : 0};
+  }
+}
+
+void SplitFeed::blank_padding(const Lengths& lengths, Tensor targets) const {
+  for (Index row = 0; row < targets.rows; ++row) {
+    const Index steps = lengths.by_input_length.at(lengths_[lengths.input][row]);
+    std::ranges::fill(targets.row(row).subspan(steps * (targets.width / lengths.most())), NAN);
   }
 }
 

@@ -23,14 +23,20 @@ class SplitFeed : public Feed {
   void choose(const Split& split, std::span<const Index> rows, bool with_targets, Index step = 0);
   const BatchTargets& targets(Index head) const { return targets_[head]; }
 
+  std::span<const Index> lengths(int input) const override { return lengths_[input]; }
   void gather(int input, Index first_row, Tensor values) const override;
   double score(int output, Index first_row, ConstTensor values, Tensor gradient) const override;
 
  private:
+  /// Leaves no target where an uneven output has no step.
+  void blank_padding(const Lengths& lengths, Tensor targets) const;
+
   const Network& network_;
   const Augmenter* augmenter_;
   /// Of each of the encoding's inputs.
   std::vector<Index> widths_;
+  /// For each of the model's inputs that is uneven.
+  std::vector<std::vector<Index>> lengths_;
   std::vector<Buffer> storage_;
   std::vector<BatchTargets> targets_;
   const Split* split_ = nullptr;

@@ -12,6 +12,9 @@ struct Prelu : netkiln::Layer {
     spec.option("slope", &Prelu::slope, "What the slopes start from.");
   }
 
+  // It treats each step of a sequence by itself, and so can take rows that differ in length.
+  netkiln::Sees sees() const override { return netkiln::Sees::steps; }
+
   netkiln::Shape setup(netkiln::LayerSetup& setup) override {
     setup.parameters.push_back({.name = "weight", .shape = {setup.input().last()}, .value = slope});
     on_images = setup.input().is_image();

@@ -10,6 +10,8 @@ struct AddLayer : Layer {
     spec.summary("The sum of two or more inputs of one shape.");
   }
 
+  Sees sees() const override { return Sees::steps; }
+
   Shape setup(LayerSetup& setup) override {
     setup.in_place = true;
     setup.backward_reads_input = false;

@@ -29,11 +29,14 @@ struct BatchNormLayer : Layer {
     spec.option("epsilon", &BatchNormLayer::epsilon, "Added to the variance.").above(0);
   }
 
+  Sees sees() const override { return Sees::steps; }
+
   Shape setup(LayerSetup& setup) override {
     shape = setup.input();
-    if (shape.rank() != 1 && !shape.is_image()) {
-      throw InputError("it needs a flat row or an image, but its input is " + shape.text(),
-                       "flatten the input, or reshape it to height×width×channels");
+    if (shape.rank() > 2 && !shape.is_image()) {
+      throw InputError(
+          "it needs a flat row, a sequence or an image, but its input is " + shape.text(),
+          "flatten the input, or reshape it to height×width×channels");
     }
     channels = shape.last();
     strip = channel_loops::strip_width(channels);
@@ -180,10 +183,16 @@ struct BatchNormLayer : Layer {
   }
 
   bool export_onnx(OnnxNode& node) const override {
-    node.add("BatchNormalization",
-             {node.input(), node.parameter(weight), node.parameter(bias),
-              node.parameter(running_mean), node.parameter(running_var)},
-             {{"epsilon", epsilon}});
+    const bool is_sequence = shape.rank() == 2;
+    const std::string output =
+        node.add("BatchNormalization",
+                 {is_sequence ? node.transposed(node.input(), {0, 2, 1}) : node.input(),
+                  node.parameter(weight), node.parameter(bias), node.parameter(running_mean),
+                  node.parameter(running_var)},
+                 {{"epsilon", epsilon}});
+    if (is_sequence) {
+      node.transposed(output, {0, 2, 1});
+    }
     return true;
   }
 };

@@ -18,6 +18,15 @@ Value projection_layer(const Shape& from, const Shape& to) {
   if (to.rank() == 1) {
     return layer_of_type("dense").set("units", Value::of_integer(to.last()));
   }
+  if (from.rank() == 2 && to.rank() == 2 && from[0] == to[0]) {
+    return layer_of_type("linear").set("units", Value::of_integer(to.last()));
+  }
+  if (from.rank() == 2 && to.rank() == 2 && stride_between(from[0], to[0]) > 0) {
+    return layer_of_type("conv1d")
+        .set("filters", Value::of_integer(to.last()))
+        .set("kernel", Value::of_integer(1))
+        .set("stride", Value::of_integer(stride_between(from[0], to[0])));
+  }
   const Pair stride = from.is_image() && to.is_image()
                           ? Pair{stride_between(from[0], to[0]), stride_between(from[1], to[1])}
                           : Pair{};

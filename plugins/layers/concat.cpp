@@ -14,6 +14,8 @@ struct ConcatLayer : Layer {
     spec.summary("Joins its inputs along the last axis, which holds an image's channels.");
   }
 
+  Sees sees() const override { return Sees::steps; }
+
   Shape setup(LayerSetup& setup) override {
     if (setup.inputs.size() < 2) {
       return common_shape(setup);

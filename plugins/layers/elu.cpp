@@ -11,6 +11,8 @@ struct EluLayer : Layer {
     spec.summary("x where it is positive, and exp(x) - 1 elsewhere.");
   }
 
+  Sees sees() const override { return Sees::steps; }
+
   Shape setup(LayerSetup& setup) override {
     setup.in_place = true;
     setup.backward_reads_input = false;

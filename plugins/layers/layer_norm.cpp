@@ -15,6 +15,8 @@ struct LayerNormLayer : Layer {
     spec.option("epsilon", &LayerNormLayer::epsilon, "Added to the variance.").above(0);
   }
 
+  Sees sees() const override { return Sees::steps; }
+
   Shape setup(LayerSetup& setup) override {
     shape = setup.input();
     const Index width = shape.last();

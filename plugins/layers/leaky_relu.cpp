@@ -16,6 +16,8 @@ struct LeakyReluLayer : Layer {
   /// Whether the output is positive exactly where the input is.
   bool keeps_sign() const { return slope >= 0; }
 
+  Sees sees() const override { return Sees::steps; }
+
   Shape setup(LayerSetup& setup) override {
     setup.in_place = keeps_sign();
     setup.backward_reads_input = !keeps_sign();

@@ -10,6 +10,8 @@ struct MultiplyLayer : Layer {
     spec.summary("The product, value by value, of two or more inputs of one shape.");
   }
 
+  Sees sees() const override { return Sees::steps; }
+
   Shape setup(LayerSetup& setup) override {
     setup.backward_reads_output = false;
     return common_shape(setup);

@@ -8,6 +8,8 @@ namespace {
 struct ReluLayer : Layer {
   static void describe(Spec<ReluLayer>& spec) { spec.summary("max(x, 0)."); }
 
+  Sees sees() const override { return Sees::steps; }
+
   Shape setup(LayerSetup& setup) override {
     setup.scores = LayerSetup::Scores::never_negative;
     setup.in_place = true;

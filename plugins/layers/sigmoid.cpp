@@ -9,6 +9,8 @@ namespace {
 struct SigmoidLayer : Layer {
   static void describe(Spec<SigmoidLayer>& spec) { spec.summary("1 / (1 + exp(-x))."); }
 
+  Sees sees() const override { return Sees::steps; }
+
   Shape setup(LayerSetup& setup) override {
     setup.scores = LayerSetup::Scores::zero_to_one;
     setup.in_place = true;

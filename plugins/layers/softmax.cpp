@@ -12,6 +12,8 @@ struct SoftmaxLayer : Layer {
     spec.summary("Turns the scores along the last axis into probabilities.");
   }
 
+  Sees sees() const override { return Sees::steps; }
+
   Shape setup(LayerSetup& setup) override {
     setup.scores = LayerSetup::Scores::zero_to_one;
     setup.in_place = true;

@@ -9,6 +9,8 @@ namespace {
 struct TanhLayer : Layer {
   static void describe(Spec<TanhLayer>& spec) { spec.summary("The hyperbolic tangent."); }
 
+  Sees sees() const override { return Sees::steps; }
+
   Shape setup(LayerSetup& setup) override {
     setup.in_place = true;
     setup.backward_reads_input = false;

@@ -15,6 +15,7 @@ namespace {
 Encoding array_encoding(const Shape& input) {
   Encoding encoding{};
   encoding.add(plain_array("input", input));
+  encoding.vocabularies["input"] = 5;
   return encoding;
 }
 

@@ -107,7 +107,8 @@ class Exported:
                      for name, values in rows.items()}
 
     def with_onnxruntime(self):
-        feed = {given.name: self.rows[given.name] for given in self.session.get_inputs()}
+        feed = {given.name: self.rows[given.name].astype("i8" if "int64" in given.type else "f4")
+                for given in self.session.get_inputs()}
         heads = [name + ".output" * (name in self.rows) for name in self.config["heads"]]
         return np.hstack(self.session.run(heads or ["output"], feed))
 

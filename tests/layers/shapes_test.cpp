@@ -45,7 +45,7 @@ TEST_CASE("a mistake of shape shows what clashes, and a remedy") {
       {"multiply", {{8}}, "has only one"},
       {"concat", {{4, 4, 2}, {2, 2, 2}}, "are 4×4×2 and 2×2×2"},
       {"concat", {{4, 4, 2}, {2}}, "are 4×4×2 and 2"},
-      {"batch_norm", {{4, 2}}, "its input is 4×2"},
+      {"batch_norm", {{4, 2, 3, 2}}, "its input is 4×2×3×2"},
       {"softmax", {{28, 28, 1}}, "always 1"},
       {"layer_norm", {{28, 28, 1}}, "standardizing one value"},
   }));

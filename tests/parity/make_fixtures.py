@@ -36,6 +36,8 @@ DATASETS = {
     "labels": ((7,), 22, "labels", 4),
     "images": ((9, 7, 4), 22, "classes", 3),
     "photos": ((16, 16, 3), 150, "classes", 5),
+    "steps": ((37, 6), 22, "classes", 3),
+    "tokens": ((9,), 22, "classes", 3),
     "wide": ((100,), 300, "classes", 10),
 }
 # name: the shape of each of two inputs' rows, and the training rows.
@@ -54,6 +56,8 @@ def write_dataset(name, shape, rows, kind, count):
          "labels": (numbers > 0).astype(np.float32)}[kind]
     if rows > 100:
         x = np.clip(64 + 24 * x, 0, 255).astype(np.uint8)
+    if name == "tokens":
+        x = np.clip(6 + 3 * x, 0, 12).astype(np.int64)
     order = random.permutation(rows)
     np.savez_compressed(FIXTURES / "data" / name, x_train=x[order], y_train=y[order],
                         x_val=x[rows:], y_val=y[rows:])

@@ -24,6 +24,8 @@ def score(value, outputs, targets):
                                average="binary" if classes == 2 else "macro")
     if kind == "top_k_accuracy":
         return metrics.top_k_accuracy_score(targets, outputs, k=options["k"], labels=range(classes))
+    if kind == "perplexity":
+        return np.exp(metrics.log_loss(targets, softmax(outputs, 1), labels=range(classes)))
     if kind == "auc":
         if classes == 2:
             return metrics.roc_auc_score(targets, outputs[:, 1] - outputs[:, 0])

@@ -97,7 +97,14 @@ def pool(kind):
     return lambda options, _: kind(options["kernel"], **given(options, "stride", "padding"))
 
 
+class StepBatchNorm(nn.BatchNorm1d):
+    def forward(self, x):
+        return super().forward(x.mT).mT
+
+
 def batch_norm(options, shape):
+    if len(shape) == 2:
+        return StepBatchNorm(shape[1], **given(options, "momentum", eps="epsilon"))
     kind = nn.BatchNorm2d if len(shape) == 3 else nn.BatchNorm1d
     return kind(shape[0], **given(options, "momentum", eps="epsilon"))
 

@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from torch_layers import LAYERS, channel_first, component
+from torch_sequence_layers import SEQUENCE_LAYERS
 
 # `inputs` are positions of earlier nodes, and `shape` is that of an output row, channel first.
 Node = collections.namedtuple("Node", "name options inputs shape module frozen")
@@ -94,6 +95,10 @@ class Model(nn.Module):
         if before == after:
             return entry
         options = {"type": "dense", "units": after[0], "bias": not has_norm}
+        if len(after) == 2:
+            options = {"type": "linear" if before[0] == after[0] else "conv1d", "units": after[1],
+                       "filters": after[1], "kernel": 1, "stride": -(-before[0] // after[0]),
+                       "bias": not has_norm}
         if len(after) == 3:
             stride = [-(-size // reduced) for size, reduced in zip(before[1:], after[1:])]
             options = {"type": "conv2d", "filters": after[0], "kernel": 1, "stride": stride,
@@ -109,7 +114,7 @@ class Model(nn.Module):
             needed = needed.get(name, needed.get(None))
         options = {key: needed if value == "auto" else value for key, value in options.items()}
         shapes = [self.nodes[i].shape for i in inputs]
-        module = LAYERS[options["type"]](options, shapes[0]).eval()
+        module = (LAYERS | SEQUENCE_LAYERS)[options["type"]](options, shapes[0]).eval()
         if owner := self.owner_of(name) if module.state_dict() else None:
             module, frozen = owner.module, owner.frozen
         else:

@@ -16,6 +16,9 @@ namespace netkiln {
 /// Many threads call it at once.
 using ColumnGather = std::function<void(std::span<const Index> rows, float* out, Index stride)>;
 
+/// The same for how many steps each has.
+using LengthGather = std::function<void(std::span<const Index> rows, std::span<Index> lengths)>;
+
 /// What new rows have in one column that training did not.
 struct Surprises {
   Index count = 0;
@@ -49,6 +52,13 @@ class Encoder {
   virtual std::string describe() const = 0;
   /// The result shares the cells, and needs this encoder to live.
   virtual ColumnGather bind(const Column& cells) const = 0;
+
+  // An encoder of indices or of uneven rows is the only one of its input.
+  /// How many different indices it gives, or 0 if its values are quantities.
+  virtual Index vocabulary() const { return 0; }
+  /// Its rows have from one step to as many as its shape's first axis, and any padding after them.
+  virtual bool is_uneven() const { return false; }
+  virtual LengthGather bind_lengths(const Column& /*cells*/) const { return {}; }
 
   /// Looks at `count` new rows, of which the first is row `first_row` of its file. Throws
   /// InputError if they cannot mean what the training rows did.

@@ -8,6 +8,8 @@ namespace netkiln {
 /// A layer that applies one of oneDNN's functions, whose derivative needs the input.
 template <Activation function>
 struct ActivationLayer : Layer {
+  Sees sees() const override { return Sees::steps; }
+
   Shape setup(LayerSetup& setup) override {
     setup.backward_reads_output = false;
     setup.keeps_zero_gradients = true;

@@ -20,6 +20,8 @@ class ElementwiseLayer final : public Layer {
     }
   }
 
+  Sees sees() const override { return Sees::steps; }
+
   Shape setup(LayerSetup& setup) override {
     setup.backward_reads_output = false;
     if constexpr (requires { Function::surrogate_gradient; }) {

@@ -2,6 +2,7 @@
 
 #include <netkiln/initializer.hpp>
 #include <netkiln/pass.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,13 @@ struct LayerSetup {
   const Shape& input() const;
   /// The same, for an input that must be height × width × channels.
   const Shape& image() const;
+  /// The same, for one that must be steps × channels. Its first axis is the most steps of a row.
+  const Shape& sequence() const;
+  /// With `reads_indices`: how many different ones the data has, or 0 if that is unknown. The layer
+  /// leaves here how many it can take.
+  Index vocabulary = 0;
+  /// It is set up for `generate`: one sequence, mostly a step at a time, and weights that stay.
+  bool is_generating = false;
 
   std::vector<ParameterSpec> parameters = {};
   /// Multiplications and additions of one row's forward pass; 0 means one for each output.
@@ -52,6 +60,16 @@ struct LayerSetup {
   /// The size of Pass::sums and Pass::gradient_sums. They are not gathered for a frozen layer.
   Index batch_sums = 0;
 
+  /// With Sees::sequences: no step of the output depends on a later step of the input. If an option
+  /// would make it so, `causal_remedy` says which.
+  bool is_causal = false;
+  std::string causal_remedy = {};
+  /// A causal layer that can go on from Pass::past sets this to the size of Pass::kept. Without it,
+  /// `generate` runs the whole context again for each token.
+  std::optional<Index> kept = {};
+  /// It works on so many sequences at once, and is slow if a task has fewer.
+  Index sequences_at_once = 1;
+
   // Promises that let the engine save memory and time. The defaults are always safe.
   bool backward_reads_input = true;
   bool backward_reads_output = true;
@@ -65,6 +83,18 @@ struct LayerSetup {
   bool thins_gradient = false;
   /// Wherever the output's gradient is zero, the input's is too.
   bool keeps_zero_gradients = false;
+};
+
+/// What a row of a layer's tensors is.
+enum class Sees {
+  /// A row of the data. Rows that differ in length are refused before training.
+  rows,
+  /// The same, but the layer treats each step of a sequence alike and by itself. So where rows
+  /// differ in length, it is set up with the shape of one step, and each step is a row to it.
+  steps,
+  /// Always a step, which is also what `flops` and the sizes for each row are about. It is set up
+  /// with the shape of the longest sequence, and Pass::sequences says which steps belong together.
+  sequences
 };
 
 class OnnxNode;
@@ -88,10 +118,19 @@ struct Layer : Component {
   /// With `packed`: fills `pass.packed` from `pass.parameters`, whenever those have changed.
   virtual void pack(const Pass& /*pass*/) const {}
 
+  virtual Sees sees() const { return Sees::rows; }
+  /// With Sees::sequences, after `setup`: how many steps a sequence of this length gives. That is
+  /// at least 1, or always 0 if the output is one flat row for each sequence.
+  virtual Index output_length(Index length) const { return length; }
+  /// Its input is one of the model's, and holds whole numbers below LayerSetup::vocabulary.
+  virtual bool reads_indices() const { return false; }
+
   /// Asks for the input as a flat row in PyTorch's order, channel first.
   virtual bool flattens_input() const { return false; }
   /// A layer to put between it and an input of this shape, or null.
   Value layer_before(const Shape& input) const;
+  /// After `setup`: a named layer that finishes its work, and is named below it; or null.
+  virtual Value layer_after() const { return {}; }
   /// Writes the layer as ONNX operators, and returns whether it could.
   virtual bool export_onnx(OnnxNode& /*node*/) const { return false; }
 };

@@ -2,7 +2,7 @@
 
 #include <netkiln/precision.hpp>
 #include <netkiln/random.hpp>
-#include <netkiln/tensor.hpp>
+#include <netkiln/sequences.hpp>
 #include <span>
 
 namespace netkiln {
@@ -44,6 +44,15 @@ struct Pass {
   /// The whole batch's totals from `sum_forward` and `sum_backward`.
   std::span<const double> sums = {};
   std::span<const double> gradient_sums = {};
+
+  /// Where the rows above are steps, the sequences that they make up in the inputs and in the
+  /// output. A whole row counts as a sequence of one step.
+  Sequences sequences = {};
+  Sequences output_sequences = {};
+  /// In `generate` there is one sequence, which goes on after `past` steps of earlier passes. The
+  /// layer has LayerSetup::kept floats in which to remember those. Otherwise they are 0 and empty.
+  Index past = 0;
+  std::span<float> kept = {};
 
   ConstTensor input(int number = 0) const { return inputs[number]; }
   Tensor input_gradient(int number = 0) const { return input_gradients[number]; }

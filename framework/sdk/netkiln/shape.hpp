@@ -24,6 +24,10 @@ struct Shape {
   Index operator[](int axis) const { return dims[axis]; }
   bool is_image() const { return rank() == 3 && !is_plain; }
   Index last() const { return dims.back(); }
+  /// Of one step of a sequence of this shape.
+  Shape step() const {
+    return rank() == 1 ? Shape{1} : Shape(std::vector(dims.begin() + 1, dims.end()));
+  }
   /// The number of values. It stops at the largest Index, so that a size check cannot overflow.
   Index size() const;
   /// Such as "28×28×1".

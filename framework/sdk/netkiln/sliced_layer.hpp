@@ -29,7 +29,7 @@ struct Slicing {
 /// work the other way: each task takes the whole batch and a part of the weights. A shard of rows
 /// is the case of one slice, and of one tile for each parameter.
 struct SlicedLayer : Layer {
-  /// Must depend on shapes alone.
+  /// Must depend on shapes alone. Rows that are steps count as if each sequence had the most.
   virtual Slicing slice(Index batch_rows, Index shard_rows) const = 0;
 
   /// Sets this slice's part of the output.
@@ -40,6 +40,10 @@ struct SlicedLayer : Layer {
   /// parameter comes in the tiles of its first layer, which are whole rows of its first axis.
   virtual void tile_gradient(const Pass& pass, const Tile& tile,
                              std::span<float> gradient) const = 0;
+
+  /// `backward_slice` leaves in `pass.saved` what the tiles read, so it runs even where no input
+  /// gradient is wanted.
+  virtual bool prepares_tiles() const { return false; }
 
   void forward(const Pass& pass) const final { forward_slice(pass, {}); }
   /// Sets the parameter gradients, so they need not be cleared first.

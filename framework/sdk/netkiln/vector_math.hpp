@@ -3,6 +3,7 @@
 #include <array>
 #include <netkiln/portable.hpp>
 #include <netkiln/vectorize.hpp>
+#include <span>
 
 namespace netkiln {
 
@@ -29,6 +30,21 @@ double sum_over(Index count, Term term) {
     total = sum;
   });
   return total;
+}
+
+/// Of one value or more. A NaN among them may be passed over.
+inline float largest_of(std::span<const float> values) {
+  float result = 0;
+  vectorized([values, &result] {
+    float largest = values[0];
+#pragma omp simd reduction(max : largest)
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const float value = values[i];
+      largest = value > largest ? value : largest;
+    }
+    result = largest;
+  });
+  return result;
 }
 
 /// portable::exp for x up to 88, which spares it the care for overflow.

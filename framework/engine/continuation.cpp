@@ -1,0 +1,52 @@
+#include "engine/continuation.hpp"
+
+#include <algorithm>
+
+#include "support/threads.hpp"
+
+namespace netkiln {
+
+Continuation::Continuation(const Model& model, Index output)
+    : model_(model.for_generating()),
+      output_(model_.outputs()[output]),
+      can_go_on_(std::ranges::all_of(model_.nodes(),
+                                     [](const Node& node) {
+                                       return !node.layer ||
+                                              node.layer->sees() != Sees::sequences ||
+                                              (node.setup.is_causal && node.setup.kept);
+                                     })),
+      partition_(model_, 1, false),
+      workers_(std::min(thread_count(), partition_.widest_stage())),
+      workspace_(model_, partition_, 0, workers_, Precision::f32),
+      runner_(build_stages(), workers_, model_.arithmetic()) {
+  StageBuilder packing(model_, partition_, workspace_, profile_);
+  packing.add_packing();
+  StageRunner(std::move(packing).finish(), 1, model_.arithmetic()).run();
+}
+
+std::vector<Stage> Continuation::build_stages() {
+  StageBuilder builder(model_, partition_, workspace_, profile_);
+  builder.add_shard_work(profile_.activity("the sequence", "gather"),
+                         [this](RowRange rows, int /*shard*/, int worker) {
+                           std::ranges::copy(fresh_, workspace_.value(0, rows, worker).data);
+                         });
+  builder.add_forward();
+  return std::move(builder).finish();
+}
+
+std::span<const float> Continuation::after(std::span<const float> values) {
+  const Index width = model_.nodes()[0].shape.size() / context();
+  const bool goes_on = can_go_on_ && values.size() > seen_.size() &&
+                       std::ranges::equal(values.first(seen_.size()), seen_);
+  fresh_ = values.subspan(goes_on ? seen_.size() : 0);
+  const Index steps = std::ssize(fresh_) / width;
+  workspace_.begin_batch(1, 0, std::ssize(values) / width - steps);
+  workspace_.set_lengths(0, {&steps, 1});
+  seen_.clear();
+  runner_.run();
+  seen_.assign(values.begin(), values.end());
+  const Tensor outputs = workspace_.value(output_, workspace_.whole_batch(), 0);
+  return outputs.row(outputs.rows - 1);
+}
+
+}  // namespace netkiln

@@ -1,0 +1,110 @@
+#include <netkiln/layout.hpp>
+
+#include "projection.hpp"
+
+namespace netkiln {
+namespace {
+
+struct LinearLayer : SlicedLayer {
+  OrWord<Index> units;
+  bool bias = true;
+  Choice<Initializer> weight_init{"fan_in_uniform"};
+  Choice<Initializer> bias_init{"fan_in_uniform"};
+
+  static void describe(Spec<LinearLayer>& spec) {
+    using Self = LinearLayer;
+    spec.summary("Connects every channel to every output, at each step or pixel by itself.");
+    spec.option("units", &Self::units, "Outputs; `auto` is as many as the loss needs.")
+        .required()
+        .at_least(1)
+        .or_word("auto");
+    spec.option("bias", &Self::bias, "Whether to add a learned bias.");
+    spec.option("weight_init", &Self::weight_init, "First values of the weights.");
+    spec.option("bias_init", &Self::bias_init, "First values of the bias.");
+  }
+
+  Sees sees() const override { return Sees::steps; }
+
+  Shape setup(LayerSetup& setup) override {
+    shape_ = setup.input();
+    const Index inputs = shape_.last();
+    positions_ = shape_.size() / inputs;
+    const Index outputs = units.word.empty() ? units.value
+                                             : (setup.channels_needed > 0 ? setup.channels_needed
+                                                                          : setup.outputs_needed);
+    if (outputs == 0) {
+      throw InputError::in_option("units", "'units: auto' needs a dataset and a loss",
+                                  "write the number of outputs");
+    }
+    projection_ = {inputs, outputs, 0, bias ? 1 : -1};
+    projection_.declare(setup, "", weight_init, bias_init);
+    setup.flops *= static_cast<double>(positions_);
+    setup.backward_reads_output = false;
+    setup.skips_unwanted_gradients = true;
+    shape_.dims.back() = outputs;
+    return shape_;
+  }
+
+  Slicing slice(Index batch_rows, Index shard_rows) const override {
+    constexpr Index weights_in_cache = 65'536;
+    constexpr Index rows_that_repay_reading = 64;
+    const Index inputs = projection_.inputs;
+    const Index outputs = projection_.outputs;
+    const bool by_columns = shard_rows < batch_rows && inputs * outputs > weights_in_cache &&
+                            shard_rows * positions_ < rows_that_repay_reading;
+    Slicing slicing{by_columns && outputs >= 64 ? Projection::slice_count(outputs)
+                                                : projection_.generating_slices(),
+                    by_columns && inputs >= 64 ? Projection::slice_count(inputs) : 0};
+    // A tile of few weights would be one long task, and each shard's own gradient of them is cheap.
+    if (inputs * outputs >= weights_in_cache / 8) {
+      slicing.tiles = projection_.tiles();
+    }
+    return slicing;
+  }
+
+  void pack(const Pass& pass) const override { projection_.pack(pass); }
+
+  void forward_slice(const Pass& pass, Slice slice) const override {
+    projection_.forward(pass, inputs(pass.input()), outputs(pass.output),
+                        Projection::columns_of(projection_.outputs, slice));
+  }
+
+  void backward_slice(const Pass& pass, Slice slice) const override {
+    const auto [first, count] = Projection::columns_of(projection_.inputs, slice);
+    matmul(outputs(pass.output_gradient), projection_.weights(pass).column_range(first, count),
+           inputs(pass.input_gradient()).column_range(first, count), pass.precision);
+  }
+
+  void tile_gradient(const Pass& pass, const Tile& tile, std::span<float> gradient) const override {
+    projection_.tile_gradient(pass, inputs(pass.input()), outputs(pass.output_gradient), tile,
+                              gradient);
+  }
+
+  bool export_onnx(OnnxNode& node) const override {
+    const std::string output = projection_.export_onnx(
+        node, shape_.is_image() ? node.channels_last(node.input()) : node.input());
+    if (shape_.is_image()) {
+      node.channels_first(output);
+    }
+    return true;
+  }
+
+ private:
+  template <class T>
+  MatrixView<T> inputs(Rows<T> rows) const {
+    return matrix(with_width(rows, projection_.inputs));
+  }
+  template <class T>
+  MatrixView<T> outputs(Rows<T> rows) const {
+    return matrix(with_width(rows, projection_.outputs));
+  }
+
+  Shape shape_;
+  Index positions_ = 1;
+  Projection projection_;
+};
+
+}  // namespace
+}  // namespace netkiln
+
+NETKILN_BUILTIN(layers_linear, registry) { registry.add<netkiln::LinearLayer>("linear"); }

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <algorithm>
+#include <netkiln/onnx.hpp>
+#include <netkiln/sliced_layer.hpp>
+
+#include "add_to_rows.hpp"
+#include "panels.hpp"
+
+namespace netkiln {
+
+/// `rows × weightᵀ + bias`, as a part of a layer that has a row for each step.
+struct Projection {
+  struct Columns {
+    Index first;
+    Index count;
+  };
+
+  Index inputs = 0;
+  Index outputs = 0;
+  /// Positions among the layer's parameters; -1 for no bias.
+  int weight = 0;
+  int bias = -1;
+  /// Where the weights lie in Pass::packed, or -1.
+  Index packed = -1;
+
+  /// Slices start at multiples of 16, the widest vector, so that only the last has a remainder.
+  static Columns columns_of(Index width, Slice slice) {
+    const Index vectors = (width + 15) / 16;
+    const auto edge = [&](int number) {
+      return std::min(width, vectors * number / slice.count * 16);
+    };
+    return {edge(slice.number), edge(slice.number + 1) - edge(slice.number)};
+  }
+
+  /// An even count of slices of 64 columns or so: narrower ones slow matmul down.
+  static int slice_count(Index width) {
+    return static_cast<int>(std::clamp<Index>((width + 32) / 128, 1, 32)) * 2;
+  }
+
+  Index size() const { return Shape{inputs, outputs}.size(); }
+  double flops() const { return 2 * static_cast<double>(inputs) * static_cast<double>(outputs); }
+
+  /// As a layer's only parameters, `<prefix>weight` and `<prefix>bias`.
+  void declare(LayerSetup& setup, const std::string& prefix, const Choice<Initializer>& weight_init,
+               const Choice<Initializer>& bias_init) {
+    setup.parameters.push_back(
+        {prefix + "weight", {outputs, inputs}, weight_init, 0, inputs, outputs});
+    if (bias >= 0) {
+      setup.parameters.push_back({prefix + "bias", {outputs}, bias_init, 0, inputs, outputs});
+    }
+    setup.flops = flops();
+    if (setup.is_generating) {
+      pack_in(setup);
+    }
+  }
+
+  /// For weights that meet few rows at a time, many times over.
+  void pack_in(LayerSetup& setup) {
+    packed = setup.packed;
+    setup.packed += Panels{nullptr, inputs, outputs}.size();
+  }
+
+  void pack(const Pass& pass) const {
+    if (packed >= 0) {
+      panels(pass).fill(weights(pass).transposed());
+    }
+  }
+
+  /// One step reads each weight once, so threads help by each keeping a part in its own cache.
+  int generating_slices() const {
+    return packed < 0 || size() < 16'384 || outputs < 64
+               ? 0
+               : 2 * static_cast<int>(
+                         std::clamp<Index>(std::min(size() / 65'536, outputs / 128), 1, 8));
+  }
+
+  ConstMatrix weights(const Pass& pass) const {
+    return matrix(pass.parameters[weight], outputs, inputs);
+  }
+
+  /// Sets these columns of the result.
+  void forward(const Pass& pass, ConstMatrix rows, Matrix result, Columns part) const {
+    result = result.column_range(part.first, part.count);
+    if (packed >= 0) {
+      panels(pass).multiply(rows, part.first, result, pass.precision);
+    } else {
+      matmul(rows, weights(pass).row_range(part.first, part.count).transposed(), result,
+             pass.precision);
+    }
+    if (bias >= 0) {
+      add_to_rows(pass.parameters[bias].data() + part.first, 0, result);
+    }
+  }
+
+  /// A tile is some whole rows of the weights, few enough to stay in the cache.
+  std::vector<Tile> tiles() const {
+    const int count = std::max(outputs >= 32 ? slice_count(outputs) : 1,
+                               static_cast<int>(std::min(size() / 65'536, outputs / 64)));
+    std::vector<Tile> all;
+    for (int number = 0; number < count; ++number) {
+      const Columns part = columns_of(outputs, {number, count});
+      all.push_back({weight, part.first * inputs, part.count * inputs});
+    }
+    if (bias >= 0) {
+      all.push_back({bias, 0, outputs});
+    }
+    return all;
+  }
+
+  void tile_gradient(const Pass& pass, ConstMatrix rows, ConstMatrix result_gradient,
+                     const Tile& tile, std::span<float> gradient) const {
+    if (tile.parameter == bias) {
+      std::ranges::fill(gradient, 0);
+      add_rows(result_gradient.column_range(tile.first, tile.count), gradient);
+      return;
+    }
+    const Index count = tile.count / inputs;
+    matmul(result_gradient.column_range(tile.first / inputs, count).transposed(), rows,
+           matrix(gradient, count, inputs), pass.precision);
+  }
+
+  std::string export_onnx(OnnxNode& node, const std::string& rows) const {
+    const std::string product =
+        node.add("MatMul", {rows, node.transposed(node.parameter(weight), {1, 0})});
+    return bias >= 0 ? node.add("Add", {product, node.parameter(bias)}) : product;
+  }
+
+ private:
+  Panels panels(const Pass& pass) const { return {&pass.packed[packed], inputs, outputs}; }
+};
+
+}  // namespace netkiln

@@ -1,0 +1,38 @@
+#include <netkiln/vector_math.hpp>
+
+#include "class_metric.hpp"
+
+namespace netkiln {
+namespace {
+
+struct PerplexityMetric : ClassMetric {
+  static void describe(Spec<PerplexityMetric>& spec) {
+    spec.summary(
+        "e to the mean cross-entropy: among how many equally likely classes it is as if guessing.");
+  }
+
+  bool higher_is_better() const override { return false; }
+
+  void add(const Predictions& predictions, Tally& tally) const override {
+    tally.resize(2);
+    for (Index row = 0; row < predictions.rows(); ++row) {
+      const std::span<const float> scores = predictions.outputs.row(row);
+      const float highest = largest_of(scores);
+      const double sum =
+          sum_over(std::ssize(scores), [=](Index i) { return vector_exp(scores[i] - highest); });
+      tally[0] += portable::log(sum) + highest - scores[predictions.true_class(row)];
+    }
+    tally[1] += static_cast<double>(predictions.rows());
+  }
+
+  double result(const Tally& tally) const override {
+    return tally.empty() ? undefined : portable::exp(tally[0] / tally[1]);
+  }
+};
+
+}  // namespace
+}  // namespace netkiln
+
+NETKILN_BUILTIN(metrics_perplexity, registry) {
+  registry.add<netkiln::PerplexityMetric>("perplexity");
+}
