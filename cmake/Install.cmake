@@ -32,6 +32,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12) | clang (>= 1:14)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "ca-certificates, dataset-fashion-mnist, gnuplot-nox | gnuplot, fonts-liberation")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake")
+    "ca-certificates, dataset-fashion-mnist, gnuplot-nox | gnuplot, fonts-liberation, sentencepiece")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake, fortunes")
 include(CPack)

@@ -14,10 +14,10 @@ set(folders
     diagnosis
     archive
     runner
-    predict
     export
     sweep
     report
+    predict
     cli)
 
 foreach(folder IN LISTS folders)

@@ -10,6 +10,10 @@ set(builtins
     datasets/idx
     datasets/image_folder
     datasets/pairs
+    datasets/text
+    datasets/conll
+    datasets/series
+    datasets/ts
     initializers/fan_in_uniform
     layers/dense
     layers/block
@@ -39,6 +43,8 @@ set(builtins
     layers/layer_norm
     layers/batch_norm
     layers/group_norm
+    layers/remove_level
+    layers/restore_level
     layers/linear
     layers/embedding
     layers/position_embedding

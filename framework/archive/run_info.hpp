@@ -83,6 +83,9 @@ struct RunInfo {
   /// What answering without the input gives on the last of the splits, and what that answer is.
   std::optional<SplitMetrics> baseline;
   std::string baseline_answer;
+  /// For a forecast, the same for repeating the past, with `last_value` or `last_season` as
+  /// `split`.
+  std::vector<SplitMetrics> guesses;
   /// What a reader of the figures must know: lines that explain them, and warnings.
   std::vector<std::string> remarks;
   std::vector<std::string> warnings;

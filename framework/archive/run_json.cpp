@@ -140,6 +140,10 @@ RunInfo info_from_json(const RunJson& json) {
     const RunJson& baseline = json.at("baseline");
     info.baseline = metrics_from_json(baseline.at("split"), baseline.at("metrics"));
     info.baseline_answer = baseline.at("answer");
+    const RunJson guesses = baseline.value("guesses", RunJson::object());
+    for (const auto& entry : guesses.items()) {
+      info.guesses.push_back(metrics_from_json(entry.key(), entry.value()));
+    }
   }
   info.remarks = json.value("remarks", info.remarks);
   info.warnings = json.value("warnings", info.warnings);
@@ -186,6 +190,9 @@ void write_run_info(const std::filesystem::path& folder, const RunInfo& info) {
     json["baseline"] = {{"answer", info.baseline_answer},
                         {"split", info.baseline->split},
                         {"metrics", metrics_to_json(*info.baseline)}};
+    for (const SplitMetrics& guess : info.guesses) {
+      json["baseline"]["guesses"][guess.split] = metrics_to_json(guess);
+    }
   }
   json["remarks"] = info.remarks;
   json["warnings"] = info.warnings;

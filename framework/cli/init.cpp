@@ -1,5 +1,7 @@
 #include "data/init/init.hpp"
 
+#include <netkiln/formats.hpp>
+
 #include "cli/command.hpp"
 
 namespace netkiln {
@@ -11,7 +13,7 @@ struct InitCommand : Command {
   void declare(Arguments& arguments) override {
     arguments.positional(
         "DATA", request.data,
-        "A table, an .npz file, or a folder with a folder of pictures for each class.");
+        "A table, a text, an .npz, .ts or CoNLL file, or a folder of pictures for each class.");
     arguments.positionals(
         "SETTINGS", request.settings,
         "Options of the dataset that are not to be inferred, each dataset.OPTION=VALUE.");
@@ -19,7 +21,9 @@ struct InitCommand : Command {
         "--target", "COLUMN", request.targets,
         "A table's column to predict: a name, a number from 1, or last. Each one gets a head.");
     arguments.option("--test", "FILE", request.test, "A separate test set.");
-    arguments.option("--task", "KIND", request.task, "classes or numbers (as the target looks).");
+    arguments.option("--task", "KIND", request.task,
+                     "classes, numbers, language, tags or forecast (as the data looks).");
+    arguments.count("--horizon", request.horizon, longest_context, "The steps to forecast (1).");
     arguments.option("--out", "FILE", request.out,
                      "A new file for the experiment (standard output).");
     arguments.options("--plugin", "FILE", request.plugins, "A plugin whose dataset may read DATA.");

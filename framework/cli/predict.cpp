@@ -15,8 +15,9 @@ struct PredictCommand : Command {
     arguments.positionals(
         "SETTINGS", request.input.settings,
         "How the input is spelled, such as dataset.encoding=utf-16, or changes to an experiment.");
-    arguments.option("--input", "FILE", request.input.path,
-                     "A table, arrays, a picture or a folder of pictures; - is standard input.");
+    arguments.option(
+        "--input", "FILE", request.input.path,
+        "A table, a text, arrays, a picture or a folder of them; - is standard input.");
     arguments.options("--feed", "NAME=VALUE", request.feed,
                       "A value for each input of the model, or each column of its table.", true);
     arguments.option("--layer", "NAME", request.layer,
@@ -25,8 +26,9 @@ struct PredictCommand : Command {
                    "Add each row's loss. The rows need their targets.");
     arguments.option("--targets", "FILE", request.input.targets,
                      "For --loss, the targets of an NPY or IDX input.");
-    arguments.option("--out", "FILE", request.out,
-                     "A .csv, .npy or .png file to write (CSV on standard output).");
+    arguments.option(
+        "--out", "FILE", request.out,
+        "A .csv, .npy or .png file, or .svg or .pdf for a forecast (standard output).");
     arguments.threads();
     arguments.trust_plugins(request.loading.trust_plugins);
     arguments.rebuilt_plugins(request.loading.replacements);

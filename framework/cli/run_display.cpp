@@ -36,6 +36,7 @@ std::string final_metrics_table(const RunInfo& info) {
   if (info.baseline) {
     lines.push_back({"baseline", info.baseline->rows, info.baseline->values});
   }
+  lines.insert(lines.end(), info.guesses.begin(), info.guesses.end());
   for (const SplitMetrics& measured : lines) {
     std::vector<std::string> heading{"split", "rows"};
     std::vector<std::string> row{measured.split, with_commas(measured.rows)};

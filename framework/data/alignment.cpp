@@ -23,12 +23,16 @@ class Aligner {
       : rows_(rows),
         given_(rows.with(Column::Role::input)),
         channels_first_(channels_first),
-        aligned_{rows.count, {}, rows.source, rows.file_columns} {}
+        aligned_{rows.count, {}, rows.source, rows.file_columns, rows.timeline} {}
 
   RawRows align(const std::vector<const Column*>& wanted) && {
     const bool wants_array = wanted[0]->kind == Column::Kind::array;
     const bool has_array = given_.at(0)->kind == Column::Kind::array;
-    if (wants_array && !has_array) {
+    if (std::ranges::any_of(given_, &Column::has_steps) || wanted[0]->kind == Column::Kind::prose) {
+      match_by_name(wanted);
+    } else if (wanted[0]->kind == Column::Kind::sequence) {
+      add_whole_sequences(given_.size() == 1 ? *given_[0] : joined_table(), *wanted[0]);
+    } else if (wants_array && !has_array) {
       cut_into(joined_table(), wanted);
     } else if (has_array && given_.size() == 1 && wanted.size() == 1 && wants_array) {
       aligned_.columns.push_back(reshaped(*given_[0], wanted[0]->shape));
@@ -64,6 +68,17 @@ class Aligner {
     }
     column.shape = wanted;
     return column;
+  }
+
+  void add_whole_sequences(const Column& array, const Column& wanted) {
+    Column& column = aligned_.columns.emplace_back(wanted);
+    column.cells = reshaped(array, wanted.shape).cells;
+    column.cells.stride = wanted.shape.last();
+    std::vector<double> starts(aligned_.count + 1);
+    for (Index row = 0; row <= aligned_.count; ++row) {
+      starts[row] = static_cast<double>(row * wanted.shape[0]);
+    }
+    column.starts = Cells::of(std::move(starts));
   }
 
   Column joined_table() const {
@@ -132,6 +147,12 @@ class Aligner {
                         in_quotes(column->name), kind_word(found.kind), kind_word(column->kind)),
             "write it as the training file does");
       }
+      if (found.kind == Column::Kind::sequence && found.shape.last() != column->shape.last()) {
+        throw file_error(rows_.source, 0,
+                         fmt::format("its cases have {}, but the model takes {}",
+                                     counted(found.shape.last(), "channel"), column->shape.last()),
+                         "give the channels of the training file");
+      }
       aligned_.columns.push_back(found.kind == Column::Kind::array ? reshaped(found, column->shape)
                                                                    : found);
     }
@@ -153,6 +174,17 @@ RawRows align_inputs(const RawRows& rows, const Encoding& encoding, bool channel
     }
   }
   return Aligner(rows, channels_first).align(wanted);
+}
+
+RawRows prepare_inputs(RawRows aligned, const Encoding& encoding) {
+  auto column = aligned.columns.begin();
+  for (const InputEncoding& input : encoding.inputs) {
+    for (const auto& encoder : input.columns) {
+      *column = encoder->prepare(*column, aligned.count);
+      ++column;
+    }
+  }
+  return aligned;
 }
 
 }  // namespace netkiln

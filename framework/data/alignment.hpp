@@ -9,4 +9,7 @@ namespace netkiln {
 /// were so in training. Throws InputError.
 RawRows align_inputs(const RawRows& rows, const Encoding& encoding, bool channels_first = false);
 
+/// Has each encoder prepare its column of aligned rows.
+RawRows prepare_inputs(RawRows aligned, const Encoding& encoding);
+
 }  // namespace netkiln

@@ -7,6 +7,7 @@
 
 #include "config/load.hpp"
 #include "config/yaml.hpp"
+#include "data/windows/text_windows.hpp"
 #include "formats/column_names.hpp"
 #include "support/messages.hpp"
 
@@ -23,8 +24,12 @@ SeenRows seen_in(const RawData& data, const SeenBySource& seen) {
     const auto found = seen.find(sets[i]->source);
     // A dataset may give all its sets one name.
     const bool is_own = i == 0 || sets[i]->source != data.train.source;
-    if (found != seen.end() && std::ssize(found->second) == sets[i]->count && is_own) {
+    // One series may be read up to another row than before.
+    const bool is_one_series = sets[i]->timeline.window > 0 && sets[i]->timeline.starts.size() == 1;
+    if (found != seen.end() && is_own &&
+        (std::ssize(found->second) == sets[i]->count || is_one_series)) {
       rows[i] = found->second;
+      rows[i].resize(sets[i]->count);
     }
   }
   return rows;
@@ -64,13 +69,23 @@ void add_trained_rows(const Ancestor& ancestor, const Choice<Dataset>& dataset,
   for (const DataFile& file : files) {
     request.folders.push_back(file.path.parent_path());
   }
-  const RawData data = open_dataset(dataset, request);
-  const RowSets sets = with_targets(data, targets);
+  RawData data = open_dataset(dataset, request);
+  if (ancestor.encoding.is_language()) {
+    data.train = token_rows(data.train, *ancestor.encoding.inputs[0].columns[0]);
+  }
   const SeenRows earlier = split.seen_rows == "training" ? seen_in(data, seen) : SeenRows();
-  const Division division =
-      divide_rows({split, [](auto&) { return Place(); }, sets, targets, Copies(sets), earlier});
+  const auto nowhere = [](const std::string& /*key*/) { return Place(); };
   std::vector<bool>& rows = seen[data.train.source];
-  rows.resize(data.train.count);
+  rows.resize(std::max(data.train.count, std::ssize(rows)));
+  if (data.train.timeline.window > 0) {
+    const TimeDivision division = divide_in_time(split, nowhere, data.train, earlier[0]);
+    for (const Stretch& stretch : division[0]) {
+      std::fill(rows.begin() + stretch.begin, rows.begin() + stretch.end, true);
+    }
+    return;
+  }
+  const RowSets sets = with_targets(data, targets);
+  const Division division = divide_rows({split, nowhere, sets, targets, Copies(sets), earlier});
   for (const Index row : division[0]) {
     rows[row] = true;
   }
@@ -154,7 +169,7 @@ std::optional<Diagnostic> inherit_encoding(const Encoding& earlier, Encoding& en
     }
     const std::vector<std::string> names = unmatched_columns(earlier.inputs[position], input);
     unmatched.insert(unmatched.end(), names.begin(), names.end());
-    input = names.empty() ? earlier.inputs[position] : input;
+    input.columns = names.empty() ? earlier.inputs[position].columns : input.columns;
   }
   for (TargetEncoding& target : encoding.targets) {
     const TargetEncoding* before = earlier_target(earlier, target);

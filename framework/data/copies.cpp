@@ -35,10 +35,12 @@ class ColumnHasher {
 
   RowHash of(Index row) const {
     const Cells& cells = column_.cells;
-    if (const Index width = column_.shape.size(); width > 1) {
+    if (const bool has_steps = column_.has_steps(); has_steps || column_.shape.size() > 1) {
+      const Index first = (has_steps ? column_.start(row) : row) * cells.stride;
+      const Index width = has_steps ? column_.length(row) * cells.stride : column_.shape.size();
       return cells.visit([&](const auto* values) {
         return std::hash<std::string_view>()(
-            {reinterpret_cast<const char*>(values + row * cells.stride), width * sizeof(*values)});
+            {reinterpret_cast<const char*>(values + first), width * sizeof(*values)});
       });
     }
     const double value = cells.at(row);
@@ -114,7 +116,8 @@ double chance_to_agree(const RawRows& raw, const std::vector<Index>& rows, doubl
   const auto count = static_cast<double>(rows.size());
   double chance = 1;
   for (const Column* column : raw.with(Column::Role::input)) {
-    for (Index i = 0; i < column->shape.size() && chance >= least; ++i) {
+    chance = column->has_steps() ? 0 : chance;
+    for (Index i = 0; i < column->shape.size() && chance > 0 && chance >= least; ++i) {
       std::vector<RowHash> values;
       values.reserve(rows.size());
       for (const Index row : rows) {

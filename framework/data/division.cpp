@@ -65,11 +65,7 @@ class Divider {
     }
   }
 
-  /// `amount` is a count of rows, or a fraction of all of them.
-  double count_of(double amount) const {
-    const auto all = static_cast<double>(rows_.rows.size());
-    return amount > 0 && amount < 1 ? std::max(1.0, std::round(amount * all)) : amount;
-  }
+  double count_of(double size) const { return count_of_size(size, std::ssize(rows_.rows)); }
 
   /// The share of the wanted rows that the starting weights leave to be held out, if it is clearly
   /// less than all.
@@ -204,6 +200,10 @@ class Divider {
 };
 
 }  // namespace
+
+double count_of_size(double size, Index all) {
+  return size > 0 && size < 1 ? std::max(1.0, std::round(size * static_cast<double>(all))) : size;
+}
 
 Division divide_rows(const Dividing& dividing) {
   const SplitSection& split = dividing.split;

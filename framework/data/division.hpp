@@ -25,6 +25,12 @@ struct Dividing {
   const SeenRows& seen;
 };
 
+inline constexpr std::array split_names{"train", "validation", "test"};
+inline constexpr std::array split_words{"training", "validation", "test"};
+
+/// A split's `size` is a count of rows, or a fraction of `all` of them.
+double count_of_size(double size, Index all);
+
 /// Throws InputError.
 Division divide_rows(const Dividing& dividing);
 

@@ -12,6 +12,9 @@ Shape InputEncoding::shape() const {
   for (const auto& column : columns) {
     joined.dims[0] += column->shape().size();
   }
+  if (steps > 0) {
+    return {steps, joined[0]};
+  }
   return columns.size() == 1 ? columns[0]->shape() : joined;
 }
 
@@ -59,12 +62,15 @@ NewRows Encoding::new_rows(bool with_targets) const {
                            .kind = is_label ? Column::Kind::text : Column::Kind::number,
                            .texts = target.targets.classes,
                            .role = Column::Role::target,
-                           .shape = is_one ? target.shape : Shape{1}});
+                           .shape = is_one && !forecast ? target.shape : Shape{1}});
       }
     }
   }
   if (!id_name.empty()) {
     columns.push_back({.name = id_name, .kind = Column::Kind::text, .role = Column::Role::id});
+  }
+  for (std::size_t i = 0; forecast && i < forecast->time_names.size(); ++i) {
+    columns.push_back({.name = forecast->time_names[i], .role = Column::Role::order});
   }
   return wanted;
 }

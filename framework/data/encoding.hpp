@@ -4,6 +4,7 @@
 #include <netkiln/dataset.hpp>
 
 #include "data/encoders/encoder.hpp"
+#include "formats/series/calendar.hpp"
 
 namespace netkiln {
 
@@ -11,6 +12,8 @@ namespace netkiln {
 struct InputEncoding {
   std::string name;
   std::vector<std::shared_ptr<const Encoder>> columns;
+  /// If it is a window of a series: how many rows of those columns it has.
+  Index steps = 0;
 
   Shape shape() const;
   Index vocabulary() const { return columns.front()->vocabulary(); }
@@ -42,6 +45,16 @@ struct TargetEncoding {
   bool is_wide() const;
 };
 
+/// How a series is cut into windows, and how its time goes on.
+struct ForecastEncoding {
+  Index window = 1;
+  Index horizon = 1;
+  /// 0 if it has none.
+  Index season = 0;
+  TimeStep step = {};
+  std::vector<std::string> time_names = {};
+};
+
 /// All that was fitted on the training rows. A run stores it, so `predict` needs no data.
 struct Encoding {
   std::vector<InputEncoding> inputs;
@@ -51,7 +64,10 @@ struct Encoding {
   std::vector<std::string> file_columns;
   /// For each input of the model whose plain numbers a layer reads as indices: how many there are.
   std::map<std::string, Index> vocabularies;
+  std::optional<ForecastEncoding> forecast;
 
+  /// Whether the rows are windows of one text.
+  bool is_language() const { return inputs[0].columns[0]->column().tokens.is_written; }
   /// Puts a column's encoder into its input, which may be a new one.
   void add(std::shared_ptr<const Encoder> encoder);
   /// -1 if there is none of that name.

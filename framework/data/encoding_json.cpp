@@ -11,6 +11,13 @@ namespace netkiln {
 
 NLOHMANN_JSON_SERIALIZE_ENUM(TargetKind,
                              {{TargetKind::classes, "classes"}, {TargetKind::numbers, "numbers"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(TimeStep::Unit, {{TimeStep::Unit::numbers, "numbers"},
+                                              {TimeStep::Unit::seconds, "seconds"},
+                                              {TimeStep::Unit::weekdays, "weekdays"},
+                                              {TimeStep::Unit::months, "months"},
+                                              {TimeStep::Unit::month_ends, "month_ends"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimeStep, unit, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForecastEncoding, window, horizon, season, step, time_names)
 
 namespace {
 
@@ -75,6 +82,14 @@ Encoding load_encoding(const EncodingJson& json) {
   for (const EncodingJson& column : inputs.at("columns")) {
     encoding.add(load_encoder(column));
   }
+  if (json.contains("forecast")) {
+    const ForecastEncoding& forecast =
+        encoding.forecast.emplace(json.at("forecast").get<ForecastEncoding>());
+    encoding.inputs[0].steps = forecast.window;
+    if (std::min(forecast.window, forecast.horizon) < 1 || !(forecast.step.size > 0)) {
+      throw std::invalid_argument("its window, horizon or step holds nothing");
+    }
+  }
   if (encoding.inputs[0].shape().dims != json.at("input_shape").get<std::vector<Index>>()) {
     throw std::invalid_argument("its sizes disagree");
   }
@@ -119,6 +134,9 @@ std::string Encoding::to_json() const {
     }
   }
   EncodingJson json{{"input_shape", inputs.at(0).shape().dims}, {"inputs", about}};
+  if (forecast) {
+    json["forecast"] = *forecast;
+  }
   for (const TargetEncoding& target : targets) {
     if (target.head.empty() && !target.is_penalty()) {
       save_target(target, json);

@@ -33,7 +33,7 @@ Dataset::Claim claim_of(const Registration& registration, const FileStart& file,
 }  // namespace
 
 FileDataset::FileDataset(const std::string& path, const Registry& registry,
-                         const Choice<Dataset>& usual)
+                         const Choice<Dataset>& usual, const std::string& wanted)
     : registry_(&registry) {
   const FileStart file = start_of(path);
   Dataset::Claim surest = Dataset::Claim::no;
@@ -44,6 +44,9 @@ FileDataset::FileDataset(const std::string& path, const Registry& registry,
       surest = claim;
       registration_ = &registration;
     }
+  }
+  if (!wanted.empty()) {
+    registration_ = registry.find(Kind::dataset, wanted);
   }
   if (registration_ == nullptr) {
     throw file_error(path, 0, "no dataset reads this file", "give a table, arrays or pictures");

@@ -7,9 +7,11 @@ namespace netkiln {
 /// A dataset's type and options as they are put together for one file.
 class FileDataset {
  public:
-  /// Of the type that is surest of the file, or among equals that of `usual`. If it is of that
-  /// type, it has the options of `usual` that name no file. Throws InputError.
-  FileDataset(const std::string& path, const Registry& registry, const Choice<Dataset>& usual = {});
+  /// Of the `wanted` type, or else of the one that is surest of the file, or among equals that of
+  /// `usual`. If it is of that type, it has the options of `usual` that name no file. Throws
+  /// InputError.
+  FileDataset(const std::string& path, const Registry& registry, const Choice<Dataset>& usual = {},
+              const std::string& wanted = {});
 
   const std::string& type() const { return registration_->name; }
   bool has(const std::string& option) const;

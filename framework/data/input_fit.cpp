@@ -15,8 +15,8 @@ Encoding fit_inputs(const RawData& data, std::span<const Index> rows, bool conta
   std::vector<std::shared_ptr<const Encoder>> encoders(columns.size());
   std::vector<std::vector<Diagnostic>> said(columns.size());
   parallel_tasks(std::ssize(columns), [&](Index i) {
-    encoders[i] = fit_encoder(
-        {*columns[i], rows, data.max_categories, data.bins, contains_far_values, said[i]});
+    encoders[i] = fit_encoder({*columns[i], rows, data.max_categories, data.bins,
+                               contains_far_values, said[i], data.train.timeline.window > 0});
   });
   const Column* id = data.train.find(Column::Role::id);
   Encoding encoding{.id_name = id != nullptr ? id->name : "",
@@ -44,7 +44,8 @@ std::vector<std::string> describe_inputs(const Encoding& encoding, const RawRows
   parallel_for(std::ssize(table), [&](Index i) {
     const Column& column = rows.columns[i];
     std::string made = encoders[i]->describe();
-    if (const Index missing = rows.count - moments_of(column.cells, every_row).count();
+    if (const Index missing =
+            column.has_steps() ? 0 : rows.count - moments_of(column.cells, every_row).count();
         missing > 0) {
       made += fmt::format("; {} missing{}", with_commas(missing),
                           column.kind == Column::Kind::text ? "" : ", imputed");
@@ -59,6 +60,21 @@ std::vector<std::string> describe_inputs(const Encoding& encoding, const RawRows
   lines[0].erase(lines[0].find_last_not_of('\n') + 1);
   if (std::ssize(encoders) > most_shown) {
     lines.push_back("  and " + counted(std::ssize(encoders) - most_shown, "more column"));
+  }
+  return lines;
+}
+
+std::vector<std::string> describe_cuts(const Encoding& encoding, const RawRows& rows) {
+  std::vector<std::string> lines;
+  std::size_t first = 0;
+  for (const InputEncoding& input : encoding.inputs) {
+    if (Surprises cuts; rows.count > 0 && rows.columns[first].has_steps()) {
+      input.columns[0]->review(rows.columns[first], rows.count, 0, cuts);
+      if (cuts.count > 0) {
+        lines.push_back("in " + rows.source + ", " + input.columns[0]->explain(cuts));
+      }
+    }
+    first += input.columns.size();
   }
   return lines;
 }

@@ -11,4 +11,7 @@ Encoding fit_inputs(const RawData& data, std::span<const Index> rows, bool conta
 /// A line for each column, with what became of it. `rows` has the encoding's columns in its order.
 std::vector<std::string> describe_inputs(const Encoding& encoding, const RawRows& rows);
 
+/// A line for each of those columns in which rows are longer than the context.
+std::vector<std::string> describe_cuts(const Encoding& encoding, const RawRows& rows);
+
 }  // namespace netkiln

@@ -10,15 +10,13 @@
 #include "data/labels.hpp"
 #include "data/overlap.hpp"
 #include "data/target_fit.hpp"
+#include "data/windows/prepared_windows.hpp"
 #include "formats/arrays.hpp"
 #include "support/messages.hpp"
 #include "support/text.hpp"
 
 namespace netkiln {
 namespace {
-
-constexpr std::array split_names{"train", "validation", "test"};
-constexpr std::array split_words{"training", "validation", "test"};
 
 DataRequest data_request(const Experiment& experiment, const DataOptions& options) {
   DataRequest request{{},
@@ -40,8 +38,11 @@ DataRequest data_request(const Experiment& experiment, const DataOptions& option
 
 class Preparer {
  public:
-  Preparer(const Experiment& experiment, const DataOptions& options)
-      : experiment_(experiment), options_(options), prepared_{.ancestry = options.ancestry} {}
+  Preparer(const Experiment& experiment, const DataOptions& options, RawData data)
+      : experiment_(experiment),
+        options_(options),
+        prepared_{.ancestry = options.ancestry},
+        data_(std::move(data)) {}
 
   PreparedData prepare() && {
     load();
@@ -107,9 +108,6 @@ class Preparer {
   }
 
   void load() {
-    const SplitSection& split = experiment_.split;
-    data_ = open_dataset(experiment_.dataset, data_request(experiment_, options_),
-                         experiment_.place(split.group.empty() ? "split.by" : "split.group"));
     prepared_.files = list_data_files(experiment_.dataset, data_);
     if (data_.channels_first && experiment_.preprocess.picture_targets == "like_inputs") {
       for (RawRows* rows : {&data_.train, &data_.validation, &data_.test}) {
@@ -175,7 +173,8 @@ class Preparer {
       }
     }
     for (RowSet& set : sets_) {
-      set.raw = set.raw.count > 0 ? align_inputs(set.raw, encoding) : RawRows();
+      set.raw =
+          set.raw.count > 0 ? prepare_inputs(align_inputs(set.raw, encoding), encoding) : RawRows();
     }
   }
 
@@ -204,6 +203,7 @@ class Preparer {
         lines.push_back(fmt::format("left out {} with no target in {}", counted(lacking, "row"),
                                     set.raw.source));
       }
+      std::ranges::copy(describe_cuts(encoding, set.raw), std::back_inserter(lines));
     }
     std::ranges::copy(division_lines, std::back_inserter(lines));
   }
@@ -270,7 +270,11 @@ PreparedData prepare_data(const Experiment& experiment, const DataOptions& optio
         "add one, or compute with the model as it is: netkiln predict FILE --feed NAME=VALUE",
         experiment.place("dataset"));
   }
-  return Preparer(experiment, options).prepare();
+  RawData data =
+      open_dataset(experiment.dataset, data_request(experiment, options),
+                   experiment.place(experiment.split.group.empty() ? "split.by" : "split.group"));
+  return data.train.timeline.window > 0 ? prepare_windows(experiment, options, std::move(data))
+                                        : Preparer(experiment, options, std::move(data)).prepare();
 }
 
 std::string data_key(const Experiment& experiment) {

@@ -11,7 +11,7 @@ namespace {
 
 bool lacks_a_value(const Column& column, const std::vector<Index>& rows) {
   const Index width = column.shape.size();
-  return column.cells.visit([&](const auto* values) {
+  return column.has_steps() || column.cells.visit([&](const auto* values) {
     return std::ranges::any_of(rows, [&](Index row) {
       const auto* first = values + row * column.cells.stride;
       return std::any_of(first, first + width, [](double value) { return std::isnan(value); });

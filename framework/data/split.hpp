@@ -24,6 +24,17 @@ class Split {
   virtual bool has_gaps(Index /*head*/) const { return false; }
   /// For messages: the row's position, from 0, among those that its file has for this split.
   virtual Index file_row(Index row) const { return row; }
+
+  /// A way to forecast that needs no model.
+  struct Guess {
+    std::string name;
+    /// What it repeats.
+    std::string description;
+  };
+  virtual std::vector<Guess> guesses() const { return {}; }
+  /// Writes what one of those answers for a head, as its target would be written.
+  virtual void gather_guess(Index /*guess*/, Index /*head*/, std::span<const Index> /*chosen*/,
+                            Tensor /*values*/) const {}
 };
 
 /// One of a dataset's sets, with its targets as the heads read them.
@@ -34,7 +45,7 @@ struct RowSet {
   std::vector<Column> targets = {};
 };
 
-/// Some rows, in rising order, of a set whose inputs have the encoding's columns in its order. They
+/// Some rows, in rising order, of a set whose inputs are aligned and prepared. They
 /// are encoded only as a batch is gathered. Throws InputError for a label that is not one of the
 /// classes.
 std::shared_ptr<const Split> encode_rows(const RowSet& set, std::vector<Index> rows,

@@ -44,7 +44,7 @@ Index choose_positive(const Experiment& experiment, std::size_t head, const Colu
   std::array<Index, 2> counts{};
   for (const Index row : rows) {
     for (Index i = 0, width = column.shape.size(); i < width; ++i) {
-      if (const double text = column.cells.at(row, i); !std::isnan(text)) {
+      if (const double text = column.at(row, i); !std::isnan(text)) {
         ++counts.at(numbers[static_cast<Index>(text)]);
       }
     }
@@ -184,7 +184,9 @@ std::string describe_target(const TargetEncoding& target) {
                 : fmt::format(", {} for training only", is_centred ? "standardized" : "scaled"));
   }
   text += counted(targets.class_count(), "class", "classes") + ", " + some_of(targets.classes, 10);
-  text += target.shape.size() > 1 ? ", for each of " + target.shape.text() : "";
+  text += target.shape.size() == 1
+              ? ""
+              : ", for each " + (target.shape.rank() == 1 ? "step" : "of " + target.shape.text());
   return text + (targets.class_count() == 2
                      ? "; the positive one is " + in_quotes(targets.classes[targets.positive])
                      : "");

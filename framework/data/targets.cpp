@@ -68,7 +68,7 @@ Column as_numbers(const std::vector<const Column*>& columns, const RawRows& rows
     const std::vector<double> numbers = numbers_of_labels(*column, rows.source);
     const Index size = column->shape.size();
     for (Index at = 0; at < rows.count * size; ++at) {
-      const double value = column->cells.at(at / size, at % size);
+      const double value = column->at(at / size, at % size);
       values[at / size * width + first + at % size] =
           numbers.empty() || std::isnan(value) ? value : numbers[static_cast<Index>(value)];
     }
@@ -121,12 +121,15 @@ Column as_labels(const Column& numbers, Index rows) {
 }
 
 ColumnGather bind_classes(const Column& column, std::vector<Index> classes) {
-  return [cells = column.cells, width = column.shape.size(), classes = std::move(classes)](
-             std::span<const Index> rows, float* out, Index stride) {
-    cells.visit([&](const auto* values) {
+  return [own = Column{.cells = column.cells, .starts = column.starts}, width = column.shape.size(),
+          classes = std::move(classes)](std::span<const Index> rows, float* out, Index stride) {
+    own.cells.visit([&](const auto* values) {
       for (const Index row : rows) {
-        for (Index i = 0; i < width; ++i) {
-          const auto text = static_cast<double>(values[row * cells.stride + i]);
+        const Index first = (own.has_steps() ? own.start(row) : row) * own.cells.stride;
+        const Index length = own.has_steps() ? std::min(own.length(row), width) : width;
+        std::fill(out + length, out + width, NAN);
+        for (Index i = 0; i < length; ++i) {
+          const auto text = static_cast<double>(values[first + i]);
           out[i] = std::isnan(text) ? NAN : static_cast<float>(classes[static_cast<Index>(text)]);
         }
         out += stride;
@@ -167,7 +170,7 @@ ColumnGather bind_numbers(const Column& column, const TargetEncoding& target) {
 bool has_target(const Column& column, Index row) {
   const bool needs_all = column.kind != Column::Kind::text;
   for (Index i = 0, width = column.shape.size(); i < width; ++i) {
-    if (std::isnan(column.cells.at(row, i)) == needs_all) {
+    if (std::isnan(column.at(row, i)) == needs_all) {
       return !needs_all;
     }
   }

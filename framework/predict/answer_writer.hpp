@@ -18,9 +18,22 @@ struct AnswerWriter {
   virtual void finish(const Sink& /*write*/) {}
 };
 
+/// With a comma after it, and as many digits as 32 bits keep of its distance from the targets'
+/// mean.
+void append_number(double number, double detail, std::string& text);
+/// A row's id and a comma, or nothing if the rows have no ids.
+std::string id_cell(const RawRows& rows, Index row);
+
 // Their arguments must outlive these.
 
 std::unique_ptr<AnswerWriter> csv_writer(const Network& network, const AnswerTable& table);
+/// CSV with a line for each token.
+std::unique_ptr<AnswerWriter> token_writer(const Network& network, const AnswerTable& table);
+/// CSV with a line for each step of a forecast, which starts with its time.
+std::unique_ptr<AnswerWriter> forecast_table(const Network& network, const AnswerTable& table);
+/// Forecasts beside their history. It saves the file itself, as plots are saved.
+std::unique_ptr<AnswerWriter> forecast_chart(const Network& network, const AnswerTable& table,
+                                             const std::filesystem::path& file);
 /// One array of the numbers: in their own shape if they are one head's or layer's, and otherwise
 /// flat.
 std::unique_ptr<AnswerWriter> npy_writer(const AnswerTable& table);

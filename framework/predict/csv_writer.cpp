@@ -9,17 +9,6 @@
 namespace netkiln {
 namespace {
 
-/// As many digits as 32 bits keep of the number's distance from the targets' mean.
-void append_number(double number, double detail, std::string& text) {
-  if (detail > 0 && !std::isnan(number)) {
-    const int digits = 7 + static_cast<int>(std::log10(std::max(std::abs(number) / detail, 1.0)));
-    fmt::format_to(std::back_inserter(text), "{:.{}g}", number, std::min(digits + 1, 17));
-  } else if (!std::isnan(number)) {
-    fmt::format_to(std::back_inserter(text), "{}", static_cast<float>(number));
-  }
-  text += ',';
-}
-
 class CsvWriter : public AnswerWriter {
  public:
   CsvWriter(const Network& network, const AnswerTable& table)
@@ -35,8 +24,8 @@ class CsvWriter : public AnswerWriter {
          1, true},
         ',', 0,
         [&cells](const TableRow& row) { cells.assign(row.cells.begin(), row.cells.end()); });
-    if (cells.size() > 1 &&
-        (cells[0] == network_.encoding.id_name || cells[0] == "file" || cells[0] == "id")) {
+    if (cells.size() > 1 && (cells[0] == network_.encoding.id_name || cells[0] == "file" ||
+                             cells[0] == "id" || cells[0] == "sentence")) {
       cells.erase(cells.begin());
     }
     const std::vector<std::string> own = headings();
@@ -64,11 +53,7 @@ class CsvWriter : public AnswerWriter {
       text.back() = '\n';
     }
     for (Index row = 0; row < count; ++row) {
-      if (id != nullptr) {
-        const double position = id->cells.at(first + row);
-        text +=
-            (std::isnan(position) ? "" : csv_cell(id->texts[static_cast<Index>(position)])) + ',';
-      }
+      text += id != nullptr ? id_cell(rows.raw, rows.split->file_row(first + row)) : "";
       for (const AnswerPart& part : parts_) {
         append_part(part, row, text);
       }
@@ -104,6 +89,26 @@ class CsvWriter : public AnswerWriter {
 };
 
 }  // namespace
+
+void append_number(double number, double detail, std::string& text) {
+  if (detail > 0 && !std::isnan(number)) {
+    const int digits = 7 + static_cast<int>(std::log10(std::max(std::abs(number) / detail, 1.0)));
+    fmt::format_to(std::back_inserter(text), "{:.{}g}", number, std::min(digits + 1, 17));
+  } else if (!std::isnan(number)) {
+    fmt::format_to(std::back_inserter(text), "{}", static_cast<float>(number));
+  }
+  text += ',';
+}
+
+std::string id_cell(const RawRows& rows, Index row) {
+  const Column* id = rows.find(Column::Role::id);
+  if (id == nullptr || std::isnan(id->cells.at(row))) {
+    return id == nullptr ? "" : ",";
+  }
+  const auto value = static_cast<Index>(id->cells.at(row));
+  return (id->kind == Column::Kind::text ? csv_cell(id->texts[value]) : std::to_string(value)) +
+         ',';
+}
 
 std::unique_ptr<AnswerWriter> csv_writer(const Network& network, const AnswerTable& table) {
   return std::make_unique<CsvWriter>(network, table);

@@ -65,25 +65,36 @@ MeasuredRows read_measured_rows(const Run& run, const Predictor& predictor,
   return {input.path == "-" ? "standard input" : input.path, rows, rows};
 }
 
-std::string figure_table(const Network& network, const Measurement& model, Baseline& baseline) {
-  const Measurement constant = baseline.take();
-  std::vector<std::vector<std::string>> lines{{"", "model", "baseline"}};
-  for (std::size_t i = 0; i < model.values.size(); ++i) {
-    lines.push_back({model.values[i].first, fmt::format("{:.6g}", model.values[i].second),
-                     fmt::format("{:.6g}", constant.values[i].second)});
+std::string figure_table(const Network& network, const Measurement& model,
+                         std::vector<Baseline>& baselines) {
+  std::vector<std::vector<std::string>> lines{{"", "model"}};
+  for (const auto& [name, value] : model.values) {
+    lines.push_back({name, fmt::format("{:.6g}", value)});
   }
-  std::string text = format_table(lines, "lll");
-  text += baseline.description().empty()
-              ? ""
-              : "the baseline always answers " + baseline.description() + '\n';
+  std::string answers;
+  for (Baseline& baseline : baselines) {
+    lines[0].push_back(baseline.name());
+    const Measurement figures = baseline.take();
+    for (std::size_t i = 0; i < figures.values.size(); ++i) {
+      lines[i + 1].push_back(fmt::format("{:.6g}", figures.values[i].second));
+    }
+    if (!baseline.description().empty()) {
+      answers += fmt::format("{}{} always answers {}\n", answers.empty() ? "the " : "",
+                             baseline.name(), baseline.description());
+    }
+  }
+  std::string text = format_table(lines, std::string(lines[0].size(), 'l')) + answers;
   for (const std::string& line : describe_positive_classes(network)) {
     text += line + '\n';
   }
   return text;
 }
 
-std::string measurement_json(const Measurement& measurement) {
+std::string measurement_json(const Measurement& measurement, Index tokens) {
   nlohmann::ordered_json json{{"rows", measurement.rows}};
+  if (tokens > 0) {
+    json["tokens"] = tokens;
+  }
   for (const auto& [name, value] : measurement.values) {
     json[name] = stored_figure(value);
   }
@@ -108,24 +119,34 @@ std::string evaluate(const EvaluateRequest& request) {
       input.path.empty()
           ? choose_split(run_data(run, experiment, request.data_folder), request.split)
           : read_measured_rows(run, predictor, input);
-  Baseline baseline(network, *rows.known);
+  std::vector<Baseline> baselines = baselines_of(network, *rows.known, *rows.rows);
   std::vector<ClassReport> classes;
   for (const Head& head : network.heads) {
-    classes.emplace_back(head.target.targets.classes);
+    classes.emplace_back(head.target.shifts.empty() ? head.target.targets.classes
+                                                    : std::vector<std::string>());
   }
+  const bool has_tokens = answers_each_token(network) && network.heads[0].target_width() > 0;
+  Index tokens = 0;
   const Measurement measurement =
       Evaluator(network).measure(*rows.rows, [&](const Answers& answers) {
-        baseline.add(answers);
+        std::ranges::for_each(baselines, [&answers](Baseline& each) { each.add(answers); });
+        for_real_rows(has_tokens ? answers.heads[0].targets : ConstTensor(), true,
+                      [&tokens](Index /*first*/, Index count) { tokens += count; });
         for (std::size_t head = 0; head < classes.size(); ++head) {
           classes[head].add(answers.heads[head]);
         }
       });
-  std::ranges::for_each(baseline.warnings(rows.name == "the train split"), warn);
-  if (request.as_json) {
-    return measurement_json(measurement);
+  for (const Baseline& baseline : baselines) {
+    std::ranges::for_each(baseline.warnings(rows.name == "the train split"), warn);
   }
-  std::string text = fmt::format("{} of {}\n\n{}", counted(measurement.rows, "row"), rows.name,
-                                 figure_table(network, measurement, baseline));
+  if (request.as_json) {
+    return measurement_json(measurement, tokens);
+  }
+  std::string text = fmt::format(
+      "{} of {}\n\n{}",
+      has_tokens ? counted(tokens, "token")
+                 : counted(measurement.rows, network.encoding.forecast ? "window" : "row"),
+      rows.name, figure_table(network, measurement, baselines));
   for (std::size_t head = 0; head < classes.size(); ++head) {
     const std::string& name = network.heads[head].name();
     const std::string report = classes[head].text();

@@ -4,6 +4,7 @@
 
 #include "config/yaml.hpp"
 #include "formats/spelling.hpp"
+#include "formats/text/cutting.hpp"
 #include "predict/predictor.hpp"
 #include "support/files.hpp"
 #include "support/messages.hpp"
@@ -69,10 +70,14 @@ RawRows feed_table(const Predictor& predictor, const std::vector<std::string>& f
   for (std::size_t i = 0; i < like.columns.size(); ++i) {
     if (const std::optional<std::string>& value = values[i]) {
       header += cell(names[i]);
-      row += cell(trimmed(*value).empty() && like.columns[i].role != Column::Role::id ? "NaN"
-                                                                                      : *value);
+      const bool may_be_empty =
+          like.columns[i].role == Column::Role::id || like.columns[i].kind == Column::Kind::prose;
+      row += cell(trimmed(*value).empty() && !may_be_empty ? "NaN" : *value);
     }
   }
+  // A row of nothing but an empty text would be skipped.
+  header += "--feed";
+  row += '1';
   const TemporaryFolder folder;
   write_file(folder.path() / "--feed", header + '\n' + row + '\n');
   RawRows rows;
@@ -86,6 +91,31 @@ RawRows feed_table(const Predictor& predictor, const std::vector<std::string>& f
     throw InputError(
         error.diagnostics()[0].message,
         "write numbers like 1234.5, dates like 2024-01-31, and NA for what is missing");
+  }
+  rows.source = "--feed";
+  return rows;
+}
+
+/// The one text of a language model, or the one sentence of a tagger.
+RawRows feed_text(const Predictor& predictor, const std::vector<std::string>& feed,
+                  bool with_targets) {
+  std::string text = match_feed(feed, {"text"}, 1)[0].value_or("");
+  if (!predictor.network.encoding.is_language()) {
+    std::string lines;
+    std::string_view rest = text;
+    for (std::string_view word; !(word = take_piece(rest, {})).empty();) {
+      lines.append(word) += '\n';
+    }
+    text = lines;
+  }
+  const TemporaryFolder folder;
+  write_file(folder.path() / "--feed", text);
+  RawRows rows;
+  try {
+    read_new_rows(predictor, {folder.path() / "--feed"}, with_targets, false,
+                  [&rows](RawRows read) { rows = std::move(read); });
+  } catch (const InputError& error) {
+    throw InputError(error.diagnostics()[0].message, "feed some words, as text='Hello there'");
   }
   rows.source = "--feed";
   return rows;
@@ -121,7 +151,14 @@ std::vector<float> fed_rows(const Node& input, const std::string& text, const Re
 RawRows read_feed(const Predictor& predictor, const std::vector<std::string>& feed,
                   bool with_targets) {
   const Network& network = predictor.network;
-  if (!std::ranges::all_of(network.encoding.inputs, &InputEncoding::is_array)) {
+  if (network.encoding.forecast) {
+    throw InputError("a forecast needs a history, which --feed cannot give", "use --input FILE");
+  }
+  if (answers_each_token(network)) {
+    return feed_text(predictor, feed, with_targets);
+  }
+  if (network.encoding.inputs[0].columns[0]->column().kind != Column::Kind::sequence &&
+      !std::ranges::all_of(network.encoding.inputs, &InputEncoding::is_array)) {
     return feed_table(predictor, feed, with_targets);
   }
   const std::span inputs(network.model.nodes().data(), network.model.input_count());

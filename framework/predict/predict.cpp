@@ -18,9 +18,24 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::unique_ptr<AnswerWriter> writer_for(const fs::path& out, const Predictor& predictor,
+std::string ending_of(const PredictRequest& request) {
+  return folded(fs::path(request.out).extension().string());
+}
+
+/// A layer's output and a loss belong to a whole row, and not to a token or a date.
+bool gives_only_predictions(const PredictRequest& request) {
+  return request.layer.empty() && !request.with_losses;
+}
+
+bool draws_forecast(const PredictRequest& request, const Network& network) {
+  const std::string ending = ending_of(request);
+  return network.encoding.forecast && gives_only_predictions(request) &&
+         (ending == ".svg" || ending == ".png" || ending == ".pdf");
+}
+
+std::unique_ptr<AnswerWriter> writer_for(const PredictRequest& request, const Predictor& predictor,
                                          const AnswerTable& table) {
-  const std::string ending = folded(out.extension().string());
+  const std::string ending = ending_of(request);
   if (ending == ".npy" || ending == ".png") {
     return ending == ".npy" ? npy_writer(table) : png_writer(predictor, table);
   }
@@ -34,7 +49,13 @@ std::unique_ptr<AnswerWriter> writer_for(const fs::path& out, const Predictor& p
                        "give --out a name that ends in .csv, .npy or .png");
     }
   }
-  return csv_writer(predictor.network, table);
+  const Network& network = predictor.network;
+  if (gives_only_predictions(request) && network.encoding.forecast) {
+    return forecast_table(network, table);
+  }
+  return (gives_only_predictions(request) && answers_each_token(network)
+              ? token_writer
+              : csv_writer)(network, table);
 }
 
 /// Only earlier answers are replaced, so that a slip cannot destroy data.
@@ -90,7 +111,11 @@ void predict_with(Predictor predictor, const PredictRequest& request) {
     std::ranges::transform(table.parts(), outputs.begin(), &AnswerPart::output);
     predictor.needed = network.inputs_behind(outputs);
   }
-  const std::unique_ptr<AnswerWriter> writer = writer_for(request.out, predictor, table);
+  if (draws_forecast(request, network)) {
+    write_answers(predictor, request, table, *forecast_chart(network, table, request.out), {});
+    return;
+  }
+  const std::unique_ptr<AnswerWriter> writer = writer_for(request, predictor, table);
   if (request.out.empty()) {
     const bool is_terminal = terminal_columns(1) > 0;
     write_answers(predictor, request, table, *writer, [is_terminal](std::string_view text) {
@@ -104,7 +129,10 @@ void predict_with(Predictor predictor, const PredictRequest& request) {
     rows = write_answers(predictor, request, table, *writer,
                          [&file](std::string_view bytes) { file.write(bytes); });
   });
-  note(fmt::format("wrote {} to {}", counted(rows, "prediction"), request.out));
+  note(fmt::format(
+      "wrote {} to {}",
+      answers_each_token(network) ? "a prediction for each token" : counted(rows, "prediction"),
+      request.out));
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "data/file_dataset.hpp"
 #include "data/loading.hpp"
 #include "data/statistics.hpp"
+#include "data/windows/prepared_windows.hpp"
 #include "formats/arrays.hpp"
 #include "support/descriptor.hpp"
 #include "support/files.hpp"
@@ -78,15 +79,20 @@ NewRowEncoder::NewRowEncoder(const Predictor& predictor, bool with_targets)
 
 NewSplit NewRowEncoder::encode(const RawRows& rows, bool drops_unlabelled) {
   const Encoding& encoding = predictor_.network.encoding;
-  RowSet set{align_inputs(rows, read_, has_channels_first(predictor_.dataset))};
+  const RawRows aligned = align_inputs(rows, read_, has_channels_first(predictor_.dataset));
+  RowSet set{encoding.is_language() ? aligned : prepare_inputs(aligned, read_)};
   try {
-    for (std::size_t i = 0; i < encoders_.size(); ++i) {
+    for (std::size_t i = 0; i < encoders_.size() && !encoding.is_language(); ++i) {
       encoders_[i]->review(set.raw.columns[i], set.raw.count, rows_, surprises_[i]);
     }
   } catch (const InputError& error) {
     throw file_error(rows.source, 0, error.diagnostics()[0].message, error.diagnostics()[0].hint);
   }
   add_blanks(predictor_, set.raw);
+  if (rows.timeline.window > 0) {
+    std::shared_ptr<const Split> windows = new_windows(set, encoding, with_targets_, warnings_);
+    return {std::move(windows), std::move(set.raw), 0};
+  }
   for (std::size_t head = 0; with_targets_ && head < encoding.targets.size(); ++head) {
     Column& column = set.targets.emplace_back(target_column(encoding.targets[head], set.raw));
     const Shape& shape = encoding.targets[head].shape;
@@ -101,7 +107,7 @@ NewSplit NewRowEncoder::encode(const RawRows& rows, bool drops_unlabelled) {
   const std::shared_ptr<const Split> split = encode_rows(set, std::move(chosen), encoding);
   require_indices(predictor_.network, *split, rows.source, rows_);
   rows_ += set.raw.count;
-  return {split, set.raw, rows_ - set.raw.count};
+  return {split, aligned, rows_ - set.raw.count};
 }
 
 std::vector<std::string> NewRowEncoder::warnings() const {
@@ -116,6 +122,7 @@ std::vector<std::string> NewRowEncoder::warnings() const {
     lines.resize(most_shown);
     lines.push_back(counted(more, "more column") + " have such values");
   }
+  lines.insert(lines.end(), warnings_.begin(), warnings_.end());
   if (dropped_ > 0) {
     lines.push_back("left out " + counted(dropped_, "row") + " with no target");
   }
@@ -134,7 +141,10 @@ void read_new_rows(const Predictor& predictor, const InputFile& file, bool with_
   NewRows wanted = encoding.new_rows(with_targets);
   wanted.with_targets = with_targets && wanted.like.find(Column::Role::target) != nullptr;
   wanted.take = in_pieces ? take : nullptr;
-  FileDataset dataset(path, *predictor.network.registry, predictor.dataset);
+  // No file's start tells a text, a series or plain sentences from a table.
+  const bool is_own_type = encoding.forecast || answers_each_token(predictor.network);
+  FileDataset dataset(path, *predictor.network.registry, predictor.dataset,
+                      is_own_type ? predictor.dataset.type() : "");
   wanted.given = dataset.apply(file.settings);
   if (!file.targets.empty()) {
     if (dataset.options.items[1].key != "inputs") {

@@ -28,9 +28,13 @@ struct Predictor {
   Encoding read_encoding() const;
 };
 
+/// Whether it is a tagger or a language model.
+bool answers_each_token(const Network& network);
+
 /// Rows that are ready for the network.
 struct NewSplit {
   std::shared_ptr<const Split> split;
+  /// As they were read, or for a text its tokens.
   RawRows raw;
   /// How many rows came before these.
   Index first_row;
@@ -53,6 +57,7 @@ class NewRowEncoder {
   Encoding read_;
   std::vector<const Encoder*> encoders_;
   std::vector<Surprises> surprises_;
+  std::vector<std::string> warnings_;
   Index rows_ = 0;
   Index dropped_ = 0;
 };

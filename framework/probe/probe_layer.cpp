@@ -27,7 +27,8 @@ std::vector<std::vector<Shape>> usual_inputs() {
           {{5}, {5}, {5}},
           {{4, 3, 2}, {4, 3, 2}},
           {{4, 3, 2}, {4, 3, 5}},
-          {{7}, {3}}};
+          {{7}, {3}},
+          {{5, 3}, {9, 3}}};
 }
 
 void expect_results(const Results& expected, const Results& found, Match match,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <netkiln/logger.hpp>
 #include <span>
 #include <string>
@@ -33,6 +34,8 @@ struct Chart {
   std::vector<Curve> curves = {};
   /// Otherwise the x axis starts at 0.
   bool logarithmic_x = false;
+  /// If it is set, saved charts show this in place of a whole number on the x axis.
+  std::function<std::string(double x)> x_text = {};
 
   /// Whether the axis has a place for this height.
   bool can_show(double y) const;

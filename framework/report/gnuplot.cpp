@@ -120,7 +120,12 @@ std::string gnuplot_script(const Chart& chart, const std::string& ending) {
 
   const auto [x, y] = axes_of(chart, true).value();
   const Axis roomy(y.value_at(-air), y.value_at(1 + air), chart.logarithmic);
-  script += gnuplot_axis('x', chart.x_label, x.value_at(0), x.value_at(1.01), x.ticks(8, true));
+  std::vector<Tick> ticks =
+      x.ticks(chart.x_text ? 80 / static_cast<int>(chart.x_text(0).size() + 2) : 8, true);
+  for (Tick& tick : ticks) {
+    tick.label = chart.x_text ? chart.x_text(tick.value) : tick.label;
+  }
+  script += gnuplot_axis('x', chart.x_label, x.value_at(0), x.value_at(chart.x_text ? 1.08 : 1.01), ticks);
   script += gnuplot_axis('y', chart.y_label, roomy.value_at(0), roomy.value_at(1), roomy.ticks(10));
   for (std::size_t index = 0; index < chart.curves.size(); ++index) {
     script += gnuplot_data(chart, index, roomy.value_at(0));

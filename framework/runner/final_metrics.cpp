@@ -31,6 +31,7 @@ void forget_final_metrics(RunInfo& info) {
   info.metrics.clear();
   info.classes.clear();
   info.baseline.reset();
+  info.guesses.clear();
   info.remarks.clear();
   info.warnings.clear();
 }
@@ -40,7 +41,7 @@ void measure_final_metrics(const Setup& setup, RunInfo& info, Figures& figures) 
   const PreparedData& data = setup.data;
   forget_final_metrics(info);
   const auto classifier = std::ranges::find_if(network.heads, [](const Head& head) {
-    return head.meaning == Head::Meaning::classes &&
+    return head.meaning == Head::Meaning::classes && head.target.shifts.empty() &&
            head.target.targets.class_count() <= most_confusion_classes;
   });
   if (classifier != network.heads.end()) {
@@ -48,7 +49,7 @@ void measure_final_metrics(const Setup& setup, RunInfo& info, Figures& figures) 
     info.classes_head = classifier->name();
   }
   Evaluator evaluator(network);
-  Baseline baseline(network, data.train());
+  std::vector<Baseline> baselines = baselines_of(network, data.train(), *data.splits.back().second);
   const std::string& last = data.splits.back().first;
   FigureGatherers gatherers(network, data);
   for (const auto& named : data.splits) {
@@ -61,8 +62,8 @@ void measure_final_metrics(const Setup& setup, RunInfo& info, Figures& figures) 
           if (!confusion.empty()) {
             count_confusions(answers.heads[classifier - network.heads.begin()], confusion);
           }
-          if (named.first == last) {
-            baseline.add(answers);
+          for (std::size_t i = 0; i < baselines.size() && named.first == last; ++i) {
+            baselines[i].add(answers);
           }
         })));
     info.metrics.back().confusion = std::move(confusion);
@@ -73,14 +74,19 @@ void measure_final_metrics(const Setup& setup, RunInfo& info, Figures& figures) 
     info.warnings.insert(info.warnings.end(), data.find(warning.option) != nullptr ? 1 : 0,
                          warning.message);
   }
-  std::ranges::copy(baseline.warnings(last == "train"), std::back_inserter(info.warnings));
   for (Index head = 0; head < std::ssize(network.heads) && !info.diagnosis; ++head) {
-    if (!baseline.has_learned(head, last == "train")) {
+    if (!baselines.front().has_learned(head, last == "train")) {
       info.diagnosis = diagnose_completed_run(setup, head, info.steps);
     }
   }
-  if (info.baseline_answer = baseline.description(); !info.baseline_answer.empty()) {
-    info.baseline = stored_metrics(last, baseline.take());
+  for (Baseline& baseline : baselines) {
+    std::ranges::copy(baseline.warnings(last == "train"), std::back_inserter(info.warnings));
+    if (&baseline != baselines.data()) {
+      info.guesses.push_back(stored_metrics(baseline.name(), baseline.take()));
+      info.remarks.push_back(baseline.name() + " always answers " + baseline.description());
+    } else if (info.baseline_answer = baseline.description(); !info.baseline_answer.empty()) {
+      info.baseline = stored_metrics(last, baseline.take());
+    }
   }
 }
 

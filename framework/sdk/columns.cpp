@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <netkiln/error.hpp>
 #include <netkiln/examples.hpp>
@@ -50,6 +51,10 @@ RawRows::operator Examples() const {
   const std::vector<const Column*> given = with(Role::input);
   if (given.empty()) {
     return {};
+  }
+  if (timeline.window > 0 || std::ranges::any_of(given, &Column::has_steps)) {
+    throw InputError("these rows are texts or sequences, which Examples cannot hold",
+                     "return them from 'open' in place of 'load'");
   }
   const bool is_table = given[0]->kind != Column::Kind::array;
   if (!is_table && given.size() > 1) {

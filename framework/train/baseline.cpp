@@ -91,11 +91,29 @@ bool Baseline::Lead::is_clear() const {
   return sum > 0 && sum * sum > 4 * (squares - sum * sum / count);
 }
 
-Baseline::Baseline(const Network& network, const Split& known)
-    : network_(network), meter_(network), heads_(network.heads.size()) {
+Baseline::Baseline(const Network& network, const Split& known, const Split& measured, Index guess)
+    : network_(network),
+      measured_(measured),
+      guess_(guess),
+      meter_(network),
+      heads_(network.heads.size()) {
+  const InputEncoding& input = network.encoding.inputs[0];
   for (Index number = 0; number < std::ssize(heads_); ++number) {
     const Head& head = network.heads[number];
-    if (head.meaning != Head::Meaning::values) {
+    if (head.meaning == Head::Meaning::values) {
+      continue;
+    }
+    if (guess >= 0) {
+      name_ = measured.guesses()[guess].name;
+      heads_[number].description = measured.guesses()[guess].description;
+    } else if (head.meaning == Head::Meaning::classes && head.needed > 1 && head.positions() > 1 &&
+               input.vocabulary() > 0 && input.shape() == head.target.shape &&
+               &known != &measured) {
+      heads_[number].by_token.emplace(network.encoding, number, known);
+      heads_[number].description = head.target.shifts.empty()
+                                       ? "the class that a token has most often in training"
+                                       : "what most often follows a token in training";
+    } else {
       const std::vector<double> means = mean_targets(network, number, known);
       heads_[number].outputs = constant_outputs(head, means);
       heads_[number].description =
@@ -108,6 +126,34 @@ Baseline::Baseline(const Network& network, const Split& known)
   }
 }
 
+std::vector<float> Baseline::outputs_for(Index number, const Answers& answers) const {
+  const Head& head = network_.heads[number];
+  const HeadBaseline& own = heads_[number];
+  std::vector<float> outputs(answers.rows * head.positions() * head.needed);
+  std::vector<Index> rows(answers.rows);
+  std::iota(rows.begin(), rows.end(), answers.first_row);
+  if (guess_ < 0 && !own.by_token) {
+    for (auto to = outputs.begin(); to != outputs.end();) {
+      to = std::ranges::copy(own.outputs, to).out;
+    }
+    return outputs;
+  }
+  std::vector<float> given(answers.rows * head.target_width());
+  const Tensor values{given.data(), answers.rows, head.target_width()};
+  own.by_token ? measured_.gather_input(0, rows, values)
+               : measured_.gather_guess(guess_, number, rows, values);
+  const Index width = head.target.targets.width;
+  for (Index position = 0; position < answers.rows * head.positions(); ++position) {
+    float* to = &outputs[position * head.needed];
+    if (own.by_token) {
+      own.by_token->write_scores(static_cast<Index>(given[position]), to);
+    } else {
+      std::copy_n(&given[position * width], std::min(width, head.needed), to);
+    }
+  }
+  return outputs;
+}
+
 void Baseline::add(const Answers& answers) {
   for (Index number = 0; number < std::ssize(heads_); ++number) {
     const Head& head = network_.heads[number];
@@ -117,10 +163,7 @@ void Baseline::add(const Answers& answers) {
       meter_.add(number, 0, targets, {});
       continue;
     }
-    std::vector<float> outputs;
-    for (Index i = 0; i < answers.rows * head.positions(); ++i) {
-      outputs.insert(outputs.end(), heads_[number].outputs.begin(), heads_[number].outputs.end());
-    }
+    const std::vector<float> outputs = outputs_for(number, answers);
     std::vector<float> gradient(outputs.size());
     const ConstTensor constant{outputs.data(), answers.rows, head.needed * head.positions()};
     const double loss =
@@ -176,7 +219,8 @@ std::vector<std::string> Baseline::warnings(bool was_trained_on) const {
     const HeadBaseline& own = heads_[number];
     const bool is_ahead = own.errors.sum > 0;
     if (own.errors.count == 0 ||
-        (is_ahead && (was_trained_on || own.errors.is_clear() || own.probabilities.is_clear()))) {
+        (is_ahead && (was_trained_on || guess_ >= 0 || own.errors.is_clear() ||
+                      own.probabilities.is_clear()))) {
       continue;
     }
     const std::string& name = network_.heads[number].name();
@@ -189,6 +233,15 @@ std::vector<std::string> Baseline::warnings(bool was_trained_on) const {
                         : ""));
   }
   return lines;
+}
+
+std::vector<Baseline> baselines_of(const Network& network, const Split& known,
+                                   const Split& measured) {
+  std::vector<Baseline> all;
+  for (Index guess = -1; guess < std::ssize(measured.guesses()); ++guess) {
+    all.emplace_back(network, known, measured, guess);
+  }
+  return all;
 }
 
 std::vector<std::string> describe_positive_classes(const Network& network) {

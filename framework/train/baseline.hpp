@@ -1,15 +1,20 @@
 #pragma once
 
 #include "train/evaluation.hpp"
+#include "train/token_counts.hpp"
 
 namespace netkiln {
 
-/// The answer that needs no input, which is the commonest class or the mean, measured on the same
-/// rows as a model.
+/// An answer that needs no model, measured on the same rows as one.
 class Baseline {
  public:
-  /// Takes its answer from the targets of `known`.
-  Baseline(const Network& network, const Split& known);
+  /// The commonest class or the mean, as the targets of `known` have it. Where each token has a
+  /// class, it is that token's commonest, unless it would know the very rows that it measures.
+  /// With a `guess`, it is that one of the measured split's instead.
+  Baseline(const Network& network, const Split& known, const Split& measured, Index guess = -1);
+
+  /// "baseline", or the guess's name.
+  const std::string& name() const { return name_; }
 
   /// Measures it on a batch that the model has answered.
   void add(const Answers& answers);
@@ -37,18 +42,27 @@ class Baseline {
   struct HeadBaseline {
     /// As the model would give them, for one position.
     std::vector<float> outputs;
+    std::optional<TokenCounts> by_token;
     std::string description;
     /// In mistakes or in squared errors, and for classes also in squared errors of probabilities.
     Lead errors;
     Lead probabilities;
   };
 
+  std::vector<float> outputs_for(Index head, const Answers& answers) const;
   void compare(Index head, const Predictions& model, const Predictions& constant);
 
   const Network& network_;
+  const Split& measured_;
+  Index guess_;
+  std::string name_ = "baseline";
   Meter meter_;
   std::vector<HeadBaseline> heads_;
 };
+
+/// The usual one, and then one for each of the measured split's guesses.
+std::vector<Baseline> baselines_of(const Network& network, const Split& known,
+                                   const Split& measured);
 
 /// For each metric that is about one class, a line that names it.
 std::vector<std::string> describe_positive_classes(const Network& network);

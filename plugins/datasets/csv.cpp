@@ -24,20 +24,9 @@ struct CsvDataset : Dataset, TableOptions {
     spec.option("numeric", &Self::numeric,
                 "Columns that are quantities even if they look like codes, as 007 does.");
     spec.option("id", &Self::id, "A column that names rows. Equal ids stay in one split.");
-    spec.option("header", &Self::header, "Whether a row names the columns. By default as found.");
-    spec.option("separator", &Self::separator,
-                "One character, tab, or tabs or spaces for runs of them. By default as found.");
-    spec.option("decimal", &Self::decimal, "The decimal mark. By default as found.")
-        .one_of({"point", "comma"});
-    spec.option("dates", &Self::dates, "How to read 01/02/2024. By default as found.")
-        .one_of({"day_first", "month_first"});
-    spec.option("first_year", &Self::first_year,
-                "The earliest year that two digits can stand for. By default as found.")
-        .at_least(1000)
-        .at_most(9000);
-    spec.option("encoding", &Self::encoding, "Such as windows-1252 or utf-16. By default UTF-8.");
-    spec.option("missing", &Self::missing,
-                "Missing values beside NA, ? and the like. `not NA` takes one of those away.");
+    spec.option("text", &Self::text, "Columns of free text. Each is an input of its name.");
+    describe_tokens(spec, "The most tokens of such a text that count. The rest is cut.");
+    describe_spelling(spec);
     spec.option("labels", &Self::labels,
                 "Other spellings of labels, each with the label it means.");
     spec.option("max_categories", &Self::max_categories,
@@ -49,6 +38,8 @@ struct CsvDataset : Dataset, TableOptions {
         .at_least(0)
         .at_most(256);
   }
+
+  void validate() const override { chosen_tokens(); }
 
   Claim claims(const FileStart& file) const override {
     return file.is_folder ? Claim::no : Claim::maybe;

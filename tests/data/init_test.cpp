@@ -204,3 +204,52 @@ TEST_CASE("init finds time in the parts of a date, in a clock and in a number th
   CHECK_THAT(text_for("date", [](int i) { return fmt::format("day {} of the reign", i); }),
              has_text("split.method=last"));
 }
+
+TEST_CASE("init reads sentences as free text, and long labels as categories") {
+  const std::string text = initialized_table(rows_of("body,degree,full name,x,y\n", [](int i) {
+    return fmt::format(
+        "the parcel came {} days late,a degree of level {} or higher,Dr Ann B{},{},{}", i % 30,
+        i % 4, i, i % 7, i % 2);
+  }));
+  CHECK_THAT(text, has_text("text: [body]") && has_text("categorical: [degree]") &&
+                       has_text("ignore: [full name]") && has_text("inputs: [input, phrases_1]"));
+  CHECK_THAT(initialized_table(rows_of(
+                 "说明,y\n", [](int i) { return fmt::format("这个包裹晚到了{}天,{}", i, i % 2); })),
+             has_text("embedding") && !has_text("concat"));
+}
+
+TEST_CASE("init writes a forecaster for the columns, the season and the drift that it finds") {
+  const auto text_for = [](const std::function<double(int)>& value) {
+    return initialized_table(rows_of("No,year,month,y\n",
+                                     [&](int i) {
+                                       return fmt::format("{},{},{},{}", i, 2000 + i / 12,
+                                                          i % 12 + 1, value(i));
+                                     }),
+                             "--task forecast --horizon 3");
+  };
+  CHECK_THAT(text_for([](int i) { return i + noise(i); }),
+             has_text("time: [year, month]") && has_text("ignore: [") && has_text("horizon: 3") &&
+                 has_text("remove_level"));
+  CHECK_THAT(text_for([](int i) { return noise(i); }), !has_text("remove_level"));
+  const Scratch scratch;
+  scratch.write("t.csv", rows_of(
+                             "y\n", [](int i) { return std::to_string(i); }, 20));
+  CHECK_THAT(scratch.netkiln("init t.csv --target y --task forecast --horizon 9").err,
+             has_text("20 rows are too few"));
+  CHECK_THAT(scratch.netkiln("init t.csv --target y --horizon 2").err, has_text("--task forecast"));
+}
+
+TEST_CASE("init writes a model for a text, tagged sentences and a .ts file") {
+  const auto [name, line, arguments, layer] =
+      GENERATE(table<std::string, std::string, std::string, std::string>({
+          {"t.txt", "Line {} of a text.", "--task language", "causal: true"},
+          {"t.conll", "the DET\nw{} NOUN\n", "", "lstm"},
+          {"t.txt", "the DET\nw{} NOUN\n", "--task tags", "lstm"},
+          {"t.ts", "1,2,{0}:{0}.5", "", "loss: mse"},
+      }));
+  const Scratch scratch;
+  scratch.write(
+      name, rows_of(name == "t.ts" ? "@targetLabel true\n@data\n" : "",
+                    [&pattern = line](int i) { return fmt::format(fmt::runtime(pattern), i); }));
+  CHECK_THAT(initialized(scratch, name + " " + arguments), has_text(layer));
+}

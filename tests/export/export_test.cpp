@@ -43,7 +43,7 @@ TEST_CASE("every layer exports to operators that ONNX accepts, with the same siz
   for (const auto& [name, layer] : every_layer()) {
     int exported = 0;
     for (const Shape& input : {Shape{12}, Shape{3, 4}, Shape{9, 8, 4}, Shape{5, 5, 24}}) {
-      for (const int uses : {1, 3}) {
+      for (const int uses : {1, 2, 3}) {
         const std::optional<Network> network = layer_alone(layer, input, uses);
         if (!network) {
           continue;

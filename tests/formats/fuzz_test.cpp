@@ -1,9 +1,12 @@
+#include <algorithm>
 #include <cstdlib>
 #include <netkiln/formats.hpp>
 #include <netkiln/random.hpp>
 
 #include "fixtures.hpp"
 #include "formats/picture.hpp"
+#include "formats/series/calendar.hpp"
+#include "formats/text/cutting.hpp"
 #include "picture_kinds.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
@@ -73,6 +76,60 @@ TEST_CASE("damaged tables are read or refused") {
     const Data data = read_tables(path, std::filesystem::path(path).replace_filename("original"),
                                   {.target = {"last"}}, {});
     REQUIRE(std::ssize(data.train.targets) == data.train.rows());
+  });
+}
+
+TEST_CASE("damaged tagged sentences are read or refused") {
+  const std::string text =
+      GENERATE(as<std::string>(), "-DOCSTART- O\n\nEU B-ORG\n# O\nKöln B-LOC\n\nIt O\n",
+               "# sent_id = 1\n1-2\tdon't\t_\n1\tdo\tAUX\n2\tn't\t_\n2.1\tx\tX\n\n1\ta b\tX\n");
+  fuzz(text, [](const std::string& path) {
+    const NewRows untagged;
+    read_conll(path, "", "", {.context = 2}, {.new_rows = &untagged});
+    const RawRows rows = read_conll(path, "", path, {.context = 2}, {}).test;
+    for (Index row = 0; row < rows.count; ++row) {
+      REQUIRE(std::ranges::count(rows.columns[0].prose(row), '\n') == rows.columns[1].length(row));
+    }
+  });
+}
+
+TEST_CASE("damaged .ts files are read or refused") {
+  fuzz("# é\n@equalLength false\n@classLabel true a b\n@data\n1,2,?:4,5,NaN:a\n1e3:-2:b\n",
+       [](const std::string& path) {
+         const RawRows rows = read_ts(path, "", {}).train;
+         for (Index row = 0; row < rows.count; ++row) {
+           REQUIRE(rows.columns[0].length(row) >= 1);
+           rows.columns[0].at(row, rows.columns[0].shape.size() - 1);
+         }
+       });
+}
+
+TEST_CASE("damaged series are read or refused") {
+  const std::string text =
+      GENERATE(as<std::string>(),
+               "day,shop,y\n2024-01-31,a,1\n2024-01-31,b,\n2024-02-29,a,3\n2024-02-29,b,4\n",
+               "year,month,day,hour,y\n2024,2,28,23,1\n2024,2,29,0,NA\n2024,2,29,1,3\n",
+               "date,y\n20240105,1\n20240108,2\n20240104,3\n");
+  fuzz(text, [](const std::string& path) {
+    const RawRows rows = read_series(path, {}, {}).train;
+    if (const Column* time = rows.find(Column::Role::order)) {
+      const TimeStep step = TimeStep::of(*time, rows);
+      REQUIRE(!step.time_text(step.after(time->cells.at(0), longest_context)).empty());
+    }
+  });
+}
+
+TEST_CASE("damaged texts are refused, or cut into pieces that lose nothing") {
+  fuzz("It's 3.5 °C,\r\n  Köln 東京 👍🏽 ▁\t.", [](const std::string& path) {
+    const Column column = read_text(path, "", {}).train.columns[0];
+    for (const auto unit : {Tokens::Unit::characters, Tokens::Unit::bpe, Tokens::Unit::words}) {
+      std::string joined;
+      std::string_view rest = column.prose(0);
+      for (std::string_view piece; !(piece = take_piece(rest, {unit})).empty();) {
+        joined += piece;
+      }
+      REQUIRE((rest.empty() && (unit == Tokens::Unit::words || joined == column.prose(0))));
+    }
   });
 }
 

@@ -103,7 +103,22 @@ def pool(kind):
                                                    **given(options, "stride", "padding"))
 
 
+def remove_level(options, shape):
+    count = options.get("channels", shape[1])
+    return Function(lambda x: x - x.mean(1, keepdim=True) * (torch.arange(shape[1]) < count))
+
+
+def restore_level(options, _):
+    def forward(forecast, window):
+        level = window.mean(1, keepdim=True)[..., :options.get("channels")]
+        return (forecast.reshape(len(level), -1, level.shape[2]) + level).reshape(forecast.shape)
+
+    return Function(forward)
+
+
 SEQUENCE_LAYERS = {
+    "remove_level": remove_level,
+    "restore_level": restore_level,
     "linear": linear,
     "embedding": embedding,
     "position_embedding": lambda _, shape: PositionEmbedding(*shape),

@@ -105,7 +105,7 @@ class CategoryEncoder : public Encoder {
           {.message = fmt::format("column {} has {} in {}, like a name or an id",
                                   in_quotes(column_.name), counted(seen_, "different text"),
                                   counted(std::ssize(fitting.rows), "training row")),
-           .hint = "list it in dataset.ignore",
+           .hint = "list it in dataset.ignore, or if it is free text in dataset.text",
            .severity = "warning"});
     }
   }

@@ -22,6 +22,8 @@ constexpr std::array encoder_kinds{
     EncoderKind{"time", Column::Kind::time, fit_numbers, load_numbers},
     EncoderKind{"text", Column::Kind::text, fit_categories, load_categories},
     EncoderKind{"array", Column::Kind::array, fit_array, load_array},
+    EncoderKind{"prose", Column::Kind::prose, fit_tokens, load_tokens},
+    EncoderKind{"sequence", Column::Kind::sequence, fit_sequence, load_sequence},
 };
 
 const EncoderKind& encoder_kind(Column::Kind kind) {

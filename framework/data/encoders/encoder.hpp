@@ -12,6 +12,8 @@
 
 namespace netkiln {
 
+class Vocabulary;
+
 /// Writes something of the chosen rows, with `stride` floats from one row's start to the next.
 /// Many threads call it at once.
 using ColumnGather = std::function<void(std::span<const Index> rows, float* out, Index stride)>;
@@ -25,6 +27,8 @@ struct Surprises {
   /// The first few, each from 0, and the first few different values.
   std::vector<Index> rows;
   std::vector<std::string> values;
+  /// How many steps were cut off.
+  Index amount = 0;
 
   void add(Index row, const std::string& value);
 };
@@ -50,12 +54,16 @@ class Encoder {
   virtual Shape shape() const = 0;
   /// For the summary of the data.
   virtual std::string describe() const = 0;
+  /// The work that is done once for a set of `count` rows. The calls below take its result.
+  virtual Column prepare(const Column& cells, Index /*count*/) const { return cells; }
   /// The result shares the cells, and needs this encoder to live.
   virtual ColumnGather bind(const Column& cells) const = 0;
 
   // An encoder of indices or of uneven rows is the only one of its input.
   /// How many different indices it gives, or 0 if its values are quantities.
   virtual Index vocabulary() const { return 0; }
+  /// Null unless its indices are those of tokens.
+  virtual const Vocabulary* tokens() const { return nullptr; }
   /// Its rows have from one step to as many as its shape's first axis, and any padding after them.
   virtual bool is_uneven() const { return false; }
   virtual LengthGather bind_lengths(const Column& /*cells*/) const { return {}; }
@@ -83,6 +91,8 @@ struct Fitting {
   Index bins;
   bool contains_far_values;
   std::vector<Diagnostic>& warnings;
+  /// A number is one channel of a series, and so must stay one value.
+  bool is_channel = false;
 };
 
 std::shared_ptr<const Encoder> fit_encoder(const Fitting& fitting);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "data/encoders/encoder.hpp"
+#include "data/tokens/vocabulary.hpp"
 
 namespace netkiln {
 
@@ -14,6 +15,24 @@ EncoderPointer load_categories(const Column& column, const nlohmann::json& json)
 
 EncoderPointer fit_array(const Fitting& fitting);
 EncoderPointer load_array(const Column& column, const nlohmann::json& json);
+
+/// For a column whose rows have steps, of which so many count as its shape says.
+class StepEncoder : public Encoder {
+ public:
+  using Encoder::Encoder;
+
+  Shape shape() const override { return column_.shape; }
+  LengthGather bind_lengths(const Column& cells) const override;
+  void review(const Column& cells, Index count, Index first_row, Surprises& found) const override;
+  std::string explain(const Surprises& found) const override;
+};
+
+EncoderPointer token_encoder(const Column& column, Vocabulary vocabulary);
+EncoderPointer fit_tokens(const Fitting& fitting);
+EncoderPointer load_tokens(const Column& column, const nlohmann::json& json);
+
+EncoderPointer fit_sequence(const Fitting& fitting);
+EncoderPointer load_sequence(const Column& column, const nlohmann::json& json);
 
 /// The size of the largest value in the first of these rows.
 float largest_value(const Column& column, std::span<const Index> rows);

@@ -51,7 +51,8 @@ class NumberEncoder : public Encoder {
     mean_ = moments.mean();
     deviation_ = moments.divisor();
     is_empty_ = moments.count() == 0;
-    marks_missing_ = !is_empty_ && moments.count() < std::ssize(fitting.rows);
+    marks_missing_ =
+        !is_empty_ && !fitting.is_channel && moments.count() < std::ssize(fitting.rows);
     if (fitting.contains_far_values) {
       range_ = {moments.lowest(), moments.highest()};
     }

@@ -6,6 +6,7 @@
 
 #include "formats/numbers.hpp"
 #include "formats/spelling.hpp"
+#include "formats/text/cutting.hpp"
 
 namespace netkiln {
 namespace {
@@ -83,6 +84,20 @@ bool names_a_count(const std::vector<std::string>& words) {
                    "sample",   "seq",     "serial", "sno",   "sn",  "line"});
 }
 
+/// The labels of a few categories may be long, and a name is no sentence.
+bool holds_prose(const Column& column, bool is_varied) {
+  constexpr Index most_looked_at = 1000;
+  constexpr Index many = 100;
+  const Index count = std::min(std::ssize(column.texts), most_looked_at);
+  Index words = 0;
+  for (Index i = 0; i < count; ++i) {
+    words += count_words(column.texts[i * std::ssize(column.texts) / count]);
+  }
+  const bool is_name = is_among(words_of(column.name).back(), {"name", "fullname", "address"});
+  return (is_varied || count > 20) &&
+         words >= (is_name ? 8 : (is_varied || count > many ? 3 : 5)) * count;
+}
+
 ColumnProfile::Use use_of(const Column& column, const ValueCounts& counts, bool counts_rows,
                           bool is_first) {
   using Use = ColumnProfile::Use;
@@ -95,6 +110,9 @@ ColumnProfile::Use use_of(const Column& column, const ValueCounts& counts, bool 
       is_among(words.back(), {"zip", "zipcode", "postcode", "code", "plz", "phone"});
   if (!counts.whole || column.kind == Column::Kind::time) {
     return Use::feature;
+  }
+  if (column.kind == Column::Kind::text && holds_prose(column, is_varied)) {
+    return Use::prose;
   }
   if ((names_someone(column.name) && counts.different >= 10) ||
       (named_id && (is_varied || counts.different > 100 || counts.different == counts.filled))) {
@@ -123,6 +141,9 @@ ColumnProfile::Use use_of(const Column& column, const ValueCounts& counts, bool 
 }  // namespace
 
 ColumnProfile profile_column(const Column& column, Index rows, bool is_first) {
+  if (column.kind == Column::Kind::prose) {
+    return {ColumnProfile::Use::prose};
+  }
   const ValueCounts counts = count_values(column, rows);
   const std::vector<std::string> words = words_of(column.name);
   const bool is_number = column.kind == Column::Kind::number;

@@ -19,7 +19,7 @@ inline constexpr std::array<std::pair<std::string_view, double>, 8> calendar_par
 /// What a column is good for, judged by its values and its name.
 struct ColumnProfile {
   /// `quantity` is for digits that were read as codes.
-  enum class Use { feature, category, quantity, id, none };
+  enum class Use { feature, category, quantity, prose, id, none };
 
   Use use = Use::feature;
   /// It is a date, or a number that is named like one.

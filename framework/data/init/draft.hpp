@@ -21,15 +21,28 @@ struct DraftTarget {
 
 /// What `init` has found out, and will write down.
 struct Draft {
+  enum class Form { rows, language, tagging, sequences, series };
+
   FileDataset dataset;
+  Form form = Form::rows;
   /// For some of the dataset's options.
   Entries<std::string> comments = {};
   std::vector<DraftTarget> targets = {};
+  /// Or the bytes of a text.
   Index rows = 0;
+  /// Of a row's input, or of a forecast.
   Shape shape = {};
   bool is_image = false;
   /// The model's inputs, if the data has several.
   std::vector<std::string> inputs = {};
+  /// A table's columns of prose.
+  std::vector<std::string> texts = {};
+  /// Whether other columns are learned from beside those, or beside a series' targets.
+  bool has_plain_input = false;
+  /// A series' level differs much from one time, or one series, to another.
+  bool drifts = false;
+  /// The rows of each held-out split, if the usual share would be too few.
+  Index held_out = 0;
   bool has_validation = false;
   bool has_test = false;
   /// Null, or the column that `split.by` names, and why.
@@ -43,6 +56,23 @@ struct Draft {
   void infer(const std::string& option, Value value, const std::string& comment = {});
   /// Adds to a list that the user may have started.
   void extend(const std::string& option, const Value& item);
+  /// The name, changed if an input has it.
+  std::string layer_name(std::string name) const;
+  /// A few dozen cases of a sequence cannot spare any, and a handful would choose badly.
+  bool holds_out_validation() const { return form != Form::sequences || !has_test || rows >= 200; }
+};
+
+/// The model and its training.
+struct Recipe {
+  std::string layers;
+  Index batch_size = 0;
+  Index epochs = 0;
+  double learning_rate = 0.002;
+  /// The layers end with the output.
+  bool is_whole = false;
+  bool stops_early = true;
+  /// If it is set, it stands in place of the usual optimizer, schedule and training.
+  std::string training = {};
 };
 
 /// Decides between classes and numbers, unless `request.task` does.
@@ -52,6 +82,20 @@ DraftTarget choose_task(const std::vector<const Column*>& columns, const RawRows
 /// These complete a draft that has its targets.
 void study_table(const RawData& data, Draft& draft);
 void study_arrays(const RawData& data, Draft& draft);
+void study_sentences(const RawData& data, Draft& draft);
+void study_sequences(const RawData& data, Draft& draft);
+/// These also set its targets.
+void study_text(const RawData& data, Draft& draft);
+void study_series(const RawData& data, Draft& draft);
+
+/// Leaves out a series' ids and names, and returns whether any column stays beside its targets.
+bool choose_series_columns(const RawData& data, Draft& draft);
+
+Recipe language_recipe(const Draft& draft);
+Recipe tagging_recipe(const Draft& draft);
+Recipe prose_recipe(const Draft& draft);
+Recipe sequences_recipe(const Draft& draft);
+Recipe series_recipe(const Draft& draft);
 
 std::string experiment_text(const Draft& draft);
 

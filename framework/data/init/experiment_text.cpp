@@ -22,8 +22,14 @@ std::string dataset_text(const Draft& draft) {
 
 std::string split_text(const Draft& draft) {
   // Past 10,000 rows, a larger held-out set measures little better.
-  const char* size = draft.rows > 66'000 ? "10000" : "0.15";
-  std::string text = draft.has_validation ? "" : fmt::format("  validation: {}\n", size);
+  std::string size = draft.rows > 66'000 && draft.form != Draft::Form::series ? "10000" : "0.15";
+  if (draft.form == Draft::Form::language) {
+    size = draft.rows > 2'000'000 ? "100000" : "0.05";
+  }
+  size = draft.held_out > 0 ? std::to_string(draft.held_out) : size;
+  std::string text = draft.has_validation || !draft.holds_out_validation()
+                         ? ""
+                         : fmt::format("  validation: {}\n", size);
   text += draft.has_test ? "" : fmt::format("  test: {}\n", size);
   if (!draft.time.is_null()) {
     text += fmt::format("  by: {}\n  method: last  # {}\n", to_flow_yaml(draft.time),
@@ -61,6 +67,7 @@ std::string task_lines(const Draft& draft, const DraftTarget& target, const std:
                                     : "softmax_cross_entropy";
   }
   const char* metrics = target.task == Task::numbers ? "[rmse, mae, r2]" : "[accuracy, f1]";
+  metrics = draft.form == Draft::Form::language ? "[perplexity, accuracy]" : metrics;
   return fmt::format("{0}# Here {1}.\n{0}loss: {2}\n", indent, target.reason, loss) +
          (target.task == Task::tags ? "" : fmt::format("{}metrics: {}\n", indent, metrics));
 }
@@ -84,18 +91,22 @@ std::string output_layer(const Draft& draft, const DraftTarget& target, const st
 }
 
 /// The output layers, and what judges them.
-std::string ending_text(const Draft& draft) {
+std::string ending_text(const Draft& draft, const Recipe& recipe) {
   if (draft.targets.size() == 1) {
-    return output_layer(draft, draft.targets[0], "name: output") + '\n' +
-           task_lines(draft, draft.targets[0], "");
+    return (recipe.is_whole
+                ? ""
+                : output_layer(draft, draft.targets[0], "name: " + draft.layer_name("output"))) +
+           '\n' + task_lines(draft, draft.targets[0], "");
   }
   std::string layers;
   std::string heads = "\nheads:\n";
   for (std::size_t i = 0; i < draft.targets.size(); ++i) {
     const DraftTarget& target = draft.targets[i];
     const std::string name = head_name(draft, i);
-    layers += output_layer(draft, target, fmt::format("name: output_{}, inputs: [body]", i + 1));
-    heads += fmt::format("  {}:\n    output: output_{}\n", yaml_text(name), i + 1);
+    const std::string output = draft.layer_name(fmt::format("output_{}", i + 1));
+    layers += output_layer(draft, target,
+                           fmt::format("name: {}, inputs: [{}]", output, draft.layer_name("body")));
+    heads += fmt::format("  {}:\n    output: {}\n", yaml_text(name), output);
     heads += name == target.column ? "" : "    target: " + yaml_text(target.column) + '\n';
     heads += task_lines(draft, target, "    ");
   }
@@ -113,12 +124,6 @@ std::string joining_layers(const Draft& draft) {
   }
   return layers.empty() ? "" : layers + "    - {type: concat, inputs: [" + names + "]}\n";
 }
-
-struct Recipe {
-  std::string layers;
-  Index batch_size;
-  Index epochs;
-};
 
 Index epochs_for(Index steps, Index rows, Index batch_size, Index least, Index most) {
   return std::clamp<Index>(steps * batch_size / rows / 5 * 5, least, most);
@@ -169,25 +174,43 @@ Recipe convolution_recipe(const Draft& draft) {
   return {layers, batch_size, epochs};
 }
 
-}  // namespace
+Recipe recipe_for(const Draft& draft) {
+  switch (draft.form) {
+    case Draft::Form::language:
+      return language_recipe(draft);
+    case Draft::Form::tagging:
+      return tagging_recipe(draft);
+    case Draft::Form::sequences:
+      return sequences_recipe(draft);
+    case Draft::Form::series:
+      return series_recipe(draft);
+    default:
+      return (draft.is_image ? convolution_recipe
+                             : (draft.texts.empty() ? dense_recipe : prose_recipe))(draft);
+  }
+}
 
-std::string experiment_text(const Draft& draft) {
-  const Recipe recipe = draft.is_image ? convolution_recipe(draft) : dense_recipe(draft);
-  return fmt::format(
-      R"({}{}
-model:
-  layers:
-{}{}
-optimizer: {{type: adamw, learning_rate: 0.002, weight_decay: 0.05}}
+std::string training_text(const Draft& draft, const Recipe& recipe) {
+  const std::string stopping = fmt::format(
+      "  early_stopping: {{metric: {}, patience: {}}}  # keeps the weights of the best epoch\n",
+      stops_on_accuracy(draft) ? "accuracy" : "loss", std::max<Index>(recipe.epochs * 3 / 10, 3));
+  return fmt::format(R"(optimizer: {{type: adamw, learning_rate: {}, weight_decay: 0.05}}
 schedule: cosine
 training:
   epochs: {}
   batch_size: {}
-  early_stopping: {{metric: {}, patience: {}}}  # keeps the weights of the best epoch
-)",
-      dataset_text(draft), split_text(draft) + preprocess_text(draft), recipe.layers,
-      ending_text(draft), recipe.epochs, recipe.batch_size,
-      stops_on_accuracy(draft) ? "accuracy" : "loss", std::max<Index>(recipe.epochs * 3 / 10, 3));
+{})",
+                     recipe.learning_rate, recipe.epochs, recipe.batch_size,
+                     recipe.stops_early ? stopping : "");
+}
+
+}  // namespace
+
+std::string experiment_text(const Draft& draft) {
+  const Recipe recipe = recipe_for(draft);
+  return fmt::format("{}{}\nmodel:\n  layers:\n{}{}\n{}", dataset_text(draft), split_text(draft) + preprocess_text(draft),
+                     recipe.layers, ending_text(draft, recipe),
+                     recipe.training.empty() ? training_text(draft, recipe) : recipe.training);
 }
 
 }  // namespace netkiln

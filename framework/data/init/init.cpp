@@ -1,6 +1,7 @@
 #include "data/init/init.hpp"
 
 #include <algorithm>
+#include <array>
 #include <iostream>
 #include <netkiln/host.hpp>
 
@@ -19,8 +20,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// A task, and the dataset that reads its file if the file's start cannot tell.
+using InitTask = std::pair<std::string_view, const char*>;
+constexpr std::array<InitTask, 6> init_tasks{{{"", ""},
+                                              {"classes", ""},
+                                              {"numbers", ""},
+                                              {"language", "text"},
+                                              {"tags", "conll"},
+                                              {"forecast", "series"}}};
+
 Draft start_draft(const InitRequest& request, const Registry& registry) {
-  Draft draft{FileDataset(request.data, registry)};
+  const auto* task = std::ranges::find(init_tasks, request.task, &InitTask::first);
+  if (task == init_tasks.end()) {
+    throw InputError("there is no task " + in_quotes(request.task),
+                     "choose classes, numbers, language, tags or forecast");
+  }
+  if (request.horizon && request.task != "forecast") {
+    throw InputError("--horizon is for a forecast", "add --task forecast");
+  }
+  Draft draft{FileDataset(request.data, registry, {}, task->second)};
   FileDataset& dataset = draft.dataset;
   if (!request.test.empty() && !dataset.has("test_path")) {
     throw InputError("--test is not for the dataset type '" + dataset.type() + "'", "leave it out");
@@ -36,6 +54,7 @@ Draft start_draft(const InitRequest& request, const Registry& registry) {
     const Value all = OptionTraits<std::vector<std::string>>::write(request.targets);
     draft.infer(names_arrays ? "targets" : "target", all.items.size() == 1 ? all.items[0] : all);
   }
+  draft.infer("horizon", Value::of_integer(request.horizon.value_or(1)));
   for (const std::string& name : dataset.apply(request.settings)) {
     dataset.options.set(name, *dataset.checked().value().find(name));
   }
@@ -46,20 +65,35 @@ RawData read_data(const InitRequest& request, const Draft& draft) {
   DataRequest reading;
   for (const std::string& name :
        request.targets.size() > 1 ? request.targets : std::vector<std::string>{""}) {
-    if (!request.task.empty()) {
+    if (request.task == "classes" || request.task == "numbers") {
       reading.targets.emplace_back(
           name, request.task == "classes" ? TargetKind::classes : TargetKind::numbers);
     }
   }
   RawData data = open_dataset(draft.dataset.checked(), reading);
-  if (data.train.find(Column::Role::target) == nullptr) {
+  if (data.train.find(Column::Role::target) == nullptr && request.task != "language") {
     throw draft.dataset.has("target")
         ? InputError("a table needs --target",
-                     "give the column to predict: a name, a number from 1, or last")
+                     "give the column to predict: a name, a number from 1, or last; a text "
+                     "needs --task language, and tagged sentences --task tags")
         : file_error(request.data, 0, "this file has inputs but no targets",
                      "give an .npz file with x_train and y_train, or a folder of class folders");
   }
   return data;
+}
+
+void choose_tasks(const InitRequest& request, const RawRows& rows, Draft& draft) {
+  const std::vector<const Column*> targets = rows.with(Column::Role::target);
+  // The columns of one `dataset.target` are one head's.
+  if (targets.size() > 1 &&
+      (request.targets.size() > 1 || targets[0]->kind == Column::Kind::array)) {
+    for (const Column* target : targets) {
+      draft.targets.push_back(choose_task({target}, rows, request));
+      draft.targets.back().column = target->name;
+    }
+  } else {
+    draft.targets.push_back(choose_task(targets, rows, request));
+  }
 }
 
 void study(const InitRequest& request, Draft& draft) {
@@ -67,22 +101,20 @@ void study(const InitRequest& request, Draft& draft) {
   draft.rows = data.train.count;
   draft.has_validation = data.validation.count > 0;
   draft.has_test = data.test.count > 0;
-  const std::vector<const Column*> targets = data.train.with(Column::Role::target);
-  // The columns of one `dataset.target` are one head's.
-  if (targets.size() > 1 &&
-      (request.targets.size() > 1 || targets[0]->kind == Column::Kind::array)) {
-    for (const Column* target : targets) {
-      draft.targets.push_back(choose_task({target}, data.train, request));
-      draft.targets.back().column = target->name;
-    }
-  } else {
-    draft.targets.push_back(choose_task(targets, data.train, request));
-  }
   for (const FoundOption& option : data.found) {
     draft.infer(option.name, option.value, option.comment);
   }
-  (data.train.find(Column::Role::input)->kind == Column::Kind::array ? study_arrays : study_table)(
-      data, draft);
+  const Column::Kind kind = data.train.find(Column::Role::input)->kind;
+  if (data.train.timeline.window > 0) {
+    (data.train.timeline.horizon > 0 ? study_series : study_text)(data, draft);
+  } else if (data.train.find(Column::Role::target)->has_steps()) {
+    study_sentences(data, draft);
+  } else {
+    choose_tasks(request, data.train, draft);
+    (kind == Column::Kind::array
+         ? study_arrays
+         : (kind == Column::Kind::sequence ? study_sequences : study_table))(data, draft);
+  }
   for (const std::string& line : data.notes) {
     if (!line.starts_with("read with") && !line.starts_with("not learned")) {
       note(line);
@@ -139,13 +171,17 @@ void Draft::extend(const std::string& option, const Value& item) {
   }
 }
 
+std::string Draft::layer_name(std::string name) const {
+  while (std::ranges::count(texts, name) > 0) {
+    name += '_';
+  }
+  return name;
+}
+
 void init_experiment(const InitRequest& request) {
   if (std::error_code absent; fs::exists(fs::symlink_status(request.out, absent))) {
     throw InputError("'" + request.out + "' already exists",
                      "give --out another name, or delete it");
-  }
-  if (!request.task.empty() && request.task != "classes" && request.task != "numbers") {
-    throw InputError("there is no task " + in_quotes(request.task), "choose classes or numbers");
   }
   const std::shared_ptr<Registry> registry = open_registry(request.plugins);
   Draft draft = start_draft(request, *registry);
@@ -153,7 +189,7 @@ void init_experiment(const InitRequest& request) {
   // What `run` would refuse or warn of should show now.
   const PreparedData data = prepare_data(check_experiment(
       parse_yaml({"the new experiment", finished_text(draft, request, {}), "."}), registry));
-  note(counted(draft.rows, "row") +
+  note(counted(draft.rows, draft.form == Draft::Form::language ? "byte" : "row") +
        (draft.targets.size() == 1 ? "; " + draft.targets[0].reason : ""));
   for (std::size_t i = 0; i < draft.targets.size() && draft.targets.size() > 1; ++i) {
     note(draft.targets[i].reason);

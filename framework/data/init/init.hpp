@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,8 +10,9 @@ struct InitRequest {
   std::string data;
   std::vector<std::string> targets;
   std::string test;
-  /// `classes`, `numbers`, or empty to infer it.
+  /// `classes`, `numbers`, `language`, `tags`, `forecast`, or empty to infer it.
   std::string task;
+  std::optional<int> horizon;
   /// Empty for standard output.
   std::string out;
   std::vector<std::string> settings;

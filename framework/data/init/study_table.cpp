@@ -94,6 +94,8 @@ class TableStudy {
       const Value column = reference(name, list_of("features").empty() ? i : 0);
       if (is_listed("categorical", name, column)) {
         profiles_[i].use = Use::category;
+      } else if (use == Use::prose && draft_.dataset.has("text")) {
+        add_prose(*columns_[i], column);
       } else if (use == Use::category || use == Use::quantity) {
         draft_.extend(use == Use::category ? "categorical" : "numeric", column);
       } else if (use == Use::id && draft_.dataset.options.find("id") == nullptr &&
@@ -103,6 +105,12 @@ class TableStudy {
         draft_.extend("ignore", column);
         left_out.push_back(name);
       }
+    }
+    for (const ColumnProfile& profile : profiles_) {
+      draft_.has_plain_input =
+          draft_.has_plain_input ||
+          (profile.use != Use::prose &&
+           (keeps_all || (profile.use != Use::id && profile.use != Use::none)));
     }
     if (!left_out.empty() && draft_.dataset.has("ignore")) {
       draft_.comments.emplace_back("ignore", "left out, as names or ids: " + some_of(left_out));
@@ -114,7 +122,7 @@ class TableStudy {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const Column& column = *columns_[i];
       const ColumnProfile& profile = profiles_[i];
-      if (profile.use == Use::id || profile.use == Use::none) {
+      if (profile.use == Use::id || profile.use == Use::none || profile.use == Use::prose) {
         continue;
       }
       const bool may_group =
@@ -149,6 +157,16 @@ class TableStudy {
     return std::ranges::any_of(list_of(option), [&](const Value& item) {
       return item.text == name || item.text == column.text;
     });
+  }
+
+  void add_prose(const Column& column, const Value& reference) {
+    if (column.kind != Column::Kind::prose) {
+      draft_.extend("text", reference);
+    }
+    if (draft_.texts.empty()) {
+      draft_.comments.emplace_back("text", "free text, which is read word by word");
+    }
+    draft_.texts.push_back(column.name);
   }
 
   std::string describe_id(Index i) {
@@ -199,6 +217,34 @@ void infer_label_mapping(const RawData& data, Draft& draft) {
 
 }  // namespace
 
+bool choose_series_columns(const RawData& data, Draft& draft) {
+  const RawRows& rows = data.train;
+  const std::vector<const Column*> inputs = rows.with(Column::Role::input);
+  const TableStudy study(data, draft);
+  Value targets = Value::list();
+  for (const Column* target : rows.with(Column::Role::target)) {
+    targets.items.push_back(study.reference(target->name));
+  }
+  draft.dataset.options.set("target", targets.items.size() == 1 ? targets.items[0] : targets);
+  std::vector<std::string> left_out;
+  Index kept = 0;
+  for (const Column* column : std::span(inputs).subspan(targets.items.size())) {
+    const ColumnProfile profile = profile_column(*column, rows.count, false);
+    const bool is_useless = (profile.use != Use::feature && profile.use != Use::category) ||
+                            profile.counts_rows || column->kind == Column::Kind::date;
+    if (is_useless && draft.dataset.options.find("features") == nullptr) {
+      draft.extend("ignore", study.reference(column->name));
+      left_out.push_back(column->name);
+    } else {
+      ++kept;
+    }
+  }
+  if (!left_out.empty()) {
+    draft.comments.emplace_back("ignore", "left out, as names, ids or dates: " + some_of(left_out));
+  }
+  return kept > 0;
+}
+
 void study_table(const RawData& data, Draft& draft) {
   draft.shape = {std::ssize(data.train.with(Column::Role::input))};
   TableStudy study(data, draft);
@@ -215,7 +261,7 @@ void study_table(const RawData& data, Draft& draft) {
   study.raise_doubts();
   // Bins let a network follow sharp steps, as trees do. Few rows or many columns would overfit
   // them.
-  if (draft.rows >= 1000 && draft.shape.size() <= 32) {
+  if (draft.rows >= 1000 && draft.shape.size() <= 32 && draft.has_plain_input) {
     draft.infer("bins", Value::of_integer(draft.rows < 10'000 ? 16 : 48));
   }
   infer_label_mapping(data, draft);

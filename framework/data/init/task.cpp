@@ -114,7 +114,7 @@ DraftTarget choose_task(const std::vector<const Column*>& columns, const RawRows
   } else {
     draft.task = look_like_classes(counts, rows.count, first.name) ? Task::classes : Task::numbers;
   }
-  if (!request.task.empty()) {
+  if (request.task == "classes" || request.task == "numbers") {
     draft.task = request.task == "classes" ? Task::classes : Task::numbers;
   }
   constexpr std::array readings{"classes", "a quantity", "independent yes-or-no answers"};

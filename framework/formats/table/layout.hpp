@@ -26,12 +26,19 @@ struct TableLayout {
   Index first_line = 1;
   /// "Total" is an ordinary value of the first column.
   bool total_is_data = false;
+  /// The one column is prose, so a row of only `""` is an empty text.
+  bool keeps_empty_rows = false;
 };
 
 /// Looks at the start of the file. `given` is obeyed, and `usual` settles only what the file leaves
 /// open. A row with one of the `known` names is a header.
 TableLayout find_layout(const std::string& path, const TableFormat& given, const TableFormat& usual,
                         const std::vector<std::string>& known);
+
+/// For a model whose one input is this column of prose: the layout of a file with a whole text on
+/// each line, below the column's name or not. Nothing if the file is a table of more columns.
+std::optional<TableLayout> layout_of_texts(const std::string& path, const std::string& encoding,
+                                           const std::string& column);
 
 /// As the option `separator` spells it.
 std::string separator_name(char separator);

@@ -138,16 +138,28 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
   std::vector<Index> features = planner.resolve("features", options.features);
   std::vector<Index> ids = planner.resolve("id", {options.id});
   const std::vector<Index> groups = planner.resolve("split.group", {request.group});
-  if (ids.empty() && layout.has_row_names) {
+  const std::vector<Index> prose = planner.resolve("text", options.text);
+  const std::vector<Index> times = options.time ? planner.resolve("time", *options.time)
+                                                : planner.resolve("split.by", request.order);
+  if (ids.empty() && layout.has_row_names && !options.time) {
     ids = {0};
   }
   for (const Index target : targets) {
-    if (std::ranges::count(features, target) > 0 && request.targets.size() < 2) {
-      throw InputError::in_option("features", "the target cannot also be a feature",
+    const bool is_prose = std::ranges::count(prose, target) > 0;
+    if (is_prose ||
+        (std::ranges::count(features, target) > 0 && request.targets.size() < 2 && !options.time)) {
+      throw InputError::in_option(is_prose ? "text" : "features",
+                                  "the target cannot also be a feature",
                                   "remove " + in_quotes(layout.names[target]));
     }
   }
   std::set<Index> taken = planner.resolve_set("ignore", options.ignore);
+  std::set<Index> taken_prose = taken;
+  taken.insert(prose.begin(), prose.end());
+  if (options.time) {
+    taken.insert(times.begin(), times.end());
+    taken.insert(targets.begin(), targets.end());
+  }
   if (features.empty()) {
     for (const auto& list : {targets, ids, groups}) {
       taken.insert(list.begin(), list.end());
@@ -160,7 +172,18 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
       planner.add(position, Role::input);
     }
   }
-  if (planner.plan.empty()) {
+  const bool has_plain_input = !planner.plan.empty();
+  for (const Index position : prose) {
+    const std::string& name = layout.names[position];
+    if (std::ranges::count(layout.names, name) > 1 || (has_plain_input && name == Column().field)) {
+      throw InputError::in_option("text", "two inputs would be named " + in_quotes(name),
+                                  "give that column another name in the file");
+    }
+    if (taken_prose.insert(position).second) {
+      planner.add(position, Role::input, Column::Kind::prose);
+    }
+  }
+  if (planner.plan.empty() && (!options.time || targets.empty())) {
     throw file_error(layout.path, 0, "no column is left to learn from",
                      "check dataset.separator, dataset.features and dataset.ignore");
   }
@@ -169,9 +192,7 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
                 target_kind(layout.names[position], std::ssize(targets), request));
   }
   for (const auto& [role, positions] :
-       {std::pair{Role::id, ids},
-        {Role::group, groups},
-        {Role::order, planner.resolve("split.by", request.order)}}) {
+       {std::pair{Role::id, ids}, {Role::group, groups}, {Role::order, times}}) {
     for (const Index position : positions) {
       planner.add(position, role);
     }
@@ -185,7 +206,8 @@ void describe_as_table(RawRows& like) {
   }
   std::vector<Column> columns;
   for (const Column& column : like.columns) {
-    const bool is_array = column.kind == Column::Kind::array;
+    const bool is_array =
+        column.kind == Column::Kind::array || column.kind == Column::Kind::sequence;
     for (Index i = 0; i < column.shape.size(); ++i) {
       columns.push_back({.name = is_array || column.name.empty() || column.shape.size() > 1
                                      ? fmt::format("column_{}", columns.size() + 1)
@@ -201,7 +223,7 @@ void describe_as_table(RawRows& like) {
   like.columns = std::move(columns);
 }
 
-TablePlan plan_table_like(TableLayout& layout, const NewRows& wanted) {
+TablePlan plan_table_like(TableLayout& layout, const NewRows& wanted, bool needs_time) {
   const RawRows& like = wanted.like;
   ColumnNames own(layout.names);
   const auto is_here = [&own](const Column* column) { return !own.matches(column->name).empty(); };
@@ -215,12 +237,13 @@ TablePlan plan_table_like(TableLayout& layout, const NewRows& wanted) {
   std::vector<std::string> absent;
   for (const Column& column : like.columns) {
     const bool is_target = column.role == Role::target;
-    if ((is_target && !wanted.with_targets) || column.role == Role::order) {
+    const bool is_time = column.role == Role::order;
+    if ((is_target && !wanted.with_targets) || (is_time && !needs_time)) {
       continue;
     }
     const Index position =
         lookups.try_emplace(column.role, layout.names).first->second.take(column.name);
-    if (position < 0 && (is_target || column.role == Role::input)) {
+    if (position < 0 && (is_target || is_time || column.role == Role::input)) {
       absent.push_back(column.name);
     }
     if (position >= 0) {
@@ -230,7 +253,8 @@ TablePlan plan_table_like(TableLayout& layout, const NewRows& wanted) {
           {.position = position,
            .name = column.name,
            .role = column.role,
-           .kind = column.kind,
+           .kind = is_time ? std::nullopt : std::optional(column.kind),
+           .is_quantity = is_time,
            .first_year =
                year != wanted.first_years.end() ? std::optional(year->second) : std::nullopt,
            .is_wide = column.role != Role::input || column.cells.type == Cells::Type::f64,

@@ -40,7 +40,8 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
 /// A table stands for an array by having a column for each of its values, and then its targets.
 void describe_as_table(RawRows& like);
 
-/// The columns of other rows, by name or else by position, which may add to `layout.names`.
-TablePlan plan_table_like(TableLayout& layout, const NewRows& wanted);
+/// The columns of other rows, by name or else by position, which may add to `layout.names`. Those
+/// that order the rows are read only if it `needs_time`.
+TablePlan plan_table_like(TableLayout& layout, const NewRows& wanted, bool needs_time);
 
 }  // namespace netkiln

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "formats/dictionary.hpp"
+#include "formats/spelling.hpp"
+#include "formats/step_rows.hpp"
 #include "formats/table/quantity_reader.hpp"
 #include "formats/table/scan.hpp"
 #include "formats/table/text_column.hpp"
@@ -20,7 +22,7 @@ constexpr std::size_t values_in_a_piece = 1 << 18;
 /// Rows as records: each row's 32-bit values lie together, and so do its 64-bit ones.
 class Records {
  public:
-  explicit Records(const TablePlan& plan) : plan_(plan), texts(plan.size()) {
+  explicit Records(const TablePlan& plan) : plan_(plan), texts(plan.size()), prose(plan.size()) {
     for (const ColumnPlan& column : plan) {
       slots_.push_back(column.is_wide ? wide_count_++ : narrow_count_++);
     }
@@ -42,6 +44,9 @@ class Records {
     const Cells wide_cells = Cells::of(std::exchange(wide, {}), wide_count_);
     for (std::size_t i = 0; i < columns.size(); ++i) {
       columns[i].cells = (plan_[i].is_wide ? wide_cells : narrow_cells).from(slots_[i]);
+      if (columns[i].kind == Column::Kind::prose) {
+        std::exchange(prose[i], {}).move_into(columns[i]);
+      }
     }
     std::ranges::fill(texts, Dictionary());
     rows = 0;
@@ -58,6 +63,7 @@ class Records {
   std::vector<float> narrow;
   std::vector<double> wide;
   std::vector<Dictionary> texts;
+  std::vector<StepRows<std::uint8_t>> prose;
 };
 
 struct GrowingTable {
@@ -68,6 +74,7 @@ struct GrowingTable {
   std::vector<std::string>& notes;
   MissingMarks missing{options.missing};
   Records records{plan};
+  std::size_t bytes_of_prose = 0;
 
   RawRows take_rows() {
     RawRows rows{records.rows, {}, layout.path, layout.names};
@@ -77,7 +84,11 @@ struct GrowingTable {
                                            .kind = plan[i].kind.value_or(Column::Kind::number),
                                            .role = plan[i].role,
                                            .unit = plan[i].unit});
-      if (column.kind == Column::Kind::text) {
+      if (column.kind == Column::Kind::prose) {
+        column.field = column.name;
+        column.shape = {options.context};
+        column.tokens = options.chosen_tokens();
+      } else if (column.kind == Column::Kind::text) {
         TextMeanings meanings =
             interpret_texts(records.texts[i].texts(), plan[i], options, missing);
         records.renumber(i, meanings.positions);
@@ -88,6 +99,7 @@ struct GrowingTable {
       }
     }
     records.move_into(rows.columns);
+    bytes_of_prose = 0;
     return rows;
   }
 };
@@ -103,9 +115,15 @@ class TableSink : public RowSink {
     for (std::size_t i = 0; i < plan.size(); ++i) {
       const ColumnPlan& column = plan[i];
       const std::string_view cell = row.cells[column.position];
-      const double value = column.kind == Column::Kind::text
-                               ? static_cast<double>(own.texts[i].add(cell))
-                               : reader_.read(cell, column, row.line);
+      double value = 0;
+      if (column.kind == Column::Kind::text) {
+        value = static_cast<double>(own.texts[i].add(cell));
+      } else if (column.kind == Column::Kind::prose) {
+        own.prose[i].add_row(canonical_text(cell));
+        bytes_of_prose_ += cell.size();
+      } else {
+        value = reader_.read(cell, column, row.line);
+      }
       column.is_wide ? own.wide.push_back(value) : own.narrow.push_back(static_cast<float>(value));
     }
     ++own.rows;
@@ -120,11 +138,14 @@ class TableSink : public RowSink {
       if (own_->texts[i].size() > 0) {
         own_->renumber(i, add_texts(own_->texts[i], i));
       }
+      all.prose[i].append(own_->prose[i], table_.layout.path);
     }
     append(all.narrow, own_->narrow, table_.take ? 1 : progress);
     append(all.wide, own_->wide, table_.take ? 1 : progress);
     all.rows += own_->rows;
-    if (table_.take && all.narrow.size() + all.wide.size() >= values_in_a_piece) {
+    table_.bytes_of_prose += bytes_of_prose_;
+    if (table_.take &&
+        all.narrow.size() + all.wide.size() + table_.bytes_of_prose / 16 >= values_in_a_piece) {
       table_.take(table_.take_rows());
     }
   }
@@ -164,6 +185,7 @@ class TableSink : public RowSink {
   GrowingTable& table_;
   QuantityReader reader_;
   std::optional<Records> own_;
+  std::size_t bytes_of_prose_ = 0;
 };
 
 /// A row of totals need not say so: it has no text, and its numbers are the sums of those above.

@@ -13,4 +13,8 @@ RawRows read_planned_rows(const TableLayout& layout, const TablePlan& plan,
                           const TableOptions& options, std::vector<std::string>& notes,
                           const std::function<void(RawRows)>& take = {});
 
+/// The line of each row that read_tables gives. It reads the file again, so it is for messages.
+std::vector<Index> lines_of_rows(const std::string& path, const TableOptions& options,
+                                 const DataRequest& request);
+
 }  // namespace netkiln

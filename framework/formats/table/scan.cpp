@@ -75,7 +75,12 @@ void scan_chunk(const TableLayout& layout, ScannedChunk& part) {
     }
   };
   const auto visit_empty = [&](Index line) {
-    found.empty.add(line, line >= layout.first_line ? 1 : 0);
+    if (const std::string_view cell; layout.keeps_empty_rows && line >= layout.first_line) {
+      part.sink->add({line, {&cell, 1}, {}, {}, false});
+      found.last_line = line;
+    } else {
+      found.empty.add(line, line >= layout.first_line ? 1 : 0);
+    }
   };
   try {
     part.unclosed = split_rows(part.chunk, layout.separator, layout.cell_count, visit, visit_empty);

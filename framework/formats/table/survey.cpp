@@ -28,7 +28,8 @@ class SurveySink : public RowSink {
     columns_.resize(total_.size());
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const std::string_view cell = row.cells[plan_[i].position];
-      if (plan_[i].kind != Column::Kind::text && !is_listed(cell)) {
+      if (plan_[i].kind != Column::Kind::text && plan_[i].kind != Column::Kind::prose &&
+          !is_listed(cell)) {
         columns_[i].add(row.line, cell);
       }
     }

@@ -6,7 +6,9 @@
 #include <set>
 
 #include "formats/table/rows.hpp"
+#include "formats/table/scan.hpp"
 #include "formats/table/survey.hpp"
+#include "formats/table/text_reader.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
@@ -83,11 +85,12 @@ void describe_format(const TableFormat& format, RawData& data) {
   }
 }
 
-void describe_unused(const TableLayout& layout, const TablePlan& plan, RawData& data) {
+void describe_unused(const TableLayout& layout, const TablePlan& plan, bool is_series,
+                     RawData& data) {
   std::vector<bool> used(layout.names.size());
   for (const ColumnPlan& column : plan) {
     used[column.position] = used[column.position] || column.role == Column::Role::input ||
-                            column.role == Column::Role::target;
+                            column.role == Column::Role::target || is_series;
   }
   std::vector<std::string> unused;
   for (std::size_t i = 0; i < used.size(); ++i) {
@@ -100,44 +103,77 @@ void describe_unused(const TableLayout& layout, const TablePlan& plan, RawData& 
   }
 }
 
-TableFile read_training_table(const std::string& path, const TableOptions& options,
-                              const DataRequest& request, RawData& data) {
-  std::vector<std::string> known{options.id, request.group};
+TableLayout training_layout(const std::string& path, const TableOptions& options,
+                            const DataRequest& request) {
+  std::vector<std::string> known = options.time.value_or(std::vector<std::string>());
+  known.insert(known.end(), {options.id, request.group});
   for (const auto* names : {&options.target, &options.features, &options.ignore,
-                            &options.categorical, &options.numeric, &request.order}) {
+                            &options.categorical, &options.numeric, &options.text, &request.order}) {
     known.insert(known.end(), names->begin(), names->end());
   }
   std::erase_if(known, [](auto& name) {
     return name == "last" || name.find_first_not_of("0123456789") == std::string::npos;
   });
-  const TableLayout layout = find_layout(path, options, {}, known);
+  return find_layout(path, options, {}, known);
+}
+
+TableFile read_training_table(const std::string& path, const TableOptions& options,
+                              const DataRequest& request, RawData& data) {
+  const TableLayout layout = training_layout(path, options, request);
   const TablePlan plan = plan_table(layout, options, request);
   TableFile file = read_with_plan(layout, plan, options, {}, data.notes);
-  describe_unused(layout, plan, data);
+  describe_unused(layout, plan, options.time.has_value(), data);
   describe_format(file.format, data);
   return file;
+}
+
+TableFormat given_format(const TableFormat& options, const NewRows& wanted) {
+  const auto is_given = [&wanted](const char* name) {
+    return std::ranges::count(wanted.given, name) > 0;
+  };
+  return {is_given("header") ? options.header : std::nullopt,
+          is_given("separator") ? options.separator : "",
+          is_given("decimal") ? options.decimal : "", is_given("dates") ? options.dates : "",
+          is_given("encoding") ? options.encoding : ""};
 }
 
 /// The file may be spelled otherwise than the first, whose format settles only what is ambiguous.
 RawRows read_table_like(const std::string& path, const NewRows& wanted, TableOptions options,
                         const TableFormat& usual, std::vector<std::string>& notes) {
-  const auto is_given = [&wanted](const char* name) {
-    return std::ranges::count(wanted.given, name) > 0;
-  };
-  static_cast<TableFormat&>(options) = {
-      is_given("header") ? options.header : std::nullopt,
-      is_given("separator") ? options.separator : "", is_given("decimal") ? options.decimal : "",
-      is_given("dates") ? options.dates : "", is_given("encoding") ? options.encoding : ""};
-  TableLayout layout = find_layout(path, options, usual, wanted.like.file_columns);
-  const TablePlan plan = plan_table_like(layout, wanted);
+  static_cast<TableFormat&>(options) = given_format(options, wanted);
+  const std::vector<const Column*> inputs = wanted.like.with(Column::Role::input);
+  std::optional<TableLayout> texts;
+  if (inputs.size() == 1 && inputs[0]->kind == Column::Kind::prose && !wanted.with_targets &&
+      options.separator.empty() && !options.header) {
+    const bool takes_usual =
+        options.encoding.empty() && !usual.encoding.empty() && !is_utf8_file(path);
+    texts = layout_of_texts(path, takes_usual ? usual.encoding : options.encoding, inputs[0]->name);
+  }
+  if (texts && !texts->has_header) {
+    notes.push_back("read each line of " + path + " as a text");
+  }
+  TableLayout layout = texts ? *texts : find_layout(path, options, usual, wanted.like.file_columns);
+  const TablePlan plan = plan_table_like(layout, wanted, options.time.has_value());
   return read_with_plan(layout, plan, options, usual, notes, wanted.take).rows;
 }
+
+class LineSink : public RowSink {
+ public:
+  explicit LineSink(std::vector<Index>& all) : all_(all) {}
+
+  void add(const TableRow& row) override { own_.push_back(row.line); }
+  void finish(double /*progress*/) override { all_.insert(all_.end(), own_.begin(), own_.end()); }
+
+ private:
+  std::vector<Index>& all_;
+  std::vector<Index> own_;
+};
 
 /// A column with nothing in it says nothing of what another file may have there.
 RawRows with_blanks_as_text(RawRows rows) {
   for (Column& column : rows.columns) {
     Index row = 0;
-    while (row < rows.count && std::isnan(column.cells.at(row))) {
+    while (row < rows.count && !column.has_steps() && std::isnan(column.cells.at(row))) {
       ++row;
     }
     column.kind =
@@ -147,6 +183,17 @@ RawRows with_blanks_as_text(RawRows rows) {
 }
 
 }  // namespace
+
+std::vector<Index> lines_of_rows(const std::string& path, const TableOptions& options,
+                                 const DataRequest& request) {
+  const NewRows* wanted = request.new_rows;
+  std::vector<Index> lines;
+  scan_rows(wanted != nullptr ? find_layout(path, given_format(options, *wanted), options,
+                                            wanted->like.file_columns)
+                              : training_layout(path, options, request),
+            false, [&lines] { return std::make_unique<LineSink>(lines); });
+  return lines;
+}
 
 RawData read_tables(const std::string& path, const std::string& test_path,
                     const TableOptions& options, const DataRequest& request) {

@@ -53,7 +53,9 @@ TextMeanings interpret_texts(const std::vector<std::string>& cells, const Column
         is_name ? cell.empty() : !is_mapped && is_gap(cell, column, missing, na_is_code);
     const std::string& text = is_mapped ? label->second : cell;
     meanings.positions.push_back(
-        is_missing ? NAN : static_cast<double>(texts.add(is_name ? text : canonical_text(text))));
+        is_missing ? NAN
+                   : static_cast<double>(
+                         texts.add(is_name && !options.time ? text : canonical_text(text))));
     const bool is_doubtful = is_target && column.known == nullptr && !is_mapped &&
                              cell.size() > 1 && is_missing_text(cell) && !missing.lists(cell) &&
                              !missing.keeps(cell);

@@ -27,7 +27,23 @@ std::size_t line_end(const std::string& text, std::size_t from) {
   return std::min(text.size(), at + (text[at] == '\r' && text[at + 1] == '\n' ? 2 : 1));
 }
 
+void for_each_line(const std::string& path, const std::string& encoding,
+                   const std::function<bool(Index, std::string_view)>& visit) {
+  TextReader reader(path, encoding);
+  for (TextChunk chunk; !chunk.is_last;) {
+    chunk = reader.next(1 << 17);
+    Index line = chunk.first_line;
+    for (std::size_t at = 0; at < chunk.text.size(); at = line_end(chunk.text, at)) {
+      const char* start = chunk.text.c_str() + at;
+      if (!visit(line++, {start, std::strcspn(start, "\r\n")})) {
+        return;
+      }
+    }
+  }
+}
+
 bool is_utf8_file(const std::string& path) {
+  require_text_table(path);
   TextReader reader(path, "");
   try {
     while (!reader.next(1 << 20).is_last) {
@@ -40,7 +56,6 @@ bool is_utf8_file(const std::string& path) {
 
 TextReader::TextReader(const std::string& path, const std::string& encoding)
     : file_(path), encoding_(encoding.empty() ? "UTF-8" : encoding) {
-  require_text_table(path);
   iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
     throw InputError::in_option("encoding", "there is no encoding " + in_quotes(encoding),
@@ -90,6 +105,9 @@ bool TextReader::decode_more(Index bytes, std::string& text) {
 }
 
 TextChunk TextReader::next(Index bytes) {
+  if (line_ == 1) {
+    require_text_table(file_.name());
+  }
   TextChunk chunk{std::exchange(unfinished_, {}), line_};
   std::string& text = chunk.text;
   for (;;) {

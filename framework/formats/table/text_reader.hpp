@@ -2,6 +2,7 @@
 
 #include <iconv.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -24,6 +25,10 @@ std::size_t line_end(const std::string& text, std::size_t from);
 
 bool is_utf8_file(const std::string& path);
 
+/// Visits each line, without its end, until `visit` returns false.
+void for_each_line(const std::string& path, const std::string& encoding,
+                   const std::function<bool(Index line, std::string_view text)>& visit);
+
 /// Reads a text file, gzipped or not, a chunk at a time.
 class TextReader {
  public:
@@ -32,11 +37,12 @@ class TextReader {
 
   /// About `bytes` of text, or more if a line is longer.
   TextChunk next(Index bytes);
+  /// In place of `next`, for lines of any length: appends more of the file to `text`, and returns
+  /// false at its end.
+  bool decode_more(Index bytes, std::string& text);
   double progress() const { return file_.progress(); }
 
  private:
-  /// Appends more of the file to `text`, and returns false at its end.
-  bool decode_more(Index bytes, std::string& text);
   InputError undecodable(const std::string& text_before) const;
 
   FileStream file_;

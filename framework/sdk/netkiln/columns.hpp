@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <memory>
 #include <netkiln/shape.hpp>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -50,11 +52,24 @@ struct Cells {
   }
 };
 
+/// How prose is cut into tokens.
+struct Tokens {
+  /// With `lines` it is cut already, and has a word on each line.
+  enum class Unit { characters, words, bpe, lines };
+
+  Unit unit = Unit::words;
+  /// The largest size of the vocabulary.
+  Index most = 100'000;
+  /// The model is to write such text, so words keep their letter case, and line ends are tokens.
+  bool is_written = false;
+};
+
 /// One thing that every row has. NaN is a missing value in every kind but `array`.
 struct Column {
   /// A date is a count of days since 1970, and a time one of hours since midnight. A text is a
   /// position in `texts`. An array has `shape`, and reaches the model as it is, times `scale`.
-  enum class Kind { number, date, text, time, array };
+  /// Prose is the bytes of free text in UTF-8, and a sequence is steps × channels of numbers.
+  enum class Kind { number, date, text, time, array, prose, sequence };
   /// Rows with the same group, or failing that the same id, stay in one split. `order` is what
   /// `split.by` names.
   enum class Role { input, target, id, group, order };
@@ -72,6 +87,41 @@ struct Column {
   /// What the reader found from the training rows and needs again for new ones. A run keeps it.
   std::map<std::string, std::vector<float>> reading = {};
   Cells cells = {};
+  /// For prose, sequences and a target for each step: the step at which each row starts, and last
+  /// the end. `cells` then has a row for each step, and `shape` starts with the most that count.
+  Cells starts = {};
+  Tokens tokens = {};
+
+  bool has_steps() const { return starts.data != nullptr; }
+  Index start(Index row) const { return static_cast<Index>(starts.at(row)); }
+  Index length(Index row) const { return start(row + 1) - start(row); }
+  /// One of a row's values. Past its last step they are missing.
+  double at(Index row, Index position) const {
+    if (!has_steps()) {
+      return cells.at(row, position);
+    }
+    return position < length(row) * cells.stride ? cells.at(start(row), position)
+                                                 : std::numeric_limits<double>::quiet_NaN();
+  }
+  std::string_view prose(Index row) const {
+    return {static_cast<const char*>(cells.data) + start(row),
+            static_cast<std::size_t>(length(row))};
+  }
+};
+
+/// Says that rows follow each other in time, so that a model sees windows of them. A text is one
+/// row of prose, whose tokens do.
+struct Timeline {
+  /// How many steps the model sees. 0 means that the rows have no such order.
+  Index window = 0;
+  /// How many steps after a window are its target. With 0, each step's target is the next one.
+  Index horizon = 0;
+  /// After how many steps the series tends to repeat itself. 0 leaves it to the calendar.
+  Index season = 0;
+  /// The first row of each series.
+  std::vector<Index> starts = {0};
+  /// The file's columns that the column with the role `order` was made of.
+  std::vector<std::string> time_names = {};
 };
 
 struct Examples;
@@ -84,6 +134,7 @@ struct RawRows {
   std::string source = {};
   /// Every column of that file, used or not, so that a file without a header can be matched to it.
   std::vector<std::string> file_columns = {};
+  Timeline timeline = {};
 
   /// In their order.
   std::vector<const Column*> with(Column::Role role) const;

@@ -107,6 +107,37 @@ RawData read_image_folders(const std::string& path, const std::string& validatio
 /// Whether a file that starts with these bytes is in one of those formats.
 bool starts_like_picture(std::string_view bytes);
 
+inline constexpr std::string_view encoding_help =
+    "Such as windows-1252 or utf-16. By default UTF-8.";
+inline constexpr Index longest_context = 65'536;
+inline constexpr Index largest_vocabulary = 250'000;
+
+/// The options of a dataset that has prose.
+struct TokenOptions {
+  struct Sized {
+    std::optional<Index> bpe;
+    std::optional<Index> words;
+
+    static void describe(Spec<Sized>& spec);
+  };
+
+  OrWord<Sized> tokens{.word = "words"};
+  Index context = 256;
+
+  template <class T>
+  static void describe_tokens(Spec<T>& spec, std::string_view context_help) {
+    spec.option("tokens", &T::tokens,
+                "What a text is cut into. `{bpe: 4000}` learns so many parts of words, and "
+                "`{words: 20000}` keeps the commonest words.")
+        .or_word("characters")
+        .or_word("words");
+    spec.option("context", &T::context, context_help).at_least(1).at_most(longest_context);
+  }
+
+  /// Throws InputError unless the option names one way.
+  Tokens chosen_tokens() const;
+};
+
 /// How a table is spelled. What is not set is found from the file.
 struct TableFormat {
   std::optional<bool> header;
@@ -117,7 +148,7 @@ struct TableFormat {
 };
 
 /// A column is given by its name, its number from 1, or `last`.
-struct TableOptions : TableFormat {
+struct TableOptions : TableFormat, TokenOptions {
   std::vector<std::string> target;
   std::vector<std::string> features;
   std::vector<std::string> ignore;
@@ -129,10 +160,65 @@ struct TableOptions : TableFormat {
   std::vector<std::string> missing;
   /// Other spellings of labels, each with the label that it means.
   Entries<std::string> labels;
+  /// Columns of prose, each an input of its name.
+  std::vector<std::string> text;
+  /// Set for a series, which needs no column beside its targets: the columns of its time, if given.
+  std::optional<std::vector<std::string>> time;
+
+  /// The options that say how cells are spelled.
+  template <class T>
+  static void describe_spelling(Spec<T>& spec) {
+    spec.option("header", &T::header, "Whether a row names the columns. By default as found.");
+    spec.option("separator", &T::separator,
+                "One character, tab, or tabs or spaces for runs of them. By default as found.");
+    spec.option("decimal", &T::decimal, "The decimal mark. By default as found.")
+        .one_of({"point", "comma"});
+    spec.option("dates", &T::dates, "How to read 01/02/2024. By default as found.")
+        .one_of({"day_first", "month_first"});
+    spec.option("first_year", &T::first_year,
+                "The earliest year that two digits can stand for. By default as found.")
+        .at_least(1000)
+        .at_most(9000);
+    spec.option("encoding", &T::encoding, encoding_help);
+    spec.option("missing", &T::missing,
+                "Missing values beside NA, ? and the like. `not NA` takes one of those away.");
+  }
 };
 
 /// A text table, gzipped or not. `test_path` may be empty.
 RawData read_tables(const std::string& path, const std::string& test_path,
                     const TableOptions& options, const DataRequest& request);
+
+struct SeriesOptions : TableOptions {
+  Index window = 32;
+  Index horizon = 1;
+  std::optional<Index> season;
+  std::optional<Index> rows;
+};
+
+/// A table of one series or many, sorted by time. Its targets are also its first inputs.
+RawData read_series(const std::string& path, const SeriesOptions& options,
+                    const DataRequest& request);
+
+/// A text file, gzipped or not, or those in a folder, as one row of prose.
+RawData read_text(const std::string& path, const std::string& encoding,
+                  const TokenOptions& options);
+
+/// Files of the UCR and UEA archives. `test_path` may be empty.
+RawData read_ts(const std::string& path, const std::string& test_path,
+                std::optional<Index> context);
+
+/// A column is given by its number from 1, `last`, or its name in CoNLL-U.
+struct ConllOptions {
+  std::string token;
+  std::string tag;
+  Index context = 128;
+  std::string encoding;
+};
+
+/// Sentences with a token and its tag on each line. The last two paths may be empty.
+RawData read_conll(const std::string& path, const std::string& validation_path,
+                   const std::string& test_path, const ConllOptions& options,
+                   const DataRequest& request);
 
 }  // namespace netkiln

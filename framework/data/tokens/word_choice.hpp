@@ -1,0 +1,14 @@
+#pragma once
+
+#include "data/tokens/vocabulary.hpp"
+
+namespace netkiln {
+
+/// The labels of a vocabulary of characters or words: "unknown", and then the commonest first.
+std::vector<std::string> choose_words(const PieceCounts& counts, const Tokens& tokens);
+
+/// A piece's token among those labels. Unless the model is to write text, a word that has none
+/// gets that of its lower case, or of its shape and ending, such as `<Aa ing>`.
+Index find_word(const std::string& piece, const Tokens& tokens, const Dictionary& labels);
+
+}  // namespace netkiln

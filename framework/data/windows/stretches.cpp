@@ -1,0 +1,118 @@
+#include "data/windows/stretches.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/division.hpp"
+#include "support/messages.hpp"
+
+namespace netkiln {
+namespace {
+
+/// For each series, the first of its rows that is among the latest `count` of all.
+std::vector<Index> latest_rows(const RawRows& rows, Index count) {
+  const std::vector<Stretch> series = whole_series(rows);
+  if (series.size() == 1) {
+    return {rows.count - count};
+  }
+  const Column* time = rows.find(Column::Role::order);
+  const auto when = [time](const Stretch& own, Index row) {
+    return time != nullptr ? time->cells.at(row)
+                           : static_cast<double>(row + 1 - own.begin) /
+                                 static_cast<double>(own.end - own.begin);
+  };
+  std::vector<double> times;
+  for (const Stretch& own : series) {
+    for (Index row = own.begin; row < own.end; ++row) {
+      times.push_back(when(own, row));
+    }
+  }
+  times.push_back(std::numeric_limits<double>::infinity());
+  std::ranges::nth_element(times, times.end() - 1 - count);
+  std::vector<Index> firsts;
+  for (const Stretch& own : series) {
+    Index& first = firsts.emplace_back(own.end);
+    while (first > own.begin && when(own, first - 1) >= times[rows.count - count]) {
+      --first;
+    }
+  }
+  return firsts;
+}
+
+void require_split_in_time(const SplitSection& split,
+                           const std::function<Place(const std::string&)>& place) {
+  for (const auto& [key, is_set] :
+       {std::pair{"method", !split.method.empty() && split.method != "last"},
+        {"folds", split.folds.has_value()},
+        {"group", !split.group.empty()},
+        {"by", !split.by.empty()}}) {
+    if (is_set) {
+      throw InputError(
+          "a text or a series is split in its own order, so that no model learns from what follows "
+          "its test",
+          fmt::format("leave out split.{}", key), place(key));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Stretch> whole_series(const RawRows& rows) {
+  const std::vector<Index>& starts = rows.timeline.starts;
+  std::vector<Stretch> series;
+  for (std::size_t i = 0; i < starts.size(); ++i) {
+    series.push_back({starts[i], starts[i], i + 1 < starts.size() ? starts[i + 1] : rows.count});
+  }
+  return series;
+}
+
+Index count_rows(const std::vector<Stretch>& stretches) {
+  Index count = 0;
+  for (const Stretch& stretch : stretches) {
+    count += stretch.end - stretch.begin;
+  }
+  return count;
+}
+
+TimeDivision divide_in_time(const SplitSection& split,
+                            const std::function<Place(const std::string&)>& place,
+                            const RawRows& rows, const std::vector<bool>& seen) {
+  require_split_in_time(split, place);
+  const double test = count_of_size(split.test.value_or(0), rows.count);
+  const double validation = count_of_size(split.validation.value_or(0), rows.count);
+  if (test + validation >= static_cast<double>(rows.count)) {
+    throw InputError(fmt::format("taking {:.0f} of {} leaves none to train on", test + validation,
+                                 counted(rows.count, rows.timeline.horizon > 0 ? "row" : "token")),
+                     "take fewer", place(validation > 0 ? "validation" : "test"));
+  }
+  const std::vector<Index> tests = latest_rows(rows, static_cast<Index>(test));
+  const std::vector<Index> held = latest_rows(rows, static_cast<Index>(test + validation));
+  TimeDivision division;
+  for (const Stretch& own : whole_series(rows)) {
+    Index unseen = seen.empty() ? own.begin : own.end;
+    while (unseen > own.begin && !seen[unseen - 1]) {
+      --unseen;
+    }
+    const Index first_held = std::max(held[division[0].size()], unseen);
+    const Index first_test = std::max(tests[division[0].size()], unseen);
+    division[0].push_back({own.start, own.begin, first_held});
+    division[1].push_back({own.start, first_held, first_test});
+    division[2].push_back({own.start, first_test, own.end});
+  }
+  for (const auto& [part, wanted] : {std::pair{1, validation}, {2, test}}) {
+    if (wanted > 0 && count_rows(division[part]) == 0) {
+      throw InputError(
+          seen.empty() ? "no time is left for this split alone"
+                       : "the starting weights were trained on all that this split would hold",
+          seen.empty() ? "take more rows"
+                       : "keep the split of the run that they come from, or measure on other data; "
+                         "split.seen_rows=anywhere accepts figures that are too good",
+          place(part == 1 ? "validation" : "test"));
+    }
+  }
+  return division;
+}
+
+}  // namespace netkiln

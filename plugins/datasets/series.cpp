@@ -1,0 +1,48 @@
+#include <netkiln/formats.hpp>
+
+namespace netkiln {
+namespace {
+
+struct SeriesDataset : Dataset, SeriesOptions {
+  Path path;
+
+  static void describe(Spec<SeriesDataset>& spec) {
+    using Self = SeriesDataset;
+    spec.summary(
+        "A table of one time series or many. The input is window × channels, with the targets "
+        "first, and the target is the horizon × targets that follow.");
+    spec.option("path", &Self::path, "The table.").required();
+    spec.option("time", &Self::time,
+                "A column of dates or numbers, or several such as year, month and day. By default "
+                "as found.");
+    spec.option("target", &Self::target, "The columns to forecast. By default all of numbers.");
+    spec.option("id", &Self::id,
+                "A column whose values are different series. By default as found.");
+    spec.option("window", &Self::window, "How many steps the model sees.")
+        .at_least(1)
+        .at_most(longest_context);
+    spec.option("horizon", &Self::horizon, "How many steps it forecasts.")
+        .at_least(1)
+        .at_most(longest_context);
+    spec.option("season", &Self::season,
+                "The steps of a season, for the baseline. By default a day, a week or a year.")
+        .at_least(2);
+    spec.option("rows", &Self::rows, "Uses only so many rows, the earliest.").at_least(1);
+    spec.option("features", &Self::features,
+                "The columns to learn from beside the targets. By default all the others.");
+    spec.option("ignore", &Self::ignore, "Columns to leave out.");
+    spec.option("categorical", &Self::categorical, "Columns that are categories even if numeric.");
+    spec.option("numeric", &Self::numeric,
+                "Columns that are quantities even if they look like codes, as 007 does.");
+    describe_spelling(spec);
+  }
+
+  RawData open(const DataRequest& request) const override {
+    return read_series(path.text, *this, request);
+  }
+};
+
+}  // namespace
+}  // namespace netkiln
+
+NETKILN_BUILTIN(datasets_series, registry) { registry.add<netkiln::SeriesDataset>("series"); }

@@ -1,0 +1,33 @@
+#include <algorithm>
+#include <netkiln/formats.hpp>
+
+namespace netkiln {
+namespace {
+
+struct TextDataset : Dataset, TokenOptions {
+  Path path;
+  std::string encoding;
+
+  TextDataset() : TokenOptions{{.word = "characters"}, 64} {}
+
+  static void describe(Spec<TextDataset>& spec) {
+    spec.summary("A text for a language model. Each token's target is the next one.");
+    spec.option("path", &TextDataset::path, "A text file, gzipped or not, or a folder of them.")
+        .required();
+    describe_tokens(spec, "How many tokens the model sees at once.");
+    spec.option("encoding", &TextDataset::encoding, encoding_help);
+  }
+
+  void validate() const override { chosen_tokens(); }
+
+  RawData open(const DataRequest& request) const override {
+    const NewRows* wanted = request.new_rows;
+    const bool is_told = wanted == nullptr || std::ranges::count(wanted->given, "encoding") > 0;
+    return read_text(path.text, is_told ? encoding : "", *this);
+  }
+};
+
+}  // namespace
+}  // namespace netkiln
+
+NETKILN_BUILTIN(datasets_text, registry) { registry.add<netkiln::TextDataset>("text"); }

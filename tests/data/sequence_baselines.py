@@ -1,0 +1,100 @@
+"""Measures netkiln on public texts and series: the mean figure of five seeds, two runs at a time.
+
+    python3 tests/data/sequence_baselines.py NETKILN FOLDER [TASK...]
+
+FOLDER has the publishers' files in text/ and series/. It exits with 1 if a task misses its goal.
+"""
+
+import json
+import math
+import statistics
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+EXPERIMENTS = Path(__file__).resolve().parents[2] / "experiments"
+SEEDS = range(5)
+EWT = "text/en_ewt-ud-{}.conllu.gz"
+
+# A task is either the arguments of `init` or an experiment with its overrides; then its figure, and
+# its goal. Words with a slash are files in FOLDER. A goal of None is the last value's figure.
+TASKS = {
+    "nanogpt": ("shakespeare.yaml dataset.path=text/tinyshakespeare.txt", "validation.loss", 1.90),
+    "shakespeare": ("text/tinyshakespeare.txt --task language", "test.loss", 1.85),
+    "sms": ("text/SMSSpamCollection.txt --target 1", "test.accuracy", 0.978),
+    "trec": ("trec.train --test trec.test --target class", "test.accuracy", 0.87),
+    "ewt": (f"ewt_tags.yaml dataset.path={EWT.format('train')} "
+            f"dataset.validation_path={EWT.format('dev')} dataset.test_path={EWT.format('test')}",
+            "test.accuracy", 0.91),
+    "etth1": ("etth1.yaml dataset.path=series/ETTh1.csv", "test.loss", 0.385),
+    "airline": ("series/airline-passengers.csv --target 2 --task forecast --horizon 12",
+                "test.rmse", 40),
+    "temperatures": ("series/daily-min-temperatures.csv --target 2 --task forecast --horizon 7",
+                     "test.rmse", 2.65),
+    "pollution": ("series/pollution.csv --target pm2.5 --task forecast --horizon 24",
+                  "test.rmse", None),
+    "gunpoint": ("series/GunPoint_TRAIN.ts --test series/GunPoint_TEST.ts", "test.accuracy", 0.97),
+    "vowels": ("series/JapaneseVowels_TRAIN.ts --test series/JapaneseVowels_TEST.ts",
+               "test.accuracy", 0.96),
+}
+
+
+def write_trec_tables(folder, scratch):
+    """Its lines are `CLASS:detail question`, in Latin-1."""
+    for part in ("train", "test"):
+        lines = Path(folder, f"text/TREC.{part}").read_text("latin1").strip().split("\n")
+        rows = [f"{line.split(':')[0]}\t{line.split(' ', 1)[1]}\n" for line in lines]
+        Path(scratch, f"trec.{part}").write_text("class\tquestion\n" + "".join(rows), "utf-8")
+
+
+def located(word, folder):
+    key, equals, value = word.rpartition("=")
+    return f"{key}{equals}{Path(folder, value).resolve()}" if "/" in value else word
+
+
+def measure(program, folder, name):
+    """Returns each seed's run.json."""
+    words = [located(word, folder) for word in TASKS[name][0].split()]
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as pool:
+        def netkiln(*arguments):
+            subprocess.run([Path(program).resolve(), *arguments], cwd=scratch, check=True,
+                           capture_output=True)
+
+        def run(seed):
+            netkiln("run", *experiment, f"seed={seed}", f"split.seed={seed}", "--out", str(seed),
+                    "--threads", "1", "--quiet")
+            return json.loads(Path(scratch, str(seed), "run.json").read_text())
+
+        if name == "trec":
+            write_trec_tables(folder, scratch)
+        experiment = [EXPERIMENTS / words[0], *words[1:]]
+        if not words[0].endswith(".yaml"):
+            netkiln("init", *words, "--out", "untouched.yaml")
+            experiment = ["untouched.yaml"]
+        return list(pool.map(run, SEEDS))
+
+
+def main(program, folder, *chosen):
+    missed = False
+    for name in chosen or TASKS:
+        _, figure, goal = TASKS[name]
+        split, metric = figure.split(".")
+        runs = measure(program, folder, name)
+        figures = [run["metrics"][split][metric] for run in runs]
+        baseline = runs[0]["baseline"]
+        others = {"baseline": baseline["metrics"], **baseline.get("guesses", {})}
+        goal = others["last_value"][metric] if goal is None else goal
+        mean = statistics.mean(figures)
+        reached = mean >= goal if metric == "accuracy" else mean <= goal
+        missed |= not reached
+        seconds = math.ceil(max(run["timing"]["total_seconds"] for run in runs))
+        print(f"{name:13}{figure:16}{mean:8.4g} ± {statistics.stdev(figures):<8.2g} goal {goal:<7.4g}",
+              "ok    " if reached else "MISSED", f"{seconds:4} s ",
+              *(f"{key} {each[metric]:.4g}" for key, each in others.items()), flush=True)
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
