@@ -26,7 +26,7 @@ Examination::Examination(const Setup& trained, Index head_number, Index trained_
              sample_positions(setup.data.train().rows(), rows_to_examine(setup, steps))),
       is_needed(model.needed_for({head})) {
   NodeStatistics statistics(model);
-  Baseline baseline(setup.network, setup.data.train());
+  Baseline baseline(setup.network, setup.data.train(), sample);
   double targets = 0;
   loss =
       own_loss(Evaluator(setup.network, &statistics)

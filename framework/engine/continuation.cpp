@@ -19,13 +19,13 @@ Continuation::Continuation(const Model& model, Index output)
       workers_(std::min(thread_count(), partition_.widest_stage())),
       workspace_(model_, partition_, 0, workers_, Precision::f32),
       runner_(build_stages(), workers_, model_.arithmetic()) {
-  StageBuilder packing(model_, partition_, workspace_, profile_);
+  StageBuilder packing(model_, partition_, workspace_, profile_, nullptr);
   packing.add_packing();
   StageRunner(std::move(packing).finish(), 1, model_.arithmetic()).run();
 }
 
 std::vector<Stage> Continuation::build_stages() {
-  StageBuilder builder(model_, partition_, workspace_, profile_);
+  StageBuilder builder(model_, partition_, workspace_, profile_, nullptr);
   builder.add_shard_work(profile_.activity("the sequence", "gather"),
                          [this](RowRange rows, int /*shard*/, int worker) {
                            std::ranges::copy(fresh_, workspace_.value(0, rows, worker).data);

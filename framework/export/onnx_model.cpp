@@ -90,7 +90,8 @@ std::vector<std::string> export_inputs(OnnxGraph& graph, const Network& network,
 }
 
 /// One for each of the model's Lengths.
-std::vector<std::string> export_lengths(OnnxGraph& graph, const Network& network, const std::vector<Index>& heads) {
+std::vector<std::string> export_lengths(OnnxGraph& graph, const Network& network,
+                                        const std::vector<Index>& heads) {
   const std::vector<bool> needed = network.inputs_behind(heads);
   std::vector<std::string> all;
   for (const Lengths& lengths : network.model.lengths()) {

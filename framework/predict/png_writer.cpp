@@ -5,9 +5,9 @@
 
 #include "formats/pictures/png_bytes.hpp"
 #include "predict/answer_writer.hpp"
-#include "predict/picture_tiles.hpp"
 #include "support/messages.hpp"
 #include "support/output.hpp"
+#include "train/picture_tiles.hpp"
 
 namespace netkiln {
 namespace {

@@ -125,7 +125,8 @@ std::string gnuplot_script(const Chart& chart, const std::string& ending) {
   for (Tick& tick : ticks) {
     tick.label = chart.x_text ? chart.x_text(tick.value) : tick.label;
   }
-  script += gnuplot_axis('x', chart.x_label, x.value_at(0), x.value_at(chart.x_text ? 1.08 : 1.01), ticks);
+  script += gnuplot_axis('x', chart.x_label, x.value_at(0), x.value_at(chart.x_text ? 1.08 : 1.01),
+                         ticks);
   script += gnuplot_axis('y', chart.y_label, roomy.value_at(0), roomy.value_at(1), roomy.ticks(10));
   for (std::size_t index = 0; index < chart.curves.size(); ++index) {
     script += gnuplot_data(chart, index, roomy.value_at(0));

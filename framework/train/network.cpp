@@ -113,7 +113,8 @@ void check_output(const Network& network, Index number) {
     head.set_up_penalty(shape.size());
     return;
   }
-  if (shape.size() == needed && (has_positions_of(head, shape) || (shape.rank() == 1 && head.meaning == Head::Meaning::numbers))) {
+  if (shape.size() == needed && (has_positions_of(head, shape) ||
+                                 (shape.rank() == 1 && head.meaning == Head::Meaning::numbers))) {
     return;
   }
   const std::string reason = head.meaning == Head::Meaning::classes

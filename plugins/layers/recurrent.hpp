@@ -221,7 +221,7 @@ class RecurrentLayer<Cell>::Walk {
         const RecurrentStep step = step_at(rank, time);
         if (const Index row = output_row(rank, time); row >= 0) {
           add_to_rows(&pass_.output_gradient(row, way_.number * units_), 0,
-                               hidden_.row_range(rank, 1));
+                      hidden_.row_range(rank, 1));
         }
         Cell::backward(step);
         std::copy_n(step.saved + Cell::hidden_gates * units_, gates_.columns,

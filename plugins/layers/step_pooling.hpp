@@ -33,7 +33,7 @@ struct MeanOfPool {
         [part = pass.scratch, whole = pass.output_gradient.row(pool.row),
          count = static_cast<float>(pool.padded_count)](Index c) { part[c] = whole[c] / count; });
     add_to_rows(pass.scratch.data(), 0,
-                         matrix(pass.input_gradient().slice(pool.first, pool.count)));
+                matrix(pass.input_gradient().slice(pool.first, pool.count)));
   }
 };
 

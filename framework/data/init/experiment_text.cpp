@@ -208,8 +208,9 @@ training:
 
 std::string experiment_text(const Draft& draft) {
   const Recipe recipe = recipe_for(draft);
-  return fmt::format("{}{}\nmodel:\n  layers:\n{}{}\n{}", dataset_text(draft), split_text(draft) + preprocess_text(draft),
-                     recipe.layers, ending_text(draft, recipe),
+  return fmt::format("{}{}\nmodel:\n  layers:\n{}{}\n{}", dataset_text(draft),
+                     split_text(draft) + preprocess_text(draft), recipe.layers,
+                     ending_text(draft, recipe),
                      recipe.training.empty() ? training_text(draft, recipe) : recipe.training);
 }
 

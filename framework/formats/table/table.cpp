@@ -107,8 +107,9 @@ TableLayout training_layout(const std::string& path, const TableOptions& options
                             const DataRequest& request) {
   std::vector<std::string> known = options.time.value_or(std::vector<std::string>());
   known.insert(known.end(), {options.id, request.group});
-  for (const auto* names : {&options.target, &options.features, &options.ignore,
-                            &options.categorical, &options.numeric, &options.text, &request.order}) {
+  for (const auto* names :
+       {&options.target, &options.features, &options.ignore, &options.categorical, &options.numeric,
+        &options.text, &request.order}) {
     known.insert(known.end(), names->begin(), names->end());
   }
   std::erase_if(known, [](auto& name) {

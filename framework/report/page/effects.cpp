@@ -81,13 +81,13 @@ struct RankedRun {
 
 /// Equal runs, such as all that diverged, share their mean rank.
 std::vector<RankedRun> ranked_runs(const Study& study, const Standings& standings) {
-  using Order = std::tuple<Standing::Kind, Index, double>;
+  using Order = std::tuple<RunStanding::Kind, Index, double>;
   std::vector<std::pair<Order, std::size_t>> runs;
   for (std::size_t group = 0; group < standings.size(); ++group) {
-    for (const Standing& standing : standings[group]) {
-      if (standing.kind != Standing::Kind::none) {
+    for (const RunStanding& standing : standings[group]) {
+      if (standing.kind != RunStanding::Kind::none) {
         runs.emplace_back(
-            Order{standing.kind, standing.kind == Standing::Kind::dropped ? -standing.steps : 0,
+            Order{standing.kind, standing.kind == RunStanding::Kind::dropped ? -standing.steps : 0,
                   standing.value.value_or(0) * (study.higher_is_better ? -1 : 1)},
             group);
       }

@@ -5,7 +5,7 @@
 namespace netkiln {
 
 /// Where one run stands in the charts of the ranking metric.
-struct Standing {
+struct RunStanding {
   /// From the best to the worst. A run that has not ended has no place.
   enum class Kind { result, off_scale, dropped, diverged, none };
 
@@ -29,7 +29,7 @@ struct Effect {
 };
 
 /// By group and then by member. The study must be ranked.
-using Standings = std::vector<std::vector<Standing>>;
+using Standings = std::vector<std::vector<RunStanding>>;
 Standings standings_of(const PageSubject& subject);
 
 /// The parameters, the one with the largest effect first.

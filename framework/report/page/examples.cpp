@@ -7,10 +7,10 @@
 
 #include "archive/restore.hpp"
 #include "formats/pictures/png_bytes.hpp"
-#include "predict/picture_tiles.hpp"
 #include "runner/figure_gatherer.hpp"
 #include "support/hash.hpp"
 #include "support/messages.hpp"
+#include "train/picture_tiles.hpp"
 #include "train/row_sample.hpp"
 
 namespace netkiln {

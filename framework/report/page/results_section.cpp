@@ -121,7 +121,7 @@ std::string table_of_settings(const Study& study) {
 
 std::string results_section(const PageSubject& subject) {
   const Study& study = subject.study;
-  std::vector<std::string> notes = table_notes(study);
+  std::vector<std::string> notes = table_notes(study, std::nullopt);
   // The first is about means over several runs.
   notes.erase(notes.begin(), notes.begin() + (subject.is_one_run() ? 1 : 0));
   for (const auto& [head, how] : subject.scaled_heads) {

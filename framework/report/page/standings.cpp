@@ -43,16 +43,16 @@ Standings standings_of(const PageSubject& subject) {
   for (std::size_t group = 0; group < standings.size(); ++group) {
     for (const Member& member : study.groups[group].members) {
       const auto& logged = subject.history.records[group][standings[group].size()];
-      Standing& standing = standings[group].emplace_back();
+      RunStanding& standing = standings[group].emplace_back();
       standing.steps = member.run ? member.run->info().steps : 0;
       if (const std::optional<double> result = result_of(member, study.metric)) {
-        standing = {Standing::Kind::result, result, standing.steps};
+        standing = {RunStanding::Kind::result, result, standing.steps};
         results.push_back(sign * *result);
       } else if (member.status == "diverged") {
-        standing.kind = Standing::Kind::diverged;
+        standing.kind = RunStanding::Kind::diverged;
       } else if (member.status == "dropped") {
         const std::vector<CurvePoint> points = subject.history.points(member, logged, study.metric);
-        standing = {Standing::Kind::dropped,
+        standing = {RunStanding::Kind::dropped,
                     points.empty() ? std::nullopt : std::optional(points.back().y), standing.steps};
       }
     }
@@ -62,10 +62,10 @@ Standings standings_of(const PageSubject& subject) {
       shared_baseline_of(study, split_metric(study.metric).second);
   const double limit =
       worst_on_scale(results, baseline ? std::optional(sign * *baseline) : std::nullopt);
-  for (std::vector<Standing>& group : standings) {
-    for (Standing& standing : group) {
-      if (standing.kind == Standing::Kind::result && sign * standing.value.value_or(0) > limit) {
-        standing.kind = Standing::Kind::off_scale;
+  for (std::vector<RunStanding>& group : standings) {
+    for (RunStanding& standing : group) {
+      if (standing.kind == RunStanding::Kind::result && sign * standing.value.value_or(0) > limit) {
+        standing.kind = RunStanding::Kind::off_scale;
       }
     }
   }

@@ -11,7 +11,8 @@ enum class TargetKind { classes, numbers };
 /// What the model is to predict.
 struct Targets {
   TargetKind kind = TargetKind::numbers;
-  /// Values a row, or a step that has its own; 1 for classes. A penalty is told those of its output.
+  /// Values a row, or a step that has its own; 1 for classes. A penalty is told those of its
+  /// output.
   Index width = 1;
   /// The labels as the data spells them, by class number.
   std::vector<std::string> classes = {};

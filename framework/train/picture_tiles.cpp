@@ -1,4 +1,4 @@
-#include "predict/picture_tiles.hpp"
+#include "train/picture_tiles.hpp"
 
 #include <algorithm>
 #include <cmath>
