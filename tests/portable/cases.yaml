@@ -92,6 +92,68 @@ convolutions:
     batch_size: 4
     augment: [random_flip, random_crop, random_erase, gaussian_noise]
 
+decoder:
+  <<: *base
+  dataset: *images
+  split: {validation: 3, method: first}
+  model:
+    layers:
+      - {type: conv_transpose2d, filters: 6, kernel: 3, stride: 2, padding: same}
+      - {type: group_norm, groups: 2, activation: relu}
+      - {type: upsample2d, factor: [2, 1]}
+      - {type: upsample2d, factor: [1, 3], mode: bilinear}
+      - {type: dense, units: auto}
+  training: {steps: 2, batch_size: 3}
+
+transformer: &language
+  dataset: {type: text, path: text.txt, context: 19}
+  split: {validation: 60}
+  model:
+    layers:
+      - {type: embedding, name: tokens, size: 24}
+      - position_embedding
+      - {type: block, residual: true, layers: [layer_norm, {type: attention, heads: 2, causal: true}]}
+      - rms_norm
+      - {type: attention, heads: 3, causal: true, rotary: true, dropout: 0.1}
+      - {type: linear, units: 24, activation: gelu}
+      - {type: linear, units: auto, shares: tokens}
+  loss: softmax_cross_entropy
+  optimizer: {type: adamw, learning_rate: 0.01}
+  metrics: [perplexity]
+  training: {steps: 2, batch_size: 3}
+
+# On rows of different lengths.
+recurrent:
+  <<: *language
+  dataset: {type: csv, path: sentences.csv, target: class, text: sentence, tokens: characters}
+  split: {validation: 4, method: first}
+  model:
+    layers:
+      - {type: embedding, size: 9}
+      - {type: lstm, units: 17, bidirectional: true}
+      - {type: conv1d, filters: 10, kernel: 3, padding: same}
+      - {type: max_pool1d, kernel: 2}
+      - {type: avg_pool1d, name: short, kernel: 2}
+      - {type: gru, name: last, units: 7, output: last}
+      - {type: global_avg_pool1d, name: mean, inputs: [short]}
+      - {type: global_max_pool1d, name: most, inputs: [short]}
+      - {type: concat, inputs: [last, mean, most]}
+      - {type: dense, units: auto}
+
+forecast:
+  <<: *language
+  dataset: {type: series, path: series.csv, time: day, target: [a, b], window: 11, horizon: 3}
+  split: {validation: 12}
+  model:
+    layers:
+      - remove_level
+      - transpose
+      - {type: linear, units: 3}
+      - {type: transpose, name: steps}
+      - {type: restore_level, inputs: [steps, input]}
+  loss: mse
+  metrics: [rmse]
+
 # Moments that decay for long enough to meet the denormal numbers, and a gradient that vanishes.
 vanishing:
   <<: *base

@@ -48,6 +48,17 @@ def write_data(folder: pathlib.Path) -> None:
             write_array(folder / "signs.npy", (64,), [int(value > 0) for value in values[::7]])
     for name, rows in (("classes", 64), ("few_classes", 9)):
         write_array(folder / f"{name}.npy", (rows,), [row % 3 for row in range(rows)])
+    write_sequences(folder)
+
+
+def write_sequences(folder: pathlib.Path) -> None:
+    noise = hashlib.shake_128(b"sequences").digest(400)
+    text = "".join("abcdefghijk "[value % 12] for value in noise)
+    (folder / "text.txt").write_text(text)
+    (folder / "sentences.csv").write_text("sentence,class\n" + "".join(
+        f"{text[20 * row:][:3 + noise[row] % 17]},{'xyz'[row % 3]}\n" for row in range(16)))
+    (folder / "series.csv").write_text("day,a,b\n" + "".join(
+        f"{day},{noise[day] / 64},{noise[day + 60] / 64}\n" for day in range(60)))
 
 
 def digest(*parts: typing.Any) -> str:
