@@ -1,1 +1,1 @@
-netkiln_module(train)
+netkiln_module(train PkgConfig::FORMATS)

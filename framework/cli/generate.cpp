@@ -1,0 +1,99 @@
+#include <charconv>
+#include <chrono>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "archive/restore.hpp"
+#include "cli/command.hpp"
+#include "formats/numbers.hpp"
+#include "support/console.hpp"
+#include "support/messages.hpp"
+#include "train/generation.hpp"
+
+namespace netkiln {
+namespace {
+
+struct GenerateCommand : Command {
+  std::string folder;
+  std::string prompt;
+  std::optional<int> tokens;
+  std::string temperature = "1";
+  std::optional<int> top_k;
+  std::string seed = "0";
+  std::optional<int> samples;
+  bool json = false;
+  LoadOptions loading;
+
+  void declare(Arguments& arguments) override {
+    constexpr int most = 1'000'000'000;
+    arguments.positional("RUN", folder, "A run, or a sweep for its best run, packed or not.");
+    arguments.option("--prompt", "TEXT", prompt, "The text to continue (the start of a line).");
+    arguments.count("--tokens", tokens, most, "How many tokens to add (300).");
+    arguments.option("--temperature", "T", temperature,
+                     "Lower is more cautious, and 0 takes the likeliest token (1).");
+    arguments.count("--top-k", top_k, most, "Draw only among so many likeliest tokens (all).");
+    arguments.option("--seed", "S", seed, "The same seed gives the same text (0).");
+    arguments.count("--samples", samples, most, "How many texts to write (1).");
+    arguments.flag("--json", json, "Print the texts and the seconds they took as one JSON object.");
+    arguments.threads();
+    arguments.trust_plugins(loading.trust_plugins);
+    arguments.rebuilt_plugins(loading.replacements);
+  }
+
+  Sampling read_sampling() const {
+    Sampling sampling{.temperature = plain_number(temperature).value_or(-1),
+                      .top_k = top_k.value_or(0)};
+    sampling.tokens = tokens.value_or(sampling.tokens);
+    if (sampling.temperature < 0) {
+      throw InputError("--temperature must be a number from 0 up, not " + in_quotes(temperature),
+                       "write it as in 0.8");
+    }
+    const char* end = seed.data() + seed.size();
+    if (const auto read = std::from_chars(seed.data(), end, sampling.seed);
+        read.ec != std::errc() || read.ptr != end || sampling.seed < 0) {
+      throw InputError("--seed must be a whole number from 0 up, not " + in_quotes(seed),
+                       "write it as in 7");
+    }
+    return sampling;
+  }
+
+  void print_as_it_goes(TextGenerator& generator, const Sampling& sampling) const {
+    const bool is_terminal = terminal_columns(1) > 0;
+    const auto print = [is_terminal](std::string_view text) {
+      if (!(std::cout << (is_terminal ? printable(text) : std::string(text)) << std::flush)) {
+        throw std::runtime_error("cannot write to standard output");
+      }
+    };
+    for (int sample = 0; sample < samples.value_or(1); ++sample) {
+      print(sample > 0 ? "\n----------\n" : "");
+      generator.generate(sampling, sample, print);
+    }
+    print(is_terminal ? "\n" : "");
+  }
+
+  void print_json(TextGenerator& generator, const Sampling& sampling) const {
+    const auto start = std::chrono::steady_clock::now();
+    std::vector<std::string> texts(samples.value_or(1));
+    for (Index sample = 0; sample < std::ssize(texts); ++sample) {
+      texts[sample] = generator.text(sampling, sample);
+    }
+    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+    std::cout << nlohmann::json{{"texts", texts}, {"seconds", time.count()}}.dump(2) << '\n';
+  }
+
+  int run() override {
+    const Sampling sampling = read_sampling();
+    const Run stored(folder);
+    const Network network = run_network(stored, run_experiment(stored, loading));
+    TextGenerator generator(network, prompt);
+    std::ranges::for_each(generator.warnings(), warn);
+    json ? print_json(generator, sampling) : print_as_it_goes(generator, sampling);
+    return 0;
+  }
+};
+
+}  // namespace
+
+NETKILN_COMMAND(generate, GenerateCommand)
+
+}  // namespace netkiln
