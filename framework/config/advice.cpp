@@ -21,7 +21,6 @@ constexpr auto foreign_names = std::to_array<std::pair<std::string_view, std::st
     {"crossentropy", "softmax_cross_entropy"},
     {"CrossEntropyLoss", "softmax_cross_entropy"},
     {"gamma", "factor"},
-    {"linear", "dense"},
     {"Linear", "dense"},
     {"out_channels", "filters"},
     {"out_features", "units"},
@@ -100,8 +99,6 @@ InputError unknown_type(const Value& type, Kind kind, const Registry& registry) 
   }
   if (type.text == "none" || type.text == "None") {
     hint = "to have none, write null";
-  } else if (kind == Kind::layer && type.text == "linear") {
-    hint += " As an activation, leave it out";
   } else if (type.text.find(',') != std::string::npos) {
     hint = "a list needs brackets: [a, b]";
   } else if (kind == Kind::dataset && type.text.find_first_of("./") < type.text.size() - 1) {

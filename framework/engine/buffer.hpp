@@ -16,9 +16,9 @@ class Buffer {
   Buffer() = default;
   explicit Buffer(Index size) : size_(size) {
     const std::size_t bytes = size * sizeof(float);
-    const std::align_val_t alignment{bytes < huge_page || getenv("NOHUGE") ? 64 : huge_page};
+    const std::align_val_t alignment{bytes < huge_page ? 64 : huge_page};
     data_ = {static_cast<float*>(::operator new(bytes, alignment)), Release{alignment}};
-    if (!getenv("NOHUGE")) prefer_huge_pages(data_.get(), bytes);
+    prefer_huge_pages(data_.get(), bytes);
     std::fill_n(data_.get(), size, 0.0F);
   }
 

@@ -137,12 +137,16 @@ class NpzFile {
     }
     // A model may learn its own input, and then needs no y. It has a name only if a head uses that.
     const auto& asked = request_.data.targets;
+    const auto is_input = [this](const auto& target) {
+      return std::ranges::count(wanted_.inputs, target.first) > 0;
+    };
     if (wanted_.targets.empty() && !spelled('y' + ending).empty()) {
       const bool is_named =
           std::ranges::count(asked, "y", &Entries<TargetKind>::value_type::first) > 0;
       arrays.push_back(
           open('y' + ending, {{.name = is_named ? "y" : "", .role = Column::Role::target}, true}));
-    } else if (wanted_.targets.empty() && request_.data.needs_targets) {
+    } else if (wanted_.targets.empty() && request_.data.needs_targets &&
+               (asked.empty() || !std::ranges::all_of(asked, is_input))) {
       throw lacks('y' + ending);
     }
   }

@@ -56,8 +56,7 @@ void multiply(const Product& product, Precision precision) {
   if (left.columns == 0 || result.rows == 0 || result.columns == 0) {
     set_to_start(product);
   } else if (may_differ && precision == Precision::bf16 && repays_rounding(product)) {
-    has_bf16_tiles() && !getenv("NOAMX") ? multiply_on_onednn(product, precision)
-                                         : multiply_bf16(product);
+    has_bf16_tiles() ? multiply_on_onednn(product, precision) : multiply_bf16(product);
   } else if (may_differ && is_faster_on_onednn(product)) {
     multiply_on_onednn(product, Precision::f32);
   } else {

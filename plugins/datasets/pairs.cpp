@@ -30,10 +30,14 @@ ClassRows rows_by_class(const RawRows& rows, const Random& random) {
     throw InputError::in_option("of", "pairs need one class for each row",
                                 "give that dataset one target, with a label for each row");
   }
-  std::map<double, std::vector<Index>> found;
+  // Several of a column's texts may be one label.
+  const std::vector<std::string>& texts = targets[0]->texts;
+  using Label = std::pair<std::string_view, double>;
+  std::map<Label, std::vector<Index>> found;
   for (Index row = 0; row < rows.count; ++row) {
     if (const double label = targets[0]->cells.at(row); !std::isnan(label)) {
-      found[label].push_back(row);
+      found[texts.empty() ? Label("", label) : Label(texts[static_cast<Index>(label)], 0)]
+          .push_back(row);
     }
   }
   std::vector<Index> order(found.size());
@@ -99,13 +103,20 @@ struct PairsDataset : Dataset {
     std::unordered_map<Index, Index> pool_of_kin;
     for (Index number = 0, turn = 0; number < std::ssize(classes); ++number) {
       std::map<Index, std::vector<Index>> parts;
-      for (Index i = 0, size = std::ssize(classes[number]); i < size; ++i) {
+      // The others follow their kin, so they must not take a partner's place.
+      std::vector<Index> members = classes[number];
+      const Index size =
+          std::ranges::stable_partition(
+              members, [&](Index row) { return kin.eldest(first + row) == first + row; })
+              .begin() -
+          members.begin();
+      for (Index i = 0; i < std::ssize(members); ++i) {
         turn += i % 2 == 0 && i + 1 < size ? 1 : 0;
         const Index wanted = (hold_out == "rows" ? turn : number) % count;
-        const Index eldest = kin.eldest(first + classes[number][i]);
+        const Index eldest = kin.eldest(first + members[i]);
         const Index pool = pool_of_kin.emplace(eldest, wanted).first->second;
         if (eldest >= first && (hold_out == "rows" || pool == wanted)) {
-          parts[pool].push_back(classes[number][i]);
+          parts[pool].push_back(members[i]);
         }
       }
       for (auto& [pool, rows] : parts) {

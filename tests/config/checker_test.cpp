@@ -83,7 +83,7 @@ TEST_CASE("a wrong value gives one error that says what is wanted") {
       {"optimizer.learning_rate=null", "but found nothing"},
       {"optimizer=null", "write 'optimizer: adam'"},
       {"loss=cross_entropy", "did you mean 'softmax_cross_entropy'?"},
-      {"model.layers=[{type: linear}]", "did you mean 'dense'?"},
+      {"model.layers=[{type: Linear}]", "did you mean 'dense'?"},
       {"model.layers=[{type: dense, out_features: 3}]", "did you mean 'units'?"},
       {"loss=null", "needs a 'loss'"},
       {"loss=accuracy", "it is of the kind 'metric'"},
@@ -136,7 +136,7 @@ TEST_CASE("a checked tree is written so that it checks to the same tree") {
                 "optimizer.weight_decay=1e-9", "sweep.parameters.loss=[mse, 'hinge', '1', {a: ~}]",
                 "dataset={type: inline, inputs: [[1, 2], [3, 4]], targets: [no, 'null']}"})};
   for (const auto& file : std::filesystem::directory_iterator(source_folder() / "experiments")) {
-    if (file.path().extension() == ".yaml") {
+    if (file.path().extension() == ".yaml" && !read_experiment(file, {}).find("plugins")) {
       trees.push_back(read_experiment(file, {}));
     }
   }

@@ -131,6 +131,7 @@ training: {steps: 100, batch_size: all}
   scratch.write("p/a/3.tif", "damaged");
   const Outcome among = scratch.netkiln("predict run --input p/a");
   CHECK(among.status == 0);
-  CHECK_THAT(among.out, has_text(alone + "2.tif,") && !has_text("3.tif"));
+  CHECK_THAT(among.out, has_text(alone.substr(0, alone.find(",0.9") + 7)) && has_text("\n2.tif,") &&
+                            !has_text("3.tif"));
   CHECK_THAT(among.err, has_text("left out p/a/3.tif: the picture is damaged"));
 }

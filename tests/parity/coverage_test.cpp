@@ -21,7 +21,8 @@ const std::map<std::string, std::vector<std::string>> parity_exemptions{
      {"initializer constant"}},
     {"PyTorch has no counterpart; tests/data checks what it reads",
      {"dataset csv", "dataset fashion_mnist", "dataset idx", "dataset image_folder",
-      "dataset inline", "dataset mnist", "dataset npy", "dataset pairs", "dataset polynomial"}},
+      "dataset inline", "dataset mnist", "dataset npy", "dataset pairs", "dataset polynomial",
+      "dataset text", "dataset conll", "dataset series", "dataset ts"}},
     {"it takes no part in training", {"logger csv", "logger tensorboard"}},
 };
 

@@ -76,9 +76,12 @@ Results netkiln_results(const ParityCase& one, const std::string& arithmetic) {
     results["validation/" + name] = {static_cast<float>(value)};
   }
   for (const NamedTensor& tensor : setup.network.model.tensors()) {
-    const std::size_t stride = tensor.values.size() > large_tensor ? sample_stride : 1;
-    for (std::size_t i = 0; i < tensor.values.size(); i += stride) {
-      results["weights/" + tensor.name].push_back(tensor.values[i]);
+    results["weights/" + tensor.name].assign(tensor.values.begin(), tensor.values.end());
+  }
+  for (auto& [name, values] : results) {
+    const std::vector<float> all = std::exchange(values, {});
+    for (std::size_t i = 0; i<all.size(); i += all.size()> large_tensor ? sample_stride : 1) {
+      values.push_back(all[i]);
     }
   }
   return results;

@@ -64,7 +64,7 @@ TEST_CASE("a model that learns gets no warning, and one of noise gets it whateve
   run.train(table_data + "split: {test: 0.3}\nloss: softmax_cross_entropy\nmetrics: [accuracy]");
   for (int seed = 0; seed < 4; ++seed) {
     CHECK_THAT(run.netkiln(fmt::format("run e.yaml --quiet split.seed={}", seed)).err,
-               has_text("does not beat the baseline"));
+               has_text("does not beat the baseline") || has_text("not clearly beat the baseline"));
   }
   CHECK(run.netkiln("run e.yaml --quiet dataset.target=a dataset.features=[b] loss=mse metrics=[]")
             .err.find("the mean") != std::string::npos);

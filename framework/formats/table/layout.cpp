@@ -146,7 +146,7 @@ class HeaderFinder {
   /// Among rows of small counts, one that counts up is as likely data.
   bool names_by_numbers(Index start) const {
     const auto body = std::span(rows_).subspan(start + 1);
-    return counts_up(rows_[start]) &&
+    return counts_up(rows_[start]) && first_data_row(start) == start &&
            std::ranges::none_of(body, [this](auto& row) { return counts_up(row); });
   }
 
@@ -262,13 +262,9 @@ TableLayout find_layout(const std::string& path, const TableFormat& given, const
   const HeaderFinder finder(sample, known);
   const Index start = finder.first_full_row();
   const auto has_header = given.header ? given.header : finder.is_header(start, usual.header);
-  if (!has_header) {
-    throw file_error(path, rows[start].line, "cannot tell whether this line is a header or data",
-                     "say which, with dataset.header=true or dataset.header=false");
-  }
   layout.separator = sample.separator;
   layout.cell_count = sample.width;
-  layout.has_header = *has_header;
+  layout.has_header = has_header.value_or(false);
   layout.title_rows = layout.has_header ? start : finder.first_data_row(start);
   const bool is_ruled =
       layout.has_header && start + 1 < std::ssize(rows) && is_ruler(rows[start + 1]);
@@ -282,6 +278,10 @@ TableLayout find_layout(const std::string& path, const TableFormat& given, const
         fmt::format("this row has {}, but the header above it has {}",
                     counted(std::ssize(rows[above + 1].cells), "cell"), filled_cells(rows[above])),
         "give every column a name, and every row a cell for each");
+  }
+  if (!has_header) {
+    throw file_error(path, rows[start].line, "cannot tell whether this line is a header or data",
+                     "say which, with dataset.header=true or dataset.header=false");
   }
   for (Index i = 0; i < finder.width(); ++i) {
     const std::string name = layout.has_header ? canonical_text(rows[start].cells[i]) : "";

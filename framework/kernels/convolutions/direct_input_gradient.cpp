@@ -9,7 +9,6 @@
 // the right tap to the left. Both forms keep that order at any vector width.
 
 namespace netkiln::kernels {
-extern Index tune[16];
 namespace {
 
 constexpr Index filters_at_once = 64;
@@ -40,7 +39,7 @@ void add_runs(const Runs& runs, ConstMatrix gradient, ConstMatrix weights, float
 void add_runs(const Runs& runs, NonZeros gradient, ConstMatrix weights, float* target) {
   const Unit& kernels = unit();
   const Index width =
-      even_width(runs.length, std::min(kernels.sparse_columns, tune[4]), kernels.lanes);
+      even_width(runs.length, std::min(kernels.sparse_columns, widest_sparse_run), kernels.lanes);
   Lookahead none;
   gradient.row_step = runs.image.out_width;
   for (Index first = (runs.length - 1) / width * width; first >= 0; first -= width) {

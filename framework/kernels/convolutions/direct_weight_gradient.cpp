@@ -7,7 +7,6 @@
 // In both forms, each weight's gradient is one chain over all pixels of all images.
 
 namespace netkiln::kernels {
-extern Index tune[16];
 namespace {
 
 thread_local Staging weight_sums_staging;
@@ -51,9 +50,10 @@ void add_sparse_image(const Runs& runs, const float* padded, ConstMatrix gradien
   const Unit& kernels = unit();
   const Index across = runs.image.out_width;
   const Index width =
-      even_width(runs.length, std::min(kernels.sparse_columns, tune[4]), kernels.lanes);
+      even_width(runs.length, std::min(kernels.sparse_columns, widest_sparse_run), kernels.lanes);
+  constexpr Index cached_floats = 5000;
   const Index at_once =
-      even_width(runs.image.out_height, std::max<Index>(tune[5] / 4 / runs.line, 1), 1);
+      even_width(runs.image.out_height, std::max<Index>(cached_floats / runs.line, 1), 1);
   pixel_places.clear();
   for (Index y = 0; y < at_once; ++y) {
     for (Index x = 0; x < across; ++x) {

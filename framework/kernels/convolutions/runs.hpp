@@ -4,6 +4,9 @@
 
 namespace netkiln::kernels {
 
+/// Of the part of a run that a sparse product takes at once.
+constexpr Index widest_sparse_run = 96;
+
 /// In a padded image of one group's channels, a row of the kernel covers one run of floats; with
 /// gaps between the taps, each tap does. The runs under neighbouring output pixels are the rows of
 /// a matrix, rows that overlap, so each pass is a product and no patch need be copied.

@@ -6,7 +6,6 @@
 // a tile and a pair of channels, in place of 144 with a 3×3 kernel or 100 with a 5×5 one.
 
 namespace netkiln::kernels {
-extern Index tune[16];
 namespace {
 
 constexpr int square_side = 6;
@@ -55,11 +54,12 @@ using Upcoming = std::array<std::span<const float>, 2>;
 template <class Left>
 void multiply_planes(const Left& left_at, Planes<const float> right, Planes<float> result,
                      Upcoming upcoming) {
-  const bool fetches_planes = right.stride > tune[10];
+  // Larger planes do not stay in the cache from one block of tiles to the next.
+  const bool fetches_planes = right.stride > 2500;
   constexpr Index half = point_count / 2;
   for (Index point = 0; point < point_count; ++point) {
     const std::span<const float> values = upcoming[point / half];
-    const Index share = tune[14] ? std::ssize(values) / half : 0;
+    const Index share = std::ssize(values) / half;
     Lookahead next(fetches_planes ? right.at((point + 1) % point_count)
                                   : ConstMatrix{values.data() + point % half * share,
                                                 share > 0 ? 1 : 0, share, share});
@@ -215,7 +215,7 @@ void winograd_weight_gradient(const Convolution& convolution, ConstTensor input,
   const Index tiles = input.rows * tiling.per_image;
   // Each block's sum is added to the rest, so this size is a part of the bits.
   const Index block = Tiling::block_of(tiles, tiling.from.channels + tiling.to.channels);
-  const Index channels_at_once = tune[11];
+  constexpr Index channels_at_once = 24;
   for (Index first = 0; first < tiles; first += block) {
     const Index count = std::min(block, tiles - first);
     const Planes<float> inputs = tiling.transform_inputs(input, first, count);

@@ -3,9 +3,7 @@
 // Toom and Cook's product of polynomials, transposed and nested in two dimensions. Its points are
 // 0, ±3/4, ±3/2 and infinity, which halve the rounding error of the usual ±1 and ±2.
 
-namespace netkiln::kernels {
-extern Index tune[16];
-}
+namespace netkiln::kernels {}
 HWY_BEFORE_NAMESPACE();
 namespace netkiln::kernels::NETKILN_UNIT {
 namespace {
@@ -102,7 +100,6 @@ template <class Step, bool of_weights>
 void into_points(const Square<const float>& pixels, const float* zeros, Points<float> points) {
   constexpr int size = Step::size;
   const Square<const float> from = pixels;
-  const bool ahead = tune[8];
   for (Index next = 0; next < from.channels; next += lanes) {
     const Index channel = std::min(next, from.channels - lanes);
     Vector halfway[size][side];
@@ -133,7 +130,7 @@ void into_points(const Square<const float>& pixels, const float* zeros, Points<f
       for (int y = 0; y < side; ++y, to += points.stride) {
         store(with_scale<of_weights>(done[y], y, x), to);
         // Stores wait for their lines one after another, so the next is asked for now.
-        if (ahead) __builtin_prefetch(to + 16);
+        __builtin_prefetch(to + 16);
       }
     }
   }

@@ -103,13 +103,6 @@ void multiply_flipped(const Product& product, const Orientation& flipped, Form f
 
 }  // namespace
 
-Index tune[16] = {128, 24576, -1, 0, 96, 20000, 48, 64, 1, 16, 2500, 24, 1, 8192, 1, 1};
-static const int tune_init = [] {
-  if (const char* t = getenv("TUNE"))
-    for (int i, v, n; sscanf(t, "%d=%d%n", &i, &v, &n) == 2; t += n) tune[i] = v;
-  return 0;
-}();
-
 void multiply_chains(const Product& product) {
   const Orientation straight{product.left, plain(product.right)};
   const float turnings =
@@ -134,11 +127,7 @@ void multiply_chains(const Product& product) {
       }
     }
   }
-  auto best = std::ranges::min_element(costs) - costs.begin();
-#ifdef MB
-  tune[3] = best;
-#endif
-  if (tune[2] >= 0) best = tune[2];
+  const auto best = std::ranges::min_element(costs) - costs.begin();
   if (best % 2 == 0) {
     multiply_in_form({straight.left, straight.right, product.result, product.start},
                      best >= 2 ? Form::sparse : Form::dense);

@@ -4,21 +4,22 @@
 // the cache, and then meets all rows of the left side.
 
 namespace netkiln::kernels {
-extern Index tune[16];
 namespace {
+
+constexpr Index first_level_floats = 8192;
 
 thread_local Staging dense_left_staging;
 thread_local Staging dense_panel_staging;
 
 /// Each step of a transposed side is on another cache line, so one that many panels meet is turned.
 bool repays_turning(ConstMatrix left, Index columns, Index lanes) {
-  return left.column_stride > 2 * floats_per_line && left.columns > 64 &&
-         columns >= tune[9] * lanes;
+  return left.column_stride > 2 * floats_per_line && left.columns > 64 && columns >= 16 * lanes;
 }
 
 bool serves_as_panel(ConstMatrix right, Index rows, Index lanes) {
-  const bool stays = crowds_cache(right.row_stride) ? right.rows * right.row_stride <= 8192
-                                                    : right.row_stride < 256 || right.rows <= 64;
+  const bool stays = crowds_cache(right.row_stride)
+                         ? right.rows * right.row_stride <= first_level_floats
+                         : right.row_stride < 256 || right.rows <= 64;
   return right.column_stride == 1 && (right.columns & (lanes - 1)) == 0 && (stays || rows <= 8);
 }
 
@@ -48,7 +49,7 @@ void multiply_small(Product product, const Unit& kernels) {
   if (product.right.column_stride != 1 || (product.right.columns & (kernels.lanes - 1)) != 0) {
     product.right = copy_by_rows(product.right, dense_panel_staging);
   }
-  if (const Index done = tune[12] ? multiply_with_spills(product, kernels) : 0; done > 0) {
+  if (const Index done = multiply_with_spills(product, kernels); done > 0) {
     product.left = product.left.row_range(done, product.left.rows - done);
     product.result = product.result.row_range(done, product.left.rows);
   }
@@ -61,7 +62,7 @@ void multiply_small(Product product, const Unit& kernels) {
 void multiply_dense(const Product& product) {
   const Unit& kernels = unit();
   const ConstMatrix right = product.right;
-  if (right.rows * roomy_stride(right.columns) <= tune[13]) {
+  if (right.rows * roomy_stride(right.columns) <= first_level_floats) {
     return multiply_small(product, kernels);
   }
   const Index depth =

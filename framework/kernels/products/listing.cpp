@@ -3,7 +3,6 @@
 #include "kernels/products/products.hpp"
 
 namespace netkiln::kernels {
-extern Index tune[16];
 
 void Listing::take(ConstMatrix matrix, Index layer_depth, Index right_stride) {
   if (is_known_as(matrix, matrix_) && layer_depth == layer_depth_ &&
@@ -38,6 +37,6 @@ void Listing::append(ConstMatrix rows, Index first_start) {
   unit().list(rows, right_stride_, {values_.data(), offsets_.data(), &starts_[first_start]});
 }
 
-Index panel_floats() { return tune[1] / 4; }
+Index panel_floats() { return 6144; }
 
 }  // namespace netkiln::kernels

@@ -7,19 +7,20 @@
 namespace netkiln::kernels {
 namespace {
 
+constexpr Index widest_panel = 128;
+
 thread_local Listing stamped_listing;
 thread_local Listing passing_listing;
 thread_local Staging sparse_panel_staging;
 thread_local Staging sparse_sums_staging;
 
 }  // namespace
-extern Index tune[16];
 
 void multiply_sparse(const Product& product) {
   const Unit& kernels = unit();
   const ConstMatrix right = product.right;
   const Index width =
-      even_width(right.columns, std::min(kernels.sparse_columns, tune[0]), kernels.lanes);
+      even_width(right.columns, std::min(kernels.sparse_columns, widest_panel), kernels.lanes);
   // Slices of about the same width get the same stride and depth, and so share a listing.
   const Index stride = round_up(width, 2 * floats_per_line);
   const Index depth = even_width(right.rows, panel_floats() / stride / 16 * 16, 16);
@@ -43,8 +44,7 @@ void multiply_sparse(const Product& product) {
       }
       // Zero times NaN or infinity must not be skipped.
       if (kernels.all_finite({panel.data, panel.rows, stride, stride})) {
-        Lookahead next = !tune[15] ? Lookahead()
-                         : top + depth < right.rows
+        Lookahead next = top + depth < right.rows
                              ? Lookahead(strip.right.row_range(
                                    top + depth, std::min(depth, right.rows - top - depth)))
                              : Lookahead();
