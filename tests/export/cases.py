@@ -54,4 +54,23 @@ def regression_case(folder):
                              "training": {"steps": 30}}, data
 
 
+# Layers between an embedding of 6 channels and the classes, for texts of different lengths.
+UNEVEN_MODELS = {
+    "uneven_transformer": [
+        {"type": "position_embedding", "name": "places"},
+        {"type": "attention", "name": "all", "heads": 2},
+        {"type": "layer_norm", "name": "norm"},
+        {"type": "attention", "name": "earlier", "heads": 3, "causal": True, "rotary": True},
+        {"type": "linear", "name": "wide", "units": 11, "activation": "gelu"},
+        {"type": "rms_norm", "name": "root"}, "global_avg_pool1d"],
+    "uneven_recurrent": [
+        {"type": "lstm", "name": "first", "units": 7, "bidirectional": True},
+        {"type": "gru", "name": "second", "units": 5, "bidirectional": True, "output": "last"}],
+    "uneven_convolutions": [
+        {"type": "conv1d", "name": "same", "filters": 7, "kernel": 3, "padding": "same"},
+        {"type": "max_pool1d", "kernel": 3, "stride": 2, "padding": 1},
+        {"type": "conv1d", "name": "causal", "filters": 5, "kernel": 3, "padding": "causal"},
+        {"type": "avg_pool1d", "kernel": 2, "stride": 1, "padding": 1}, "global_max_pool1d"],
+}
+
 SOURCES = [parity_cases, shipped_cases, regression_case]

@@ -19,7 +19,7 @@ try:
 except ImportError as error:
     raise unittest.SkipTest(f"PEERS names no Python with {error.name}")
 
-from cases import PARITY, SOURCES
+from cases import PARITY, SOURCES, UNEVEN_MODELS
 
 TOLERANCE = 1e-4
 
@@ -87,10 +87,10 @@ def with_pytorch(run, config, rows, encoding):
     return np.hstack([decoded(results[output], head, loss) for output, head, loss in heads])
 
 
-class Exported:
-    """A case, trained and exported, with some rows and what `predict` says of them."""
+class Trained:
+    """A case, trained and exported."""
 
-    def __init__(self, name, case, data, folder):
+    def __init__(self, name, case, folder):
         self.name, self.run, file = name, folder / "run", folder / "model.onnx"
         (folder / "case.yaml").write_text(yaml.safe_dump(case, sort_keys=False))
         netkiln("run", folder / "case.yaml", "--out", self.run, "--threads", 1)
@@ -100,6 +100,13 @@ class Exported:
         options.intra_op_num_threads = 1
         self.session = onnxruntime.InferenceSession(file, options)
         self.encoding = json.loads(self.session.get_modelmeta().custom_metadata_map["encoding"])
+
+
+class Exported(Trained):
+    """With some rows of arrays, and what `predict` says of them."""
+
+    def __init__(self, name, case, data, folder):
+        super().__init__(name, case, folder)
         names = case["dataset"].get("inputs", ["x"])
         rows = {name: np.load(data)[f"{name}_train"][:19] for name in names}
         self.expected = predictions(self.run, rows, folder)
@@ -111,6 +118,48 @@ class Exported:
                 for given in self.session.get_inputs()}
         heads = [name + ".output" * (name in self.rows) for name in self.config["heads"]]
         return np.hstack(self.session.run(heads or ["output"], feed))
+
+    def with_pytorch(self):
+        return with_pytorch(self.run, self.config, self.rows, self.encoding)
+
+
+class ExportedTexts(Trained):
+    """A classifier of texts that differ in length. PyTorch takes each of them alone."""
+
+    CONTEXT = 41
+
+    def __init__(self, name, layers, folder):
+        random = np.random.default_rng(0)
+        texts = ["".join(random.choice(list("abcdefg"), size))
+                 for size in [1, 2, self.CONTEXT, *random.integers(1, self.CONTEXT, 37)]]
+        table = folder / "texts.csv"
+        table.write_text("words,kind\n" + "".join(f"{text},k{ord(text[0]) % 3}\n" for text in texts))
+        super().__init__(name, {
+            "dataset": {"type": "csv", "path": str(table), "target": "kind", "text": ["words"],
+                        "tokens": "characters", "context": self.CONTEXT},
+            "model": {"layers": [{"type": "embedding", "name": "table", "size": 6, "count": 8},
+                                 *layers, {"type": "dense", "name": "out", "units": "auto"}]},
+            "loss": "softmax_cross_entropy", "optimizer": {"type": "adam", "learning_rate": 0.02},
+            "training": {"steps": 20, "batch_size": 8}}, folder)
+        netkiln("predict", self.run, "--input", table, "--out", folder / "answers.npy")
+        self.expected = np.load(folder / "answers.npy")
+        tokens = self.encoding["inputs"]["columns"][0]["tokens"]
+        self.rows = [[tokens.index(letter) for letter in text] for text in texts]
+
+    def with_onnxruntime(self):
+        padded = np.array([row + [999] * (self.CONTEXT - len(row)) for row in self.rows])
+        lengths = np.array(list(map(len, self.rows)))
+        return self.session.run(["output"], {"words": padded, "words.lengths": lengths})[0]
+
+    def with_pytorch(self):
+        import safetensors.torch
+        import torch
+        from torch_model import Model
+
+        model = Model(self.config["model"]["layers"], {"words": (self.CONTEXT,)}, 3).eval()
+        model.load_state_dict(safetensors.torch.load_file(self.run / "model.safetensors"))
+        with torch.no_grad():
+            return np.vstack([model(torch.tensor([row])).softmax(1) for row in self.rows])
 
 
 def types_in(value):
@@ -131,6 +180,9 @@ class Peers(unittest.TestCase):
                       for source in SOURCES
                       for name, case, data in source(pathlib.Path(scratch.name))
                       if not cls.chosen or name in cls.chosen]
+        cls.models += [ExportedTexts(name, layers, pathlib.Path(tempfile.mkdtemp(dir=scratch.name)))
+                       for name, layers in UNEVEN_MODELS.items()
+                       if not cls.chosen or name in cls.chosen]
 
     def compare(self, peer, models, compute):
         differences = []
@@ -144,14 +196,13 @@ class Peers(unittest.TestCase):
         print(f"{peer}: {len(differences)} models differ by at most {max(differences):.1e}")
 
     def test_onnxruntime_computes_the_exported_file(self):
-        self.compare("onnxruntime", self.models, Exported.with_onnxruntime)
+        self.compare("onnxruntime", self.models, lambda each: each.with_onnxruntime())
 
     @unittest.skipUnless(importlib.util.find_spec("torch"), "PEERS names no Python with torch")
     def test_pytorch_computes_the_weights(self):
         sys.path.insert(0, str(PARITY))
         models = [model for model in self.models if not model.config["model"].get("inputs")]
-        self.compare("PyTorch", models,
-                     lambda each: with_pytorch(each.run, each.config, each.rows, each.encoding))
+        self.compare("PyTorch", models, lambda each: each.with_pytorch())
 
     def test_every_layer_has_a_case(self):
         if self.chosen:

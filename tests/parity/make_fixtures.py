@@ -38,6 +38,7 @@ DATASETS = {
     "photos": ((16, 16, 3), 150, "classes", 5),
     "steps": ((37, 6), 22, "classes", 3),
     "tokens": ((9,), 22, "classes", 3),
+    "next_tokens": ((38,), 22, "classes", 3),
     "wide": ((100,), 300, "classes", 10),
 }
 # name: the shape of each of two inputs' rows, and the training rows.
@@ -56,8 +57,10 @@ def write_dataset(name, shape, rows, kind, count):
          "labels": (numbers > 0).astype(np.float32)}[kind]
     if rows > 100:
         x = np.clip(64 + 24 * x, 0, 255).astype(np.uint8)
-    if name == "tokens":
+    if name.endswith("tokens"):
         x = np.clip(6 + 3 * x, 0, 12).astype(np.int64)
+    if name == "next_tokens":
+        x, y = x[:, :-1], x[:, 1:]
     order = random.permutation(rows)
     np.savez_compressed(FIXTURES / "data" / name, x_train=x[order], y_train=y[order],
                         x_val=x[rows:], y_val=y[rows:])

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from torch_layers import LAYERS, channel_first, component
-from torch_sequence_layers import SEQUENCE_LAYERS
+from torch_sequence_layers import SEQUENCE_LAYERS, TiedLinear
 
 # `inputs` are positions of earlier nodes, and `shape` is that of an output row, channel first.
 Node = collections.namedtuple("Node", "name options inputs shape module frozen")
@@ -117,6 +117,8 @@ class Model(nn.Module):
         module = (LAYERS | SEQUENCE_LAYERS)[options["type"]](options, shapes[0]).eval()
         if owner := self.owner_of(name) if module.state_dict() else None:
             module, frozen = owner.module, owner.frozen
+            if (options["type"], owner.options["type"]) == ("linear", "embedding"):
+                module = TiedLinear(module)
         else:
             frozen = frozen or not self.is_chosen(name)
             self.keep(name, module.requires_grad_(not frozen))

@@ -42,6 +42,16 @@ def embedding(options, shape):
     return module
 
 
+class TiedLinear(nn.Module):
+    def __init__(self, table):
+        super().__init__()
+        # In a list, its weight is not saved a second time.
+        self.table = [table]
+
+    def forward(self, x):
+        return nn.functional.linear(x, self.table[0].weight)
+
+
 class PositionEmbedding(nn.Embedding):
     def forward(self, x):
         return x + self.weight[:x.shape[1]]
