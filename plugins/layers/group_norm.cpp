@@ -170,7 +170,9 @@ struct GroupNormLayer : Layer {
                  {grouped, node.constant({groups}, std::vector(groups, 1.0F)),
                   node.constant({groups}, std::vector(groups, 0.0F))},
                  {{"epsilon", epsilon}});
-    const std::string whole = node.add("Reshape", {standard, node.add("Shape", {input})});
+    std::vector<Index> extents{-1, channels};
+    extents.insert(extents.end(), shape.dims.begin(), shape.dims.end() - 1);
+    const std::string whole = node.reshaped(standard, extents);
     const std::string scaled = node.add("Mul", {whole, for_channels(weight)});
     turned(node.add("Add", {scaled, for_channels(bias)}));
     return true;

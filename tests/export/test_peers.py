@@ -133,7 +133,7 @@ class ExportedTexts(Trained):
         texts = ["".join(random.choice(list("abcdefg"), size))
                  for size in [1, 2, self.CONTEXT, *random.integers(1, self.CONTEXT, 37)]]
         table = folder / "texts.csv"
-        table.write_text("words,kind\n" + "".join(f"{text},k{ord(text[0]) % 3}\n" for text in texts))
+        table.write_text("words,kind\n" + "".join(f"{one},k{ord(one[0]) % 3}\n" for one in texts))
         super().__init__(name, {
             "dataset": {"type": "csv", "path": str(table), "target": "kind", "text": ["words"],
                         "tokens": "characters", "context": self.CONTEXT},

@@ -87,10 +87,21 @@ class Attention(nn.MultiheadAttention):
         if not self.rotary:
             ahead = torch.ones(x.shape[1], x.shape[1], dtype=torch.bool).triu(1)
             return super().forward(x, x, x, attn_mask=ahead if self.causal else None)[0]
+        return self.fused(x)
+
+    def fused(self, x):
+        q, k, v = self.heads_of(x)
+        q, k = (rotated(q), rotated(k)) if self.rotary else (q, k)
+        taken = nn.functional.scaled_dot_product_attention(q, k, v, is_causal=self.causal)
+        return self.joined(taken)
+
+    def heads_of(self, x):
+        """The queries, the keys and the values, each batch × heads × steps × width."""
         parts = nn.functional.linear(x, self.in_proj_weight, self.in_proj_bias)
-        q, k, v = parts.unflatten(2, (3, self.num_heads, -1)).permute(2, 0, 3, 1, 4)
-        taken = nn.functional.scaled_dot_product_attention(rotated(q), rotated(k), v,
-                                                           is_causal=self.causal)
+        return [part.unflatten(2, (self.num_heads, -1)).transpose(1, 2)
+                for part in parts.chunk(3, 2)]
+
+    def joined(self, taken):
         return self.out_proj(taken.transpose(1, 2).flatten(2))
 
 
