@@ -1,7 +1,8 @@
 """Times netkiln, PyTorch, JAX and TensorFlow in turn on the same data, model, batch and threads.
 
 A ratio is a contestant's step time over netkiln's, and a spread is the rounds' range over their
-median. The exit status is 1 if a contestant fails, or if its loss does not fall as netkiln's does.
+median. The exit status is 1 if a contestant fails, if its loss does not fall as netkiln's does,
+or if its likeliest text is another.
 """
 
 import argparse
@@ -15,7 +16,7 @@ import sys
 import tempfile
 
 import report
-from contestants import Failed, Netkiln, Peer, Program
+from contestants import Failed, Netkiln, NetkilnWriter, Peer, Program
 from workloads import HERE, WORKLOADS
 
 VARIANTS = {"pytorch": ["eager", "compile"], "jax": ["scan", "step"],
@@ -68,9 +69,11 @@ def measure_peak(arguments, threads):
         [arguments.fma_peak.resolve(), str(threads), *["--avx2"] * arguments.avx2]))
 
 
-def own_variants(arguments):
+def own_variants(arguments, plan):
     has_bf16 = "avx512_bf16" in CPU_INFO.read_text() and not arguments.avx2
-    possible = {"portable": True, "bf16": has_bf16, "one_thread": arguments.threads > 1}
+    trains = not plan["generates"]
+    possible = {"portable": trains, "bf16": trains and has_bf16,
+                "one_thread": arguments.threads > 1}
     return [variant for variant in arguments.variants if possible.get(variant)]
 
 
@@ -125,13 +128,15 @@ def run_workload(name, arguments):
         # Inside a scan, XLA's convolutions are many times slower than in a step of their own.
         variants = set(arguments.variants) - ({"scan"} if plan["is_convolutional"] else set())
         peers = [Peer(peer, variant, folder, arguments.threads) for peer in arguments.peers
-                 for variant in VARIANTS[peer] if variant in variants]
-        ours = [Netkiln(program, plan, folder, variant)
-                for variant in [None, *own_variants(arguments)]]
+                 for variant in VARIANTS[peer]
+                 if variant in variants and (peer == "pytorch" or not plan["generates"])]
+        ours = [(NetkilnWriter if plan["generates"] else Netkiln)(program, plan, folder, variant)
+                for variant in [None, *own_variants(arguments, plan)]]
         entries, peak_gflops = measure(name, ours + peers, arguments)
         if "failure" in entries[0]:
             raise SystemExit(f"bench: netkiln failed: {entries[0]['failure']}")
-        zeros = share_of_zeros(plan, folder, ours[0].out / "model.safetensors")
+        zeros = (None if plan["generates"]
+                 else share_of_zeros(plan, folder, ours[0].out / "model.safetensors"))
     report.summarize(entries, plan)
     report.print_workload(name, entries, zeros)
     return {"batch": plan["batch"], "zeros": zeros, "peak_gflops": peak_gflops,
@@ -168,7 +173,7 @@ def main():
         arguments.json.write_text(json.dumps(results, indent=2) + "\n")
     if arguments.svg:
         arguments.svg.write_text(report.chart(results))
-    return 0 if all(entry.get("loss_falls_alike") for entry in entries) else 1
+    return 0 if all(entry.get("is_sound") for entry in entries) else 1
 
 
 if __name__ == "__main__":

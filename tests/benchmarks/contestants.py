@@ -26,13 +26,16 @@ class Program:
         self.path, self.threads = path, threads
 
     def call(self, *arguments):
-        """Returns its peak memory in bytes. GNU time measures it, since a child of this process
-        would start from this one's peak."""
+        """Returns its output, and its peak memory in bytes. GNU time measures that, since a child
+        of this process would start from this one's peak."""
         command = ["time", "--format=%M", self.path, *arguments, "--threads", self.threads]
         done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
         if done.returncode != 0:
             raise SystemExit(f"bench: netkiln failed:\n{done.stderr}")
-        return 1024 * int(done.stderr.split()[-1])
+        return done.stdout, 1024 * int(done.stderr.split()[-1])
+
+    def version(self):
+        return subprocess.check_output([self.path, "--version"], text=True).split()[1]
 
 
 class Netkiln:
@@ -47,8 +50,8 @@ class Netkiln:
 
     def run(self, *overrides):
         shutil.rmtree(self.out, ignore_errors=True)
-        peak = self.program.call("run", self.plan["experiment"], *self.settings,
-                                 *overrides, "--out", self.out, "--quiet")
+        _, peak = self.program.call("run", self.plan["experiment"], *self.settings,
+                                    *overrides, "--out", self.out, "--quiet")
         info = json.loads((self.out / "run.json").read_text())
         self.step_seconds = info["timing"]["train_seconds"] / info["steps"]
         lines = (self.out / "metrics.jsonl").read_text().splitlines()
@@ -57,9 +60,8 @@ class Netkiln:
     def warm_up(self):
         window = self.plan["window"]
         _, records = self.run(f"training.steps={WINDOWS * window}", f"logging.every={window} steps")
-        version = subprocess.check_output([self.program.path, "--version"], text=True).split()[1]
         return {"losses": [record["loss"] for record in records if record["split"] == "train"],
-                "version": version}
+                "version": self.program.version()}
 
     def time_steps(self, seconds):
         # Its first steps are in the figure, so it runs twice as long as a peer.
@@ -81,6 +83,27 @@ class Netkiln:
 
     def close(self):
         pass
+
+
+class NetkilnWriter(Netkiln):
+    """Fills the context again and again from the plan's prompt."""
+
+    def generate(self, samples, *options):
+        tokens = self.plan["window"]
+        output, peak = self.program.call(
+            "generate", self.out.parent / "start", "--prompt", self.plan["prompt"],
+            "--tokens", tokens, "--samples", samples, "--json", *options)
+        answer = json.loads(output)
+        self.step_seconds = answer["seconds"] / (samples * tokens)
+        return answer["texts"][0], peak
+
+    def warm_up(self):
+        text, _ = self.generate(WINDOWS, "--temperature", 0)
+        return {"text": text, "version": self.program.version()}
+
+    def time_steps(self, seconds):
+        _, peak = self.generate(math.ceil(2 * seconds / self.step_seconds / self.plan["window"]))
+        return {"step_seconds": self.step_seconds, "peak_bytes": peak}
 
 
 class Peer:

@@ -34,6 +34,9 @@ class Job:
         weights, nodes = dict(self.weights), self.plan["nodes"]
         for node in nodes:
             key = node["name"] + ".weight"
+            if node["options"]["type"] in ("linear", "attention", "lstm"):
+                weights |= {name: weight.T.copy() for name, weight in weights.items()
+                            if name.startswith(node["name"] + ".")}
             if node["options"]["type"] in ("dense", "conv2d"):
                 weight = weights[key]
                 if weight.ndim == 2:
@@ -50,18 +53,24 @@ class Peer:
     def __init__(self, module, variant, job):
         self.version, self.job = module.VERSION, job
         self.created = time.perf_counter()
-        self.trainer = module.Trainer(job, variant)
+        self.prepare(module, variant)
+
+    def prepare(self, module, variant):
+        self.trainer = module.Trainer(self.job, variant)
+
+    def run_window(self):
+        return self.trainer.train(self.job.plan["window"])
 
     def warm_up(self, windows):
-        losses = [self.trainer.train(self.job.plan["window"])]
+        losses = [self.run_window()]
         first_seconds = time.perf_counter() - self.created
-        losses += [self.trainer.train(self.job.plan["window"]) for _ in range(windows - 1)]
+        losses += [self.run_window() for _ in range(windows - 1)]
         return {"losses": losses, "first_window_seconds": first_seconds, "version": self.version}
 
     def time_steps(self, seconds):
         steps, start = 0, time.perf_counter()
         while time.perf_counter() - start < seconds:
-            self.trainer.train(self.job.plan["window"])
+            self.run_window()
             steps += self.job.plan["window"]
         elapsed = time.perf_counter() - start
         peak = re.search(r"VmHWM:\s*(\d+)", pathlib.Path("/proc/self/status").read_text())
@@ -76,9 +85,31 @@ class Peer:
         return None
 
 
+class WritingPeer(Peer):
+    """`writer.generate(prompt, n, temperature)` returns the next n tokens."""
+
+    def prepare(self, module, variant):
+        encoding = json.loads((self.job.folder / "start/encoding.json").read_text())
+        self.tokens = encoding["inputs"]["columns"][0]["tokens"]
+        self.writer = module.Writer(self.job, variant)
+
+    def run_window(self, temperature=1):
+        prompt, count = self.job.plan["prompt"], self.job.plan["window"]
+        tokens = self.writer.generate(self.tokens.index(prompt), count, temperature)
+        return prompt + "".join(self.tokens[token] for token in tokens)
+
+    def warm_up(self, windows):
+        text = self.run_window(temperature=0)
+        first_seconds = time.perf_counter() - self.created
+        for _ in range(windows - 1):
+            self.run_window()
+        return {"text": text, "first_window_seconds": first_seconds, "version": self.version}
+
+
 def main(name, variant, folder, threads):
     module = importlib.import_module(f"peer_{name}")
-    peer = Peer(module, variant, Job(pathlib.Path(folder), int(threads)))
+    job = Job(pathlib.Path(folder), int(threads))
+    peer = (WritingPeer if job.plan["generates"] else Peer)(module, variant, job)
     for line in sys.stdin:
         method, *arguments = json.loads(line)
         print("answer", json.dumps(getattr(peer, method)(*arguments)), flush=True)

@@ -22,9 +22,9 @@ def forward(layers, nodes, tensors, x):
     its inputs. Returns the output, and the tensors as the layers left them."""
     values, after = [x], {}
     for node in nodes[1:]:
-        prefix = node["name"] + "."
-        own = {name: tensors[prefix + name] for name in ("weight", "bias", *STATISTICS)
-               if prefix + name in tensors}
+        prefix = (node["options"].get("shares") or node["name"]) + "."
+        own = {name.removeprefix(prefix): tensor for name, tensor in tensors.items()
+               if name.startswith(prefix)}
         layer = getattr(layers, node["options"]["type"])
         values.append(layer(node["options"], own, *[values[i] for i in node["inputs"]]))
         after |= {prefix + name: tensor for name, tensor in own.items()}

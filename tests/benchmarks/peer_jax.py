@@ -12,6 +12,11 @@ from peer_graph import STATISTICS, forward, window_of
 VERSION = jax.__version__
 
 
+def project(x, weight):
+    """As one product of two matrices, which is XLA's fastest."""
+    return (x.reshape(-1, x.shape[-1]) @ weight).reshape(*x.shape[:-1], -1)
+
+
 class Layers:
     def __init__(self, step):
         self.key = jax.random.fold_in(jax.random.key(0), step)
@@ -47,6 +52,40 @@ class Layers:
         scale = own["weight"] * lax.rsqrt(variance + options.get("epsilon", 1e-5))
         return (x - mean) * scale + own["bias"]
 
+    def embedding(self, options, own, x):
+        return own["weight"][x]
+
+    def position_embedding(self, options, own, x):
+        return x + own["weight"]
+
+    def linear(self, options, own, x):
+        weight = own["weight"].T if options.get("shares") else own["weight"]
+        return project(x, weight) + own.get("bias", 0)
+
+    def layer_norm(self, options, own, x):
+        centred = x - x.mean(-1, keepdims=True)
+        variance = (centred * centred).mean(-1, keepdims=True)
+        return centred * lax.rsqrt(variance + options["epsilon"]) * own["weight"] + own["bias"]
+
+    def attention(self, options, own, x):
+        assert options["causal"] and not (options["rotary"] or options["bias"])
+        parts = project(x, own["in_proj_weight"]).reshape(*x.shape[:2], 3, options["heads"], -1)
+        q, k, v = parts.transpose(2, 0, 3, 1, 4)
+        scores = jnp.where(np.tri(x.shape[1], dtype=bool), q @ k.mT * q.shape[-1] ** -0.5, -jnp.inf)
+        taken = (jax.nn.softmax(scores) @ v).swapaxes(1, 2).reshape(x.shape)
+        return project(taken, own["out_proj.weight"])
+
+    def lstm(self, options, own, x):
+        def step(state, from_input):
+            i, f, g, o = jnp.split(from_input + state[0] @ own["weight_hh_l0"], 4, 1)
+            memory = jax.nn.sigmoid(f) * state[1] + jax.nn.sigmoid(i) * jnp.tanh(g)
+            hidden = jax.nn.sigmoid(o) * jnp.tanh(memory)
+            return (hidden, memory), hidden
+
+        bias, zeros = own["bias_ih_l0"] + own["bias_hh_l0"], jnp.zeros((len(x), options["units"]))
+        from_inputs = project(x.swapaxes(0, 1), own["weight_ih_l0"]) + bias
+        return lax.scan(step, (zeros, zeros), from_inputs)[1].swapaxes(0, 1)
+
     def dropout(self, options, own, x):
         self.key, key = jax.random.split(self.key)
         kept = 1 - options["rate"]
@@ -68,9 +107,9 @@ class Layers:
 def loss_of(options, outputs, targets):
     if options["type"] == "mse":
         return jnp.mean((outputs - targets) ** 2)
-    classes, smoothing = outputs.shape[1], options["label_smoothing"]
+    classes, smoothing = outputs.shape[-1], options["label_smoothing"]
     shares = jax.nn.one_hot(targets, classes) * (1 - smoothing) + smoothing / classes
-    return -jnp.mean(jnp.sum(shares * jax.nn.log_softmax(outputs), 1))
+    return -jnp.mean(jnp.sum(shares * jax.nn.log_softmax(outputs), -1))
 
 
 def update(options, step, weight, gradient, moments):

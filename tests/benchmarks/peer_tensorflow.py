@@ -1,5 +1,6 @@
 """TensorFlow under tf.function with its fused update operators: a plain `graph`, or with `xla`."""
 
+import numpy as np
 import tensorflow as tf
 
 from peer_graph import STATISTICS, forward, window_of
@@ -7,7 +8,15 @@ from peer_graph import STATISTICS, forward, window_of
 VERSION = tf.__version__
 
 
+def project(x, weight, **options):
+    product = tf.matmul(tf.reshape(x, (-1, x.shape[-1])), weight, **options)
+    return tf.reshape(product, (*x.shape[:-1], product.shape[-1]))
+
+
 class Layers:
+    def __init__(self, variant):
+        self.variant = variant
+
     def biased(self, own, y):
         return tf.nn.bias_add(y, own["bias"]) if "bias" in own else y
 
@@ -43,6 +52,48 @@ class Layers:
             own[name].assign(value)
         return tf.reshape(y, x.shape)
 
+    def embedding(self, options, own, x):
+        return tf.gather(tf.convert_to_tensor(own["weight"]), x)
+
+    def position_embedding(self, options, own, x):
+        return x + own["weight"]
+
+    def linear(self, options, own, x):
+        return self.biased(own, project(x, own["weight"], transpose_b=bool(options.get("shares"))))
+
+    def layer_norm(self, options, own, x):
+        centred = x - tf.reduce_mean(x, -1, keepdims=True)
+        scale = tf.math.rsqrt(tf.reduce_mean(tf.square(centred), -1, True) + options["epsilon"])
+        return centred * scale * own["weight"] + own["bias"]
+
+    def attention(self, options, own, x):
+        assert options["causal"] and not (options["rotary"] or options["bias"])
+        parts = tf.reshape(project(x, own["in_proj_weight"]),
+                           (*x.shape[:2], 3, options["heads"], -1))
+        q, k, v = tf.unstack(tf.transpose(parts, (2, 0, 3, 1, 4)))
+        mask = np.where(np.tri(x.shape[1]), 0, -1e30).astype(np.float32)
+        shares = tf.nn.softmax(tf.matmul(q * q.shape[-1] ** -0.5, k, transpose_b=True) + mask)
+        taken = tf.reshape(tf.transpose(shares @ v, (0, 2, 1, 3)), x.shape)
+        return project(taken, own["out_proj.weight"])
+
+    def lstm(self, options, own, x):
+        def step(state, from_input):
+            i, f, g, o = tf.split(from_input + state[0] @ own["weight_hh_l0"], 4, 1)
+            memory = tf.sigmoid(f) * state[1] + tf.sigmoid(i) * tf.tanh(g)
+            return tf.sigmoid(o) * tf.tanh(memory), memory
+
+        x, bias = tf.transpose(x, (1, 0, 2)), own["bias_ih_l0"] + own["bias_hh_l0"]
+        zeros = tf.zeros((x.shape[1], options["units"]))
+        if self.variant == "xla":
+            steps = tf.scan(step, project(x, own["weight_ih_l0"]) + bias, (zeros, zeros))[0]
+        else:
+            # The fused operator, which XLA lacks.
+            steps = tf.raw_ops.BlockLSTMV2(
+                seq_len_max=x.shape[0], x=x, cs_prev=zeros, h_prev=zeros, b=bias, wci=zeros[0],
+                wcf=zeros[0], wco=zeros[0],
+                w=tf.concat([own["weight_ih_l0"], own["weight_hh_l0"]], 0)).h
+        return tf.transpose(steps, (1, 0, 2))
+
     def dropout(self, options, own, x):
         return tf.nn.dropout(x, options["rate"])
 
@@ -62,7 +113,7 @@ class Layers:
 def loss_of(options, outputs, targets):
     if options["type"] == "mse":
         return tf.reduce_mean(tf.math.squared_difference(outputs, targets))
-    classes, smoothing = outputs.shape[1], options["label_smoothing"]
+    classes, smoothing = outputs.shape[-1], options["label_smoothing"]
     if not smoothing:
         return tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(targets, outputs))
     shares = tf.one_hot(targets, classes) * (1 - smoothing) + smoothing / classes
@@ -94,7 +145,7 @@ class Trainer:
     def __init__(self, job, variant):
         tf.config.threading.set_intra_op_parallelism_threads(job.threads)
         tf.config.threading.set_inter_op_parallelism_threads(1)
-        self.plan = job.plan
+        self.plan, self.layers = job.plan, Layers(variant)
         self.data = [tf.constant(array) for array in job.batches()]
         self.done = tf.Variable(0)
         self.tensors = {name: tf.Variable(array)
@@ -110,12 +161,13 @@ class Trainer:
 
     def step(self, x, y):
         with tf.GradientTape() as tape:
-            outputs, _ = forward(Layers(), self.plan["nodes"], self.tensors, x)
+            outputs, _ = forward(self.layers, self.plan["nodes"], self.tensors, x)
             loss = loss_of(self.plan["loss"], outputs, y)
         gradients = tape.gradient(loss, {name: self.tensors[name] for name in self.moments})
         number = tf.cast(self.done.assign_add(1), tf.float32)
         for name, moments in self.moments.items():
-            update(self.plan["optimizer"], number, self.tensors[name], gradients[name], moments)
+            update(self.plan["optimizer"], number, self.tensors[name],
+                   tf.convert_to_tensor(gradients[name]), moments)
         return loss
 
     def loop(self, x, y, steps):
@@ -129,4 +181,4 @@ class Trainer:
         return float(self.many_steps(*self.data, steps))
 
     def outputs(self, x):
-        return forward(Layers(), self.plan["nodes"], self.tensors, tf.constant(x))[0].numpy()
+        return forward(self.layers, self.plan["nodes"], self.tensors, tf.constant(x))[0].numpy()

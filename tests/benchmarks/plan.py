@@ -8,12 +8,14 @@ import yaml
 
 from torch_model import Model
 from torch_training import outputs_needed
-from workloads import HELD_OUT
+from workloads import CONTEXT, HELD_OUT
 
 # Everyone takes the same full batches in the same order, and does nothing but train.
 SAME_WORK = ["training.shuffle=false", "training.drop_last=true", "training.augment=[]",
              "training.clip_norm=null", "training.early_stopping=null", "schedule=null",
              "metrics=[]", "logging={evaluate_on: [], checkpoint_every: 60 minutes}"]
+# A model that generates has first learned enough for its likeliest tokens to tell it from another.
+STEPS_BEFORE_GENERATING = 60
 
 
 def write_data(workload, folder):
@@ -21,7 +23,13 @@ def write_data(workload, folder):
     arrays = workload.arrays()
     scale = 1 / 255 if arrays["x_train"].dtype == np.uint8 else 1
     for name, array in arrays.items():
-        np.save(folder / name, array * np.float32(scale) if name.startswith("x") else array)
+        np.save(folder / name, array * np.float32(scale) if array.dtype == np.uint8 else array)
+    if workload.generates:
+        # One of a vocabulary's tokens is "unknown", so the text has a character less.
+        codes = ord("0") + arrays["x_train"].flatten() % arrays["x_train"].max()
+        (folder / "text.txt").write_text("".join(map(chr, codes)))
+        dataset = {"type": "text", "path": str(folder / "text.txt"), "context": CONTEXT}
+        return arrays, [f"dataset={json.dumps(dataset)}", "split=null"]
     if workload.uses_builtin_dataset:
         return arrays, [f"split.validation={HELD_OUT}", "split.method=first"]
     np.savez(folder / "data.npz", **arrays)
@@ -30,19 +38,20 @@ def write_data(workload, folder):
 
 
 def write_plan(workload, folder, netkiln):
-    """A one-step run gives the checked experiment, and the weights that everyone starts from."""
+    """A short run gives the checked experiment, and the weights that everyone starts from."""
     if isinstance(workload.data, str):
         # This fetches the images if they are missing.
         netkiln.call("check", workload.experiment, *SAME_WORK)
     arrays, overrides = write_data(workload, folder)
     start = folder / "start"
-    netkiln.call("run", workload.experiment, *SAME_WORK, *overrides, "training.steps=1",
+    steps = STEPS_BEFORE_GENERATING if workload.generates else 1
+    netkiln.call("run", workload.experiment, *SAME_WORK, *overrides, f"training.steps={steps}",
                  "--out", start, "--quiet")
     config = yaml.safe_load((start / "config.yaml").read_text())
     x, y = arrays["x_train"], torch.tensor(arrays["y_train"])
     outputs = outputs_needed(config["loss"], y)
     nodes = Model(config["model"]["layers"], x.shape[1:], outputs).nodes
-    batch = config["training"]["batch_size"]
+    batch = 1 if workload.generates else config["training"]["batch_size"]
     batch = len(x) if batch == "all" else batch
     plan = {
         "experiment": str(workload.experiment),
@@ -53,6 +62,7 @@ def write_plan(workload, folder, netkiln):
         "nodes": [{"name": node.name, "inputs": node.inputs, "shape": node.shape,
                    "options": node.options} for node in nodes],
         "is_convolutional": any(node.options["type"] == "conv2d" for node in nodes),
+        "generates": workload.generates, "prompt": "A",
         "batch": batch, "steps_per_epoch": len(x) // batch, "window": workload.window,
     }
     (folder / "plan.json").write_text(json.dumps(plan))

@@ -17,10 +17,13 @@ def summarize(entries, plan):
         if "first_window_seconds" in entry:
             first = entry.pop("first_window_seconds")
             entry["warm_up_seconds"] = max(0, first - plan["window"] * median)
+        if plan["generates"]:
+            entry["is_sound"] = entry["text"] == ours["text"]
+            continue
         gaps = [abs(a / b - 1) for a, b in zip(entry["losses"], ours["losses"], strict=True)]
         entry["loss_gap"] = max(gaps)
-        entry["loss_falls_alike"] = (all(gap < LOSS_TOLERANCE for gap in gaps)
-                                     and entry["losses"][-1] < entry["losses"][0])
+        entry["is_sound"] = (all(gap < LOSS_TOLERANCE for gap in gaps)
+                             and entry["losses"][-1] < entry["losses"][0])
 
 
 def is_own_variant(entry):
@@ -28,18 +31,25 @@ def is_own_variant(entry):
 
 
 def best_of_each(entries):
-    """Each peer's fastest variant, of those whose loss fell as it should."""
-    sound = [entry for entry in entries if entry.get("loss_falls_alike")
-             and not is_own_variant(entry)]
+    """Each peer's fastest variant, of those that computed what netkiln did."""
+    sound = [entry for entry in entries if entry.get("is_sound") and not is_own_variant(entry)]
     fastest = {}
     for entry in sorted(sound, key=lambda entry: entry["median_seconds"]):
         fastest.setdefault(entry["peer"], entry)
     return {entry["peer"]: fastest[entry["peer"]] for entry in sound}
 
 
+def soundness(entry):
+    if "text" in entry:
+        return "the same" if entry["is_sound"] else "ANOTHER"
+    return (f"{entry['losses'][0]:.4f} → {entry['losses'][-1]:.4f}, {entry['loss_gap']:.1%}"
+            f"{'' if entry['is_sound'] else '  DOES NOT FALL ALIKE'}")
+
+
 def print_workload(name, entries, zeros):
+    check = "likeliest text" if "text" in entries[0] else "loss, and its largest gap from netkiln's"
     print(f"\n{name:20} {'µs a step':>10} {'spread':>7} {'ratio':>7} {'memory':>8} "
-          f"{'warm-up':>8}  loss, and its largest gap from netkiln's")
+          f"{'warm-up':>8}  {check}")
     for entry in entries:
         if "failure" in entry:
             print(f"  {entry['name']:18} failed: {entry['failure']}")
@@ -47,11 +57,10 @@ def print_workload(name, entries, zeros):
         warm_up = f"{entry['warm_up_seconds']:.1f} s" if "warm_up_seconds" in entry else "-"
         print(f"  {entry['name']:18} {entry['median_seconds'] * 1e6:10,.1f} {entry['spread']:7.1%} "
               f"{entry['ratio']:6.2f}× "
-              f"{entry['peak_bytes'] / 1e6:5.0f} MB {warm_up:>8}  "
-              f"{entry['losses'][0]:.4f} → {entry['losses'][-1]:.4f}, {entry['loss_gap']:.1%}"
-              f"{'' if entry['loss_falls_alike'] else '  DOES NOT FALL ALIKE'}")
-    print(f"  zeros: {zeros['inputs']:.0%} of the products' inputs, "
-          f"{zeros['gradients']:.0%} of their gradients")
+              f"{entry['peak_bytes'] / 1e6:5.0f} MB {warm_up:>8}  {soundness(entry)}")
+    if zeros:
+        print(f"  zeros: {zeros['inputs']:.0%} of the products' inputs, "
+              f"{zeros['gradients']:.0%} of their gradients")
     for entry in (entry for entry in entries if "reached" in entry):
         reached = entry["reached"]
         print(f"  {entry['name']:18} from start to exit, {reached['seconds']:.1f} s to a test "
@@ -70,9 +79,9 @@ def print_summary(workloads):
         ratios = {entry["name"]: entry.get("ratio") for entry in workload["contestants"]}
         own = [f"{ratio ** power:.2f}×" if (ratio := ratios.get(f"netkiln {variant}")) else "-"
                for variant, power in (("portable", 1), ("one_thread", 1), ("bf16", -1))]
-        zeros = workload["zeros"]
+        zeros = ", ".join(f"{share:.0%}" for share in (workload["zeros"] or {}).values()) or "-"
         print(f"| {name} | {ours['median_seconds'] * 1e6:,.1f} | {pytorch} | {rival} | "
-              f"{zeros['inputs']:.0%}, {zeros['gradients']:.0%} | {' | '.join(own)} |")
+              f"{zeros} | {' | '.join(own)} |")
 
 
 def three_digits(number):
@@ -84,7 +93,7 @@ def chart(results):
     colours = {"netkiln": "#d55e00", "pytorch": "#0072b2", "jax": "#009e73",
                "tensorflow": "#8c8c8c"}
     left, width, row = 230, 400, 17
-    parts = ['<text x="12" y="24" font-size="15" font-weight="bold">Training steps a second on '
+    parts = ['<text x="12" y="24" font-size="15" font-weight="bold">Steps a second on '
              f'{results["threads"]} threads ({results["peak"]["vectors"]})</text>']
     y = 44
     for name, workload in results["workloads"].items():

@@ -14,6 +14,7 @@ import PIL.Image
 HERE = pathlib.Path(__file__).resolve().parent
 EXPERIMENTS = HERE.parent.parent / "experiments"
 HELD_OUT = 5000
+CONTEXT = 64
 CIFAR = pathlib.Path(os.environ.get("NETKILN_DATA", "$NETKILN_DATA"),
                      "images/CIFAR-10-images.tar.gz")
 
@@ -38,6 +39,17 @@ def without_zeros() -> Arrays:
     x = random.normal(size=(16384, 512)).astype(np.float32)
     scores = x @ random.normal(size=(512, 10)) + 10 * random.normal(size=(len(x), 10))
     return {"x_train": x, "y_train": scores.argmax(1)}
+
+
+def next_tokens() -> Arrays:
+    """Windows of a text of 65 tokens, in which each is one of four that may follow the last."""
+    random = np.random.default_rng(0)
+    followers = np.stack([random.permutation(65) for _ in range(4)], 1)
+    tokens = [0]
+    for choice in random.choice(4, 384 * CONTEXT, p=[0.55, 0.25, 0.15, 0.05]):
+        tokens.append(followers[tokens[-1], choice])
+    return {"x_train": np.reshape(tokens[:-1], (-1, CONTEXT)),
+            "y_train": np.reshape(tokens[1:], (-1, CONTEXT))}
 
 
 def cifar() -> Arrays:
@@ -90,6 +102,8 @@ class Workload:
     rows: int | None = None
     # A file without which the workload is left out.
     needs: pathlib.Path | None = None
+    # A step is one token that the model generates, and a window fills its context.
+    generates: bool = False
 
     def arrays(self):
         arrays = images(self.data) if isinstance(self.data, str) else self.data()
@@ -112,4 +126,7 @@ WORKLOADS = {
     "fashion_resnet": Workload(EXPERIMENTS / "fashion_resnet.yaml", "fashion_mnist", 3, rows=1536),
     "resnet20": Workload(HERE / "workloads/resnet20.yaml", cifar, 3, rows=1536, needs=CIFAR),
     "wide_gelu": Workload(HERE / "workloads/wide_gelu.yaml", without_zeros, 10),
+    "nanogpt": Workload(HERE / "workloads/nanogpt.yaml", next_tokens, 6),
+    "lstm": Workload(HERE / "workloads/lstm.yaml", next_tokens, 3),
+    "generate": Workload(HERE / "workloads/nanogpt.yaml", next_tokens, CONTEXT, generates=True),
 }
