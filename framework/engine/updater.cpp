@@ -79,13 +79,14 @@ void Updater::add_parameter(int position, Profile& profile) {
   const Node& node = model_.nodes()[lead.node];
   const Index size = parameter.spec.shape.size();
   const int number = static_cast<int>(learned_.size());
-  learned_.push_back({&parameter,
-                      uses,
-                      rule_.optimizer_of.empty() ? 0 : rule_.optimizer_of[position],
-                      {},
-                      Buffer(rule_.fused() ? 0 : size),
-                      &profile.activity(subject_of(node), "gradient", tiled ? node.flops() : 0),
-                      &profile.activity(subject_of(node), "update")});
+  learned_.push_back(
+      {&parameter,
+       uses,
+       rule_.optimizer_of.empty() ? 0 : rule_.optimizer_of[position],
+       {},
+       Buffer(rule_.fused() ? 0 : size),
+       &profile.activity(subject_of(node), "gradient", tiled && lead.slot == 0 ? node.flops() : 0),
+       &profile.activity(subject_of(node), "update")});
   for (int i = 0; i < rule_.state_count(); ++i) {
     learned_.back().state.emplace_back(size);
   }

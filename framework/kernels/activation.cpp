@@ -13,7 +13,8 @@ struct Tangent {
   float slope;
 };
 
-Tangent gelu_at(float x) {
+/// Left as a call, it would keep the loop scalar.
+[[gnu::always_inline]] inline Tangent gelu_at(float x) {
   constexpr float root_of_half = std::numbers::sqrt2_v<float> / 2;
   const float size = std::abs(x) > 10 ? 10 : std::abs(x);
   const float curve = vector_exp(-0.5F * size * size);

@@ -3,6 +3,7 @@
 #include "archive/run.hpp"
 #include "support/catch.hpp"
 #include "support/runs.hpp"
+#include "support/text.hpp"
 
 // Never make the runs in format1/ and format2/ anew: that they still work is the promise to
 // everyone who keeps a run.
@@ -50,9 +51,8 @@ TEST_CASE("a run of each format that stopped within an epoch opens, predicts and
   check_same_answers(succeed(scratch, "netkiln predict run --input rows.csv").out,
                      scratch.read("predictions.csv"));
 
-  CHECK_THAT(
-      succeed(scratch, "netkiln resume run").err,
-      has_text("resumed after step " + std::to_string(stored.steps)) && !has_text("warning"));
+  CHECK_THAT(succeed(scratch, "netkiln resume run").err,
+             has_text("resumed after step " + with_commas(stored.steps)) && !has_text("warning"));
   const RunInfo resumed = Run(scratch / "run").info();
   CHECK(resumed.steps == stored.planned_steps);
   CHECK(resumed.metric("validation", figure).value() > 0.9);

@@ -194,7 +194,21 @@ void thin_columns(const Product& product) {
   begin_sums(parts, {}, 0, last_lanes);
   RowSums<vectors> total[1];
   begin_sums(total, product.start, 0, last_lanes);
-  for (Index first = 0; first < left.columns; first += chains) {
+  // Until the last rows, a vector that reaches past one stays within the matrix.
+  const Index spare_rows = right.row_stride < vectors * lanes ? vectors * lanes : 1;
+  Index first = 0;
+  for (; right.row_stride > 0 && first + chains + spare_rows <= left.columns; first += chains) {
+    NETKILN_UNROLLED
+    for (int chain = 0; chain < chains; ++chain) {
+      const Vector factor = splat(left.data[(first + chain) * left.column_stride]);
+      const float* row = right.data + (first + chain) * right.row_stride;
+      NETKILN_UNROLLED
+      for (int i = 0; i < vectors; ++i) {
+        parts[chain].sums[i] = fused(factor, load(row + i * lanes), parts[chain].sums[i]);
+      }
+    }
+  }
+  for (; first < left.columns; first += chains) {
     NETKILN_UNROLLED
     for (int chain = 0; chain < chains; ++chain) {
       if (const Index depth = first + chain; depth < left.columns) {
