@@ -1,5 +1,3 @@
-#include <utility>
-
 #include "kernels/products/products.hpp"
 
 // The right side is cut into panels of a few vectors' width. Each is copied to where it stays in
@@ -12,20 +10,6 @@ constexpr Index first_level_floats = 8192;
 
 thread_local Staging dense_left_staging;
 thread_local Staging dense_panel_staging;
-
-/// The panels of a stamped right side, one after another, for the products that meet it again.
-struct KeptPanels {
-  ConstMatrix of{};
-  Staging staging;
-};
-thread_local KeptPanels kept_panels;
-
-/// A few rows cannot repay copying a panel by themselves.
-bool repays_keeping(const Product& product) {
-  const Index floats = product.right.rows * product.right.columns;
-  return product.right.stamp != 0 && product.left.rows > 8 && product.left.rows <= 128 &&
-         floats >= 8 * first_level_floats && floats <= 128 * first_level_floats;
-}
 
 /// Each step of a transposed side is on another cache line, so one that many panels meet is turned.
 bool repays_turning(ConstMatrix left, Index columns, Index lanes) {
@@ -86,12 +70,6 @@ void multiply_dense(const Product& product) {
   const Index width =
       even_width(right.columns, product.left.rows == 1 ? 8 * kernels.lanes : kernels.dense_columns,
                  kernels.lanes);
-  const Index panel_size = depth * roomy_stride(width);
-  const Index panels = divide_up(right.rows, depth) * divide_up(right.columns, width);
-  float* kept =
-      repays_keeping(product) ? kept_panels.staging.room_for((panels + 1) * panel_size) : nullptr;
-  const bool is_copied =
-      kept != nullptr && is_known_as(right, std::exchange(kept_panels.of, right));
   for (Index top = 0; top < right.rows; top += depth) {
     Product layer = product.depths(top, std::min(depth, right.rows - top));
     if (repays_turning(layer.left, right.columns, kernels.lanes)) {
@@ -100,16 +78,7 @@ void multiply_dense(const Product& product) {
     for (Index first = 0; first < right.columns; first += width) {
       Lookahead next = panel_after(right, {top, depth, first, width});
       Product part = layer.columns(first, std::min(width, right.columns - first));
-      if (kept != nullptr) {
-        const Matrix panel{kept, part.right.rows, part.right.columns, roomy_stride(width)};
-        kept += panel_size;
-        if (is_copied) {
-          next = Lookahead(ConstMatrix{kept, 1, panel_size, panel_size});
-        } else {
-          kernels.copy(part.right, panel);
-        }
-        part.right = panel;
-      } else if (!serves_as_panel(part.right, part.left.rows, kernels.lanes)) {
+      if (!serves_as_panel(part.right, part.left.rows, kernels.lanes)) {
         part.right = copy_by_rows(part.right, dense_panel_staging);
       }
       kernels.dense(part, one_stretch, next);
