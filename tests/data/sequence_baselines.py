@@ -1,21 +1,20 @@
-"""Measures netkiln on public texts and series: the mean figure of five seeds, two runs at a time.
+"""Measures netkiln on public texts and series: the mean figure of five seeds.
 
-    python3 tests/data/sequence_baselines.py NETKILN FOLDER [TASK...]
+    python3 tests/data/sequence_baselines.py NETKILN FOLDER [TASK...] [--seeds N] [--threads N]
 
 FOLDER has the publishers' files in text/ and series/. It exits with 1 if a task misses its goal.
 """
 
+import argparse
 import json
 import math
 import statistics
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 EXPERIMENTS = Path(__file__).resolve().parents[2] / "experiments"
-SEEDS = range(5)
 EWT = "text/en_ewt-ud-{}.conllu.gz"
 
 # A task is either the arguments of `init` or an experiment with its overrides; then its figure, and
@@ -54,34 +53,41 @@ def located(word, folder):
     return f"{key}{equals}{Path(folder, value).resolve()}" if "/" in value else word
 
 
-def measure(program, folder, name):
+def measure(options, name):
     """Returns each seed's run.json."""
-    words = [located(word, folder) for word in TASKS[name][0].split()]
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as pool:
+    words = [located(word, options.folder) for word in TASKS[name][0].split()]
+    with tempfile.TemporaryDirectory() as scratch:
         def netkiln(*arguments):
-            subprocess.run([Path(program).resolve(), *arguments], cwd=scratch, check=True,
+            subprocess.run([options.program.resolve(), *arguments], cwd=scratch, check=True,
                            capture_output=True)
 
         def run(seed):
             netkiln("run", *experiment, f"seed={seed}", f"split.seed={seed}", "--out", str(seed),
-                    "--threads", "1", "--quiet")
+                    "--threads", options.threads, "--quiet")
             return json.loads(Path(scratch, str(seed), "run.json").read_text())
 
         if name == "trec":
-            write_trec_tables(folder, scratch)
+            write_trec_tables(options.folder, scratch)
         experiment = [EXPERIMENTS / words[0], *words[1:]]
         if not words[0].endswith(".yaml"):
             netkiln("init", *words, "--out", "untouched.yaml")
             experiment = ["untouched.yaml"]
-        return list(pool.map(run, SEEDS))
+        return [run(seed) for seed in range(options.seeds)]
 
 
-def main(program, folder, *chosen):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", type=Path)
+    parser.add_argument("folder")
+    parser.add_argument("tasks", nargs="*", help=", ".join(TASKS))
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--threads", default="2")
+    options = parser.parse_args()
     missed = False
-    for name in chosen or TASKS:
+    for name in options.tasks or TASKS:
         _, figure, goal = TASKS[name]
         split, metric = figure.split(".")
-        runs = measure(program, folder, name)
+        runs = measure(options, name)
         figures = [run["metrics"][split][metric] for run in runs]
         baseline = runs[0]["baseline"]
         others = {"baseline": baseline["metrics"], **baseline.get("guesses", {})}
@@ -90,11 +96,12 @@ def main(program, folder, *chosen):
         reached = mean >= goal if metric == "accuracy" else mean <= goal
         missed |= not reached
         seconds = math.ceil(max(run["timing"]["total_seconds"] for run in runs))
-        print(f"{name:13}{figure:16}{mean:8.4g} ± {statistics.stdev(figures):<8.2g} goal {goal:<7.4g}",
+        spread = statistics.stdev(figures) if len(figures) > 1 else math.nan
+        print(f"{name:13}{figure:16}{mean:8.4g} ± {spread:<8.2g} goal {goal:<7.4g}",
               "ok    " if reached else "MISSED", f"{seconds:4} s ",
               *(f"{key} {each[metric]:.4g}" for key, each in others.items()), flush=True)
     return int(missed)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(main())
