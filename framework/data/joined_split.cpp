@@ -16,6 +16,13 @@ class JoinedSplit : public Split {
     });
   }
 
+  void gather_lengths(Index input, std::span<const Index> chosen,
+                      std::span<Index> lengths) const override {
+    for_each_row(chosen, [&](const Split& split, std::span<const Index> row, Index position) {
+      split.gather_lengths(input, row, lengths.subspan(position, 1));
+    });
+  }
+
   void gather_target(Index head, std::span<const Index> chosen, Tensor values) const override {
     for_each_row(chosen, [&](const Split& split, std::span<const Index> row, Index position) {
       split.gather_target(head, row, values.slice(position, 1));

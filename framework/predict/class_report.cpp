@@ -21,7 +21,8 @@ std::string share_text(Index part, Index whole) {
 
 }  // namespace
 
-ClassReport::ClassReport(const std::vector<std::string>& classes) : names_(classes.size()) {
+ClassReport::ClassReport(const std::vector<std::string>& classes, std::string items)
+    : names_(classes.size()), items_(std::move(items)) {
   std::ranges::transform(classes, names_.begin(), shown);
 }
 
@@ -63,7 +64,7 @@ std::string ClassReport::commonest_mistakes() const {
   std::erase_if(mistakes, [](const auto& each) { return each.first.first == each.first.second; });
   std::ranges::stable_sort(mistakes, std::greater(), [](const auto& each) { return each.second; });
   mistakes.resize(std::min(mistakes.size(), most_mistakes));
-  std::vector<std::vector<std::string>> lines{{"true", "predicted", "rows"}};
+  std::vector<std::vector<std::string>> lines{{"true", "predicted", items_}};
   for (const auto& [pair, rows] : mistakes) {
     lines.push_back({names_[pair.first], names_[pair.second], std::to_string(rows)});
   }
@@ -77,7 +78,7 @@ std::string ClassReport::figures() const {
     actual[pair.first] += rows;
     predicted[pair.second] += rows;
   }
-  std::vector<std::vector<std::string>> lines{{"class", "rows", "precision", "recall", "f1"}};
+  std::vector<std::vector<std::string>> lines{{"class", items_, "precision", "recall", "f1"}};
   for (Index i = 0; i < std::ssize(names_); ++i) {
     const Index right = count(i, i);
     lines.push_back({names_[i], std::to_string(actual[i]), share_text(right, predicted[i]),

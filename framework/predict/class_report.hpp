@@ -10,7 +10,8 @@ namespace netkiln {
 /// Counts which class is taken for which. With no classes it reports nothing.
 class ClassReport {
  public:
-  explicit ClassReport(const std::vector<std::string>& classes);
+  /// `items` is what has a class, such as "rows".
+  ClassReport(const std::vector<std::string>& classes, std::string items);
 
   void add(const Predictions& batch);
   /// The confusion matrix, then each class's precision, recall and F1.
@@ -23,6 +24,7 @@ class ClassReport {
   std::string figures() const;
 
   std::vector<std::string> names_;
+  std::string items_;
   /// By true and then predicted class.
   std::map<std::pair<Index, Index>, Index> counts_;
 };

@@ -120,12 +120,13 @@ std::string evaluate(const EvaluateRequest& request) {
           ? choose_split(run_data(run, experiment, request.data_folder), request.split)
           : read_measured_rows(run, predictor, input);
   std::vector<Baseline> baselines = baselines_of(network, *rows.known, *rows.rows);
+  const bool has_tokens = answers_each_token(network) && network.heads[0].target_width() > 0;
   std::vector<ClassReport> classes;
   for (const Head& head : network.heads) {
-    classes.emplace_back(head.target.shifts.empty() ? head.target.targets.classes
-                                                    : std::vector<std::string>());
+    classes.emplace_back(
+        head.target.shifts.empty() ? head.target.targets.classes : std::vector<std::string>(),
+        has_tokens ? "tokens" : "rows");
   }
-  const bool has_tokens = answers_each_token(network) && network.heads[0].target_width() > 0;
   Index tokens = 0;
   const Measurement measurement =
       Evaluator(network).measure(*rows.rows, [&](const Answers& answers) {

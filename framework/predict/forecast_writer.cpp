@@ -91,8 +91,8 @@ class ForecastTable : public ForecastWriter {
   }
 };
 
-/// A curve of each column's last values, which a dashed one of the same colour continues. A unit
-/// of x is a step, and 0 is the earliest time that is drawn.
+/// A curve of each column's last values, which a dashed one continues. A unit of x is a season if
+/// several are drawn, and otherwise a step; 0 is the earliest time that is drawn.
 class ForecastChart : public ForecastWriter {
  public:
   ForecastChart(const Network& network, const AnswerTable& table, std::filesystem::path file)
@@ -113,19 +113,25 @@ class ForecastChart : public ForecastWriter {
 
   void finish(const Sink& /*write*/) override {
     double origin = std::numeric_limits<double>::max();
+    double end = std::numeric_limits<double>::lowest();
     for (const Curve& curve : chart_.curves) {
       origin = std::min(origin, curve.points[0].x);
+      end = std::max(end, curve.points.back().x);
     }
     const TimeStep step = forecast_.step;
+    const auto season = static_cast<double>(std::max<Index>(forecast_.season, 1));
+    const double unit = step.steps_between(origin, end) >= 3 * season ? season : 1;
     for (Curve& curve : chart_.curves) {
       for (CurvePoint& point : curve.points) {
-        point.x = step.steps_between(origin, point.x);
+        point.x = step.steps_between(origin, point.x) / unit;
       }
     }
+    // Among several, a forecast has the colour of its history.
+    chart_.curves.back().colour += wanted_ == 1 ? 1 : 0;
     chart_.x_label = time_name();
     chart_.y_label = columns_.size() == 1 ? one_line(columns_[0].name) : "";
-    chart_.x_text = [step, origin](double x) {
-      return step.time_text(step.after(origin, std::llround(x)));
+    chart_.x_text = [step, origin, unit](double x) {
+      return step.time_text(step.after(origin, std::llround(x * unit)));
     };
     save_chart(chart_, file_);
     if (wanted_ > std::ssize(chart_palette)) {

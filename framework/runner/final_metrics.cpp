@@ -1,11 +1,15 @@
 #include "runner/final_metrics.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "archive/records.hpp"
 #include "runner/diagnose_run.hpp"
 #include "runner/figure_gatherer.hpp"
+#include "support/messages.hpp"
 #include "train/baseline.hpp"
+#include "train/row_sample.hpp"
 
 namespace netkiln {
 namespace {
@@ -23,6 +27,18 @@ void count_confusions(const Predictions& batch, std::vector<std::vector<Index>>&
       ++confusion.at(batch.true_class(row)).at(batch.predicted_class(row));
     }
   }
+}
+
+/// One pass over a long text can take far longer than the steps that were trained on it.
+std::optional<ChosenRows> sample_of_training_text(const PreparedData& data) {
+  constexpr Index most_tokens = 1 << 17;
+  if (!data.encoding.is_language() || data.splits.size() == 1) {
+    return std::nullopt;
+  }
+  const Index most = most_tokens / data.encoding.inputs[0].shape().size();
+  const Split& all = data.train();
+  return all.rows() > most ? std::optional(ChosenRows(all, sample_positions(all.rows(), most)))
+                           : std::nullopt;
 }
 
 }  // namespace
@@ -52,10 +68,12 @@ void measure_final_metrics(const Setup& setup, RunInfo& info, Figures& figures) 
   std::vector<Baseline> baselines = baselines_of(network, data.train(), *data.splits.back().second);
   const std::string& last = data.splits.back().first;
   FigureGatherers gatherers(network, data);
+  const std::optional<ChosenRows> sample = sample_of_training_text(data);
   for (const auto& named : data.splits) {
+    const Split& rows = sample && named.first == "train" ? *sample : *named.second;
     std::vector confusion(info.classes.size(), std::vector<Index>(info.classes.size()));
     info.metrics.push_back(
-        stored_metrics(named.first, evaluator.measure(*named.second, [&](const Answers& answers) {
+        stored_metrics(named.first, evaluator.measure(rows, [&](const Answers& answers) {
           if (named.first == last) {
             gatherers.add(answers);
           }
@@ -66,10 +84,15 @@ void measure_final_metrics(const Setup& setup, RunInfo& info, Figures& figures) 
             baselines[i].add(answers);
           }
         })));
+    info.metrics.back().rows = named.second->rows();
     info.metrics.back().confusion = std::move(confusion);
   }
   gatherers.finish(figures);
   info.remarks = describe_positive_classes(network);
+  if (sample) {
+    info.remarks.push_back(fmt::format("the train figures are those of {} from all over that split",
+                                       counted(sample->rows(), "window")));
+  }
   for (const Diagnostic& warning : data.warnings) {
     info.warnings.insert(info.warnings.end(), data.find(warning.option) != nullptr ? 1 : 0,
                          warning.message);

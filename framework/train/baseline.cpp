@@ -190,8 +190,11 @@ void Baseline::compare(Index head, const Predictions& model, const Predictions& 
     const Index truth = model.true_class(row);
     own.errors.add((model.predicted_class(row) == truth ? 1 : 0) -
                    (constant.predicted_class(row) == truth ? 1 : 0));
-    own.probabilities.add(squared_error_of_probabilities(loss, constant, row, room) -
-                          squared_error_of_probabilities(loss, model, row, room));
+    // Counts of rare tokens are so sure of themselves that knowing nothing would beat them.
+    if (!own.by_token) {
+      own.probabilities.add(squared_error_of_probabilities(loss, constant, row, room) -
+                            squared_error_of_probabilities(loss, model, row, room));
+    }
   }
 }
 

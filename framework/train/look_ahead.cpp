@@ -28,7 +28,9 @@ void refuse_looking_ahead(const Network& network, Index head) {
   const std::vector<bool> needed = network.model.needed_for({head});
   std::vector<bool> carries;
   for (const InputSource& source : network.sources) {
-    carries.push_back(network.encoding.inputs[source.input].name == shifted);
+    // A context of one token has nothing ahead.
+    const InputEncoding& input = network.encoding.inputs[source.input];
+    carries.push_back(input.name == shifted && input.shape().size() > 1);
   }
   for (const Node& node : std::span(nodes).subspan(carries.size())) {
     const auto input =

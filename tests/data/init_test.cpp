@@ -239,6 +239,15 @@ TEST_CASE("init writes a forecaster for the columns, the season and the drift th
   CHECK_THAT(scratch.netkiln("init t.csv --target y --horizon 2").err, has_text("--task forecast"));
 }
 
+TEST_CASE("init names the task that a text or a lone series lacks") {
+  const Scratch scratch;
+  scratch.write("t.txt",
+                "First Citizen:\nBefore we proceed, hear me speak.\n\nAll:\nSpeak, speak.\n");
+  CHECK_THAT(scratch.netkiln("init t.txt").err, has_text("--task language"));
+  const auto line = [](int i) { return fmt::format("{}-03-01,{}", 1900 + i, noise(i)); };
+  CHECK_THAT(initialized_table(rows_of("day,y\n", line, 100)), has_text("--task forecast"));
+}
+
 TEST_CASE("init writes a model for a text, tagged sentences and a .ts file") {
   const auto [name, line, arguments, layer] =
       GENERATE(table<std::string, std::string, std::string, std::string>({

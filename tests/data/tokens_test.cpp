@@ -103,7 +103,7 @@ TEST_CASE("words are written with spaces between them, and unknown ones are name
   CHECK(vocabulary.encode("once the cat", &unknown)[0] == Vocabulary::unknown);
   CHECK(unknown == std::vector<std::string>{"once", "the"});
   CHECK(vocabulary.encode("") == std::vector{Vocabulary::unknown});
-  CHECK_THAT(said_of(data), has_text("1 of the 23 training tokens is not in the vocabulary"));
+  CHECK_THAT(said_of(data), has_text("1 of the 25 training tokens is not in the vocabulary"));
 }
 
 TEST_CASE("a table's prose is an input of its own, and what is cut is counted") {
@@ -121,6 +121,21 @@ TEST_CASE("a table's prose is an input of its own, and what is cut is counted") 
   data.find("test")->gather_input(1, all_rows(1), {tokens.data(), 1, 4});
   CHECK(tokens == std::vector<float>{1, 3, 0, 0});
   CHECK_THAT(said_of(data), has_text("in 1 row, first in row 3; 2 tokens were cut off"));
+}
+
+TEST_CASE("a table's words are the same with straight or curled quotes") {
+  const PreparedData data =
+      prepared_table("note,y\ndon't go,a\nDon’t go,b\n", as_classes, ", text: note");
+  CHECK(vocabulary_of(data.encoding).labels() == std::vector<std::string>{"<unk>", "don't", "go"});
+}
+
+TEST_CASE("joined splits keep their rows' lengths") {
+  const PreparedData data =
+      prepared_table("note,y\nx y z,a\nx,b\n", as_classes, ", text: note", "note,y\ny z,a\n");
+  std::vector<Index> lengths(3);
+  join_splits(data.splits[0].second, data.splits[1].second)
+      ->gather_lengths(0, std::vector<Index>{2, 0, 1}, lengths);
+  CHECK(lengths == std::vector<Index>{2, 3, 1});
 }
 
 TEST_CASE("copies of a text stay in one split") {

@@ -53,6 +53,14 @@ TEST_CASE("a window looks back across a split's border, and no target is in two 
   CHECK(data.encoding.targets[0].offset[0] == 3.5);
 }
 
+TEST_CASE("a refit trains up to the test split, and keeps that") {
+  const PreparedData data = prepared_series(counting_series(9), "window: 3, horizon: 2",
+                                            "{validation: 2, test: 2, train_on_validation: true}");
+  CHECK(windows_of(data, "train") == "1 2 3 > 4 5; 2 3 4 > 5 6; 3 4 5 > 6 7; ");
+  CHECK(data.find("validation") == nullptr);
+  CHECK(windows_of(data, "test") == "5 6 7 > 8 9; ");
+}
+
 TEST_CASE("several series are cut at the same time, and no window reaches into another") {
   const PreparedData data = prepared_series(
       "t,shop,y\n1,a,11\n2,a,12\n3,a,13\n4,a,14\n5,a,15\n3,b,23\n4,b,24\n5,b,25\n1,c,31\n2,c,32\n3,"

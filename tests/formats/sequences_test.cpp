@@ -28,9 +28,9 @@ std::string tagged(const std::string& text, const ConllOptions& options = {}) {
     std::string_view words = rows.columns[0].prose(row);
     for (Index step = 0; !words.empty(); ++step) {
       const double tag = rows.columns[1].at(row, step);
-      joined.append(take_piece(words, rows.columns[0].tokens)) +=
-          '/' + (std::isnan(tag) ? "?" : rows.columns[1].texts[static_cast<Index>(tag)]) +
-          (words.empty() ? "; " : " ");
+      joined += take_piece(words, rows.columns[0].tokens);
+      joined += '/' + (std::isnan(tag) ? "?" : rows.columns[1].texts[static_cast<Index>(tag)]) +
+                (words.empty() ? "; " : " ");
     }
   }
   return joined;

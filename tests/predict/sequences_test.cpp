@@ -71,6 +71,24 @@ TEST_CASE("a language model predicts each next token, and is measured beside tok
   run.check_keeps();
 }
 
+TEST_CASE("a long text's train figures come from a sample, and the held-out ones from all") {
+  const SequenceRun run;
+  run.write("t.txt", rows_of(
+                         "", [](int i) { return std::to_string(100'000 + i); }, 50'000));
+  run.train_with(
+      "dataset: {type: text, path: t.txt, context: 64}\nsplit: {test: 0.5}\n"
+      "loss: softmax_cross_entropy",
+      each_token, 20);
+  const auto loss = [&run](const std::string& split) {
+    return nlohmann::json::parse(run.output("evaluate run --json --split " + split))["loss"]
+        .get<double>();
+  };
+  const nlohmann::json metrics = run.info()["metrics"];
+  CHECK_THAT(run.info().dump(), has_text("those of 2,048 windows"));
+  CHECK(metrics["train"]["loss"].get<double>() == Approx(loss("train")).epsilon(0.01));
+  CHECK(metrics["test"]["loss"].get<double>() == Approx(loss("test")).epsilon(1e-6));
+}
+
 TEST_CASE("a tagger tags every token of columns, running text or a fed sentence") {
   const SequenceRun run;
   run.write("t.conll", rows_of(
@@ -103,6 +121,24 @@ TEST_CASE("a tagger tags every token of columns, running text or a fed sentence"
       "predict run --input column.txt --out tags.csv && netkiln predict run --input t.conll --out "
       "tags.csv");
   run.check_keeps();
+}
+
+TEST_CASE("a tagger that knows nothing is not said to beat counts that mislead") {
+  const SequenceRun run;
+  // Training gives each word one tag twice, and the test gives it all three.
+  const auto line = [](int i) {
+    return fmt::format("w{} T{}{}", i < 600 ? i % 300 : (i - 600) / 3, i % 3,
+                       i % 5 == 4 ? "\n" : "");
+  };
+  run.write("t.conll", rows_of("", line, 1500));
+  run.train_with(
+      "dataset: {type: conll, path: t.conll}\nsplit: {test: 180, method: last}\n"
+      "loss: softmax_cross_entropy",
+      "{type: embedding, size: 8, weight_init: {type: constant, value: 0}}, "
+      "{type: linear, units: auto}",
+      1);
+  CHECK_THAT(run.info()["warnings"].dump(),
+             has_text("beat the baseline") && !has_text("probabilities are better"));
 }
 
 TEST_CASE("any text gets a prediction, alone or among longer ones, and what is cut is counted") {
@@ -155,7 +191,7 @@ TEST_CASE("a forecast has the data's units and dates, and is measured beside the
   run.write("blank.csv", run.read("t.csv") + "2008-01,\n");
   CHECK(run.output("predict run --input blank.csv") == forecast);
   run.output("predict run --input t.csv --out f.svg");
-  CHECK_THAT(run.read("f.svg"), has_text("sales, forecast") && has_text("2004-01-01"));
+  CHECK_THAT(run.read("f.svg"), has_text("sales, forecast") && has_text("2005-01-01"));
   run.write("short.csv", "month,sales\n" + monthly_sales(11));
   CHECK_THAT(run.refusal("predict run --input short.csv"), has_text("needs 12 rows"));
   run.write("days.csv",

@@ -61,7 +61,18 @@ Draft start_draft(const InitRequest& request, const Registry& registry) {
   return draft;
 }
 
+InputError no_target() {
+  return InputError(
+      "a table needs --target",
+      "give the column to predict: a name, a number from 1, or last; a text needs --task "
+      "language, and tagged sentences --task tags");
+}
+
 RawData read_data(const InitRequest& request, const Draft& draft) {
+  // Prose would otherwise be refused as a badly written table.
+  if (draft.dataset.type() == "csv" && draft.dataset.options.find("target") == nullptr) {
+    throw no_target();
+  }
   DataRequest reading;
   for (const std::string& name :
        request.targets.size() > 1 ? request.targets : std::vector<std::string>{""}) {
@@ -73,9 +84,7 @@ RawData read_data(const InitRequest& request, const Draft& draft) {
   RawData data = open_dataset(draft.dataset.checked(), reading);
   if (data.train.find(Column::Role::target) == nullptr && request.task != "language") {
     throw draft.dataset.has("target")
-        ? InputError("a table needs --target",
-                     "give the column to predict: a name, a number from 1, or last; a text "
-                     "needs --task language, and tagged sentences --task tags")
+        ? no_target()
         : file_error(request.data, 0, "this file has inputs but no targets",
                      "give an .npz file with x_train and y_train, or a folder of class folders");
   }

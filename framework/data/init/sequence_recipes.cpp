@@ -11,7 +11,7 @@ Recipe language_recipe(const Draft& draft) {
   constexpr Index batch_size = 16;
   // A short text is learned by heart after some passes.
   const Index steps =
-      std::clamp<Index>(draft.rows * 10 / (batch_size * draft.shape[0]) / 100 * 100, 200, 2000);
+      std::clamp<Index>(draft.rows * 10 / (batch_size * draft.shape[0]) / 100 * 100, 200, 1000);
   return {
       .layers = R"(    - {type: embedding, name: tokens, size: 96}
     - type: block

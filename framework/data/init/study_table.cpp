@@ -147,6 +147,16 @@ class TableStudy {
     }
   }
 
+  /// A quantity that comes with nothing but its time is best told from its own past.
+  void point_to_forecast() {
+    if (!draft_.time.is_null() && draft_.targets[0].task == Task::numbers &&
+        as_list(draft_.time).size() == columns_.size()) {
+      draft_.assumptions.emplace_back(
+          "the model sees only the time; to let it see the values before, use 'netkiln init' with "
+          "--task forecast and --horizon");
+    }
+  }
+
  private:
   std::vector<Value> list_of(const std::string& option) const {
     const Value* list = draft_.dataset.options.find(option);
@@ -259,6 +269,7 @@ void study_table(const RawData& data, Draft& draft) {
   }
   study.choose_columns();
   study.raise_doubts();
+  study.point_to_forecast();
   // Bins let a network follow sharp steps, as trees do. Few rows or many columns would overfit
   // them.
   if (draft.rows >= 1000 && draft.shape.size() <= 32 && draft.has_plain_input) {

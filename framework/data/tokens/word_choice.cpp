@@ -17,9 +17,19 @@ bool has_stand_ins(const Tokens& tokens) {
   return tokens.unit != Tokens::Unit::characters && !tokens.is_written;
 }
 
+/// Phones and word processors curl the quotes that keyboards leave straight.
+std::string plain_form(const std::string& piece) {
+  std::string plain = folded(piece);
+  for (const auto& [curled, straight] :
+       {std::pair{"‘", "'"}, {"’", "'"}, {"“", "\""}, {"”", "\""}}) {
+    replace_every(plain, curled, straight);
+  }
+  return plain;
+}
+
 /// Letter case tells much of a tag, and little of a whole text's class.
 std::string own_label(const std::string& piece, const Tokens& tokens) {
-  return tokens.unit == Tokens::Unit::words && !tokens.is_written ? folded(piece) : piece;
+  return tokens.unit == Tokens::Unit::words && !tokens.is_written ? plain_form(piece) : piece;
 }
 
 /// A word's shape with its last `letters`, or nothing if it is too short to have such an ending.
@@ -75,7 +85,7 @@ std::vector<std::string> choose_words(const PieceCounts& counts, const Tokens& t
 Index find_word(const std::string& piece, const Tokens& tokens, const Dictionary& labels) {
   Index token = labels.find(own_label(piece, tokens));
   if (token < 0 && has_stand_ins(tokens)) {
-    token = labels.find(folded(piece));
+    token = labels.find(plain_form(piece));
     for (const std::size_t letters : {3, 2, 1, 0}) {
       token = token >= 0 ? token : labels.find(stand_in(piece, letters));
     }

@@ -55,12 +55,15 @@ class WindowPreparer {
       }
     }
     std::vector<std::string>& lines = prepared_.summary;
-    lines.insert(lines.begin(),
-                 fmt::format("data: {} {} from {}, in {} windows of {}", counts,
-                             is_text_ ? "tokens" : "rows",
-                             std::filesystem::path(data_.train.source).filename().string(), windows,
-                             encoding_.inputs[0].shape().text()));
+    lines.insert(
+        lines.begin(),
+        fmt::format("data: {} {} from {}, in {} {} of {}", counts, is_text_ ? "tokens" : "rows",
+                    std::filesystem::path(data_.train.source).filename().string(), windows,
+                    windows == "1" ? "window" : "windows", encoding_.inputs[0].shape().text()));
     std::ranges::copy(data_.notes, std::back_inserter(lines));
+    if (experiment_.split.train_on_validation == true) {
+      lines.emplace_back("the validation rows are trained on too");
+    }
     return std::move(prepared_);
   }
 

@@ -112,6 +112,9 @@ TimeDivision divide_in_time(const SplitSection& split,
           place(part == 1 ? "validation" : "test"));
     }
   }
+  for (std::size_t i = 0; i < division[0].size() && split.train_on_validation == true; ++i) {
+    division[0][i].end = division[1][i].begin = division[1][i].end;
+  }
   return division;
 }
 

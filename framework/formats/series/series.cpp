@@ -87,10 +87,24 @@ class SeriesReader {
                       std::move(hint));
   }
 
+  /// An input keeps seven digits, which are too few for a time, so such a one is read again.
+  void find_time() {
+    find_time_columns(rows_);
+    const std::vector<const Column*> times = rows_.with(Role::order);
+    if (std::ranges::any_of(
+            times, [](const Column* time) { return time->cells.type != Cells::Type::f64; })) {
+      for (const Column* time : times) {
+        options_.time->push_back(time->name);
+      }
+      const Timeline timeline = rows_.timeline;
+      data_ = read_tables(path_, "", options_, request_);
+      rows_.timeline = timeline;
+    }
+  }
+
   void settle_time() {
-    const bool is_found = request_.new_rows == nullptr && rows_.find(Role::order) == nullptr;
-    if (is_found) {
-      find_time_columns(rows_);
+    if (request_.new_rows == nullptr && rows_.find(Role::order) == nullptr) {
+      find_time();
     }
     std::vector<std::string>& names = rows_.timeline.time_names;
     for (const Column* column : rows_.with(Role::order)) {
@@ -124,7 +138,7 @@ class SeriesReader {
         return std::isnan(column.cells.at(row)) ? -1 : column.cells.at(row);
       };
       if (3 * times <= 2 * rows_.count && column.role == Role::input &&
-          different(value) * times <= 2 * rows_.count &&
+          different(value) * std::max<Index>(times, 4) <= 2 * rows_.count &&
           different([&](Index row) { return std::pair(value(row), time.cells.at(row)); }) ==
               rows_.count) {
         // As an option it is read as text, which is how `predict` will spell it.

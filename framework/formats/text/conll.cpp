@@ -229,7 +229,8 @@ RawRows read_conll_file(const std::string& path, ConllOptions options, const New
     read_conll_lines(path, options.encoding, layout, token, tag, sentences);
     if (like == nullptr) {
       data.found = {{"token", Value::of_integer(token + 1)},
-                    {"tag", Value::of_integer(tag + 1), "the column to learn"}};
+                    {"tag", Value::of_integer(tag + 1),
+                     fmt::format("column {} is the one to learn", tag + 1)}};
     }
   }
   RawRows rows = std::move(sentences).rows(with_tags, is_new, data.notes);
