@@ -4,6 +4,7 @@
 
 #include <map>
 #include <mutex>
+#include <netkiln/host.hpp>
 #include <netkiln/layer.hpp>
 #include <set>
 
@@ -65,7 +66,7 @@ void require_usable_names(const Registration& added) {
 }
 
 void add_from(Registry& registry, const LoadedPlugin& plugin) {
-  const std::size_t before = registry.all().size();
+  const Registry before = registry;
   registry.set_origin(plugin.files.path());
   try {
     plugin.add_components(registry);
@@ -75,11 +76,18 @@ void add_from(Registry& registry, const LoadedPlugin& plugin) {
     throw InputError(std::string("its NETKILN_PLUGIN threw an exception: ") + error.what());
   }
   registry.set_origin({});
-  if (registry.all().size() == before) {
+  if (registry.all().empty() || registry.all().back().origin != plugin.files.path()) {
     throw InputError("it adds no component", "call registry.add in its NETKILN_PLUGIN");
   }
-  for (std::size_t i = before; i < registry.all().size(); ++i) {
-    require_usable_names(registry.all()[i]);
+  for (const Registration& added : registry.all()) {
+    if (added.origin != plugin.files.path()) {
+      continue;
+    }
+    require_usable_names(added);
+    if (before.find(added.kind, added.name) != nullptr) {
+      note(fmt::format("the {} '{}' of {} takes the built-in one's place", kind_name(added.kind),
+                       added.name, added.origin));
+    }
   }
 }
 

@@ -4,6 +4,11 @@
 namespace netkiln {
 
 void Registry::add(Registration registration) {
+  // Otherwise each new built-in would break the plugins, and their runs, that had its name first.
+  std::erase_if(registrations_, [&](const Registration& own) {
+    return !origin_.empty() && own.origin.empty() && own.kind == registration.kind &&
+           own.name == registration.name;
+  });
   if (const Registration* taken = find(registration.kind, registration.name)) {
     throw InputError("the " + kind_name(taken->kind) + " '" + taken->name +
                          "' is already registered, by " +

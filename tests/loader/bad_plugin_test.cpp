@@ -119,13 +119,18 @@ NETKILN_PLUGIN(registry) {
        {std::pair{"", "adds no component"},
         {"THROW=1", "no licence"},
         {"TYPE= OPTION=x", "with no name"},
-        {"TYPE=relu OPTION=x", "'relu' is already registered"},
         {"TYPE=odd OPTION=inputs", "already has an option 'inputs'"}}) {
     const std::string message =
         folder.refusal(setting + std::string(" netkiln list --plugin odd.cpp"));
     CHECK_THAT(message, has_text("plugin odd.cpp"));
     CHECK_THAT(message, has_text(cause));
   }
+
+  // A name that a later release has built in stays the plugin's.
+  const Outcome same =
+      folder.must("TYPE=rms_norm OPTION=mine netkiln describe rms_norm --plugin odd.cpp");
+  CHECK_THAT(same.out, has_text("mine") && !has_text("epsilon"));
+  CHECK_THAT(same.err, has_text("takes the built-in one's place"));
 }
 
 TEST_CASE("an exception in training names the layer, and the run keeps what it had saved") {

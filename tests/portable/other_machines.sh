@@ -31,6 +31,7 @@ make_sysroot() {
   local packages link
   packages=$(grep -E '^lib|-dev$' "$root/cmake/packages-build.txt" | paste -sd,)
   rm -rf "$1"
+  # shellcheck disable=SC2016
   mmdebstrap --variant=extract --arch=arm64 --include="libstdc++6,libgomp1,libc6-dev,$packages" \
     "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" "$1" - \
     < <(apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' | sort -u)

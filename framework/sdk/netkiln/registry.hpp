@@ -38,7 +38,7 @@ class Registry {
          }});
   }
 
-  /// Throws InputError if the kind already has that name.
+  /// A plugin's takes the place of a built-in of its name. Any other clash throws InputError.
   void add(Registration registration);
   /// Marks what is added from now on as coming from this plugin file.
   void set_origin(std::string origin) { origin_ = std::move(origin); }
