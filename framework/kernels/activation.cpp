@@ -58,21 +58,6 @@ void with_function(Activation function, const Use& use) {
   }
 }
 
-/// The order of the comparisons cannot matter: with a NaN, the whole softmax is NaN.
-float highest_of(std::span<const float> values) {
-  float result = 0;
-  vectorized([values, &result] {
-    float highest = values[0];
-#pragma omp simd reduction(max : highest)
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const float value = values[i];
-      highest = value > highest ? value : highest;
-    }
-    result = highest;
-  });
-  return result;
-}
-
 }  // namespace
 
 void activate(Activation function, ConstTensor input, Tensor output) {
@@ -104,7 +89,7 @@ void softmax_rows(ConstTensor input, Tensor output) {
     const std::span<const float> x = input.row(row);
     const std::span<float> y = output.row(row);
     // Shares too small to matter are zeros, since their products would be denormal.
-    for_each_index(input.width, [x, y, highest = highest_of(x)](Index i) {
+    for_each_index(input.width, [x, y, highest = largest_of(x)](Index i) {
       const float gap = x[i] - highest;
       const float share = vector_exp(gap);
       y[i] = gap < -50 ? 0 : share;
