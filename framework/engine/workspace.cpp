@@ -150,7 +150,8 @@ Tensor Workspace::view(int buffer, RowRange rows, int worker) const {
           steps.steps(), width};
 }
 
-Pass Workspace::pass(int node, RowRange rows, int worker) {
+// Inlined whole, since handing its views from call to call is a tenth of a tiny model's step.
+[[gnu::flatten]] Pass Workspace::pass(int node, RowRange rows, int worker) {
   const Node& owner = model_.nodes()[node];
   const NodeMemory& memory = nodes_[node];
   WorkerMemory& own = workers_[worker];
@@ -185,7 +186,7 @@ Pass Workspace::pass(int node, RowRange rows, int worker) {
           .kept = memory.kept.all()};
 }
 
-Pass Workspace::backward_pass(int node, RowRange rows, int worker) {
+[[gnu::flatten]] Pass Workspace::backward_pass(int node, RowRange rows, int worker) {
   Pass result = pass(node, rows, worker);
   const auto& targets = plan_[node].input_gradients;
   std::vector<Tensor>& gradients = workers_[worker].input_gradients;
