@@ -66,7 +66,10 @@ void require_usable_names(const Registration& added) {
 }
 
 void add_from(Registry& registry, const LoadedPlugin& plugin) {
-  const Registry before = registry;
+  std::set<std::pair<Kind, std::string>> before;
+  for (const Registration& known : registry.all()) {
+    before.emplace(known.kind, known.name);
+  }
   registry.set_origin(plugin.files.path());
   try {
     plugin.add_components(registry);
@@ -84,7 +87,7 @@ void add_from(Registry& registry, const LoadedPlugin& plugin) {
       continue;
     }
     require_usable_names(added);
-    if (before.find(added.kind, added.name) != nullptr) {
+    if (before.contains({added.kind, added.name})) {
       note(fmt::format("the {} '{}' of {} takes the built-in one's place", kind_name(added.kind),
                        added.name, added.origin));
     }
