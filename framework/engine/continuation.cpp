@@ -5,6 +5,23 @@
 #include "support/threads.hpp"
 
 namespace netkiln {
+namespace {
+
+/// Whoever ends a stage also does a single task that follows it. A step of one row is so short that
+/// handing each of those over would take much of its time.
+std::vector<Stage> with_lone_tasks_folded(std::vector<Stage> stages) {
+  std::vector<Stage> folded;
+  for (Stage& stage : stages) {
+    if (stage.tasks == 1 && !stage.finish && !folded.empty() && !folded.back().finish) {
+      folded.back().finish = [run = std::move(stage.run)] { run(0, 0); };
+    } else {
+      folded.push_back(std::move(stage));
+    }
+  }
+  return folded;
+}
+
+}  // namespace
 
 Continuation::Continuation(const Model& model, Index output)
     : model_(model.for_generating()),
@@ -31,7 +48,7 @@ std::vector<Stage> Continuation::build_stages() {
                            std::ranges::copy(fresh_, workspace_.value(0, rows, worker).data);
                          });
   builder.add_forward();
-  return std::move(builder).finish();
+  return with_lone_tasks_folded(std::move(builder).finish());
 }
 
 std::span<const float> Continuation::after(std::span<const float> values) {

@@ -68,11 +68,17 @@ Workspace::Workspace(const Model& model, const Partition& partition, Index seed,
       plan_(model, partition),
       workers_(workers),
       totals_(model.lengths().size(), std::vector<Index>(partition.batch_rows + 1)) {
+  constexpr Index line = 16;
+  Index floats = 0;
   for (const auto& [layout, is_local] : plan_.buffers()) {
-    for (Buffer& copy : buffers_.emplace_back(is_local ? workers : 1)) {
-      copy = Buffer(layout.width * (is_local ? partition.shard_rows : partition.batch_rows));
+    const Index size = layout.width * (is_local ? partition.shard_rows : partition.batch_rows);
+    for (Index& start : buffer_starts_.emplace_back(is_local ? workers : 1)) {
+      start = floats;
+      // The spare lines keep neighbours from the same places in the cache.
+      floats += (size / line + 3) * line;
     }
   }
+  buffers_ = Buffer(floats);
   std::size_t most_inputs = 0;
   for (int position = 0; position < std::ssize(model.nodes()); ++position) {
     nodes_.push_back(allocate_node(position, seed));
@@ -143,10 +149,12 @@ Tensor Workspace::view(int buffer, RowRange rows, int worker) const {
   const Sequences steps = sequences(layout.lengths, 1, rows);
   const Index width = layout.lengths == even_rows ? layout.width : layout.width / steps.most;
   if (!is_local) {
-    return {buffers_[buffer].front().data() + steps.first_step() * width, steps.steps(), width};
+    return {buffers_.data() + buffer_starts_[buffer][0] + steps.first_step() * width, steps.steps(),
+            width};
   }
   // A pass over the whole batch has no use for a local buffer, and would not fit in it.
-  return {rows.count <= partition_.shard_rows ? buffers_[buffer][worker].data() : nullptr,
+  return {rows.count <= partition_.shard_rows ? buffers_.data() + buffer_starts_[buffer][worker]
+                                              : nullptr,
           steps.steps(), width};
 }
 

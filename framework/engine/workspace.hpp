@@ -92,8 +92,10 @@ class Workspace {
   const Partition& partition_;
   Precision precision_;
   MemoryPlan plan_;
-  /// For each of the plan's buffers: the batch's one, or if it is local each worker's.
-  std::vector<std::vector<Buffer>> buffers_;
+  /// The plan's buffers lie in one piece, which is then large enough for huge pages.
+  Buffer buffers_;
+  /// For each: where the batch's one starts, or if it is local each worker's.
+  std::vector<std::vector<Index>> buffer_starts_;
   std::vector<Buffer> gradient_storage_;
   std::vector<NodeMemory> nodes_;
   std::vector<WorkerMemory> workers_;

@@ -17,7 +17,8 @@ float mean_over(Index count, Term term) {
 
 void normalize_rows(const Normalization& normalization, const Moments& moments, ConstTensor input,
                     Tensor output) {
-  if (kernels::is_native()) {
+  // For one row, calling oneDNN takes longer than the work.
+  if (kernels::is_native() && input.rows > 1) {
     return onednn::normalize_rows(normalization, moments, input, output);
   }
   kernels::note("netkiln:portable");

@@ -50,6 +50,7 @@ struct AttentionLayer : SlicedLayer {
                       rotary ? " even" : "", channels_),
           "change the heads, or the channels of the layer above");
     }
+    positions_ = Rotary(rotary ? width_ : 0);
     const Index all = Shape{3, channels_}.size();
     projection_ = {channels_, all, 0, bias ? 1 : -1};
     projection_.declare(setup, "in_proj_", weight_init, {});
@@ -133,7 +134,7 @@ struct AttentionLayer : SlicedLayer {
         {{"axis", Index{2}}}, 3);
     for (std::string& part : parts) {
       part = node.transposed(node.reshaped(part, {-1, steps_, heads, width_}), {0, 2, 1, 3});
-      part = rotary && &part != &parts[2] ? Rotary(width_).export_onnx(node, part, steps_) : part;
+      part = rotary && &part != &parts[2] ? positions_.export_onnx(node, part, steps_) : part;
     }
     std::string scores =
         node.add("Mul", {node.add("MatMul", {parts[0], node.transposed(parts[1], {0, 1, 3, 2})}),
@@ -175,14 +176,13 @@ struct AttentionLayer : SlicedLayer {
     if (!rotary) {
       return;
     }
-    const Rotary positions(width_);
     for (Index number = 0; number < pass.sequences.count; ++number) {
       const Tensor steps = pass.sequences.of(pass.saved, number);
       for (Index step = 0; step < steps.rows; ++step) {
         for (const Index part : {Index{0}, channels_}) {
-          positions.turn(direction * (pass.past + step),
-                         steps.row(step).subspan(part + first * width_, (end - first) * width_),
-                         pass.scratch.data());
+          positions_.turn(direction * (pass.past + step),
+                          steps.row(step).subspan(part + first * width_, (end - first) * width_),
+                          pass.scratch.data());
         }
       }
     }
@@ -210,6 +210,7 @@ struct AttentionLayer : SlicedLayer {
   /// Of one head.
   Index width_ = 0;
   Projection projection_;
+  Rotary positions_;
 };
 
 }  // namespace

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <netkiln/onnx.hpp>
+#include <netkiln/panels.hpp>
 #include <netkiln/sliced_layer.hpp>
-
-#include "add_to_rows.hpp"
-#include "panels.hpp"
 
 namespace netkiln {
 
@@ -23,6 +21,7 @@ struct Projection {
   int bias = -1;
   /// Where the weights lie in Pass::packed, or -1.
   Index packed = -1;
+  bool meets_lone_rows = false;
 
   /// Slices start at multiples of 16, the widest vector, so that only the last has a remainder.
   static Columns columns_of(Index width, Slice slice) {
@@ -58,6 +57,7 @@ struct Projection {
   /// For weights that meet few rows at a time, many times over.
   void pack_in(LayerSetup& setup) {
     packed = setup.packed;
+    meets_lone_rows = setup.is_generating;
     setup.packed += Panels{nullptr, inputs, outputs}.size();
   }
 
@@ -82,20 +82,20 @@ struct Projection {
   /// Sets these columns of the result.
   void forward(const Pass& pass, ConstMatrix rows, Matrix result, Columns part) const {
     result = result.column_range(part.first, part.count);
+    const std::span<const float> added =
+        bias >= 0 ? pass.parameters[bias].subspan(part.first, part.count) : std::span<float>();
     if (packed >= 0) {
-      panels(pass).multiply(rows, part.first, result, pass.precision);
+      panels(pass).multiply(rows, part.first, result, {added.data(), result.rows, part.count, 0});
     } else {
-      matmul(rows, weights(pass).row_range(part.first, part.count).transposed(), result,
-             pass.precision);
-    }
-    if (bias >= 0) {
-      add_to_rows(pass.parameters[bias].data() + part.first, 0, result);
+      matmul_bias(rows, weights(pass).row_range(part.first, part.count).transposed(), added, result,
+                  pass.precision);
     }
   }
 
-  /// A tile is some whole rows of the weights, few enough to stay in the cache.
+  /// A tile is some whole rows of the weights, few enough to stay in the cache. Each reads all the
+  /// inputs, so a wide layer's have twice a slice's rows.
   std::vector<Tile> tiles() const {
-    const int count = std::max(outputs >= 32 ? slice_count(outputs) : 1,
+    const int count = std::max(outputs >= 32 ? slice_count(outputs / (outputs >= 512 ? 2 : 1)) : 1,
                                static_cast<int>(std::min(size() / 65'536, outputs / 64)));
     std::vector<Tile> all;
     for (int number = 0; number < count; ++number) {
@@ -127,7 +127,9 @@ struct Projection {
   }
 
  private:
-  Panels panels(const Pass& pass) const { return {&pass.packed[packed], inputs, outputs}; }
+  Panels panels(const Pass& pass) const {
+    return {&pass.packed[packed], inputs, outputs, meets_lone_rows};
+  }
 };
 
 }  // namespace netkiln

@@ -3,6 +3,7 @@
 #include <array>
 #include <numeric>
 
+#include "add_to_rows.hpp"
 #include "projection.hpp"
 
 namespace netkiln {
@@ -79,7 +80,7 @@ class RecurrentLayer : public SlicedLayer {
     }
     // The spare line keeps one step's values from falling on the next one's in the cache.
     setup.saved_per_row = std::ssize(directions_) * saved_width() + 16;
-    setup.scratch = side_by_side * (stride(gates()) + 3 * stride(units));
+    setup.scratch = side_by_side * (stride(gates()) + 2 * stride(units));
     setup.sequences_at_once = 8;
     setup.is_causal = !bidirectional && gives_steps_;
     setup.causal_remedy = bidirectional ? "remove 'bidirectional'" : "set 'output: all'";
@@ -228,10 +229,8 @@ class RecurrentLayer<Cell>::Walk {
                     gates_.row_range(rank, 1).data);
       }
       if (time > 0) {
-        layer_.returning(pass_, way_)
-            .multiply(gates_.row_range(0, active), 0, returned_.row_range(0, active),
-                      pass_.precision);
-        add_to_rows(returned_.data, returned_.row_stride, hidden_.row_range(0, active));
+        const Matrix hidden = hidden_.row_range(0, active);
+        layer_.returning(pass_, way_).multiply(gates_.row_range(0, active), 0, hidden, hidden);
       }
     }
   }
@@ -275,8 +274,7 @@ class RecurrentLayer<Cell>::Walk {
   Matrix saved_ = layer_.saved(pass_, way_);
   Matrix hidden_ = room(0, units_);
   Matrix memory_ = room(1, units_);
-  Matrix returned_ = room(2, units_);
-  Matrix gates_ = room(3, layer_.gates());
+  Matrix gates_ = room(2, layer_.gates());
   std::array<Index, side_by_side> order_;
 };
 

@@ -66,6 +66,10 @@ HWY_INLINE void dense_step(RowSums<vectors> (&block)[rows], Factors<rows>& facto
   NETKILN_UNROLLED
   for (int i = 0; i < vectors; ++i) {
     right[i] = load(values + i * lanes);
+    // A lone row waits for memory, and the CPU's own prefetching stops at each page.
+    if (vectors == lone_row_vectors && i * lanes % 16 == 0) {
+      __builtin_prefetch(values + 8 * stride + i * lanes);
+    }
   }
   NETKILN_UNROLLED
   for (int row = 0; row < rows; ++row) {

@@ -104,12 +104,15 @@ void list(ConstMatrix matrix, Index panel_stride, const NonZeros& room) {
 
 float density(ConstMatrix matrix) {
   matrix = matrix.column_stride == 1 ? matrix : matrix.transposed();
-  // Stretches along a diagonal, since both rows and columns have their habits.
+  // Stretches along a diagonal, since both rows and columns have their habits. The rows are
+  // not evenly spaced, or each might be the first step of a sequence.
   constexpr Index stretches = 16;
+  const Index spacing = std::max<Index>(matrix.rows / stretches, 1);
   const Index length = std::min<Index>(matrix.columns, 32);
   std::size_t found = 0;
   for (Index i = 0; i < stretches; ++i) {
-    const float* from = matrix.data + matrix.rows * i / stretches * matrix.row_stride +
+    const float* from = matrix.data +
+                        (matrix.rows * i / stretches + i % spacing) * matrix.row_stride +
                         (matrix.columns - length) * (2 * i + 1) / (2 * stretches);
     for (Index done = 0; done < length; done += lanes) {
       const Vector values =

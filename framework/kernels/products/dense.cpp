@@ -7,6 +7,9 @@ namespace netkiln::kernels {
 namespace {
 
 constexpr Index first_level_floats = 8192;
+/// A weight gradient over very many rows reads both sides from memory. So many rows of each stay in
+/// the second-level cache, even where they lie a power of two apart.
+constexpr Index streamed_depth = 192;
 
 thread_local Staging dense_left_staging;
 thread_local Staging dense_panel_staging;
@@ -57,6 +60,19 @@ void multiply_small(Product product, const Unit& kernels) {
   kernels.dense(product, one_stretch, none);
 }
 
+/// Half of the rows ask for the next panel, and the others for a part of the next left side.
+void multiply_before_turning(const Product& product, Lookahead& panel, Lookahead& left) {
+  const Index half = product.left.rows / 12 * 6;
+  for (const Index first : {Index{0}, half}) {
+    const Index count = first == 0 ? half : product.left.rows - half;
+    const ConstMatrix start = product.start;
+    unit().dense({product.left.row_range(first, count), product.right,
+                  product.result.row_range(first, count),
+                  start.data == nullptr ? start : start.row_range(first, count)},
+                 one_stretch, first == 0 ? panel : left);
+  }
+}
+
 }  // namespace
 
 void multiply_dense(const Product& product) {
@@ -65,8 +81,11 @@ void multiply_dense(const Product& product) {
   if (right.rows * roomy_stride(right.columns) <= first_level_floats) {
     return multiply_small(product, kernels);
   }
-  const Index depth =
-      even_width(right.rows, product.left.rows == 1 ? 64 : kernels.dense_depth, floats_per_line);
+  const bool streams_left = product.left.rows >= 48 && right.rows > kernels.dense_depth &&
+                            repays_turning(product.left, right.columns, kernels.lanes);
+  const Index most_depth =
+      product.left.rows == 1 ? 64 : (streams_left ? streamed_depth : kernels.dense_depth);
+  const Index depth = even_width(right.rows, most_depth, floats_per_line);
   const Index width =
       even_width(right.columns, product.left.rows == 1 ? 8 * kernels.lanes : kernels.dense_columns,
                  kernels.lanes);
@@ -75,13 +94,17 @@ void multiply_dense(const Product& product) {
     if (repays_turning(layer.left, right.columns, kernels.lanes)) {
       layer.left = copy_by_rows(layer.left, dense_left_staging);
     }
+    const Index deeper = streams_left ? std::min(depth, right.rows - top - depth) : 0;
+    Lookahead next_left =
+        deeper > 0 ? Lookahead(product.left.column_range(top + depth, deeper)) : Lookahead();
     for (Index first = 0; first < right.columns; first += width) {
       Lookahead next = panel_after(right, {top, depth, first, width});
       Product part = layer.columns(first, std::min(width, right.columns - first));
       if (!serves_as_panel(part.right, part.left.rows, kernels.lanes)) {
         part.right = copy_by_rows(part.right, dense_panel_staging);
       }
-      kernels.dense(part, one_stretch, next);
+      deeper > 0 ? multiply_before_turning(part, next, next_left)
+                 : kernels.dense(part, one_stretch, next);
     }
   }
 }
