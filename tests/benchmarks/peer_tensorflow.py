@@ -14,9 +14,6 @@ def project(x, weight, **options):
 
 
 class Layers:
-    def __init__(self, variant):
-        self.variant = variant
-
     def biased(self, own, y):
         return tf.nn.bias_add(y, own["bias"]) if "bias" in own else y
 
@@ -84,14 +81,7 @@ class Layers:
 
         x, bias = tf.transpose(x, (1, 0, 2)), own["bias_ih_l0"] + own["bias_hh_l0"]
         zeros = tf.zeros((x.shape[1], options["units"]))
-        if self.variant == "xla":
-            steps = tf.scan(step, project(x, own["weight_ih_l0"]) + bias, (zeros, zeros))[0]
-        else:
-            # The fused operator, which XLA lacks.
-            steps = tf.raw_ops.BlockLSTMV2(
-                seq_len_max=x.shape[0], x=x, cs_prev=zeros, h_prev=zeros, b=bias, wci=zeros[0],
-                wcf=zeros[0], wco=zeros[0],
-                w=tf.concat([own["weight_ih_l0"], own["weight_hh_l0"]], 0)).h
+        steps = tf.scan(step, project(x, own["weight_ih_l0"]) + bias, (zeros, zeros))[0]
         return tf.transpose(steps, (1, 0, 2))
 
     def dropout(self, options, own, x):
@@ -145,7 +135,7 @@ class Trainer:
     def __init__(self, job, variant):
         tf.config.threading.set_intra_op_parallelism_threads(job.threads)
         tf.config.threading.set_inter_op_parallelism_threads(1)
-        self.plan, self.layers = job.plan, Layers(variant)
+        self.plan = job.plan
         self.data = [tf.constant(array) for array in job.batches()]
         self.done = tf.Variable(0)
         self.tensors = {name: tf.Variable(array)
@@ -161,7 +151,7 @@ class Trainer:
 
     def step(self, x, y):
         with tf.GradientTape() as tape:
-            outputs, _ = forward(self.layers, self.plan["nodes"], self.tensors, x)
+            outputs, _ = forward(Layers(), self.plan["nodes"], self.tensors, x)
             loss = loss_of(self.plan["loss"], outputs, y)
         gradients = tape.gradient(loss, {name: self.tensors[name] for name in self.moments})
         number = tf.cast(self.done.assign_add(1), tf.float32)
@@ -181,4 +171,4 @@ class Trainer:
         return float(self.many_steps(*self.data, steps))
 
     def outputs(self, x):
-        return forward(self.layers, self.plan["nodes"], self.tensors, tf.constant(x))[0].numpy()
+        return forward(Layers(), self.plan["nodes"], self.tensors, tf.constant(x))[0].numpy()
