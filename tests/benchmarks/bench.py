@@ -27,6 +27,8 @@ TIMED_TO_ACCURACY = "mnist_sigmoid"
 CPU_INFO = pathlib.Path("/proc/cpuinfo")
 AVX2_ONLY = {"ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_ENABLE_INSTRUCTIONS": "AVX2",
              "ATEN_CPU_CAPABILITY": "avx2", "XLA_FLAGS": "--xla_cpu_max_isa=AVX2"}
+# Otherwise glibc returns a peer's large tensors to the system, and each step maps them again.
+KEEPING_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2 ** 40)}
 
 
 def parse_arguments():
@@ -41,6 +43,8 @@ def parse_arguments():
     parser.add_argument("--accuracy", type=float, default=0.91,
                         help=f"time {TIMED_TO_ACCURACY} to this test accuracy; 0 skips it (0.91)")
     parser.add_argument("--avx2", action="store_true", help="hold everyone to AVX2")
+    parser.add_argument("--plain-malloc", action="store_true",
+                        help="leave the peers' allocator as it comes, which is slower")
     parser.add_argument("--json", type=pathlib.Path, metavar="FILE", help="write every figure")
     parser.add_argument("--svg", type=pathlib.Path, metavar="FILE", help="write a chart")
     parser.add_argument("--netkiln", type=pathlib.Path, required=True, help=argparse.SUPPRESS)
@@ -127,8 +131,9 @@ def run_workload(name, arguments):
         plan = write_plan(WORKLOADS[name], folder, program)
         # Inside a scan, XLA's convolutions are many times slower than in a step of their own.
         variants = set(arguments.variants) - ({"scan"} if plan["is_convolutional"] else set())
-        peers = [Peer(peer, variant, folder, arguments.threads) for peer in arguments.peers
-                 for variant in VARIANTS[peer]
+        environment = os.environ | ({} if arguments.plain_malloc else KEEPING_MEMORY)
+        peers = [Peer(peer, variant, folder, arguments.threads, environment)
+                 for peer in arguments.peers for variant in VARIANTS[peer]
                  if variant in variants and (peer == "pytorch" or not plan["generates"])]
         ours = [(NetkilnWriter if plan["generates"] else Netkiln)(program, plan, folder, variant)
                 for variant in [None, *own_variants(arguments, plan)]]

@@ -107,8 +107,8 @@ class NetkilnWriter(Netkiln):
 
 
 class Peer:
-    def __init__(self, peer, variant, folder, threads):
-        self.peer, self.name = peer, f"{peer} {variant}"
+    def __init__(self, peer, variant, folder, threads, environment):
+        self.peer, self.name, self.environment = peer, f"{peer} {variant}", environment
         self.command = [sys.executable, pathlib.Path(__file__).with_name("peer.py"), peer, variant,
                         folder, str(threads)]
         self.log = folder / f"{peer}-{variant}.log"
@@ -118,7 +118,8 @@ class Peer:
         if not self.process:
             with self.log.open("w") as log:
                 self.process = subprocess.Popen(self.command, stdin=subprocess.PIPE, bufsize=0,
-                                                stdout=subprocess.PIPE, stderr=log)
+                                                stdout=subprocess.PIPE, stderr=log,
+                                                env=self.environment)
         self.process.stdin.write(json.dumps(request).encode() + b"\n")
         for line in self.process.stdout:
             if line.startswith(b"answer "):
