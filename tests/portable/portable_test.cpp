@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <sstream>
 
@@ -63,16 +65,15 @@ TEST_CASE("a portable run names a plugin that calls libm") {
   write_table_experiment(scratch);
   for (const std::string space : {"std", "netkiln::portable"}) {
     const std::string name = space == "std" ? "loose" : "exact";
-    scratch.write(name + ".cpp", R"(#include <netkiln/plugin.hpp>
-struct Wave {
-  static void describe(netkiln::Spec<Wave>&) {}
-  float value(float x) const { return )" +
-                                     space + R"(::sin(x) + std::floor(std::sqrt(x * x) / 99); }
-  float derivative(float x) const { return )" +
-                                     space + R"(::cos(x); }
-};
-NETKILN_PLUGIN(registry) { registry.add<Wave>(")" +
-                                     name + "\"); }\n");
+    scratch.write(name + ".cpp", fmt::format(R"(#include <netkiln/plugin.hpp>
+struct Wave {{
+  static void describe(netkiln::Spec<Wave>&) {{}}
+  float value(float x) const {{ return {0}::sin(x) + std::floor(std::sqrt(x * x) / 99); }}
+  float derivative(float x) const {{ return {0}::cos(x); }}
+}};
+NETKILN_PLUGIN(registry) {{ registry.add<Wave>("{1}"); }}
+)",
+                                             space, name));
   }
   const std::string run =
       "netkiln run table.yaml 'plugins=[loose.cpp, exact.cpp]' "
@@ -95,7 +96,9 @@ TEST_CASE("no code that a run's numbers pass through calls libm's inexact functi
     found += folders.count(folder);
     for (std::string object; folders.contains(folder) && std::getline(fields, object, ';');) {
       INFO(object << " must call those of netkiln/portable.hpp");
-      CHECK(libm_calls(read_file(object)) == std::set<std::string>{});
+      const std::set<std::string> calls = libm_calls(read_file(object));
+      CAPTURE(calls);
+      CHECK(calls.empty());
     }
   }
   CHECK(found == folders.size());
