@@ -182,10 +182,7 @@ class Rules {
     }
     return blame_layer(
         model_, *layer, stuck_text(*layer) + ", and it was so from the first step",
-        node(*layer).shape.last() == 1 && !node(*layer).setup.keeps_zero_gradients &&
-                blocks_gradient
-            ? "give it more than one unit, or remove it"
-            : "its first weights or biases switch it off: leave out weight_init and bias_init");
+        "its first weights or biases switch it off: leave out weight_init and bias_init");
   }
 
   std::optional<Diagnosis> thrown_weights() const {

@@ -18,7 +18,7 @@ constexpr double large_output = 30;
 /// The usual initializers keep the size of the values within a factor of 2 or so.
 constexpr double large_gain = 3;
 
-bool holds_indices(const Node& /*node*/) { return false; }
+bool holds_indices(const Node& node) { return node.vocabulary > 0; }
 
 int first_reader(const Model& model, int node) {
   for (int next = node + 1; next < std::ssize(model.nodes()); ++next) {

@@ -13,6 +13,10 @@ class ChosenRows : public Split {
   void gather_input(Index input, std::span<const Index> chosen, Tensor values) const override {
     whole_.gather_input(input, in_whole(chosen), values);
   }
+  void gather_lengths(Index input, std::span<const Index> chosen,
+                      std::span<Index> lengths) const override {
+    whole_.gather_lengths(input, in_whole(chosen), lengths);
+  }
   void gather_target(Index head, std::span<const Index> chosen, Tensor values) const override {
     whole_.gather_target(head, in_whole(chosen), values);
   }

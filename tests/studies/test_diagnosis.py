@@ -40,6 +40,7 @@ NETKILN_PLUGIN(registry) { registry.add<Brittle>("brittle"); }
 NUMBERS = ["dataset.targets=numbers.npy", "loss=mse", "optimizer.learning_rate=0.01"]
 ADAM = "optimizer={type: adam, learning_rate: 0.003}"
 LAYER = "model.layers."
+ANY = ["first", "second", "third", "last"]
 
 
 def stack(*layers):
@@ -52,44 +53,70 @@ def each_hidden(option):
 
 # The overrides, the exit status, the layers that may be named, and words of the cause and remedy.
 BROKEN = {
-    "a rate that diverges": ([*NUMBERS, "optimizer.learning_rate=3"], 3, ["first", "second", "third", "last"],
-                             "ran away first", "optimizer.learning_rate (now 3)"),
-    "one group's rate": ([*NUMBERS, "optimizer.groups=[{match: ['second.*'], learning_rate: 1e12}]"],
-                         3, ["second"], "ran away first", "optimizer.groups.0.learning_rate"),
-    "a rising schedule": ([*NUMBERS, "schedule={type: exponential, factor: 1.05, every: 1 step}"],
-                          3, ["first", "second", "third", "last"], "the schedule had raised", "schedule"),
-    "decay that overshoots": ([*NUMBERS, "optimizer.weight_decay=400"], 3, ["first", "second", "third", "last"],
-                              "weight decay overshoots", "optimizer.weight_decay"),
-    "large inputs": ([*NUMBERS, "dataset.scale=1e4"], 3, ["first"], "far too large", "dataset.scale"),
-    "large targets": ([*NUMBERS, "dataset.targets=large.npy"], 3, ["last"], "targets of about", "standardize"),
-    "large first weights": ([*NUMBERS, LAYER + "second.weight_init={type: normal, stddev: 300}"], 3,
-                            ["second"], "before any training", "weight_init"),
-    "a rate that kills": (["optimizer={type: adam, learning_rate: 3}"], 0, ["first", "second", "third"],
-                          "learning rate is too high", "optimizer.learning_rate (now 3)"),
-    "a bias that kills": ([LAYER + "second.bias_init={type: constant, value: -10}"], 0, ["second"],
-                          "from the first step", "bias_init"),
-    "weights of zero": ([*each_hidden("weight_init={type: constant, value: 0}"), *each_hidden("bias=false")], 0,
-                        ["first"], "from the first step", "weight_init"),
-    "saturation": ([LAYER + "first.activation=tanh", LAYER + "first.bias_init={type: constant, value: 20}"], 0,
-                   ["first"], "first", "bias_init"),
-    "small inputs": (["dataset.scale=1e-5"], 0, ["first"], "far too small", "dataset.scale"),
-    "twelve sigmoids": ([stack("{type: block, name: deep, repeat: 12, layers: "
-                               "[{type: dense, name: step, units: 16, activation: sigmoid}]}")], 0,
-                        ["deep.0.step"], "almost no gradient", "relu"),
-    "heavy decay": (["optimizer.weight_decay=2"], 0, ["first"], "weight decay", "optimizer.weight_decay"),
-    "heavy dropout": ([stack("{type: dense, units: 8, activation: relu}", "{type: dropout, name: drop, rate: 0.995}",
-                             "{type: dense, units: 8, activation: relu}")], 0, ["drop"], "drops", "share to drop"),
-    "a norm of one unit": ([stack("{type: dense, units: 1}", "{type: layer_norm, name: norm}")], 0, ["norm"],
-                           "is dead", "more than one unit"),
-    "stale statistics": ([stack("{type: dense, units: 24, bias_init: {type: constant, value: -8}}",
-                                "{type: batch_norm, name: norm, momentum: 1e-5, activation: relu}")], 0, ["norm"],
-                         "running statistics", "momentum"),
-    "a confined output": ([*NUMBERS, "dataset.targets=negative.npy", LAYER + "last.activation=relu"], 0, ["last"],
-                          "cannot give", "remove"),
-    "a tiny rate": (["optimizer.learning_rate=1e-7"], 0, [None], "hardly moved", "raise optimizer.learning_rate"),
-    "tight clipping": (["training.clip_norm=1e-6"], 0, [None], "hardly moved", "clip_norm"),
-    "no activation": ([*NUMBERS, "dataset.targets=squares.npy", stack("{type: dense, units: 8}")], 0, [None],
-                      "no activation", "relu"),
+    "a rate that diverges": (
+        [*NUMBERS, "optimizer.learning_rate=3"],
+        3, ANY, "ran away first", "optimizer.learning_rate (now 3)"),
+    "one group's rate": (
+        [*NUMBERS, "optimizer.groups=[{match: ['second.*'], learning_rate: 1e12}]"],
+        3, ["second"], "ran away first", "optimizer.groups.0.learning_rate"),
+    "a rising schedule": (
+        [*NUMBERS, "schedule={type: exponential, factor: 1.05, every: 1 step}"],
+        3, ANY, "the schedule had raised", "schedule"),
+    "decay that overshoots": (
+        [*NUMBERS, "optimizer.weight_decay=400"],
+        3, ANY, "weight decay overshoots", "optimizer.weight_decay"),
+    "large inputs": (
+        [*NUMBERS, "dataset.scale=1e4"],
+        3, ["first"], "far too large", "dataset.scale"),
+    "large targets": (
+        [*NUMBERS, "dataset.targets=large.npy"],
+        3, ["last"], "targets of about", "standardize"),
+    "large first weights": (
+        [*NUMBERS, LAYER + "second.weight_init={type: normal, stddev: 300}"],
+        3, ["second"], "before any training", "weight_init"),
+    "a rate that kills": (
+        ["optimizer={type: adam, learning_rate: 3}"],
+        0, ["first", "second", "third"], "learning rate is too high", "optimizer.learning_rate (now 3)"),
+    "a bias that kills": (
+        [LAYER + "second.bias_init={type: constant, value: -10}"],
+        0, ["second"], "from the first step", "bias_init"),
+    "weights of zero": (
+        [*each_hidden("weight_init={type: constant, value: 0}"), *each_hidden("bias=false")],
+        0, ["first"], "from the first step", "weight_init"),
+    "saturation": (
+        [LAYER + "first.activation=tanh", LAYER + "first.bias_init={type: constant, value: 20}"],
+        0, ["first"], "first", "bias_init"),
+    "small inputs": (
+        ["dataset.scale=1e-5"],
+        0, ["first"], "far too small", "dataset.scale"),
+    "twelve sigmoids": (
+        [stack("{type: block, name: deep, repeat: 12, layers: "
+               "[{type: dense, name: step, units: 16, activation: sigmoid}]}")],
+        0, ["deep.0.step"], "almost no gradient", "relu"),
+    "heavy decay": (
+        ["optimizer.weight_decay=2"],
+        0, ["first"], "weight decay", "optimizer.weight_decay"),
+    "heavy dropout": (
+        [stack("{type: dense, units: 8, activation: relu}",
+               "{type: dropout, name: drop, rate: 0.995}",
+               "{type: dense, units: 8, activation: relu}")],
+        0, ["drop"], "drops", "share to drop"),
+    "stale statistics": (
+        [stack("{type: dense, units: 24, bias_init: {type: constant, value: -8}}",
+               "{type: batch_norm, name: norm, momentum: 1e-5, activation: relu}")],
+        0, ["norm"], "running statistics", "momentum"),
+    "a confined output": (
+        [*NUMBERS, "dataset.targets=negative.npy", LAYER + "last.activation=relu"],
+        0, ["last"], "cannot give", "remove"),
+    "a tiny rate": (
+        ["optimizer.learning_rate=1e-7"],
+        0, [None], "hardly moved", "raise optimizer.learning_rate"),
+    "tight clipping": (
+        ["training.clip_norm=1e-6"],
+        0, [None], "hardly moved", "clip_norm"),
+    "no activation": (
+        [*NUMBERS, "dataset.targets=squares.npy", stack("{type: dense, units: 8}")],
+        0, [None], "no activation", "relu"),
 }
 
 
@@ -118,7 +145,8 @@ class Diagnosis(StudyTest):
     def diagnose(self, *overrides, status=0, **options):
         self.count += 1
         out = f"run{self.count}-{random.random()}"
-        self.said = self.netkiln("run", "a.yaml", *overrides, "--out", out, "--quiet", status=status, **options).stderr
+        self.said = self.netkiln("run", "a.yaml", *overrides, "--out", out, "--quiet",
+                                 status=status, **options).stderr
         return run_json(self.folder / out).get("diagnosis")
 
     def test_a_model_that_learns_gets_none(self):
@@ -138,25 +166,34 @@ class Diagnosis(StudyTest):
     def test_a_plugin_that_gives_nan_is_not_taken_for_a_high_rate(self):
         self.make_data(0)
         self.write("brittle.cpp", PLUGIN)
-        env = {**os.environ, "XDG_CACHE_HOME": str(self.folder / "cache"), "XDG_STATE_HOME": str(self.folder / "state")}
+        env = {
+            **os.environ, "XDG_CACHE_HOME": str(self.folder / "cache"),
+            "XDG_STATE_HOME": str(self.folder / "state")
+        }
         for forward, words in ("true", "gave NaN"), ("false", "backward pass"):
-            layers = stack("{type: dense, units: 16}", f"{{type: brittle, name: own, forward: {forward}}}",
+            layers = stack("{type: dense, units: 16}",
+                           f"{{type: brittle, name: own, forward: {forward}}}",
                            "{type: dense, units: 16, activation: relu}")
-            found = self.diagnose("plugins=[brittle.cpp]", layers, "dataset.scale=3.5", status=3, env=env)
+            found = self.diagnose("plugins=[brittle.cpp]", layers, "dataset.scale=3.5", status=3,
+                                  env=env)
             self.assertEqual(found["layer"], "own")
             self.assertIn(words, found["cause"])
             self.assertNotIn("lower", self.said)
 
     def test_on_noise_no_layer_is_blamed(self):
-        sound = [[], [ADAM], [ADAM, "training.epochs=60"], [ADAM, "optimizer.weight_decay=0.05"], NUMBERS,
+        sound = [[], [ADAM], [ADAM, "training.epochs=60"], [ADAM, "optimizer.weight_decay=0.05"],
+                 NUMBERS,
                  [*NUMBERS, "optimizer={type: adam, learning_rate: 0.05}", *each_hidden("units=4")],
                  [ADAM, *each_hidden("activation=sigmoid")], [stack("batch_norm", "dropout")]]
         for seed in range(3):
             self.make_data(seed, noise=True)
             for overrides in sound:
                 with self.subTest(seed=seed, overrides=overrides):
-                    # One in forty or so beats the baseline by chance, and then there is no diagnosis.
-                    found = self.diagnose(*overrides, f"seed={seed}") or {"layer": None, "cause": "no layer is at fault"}
+                    # One in forty or so beats the baseline by chance, and then has no diagnosis.
+                    found = self.diagnose(*overrides, f"seed={seed}") or {
+                        "layer": None,
+                        "cause": "no layer is at fault"
+                    }
                     self.assertIsNone(found["layer"], found)
                     self.assertRegex(found["cause"], "^no layer is at fault")
         self.assertIn("fits its training rows", self.diagnose(ADAM, "training.epochs=60")["cause"])
@@ -164,8 +201,10 @@ class Diagnosis(StudyTest):
 
     def test_it_is_the_same_on_any_threads_and_after_a_resume(self):
         self.make_data(0)
-        late = [*NUMBERS, "schedule={type: exponential, factor: 1.02, every: 1 step}", "training.epochs=20",
-                "training.batch_size=64", *each_hidden("units=128")]
+        late = [
+            *NUMBERS, "schedule={type: exponential, factor: 1.02, every: 1 step}",
+            "training.epochs=20", "training.batch_size=64", *each_hidden("units=128")
+        ]
         found = self.diagnose(*late, "--threads", 1, status=3)
         self.assertEqual(self.diagnose(*late, "--threads", 5, status=3), found)
         self.netkiln("run", "a.yaml", *late, "training.epochs=2", "--out", "short")

@@ -72,16 +72,21 @@ class AgainstPyTorch(StudyTest):
             for step, line in enumerate(lines):
                 rows = slice(step % 4 * 64, step % 4 * 64 + 64)
                 optimizer.zero_grad()
-                torch.nn.functional.cross_entropy(network.train()(x[rows])["out"], y[rows]).backward()
-                before = {name: (joined(layer.parameters()), joined(each.grad for each in layer.parameters()))
-                          for name, layer in network.named_children()}
+                torch.nn.functional.cross_entropy(network.train()(x[rows])["out"],
+                                                  y[rows]).backward()
+                before = {
+                    name:
+                    (joined(layer.parameters()), joined(each.grad for each in layer.parameters()))
+                    for name, layer in network.named_children()
+                }
                 torch.nn.utils.clip_grad_norm_(network.parameters(), clip or np.inf)
                 optimizer.step()
                 for name, units in network.eval()(x).items():
                     weights, gradient = before[name]
                     update = joined(getattr(network, name).parameters()) - weights
-                    np.testing.assert_allclose([line[name + ".gradient_norm"], line[name + ".update_size"]],
-                                               [gradient.norm(), update.norm() / weights.norm()], rtol=1e-3)
+                    np.testing.assert_allclose(
+                        [line[name + ".gradient_norm"], line[name + ".update_size"]],
+                        [gradient.norm(), update.norm() / weights.norm()], rtol=1e-3)
                     units = units.detach().flatten(0, -2)
                     dead = (units.amax(0) - units.amin(0) <= 1e-6).double().mean().item()
                     self.assertAlmostEqual(line[name + ".dead_units"], dead, delta=1.1 / 600)
