@@ -8,26 +8,6 @@
 namespace netkiln {
 namespace {
 
-/// Empty until all its runs have got there. A finished run of an earlier command has no rungs.
-std::optional<Standing> standing_at(const Group& group, std::size_t rung,
-                                    const std::string& metric) {
-  Standing standing{rung};
-  std::vector<double> values;
-  for (const Member& member : group.members) {
-    if (!member.trial.rungs.empty()) {
-      const Index step = member.trial.rungs.at(rung);
-      const std::optional<double> value = figure_at_rung(member, step, metric);
-      if (!value) {
-        return std::nullopt;
-      }
-      values.push_back(*value);
-      standing.step = std::max(standing.step, step);
-    }
-  }
-  standing.value = SampleSummary::of(values).mean;
-  return standing;
-}
-
 void mark_dropped(Group& group) {
   for (Member& member : group.members) {
     if (!member.finished() && !member.altered() && !member.trial.rungs.empty()) {
@@ -67,6 +47,26 @@ std::optional<double> figure_at_rung(const Member& member, Index step, const std
   }
   const auto value = std::ranges::find(measured->second, name, &Entries<double>::value_type::first);
   return value != measured->second.end() ? value->second : NAN;
+}
+
+// A finished run of an earlier command has no rungs.
+std::optional<Standing> standing_at(const Group& group, std::size_t rung,
+                                    const std::string& metric) {
+  Standing standing{rung};
+  std::vector<double> values;
+  for (const Member& member : group.members) {
+    if (!member.trial.rungs.empty()) {
+      const Index step = member.trial.rungs.at(rung);
+      const std::optional<double> value = figure_at_rung(member, step, metric);
+      if (!value) {
+        return std::nullopt;
+      }
+      values.push_back(*value);
+      standing.step = std::max(standing.step, step);
+    }
+  }
+  standing.value = SampleSummary::of(values).mean;
+  return standing;
 }
 
 Halving halve(std::vector<Group>& groups, const std::string& metric) {

@@ -6,8 +6,10 @@
 
 namespace netkiln {
 
-/// With more, the first would come before most runs have shown anything.
-inline constexpr std::size_t most_rungs = 5;
+/// With more, the first would come before most runs have shown anything, and the last would leave
+/// too few to get past the noise of one figure. With fewer, a sweep takes over a quarter of its
+/// steps.
+inline constexpr std::size_t most_rungs = 4;
 
 /// The steps at which a run of this length is judged, as one of so many settings.
 std::vector<Index> halving_rungs(Index steps, std::size_t settings);
@@ -18,6 +20,10 @@ inline std::size_t survivors_of(std::size_t settings) { return (settings + 1) / 
 /// The run's value of a validation metric at one of its rungs, or at its end if that came no later.
 /// NaN if it diverged, and empty until it is known.
 std::optional<double> figure_at_rung(const Member& member, Index step, const std::string& metric);
+
+/// Empty until all its runs have got there.
+std::optional<Standing> standing_at(const Group& group, std::size_t rung,
+                                    const std::string& metric);
 
 /// Who is still in the race.
 struct Halving {

@@ -70,7 +70,7 @@ class Halving(StudyTest):
                           for group in groups[:7]], [60, 60, 30, 30, 15, 15, 15])
         lines = self.netkiln("compare", "s").stdout.splitlines()
         value = groups[2]["dropped"]["value"]
-        self.assertRegex(lines[3], f" 0 +- .* 1 dropped at step 30 +{value:#.4g}")
+        self.assertRegex(lines[3], f" 0 +- .* 1 dropped at step 30 +{value:.4f}")
         table = self.netkiln("compare", "s", "--format=csv").stdout
         rows = list(csv.DictReader(io.StringIO(table)))
         self.assertEqual([rows[4][key] for key in ("dropped_step", "validation.loss.mean")],
@@ -79,12 +79,12 @@ class Halving(StudyTest):
         self.netkiln("report", "s", "--out", "s.html")
         self.assertIn("1 dropped at step 15", (self.folder / "s.html").read_text())
 
-    def test_fifty_settings_take_an_eighth_of_the_steps(self):
-        self.sweep(RATE + "={log_uniform: [1e-3, 0.1]}", "training.steps=320", "--trials", 50,
+    def test_fifty_settings_take_a_fifth_of_the_steps(self):
+        self.sweep(RATE + "={log_uniform: [1e-3, 0.1]}", "training.steps=160", "--trials", 50,
                    "--halving")
         steps = [run_json(run)["steps"] for run in self.runs()]
-        self.assertEqual([steps.count(10 * 2 ** rung) for rung in range(6)], [25, 12, 6, 3, 2, 2])
-        self.assertLess(statistics.mean(steps), 320 / 8)
+        self.assertEqual([steps.count(10 * 2 ** rung) for rung in range(5)], [25, 12, 6, 3, 4])
+        self.assertAlmostEqual(statistics.mean(steps) / 160, 0.2, places=2)
 
     def test_the_result_does_not_depend_on_what_the_folder_held(self):
         fresh = self.sweep(RATES, "--halving", out="fresh")
