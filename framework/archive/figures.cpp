@@ -14,15 +14,18 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LayerSummary, name, type, output, parameters,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowFigure, row, file_row, error, truth, prediction)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Confusion, truth, prediction, count, total)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValueFigure, name, truth, prediction)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForecastFigure, name, truth, prediction)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HeadFigures, head, kind, classes, matrix,
-                                                confusions, values, worst, typical)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Figures, layers, split, rows, heads)
+                                                confusions, values, worst, typical, horizon,
+                                                forecasts, errors_ahead)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Figures, layers, split, rows, heads, text)
 
 namespace {
 
 bool is_consistent(const HeadFigures& head) {
   const auto fits = [&head](const auto& list) { return list.size() == head.classes.size(); };
-  return fits(head.matrix) && std::ranges::all_of(head.matrix, fits) &&
+  return (head.forecasts.empty() || head.horizon > 0) && fits(head.matrix) &&
+         std::ranges::all_of(head.matrix, fits) &&
          std::ranges::all_of(head.values, [](const ValueFigure& values) {
            return values.truth.size() == values.prediction.size();
          });

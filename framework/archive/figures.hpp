@@ -38,9 +38,20 @@ struct ValueFigure {
   std::vector<double> prediction = {};
 };
 
+/// The end of one target of one series.
+struct ForecastFigure {
+  /// A row, from 0 among the table's rows in the order of time, and its value.
+  using Point = std::pair<Index, double>;
+
+  std::string name;
+  std::vector<Point> truth = {};
+  /// Whole horizons side by side, each forecast from what came before it.
+  std::vector<Point> prediction = {};
+};
+
 struct HeadFigures {
   std::string head;
-  /// `classes`, `positions` (a class for each step or pixel), `numbers` or `arrays`.
+  /// `classes`, `positions` (a class for each step or pixel), `numbers`, `arrays` or `forecast`.
   std::string kind;
   /// If there are at most 100: their labels, and the counts by true and then predicted class.
   std::vector<std::string> classes = {};
@@ -52,6 +63,10 @@ struct HeadFigures {
   std::vector<RowFigure> worst = {};
   /// For `positions` and `arrays`, rows drawn at random.
   std::vector<RowFigure> typical = {};
+  /// For a `forecast`. The errors are the RMSE over all windows at each count of steps ahead.
+  Index horizon = 0;
+  std::vector<ForecastFigure> forecasts = {};
+  std::vector<ForecastFigure::Point> errors_ahead = {};
 };
 
 /// The content of figures.json: what a report shows of a model.
@@ -61,6 +76,8 @@ struct Figures {
   std::string split = {};
   Index rows = 0;
   std::vector<HeadFigures> heads = {};
+  /// What a language model writes when it is given no prompt.
+  std::string text = {};
 };
 
 std::string figures_json(const Figures& figures);

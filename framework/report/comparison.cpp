@@ -51,11 +51,10 @@ std::string study_latex(const Study& study, const TableChoice& choice) {
   const StudyTable table = table_of(study, choice);
   const TextRows rows = text_rows(table, escape_latex, "\\textbf{{{}}}");
   std::string text = "\\begin{table}\n\\centering\n\\caption{" +
-                     escape_latex(joined(table.notes, " ")) + "}\n\\begin{tabular}{l" +
+                     escape_latex(joined(table.notes, " ")) + "}\n\\medskip\n\\begin{tabular}{l" +
                      table.alignment + "}\n\\hline\n";
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    const bool is_ruled =
-        row == 1 || (row > 1 && table.rows[row - 1].mark == TableRow::Mark::baseline);
+    const bool is_ruled = row == 1 || row == study.groups.size() + 1;
     text += (is_ruled ? "\\hline\n" : "") + joined(rows[row], " & ") + " \\\\\n";
   }
   return text + "\\hline\n\\end{tabular}\n\\end{table}\n";

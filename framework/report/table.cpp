@@ -47,9 +47,11 @@ std::string metric_cell(const Group& group, const std::string& metric, int decim
 }
 
 /// Seeds share their rows and so their baseline. Folds do not.
-std::string baseline_cell(const Group& group, const std::string& metric, int decimals) {
-  const auto entry = group.baseline.find(metric);
-  if (entry == group.baseline.end()) {
+std::string baseline_cell(const Group& group, const std::string& baseline,
+                          const std::string& metric, int decimals) {
+  const auto& figures = group.baseline_named(baseline);
+  const auto entry = figures.find(metric);
+  if (entry == figures.end()) {
     return "-";
   }
   SampleSummary sample = entry->second;
@@ -68,17 +70,17 @@ std::vector<std::string> shown_metrics(const Study& study) {
   return metrics;
 }
 
-/// What the baseline's row shows for a metric: the one figure that the groups have, or nothing if
+/// What a baseline's row shows for a metric: the one figure that the groups have, or nothing if
 /// they have several.
-std::optional<std::string> shared_baseline(const Study& study, const std::string& metric,
-                                           int decimals) {
+std::optional<std::string> shared_baseline(const Study& study, const std::string& baseline,
+                                           const std::string& metric, int decimals) {
   // A run of format 1 has none, but on the same rows and loss it would have the others'.
   const bool same_rows =
       !study.varies("dataset") && !study.varies("split") && study.measures_alike(metric);
   std::set<std::string> cells;
   for (const Group& group : study.groups) {
     if (group.metrics.contains(metric) && (!group.baseline.empty() || !same_rows)) {
-      cells.insert(baseline_cell(group, metric, decimals));
+      cells.insert(baseline_cell(group, baseline, metric, decimals));
     }
   }
   if (cells.size() > 1) {
@@ -92,6 +94,9 @@ class TableBuilder {
  public:
   explicit TableBuilder(const Study& study) : study_(study) {
     table_.rows.resize(study.groups.size());
+    for (const std::string& name : study.baseline_names()) {
+      baselines_.emplace_back(name, TableRow{TableRow::Mark::baseline});
+    }
   }
 
   void add(const StudyColumn& column) {
@@ -110,7 +115,9 @@ class TableBuilder {
            const std::function<std::string(const Group&)>& cell_of) {
     table_.headings.push_back(one_line(heading));
     table_.alignment += alignment;
-    baseline_.cells.emplace_back();
+    for (auto& baseline : baselines_) {
+      baseline.second.cells.emplace_back();
+    }
     for (std::size_t row = 0; row < study_.groups.size(); ++row) {
       table_.rows[row].cells.push_back(one_line(cell_of(study_.groups[row])));
     }
@@ -130,9 +137,11 @@ class TableBuilder {
         table_.rows[row].mark = group.best ? TableRow::Mark::best : TableRow::Mark::tied;
       }
     }
-    if (!std::ranges::all_of(baseline_.cells, &std::string::empty)) {
-      baseline_.cells.at(name_column_) = "baseline";
-      table_.rows.push_back(baseline_);
+    for (auto& [name, row] : baselines_) {
+      if (!std::ranges::all_of(row.cells, &std::string::empty)) {
+        row.cells.at(name_column_) = name;
+        table_.rows.push_back(row);
+      }
     }
     return table_;
   }
@@ -146,26 +155,36 @@ class TableBuilder {
     const int decimals = decimals_for(study_, metric);
     add(column.heading, 'r',
         [&](const Group& group) { return metric_cell(group, metric, decimals); });
-    if (const auto shared = shared_baseline(study_, metric, decimals)) {
-      baseline_.cells.back() = *shared;
-    } else {
-      add("baseline", 'r',
-          [&](const Group& group) { return baseline_cell(group, metric, decimals); });
+    const std::size_t position = table_.headings.size() - 1;
+    for (auto& baseline : baselines_) {
+      const std::string& name = baseline.first;
+      if (const auto shared = shared_baseline(study_, name, metric, decimals)) {
+        baseline.second.cells[position] = *shared;
+      } else {
+        add(name, 'r',
+            [&](const Group& group) { return baseline_cell(group, name, metric, decimals); });
+      }
     }
   }
 
   const Study& study_;
   StudyTable table_;
-  TableRow baseline_{TableRow::Mark::baseline};
+  Entries<TableRow> baselines_;
   std::size_t name_column_ = -1;
 };
 
 /// The figure of a setting that halving has stopped, for good or for now.
-std::string standing_cell(const Group& group) {
+std::string standing_cell(const Study& study, const Group& group) {
   if (!group.standing || (!group.dropped() && !group.statuses().contains("paused"))) {
     return "";
   }
-  return std::isnan(group.standing->value) ? "-" : fmt::format("{:#.4g}", group.standing->value);
+  const double value = group.standing->value;
+  if (std::isnan(value)) {
+    return "-";
+  }
+  return std::ranges::count(study.metrics, study.sweep_metric) > 0
+             ? summary_text({1, value}, decimals_for(study, study.sweep_metric))
+             : fmt::format("{:#.4g}", value);
 }
 
 }  // namespace
@@ -209,7 +228,7 @@ StudyTable table_of(const Study& study, const TableChoice& choice) {
   }
   const StudyWarnings warnings(study);
   builder.add_remarks("left out", 'l', unfinished_text);
-  builder.add_remarks("then", 'r', standing_cell);
+  builder.add_remarks("then", 'r', [&](const Group& group) { return standing_cell(study, group); });
   builder.add_remarks("warnings", 'l', [&](const Group& group) { return warnings.marks(group); });
   StudyTable table = builder.finish();
   table.notes = table_notes(study, runs);

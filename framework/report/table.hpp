@@ -17,7 +17,7 @@ struct TableRow {
   std::string symbol() const;
 };
 
-/// A study as people read it, in any format: a row for each group, best first, and one for the
+/// A study as people read it, in any format: a row for each group, best first, and one for each
 /// baseline.
 struct StudyTable {
   std::vector<std::string> headings;

@@ -151,14 +151,16 @@ std::string StudyWarnings::marks(const Group& group) const {
   return joined(marks);
 }
 
-std::vector<std::string> StudyWarnings::sentences() const {
+std::vector<std::string> StudyWarnings::sentences(const Group* group) const {
   std::vector<std::string> lines;
   lines.reserve(shared_.size() + numbered_.size());
   for (const std::string& warning : shared_) {
     lines.push_back(fmt::format("Warning: {}.", one_line(warning)));
   }
   for (std::size_t i = 0; i < numbered_.size(); ++i) {
-    lines.push_back(fmt::format("Warning [{}]: {}.", i + 1, one_line(numbered_[i])));
+    if (group == nullptr || runs_warned(*group, numbered_[i]) > 0) {
+      lines.push_back(fmt::format("Warning [{}]: {}.", i + 1, one_line(numbered_[i])));
+    }
   }
   return lines;
 }

@@ -15,7 +15,8 @@ class StudyWarnings {
 
   /// Such as "[1], [2] in 1 of 3": the numbered ones that the group's runs have.
   std::string marks(const Group& group) const;
-  std::vector<std::string> sentences() const;
+  /// With a `group`, only those that it has.
+  std::vector<std::string> sentences(const Group* group = nullptr) const;
 
  private:
   std::vector<std::string> shared_;

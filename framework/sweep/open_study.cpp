@@ -63,8 +63,8 @@ std::vector<Group> merged_groups(const std::vector<StoredFolder>& sources) {
           continue;
         }
         const auto [entry, added] = positions.try_emplace(setting, groups.size());
-        Group& merged =
-            added ? groups.emplace_back(Group{group.parameters}) : groups[entry->second];
+        Group& merged = added ? groups.emplace_back(Group{group.parameters, {}, groups.size()})
+                              : groups[entry->second];
         if (merged.parameters.find(variant_key) == nullptr) {
           merged.parameters = group.parameters;
         }
@@ -134,6 +134,12 @@ Study open_study(const std::vector<std::string>& paths, const std::string& metri
     Study study = study_of_sweep(folder, read_sweep(folder));
     if (!metric.empty()) {
       rank(study, ranking_metric(metric, study.metrics, study.differences));
+      // By this metric, another run than the refitted one may be the best.
+      if (const Member* best = study.best_member();
+          study.refit && (best == nullptr || folder.stored(folder.refit(best->trial.name)).path !=
+                                                 study.refit->path)) {
+        study.refit.reset();
+      }
     }
     return study;
   }

@@ -70,6 +70,7 @@ void add_new(std::vector<std::string>& list, const std::string& text) {
 void summarize_group(Group& group, std::vector<std::string>& names) {
   MetricSamples metrics;
   MetricSamples baseline;
+  std::map<std::string, MetricSamples> guesses;
   for (const Member& member : group.members) {
     if (!member.completed()) {
       continue;
@@ -84,6 +85,9 @@ void summarize_group(Group& group, std::vector<std::string>& names) {
     if (info.baseline) {
       baseline.add(*info.baseline);
       add_new(group.baseline_answers, info.baseline_answer);
+      for (const SplitMetrics& guess : info.guesses) {
+        guesses[guess.split].add({info.baseline->split, guess.rows, guess.values});
+      }
     }
     for (const std::string& warning : info.warnings) {
       add_new(group.warnings, warning);
@@ -94,6 +98,9 @@ void summarize_group(Group& group, std::vector<std::string>& names) {
   }
   group.metrics = metrics.summaries();
   group.baseline = baseline.summaries();
+  for (const auto& [name, samples] : guesses) {
+    group.guesses[name] = samples.summaries();
+  }
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "archive/best_run.hpp"
 #include "config/yaml.hpp"
@@ -72,6 +73,12 @@ std::tuple<Index, bool, double> Standing::order(bool higher_is_better) const {
 
 bool Group::dropped() const { return std::ranges::any_of(members, &Member::dropped); }
 
+const std::map<std::string, SampleSummary>& Group::baseline_named(const std::string& name) const {
+  static const std::map<std::string, SampleSummary> none;
+  const auto guess = guesses.find(name);
+  return name == "baseline" ? baseline : (guess != guesses.end() ? guess->second : none);
+}
+
 bool Group::tied() const { return p_value && *p_value >= significance_level; }
 
 Index Group::completed() const { return std::ranges::count_if(members, &Member::completed); }
@@ -91,6 +98,16 @@ const Member* Study::best_member() const {
   };
   const Member& best = *std::ranges::max_element(groups.front().members, {}, merit);
   return best.completed() && !groups.front().dropped() ? &best : nullptr;
+}
+
+std::vector<std::string> Study::baseline_names() const {
+  std::set<std::string> names{"baseline"};
+  for (const Group& group : groups) {
+    for (const auto& guess : group.guesses) {
+      names.insert(guess.first);
+    }
+  }
+  return {names.begin(), names.end()};
 }
 
 Index Study::unsettled() const {
@@ -137,7 +154,7 @@ std::vector<Group> groups_of_sweep(const SweepFolder& folder, const SweepRecord&
     const auto [entry, added] =
         positions.try_emplace(to_flow_yaml(trial.parameters), groups.size());
     if (added) {
-      groups.push_back({trial.parameters});
+      groups.push_back({trial.parameters, {}, groups.size()});
     }
     groups[entry->second].members.push_back(open_trial(folder, trial));
   }

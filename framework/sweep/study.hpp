@@ -57,10 +57,14 @@ struct Group {
   /// A map of override path to value.
   Value parameters;
   std::vector<Member> members = {};
+  /// Among the settings as they were written or named, before any ranking.
+  std::size_t position = 0;
   /// Over the completed runs, by names such as "validation.loss".
   std::map<std::string, SampleSummary> metrics = {};
   /// The same for always giving one of `baseline_answers`, on each run's last split.
   std::map<std::string, SampleSummary> baseline = {};
+  /// And for a forecast, the same for each way of repeating the past, such as `last_value`.
+  std::map<std::string, std::map<std::string, SampleSummary>> guesses = {};
   /// Each of these has the different ones of the completed runs.
   std::vector<std::string> baseline_answers = {};
   std::vector<std::string> warnings = {};
@@ -72,6 +76,8 @@ struct Group {
 
   /// Whether the test cannot tell it from the best.
   bool tied() const;
+  /// `baseline` or one of `guesses`. Empty if it has none of that name.
+  const std::map<std::string, SampleSummary>& baseline_named(const std::string& name) const;
   bool dropped() const;
   Index completed() const;
   /// How many members have each status.
@@ -103,6 +109,8 @@ struct Study {
   bool ranked() const { return groups.front().best; }
   /// Of the first group, by the ranking metric, or else its first that completed. It may be null.
   const Member* best_member() const;
+  /// "baseline", and then the guesses that any group has.
+  std::vector<std::string> baseline_names() const;
   /// How many members the sweep's command would go on with.
   Index unsettled() const;
   /// Whether the groups differ in this section of the experiment, such as "split".

@@ -1,5 +1,6 @@
 """Runs the program in a scratch folder, as a user would."""
 
+import datetime
 import json
 import os
 import pathlib
@@ -25,6 +26,23 @@ metrics: [rmse, r2]
 optimizer: {type: sgd, learning_rate: 0.1}
 training: {steps: 60, batch_size: 12}
 logging: {every: 20 steps, evaluate_every: 20 steps}
+"""
+
+# Two shops' days, latest first, with a weekly rhythm and one sale that is missing.
+SALES = {(shop, day): level + day + 9 * (day % 7)
+         for shop, level in (("north", 100), ("south", 300)) for day in range(90)
+         if (shop, day) != ("north", 80)}
+SERIES = "shop,date,sales\n" + "".join(
+    f"{shop},{datetime.date(2024, 1, 1) + datetime.timedelta(day)},{SALES.get((shop, day), '')}\n"
+    for day in reversed(range(90)) for shop in ("north", "south"))
+FORECAST = """\
+dataset: {type: series, path: t.csv, time: date, id: shop, target: sales, window: 14, horizon: 6}
+split: {validation: 20, test: 40}
+model: {layers: [{type: dense, name: output, units: auto}]}
+loss: mse
+metrics: [rmse]
+optimizer: {type: adam, learning_rate: 0.02}
+training: {epochs: 30}
 """
 
 # Each means something to a shell, gnuplot, a page, LaTeX or a spreadsheet.

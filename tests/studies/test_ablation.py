@@ -94,7 +94,8 @@ class Variants(AblationTest):
         self.assertLessEqual(set(names), set(shown))
         self.netkiln("report", "s", "--out", "p.html")
         page = (self.folder / "p.html").read_text()
-        self.assertIn(f"<td>{html.escape('<script><!--')}</td>", page)
+        self.assertIn(f">{html.escape('<script><!--')}</td>", page)
+        self.assertIn(f'<b class="chip">{html.escape("<script><!--")}</b>', page)
         self.assertEqual(page.count("</script"), 3)
         self.assertFalse((self.folder / "ran").exists())
 
@@ -126,7 +127,7 @@ class Columns(AblationTest):
         choice = ["--columns", "test.rmse, parameters,train.r2", "--label", "test.rmse=Error",
                   "--label", best["parameters"]["variant"] + "=A=B"]
         lines = self.compare("s", *choice, "--caption", "Parts.").splitlines()
-        self.assertEqual(lines[0].split(), ["variant", "Error", "parameters", "train.r2"])
+        self.assertEqual(lines[0].split()[:4], ["variant", "Error", "parameters", "train.r2"])
         self.assertEqual([lines[1].split()[i] for i in (1, 5)], ["A=B", "25"])
         self.assertEqual(lines[6:8], ["Parts.", "Mean ± sample deviation over 2 runs."])
         row = next(csv.DictReader(io.StringIO(self.compare("s", *choice, "--format", "csv"))))

@@ -5,7 +5,7 @@ import shutil
 import unittest
 
 from browser import DESKTOP, PHONE, Browser
-from harness import ODD_NAMES, PARABOLA, StudyTest, quoted_values
+from harness import FORECAST, ODD_NAMES, PARABOLA, SERIES, StudyTest, quoted_values
 
 A4 = 688
 RANDOM = """\
@@ -68,8 +68,9 @@ class InABrowser(StudyTest):
                                f".getDatasetMeta({dataset}).data.at({point}))")
         self.browser.mouse(["mouseMoved"], box["x"] + x - 1, box["y"] + y)
         self.assertTrue(self.browser.js(
-            f"((tip, box = tip.getBoundingClientRect()) => box.left >= 0 && box.right <= innerWidth"
-            f" && tip.scrollWidth <= tip.clientWidth)(document.querySelector('{section} .tooltip'))"))
+            "((tip, box = tip.getBoundingClientRect()) => box.left >= 0 && box.right <= innerWidth"
+            " && tip.scrollWidth <= tip.clientWidth)"
+            f"(document.querySelector('{section} .tooltip'))"))
         return self.browser.texts(f"{section} .tooltip div")
 
     def assert_fits_everywhere(self, *words):
@@ -128,8 +129,8 @@ class InABrowser(StudyTest):
         for chart in self.charts("#effects"):
             sets = {each["label"]: each for each in chart["sets"]}
             self.assertLess(chart["axes"]["y"]["max"], 5)
-            self.assertGreater(max(sets["completed"]["heights"]) - min(sets["completed"]["heights"]),
-                               0.3)
+            self.assertGreater(
+                max(sets["completed"]["heights"]) - min(sets["completed"]["heights"]), 0.3)
             self.assertEqual(sum(len(each["points"]) for each in chart["sets"]
                                  if each["label"] != "means"), 24)
             self.assertLess(max(sets["diverged"]["heights"]), min(sets["off scale"]["heights"]))
@@ -157,7 +158,8 @@ class InABrowser(StudyTest):
         self.assertEqual((self.charts("#curves"), self.browser.js(BOXES)), first)
         self.browser.click("#toggles input", 5)
         train = self.charts("#curves")[1]
-        self.assertEqual((len(train["sets"]), train["note"]), (4, "1 curve goes far off this scale."))
+        self.assertEqual((len(train["sets"]), train["note"]),
+                         (4, "1 curve goes far off this scale."))
         self.assertLess(train["axes"]["y"]["max"], 100)
 
     def test_back_brings_the_same_boxes_and_charts(self):
@@ -196,8 +198,9 @@ class InABrowser(StudyTest):
             self.assertEqual(rest, ["step 82,304", label])
             self.assertRegex(self.hover("#curves", 0, -1)[1], "^step 123,45[67]$")
             value, setting = self.hover("#effects", 0, 0)
-            self.assertEqual((float(value.split()[1]), setting),
-                             (groups[0]["metrics"]["validation"]["loss"]["mean"], label + ", seed 0"))
+            self.assertEqual(
+                (float(value.split()[1]), setting),
+                (groups[0]["metrics"]["validation"]["loss"]["mean"], label + ", seed 0"))
 
     def test_one_regression_run(self):
         self.netkiln("run", "a.yaml", "training.steps=2000", "optimizer.learning_rate=0.2",
@@ -229,6 +232,52 @@ class InABrowser(StudyTest):
         self.assert_fits_everywhere("test rmse", "baseline", "The saved weights are those of step")
         self.browser.open(self.folder / "r.html")
         self.assertTrue(self.browser.pdf().startswith(b"%PDF"))
+
+    def test_a_halving_of_variants_with_its_refit(self):
+        self.write(
+            "a.yaml",
+            PARABOLA + "sweep: {variants: {Wide: {model.layers.hidden.units: 20}, '<b>': {}}}")
+        groups = self.sweep("optimizer.learning_rate=0.001,0.01,0.1,1e6", "--halving", "--refit")
+        self.show("s")
+        self.assertEqual(self.browser.texts(".size .badge"),
+                         ["2 completed", "2 diverged", "4 dropped", "refit completed"])
+        refit = self.record()["refit"]["metrics"]["test"]["rmse"]
+        self.assertIn(f"after the refit {refit:#.4g}", self.browser.texts(".cards span"))
+        self.assertRegex(
+            self.browser.texts("#answers > p")[0], "^The refit of the best run .* 12 test rows")
+        # Nothing is logged at the rungs, so these figures are halving's own.
+        dropped = [group["dropped"]["value"] for group in groups if "dropped" in group["status"]]
+        [rounds] = self.charts("#halving")
+        self.assertEqual(rounds["axes"]["x"]["ticks"], [["1/4", "8"], ["1/2", "4"], ["all", "2"]])
+        self.assertEqual([each["points"][-1][1] for each in rounds["sets"][:6]],
+                         [group["metrics"]["validation"]["loss"]["mean"]
+                          for group in groups[:2]] + dropped)
+        effects = {chart["name"].split()[-1]: chart for chart in self.charts("#effects")}
+        self.assertEqual(effects["variant"]["axes"]["x"]["ticks"], ["Wide", "<b>"])
+        rings = [
+            y for each in effects["variant"]["sets"] if each["label"] == "dropped"
+            for _, y in each["points"]
+        ]
+        self.assertTrue(rings and set(rings) <= set(dropped), rings)
+        self.assertTrue(
+            self.browser.texts("#toggles .group")[0].strip().startswith(
+                groups[0]["parameters"]["variant"]))
+        self.assert_fits_everywhere("dropped at step 15", f"{dropped[0]:.4f}"[:-1])
+
+    def test_a_forecast(self):
+        self.write("t.csv", SERIES)
+        self.write("a.yaml", FORECAST)
+        self.netkiln("run", "a.yaml", "--out", "run")
+        [head] = json.loads((self.folder / "run/figures.json").read_text())["heads"]
+        self.show("run")
+        *charts, errors = self.charts("#answers")
+        self.assertEqual(errors["sets"][0]["points"], head["errors_ahead"])
+        for chart, saved in zip(charts, head["forecasts"], strict=True):
+            start = saved["truth"][0][0] - 1
+            self.assertEqual([[[x + start, y] for x, y in each["points"] if y is not None]
+                              for each in chart["sets"]], [saved["prediction"], saved["truth"]])
+        self.assertEqual(self.hover("#answers", 0, -1)[1:], ["step 20", "6 steps ahead"])
+        self.assert_fits_everywhere("last_season", "what came")
 
     def test_one_diverged_run(self):
         self.netkiln("run", "a.yaml", "optimizer.learning_rate=5", "logging.every=1 step",

@@ -76,7 +76,8 @@ BROKEN = {
         3, ["second"], "before any training", "weight_init"),
     "a rate that kills": (
         ["optimizer={type: adam, learning_rate: 3}"],
-        0, ["first", "second", "third"], "learning rate is too high", "optimizer.learning_rate (now 3)"),
+        0, ["first", "second", "third"], "learning rate is too high",
+        "optimizer.learning_rate (now 3)"),
     "a bias that kills": (
         [LAYER + "second.bias_init={type: constant, value: -10}"],
         0, ["second"], "from the first step", "bias_init"),

@@ -48,7 +48,8 @@ class Heads(StudyTest):
                               ("train_all.churn.loss", "train_all churn.loss")):
             self.assertIn(label, self.netkiln("plot", "s", "--metric", metric).stdout)
         self.netkiln("report", "s", "--out", "s.html")
-        self.assertIn("Confusion matrix of churn", (self.folder / "s.html").read_text())
+        self.assertRegex((self.folder / "s.html").read_text(),
+                         "<h3>churn</h3>.{,50}Confusion matrix")
 
     def test_only_the_losses_that_a_setting_changes_cannot_rank(self):
         for number, (parameter, metric) in enumerate((

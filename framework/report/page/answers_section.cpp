@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "report/page/html.hpp"
 #include "report/page/sections.hpp"
 #include "support/messages.hpp"
@@ -57,7 +59,8 @@ class RowList {
     std::string body;
     for (const RowFigure& row : rows) {
       const std::string inputs =
-          examples_ != nullptr ? wrapped("td", chips(examples_->inputs(row)), "inputs") : "";
+          examples_ != nullptr ? wrapped("td", chips(examples_->inputs(head_.head, row)), "inputs")
+                               : "";
       body += wrapped("tr", line("td", {with_commas(row.file_row + 1), answer(row.truth),
                                         answer(row.prediction), error_text(row)}) +
                                 inputs) +
@@ -81,7 +84,7 @@ class RowList {
       }
       facts.emplace_back(head_.kind == "classes" ? "p" : error_name(), error_text(row));
       facts.emplace_back("row", with_commas(row.file_row + 1));
-      std::ranges::move(examples_->inputs(row), std::back_inserter(facts));
+      std::ranges::move(examples_->inputs(head_.head, row), std::back_inserter(facts));
       html += wrapped("div", wrapped("div", pictures, "pictures") + chips(facts)) + '\n';
     }
     return wrapped("div", html,
@@ -92,6 +95,25 @@ class RowList {
   const HeadFigures& head_;
   const RunExamples* examples_;
 };
+
+std::string forecast_note(const HeadFigures& head, bool has_examples) {
+  const bool has_several =
+      std::ranges::count(head.forecasts, head.forecasts[0].name, &ForecastFigure::name) > 1;
+  return fmt::format(
+      "The end of {}. {}{}", has_several ? "some series, drawn at random" : "a series",
+      head.horizon == 1
+          ? "Each step is forecast from those before it."
+          : fmt::format("A forecast begins at a dot, reaches {} ahead, and knows only what came "
+                        "before the dot.",
+                        counted(head.horizon, "step")),
+      has_examples ? "" : " --examples adds the times and the earlier values.");
+}
+
+std::string text_html(const PageSubject& subject) {
+  return element("p", sentence(subject.shown_run() + " writes this, given no prompt")) +
+         element("pre", subject.figures.text, "sample") +
+         element("p", "It is the text of 'netkiln generate' with its default options.", "note");
+}
 
 std::string head_html(const PageSubject& subject, std::size_t position,
                       const RunExamples* examples) {
@@ -107,12 +129,18 @@ std::string head_html(const PageSubject& subject, std::size_t position,
                       "note");
     }
   }
+  if (!head.forecasts.empty()) {
+    html += fmt::format(R"(<div class="charts" data-head="{}"></div>)", position) +
+            element("p", forecast_note(head, examples != nullptr), "note");
+  }
   const RowList list(subject, head, examples);
   if (list.has_pictures()) {
     html += list.html("Rows drawn at random", head.typical);
   }
-  return html + list.html(head.kind == "classes" ? "The mistakes that it is surest of"
-                                                 : "The largest errors",
+  return html + list.html(head.kind == "classes"
+                              ? "The mistakes that it is surest of"
+                              : (head.kind == "positions" ? "The rows with most mistakes"
+                                                          : "The largest errors"),
                           head.worst);
 }
 
@@ -126,8 +154,11 @@ std::string answers_section(const PageSubject& subject, const RunExamples* examp
   std::string html =
       figures.heads.empty()
           ? ""
-          : element("p", sentence(fmt::format("{}, on its {} {} rows", subject.shown_run(),
-                                              with_commas(figures.rows), figures.split)));
+          : element("p",
+                    sentence(fmt::format(
+                        "{}, on its {} {} {}", subject.shown_run(), with_commas(figures.rows),
+                        figures.split, figures.heads[0].kind == "forecast" ? "windows" : "rows")));
+  html += figures.text.empty() ? "" : text_html(subject);
   bool lists_rows = false;
   for (std::size_t position = 0; position < figures.heads.size(); ++position) {
     html += head_html(subject, position, examples);

@@ -9,6 +9,7 @@
 #include "report/layer_curves.hpp"
 #include "report/page/effects.hpp"
 #include "report/table.hpp"
+#include "sweep/halving.hpp"
 #include "sweep/ranking.hpp"
 #include "train/layer_log.hpp"
 
@@ -51,7 +52,8 @@ PageJson points_json(const std::vector<CurvePoint>& points, std::size_t most) {
 
 class ChartData {
  public:
-  explicit ChartData(const PageSubject& subject) : subject_(subject) {
+  ChartData(const PageSubject& subject, const RunExamples* examples)
+      : subject_(subject), examples_(examples) {
     for (const auto& group : subject.history.records) {
       std::ranges::transform(group, std::back_inserter(curves_.emplace_back()), curves_of);
       runs_ += group.size();
@@ -62,7 +64,7 @@ class ChartData {
                                   (metric != "train.learning_rate" || has_schedule());
                          });
     if (study_.ranked() && !study_.keys.empty()) {
-      standings_ = standings_of(subject);
+      standings_ = standings_of(study_);
     }
   }
 
@@ -89,16 +91,64 @@ class ChartData {
     json["ranking"] = standings_.empty() ? PageJson() : ranking_json();
     json["layers"] = layers_json();
     for (const HeadFigures& head : subject_.figures.heads) {
-      PageJson& columns = json["heads"].emplace_back(PageJson::array());
-      for (const ValueFigure& values : head.values) {
-        columns.push_back(
-            {{"name", values.name}, {"truth", values.truth}, {"prediction", values.prediction}});
-      }
+      json["heads"].push_back(head_json(head));
     }
+    json["halving"] = halving_json();
     return json;
   }
 
  private:
+  PageJson head_json(const HeadFigures& head) const {
+    PageJson json{{"values", PageJson::array()},
+                  {"forecasts", PageJson::array()},
+                  {"horizon", head.horizon},
+                  {"errors_ahead", head.errors_ahead}};
+    for (const ValueFigure& values : head.values) {
+      json["values"].push_back(
+          {{"name", values.name}, {"truth", values.truth}, {"prediction", values.prediction}});
+    }
+    for (const ForecastFigure& forecast : head.forecasts) {
+      const ForecastContext context =
+          examples_ != nullptr ? examples_->context(forecast) : ForecastContext();
+      json["forecasts"].push_back({{"name", forecast.name},
+                                   {"truth", forecast.truth},
+                                   {"prediction", forecast.prediction},
+                                   {"series", context.series},
+                                   {"past", context.past},
+                                   {"first_row", context.first_row},
+                                   {"times", context.times}});
+    }
+    return json;
+  }
+
+  /// For each setting, its step and figure in each round that it got through, and how many did.
+  PageJson halving_json() const {
+    if (standings_.empty() || study_.folder.empty() || !is_validation_metric(study_.metric) ||
+        std::ranges::none_of(study_.groups, &Group::dropped)) {
+      return {};
+    }
+    std::vector<Index> rounds;
+    PageJson settings = PageJson::array();
+    for (const Group& group : study_.groups) {
+      PageJson& figures = settings.emplace_back(PageJson::array());
+      for (std::size_t rung = 0; group.standing && rung <= group.standing->rung; ++rung) {
+        const Standing standing = standing_at(group, rung, study_.metric).value_or(Standing());
+        figures.push_back({standing.step, standing.value});
+      }
+      const Trial& trial = group.members.front().trial;
+      if (const auto end = group.metrics.find(study_.metric);
+          end != group.metrics.end() && !group.dropped() && !figures.empty() &&
+          figures.size() == trial.rungs.size()) {
+        figures.push_back({trial.steps, end->second.mean});
+      }
+      rounds.resize(std::max(rounds.size(), trial.rungs.size() + 1));
+      for (std::size_t round = 0; round < figures.size(); ++round) {
+        ++rounds[round];
+      }
+    }
+    return {{"rounds", rounds}, {"settings", settings}};
+  }
+
   bool has_schedule() const {
     for (const auto& group : curves_) {
       for (const CurvesByMetric& run : group) {
@@ -175,7 +225,8 @@ class ChartData {
     for (std::size_t group = 0; group < curves_.size(); ++group) {
       const std::vector<Member>& members = study_.groups[group].members;
       const auto merit = [this](const Member& member) {
-        return std::pair(&member == subject_.member, member.run && member.run->info().diagnosis);
+        return std::pair(&member == study_.best_member(),
+                         member.run && member.run->info().diagnosis);
       };
       const std::size_t index = std::ranges::max_element(members, {}, merit) - members.begin();
       if (std::ranges::count(subject_.history.records[group][index], layers_split, &Record::split) >
@@ -214,6 +265,7 @@ class ChartData {
   }
 
   const PageSubject& subject_;
+  const RunExamples* examples_;
   const Study& study_ = subject_.study;
   /// By group and then by member.
   std::vector<std::vector<CurvesByMetric>> curves_;
@@ -224,9 +276,9 @@ class ChartData {
 
 }  // namespace
 
-std::string chart_data(const PageSubject& subject) {
+std::string chart_data(const PageSubject& subject, const RunExamples* examples) {
   return escape_script_json(
-      ChartData(subject).json().dump(-1, ' ', false, PageJson::error_handler_t::replace));
+      ChartData(subject, examples).json().dump(-1, ' ', false, PageJson::error_handler_t::replace));
 }
 
 }  // namespace netkiln

@@ -7,7 +7,6 @@
 #include <set>
 
 #include "sweep/settings.hpp"
-#include "sweep/sweep_json.hpp"
 
 namespace netkiln {
 namespace {
@@ -41,11 +40,13 @@ bool look_logarithmic(const std::set<double>& numbers) {
   return lead > 0 && high > 2 * low;
 }
 
-/// `trials` give the order in which words were written, which the ranking has lost.
-Effect axis_of(const Study& study, const std::string& key, const std::vector<Trial>& trials) {
+Effect axis_of(const Study& study, const std::string& key) {
+  // Words stand in the order in which they were written, which the ranking has lost.
   std::map<std::string, std::size_t> written;
-  for (const Trial& trial : trials) {
-    written.try_emplace(value_text(trial.parameters.find(key)), written.size());
+  for (const Group& group : study.groups) {
+    std::size_t& first =
+        written.try_emplace(value_text(group.parameters.find(key)), group.position).first->second;
+    first = std::min(first, group.position);
   }
   using Entry = std::tuple<bool, double, std::size_t, std::string>;
   std::vector<Entry> entries;
@@ -140,12 +141,10 @@ std::optional<double> explained_share(const Effect& effect, const std::vector<Ra
 }  // namespace
 
 std::vector<Effect> effects_of(const Study& study, const Standings& standings) {
-  const std::vector<Trial> trials =
-      study.folder.empty() ? std::vector<Trial>() : read_sweep({study.folder}).trials;
   const std::vector<RankedRun> runs = ranked_runs(study, standings);
   std::vector<Effect> effects;
   for (const std::string& key : study.keys) {
-    Effect& effect = effects.emplace_back(axis_of(study, key, trials));
+    Effect& effect = effects.emplace_back(axis_of(study, key));
     effect.share = study.keys.size() > 1 ? explained_share(effect, runs) : std::nullopt;
   }
   std::ranges::stable_sort(effects, std::greater(), &Effect::share);

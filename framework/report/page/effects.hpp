@@ -10,7 +10,7 @@ struct RunStanding {
   enum class Kind { result, off_scale, dropped, diverged, none };
 
   Kind kind = Kind::none;
-  /// Its result, or for a dropped run its last figure.
+  /// Its result, or for a dropped run the figure that halving went by.
   std::optional<double> value = {};
   Index steps = 0;
 };
@@ -30,7 +30,7 @@ struct Effect {
 
 /// By group and then by member. The study must be ranked.
 using Standings = std::vector<std::vector<RunStanding>>;
-Standings standings_of(const PageSubject& subject);
+Standings standings_of(const Study& study);
 
 /// The parameters, the one with the largest effect first.
 std::vector<Effect> effects_of(const Study& study, const Standings& standings);

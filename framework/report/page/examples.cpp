@@ -7,9 +7,13 @@
 
 #include "archive/restore.hpp"
 #include "formats/pictures/png_bytes.hpp"
+#include "formats/text/cutting.hpp"
+#include "report/chart.hpp"
 #include "runner/figure_gatherer.hpp"
 #include "support/hash.hpp"
 #include "support/messages.hpp"
+#include "support/text.hpp"
+#include "train/generation.hpp"
 #include "train/picture_tiles.hpp"
 #include "train/row_sample.hpp"
 
@@ -36,8 +40,26 @@ std::string number_text(const Cells& cells, Index row, Index position) {
              : fmt::format("{}", static_cast<float>(cells.at(row, position)));
 }
 
+std::string prose_text(const Column& column, Index row) {
+  constexpr std::size_t most_bytes = 600;
+  std::string bytes(column.prose(row).substr(0, most_bytes));
+  return one_line(take_characters(bytes, false)) +
+         (column.prose(row).size() > most_bytes ? "…" : "");
+}
+
+/// Steps × channels have a picture's shape too.
+bool is_picture(const Column& column) {
+  return column.kind == Column::Kind::array && picture_shape(column.shape);
+}
+
 std::string cell_text(const Column& column, Index row) {
   constexpr Index most_values = 12;
+  if (column.kind == Column::Kind::prose) {
+    return prose_text(column, row);
+  }
+  if (column.has_steps()) {
+    return counted(column.length(row), "step") + " of " + counted(column.cells.stride, "channel");
+  }
   const double value = column.cells.at(row);
   if (std::isnan(value)) {
     return "missing";
@@ -86,18 +108,21 @@ Figures RunExamples::figures() const {
   return figures;
 }
 
-Entries<std::string> RunExamples::inputs(const RowFigure& row) const {
+Entries<std::string> RunExamples::inputs(const std::string& head, const RowFigure& row) const {
   constexpr Index most_columns = 40;
   const RawRows& rows = data_.last_rows;
   Entries<std::string> cells;
   Index left_out = 0;
   for (const Column& column : rows.columns) {
     const bool is_shown = (column.role == Column::Role::input || column.role == Column::Role::id) &&
-                          !picture_shape(column.shape);
+                          !is_picture(column);
     if (is_shown && row.file_row >= 0 && row.file_row < rows.count &&
         std::ssize(cells) < most_columns) {
       cells.emplace_back(column.name.empty() ? column.field : column.name,
                          cell_text(column, row.file_row));
+      if (const std::string tags = wrong_tags(head_named(head), column, row); !tags.empty()) {
+        cells.emplace_back("wrong:", tags);
+      }
     } else if (is_shown) {
       ++left_out;
     }
@@ -106,6 +131,34 @@ Entries<std::string> RunExamples::inputs(const RowFigure& row) const {
     cells.emplace_back("and", counted(left_out, "more column"));
   }
   return cells;
+}
+
+std::string RunExamples::wrong_tags(Index number, const Column& words, const RowFigure& row) const {
+  const Head& head = network_.heads[number];
+  if (words.kind != Column::Kind::prose || words.tokens.unit != Tokens::Unit::lines ||
+      head.meaning != Head::Meaning::classes || head.positions() == 1 || row.row < 0 ||
+      row.row >= split().rows()) {
+    return {};
+  }
+  const std::vector<std::string>& tags = head.target.targets.classes;
+  std::vector<std::string> mistakes;
+  Evaluator(network_).measure(ChosenRows(split(), {row.row}), [&](const Answers& answers) {
+    const Predictions& own = answers.heads[number];
+    std::string_view rest = words.prose(row.file_row);
+    for (Index step = 0; step < own.rows(); ++step) {
+      const std::string_view word = take_piece(rest, words.tokens);
+      if (!std::isnan(own.targets[step]) && own.true_class(step) != own.predicted_class(step)) {
+        mistakes.push_back(fmt::format("{} ({} for {})", word, tags[own.predicted_class(step)],
+                                       tags[own.true_class(step)]));
+      }
+    }
+  });
+  return joined(mistakes);
+}
+
+ForecastContext RunExamples::context(const ForecastFigure& figure) const {
+  const std::optional<ForecastEncoding>& forecast = network_.encoding.forecast;
+  return forecast ? context_of(figure, data_.last_rows, *forecast) : ForecastContext();
 }
 
 Index RunExamples::head_named(const std::string& name) const {
@@ -132,7 +185,7 @@ std::optional<Shape> RunExamples::answer_shape(const Head& head) const {
 bool RunExamples::has_pictures(const std::string& head) const {
   return answer_shape(network_.heads[head_named(head)]) ||
          std::ranges::any_of(network_.encoding.inputs, [](const InputEncoding& input) {
-           return picture_shape(input.shape()).has_value();
+           return is_picture(input.columns[0]->column());
          });
 }
 
@@ -152,7 +205,9 @@ std::vector<std::string> RunExamples::pictures(const std::string& name,
   }
   std::vector<PictureTile> tiles;
   for (Index input = 0; input < std::ssize(network_.encoding.inputs); ++input) {
-    add_input_tiles(network_.encoding, split(), input, row.row, tiles);
+    if (is_picture(network_.encoding.inputs[input].columns[0]->column())) {
+      add_input_tiles(network_.encoding, split(), input, row.row, tiles);
+    }
   }
   const Index number = head_named(name);
   const Head& head = network_.heads[number];

@@ -2,6 +2,7 @@
 
 #include "archive/figures.hpp"
 #include "loader/open_experiment.hpp"
+#include "report/page/forecast_context.hpp"
 #include "train/setup.hpp"
 
 namespace netkiln {
@@ -21,8 +22,9 @@ class RunExamples {
   /// For a run that saved none.
   Figures figures() const;
 
-  /// The cells of a row, without its pictures.
-  Entries<std::string> inputs(const RowFigure& row) const;
+  /// The cells of a row, without its pictures, and the words that a tagger's head has got wrong.
+  Entries<std::string> inputs(const std::string& head, const RowFigure& row) const;
+  ForecastContext context(const ForecastFigure& figure) const;
   bool has_pictures(const std::string& head) const;
   /// Such as ": the input, then the answer", or empty if there are only inputs.
   std::string picture_order(const std::string& head) const;
@@ -31,6 +33,7 @@ class RunExamples {
 
  private:
   const Split& split() const { return *data_.splits.back().second; }
+  std::string wrong_tags(Index head, const Column& words, const RowFigure& row) const;
   Index head_named(const std::string& name) const;
   std::optional<Shape> answer_shape(const Head& head) const;
 

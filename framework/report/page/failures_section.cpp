@@ -8,9 +8,10 @@ namespace netkiln {
 namespace {
 
 /// An error's first line says what happened, and the rest what to do.
-std::string failure_html(const PageSubject& subject, const Group& group, const Member& member) {
+std::string failure_html(const PageSubject& subject, const std::string& title,
+                         const Member& member) {
   const std::size_t end = std::min(member.error.find('\n'), member.error.size());
-  std::string html = subject.is_one_run() ? "" : element("h3", subject.title_of(group, member));
+  std::string html = subject.is_one_run() ? "" : element("h3", title);
   html += element(
       "p",
       member.completed() ? "It does not beat the baseline." : sentence(member.error.substr(0, end)),
@@ -47,11 +48,9 @@ std::string first_few(const std::vector<std::string>& failures, const std::strin
 std::string failures_section(const PageSubject& subject) {
   std::vector<std::string> broken;
   std::vector<std::string> beaten;
-  for (const Group& group : subject.study.groups) {
-    for (const Member& member : group.members) {
-      if (member.broke() || (member.completed() && member.run->info().diagnosis)) {
-        (member.broke() ? broken : beaten).push_back(failure_html(subject, group, member));
-      }
+  for (const auto& [title, member] : subject.titled_runs()) {
+    if (member->broke() || (member->completed() && member->run->info().diagnosis)) {
+      (member->broke() ? broken : beaten).push_back(failure_html(subject, title, *member));
     }
   }
   return section(

@@ -25,6 +25,7 @@ void save_page(const Study& study, const PageRequest& request, const std::filesy
   } else if (request.examples) {
     warn("there are no examples to show, as no run has completed");
   }
+  const RunExamples* shown = examples ? &*examples : nullptr;
   // A study's reader asks first which setting matters, and a run's why it failed.
   const std::string failures = failures_section(subject);
   const bool leads_with_failures = study.groups.size() == 1 || !study.ranked();
@@ -36,12 +37,12 @@ void save_page(const Study& study, const PageRequest& request, const std::filesy
           fmt::arg("summary", summary_section(subject) + (leads_with_failures ? failures : "")),
           fmt::arg("results", results_section(subject)),
           fmt::arg("failures", leads_with_failures ? "" : failures),
-          fmt::arg("answers", answers_section(subject, examples ? &*examples : nullptr)),
+          fmt::arg("answers", answers_section(subject, shown)),
           fmt::arg("model", model_section(subject)),
           fmt::arg("configuration", configuration_section(subject)),
           fmt::arg("provenance", provenance_section(subject)),
           fmt::arg("signature", output_signature), fmt::arg("version", NETKILN_VERSION),
-          fmt::arg("data", chart_data(subject)),
+          fmt::arg("data", chart_data(subject, shown)),
           fmt::arg("licence", escape_html(page_parts::chart_licence)),
           fmt::arg("library", page_parts::chart_library), fmt::arg("style", page_parts::style),
           fmt::arg("script", page_parts::script)));

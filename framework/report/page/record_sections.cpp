@@ -7,6 +7,7 @@
 #include "support/messages.hpp"
 #include "support/text.hpp"
 #include "sweep/settings.hpp"
+#include "sweep/variants.hpp"
 
 namespace netkiln {
 namespace {
@@ -32,11 +33,17 @@ std::string differences_table(const Study& study, const std::vector<Value>& sett
   std::string rows;
   for (std::size_t row = 0; row < settings.size(); ++row) {
     Entries<std::string> values;
+    const Value* variant = study.groups[row].parameters.find(variant_key);
     for (const std::string& key : keys) {
       values.emplace_back(key, value_text(settings[row].find(key)));
     }
     rows +=
-        wrapped("tr", element("th", std::to_string(row + 1)) + wrapped("td", chips(values))) + '\n';
+        wrapped("tr",
+                element("th", std::to_string(row + 1)) +
+                    wrapped("td",
+                            (variant != nullptr ? element("b", variant->text, "chip") + ' ' : "") +
+                                chips(values))) +
+        '\n';
   }
   return html_table(table_row("th", {study.ranked() ? "rank" : "setting", "differences"}, "ll"),
                     rows, "differences");
@@ -105,19 +112,16 @@ std::string provenance_section(const PageSubject& subject) {
   Entries<std::string> facts;
   std::map<std::pair<std::string, std::string>, Index> holders;
   Entries<std::string> folders;
-  for (const Group& group : subject.study.groups) {
-    for (const Member& member : group.members) {
-      if (!member.run) {
-        continue;
-      }
-      std::string& own =
-          folders.emplace_back(subject.title_of(group, member), member.path.string()).second;
-      for (const auto& fact : describe_provenance(member.run->info().provenance)) {
-        if (!subject.is_one_run() && (fact.first == "started" || fact.first == "resumed")) {
-          own += fmt::format("\n{} {}", fact.first, fact.second);
-        } else if (holders[fact]++ == 0) {
-          facts.push_back(fact);
-        }
+  for (const auto& [title, member] : subject.titled_runs()) {
+    if (!member->run) {
+      continue;
+    }
+    std::string& own = folders.emplace_back(title, member->path.string()).second;
+    for (const auto& fact : describe_provenance(member->run->info().provenance)) {
+      if (!subject.is_one_run() && (fact.first == "started" || fact.first == "resumed")) {
+        own += fmt::format("\n{} {}", fact.first, fact.second);
+      } else if (holders[fact]++ == 0) {
+        facts.push_back(fact);
       }
     }
   }

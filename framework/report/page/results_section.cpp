@@ -13,9 +13,42 @@
 namespace netkiln {
 namespace {
 
-/// One setting: a row for each metric, and the split that matters most first.
-std::string table_of_setting(const Study& study) {
+/// A setting's figures on one split, or a baseline's there.
+struct FigureLine {
+  std::string heading;
+  std::string split;
+  const std::map<std::string, SampleSummary>* figures;
+  std::string style = "r";
+
+  std::string cell(const std::string& metric) const {
+    const auto entry = figures->find(split + '.' + metric);
+    SampleSummary sample = entry == figures->end() ? SampleSummary() : entry->second;
+    sample.deviation = sample.deviation == 0.0 ? std::nullopt : sample.deviation;
+    return element("td", sample.count == 0 ? "-" : sample_text(sample), style);
+  }
+};
+
+/// The split that matters most comes first.
+std::vector<FigureLine> figure_lines(const Study& study, std::vector<std::string> splits) {
   const Group& group = study.groups.front();
+  std::vector<FigureLine> lines;
+  while (!splits.empty()) {
+    const std::string split = headline_split(splits);
+    lines.push_back({split, split, &group.metrics});
+    for (const std::string& name : study.baseline_names()) {
+      if (group.baseline_named(name).contains(split + ".loss")) {
+        lines.push_back({name, split, &group.baseline_named(name), "r baseline"});
+      }
+    }
+    splits.erase(split == "train" ? splits.begin() : std::ranges::find(splits, split),
+                 split == "train" ? splits.end() : std::ranges::find(splits, split) + 1);
+  }
+  return lines;
+}
+
+/// One setting: a row for each metric, or a column if that alone fits a phone.
+std::string table_of_setting(const Study& study) {
+  constexpr std::size_t most_columns = 4;
   std::vector<std::string> names;
   std::vector<std::string> splits;
   for (const std::string& metric : study.metrics) {
@@ -23,30 +56,23 @@ std::string table_of_setting(const Study& study) {
     names.insert(names.end(), std::ranges::count(names, name) == 0 ? 1 : 0, name);
     splits.insert(splits.end(), std::ranges::count(splits, split) == 0 ? 1 : 0, split);
   }
+  const std::vector<FigureLine> lines = figure_lines(study, splits);
+  const bool is_turned = lines.size() > most_columns && names.size() < lines.size();
   std::string head = element("th", "");
-  std::vector<std::string> rows(names.size());
-  const auto add_column = [&](const std::string& heading, const auto& figures,
-                              const std::string& split, const std::string& style) {
-    head += element("th", heading, style);
-    for (std::size_t row = 0; row < names.size(); ++row) {
-      const auto entry = figures.find(split + '.' + names[row]);
-      SampleSummary sample = entry == figures.end() ? SampleSummary() : entry->second;
-      sample.deviation = sample.deviation == 0.0 ? std::nullopt : sample.deviation;
-      rows[row] += element("td", sample.count == 0 ? "-" : sample_text(sample), style);
+  std::vector<std::string> rows(is_turned ? lines.size() : names.size());
+  for (std::size_t line = 0; line < lines.size(); ++line) {
+    (is_turned ? rows[line] : head) +=
+        element("th", lines[line].heading, is_turned ? "" : lines[line].style);
+    for (std::size_t name = 0; name < names.size(); ++name) {
+      if (line == 0) {
+        (is_turned ? head : rows[name]) += key_element("th", names[name], is_turned ? "r" : "");
+      }
+      rows[is_turned ? line : name] += lines[line].cell(names[name]);
     }
-  };
-  while (!splits.empty()) {
-    const std::string split = headline_split(splits);
-    add_column(split, group.metrics, split, "r");
-    if (group.baseline.contains(split + ".loss")) {
-      add_column("baseline", group.baseline, split, "r baseline");
-    }
-    splits.erase(split == "train" ? splits.begin() : std::ranges::find(splits, split),
-                 split == "train" ? splits.end() : std::ranges::find(splits, split) + 1);
   }
   std::string body;
-  for (std::size_t row = 0; row < names.size(); ++row) {
-    body += wrapped("tr", key_element("th", names[row]) + rows[row]) + '\n';
+  for (const std::string& row : rows) {
+    body += wrapped("tr", row) + '\n';
   }
   return names.empty() ? "" : html_table(head, body, "figures");
 }
@@ -76,7 +102,8 @@ std::string table_of_settings(const Study& study) {
   const auto style_of = [&](std::size_t column) {
     return std::string(column < keys ? "key" : (table.alignment[column] == 'r' ? "r" : "remark")) +
            (column == table.ranked_column ? " ranked" : "") +
-           (table.headings[column] == "n" ? " count" : "");
+           (table.headings[column] == "n" ? " count" : "") +
+           (table.headings[column] == "then" ? " then" : "");
   };
   std::string head = element("th", "", "rank") + element("th", "", "setting");
   for (std::size_t column = 0; column < table.headings.size(); ++column) {
@@ -130,8 +157,15 @@ std::string results_section(const PageSubject& subject) {
   }
   const std::string table =
       study.groups.size() == 1 ? table_of_setting(study) : table_of_settings(study);
+  // The first setting's are at the top, where the others' would be taken for its own.
+  const StudyWarnings warnings(study);
+  const std::vector<std::string> above = warnings.sentences(&study.groups.front());
+  std::string others;
+  for (const std::string& warning : warnings.sentences()) {
+    others += std::ranges::count(above, warning) == 0 ? element("p", warning, "warning") : "";
+  }
   return section("results", "Results",
-                 table.empty() ? "" : table + element("p", joined(notes, " "), "note"));
+                 table.empty() ? "" : table + element("p", joined(notes, " "), "note") + others);
 }
 
 }  // namespace netkiln

@@ -8,7 +8,7 @@ namespace netkiln {
 // The parts of a page, as HTML. One with nothing to show is empty. Charts are drawn by the scripts,
 // into the elements that these leave for them.
 
-/// How many runs ended in which way, the figures that matter most, and all warnings.
+/// How many runs ended in which way, the figures that matter most, and their warnings.
 std::string summary_section(const PageSubject& subject);
 std::string results_section(const PageSubject& subject);
 /// The runs that diverged, failed or learned nothing, with their causes.

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "report/page/effects.hpp"
+#include "sweep/halving.hpp"
 #include "sweep/ranking.hpp"
 
 namespace netkiln {
@@ -35,14 +36,12 @@ std::optional<double> shared_baseline_of(const Study& study, const std::string& 
   return std::nullopt;
 }
 
-Standings standings_of(const PageSubject& subject) {
-  const Study& study = subject.study;
+Standings standings_of(const Study& study) {
   const double sign = study.higher_is_better ? -1 : 1;
   Standings standings(study.groups.size());
   std::vector<double> results;
   for (std::size_t group = 0; group < standings.size(); ++group) {
     for (const Member& member : study.groups[group].members) {
-      const auto& logged = subject.history.records[group][standings[group].size()];
       RunStanding& standing = standings[group].emplace_back();
       standing.steps = member.run ? member.run->info().steps : 0;
       if (const std::optional<double> result = result_of(member, study.metric)) {
@@ -50,10 +49,12 @@ Standings standings_of(const PageSubject& subject) {
         results.push_back(sign * *result);
       } else if (member.status == "diverged") {
         standing.kind = RunStanding::Kind::diverged;
-      } else if (member.status == "dropped") {
-        const std::vector<CurvePoint> points = subject.history.points(member, logged, study.metric);
-        standing = {RunStanding::Kind::dropped,
-                    points.empty() ? std::nullopt : std::optional(points.back().y), standing.steps};
+      } else if (member.dropped()) {
+        standing.kind = RunStanding::Kind::dropped;
+        if (const auto figure = figure_at_rung(member, standing.steps, study.metric);
+            is_validation_metric(study.metric) && figure && std::isfinite(*figure)) {
+          standing.value = figure;
+        }
       }
     }
   }

@@ -58,16 +58,21 @@ PageSubject::PageSubject(const Study& shown) : study(shown) {
 }
 
 void PageSubject::choose_run() {
-  const auto merit = [this](const Member& run) {
-    const std::optional<double> result = result_of(run, study.metric);
-    return std::tuple(run.run.has_value(), run.completed(), result.has_value(),
-                      result.value_or(0) * (study.higher_is_better ? 1 : -1));
-  };
+  group = &study.groups.front();
+  member = study.best_member();
+  // A refit that has no held-out rows would show only what it has learned by heart.
+  if (study.refit && study.refit->completed() && study.refit->run->info().metrics.size() > 1) {
+    member = &*study.refit;
+  }
+  if (member != nullptr) {
+    return;
+  }
   for (const Group& own : study.groups) {
-    const Member& best = *std::ranges::max_element(own.members, {}, merit);
-    if (best.run && (member == nullptr || (best.completed() && !member->completed()))) {
-      group = &own;
-      member = &best;
+    for (const Member& run : own.members) {
+      if (run.run && (member == nullptr || (run.completed() && !member->completed()))) {
+        group = &own;
+        member = &run;
+      }
     }
   }
 }
@@ -97,6 +102,19 @@ void PageSubject::read_run(const Run& run) {
   }
 }
 
+std::vector<std::pair<std::string, const Member*>> PageSubject::titled_runs() const {
+  std::vector<std::pair<std::string, const Member*>> runs;
+  for (const Group& own : study.groups) {
+    for (const Member& run : own.members) {
+      runs.emplace_back(title_of(own, run), &run);
+    }
+  }
+  if (study.refit) {
+    runs.emplace_back("the refit", &*study.refit);
+  }
+  return runs;
+}
+
 std::string PageSubject::title_of(const Group& own, const Member& run) const {
   if (study.groups.size() == 1) {
     return run.label();
@@ -105,7 +123,10 @@ std::string PageSubject::title_of(const Group& own, const Member& run) const {
 }
 
 std::string PageSubject::shown_run() const {
-  const bool is_best = study.ranked() && member->completed();
+  if (study.refit && member == &*study.refit) {
+    return fmt::format("the refit of the best run ({})", title_of(*group, *member));
+  }
+  const bool is_best = study.ranked() && member == study.best_member();
   return is_one_run()
              ? "the run"
              : fmt::format("{} run ({})", is_best ? "the best" : "one", title_of(*group, *member));

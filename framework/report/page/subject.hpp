@@ -12,8 +12,8 @@ struct PageSubject {
 
   const Study& study;
   StudyHistory history{study.groups};
-  /// The run whose model is shown: the best, or else the first that has got furthest. Null if none
-  /// has started.
+  /// The run whose model is shown: the best or its refit, or else the first that has completed or
+  /// started. The member is null if none has.
   const Group* group = nullptr;
   const Member* member = nullptr;
   /// That run's. Of one that saved none, they have what its other files tell.
@@ -25,10 +25,12 @@ struct PageSubject {
   std::vector<std::string> faults = history.faults;
 
   bool is_one_run() const {
-    return study.groups.size() == 1 && study.groups[0].members.size() == 1;
+    return study.groups.size() == 1 && study.groups[0].members.size() == 1 && !study.refit;
   }
   /// "learning_rate=0.1, seed 2", without what all runs share.
   std::string title_of(const Group& own, const Member& run) const;
+  /// Every run with its title, the refit last.
+  std::vector<std::pair<std::string, const Member*>> titled_runs() const;
   /// "the best run (…)", or "the run" if it is the only one.
   std::string shown_run() const;
   /// A class as people know it: Fashion-MNIST's are numbers in its files.

@@ -54,6 +54,9 @@ std::string size_line(const PageSubject& subject) {
   for (const auto& [status, count] : counts) {
     html += status_badge(status, with_commas(count) + ' ' + status);
   }
+  if (const std::optional<Member>& refit = subject.study.refit) {
+    html += status_badge(refit->status, "refit " + refit->status);
+  }
   return html;
 }
 
@@ -77,22 +80,38 @@ std::vector<std::string> headline_metrics(const Study& study, const Group& group
   return metrics;
 }
 
-std::string headline_cards(const PageSubject& subject) {
-  const Study& study = subject.study;
+std::string card(const std::string& metric, const SampleSummary& figure, const std::string& html) {
+  const auto [split, name] = split_metric(metric);
+  return wrapped("div", element("span", fmt::format("{} {}", split, name)) +
+                            element("b", sample_text(figure)) + html);
+}
+
+/// The baselines, and the refit, which is what the sweep's folder stands for.
+std::string beside_card(const Study& study, const std::string& metric) {
+  std::string html;
+  const auto add = [&html](const std::string& name, double figure) {
+    html += element("span", name + ' ' + sample_text({1, figure}));
+  };
+  if (const auto refitted = study.refit ? result_of(*study.refit, metric) : std::nullopt) {
+    add("after the refit", *refitted);
+  }
+  for (const std::string& name : study.baseline_names()) {
+    const auto& figures = study.groups.front().baseline_named(name);
+    if (const auto figure = figures.find(metric); figure != figures.end()) {
+      add(name, figure->second.mean);
+    }
+  }
+  return html;
+}
+
+std::string headline_cards(const Study& study) {
   const Group& group = study.groups.front();
   if (group.metrics.empty() || (study.groups.size() > 1 && !study.ranked())) {
     return {};
   }
   std::string cards;
   for (const std::string& metric : headline_metrics(study, group)) {
-    const auto [split, name] = split_metric(metric);
-    const auto baseline = group.baseline.find(metric);
-    cards += wrapped(
-        "div", element("span", fmt::format("{} {}", split, name)) +
-                   element("b", sample_text(group.metrics.at(metric))) +
-                   (baseline == group.baseline.end()
-                        ? ""
-                        : element("span", "baseline " + sample_text({1, baseline->second.mean}))));
+    cards += card(metric, group.metrics.at(metric), beside_card(study, metric));
   }
   const std::string best = study.groups.size() > 1
                                ? wrapped("p",
@@ -117,8 +136,9 @@ std::string sample_text(const SampleSummary& sample) {
 }
 
 std::string summary_section(const PageSubject& subject) {
-  std::string html = wrapped("p", size_line(subject), "size") + headline_cards(subject);
-  for (const std::string& warning : StudyWarnings(subject.study).sentences()) {
+  std::string html = wrapped("p", size_line(subject), "size") + headline_cards(subject.study);
+  for (const std::string& warning :
+       StudyWarnings(subject.study).sentences(&subject.study.groups.front())) {
     html += element("p", warning, "warning");
   }
   for (const std::string& fault : subject.faults) {

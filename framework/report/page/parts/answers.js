@@ -23,7 +23,9 @@ function showPredictions(parent, { name, truth, prediction }) {
 }
 
 for (const parent of document.querySelectorAll('[data-head]')) {
-  study.heads[parent.dataset.head].forEach((values) => showPredictions(parent, values));
+  const head = study.heads[parent.dataset.head];
+  head.values.forEach((values) => showPredictions(parent, values));
+  if (head.forecasts.length > 0) showForecasts(parent, head);
 }
 
 choose();

@@ -40,6 +40,17 @@ function addSwatch(parent, colour, dashed = false) {
   });
 }
 
+/** Puts a line of [text, colour] entries before some charts. */
+function addLegend(charts, entries) {
+  const legend = Object.assign(document.createElement('div'), { className: 'legend' });
+  charts.before(legend);
+  for (const [text, colour] of entries) {
+    const entry = add(legend, 'span', { className: 'chip' });
+    addSwatch(entry, colour);
+    entry.append(text);
+  }
+}
+
 function linearAxis(text) {
   return {
     type: 'linear',
@@ -86,6 +97,10 @@ function axisAround(values, text, logarithmic) {
 function timeAxis() {
   const axis = { ...linearAxis(study.x_label), min: 0, bounds: 'data' };
   axis.ticks.precision = 0;
+  // The last step would get a tick of its own, however near the one before.
+  axis.afterBuildTicks = (scale) => {
+    scale.ticks = scale.ticks.filter(({ value }, index, all) => index < 2 || value >= 0.999 * index * all[1].value);
+  };
   return axis;
 }
 
@@ -163,6 +178,9 @@ function draw(chart, datasets, scales, lines = []) {
   chart.options.scales = scales;
   chart.update();
 }
+
+/** A point with no neighbours is on no line, and so needs a dot. */
+const isAlone = (data, index) => [index - 1, index + 1].every((other) => !Number.isFinite(data[other]?.y));
 
 const baselineGuides = ({ baseline }) => (baseline === null ? [] : [{ y: baseline, text: 'baseline' }]);
 

@@ -13,7 +13,11 @@ function showCurves() {
   const firstView = () => showing((group, index) => index < palette.length
     && (study.all_broke || group.runs.some((run) => !run.broke)));
   chosen.runs ??= firstView();
-  chosen.log ??= study.all_broke;
+  // One run has no others to flatten, so its loss keeps its whole range, however wild.
+  const lone = alone && groups[0].runs.length === 1;
+  const isWild = ({ key, name, baseline }) => name === 'loss' && baseline > 0
+    && (groups[0].runs[0].curves[key] ?? []).some(([, y]) => y > 100 * baseline);
+  chosen.log ??= study.all_broke || (lone && study.metrics.some(isWild));
 
   function addBox(row, className, onChange) {
     const label = add(row, 'label', { className });
@@ -87,7 +91,7 @@ function showCurves() {
     const peaks = heights.map((values) => most(values.map(Math.abs)));
     const sound = peaks.filter((peak, index) => peak >= 0 && !datasets[index].run.broke).sort((a, b) => a - b);
     const isRate = datasets[0]?.metric.name === 'learning_rate';
-    const usual = sound.length === 0 || isRate ? Infinity : sound[Math.floor((sound.length - 1) / 4)];
+    const usual = sound.length === 0 || isRate || lone ? Infinity : sound[Math.floor((sound.length - 1) / 4)];
     const limit = Math.max(usual * (logarithmic ? 1000 : 20), 1);
     const beyond = peaks.filter((peak) => peak > limit).length;
     return [heights.flatMap((values, index) => (peaks[index] <= limit ? values : values.slice(-1)))
@@ -143,13 +147,8 @@ function showCurves() {
   find('#toggles').classList.toggle('short', groups.length <= palette.length && !alone
     && groups.every((group) => group.runs.length === 1 && group.label.length < 36));
   if (alone) {
-    const legend = Object.assign(document.createElement('div'), { className: 'legend' });
-    find('#curves .charts').before(legend);
-    for (const split of new Set(study.metrics.map((metric) => metric.split))) {
-      const entry = add(legend, 'span', { className: 'chip' });
-      addSwatch(entry, colourOf(SPLIT_COLOURS[split] ?? 3));
-      entry.append(split);
-    }
+    const splits = [...new Set(study.metrics.map((metric) => metric.split))];
+    addLegend(find('#curves .charts'), splits.map((split) => [split, colourOf(SPLIT_COLOURS[split] ?? 3)]));
   }
 
   find('#choose').hidden = alone;

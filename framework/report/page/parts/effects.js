@@ -102,7 +102,7 @@ function showEffects(ranking) {
   find('#effects > .note').textContent = [
     'Each dot is a run, and those of the best setting are orange.',
     study.groups.some((group) => group.runs.length > 1) ? 'A dash is the mean of a setting’s completed runs.' : '',
-    has('dropped', 'A ring is the last figure of a run that halving dropped.'),
+    has('dropped', 'A ring is the figure at which halving dropped a run, after only a part of its training.'),
     has('off scale', 'Triangles are far worse than the others, and do not set the scale.'),
     ranking.effects.some(({ share }) => share !== null)
       ? 'The parameters are ordered by the share of the variance of the runs’ ranks that each explains alone, less what '

@@ -46,7 +46,7 @@ function showLayers() {
         backgroundColor: colourOf(layer),
         borderWidth: 1.4,
         borderJoinStyle: 'round',
-        pointRadius: points.length < 12 ? 2 : 0,
+        pointRadius: ({ dataset, dataIndex }) => (points.length < 12 || isAlone(dataset.data, dataIndex) ? 2 : 0),
       }));
       const zeros = curves.filter(({ points }) => !isShare && points.some(([, y]) => y === 0)).map(({ layer }) => layer);
       const named = zeros.slice(0, 4).join(', ') + (zeros.length > 4 ? ` and ${zeros.length - 4} more` : '');
