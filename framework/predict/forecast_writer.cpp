@@ -91,6 +91,14 @@ class ForecastTable : public ForecastWriter {
   }
 };
 
+/// Without zero seconds, or without midnight, so that an axis has room for it.
+std::string short_time(std::string time, bool drops_midnight) {
+  const std::string_view ending =
+      drops_midnight && time.ends_with(" 00:00:00") ? " 00:00:00" : ":00";
+  time.resize(time.size() - (time.ends_with(ending) ? ending.size() : 0));
+  return time;
+}
+
 /// A curve of each column's last values, which a dashed one continues. A unit of x is a season if
 /// several are drawn, and otherwise a step; 0 is the earliest time that is drawn.
 class ForecastChart : public ForecastWriter {
@@ -131,7 +139,7 @@ class ForecastChart : public ForecastWriter {
     chart_.x_label = time_name();
     chart_.y_label = columns_.size() == 1 ? one_line(columns_[0].name) : "";
     chart_.x_text = [step, origin, unit](double x) {
-      return step.time_text(step.after(origin, std::llround(x * unit)));
+      return short_time(step.time_text(step.after(origin, std::llround(x * unit))), unit > 1);
     };
     save_chart(chart_, file_);
     if (wanted_ > std::ssize(chart_palette)) {
