@@ -49,10 +49,13 @@ class Rules {
  public:
   explicit Rules(const Examination& seen)
       : seen_(seen),
+        has_signal_(inputs_tell_target(seen.setup.network, seen.head, seen.sample)),
+        loss_in_training_(has_signal_ && std::ranges::any_of(model_.nodes(), &Node::keeps_state)
+                              ? seen.loss_in_training()
+                              : INFINITY),
         replay_(seen.setup),
         early_(replay_.first()),
-        weights_(replay_.weights_of(model_)),
-        has_signal_(inputs_tell_target(seen.setup.network, seen.head, seen.sample)) {
+        weights_(replay_.weights_of(model_)) {
     while (early_.step < std::min(most_early_steps, seen.steps / 5) && !replay_.has_diverged()) {
       early_ = replay_.inspect();
     }
@@ -125,15 +128,14 @@ class Rules {
 
   std::optional<Diagnosis> stale_statistics() const {
     const auto layer = first_layer([this](int each) { return node(each).keeps_state(); });
-    const double loss = layer && has_signal_ ? seen_.loss_in_training() : INFINITY;
-    if (!layer || !(loss < 0.8 * std::min(seen_.baseline_loss, seen_.loss))) {
+    if (!layer || !(loss_in_training_ < 0.8 * std::min(seen_.baseline_loss, seen_.loss))) {
       return std::nullopt;
     }
     return blame_layer(
         model_, *layer,
         fmt::format("has running statistics that do not fit: the loss is {:.3g} with each batch's "
                     "own, and {:.3g} with those",
-                    loss, seen_.loss),
+                    loss_in_training_, seen_.loss),
         "train for more steps, raise its momentum or the batch size, or use layer_norm");
   }
 
@@ -308,12 +310,14 @@ class Rules {
 
   const Examination& seen_;
   const Model& model_ = seen_.model;
+  bool has_signal_;
+  /// It comes before the replay, so that only one of their trainings is in memory at a time.
+  double loss_in_training_;
   Replay replay_;
   /// The last of the steps that are trained again.
   StepView early_;
   /// The growth and drift of the trained weights.
   std::vector<NodeView> weights_;
-  bool has_signal_;
   /// Those that the head depends on.
   std::vector<int> layers_;
 };

@@ -54,6 +54,8 @@ class Plan {
   /// After a batch that measures them: the sum of each parameter's squared gradient.
   std::vector<double> gradient_squares() const { return updater_->gradient_squares(); }
   std::vector<NamedTensor> optimizer_state() const { return updater_->state(); }
+  /// No batch can run afterwards.
+  void release_values() { workspace_.release_values(); }
   void start_profile() { profile_.start(workers_); }
   const Profile& profile() const { return profile_; }
 

@@ -62,6 +62,8 @@ class Workspace {
   /// One shard's gradient of each parameter. Empty where the layer is not to compute them.
   std::span<const std::span<float>> shard_gradients(int node, int shard) const;
 
+  void release_values() { buffers_ = {}; }
+
   enum class Direction { forward, backward };
   std::span<double> shard_sums(int node, int shard);
   void total_sums(int node, Direction direction);

@@ -121,6 +121,7 @@ class RunLoop {
     log(training_.conclude());
     save_model(training_.saved_step());
     info_.steps = training_.step();
+    training_.release_values();
     measure_final_metrics(setup_, info_, figures_);
     info_.status = RunStatus::completed;
     return 0;
@@ -130,6 +131,7 @@ class RunLoop {
     log_->flush();
     info_.steps = training_.step();
     info_.train_seconds = train_seconds();
+    training_.release_values();
     info_.diagnosis = diagnose_diverged_run(setup_, info_, run_.folder);
     if (info_.diagnosis) {
       // It replaces the general advice.

@@ -216,6 +216,7 @@ std::vector<Record> Training::advance() {
   return due;
 }
 
+void Training::release_values() { state_->plan.release_values(); }
 const Plan& Training::plan() const { return state_->plan; }
 std::span<const double> Training::learning_rates() const { return state_->learning_rates; }
 

@@ -45,6 +45,8 @@ class Training {
   std::vector<Record> conclude();
   /// After Divergence: puts the best weights in the model, if early stopping has kept any.
   bool salvage();
+  /// After the last step: makes room for measuring, and for a diagnosis that trains a second model.
+  void release_values();
   /// The step of the model's weights.
   Index saved_step() const;
   /// These describe the last step, even if it diverged. The rates are the optimizer's own, and then
