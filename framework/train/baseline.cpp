@@ -67,6 +67,13 @@ double squared_error_of_probabilities(const Loss& loss, const Predictions& predi
   return std::inner_product(room.begin(), room.end(), room.begin(), 0.0);
 }
 
+double log_probability_of_truth(const Loss& loss, const Predictions& predictions, Index row,
+                                std::vector<float>& room) {
+  room.assign(predictions.outputs.row(row).begin(), predictions.outputs.row(row).end());
+  loss.to_probabilities(room);
+  return portable::log(std::max<double>(room[predictions.true_class(row)], 1e-30));
+}
+
 double squared_error(const Predictions& predictions, Index row) {
   double sum = 0;
   predictions.visit([&](auto outputs, auto targets) {
@@ -185,6 +192,13 @@ void Baseline::compare(Index head, const Predictions& model, const Predictions& 
     }
     if (network_.heads[head].meaning != Head::Meaning::classes) {
       own.errors.add(squared_error(constant, row) - squared_error(model, row));
+      continue;
+    }
+    // A language model is drawn from, so a right likeliest token makes up for no wild
+    // probabilities.
+    if (!network_.heads[head].target.shifts.empty()) {
+      own.errors.add(log_probability_of_truth(loss, model, row, room) -
+                     log_probability_of_truth(loss, constant, row, room));
       continue;
     }
     const Index truth = model.true_class(row);
