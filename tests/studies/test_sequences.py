@@ -91,6 +91,15 @@ class Sequences(StudyTest):
         self.assertRegex(
             self.netkiln("compare", "run").stdout, r"\n +last_season .*\d\n +last_value .*\d\n")
 
+    def test_examples_add_a_forecasts_series_times_and_past(self):
+        self.use_series()
+        self.train()
+        data = re.search('<script id="study"[^>]*>(.*?)</script>', self.report("--examples"))[1]
+        north, south = json.loads(data)["heads"][0]["forecasts"]
+        self.assertEqual([north["series"], south["series"]], ["north", "south"])
+        self.assertEqual(south["past"], [[90 + day, SALES["south", day]] for day in range(56, 70)])
+        self.assertEqual([south["times"][0], south["times"][-1]], ["2024-02-26", "2024-03-30"])
+
     def test_the_sample_of_text_is_what_generate_gives(self):
         self.use_text()
         self.train()

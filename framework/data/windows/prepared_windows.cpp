@@ -169,6 +169,9 @@ class WindowPreparer {
     if (options_.encoding == nullptr) {
       fit_series(sets, std::move(targets));
     }
+    if (options_.keeps_last_rows) {
+      prepared_.last_rows = data_.train;
+    }
     set_ = {align_inputs(data_.train, encoding_), sets[0].targets};
     const ForecastEncoding& forecast = encoding_.forecast.value();
     std::vector<std::string>& lines = prepared_.summary;
