@@ -112,6 +112,7 @@ class RunLoop {
         flushed_at = now;
       }
     }
+    training_.release_values();
     checkpoint();
     if (!training_.finished()) {
       save_model(training_.step());
@@ -121,7 +122,6 @@ class RunLoop {
     log(training_.conclude());
     save_model(training_.saved_step());
     info_.steps = training_.step();
-    training_.release_values();
     measure_final_metrics(setup_, info_, figures_);
     info_.status = RunStatus::completed;
     return 0;

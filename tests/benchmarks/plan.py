@@ -55,7 +55,8 @@ def write_plan(workload, folder, netkiln):
     batch = len(x) if batch == "all" else batch
     plan = {
         "experiment": str(workload.experiment),
-        "overrides": [*SAME_WORK, *overrides,
+        # The first weights lie in a run, whose rows need not be found and kept from the splits.
+        "overrides": [*SAME_WORK, *overrides, "split.seen_rows=anywhere",
                       f"model.weights={json.dumps(str(start / 'model.safetensors'))}"],
         "layers": config["model"]["layers"], "loss": config["loss"],
         "optimizer": config["optimizer"], "outputs": outputs,
