@@ -73,7 +73,7 @@ StoredFolder run_of_sweep(const StoredFolder& sweep) {
   const std::string title = "the sweep '" + sweep.path.string() + "'";
   if (leader.metric.empty() && leader.has_rivals) {
     throw InputError(title + " has no best run: its settings are not ranked",
-                     "name one of its runs, or sweep with split.validation=0.2 or --folds 5");
+                     "name one of its runs; 'netkiln compare' says why they are not ranked");
   }
   std::string best;
   std::tuple<bool, bool, double> best_merit;

@@ -1,12 +1,16 @@
 #include "archive/restore.hpp"
 
+#include <fmt/format.h>
+
 #include <netkiln/dataset.hpp>
+#include <netkiln/host.hpp>
 
 #include "archive/find_data.hpp"
 #include "archive/layout.hpp"
 #include "archive/origin.hpp"
 #include "archive/reading_changes.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace netkiln {
 namespace {
@@ -58,6 +62,11 @@ Encoding run_encoding(const Run& run) {
 
 Network run_network(const Run& run, const Experiment& experiment) {
   const std::filesystem::path weights = run.verified(run_file::model);
+  if (const RunInfo& info = run.info(); info.status == RunStatus::diverged) {
+    warn(fmt::format("the run '{}' diverged after step {}; its weights are those of step {}",
+                     run.path().string(), with_commas(info.steps),
+                     with_commas(info.saved_step.value_or(0))));
+  }
   return restore_network(experiment, run_encoding(run), weights);
 }
 

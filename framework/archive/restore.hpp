@@ -15,7 +15,7 @@ Value run_tree(const Run& run);
 /// Loads the run's plugins, if they are trusted. Needs no data.
 Experiment run_experiment(const Run& run, const LoadOptions& loading = {});
 Encoding run_encoding(const Run& run);
-/// The saved model, once its hash is checked. Needs no data.
+/// The saved model, once its hash is checked. Needs no data. Warns if the run has diverged.
 Network run_network(const Run& run, const Experiment& experiment);
 
 /// The data that the run was trained on, found by its hashes: inside the run, below `data_folder`

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "diagnosis/examination.hpp"
 #include "diagnosis/input_signal.hpp"
@@ -31,14 +32,20 @@ Diagnosis blame_no_layer(const std::string& cause, std::string remedy) {
 
 Diagnosis describe_overfitting(const Examination& seen) {
   constexpr Index few_rows = 100;
+  constexpr double slight_gain = 0.2;
   const auto& [name, split] = seen.setup.data.splits.back();
+  const bool has_only_begun =
+      seen.baseline_loss - seen.loss < slight_gain * std::abs(seen.baseline_loss);
   return blame_no_layer(
-      fmt::format("the model fits its training rows (a loss of {:.3g}, against the baseline's "
+      fmt::format("the model {} its training rows (a loss of {:.3g}, against the baseline's "
                   "{:.3g}), but that does not show on the {} {} rows",
-                  seen.loss, seen.baseline_loss, with_commas(split->rows()), name),
+                  has_only_begun ? "has begun to fit" : "fits", seen.loss, seen.baseline_loss,
+                  with_commas(split->rows()), name),
       std::string(split->rows() < few_rows ? "hold out more rows, as so few can hide a gain; or "
                                            : "") +
-          "it has learned them by heart: use more rows, early_stopping, dropout or weight_decay, "
+          (has_only_begun ? "train for longer; if only the training loss falls then"
+                          : "it has learned them by heart") +
+          ": use more rows, early_stopping, dropout or weight_decay, "
           "and check that the inputs can tell the target at all");
 }
 

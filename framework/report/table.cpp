@@ -214,8 +214,10 @@ std::string group_label(const Study& study, const Group& group) {
 StudyTable table_of(const Study& study, const TableChoice& choice) {
   const std::vector<StudyColumn> columns = columns_of(study, choice, shown_metrics(study));
   TableBuilder builder(study);
+  std::map<std::string, std::string> headings;
   for (const StudyColumn& column : columns) {
     builder.add(column);
+    headings[column.name] = column.heading;
   }
   // Without its column, n must be one number that a note can give.
   std::optional<Index> runs;
@@ -231,7 +233,7 @@ StudyTable table_of(const Study& study, const TableChoice& choice) {
   builder.add_remarks("then", 'r', [&](const Group& group) { return standing_cell(study, group); });
   builder.add_remarks("warnings", 'l', [&](const Group& group) { return warnings.marks(group); });
   StudyTable table = builder.finish();
-  table.notes = table_notes(study, runs);
+  table.notes = table_notes(study, runs, headings);
   std::ranges::move(warnings.sentences(), std::back_inserter(table.notes));
   if (!choice.caption.empty()) {
     table.notes.insert(table.notes.begin(), one_line(choice.caption));

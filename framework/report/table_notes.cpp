@@ -4,13 +4,21 @@
 
 #include <algorithm>
 
+#include "archive/restore.hpp"
 #include "config/tree.hpp"
 #include "report/chart.hpp"
 #include "support/messages.hpp"
 #include "support/text.hpp"
+#include "sweep/ranking.hpp"
 
 namespace netkiln {
 namespace {
+
+using MetricHeadings = std::map<std::string, std::string>;
+
+std::string metric_heading(const MetricHeadings& headings, const std::string& metric) {
+  return headings.contains(metric) ? one_line(headings.at(metric)) : metric;
+}
 
 /// The different texts of all groups, in their order.
 std::vector<std::string> gathered(const Study& study, std::vector<std::string> Group::*texts) {
@@ -28,9 +36,12 @@ Index runs_warned(const Group& group, const std::string& warning) {
   });
 }
 
-std::string ranking_note(const Study& study) {
+std::string ranking_note(const Study& study, const MetricHeadings& headings) {
   if (study.metrics.empty()) {
     return "Not ranked: no run has completed.";
+  }
+  if (differ_in_tokens(study.differences)) {
+    return fmt::format("Not ranked: {}.", tokens_differ);
   }
   const auto lacks_validation = [](const Group& group) {
     return !group.metrics.empty() && !group.metrics.contains("validation.loss");
@@ -42,12 +53,12 @@ std::string ranking_note(const Study& study) {
   if (!study.ranked()) {
     return "Not ranked: there is no metric that the settings measure alike.";
   }
-  return fmt::format("Ranked by {}, {} first{}.", study.metric,
+  return fmt::format("Ranked by {}, {} first{}.", metric_heading(headings, study.metric),
                      study.higher_is_better ? "highest" : "lowest",
                      study.metric.starts_with("train.") ? " (measured on the training rows)" : "");
 }
 
-std::vector<std::string> ranking_notes(const Study& study) {
+std::vector<std::string> ranking_notes(const Study& study, const MetricHeadings& headings) {
   const auto any_group = [&study](auto test) { return std::ranges::any_of(study.groups, test); };
   std::vector<std::string> notes;
   if (any_group([](const Group& group) { return group.statuses().contains("altered"); })) {
@@ -56,7 +67,7 @@ std::vector<std::string> ranking_notes(const Study& study) {
   if (study.groups.size() == 1) {
     return notes;
   }
-  notes.push_back(ranking_note(study));
+  notes.push_back(ranking_note(study, headings));
   if (any_group([](const Group& group) { return group.p_value.has_value(); })) {
     notes.push_back(
         fmt::format("* the best; ≈ cannot be told from it (Welch's two-sided t-test, p ≥ {}).",
@@ -73,7 +84,7 @@ std::vector<std::string> ranking_notes(const Study& study) {
       })) {
     notes.emplace_back("A setting with a diverged or failed run ranks below those with none.");
   }
-  if (!study.measures_alike("loss")) {
+  if (!study.measures_alike("loss") && !differ_in_tokens(study.differences)) {
     notes.emplace_back("The settings differ in their loss, so its values cannot be compared.");
   }
   if (study.varies("dataset") || study.varies("split")) {
@@ -82,7 +93,8 @@ std::vector<std::string> ranking_notes(const Study& study) {
   return notes;
 }
 
-void add_halving_notes(const Study& study, std::vector<std::string>& notes) {
+void add_halving_notes(const Study& study, const MetricHeadings& headings,
+                       std::vector<std::string>& notes) {
   Index trained = 0;
   Index planned = 0;
   bool has_stopped_any = false;
@@ -98,14 +110,16 @@ void add_halving_notes(const Study& study, std::vector<std::string>& notes) {
   }
   notes.push_back(fmt::format(
       "A run that halving stopped is in no mean; 'then' is its setting's {} at that step.",
-      study.sweep_metric.empty() ? "ranking metric" : study.sweep_metric));
+      study.sweep_metric.empty() ? "ranking metric"
+                                 : metric_heading(headings, study.sweep_metric)));
   if (!study.folder.empty()) {
     notes.push_back(fmt::format("The runs trained {} of their {} steps.", with_commas(trained),
                                 with_commas(planned)));
   }
 }
 
-void add_refit_notes(const Member& refit, std::vector<std::string>& notes) {
+void add_refit_notes(const Study& study, const Member& refit, const MetricHeadings& headings,
+                     std::vector<std::string>& notes) {
   if (!refit.completed()) {
     notes.push_back("The refit of the best run is not complete: its status is " + refit.status +
                     '.');
@@ -113,16 +127,26 @@ void add_refit_notes(const Member& refit, std::vector<std::string>& notes) {
   }
   const RunInfo& info = refit.run->info();
   std::vector<std::string> figures;
+  bool omits_loss = false;
   for (const SplitMetrics& measured : info.metrics) {
     for (const auto& [name, value] :
          measured.split != "train" ? measured.values : Entries<double>()) {
-      figures.push_back(fmt::format("{}.{} {:#.4g}", measured.split, name, value));
+      if (is_rescaled_in_refit(study, name)) {
+        omits_loss = true;
+      } else {
+        figures.push_back(fmt::format(
+            "{} {:#.4g}", metric_heading(headings, measured.split + '.' + name), value));
+      }
     }
   }
+  const char* nothing = omits_loss ? "no metric" : "no held-out rows to measure";
   notes.push_back(
       fmt::format("The best run, refitted with its validation rows for {} steps, has {}.",
-                  with_commas(info.steps),
-                  figures.empty() ? "no held-out rows to measure" : one_line(joined(figures))));
+                  with_commas(info.steps), figures.empty() ? nothing : one_line(joined(figures))));
+  if (omits_loss) {
+    notes.emplace_back(
+        "Its loss is left out: the target's scale was fitted again, so it has other units.");
+  }
   for (const std::string& warning : info.warnings) {
     notes.push_back(fmt::format("Warning for the refit: {}.", one_line(warning)));
   }
@@ -165,11 +189,24 @@ std::vector<std::string> StudyWarnings::sentences(const Group* group) const {
   return lines;
 }
 
-std::vector<std::string> table_notes(const Study& study, std::optional<Index> runs) {
+bool is_rescaled_in_refit(const Study& study, const std::string& figure) {
+  const Member* best = study.best_member();
+  if (split_key_path(figure).back() != "loss" || best == nullptr || !study.refit) {
+    return false;
+  }
+  const auto keeps_units = [&figure](const TargetEncoding& before, const TargetEncoding& after) {
+    return before.scale == after.scale || (figure != "loss" && figure != before.head + ".loss");
+  };
+  return !std::ranges::equal(run_encoding(*best->run).targets,
+                             run_encoding(*study.refit->run).targets, keeps_units);
+}
+
+std::vector<std::string> table_notes(const Study& study, std::optional<Index> runs,
+                                     const MetricHeadings& headings) {
   std::vector<std::string> notes{fmt::format(
       "Mean ± sample deviation over {}.", runs ? counted(*runs, "run") : "the n completed runs")};
-  std::ranges::move(ranking_notes(study), std::back_inserter(notes));
-  add_halving_notes(study, notes);
+  std::ranges::move(ranking_notes(study, headings), std::back_inserter(notes));
+  add_halving_notes(study, headings, notes);
   if (const auto answers = gathered(study, &Group::baseline_answers); answers.size() == 1) {
     notes.push_back("The baseline always answers " + one_line(answers[0]) + '.');
   } else if (!answers.empty()) {
@@ -187,7 +224,7 @@ std::vector<std::string> table_notes(const Study& study, std::optional<Index> ru
     notes.push_back(one_line(remark) + '.');
   }
   if (study.refit) {
-    add_refit_notes(*study.refit, notes);
+    add_refit_notes(study, *study.refit, headings, notes);
   }
   return notes;
 }

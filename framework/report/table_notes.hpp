@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,8 +24,14 @@ class StudyWarnings {
   std::vector<std::string> numbered_;
 };
 
+/// Whether a figure, such as "loss", has other units in the study's completed refit than in its
+/// best run, as the target's scale was fitted again.
+bool is_rescaled_in_refit(const Study& study, const std::string& figure);
+
 /// Sentences that say how a table's rows were ranked and tested, what its baseline is, and how
-/// its refit did. `runs` is every group's n, where no column shows it.
-std::vector<std::string> table_notes(const Study& study, std::optional<Index> runs);
+/// its refit did. `runs` is every group's n, where no column shows it. `headings` has other words
+/// for metrics.
+std::vector<std::string> table_notes(const Study& study, std::optional<Index> runs,
+                                     const std::map<std::string, std::string>& headings = {});
 
 }  // namespace netkiln

@@ -105,7 +105,11 @@ std::vector<std::string> SweepDraft::differences() const {
   for (const CheckedSetting& setting : settings) {
     yardsticks.push_back(yardstick_of(setting.tree));
   }
-  return differing_keys(yardsticks);
+  std::vector<std::string> keys = differing_keys(yardsticks);
+  if (predict_other_tokens(yardsticks)) {
+    keys.emplace_back(predicted_tokens_key);
+  }
+  return keys;
 }
 
 SweepDraft draft_sweep(const SweepDesign& design, const SweepFolder& folder,

@@ -147,7 +147,12 @@ Study open_study(const std::vector<std::string>& paths, const std::string& metri
   warn_of_repeated_seeds(study.groups);
   const Value* name = study.groups.front().parameters.find("name");
   study.name = name != nullptr ? name->text : "";
+  std::vector<Value> settings(study.groups.size());
+  std::ranges::transform(study.groups, settings.begin(), &Group::parameters);
   study.differences = study.keys = keep_telling_settings(study.groups);
+  if (predict_other_tokens(settings)) {
+    study.differences.emplace_back(predicted_tokens_key);
+  }
   prefer_variant_names(study);
   if (study.varies("name")) {
     study.name = "Comparison";

@@ -18,15 +18,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string metric_for(const Value& requested, const std::vector<CheckedSetting>& settings,
+std::string metric_for(const SweepDesign& design, const std::vector<CheckedSetting>& settings,
                        const std::vector<std::string>& differences) {
   std::vector<std::string> shared = settings.front().metrics;
   for (const CheckedSetting& setting : settings) {
     std::erase_if(shared,
                   [&](auto& metric) { return std::ranges::count(setting.metrics, metric) == 0; });
   }
-  std::string metric = ranking_metric(requested.text, shared, differences, requested.place);
-  if (metric.empty() && std::ranges::any_of(shared, is_validation_metric)) {
+  std::string metric = ranking_metric(design.metric.text, shared, differences, design.metric.place);
+  if (differ_in_tokens(differences) && (design.halving || design.refit)) {
+    throw InputError(tokens_differ,
+                     "halving and a refit need a ranking: sweep each kind of tokens by itself");
+  }
+  if (metric.empty() && !differ_in_tokens(differences) &&
+      std::ranges::any_of(shared, is_validation_metric)) {
     throw InputError("the settings differ in their loss, and have no other metric to be ranked by",
                      "add one to the experiment, such as metrics=accuracy or metrics=rmse");
   }
@@ -138,7 +143,7 @@ SweepPlan plan_sweep(const SweepRequest& request, const std::string& out,
   SettingChecker checker(design, request.loading);
   SweepDraft draft = draft_sweep(design, plan.folder, checker);
   const std::vector<std::string> differences = draft.differences();
-  const std::string metric = metric_for(design.metric, draft.settings, differences);
+  const std::string metric = metric_for(design, draft.settings, differences);
   require_validation(design, draft, metric);
   if (!plan.lock) {
     plan.lock = claim_sweep_folder(plan.folder);
@@ -149,7 +154,9 @@ SweepPlan plan_sweep(const SweepRequest& request, const std::string& out,
   plan.record = {title,          metric,      command,     fs::absolute(request.file),
                  draft.trials(), differences, design.refit};
   warn_of_draft(draft, design.seeds, plan.folder);
-  if (metric.empty() && !differing_keys(plan.record.trials).empty()) {
+  if (differ_in_tokens(differences)) {
+    warn(fmt::format("{}; they will not be ranked", tokens_differ));
+  } else if (metric.empty() && !differing_keys(plan.record.trials).empty()) {
     warn(
         "without a validation split, the settings will not be ranked; split.validation=0.2 or "
         "--folds 5 makes one");

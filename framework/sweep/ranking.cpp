@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "config/tree.hpp"
+#include "sweep/settings.hpp"
 
 namespace netkiln {
 namespace {
@@ -117,7 +118,14 @@ bool is_validation_metric(const std::string& metric) {
   return split_metric(metric).first == "validation";
 }
 
+bool differ_in_tokens(const std::vector<std::string>& differences) {
+  return std::ranges::count(differences, predicted_tokens_key) > 0;
+}
+
 bool is_measured_alike(const std::string& metric, const std::vector<std::string>& differences) {
+  if (differ_in_tokens(differences)) {
+    return false;
+  }
   const std::vector<std::string> figure = split_key_path(split_metric(metric).second);
   const bool is_sum = figure.size() == 1;
   return figure.back() != "loss" || std::ranges::none_of(differences, [&](const std::string& key) {
@@ -140,6 +148,9 @@ std::string ranking_metric(const std::string& requested, const std::vector<std::
   if (split.starts_with("test")) {
     throw InputError("settings are never ranked by a test metric",
                      "choosing by it would spoil it as an estimate; use validation." + name, place);
+  }
+  if (differ_in_tokens(differences)) {
+    throw InputError(tokens_differ, "name no metric, or rank each kind of tokens by itself", place);
   }
   if (!is_measured_alike(metric, differences)) {
     throw InputError("the settings differ in their loss, so its values cannot be compared",

@@ -13,8 +13,14 @@ std::pair<std::string, std::string> split_metric(const std::string& metric);
 
 bool is_validation_metric(const std::string& metric);
 
+/// Whether settings with these differences are language models that predict other tokens.
+bool differ_in_tokens(const std::vector<std::string>& differences);
+inline constexpr const char* tokens_differ =
+    "the settings differ in their tokens, so a loss or metric per token cannot be compared";
+
 /// Whether settings that differ in these keys mean the same by a metric, with or without its split.
-/// A loss changes with its options, and the sum of several with each head's weight too.
+/// A loss changes with its options, and the sum of several with each head's weight too. Every
+/// figure of a language model changes with its tokens.
 bool is_measured_alike(const std::string& metric, const std::vector<std::string>& differences);
 
 /// The metric to rank by, out of `available`. With none requested it is the first of validation

@@ -182,6 +182,18 @@ std::vector<std::string> differing_keys(const std::vector<Trial>& trials) {
   return census.differing();
 }
 
+bool predict_other_tokens(const std::vector<Value>& settings) {
+  KeyCensus census;
+  for (const Value& setting : settings) {
+    if (value_text(setting.find("dataset.type")) == "text") {
+      census.add(setting);
+    }
+  }
+  return std::ranges::any_of(census.differing(), [](const std::string& key) {
+    return is_in_section(key, "dataset.tokens");
+  });
+}
+
 std::vector<std::string> keep_telling_settings(std::vector<Group>& groups) {
   KeyCensus census;
   for (const Group& group : groups) {

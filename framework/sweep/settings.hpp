@@ -20,6 +20,11 @@ std::string setting_key(Value setting);
 std::vector<std::string> differing_keys(const std::vector<Value>& maps);
 std::vector<std::string> differing_keys(const std::vector<Trial>& trials);
 
+/// Among a study's differences, it says that its settings are language models with other tokens.
+inline constexpr const char* predicted_tokens_key = "predicted tokens";
+/// Whether that is so of these flat settings.
+bool predict_other_tokens(const std::vector<Value>& settings);
+
 /// Reduces each group's parameters, which are its whole setting, to those that tell groups apart,
 /// and returns their keys. Options that only come with a different `type` are left out.
 std::vector<std::string> keep_telling_settings(std::vector<Group>& groups);

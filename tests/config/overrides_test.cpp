@@ -76,6 +76,16 @@ TEST_CASE("epochs and steps replace each other, also in a checked tree") {
   CHECK(at(overridden("training: {steps: 1}", {"training.epochs=2"}), "training") == "{epochs: 2}");
 }
 
+TEST_CASE("a way to cut a text replaces the one before") {
+  const std::string old = GENERATE("characters", "{words: 500}", "{bpe: 900}");
+  const std::string text = "dataset: {type: text, tokens: " + old + "}";
+  for (const std::string change :
+       {"dataset.tokens={bpe: 400}", "dataset.tokens.bpe=400", "dataset={tokens: {bpe: 400}}"}) {
+    CHECK(at(overridden(text, {change}), "dataset") == "{type: text, tokens: {bpe: 400}}");
+  }
+  CHECK(at(overridden(text, {"dataset.tokens=words"}), "dataset.tokens") == "words");
+}
+
 TEST_CASE("an override's value is YAML") {
   const Value tree = overridden(minimal, {"metrics=[f1, auc]", "split={test: 5}", "name='a=b: c'",
                                           "sweep.parameters.optimizer.momentum=[0, 0.5]"});

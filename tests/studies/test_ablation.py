@@ -133,6 +133,9 @@ class Columns(AblationTest):
         row = next(csv.DictReader(io.StringIO(self.compare("s", *choice, "--format", "csv"))))
         self.assertEqual(float(row["Error.mean"]), best["metrics"]["test"]["rmse"]["mean"])
         self.assertNotIn("test.r2.mean", row)
+        metric = self.record()["metric"]
+        self.assertIn("Ranked by Held-out error,",
+                      self.compare("s", "--format", "latex", "--label", metric + "=Held-out error"))
         self.assertRegex(self.compare("s", "--columns", "variant,loss.type"), "Robust loss +huber")
 
     def test_no_choice_hides_runs_that_are_left_out(self):

@@ -198,6 +198,7 @@ class Diagnosis(StudyTest):
                     self.assertIsNone(found["layer"], found)
                     self.assertRegex(found["cause"], "^no layer is at fault")
         self.assertIn("fits its training rows", self.diagnose(ADAM, "training.epochs=60")["cause"])
+        self.assertIn("train for longer", self.diagnose(ADAM, "training.epochs=5")["remedy"])
         self.assertIn("than chance would", self.diagnose("training.epochs=2")["cause"])
 
     def test_it_is_the_same_on_any_threads_and_after_a_resume(self):

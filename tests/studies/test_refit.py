@@ -45,6 +45,14 @@ class Refit(StudyTest):
                       self.netkiln("compare", "s1").stdout)
         self.assertTrue(self.netkiln("reproduce", refit).stdout.endswith("identical\n"))
 
+    def test_its_loss_is_left_out_if_the_targets_scale_has_changed(self):
+        self.refit(out="plain")
+        self.assertRegex(self.netkiln("compare", "plain").stdout, "refitted .* has test.loss ")
+        self.write("t.csv", "x,y\n" + "".join(f"{x},{x * x}\n" for x in range(60)))
+        self.refit("dataset={type: csv, path: t.csv, target: y}")
+        self.assertRegex(self.netkiln("compare", "s").stdout,
+                         "refitted .* has test.rmse .*\nIts loss is left out")
+
     def test_after_early_stopping_it_trains_as_long_on_the_same_schedule(self):
         self.write("a.yaml", IN_EPOCHS)
         stopping = "training.early_stopping={patience: 2}"
@@ -107,6 +115,16 @@ class BestRun(StudyTest):
         self.sweep(*arguments, "--refit")
         self.assertEqual(self.answers("s"), self.answers("s/" + self.record()["refit"]["run"]))
         self.assertNotEqual(self.answers("s"), self.answers(best))
+
+    def test_the_kept_weights_of_a_diverged_run_come_with_a_warning(self):
+        self.netkiln("run", "a.yaml", "schedule={type: exponential, factor: 1.2, every: 1 step}",
+                     "training.early_stopping={every: 2 steps, patience: 50}", "--out", "r",
+                     status=3)
+        step = run_json(self.folder / "r")["saved_step"]
+        for command in (["evaluate", "r"], ["predict", "r", "--feed", "input=0.5"],
+                        ["export", "r", "--out", "m.onnx"]):
+            self.assertRegex(self.netkiln(*command).stderr,
+                             f"warning: the run 'r' diverged .* those of step {step}\n")
 
     def test_a_sweep_with_no_best_run_says_why(self):
         self.sweep(RATE + "=0.01,0.1", "split.validation=0", out="unranked")

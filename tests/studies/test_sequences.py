@@ -112,6 +112,39 @@ class Sequences(StudyTest):
         self.assertIn("figures.json is the same",
                       self.netkiln("reproduce", "run", "--threads", 3).stdout)
 
+    def test_language_models_with_other_tokens_are_not_ranked(self):
+        self.use_text()
+        tokens = ["dataset.tokens=characters,words,{bpe: 400}", "metrics=perplexity",
+                  "training.steps=2"]
+        self.sweep(*tokens)
+        self.assertIsNone(self.record()["metric"])
+        for sources in ["s"], self.runs():
+            self.assertIn("Not ranked: the settings differ in their tokens",
+                          self.netkiln("compare", *sources).stdout)
+        self.refused(["compare", "s", "--metric", "perplexity"], "differ in their tokens")
+        for option in "--refit", "--halving":
+            self.refused(["sweep", "a.yaml", *tokens, option, "--out", "t"], "in their tokens")
+
+    def use_messages(self):
+        self.write("t.csv", "message,kind\n" + "WIN a prize,spam\nhello there,ham\n" * 30)
+        self.write("a.yaml", "dataset: {type: csv, path: t.csv, target: kind, text: [message]}\n"
+                   + TOKENS.replace("{type: gru, name: memory, units: 16}", "global_max_pool1d")
+                   .replace("linear", "dense"))
+
+    def test_classifiers_with_other_tokens_are_ranked(self):
+        self.use_messages()
+        self.sweep("dataset.tokens=characters,words")
+        self.assertEqual(self.record()["metric"], "validation.loss")
+
+    def test_each_line_of_a_file_of_texts_has_its_answer(self):
+        self.use_messages()
+        self.train()
+        for text, count in (("hello there\n\nWIN a prize\n", 3), ("hello there\n \nWIN a prize", 3),
+                            ("message\r\nhello there\r\n\r\nWIN a prize\r\n\r\n", 4)):
+            self.write("new.txt", text)
+            answers = [row["prediction"] for row in self.predict("new.txt")]
+            self.assertEqual((len(answers), answers[0], answers[2]), (count, "ham", "spam"))
+
     def test_a_taggers_worst_sentences_show_their_wrong_words(self):
         self.use_tags()
         self.train()

@@ -26,7 +26,7 @@ struct TableLayout {
   Index first_line = 1;
   /// "Total" is an ordinary value of the first column.
   bool total_is_data = false;
-  /// The one column is prose, so a row of only `""` is an empty text.
+  /// The one column is prose, so a blank line or a row of only `""` is an empty text.
   bool keeps_empty_rows = false;
 };
 

@@ -164,7 +164,7 @@ bool are_rows(std::string_view lines, char separator, Index width, Index long_ce
 
 TextChunk split_rows(const TextChunk& chunk, char separator, Index width,
                      const std::function<void(const TableRow&)>& visit,
-                     const std::function<void(Index)>& visit_empty) {
+                     const std::function<void(Index)>& visit_empty, bool blank_is_row) {
   const std::string_view text = chunk.text;
   RowSplitter row(text, separator);
   Index line = chunk.first_line;
@@ -181,10 +181,12 @@ TextChunk split_rows(const TextChunk& chunk, char separator, Index width,
     if (row.has_stray_quote && wanted > 0 && std::ssize(row.cells) != wanted) {
       end = row.split(at, Reach::loosely);
     }
+    // The reader adds a line end to every file, which makes no line if it had one.
+    const bool is_added = chunk.is_last && at + 1 == text.size();
     if (!std::ranges::all_of(row.cells, &std::string_view::empty)) {
       visit({line, row.cells, text.substr(at), text.substr(end), row.has_stray_quote});
       wanted = width > 0 ? width : std::ssize(row.cells);
-    } else if (visit_empty && !row.cells.empty()) {
+    } else if (visit_empty && (!row.cells.empty() || (blank_is_row && !is_added))) {
       visit_empty(line);
     }
     for (; at < end; ++line) {

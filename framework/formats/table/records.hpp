@@ -24,9 +24,10 @@ struct TableRow {
 
 /// Visits each row that has a filled cell. `width` is how many cells a row should have, or 0 if
 /// that is not known. Unless the chunk is the last, a final row whose quote is still open is not
-/// visited, but returned. `visit_empty` gets the line of each row that has only empty cells.
+/// visited, but returned. `visit_empty` gets the line of each row that has only empty cells,
+/// and with `blank_is_row` each blank line too.
 TextChunk split_rows(const TextChunk& chunk, char separator, Index width,
                      const std::function<void(const TableRow&)>& visit,
-                     const std::function<void(Index)>& visit_empty = {});
+                     const std::function<void(Index)>& visit_empty = {}, bool blank_is_row = false);
 
 }  // namespace netkiln

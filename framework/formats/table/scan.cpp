@@ -83,7 +83,8 @@ void scan_chunk(const TableLayout& layout, ScannedChunk& part) {
     }
   };
   try {
-    part.unclosed = split_rows(part.chunk, layout.separator, layout.cell_count, visit, visit_empty);
+    part.unclosed = split_rows(part.chunk, layout.separator, layout.cell_count, visit, visit_empty,
+                               layout.keeps_empty_rows);
   } catch (const InputError&) {
     part.failure = std::current_exception();
   }

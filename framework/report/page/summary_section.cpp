@@ -92,7 +92,8 @@ std::string beside_card(const Study& study, const std::string& metric) {
   const auto add = [&html](const std::string& name, double figure) {
     html += element("span", name + ' ' + sample_text({1, figure}));
   };
-  if (const auto refitted = study.refit ? result_of(*study.refit, metric) : std::nullopt) {
+  if (const auto refitted = study.refit ? result_of(*study.refit, metric) : std::nullopt;
+      refitted && !is_rescaled_in_refit(study, split_metric(metric).second)) {
     add("after the refit", *refitted);
   }
   for (const std::string& name : study.baseline_names()) {
