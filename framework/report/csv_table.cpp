@@ -17,7 +17,8 @@ std::string csv_number(const std::optional<double>& number) {
 
 void add_summary(const Group& group, const StudyColumn& column, Entries<std::string>& row) {
   const auto entry = group.metrics.find(column.name);
-  const SampleSummary sample = entry != group.metrics.end() ? entry->second : SampleSummary{0, NAN};
+  static const SampleSummary none{0, NAN};
+  const SampleSummary& sample = entry != group.metrics.end() ? entry->second : none;
   row.emplace_back(column.heading + ".mean", csv_number(sample.mean));
   row.emplace_back(column.heading + ".std", csv_number(sample.deviation));
   row.emplace_back(column.heading + ".n", std::to_string(sample.count));

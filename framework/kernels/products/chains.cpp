@@ -43,10 +43,17 @@ struct Orientation {
     return static_cast<float>(right.rows) * of_row;
   }
 
+  /// A left side with each step on another cache line is turned, or else read as slowly.
+  float left_cost() const {
+    return left.column_stride > 2 * floats_per_line
+               ? static_cast<float>(left.rows * left.columns) * transposing_a_value
+               : 0;
+  }
+
   float dense_cost() const {
     const float sums = static_cast<float>(left.rows) * vectors();
     return std::max(0.55F * sums, 4.0F) * static_cast<float>(left.columns) + 2 * sums +
-           panel_cost(1) + turning;
+           panel_cost(1) + left_cost() + turning;
   }
 
   float sparse_cost(float density) const {
