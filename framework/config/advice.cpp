@@ -22,6 +22,7 @@ constexpr auto foreign_names = std::to_array<std::pair<std::string_view, std::st
     {"CrossEntropyLoss", "softmax_cross_entropy"},
     {"gamma", "factor"},
     {"Linear", "dense"},
+    {"lr", "learning_rate"},
     {"out_channels", "filters"},
     {"out_features", "units"},
     {"p", "rate"},
@@ -75,7 +76,8 @@ KeyAdvice advise_on_key(const std::string& key, const std::vector<std::string>& 
   if (key.find('.') != std::string::npos) {
     return {"dotted keys are for overrides; in a file, nest them"};
   }
-  if (const std::string home = in_section ? home_of_key(key) : ""; !home.empty()) {
+  if (const std::string home = in_section ? home_of_key(key) : "";
+      !home.empty() && in_our_words(key, known) == key) {
     return {"it belongs " + home, key};
   }
   if (known.empty()) {

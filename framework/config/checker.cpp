@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "config/advice.hpp"
 #include "config/experiment.hpp"
@@ -59,6 +60,35 @@ Value settled_value(Value value) {
     item = settled_value(std::move(item));
   }
   return value;
+}
+
+std::string text_at(const Value& map, std::string_view key) {
+  const Value* value = map.find(key);
+  return value != nullptr ? value->text : "";
+}
+
+/// Why a layer gets no options from the one that it shares.
+InputError nothing_to_share(std::span<const Value> earlier, const Value& layer) {
+  const Value& shared = *layer.find("shares");
+  const std::string start = fmt::format(
+      "layer {} shares {}", found_text(Value::of_text(text_at(layer, "name"))), found_text(shared));
+  std::vector<std::string> names;
+  for (const Value& other : earlier) {
+    names.push_back(text_at(other, "name"));
+    if (names.back() == shared.text) {
+      return InputError(fmt::format("{}, but their types differ: {} and {}", start,
+                                    text_at(layer, "type"), text_at(other, "type")),
+                        "share a layer of the same type, or give this one its own options",
+                        shared.place);
+    }
+  }
+  const std::string choice = suggest(shared.text, names);
+  return InputError(
+      start + ", but no earlier layer in its list has that name",
+      nearest_name(shared.text, names).empty()
+          ? choice + (choice.empty() ? "" : "; ") + "to share one elsewhere, repeat its options"
+          : choice,
+      shared.place);
 }
 
 class TreeChecker {
@@ -190,8 +220,7 @@ class TreeChecker {
     }
     std::vector<Value> items = as_list(given);
     if (element.form == Form::component && element.component == Kind::layer) {
-      name_layers(items);
-      copy_shared_options(items);
+      return Value::list(check_layers(std::move(items), element, what));
     }
     return Value::list(check_items(std::move(items), type, what));
   }
@@ -212,29 +241,43 @@ class TreeChecker {
     }
   }
 
+  std::vector<Value> check_layers(std::vector<Value> layers, const OptionType& element,
+                                  const Checked& what) {
+    name_layers(layers);
+    std::vector<Value> checked;
+    checked.reserve(layers.size());
+    for (Value& layer : layers) {
+      const std::span<const Value> earlier(layers.data(), checked.size());
+      checked.push_back(problems_->attempt([&] { copy_shared_options(earlier, layer); })
+                            ? check_value(layer, element, {what.option, what.owner, true})
+                            : placed_as(faulty_value(), layer));
+    }
+    return checked;
+  }
+
   /// A layer that shares an earlier one of its type, and has no options of its own, takes its,
   /// and its activation unless it names one.
-  static void copy_shared_options(std::vector<Value>& layers) {
+  void copy_shared_options(std::span<const Value> earlier, Value& layer) const {
     static const std::vector<Option> keys = placement_of(Kind::layer).options;
     const auto is_own = [](const Value& entry) {
       return entry.key != "type" && std::ranges::count(keys, entry.key, &Option::name) == 0;
     };
-    for (auto layer = layers.begin(); layer != layers.end(); ++layer) {
-      const Value* shared = layer->find("shares");
-      if (shared == nullptr || type_of(*layer) == nullptr ||
-          std::ranges::any_of(layer->items, is_own)) {
-        continue;
-      }
-      const auto owner = std::find_if(layers.begin(), layer, [&](const Value& other) {
-        return type_of(other) != nullptr && type_of(other)->text == type_of(*layer)->text &&
-               other.find("name") != nullptr && other.find("name")->text == shared->text;
+    const std::string shared = text_at(layer, "shares");
+    if (shared.empty() || type_of(layer) == nullptr || std::ranges::any_of(layer.items, is_own)) {
+      return;
+    }
+    const auto owner = std::ranges::find_if(earlier, [&](const Value& other) {
+      return text_at(other, "type") == type_of(layer)->text && text_at(other, "name") == shared;
+    });
+    if (owner != earlier.end()) {
+      const bool has_activation = layer.find("activation") != nullptr;
+      std::ranges::copy_if(owner->items, std::back_inserter(layer.items), [&](auto& entry) {
+        return is_own(entry) || (entry.key == "activation" && !has_activation);
       });
-      if (owner != layer) {
-        const bool has_activation = layer->find("activation") != nullptr;
-        std::ranges::copy_if(owner->items, std::back_inserter(layer->items), [&](auto& entry) {
-          return is_own(entry) || (entry.key == "activation" && !has_activation);
-        });
-      }
+    } else if (const Registration* type = registry_->find(Kind::layer, type_of(layer)->text);
+               type != nullptr &&
+               std::ranges::any_of(type->description.options, &Option::is_required)) {
+      throw nothing_to_share(earlier, layer);
     }
   }
 

@@ -6,6 +6,7 @@
 
 #include "config/yaml.hpp"
 #include "data/alignment.hpp"
+#include "data/inherited_scale.hpp"
 #include "data/input_fit.hpp"
 #include "data/labels.hpp"
 #include "data/overlap.hpp"
@@ -134,11 +135,12 @@ class Preparer {
           column.role != Column::Role::input) {
         continue;
       }
+      const std::string key =
+          column.kind == Column::Kind::array ? "dataset.inputs" : "dataset.features";
       add_warning(
           fmt::format("the target {} is also a feature, so a head that sees it will score too well",
                       in_quotes(column.name)),
-          "take it out of dataset.features, unless only other heads read it",
-          experiment_.place("dataset.features"));
+          "take it out of " + key + ", unless only other heads read it", experiment_.place(key));
     }
     const Column* labels = data_.train.find(Column::Role::target);
     if (target.columns.size() == 1 && target.columns[0].empty() &&
@@ -165,11 +167,14 @@ class Preparer {
       for (std::size_t head = 0; head < targets_.size(); ++head) {
         fit_target(experiment_, head, sets_, division_[0], encoding);
       }
-      if (const auto warning =
-              prepared_.ancestry.empty()
-                  ? std::nullopt
-                  : inherit_encoding(prepared_.ancestry.back().encoding, encoding)) {
-        add_warning(warning->message, warning->hint, experiment_.place("model.weights"));
+      if (!prepared_.ancestry.empty()) {
+        const Encoding& earlier = prepared_.ancestry.back().encoding;
+        for (const auto& warning : {inherit_encoding(earlier, encoding),
+                                    compare_scales(earlier, encoding, experiment_)}) {
+          if (warning) {
+            add_warning(warning->message, warning->hint, experiment_.place("model.weights"));
+          }
+        }
       }
     }
     for (RowSet& set : sets_) {

@@ -41,10 +41,18 @@ std::vector<const Column*> find_columns(const TargetEncoding& target, const RawR
 }
 
 /// The number that each of a column's texts spells.
-std::vector<double> numbers_of_labels(const Column& column, const std::string& source) {
+std::vector<double> numbers_of_labels(const Column& column, const std::string& source,
+                                      bool is_one_of_several) {
   std::vector<double> numbers;
   for (const std::string& label : column.texts) {
     const std::optional<double> number = plain_number(label);
+    if (!number && is_one_of_several) {
+      throw file_error(source, 0,
+                       fmt::format("several targets under one loss must be numbers, but {} has {}",
+                                   in_quotes(column.name), in_quotes(label)),
+                       "give each target a loss of its own under 'heads', as 'netkiln init' does "
+                       "for several --target");
+    }
     if (!number) {
       throw file_error(source, 0, "the loss needs numbers, but a target is " + in_quotes(label),
                        "for classes, use the loss softmax_cross_entropy");
@@ -65,7 +73,7 @@ Column as_numbers(const std::vector<const Column*>& columns, const RawRows& rows
   std::vector<double> values(rows.count * width);
   Index first = 0;
   for (const Column* column : columns) {
-    const std::vector<double> numbers = numbers_of_labels(*column, rows.source);
+    const std::vector<double> numbers = numbers_of_labels(*column, rows.source, columns.size() > 1);
     const Index size = column->shape.size();
     for (Index at = 0; at < rows.count * size; ++at) {
       const double value = column->at(at / size, at % size);

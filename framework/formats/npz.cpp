@@ -119,13 +119,18 @@ class NpzFile {
                         "there is no array " + in_quotes(name) + " among " + some_of(names_, 8),
                         "save each input under its name, and to measure or for --loss each target");
     }
-    return file_error(path_, 0,
-                      "there is no array " + in_quotes(name) + " among " + some_of(names_, 8),
-                      wanted_.inputs.empty() && wanted_.targets.empty()
-                          ? "name the arrays: numpy.savez(file, x_train=…, y_train=…), or list "
-                            "their names in the dataset's 'inputs' and 'targets'"
-                          : "save each of 'inputs' and 'targets' with _train after its name, and "
-                            "likewise with _val and _test");
+    std::string hint =
+        "save each of 'inputs' and 'targets' with _train after its name, and likewise with _val "
+        "and _test";
+    if (wanted_.inputs.empty() && wanted_.targets.empty()) {
+      hint =
+          "name the arrays: numpy.savez(file, x_train=…, y_train=…), or add dataset.inputs=[…] and "
+          "dataset.targets=[…] with their names";
+    } else if (wanted_.inputs.empty() && (name == "x" || name == "x_train")) {
+      hint = "add dataset.inputs=[…] with the names of the inputs, without _train";
+    }
+    return file_error(
+        path_, 0, "there is no array " + in_quotes(name) + " among " + some_of(names_, 8), hint);
   }
 
  private:

@@ -33,6 +33,37 @@ void save_standard_input(const std::filesystem::path& path) {
   }
 }
 
+/// Reads a temporary copy, whose folder no message is to show.
+void read_standard_input(const Predictor& predictor, InputFile file, bool with_targets,
+                         bool in_pieces, const std::function<void(RawRows)>& take) {
+  const TemporaryFolder spool;
+  file.path = spool.path() / "standard input";
+  save_standard_input(file.path);
+  const auto drop_folder = [folder = (spool.path() / "").string()](std::string& text) {
+    for (auto at = text.find(folder); at != std::string::npos; at = text.find(folder, at)) {
+      text.erase(at, folder.size());
+    }
+  };
+  try {
+    read_new_rows(predictor, file, with_targets, in_pieces, [&](RawRows rows) {
+      drop_folder(rows.source);
+      take(std::move(rows));
+    });
+  } catch (const InputError& error) {
+    std::vector<Diagnostic> diagnostics = error.diagnostics();
+    for (Diagnostic& diagnostic : diagnostics) {
+      drop_folder(diagnostic.message);
+      drop_folder(diagnostic.hint);
+      if (diagnostic.place.source) {
+        Source source = *diagnostic.place.source;
+        drop_folder(source.name);
+        diagnostic.place.source = std::make_shared<const Source>(std::move(source));
+      }
+    }
+    throw InputError(std::move(diagnostics));
+  }
+}
+
 bool has_channels_first(const Choice<Dataset>& dataset) {
   const Value* option = dataset.value().find("channels_first");
   return option != nullptr && option->kind == Value::Kind::boolean && option->boolean();
@@ -131,11 +162,9 @@ std::vector<std::string> NewRowEncoder::warnings() const {
 
 void read_new_rows(const Predictor& predictor, const InputFile& file, bool with_targets,
                    bool in_pieces, const std::function<void(RawRows)>& take) {
-  std::optional<TemporaryFolder> spool;
-  std::string path = file.path;
-  if (path == "-") {
-    path = spool.emplace().path() / "standard input";
-    save_standard_input(path);
+  if (file.path == "-") {
+    read_standard_input(predictor, file, with_targets, in_pieces, take);
+    return;
   }
   const Encoding encoding = predictor.read_encoding();
   NewRows wanted = encoding.new_rows(with_targets);
@@ -143,7 +172,7 @@ void read_new_rows(const Predictor& predictor, const InputFile& file, bool with_
   wanted.take = in_pieces ? take : nullptr;
   // No file's start tells a text, a series or plain sentences from a table.
   const bool is_own_type = encoding.forecast || answers_each_token(predictor.network);
-  FileDataset dataset(path, *predictor.network.registry, predictor.dataset,
+  FileDataset dataset(file.path, *predictor.network.registry, predictor.dataset,
                       is_own_type ? predictor.dataset.type() : "");
   wanted.given = dataset.apply(file.settings);
   if (!file.targets.empty()) {

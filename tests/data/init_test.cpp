@@ -183,7 +183,26 @@ TEST_CASE("init gives each of several targets a head of its own kind") {
                 }));
   CHECK_THAT(initialized(scratch, "t.csv --target sales --target left.us"),
              has_text("  sales:\n    output: output_1") && has_text("loss: mse") &&
-                 has_text("target: left.us") && has_text("loss: softmax"));
+                 has_text("  left_us:\n") && has_text("target: left.us") &&
+                 has_text("loss: softmax"));
+  CHECK_THAT(scratch.netkiln("init t.csv --target sales --target sales").err,
+             has_text("'sales' is given twice"));
+  CHECK_THROWS_WITH(
+      prepared("dataset: {type: csv, path: t.csv, target: [sales, left.us]}\n" + as_classes,
+               scratch.path()),
+      has_text("under 'heads'"));
+}
+
+TEST_CASE("init says what to change when named arrays give it no model") {
+  const Scratch scratch;
+  const std::string init =
+      "init \"$SOURCE\"/tests/parity/fixtures/data/two_images.npz --target flag ";
+  CHECK_THAT(scratch.netkiln(init).err, has_text("add dataset.inputs=["));
+  CHECK_THAT(scratch.netkiln(init + "'dataset.inputs=[a, flag]'").err,
+             has_text("take it out of dataset.inputs"));
+  const Outcome pixels = scratch.netkiln(init + "--target mask 'dataset.inputs=[a, b]'");
+  CHECK(pixels.status == 2);
+  CHECK_THAT(pixels.err, has_text("'mask'") && has_text("list only the picture"));
 }
 
 TEST_CASE("init finds time in the parts of a date, in a clock and in a number that is named so") {

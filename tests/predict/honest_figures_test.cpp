@@ -159,6 +159,21 @@ TEST_CASE("an experiment with a run's weights predicts as the run does") {
   }
 }
 
+TEST_CASE("fine-tuning never changes the inputs' scale in silence") {
+  const TrainedRun run;
+  REQUIRE(run.shell("cp \"$SOURCE\"/tests/formats/fixtures/stored.npz .").status == 0);
+  run.train("dataset: {type: npz, path: stored.npz, scale: 0.01}\nloss: mse");
+  run.write("tune.yaml", R"(dataset: {type: npz, path: stored.npz}
+model: {weights: run/model.safetensors, layers: [{type: dense, units: auto}]}
+loss: mse
+optimizer: sgd)");
+  CHECK_THAT(run.refusal("run tune.yaml"), has_text("set dataset.scale=0.01, or dataset.scale=1"));
+  const Outcome meant = run.netkiln("check tune.yaml dataset.scale=1");
+  CHECK(meant.status == 0);
+  CHECK_THAT(meant.err, has_text("with the scale 0.01") && has_text("with the scale 1"));
+  CHECK_THAT(run.netkiln("check tune.yaml dataset.scale=0.01").err, !has_text("with the scale"));
+}
+
 TEST_CASE("a run that diverges keeps its best weights") {
   const TrainedRun run;
   run.write("e.yaml", R"(dataset: {type: polynomial, coefficients: [1, 2]}

@@ -40,6 +40,10 @@ TEST_CASE("a layer's output needs only the inputs that it depends on") {
         rows_in(whole));
   CHECK_THAT(twins().refusal("predict run --input a_val.npy"),
              has_text("the model takes the inputs 'a' and 'b'"));
+  for (const std::string file : {"a_val.npy", "e.yaml"}) {
+    CHECK_THAT(twins().refusal("predict run --input - <" + file),
+               has_text("standard input") && !has_text("/standard input"));
+  }
 }
 
 TEST_CASE("an input that is only a target is needed for the loss alone") {

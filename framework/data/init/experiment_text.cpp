@@ -76,11 +76,18 @@ std::string yaml_text(const std::string& text) { return to_flow_yaml(Value::of_t
 
 /// A head's name cannot have all that a column's can.
 std::string head_name(const Draft& draft, std::size_t number) {
-  const std::string& column = draft.targets[number].column;
-  const bool is_fit =
-      column.size() <= 100 && column != "train" && column != "validation" && column != "test" &&
-      std::ranges::none_of(column, [](unsigned char c) { return c < ' ' || c == '.' || c == '='; });
-  return is_fit ? column : fmt::format("target_{}", number + 1);
+  const auto respelled = [](const DraftTarget& target) {
+    std::string name = target.column;
+    std::ranges::replace_if(
+        name, [](unsigned char c) { return c < ' ' || c == '.' || c == '='; }, '_');
+    return name;
+  };
+  const std::string name = respelled(draft.targets[number]);
+  const bool is_fit = name.size() <= 100 && name != "train" && name != "validation" &&
+                      name != "test" &&
+                      (name == draft.targets[number].column ||
+                       std::ranges::count(draft.targets, name, respelled) == 1);
+  return is_fit ? name : fmt::format("target_{}", number + 1);
 }
 
 /// A convolution gives the values of each pixel.

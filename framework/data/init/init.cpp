@@ -38,6 +38,12 @@ Draft start_draft(const InitRequest& request, const Registry& registry) {
   if (request.horizon && request.task != "forecast") {
     throw InputError("--horizon is for a forecast", "add --task forecast");
   }
+  for (const std::string& target : request.targets) {
+    if (std::ranges::count(request.targets, target) > 1) {
+      throw InputError("the target " + in_quotes(target) + " is given twice",
+                       "give each --target once");
+    }
+  }
   Draft draft{FileDataset(request.data, registry, {}, task->second)};
   FileDataset& dataset = draft.dataset;
   if (!request.test.empty() && !dataset.has("test_path")) {

@@ -3,6 +3,7 @@
 #include "data/encoders/kinds.hpp"
 #include "data/init/draft.hpp"
 #include "data/statistics.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 
@@ -27,6 +28,18 @@ void study_arrays(const RawData& data, Draft& draft) {
                    shape[0] >= 8 && shape[1] >= 8;
   for (std::size_t i = 0; i < inputs.size() && inputs.size() > 1; ++i) {
     draft.inputs.push_back(inputs[i]->field);
+  }
+  for (const DraftTarget& target : draft.targets) {
+    if (target.is_picture && target.task == Task::classes && !draft.is_image) {
+      throw file_error(data.train.source, 0,
+                       target.reason +
+                           ", but init writes a model with a class for each pixel only for one "
+                           "input, a picture of at least 8×8",
+                       inputs.size() > 1
+                           ? "list only the picture in dataset.inputs and add the other inputs to "
+                             "the model by hand, or leave that target out"
+                           : "write the model by hand, or leave that target out");
+    }
   }
 }
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "config/experiment.hpp"
+#include "data/encoding.hpp"
+
+namespace netkiln {
+
+/// Warns if arrays reach the starting weights on another scale than they were trained with, and
+/// throws InputError if that is because `dataset.scale` was left out. The scale is not taken over
+/// unasked: a run's config.yaml has every default written out, and must train the same again.
+std::optional<Diagnostic> compare_scales(const Encoding& earlier, const Encoding& encoding,
+                                         const Experiment& experiment);
+
+}  // namespace netkiln
