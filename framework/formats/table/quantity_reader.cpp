@@ -75,7 +75,8 @@ InputError QuantityReader::refusal(std::string_view cell, const ColumnPlan& colu
                                       is_date ? "dates" : "decimal")
                         : fmt::format("correct the cell, list such text in dataset.missing, or {}",
                                       column.role == Column::Role::target
-                                          ? "for classes use the loss softmax_cross_entropy"
+                                          ? "for classes use the loss softmax_cross_entropy, with "
+                                            "each of several targets under 'heads'"
                                           : "list the column in dataset.categorical"));
 }
 
