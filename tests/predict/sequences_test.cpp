@@ -163,7 +163,7 @@ TEST_CASE("any text gets a prediction, alone or among longer ones, and what is c
   CHECK(csv_column(run.output("predict run --feed note="), 1)[1] == csv_column(outcome.out, 1)[2]);
   run.write("two.csv", "n,note\n1,\"good, was it\"\n2,\n3,it was bad\n");
   run.write("one.csv", "Note\n\"good, was it\"\n\"\"\nit was bad\n");
-  run.write("lines.txt", "good, was it\n\"\"\n\nit was bad");
+  run.write("lines.txt", "good, was it\n\nit was bad");
   for (const std::string file : {"one.csv", "lines.txt"}) {
     CHECK(run.output("predict run --input " + file) == run.output("predict run --input two.csv"));
   }
