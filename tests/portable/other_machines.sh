@@ -52,7 +52,8 @@ on_arm() {
     PKG_CONFIG_SYSROOT_DIR=$sysroot \
     build arm -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
     -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_SYSROOT="$sysroot" \
-    -DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER
+    -DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER \
+    -DCMAKE_CXX_FLAGS="-isystem $sysroot/usr/include/aarch64-linux-gnu"
   for cpu in cortex-a72:neon max,sve-default-vector-length=32:sve_256; do
     local netkiln=(qemu-aarch64 -L "$sysroot" -cpu "${cpu%:*}" "$root/build/arm/bin/netkiln")
     check "${netkiln[@]}"

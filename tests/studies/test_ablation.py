@@ -214,6 +214,8 @@ class Archives(AblationTest):
         whole = self.sweep(out="whole")
         self.sweep()
         shutil.rmtree(self.runs()[0])
+        # A trial brings sweep.json up to date, unless that was written a moment ago.
+        os.utime(self.folder / "s/sweep.json", (0, 0))
         self.netkiln("trial", "s", self.runs()[0].name)
         self.netkiln("pack", "s", "--out", "s.tar.gz")
         self.assertIn("1 run to finish", self.netkiln("verify", "s.tar.gz").stdout)
