@@ -14,6 +14,7 @@ import os
 import pathlib
 import statistics
 import subprocess
+import typing
 
 import optuna
 
@@ -26,7 +27,7 @@ LAYERS = [{"type": "dense", "name": "first", "units": 64, "activation": "relu"},
 SIZES = {"model.layers.first.units": {"integer": [16, 128]},
          "model.layers.dropout.rate": {"uniform": [0, 0.5]}}
 # Every run logs its validation figures 32 times, so Optuna can stop it wherever halving can.
-TASKS = {
+TASKS: dict[str, dict[str, typing.Any]] = {
     "housing": {
         "dataset": {"type": "csv", "path": str(TABLES / "housing.csv"),
                     "target": "median_house_value"},
