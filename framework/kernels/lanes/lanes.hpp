@@ -85,6 +85,9 @@ HWY_INLINE void store_first(hn::Vec<Tag> values, float* to, Index count) {
 /// One row of a product, in registers. Only the last vector may be partly beyond the row's end.
 template <int vectors>
 struct RowSums {
+  /// GCC would compile an implicit one for the baseline, where NEON's vectors cannot be made.
+  HWY_INLINE RowSums() {}
+
   Vector sums[vectors];
 };
 
