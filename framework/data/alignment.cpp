@@ -28,15 +28,16 @@ class Aligner {
   RawRows align(const std::vector<const Column*>& wanted) && {
     const bool wants_array = wanted[0]->kind == Column::Kind::array;
     const bool has_array = given_.at(0)->kind == Column::Kind::array;
-    if (std::ranges::any_of(given_, &Column::has_steps) || wanted[0]->kind == Column::Kind::prose) {
-      match_by_name(wanted);
-    } else if (wanted[0]->kind == Column::Kind::sequence) {
+    const bool may_reshape =
+        std::ranges::none_of(given_, &Column::has_steps) && wanted[0]->kind != Column::Kind::prose;
+    if (may_reshape && wanted[0]->kind == Column::Kind::sequence) {
       add_whole_sequences(given_.size() == 1 ? *given_[0] : joined_table(), *wanted[0]);
-    } else if (wants_array && !has_array) {
+    } else if (may_reshape && wants_array && !has_array) {
       cut_into(joined_table(), wanted);
-    } else if (has_array && given_.size() == 1 && wanted.size() == 1 && wants_array) {
+    } else if (may_reshape && has_array && given_.size() == 1 && wanted.size() == 1 &&
+               wants_array) {
       aligned_.columns.push_back(reshaped(*given_[0], wanted[0]->shape));
-    } else if (has_array && given_.size() == 1) {
+    } else if (may_reshape && has_array && given_.size() == 1) {
       cut_into(*given_[0], wanted);
     } else {
       match_by_name(wanted);

@@ -130,7 +130,7 @@ SeenRows seen_rows(const Ancestry& ancestry, const Experiment& experiment, const
     }
   }
   SeenRows rows = seen_in(data, seen);
-  if (!seen.empty() && rows == SeenRows()) {
+  if (!seen.empty() && std::ranges::all_of(rows, &std::vector<bool>::empty)) {
     warnings.push_back(
         {.message = "the starting weights were trained on other rows made of these files, so the "
                     "rows that 'split' holds out may not be new to them",

@@ -91,9 +91,8 @@ std::vector<double> ranks_of(const std::vector<double>& values) {
   std::vector<double> ranks;
   ranks.reserve(values.size());
   for (const double value : values) {
-    const auto equal = std::ranges::equal_range(sorted, value);
-    ranks.push_back(
-        static_cast<double>((equal.begin() - sorted.begin()) + (equal.end() - sorted.begin())) / 2);
+    const auto [first, end] = std::equal_range(sorted.begin(), sorted.end(), value);
+    ranks.push_back(static_cast<double>((first - sorted.begin()) + (end - sorted.begin())) / 2);
   }
   return ranks;
 }

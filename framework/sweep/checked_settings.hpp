@@ -32,7 +32,7 @@ struct CheckedSetting {
 class SettingChecker {
  public:
   SettingChecker(const SweepDesign& design, LoadOptions loading)
-      : base_(design.base), variants_(design.variants), loading_(loading) {}
+      : base_(design.base), variants_(design.variants), loading_(std::move(loading)) {}
 
   /// Those that share their data come together. `seeds` is for the limit on a sweep's size. Prints
   /// each warning once, and throws one InputError with the different mistakes.

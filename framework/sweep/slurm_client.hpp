@@ -14,6 +14,7 @@ struct SlurmJob {
   std::string id;
   std::string cluster;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): the 0 is one that the compiler writes.
   auto operator<=>(const SlurmJob&) const = default;
 };
 

@@ -106,9 +106,8 @@ struct PairsDataset : Dataset {
       // The others follow their kin, so they must not take a partner's place.
       std::vector<Index> members = classes[number];
       const Index size =
-          std::ranges::stable_partition(
-              members, [&](Index row) { return kin.eldest(first + row) == first + row; })
-              .begin() -
+          std::stable_partition(members.begin(), members.end(),
+                                [&](Index row) { return kin.eldest(first + row) == first + row; }) -
           members.begin();
       for (Index i = 0; i < std::ssize(members); ++i) {
         turn += i % 2 == 0 && i + 1 < size ? 1 : 0;

@@ -97,11 +97,11 @@ std::vector<RankedRun> ranked_runs(const Study& study, const Standings& standing
   std::ranges::sort(runs);
   std::vector<RankedRun> ranked;
   for (const auto& [order, group] : runs) {
-    const auto equal =
-        std::ranges::equal_range(runs, order, {}, &std::pair<Order, std::size_t>::first);
-    ranked.push_back({group, static_cast<double>((equal.begin() - runs.begin()) +
-                                                 (equal.end() - runs.begin()) - 1) /
-                                 2});
+    constexpr auto key = &std::pair<Order, std::size_t>::first;
+    const auto first = std::ranges::lower_bound(runs, order, {}, key);
+    const auto end = std::ranges::upper_bound(runs, order, {}, key);
+    ranked.push_back(
+        {group, static_cast<double>((first - runs.begin()) + (end - runs.begin()) - 1) / 2});
   }
   return ranked;
 }

@@ -73,10 +73,11 @@ std::vector<std::string> headline_metrics(const Study& study, const Group& group
   std::ranges::copy_if(study.metrics, std::back_inserter(metrics), [&](const std::string& metric) {
     return group.metrics.contains(metric) && split_metric(metric).first == split;
   });
-  const auto losses = std::ranges::stable_partition(
-      metrics, [](const std::string& metric) { return !metric.ends_with(".loss"); });
-  metrics.resize(std::min(
-      most, losses.size() < metrics.size() ? metrics.size() - losses.size() : metrics.size()));
+  const auto is_loss = [](const std::string& metric) { return metric.ends_with(".loss"); };
+  if (!std::ranges::all_of(metrics, is_loss)) {
+    std::erase_if(metrics, is_loss);
+  }
+  metrics.resize(std::min(most, metrics.size()));
   return metrics;
 }
 
