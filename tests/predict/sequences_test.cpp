@@ -167,6 +167,8 @@ TEST_CASE("any text gets a prediction, alone or among longer ones, and what is c
   for (const std::string file : {"one.csv", "lines.txt"}) {
     CHECK(run.output("predict run --input " + file) == run.output("predict run --input two.csv"));
   }
+  run.write("quoted.txt", "\"it was good\nit was bad\nshe said\"\n");
+  CHECK(std::ranges::count(run.output("predict run --input quoted.txt"), '\n') == 4);
   run.write("other.csv", "n,review\n1,good\n");
   CHECK_THAT(run.refusal("predict run --input other.csv"), has_text("no column 'note'"));
   run.check_keeps();

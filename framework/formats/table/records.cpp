@@ -170,7 +170,7 @@ TextChunk split_rows(const TextChunk& chunk, char separator, Index width,
   Index line = chunk.first_line;
   Index wanted = width;
   for (std::size_t at = 0; at < text.size();) {
-    std::size_t end = row.split(at, Reach::lines);
+    std::size_t end = row.split(at, separator == whole_lines ? Reach::line : Reach::lines);
     if (row.is_open && !chunk.is_last && std::ssize(text) - Index(at) < longest_row_bytes) {
       return {chunk.text.substr(at), line};
     }

@@ -10,6 +10,8 @@ namespace netkiln {
 
 /// As a separator, a space stands for any run of blanks, and this for any run of tabs.
 inline constexpr char runs_of_tabs = '\v';
+/// As a separator: each line is one cell, and no quote reaches past its end.
+inline constexpr char whole_lines = '\x1E';
 
 struct TableRow {
   Index line;

@@ -44,6 +44,7 @@ std::optional<TableLayout> layout_of_texts(const std::string& path, const std::s
       return std::nullopt;
     }
   }
+  layout.separator = layout.has_header ? no_separator : whole_lines;
   return rows > 0 ? std::optional(layout) : std::nullopt;
 }
 
