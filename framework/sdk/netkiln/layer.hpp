@@ -23,6 +23,12 @@ struct ParameterSpec {
   int output_axis = 0;
 };
 
+/// Where a number of a table lies in a row: its standardized value, and then its `bins` values.
+struct TableNumber {
+  Index first = 0;
+  Index bins = 0;
+};
+
 /// What a layer learns of its place in the model, and where it states its needs.
 struct LayerSetup {
   std::vector<Shape> inputs;
@@ -42,6 +48,11 @@ struct LayerSetup {
   Index vocabulary = 0;
   /// It is set up for `generate`: one sequence, mostly a step at a time, and weights that stay.
   bool is_generating = false;
+  /// If its input is a table's encoded columns, the numbers among them that have over two values.
+  std::optional<std::vector<TableNumber>> numbers = {};
+  /// If its input is members × channels, how many members the ensemble has; otherwise 0. A layer
+  /// that starts an ensemble sets it, and the layers below inherit it while they keep that axis.
+  Index members = 0;
 
   std::vector<ParameterSpec> parameters = {};
   /// Multiplications and additions of one row's forward pass; 0 means one for each output.
