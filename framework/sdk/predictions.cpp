@@ -6,6 +6,9 @@
 namespace netkiln {
 
 Index Predictions::predicted_class(Index row) const {
+  if (!decided.empty()) {
+    return decided[row];
+  }
   // Two passes, because a running arg-max mispredicts a branch at every new best.
   const std::span<const float> scores = outputs.row(row);
   float highest = scores[0];

@@ -71,8 +71,8 @@ struct Column {
   /// Prose is the bytes of free text in UTF-8, and a sequence is steps × channels of numbers.
   enum class Kind { number, date, text, time, array, prose, sequence };
   /// Rows with the same group, or failing that the same id, stay in one split. `order` is what
-  /// `split.by` names.
-  enum class Role { input, target, id, group, order };
+  /// `split.by` names, and `weight` is a number that says how much each row counts in the loss.
+  enum class Role { input, target, id, group, order, weight };
 
   std::string name;
   Kind kind = Kind::number;

@@ -155,6 +155,8 @@ struct TableOptions : TableFormat, TokenOptions {
   std::vector<std::string> categorical;
   std::vector<std::string> numeric;
   std::string id;
+  /// The column of the rows' weights.
+  std::string weight;
   std::optional<int> first_year;
   /// More spellings of a missing value, and after `not ` those that are none.
   std::vector<std::string> missing;

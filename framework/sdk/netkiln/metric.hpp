@@ -15,14 +15,17 @@ struct Predictions {
   /// The same numbers with all their digits, where they were scaled for training; or else empty.
   Rows<const double> exact_outputs = {};
   Rows<const double> exact_targets = {};
+  /// Each row's class, where a threshold or class weights choose it; or else empty.
+  Rows<const Index> decided = {};
 
   Index rows() const { return outputs.rows; }
   Index true_class(Index row) const { return static_cast<Index>(targets[row]); }
-  /// The first class with the highest score.
+  /// The decided class, or else the first with the highest score.
   Index predicted_class(Index row) const;
   Predictions slice(Index first, Index count) const {
     return {outputs.slice(first, count), targets.slice(first, count),
-            exact_outputs.slice(first, count), exact_targets.slice(first, count)};
+            exact_outputs.slice(first, count), exact_targets.slice(first, count),
+            decided.slice(first, count)};
   }
 
   /// Calls `use` with the outputs and the targets, as exact as they are known.

@@ -18,6 +18,8 @@ struct Targets {
   std::vector<std::string> classes = {};
   /// Of two classes, the one that precision, recall and the like are about.
   Index positive = 1;
+  /// How many training rows have each class, each counted by its weight. Empty for a text's tokens.
+  std::vector<double> class_rows = {};
 
   Index class_count() const { return static_cast<Index>(classes.size()); }
 };
