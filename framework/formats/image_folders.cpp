@@ -145,6 +145,16 @@ RawData read_new_pictures(const std::string& path, const NewRows& wanted) {
 
 }  // namespace
 
+void ImageOptions::validate_pictures() const {
+  if (channels == 2) {
+    throw InputError::in_option("channels", "a picture cannot have 2 channels", "use 1 or 3");
+  }
+  if (!range.empty() && (range.size() != 2 || !(range[0] < range[1]))) {
+    throw InputError::in_option("range", "a range is two numbers, the smaller first",
+                                "write it as [0, 4095]");
+  }
+}
+
 RawData read_image_folders(const std::string& path, const std::string& validation_path,
                            const std::string& test_path, const ImageOptions& options,
                            const DataRequest& request) {

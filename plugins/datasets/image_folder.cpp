@@ -16,30 +16,10 @@ struct ImageFolderDataset : Dataset, ImageOptions {
         .required();
     spec.option("validation_path", &Self::validation_path, "A validation set, laid out the same.");
     spec.option("test_path", &Self::test_path, "A test set, laid out the same.");
-    spec.option("size", &Self::size,
-                "What pictures are resized to. By default their usual size, up to 64.")
-        .at_least(1)
-        .at_most(4096);
-    spec.option("channels", &Self::channels, "1 for grey or 3 for colour. By default as they are.")
-        .at_least(1)
-        .at_most(3);
-    spec.option("background", &Self::background,
-                "The grey behind transparent pixels. By default white, unless that hides pictures.")
-        .at_least(0)
-        .at_most(255);
-    spec.option("range", &Self::range,
-                "The black and the white of 16-bit and float pictures. By default what they use.");
+    describe_pictures(spec);
   }
 
-  void validate() const override {
-    if (channels == 2) {
-      throw InputError::in_option("channels", "a picture cannot have 2 channels", "use 1 or 3");
-    }
-    if (!range.empty() && (range.size() != 2 || !(range[0] < range[1]))) {
-      throw InputError::in_option("range", "a range is two numbers, the smaller first",
-                                  "write it as [0, 4095]");
-    }
-  }
+  void validate() const override { validate_pictures(); }
 
   Claim claims(const FileStart& file) const override {
     return file.is_folder ? Claim::maybe

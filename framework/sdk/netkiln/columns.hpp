@@ -91,6 +91,8 @@ struct Column {
   /// the end. `cells` then has a row for each step, and `shape` starts with the most that count.
   Cells starts = {};
   Tokens tokens = {};
+  /// A text that becomes one index, for an `embedding`. It is then the only column of its input.
+  bool is_embedded = false;
 
   bool has_steps() const { return starts.data != nullptr; }
   Index start(Index row) const { return static_cast<Index>(starts.at(row)); }

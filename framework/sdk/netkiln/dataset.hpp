@@ -42,6 +42,8 @@ struct RawData {
   Index max_categories = Data().max_categories;
   /// A table's numeric column also gives where it lies in each of up to this many quantile bins.
   Index bins = 0;
+  /// A table's date also gives its hour, weekday and season.
+  bool calendar = false;
   /// Files that were read and that no option names. A run records their hashes.
   std::vector<std::string> files;
   /// Lines for the summary that `check` and `run` print.

@@ -97,6 +97,25 @@ struct ImageOptions {
   /// The grey behind transparent pixels, and the deep samples that become black and white.
   std::optional<Index> background;
   std::vector<float> range;
+
+  template <class T>
+  static void describe_pictures(Spec<T>& spec) {
+    spec.option("size", &T::size,
+                "What pictures are resized to. By default their usual size, up to 64.")
+        .at_least(1)
+        .at_most(4096);
+    spec.option("channels", &T::channels, "1 for grey or 3 for colour. By default as they are.")
+        .at_least(1)
+        .at_most(3);
+    spec.option("background", &T::background,
+                "The grey behind transparent pixels. By default white, unless that hides pictures.")
+        .at_least(0)
+        .at_most(255);
+    spec.option("range", &T::range,
+                "The black and the white of 16-bit and float pictures. By default what they use.");
+  }
+
+  void validate_pictures() const;
 };
 
 /// PNG, JPEG, TIFF, BMP and WebP files in a folder for each class. The last two paths may be empty.
@@ -145,10 +164,12 @@ struct TableFormat {
   std::string decimal;
   std::string dates;
   std::string encoding;
+  /// Of a workbook: a name, or a number from 1.
+  std::string sheet;
 };
 
 /// A column is given by its name, its number from 1, or `last`.
-struct TableOptions : TableFormat, TokenOptions {
+struct TableOptions : TableFormat, TokenOptions, ImageOptions {
   std::vector<std::string> target;
   std::vector<std::string> features;
   std::vector<std::string> ignore;
@@ -164,6 +185,11 @@ struct TableOptions : TableFormat, TokenOptions {
   Entries<std::string> labels;
   /// Columns of prose, each an input of its name.
   std::vector<std::string> text;
+  /// The same for categories that become indices, and for the names of picture files.
+  std::vector<std::string> embed;
+  std::vector<std::string> images;
+  /// Where those names start from. By default it is looked for beside the table.
+  Path image_folder;
   /// Set for a series, which needs no column beside its targets: the columns of its time, if given.
   std::optional<std::vector<std::string>> time;
 
