@@ -46,6 +46,7 @@ struct BatchNormLayer : Layer {
                         {.name = "running_var", .shape = {channels}, .value = 1, .learned = false}};
     setup.flops = 6.0 * static_cast<double>(shape.size());
     setup.batch_sums = Shape{2, channels}.size();
+    setup.update_reads_rows = false;
     setup.scratch = Shape{5, strip}.size();
     setup.backward_reads_output = false;
     setup.skips_unwanted_gradients = true;

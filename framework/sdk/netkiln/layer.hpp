@@ -84,6 +84,8 @@ struct LayerSetup {
   // Promises that let the engine save memory and time. The defaults are always safe.
   bool backward_reads_input = true;
   bool backward_reads_output = true;
+  /// False if `update_state` reads the sums and no rows, which MPI's processes then need not send.
+  bool update_reads_rows = true;
   /// The output may share memory with the first input, and their gradients with each other.
   bool in_place = false;
   /// The output is the input under another shape, so the layer need never run.
