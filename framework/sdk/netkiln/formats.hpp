@@ -208,12 +208,14 @@ struct TableOptions : TableFormat, TokenOptions, ImageOptions {
         .at_least(1000)
         .at_most(9000);
     spec.option("encoding", &T::encoding, encoding_help);
+    spec.option("sheet", &T::sheet,
+                "Of a workbook: a name, or a number from 1. By default the first with the table.");
     spec.option("missing", &T::missing,
                 "Missing values beside NA, ? and the like. `not NA` takes one of those away.");
   }
 };
 
-/// A text table, gzipped or not. `test_path` may be empty.
+/// A text table, gzipped or not, or a workbook. `test_path` may be empty.
 RawData read_tables(const std::string& path, const std::string& test_path,
                     const TableOptions& options, const DataRequest& request);
 
