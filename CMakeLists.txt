@@ -12,11 +12,11 @@ include(cmake/Resources.cmake)
 
 add_subdirectory(framework)
 add_subdirectory(plugins)
+include(cmake/Library.cmake)
 
 add_executable(netkiln framework/cli/main.cpp)
 target_link_libraries(netkiln PRIVATE netkiln_cli CLI11::CLI11)
 netkiln_link_framework(netkiln)
-add_dependencies(netkiln netkiln_order)
 
 include(cmake/Install.cmake)
 

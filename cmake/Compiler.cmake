@@ -13,6 +13,11 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 set(NETKILN_MATH_FLAGS -fopenmp-simd -fno-math-errno -fno-trapping-math -ffp-contract=off)
 add_compile_options(${NETKILN_MATH_FLAGS} -Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 
+# With these, the shared library's code is inlined and called as a program's would be.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+add_compile_options(-fno-semantic-interposition)
+
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports overlaps inside std::string that cannot happen, and takes the parts of a unity
   # build for headers.

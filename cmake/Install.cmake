@@ -1,5 +1,5 @@
-# bin/, include/ and share/ stay side by side under these names, whatever the system's custom is:
-# the program finds the other two from its own place, so the tree can be moved.
+# bin/, lib/, include/ and share/ stay side by side under these names, whatever the system's custom
+# is: the program and the library find the rest from their own places, so the tree can be moved.
 
 include(CMakePackageConfigHelpers)
 set(package share/cmake/netkiln)
@@ -8,11 +8,13 @@ write_basic_package_version_file(${package}/netkilnConfigVersion.cmake
                                  COMPATIBILITY SameMinorVersion)
 
 # Libraries from outside the system's folders are found where the build found them.
-set_target_properties(netkiln PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS netkiln RUNTIME DESTINATION bin)
+set_target_properties(netkiln netkiln_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(netkiln PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+install(TARGETS netkiln netkiln_shared
+        RUNTIME DESTINATION bin LIBRARY DESTINATION lib NAMELINK_COMPONENT development)
 install(DIRECTORY framework/sdk/netkiln DESTINATION include)
 install(FILES ${PROJECT_BINARY_DIR}/include/netkiln/sdk.hpp DESTINATION include/netkiln)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/${package}/ DESTINATION ${package})
+install(DIRECTORY ${PROJECT_BINARY_DIR}/${package}/ DESTINATION ${package} COMPONENT development)
 foreach(folder IN LISTS NETKILN_SHARED_FOLDERS)
   install(DIRECTORY ${folder}/ DESTINATION share/netkiln/${folder} PATTERN results EXCLUDE)
 endforeach()

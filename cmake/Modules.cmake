@@ -1,5 +1,5 @@
 # netkiln_module(NAME [LIBRARY...]) compiles the current folder's sources, and those below it.
-# Modules are object libraries, so the program holds, and exports, all that a plugin may call.
+# Modules are object libraries, so libnetkiln holds, and exports, all that a plugin may call.
 function(netkiln_module name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
@@ -34,11 +34,4 @@ function(netkiln_enforce_order)
     DEPENDS ${script} ${order}.txt ${modules}
     COMMENT "Checking the order of the folders" VERBATIM)
   add_custom_target(netkiln_order DEPENDS ${order}.checked)
-endfunction()
-
-# Links everything but the command line into a program.
-function(netkiln_link_framework program)
-  get_property(modules GLOBAL PROPERTY NETKILN_MODULES)
-  target_link_libraries(${program} PRIVATE ${modules})
-  set_target_properties(${program} PROPERTIES ENABLE_EXPORTS ON)
 endfunction()

@@ -1,5 +1,5 @@
-# The program finds include/ and share/ beside its own bin/. This gives the build folder the layout
-# of an installation, so that the program has one way to find them and no path is compiled in.
+# The library finds bin/, include/ and share/ beside its own lib/. This gives the build folder the
+# layout of an installation, so that there is one way to find them and no path is compiled in.
 
 # How a plugin is compiled, by netkiln itself and by netkiln_add_plugin(). Hidden names keep two
 # plugins apart that happen to call a struct the same.

@@ -18,6 +18,7 @@ set(folders
     sweep
     report
     predict
+    library
     cli)
 
 foreach(folder IN LISTS folders)

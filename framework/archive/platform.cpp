@@ -5,6 +5,7 @@
 #include <link.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <map>
@@ -53,20 +54,28 @@ std::string build_id_in(std::string_view notes) {
   return text;
 }
 
-/// The linker's hash of this program. Unlike a commit, it tells edited builds apart.
+/// The linker's hash of this library. Unlike a commit, it tells edited builds apart.
 std::string build_id() {
   std::string id;
-  const auto read_program = [](dl_phdr_info* program, std::size_t /*size*/, void* found) {
-    for (const auto& segment : std::span(program->dlpi_phdr, program->dlpi_phnum)) {
+  const auto read_if_ours = [](dl_phdr_info* file, std::size_t /*size*/, void* found) {
+    const std::span segments(file->dlpi_phdr, file->dlpi_phnum);
+    const auto holds_this_code = [file](const auto& segment) {
+      const auto code = reinterpret_cast<std::uintptr_t>(&build_id_in);
+      return code - (file->dlpi_addr + segment.p_vaddr) < segment.p_memsz;
+    };
+    if (std::ranges::none_of(segments, holds_this_code)) {
+      return 0;
+    }
+    for (const auto& segment : segments) {
       if (segment.p_type == PT_NOTE) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
-        const auto* start = reinterpret_cast<const char*>(program->dlpi_addr + segment.p_vaddr);
+        const auto* start = reinterpret_cast<const char*>(file->dlpi_addr + segment.p_vaddr);
         *static_cast<std::string*>(found) += build_id_in({start, segment.p_memsz});
       }
     }
     return 1;
   };
-  dl_iterate_phdr(read_program, &id);
+  dl_iterate_phdr(read_if_ours, &id);
   return id;
 }
 

@@ -187,6 +187,7 @@ void Arguments::rebuilt_plugins(std::vector<std::string>& files) {
 
 int main(int count, char** words) {
   netkiln::end_cleanly_on_signals();
+  netkiln::use_standard_error();
   try {
     return netkiln::dispatch(count, words);
   } catch (const netkiln::InputError& error) {

@@ -76,7 +76,8 @@ InputError Compiler::missing_error() const {
 }
 
 std::string Compiler::settings() const {
-  std::string text = environment_text("CPATH") + '\n' + environment_text("CPLUS_INCLUDE_PATH");
+  std::string text = environment_text("CPATH") + '\n' + environment_text("CPLUS_INCLUDE_PATH") +
+                     '\n' + library_path().string();
   for (const std::string& word : std::span(command_).subspan(1)) {
     text += '\n' + word;
   }
@@ -99,6 +100,8 @@ Compiler::Result Compiler::compile(const std::filesystem::path& source,
   const std::filesystem::path rule = temporary.path() / "inputs.d";
   std::vector<std::string> arguments = command_;
   arguments.insert(arguments.end(), {"-MD", "-MT", "plugin", "-MF", rule, "-o", library, source});
+  // A host that opened libnetkiln with RTLD_LOCAL would not lend a plugin its symbols.
+  arguments.push_back(library_path());
   const ProcessResult process = run_process(arguments);
   Result result{process.status == 0, process.out + process.err, {}};
   if (result.succeeded && !(std::filesystem::exists(rule) && std::filesystem::exists(library))) {

@@ -7,19 +7,20 @@
 namespace netkiln {
 namespace {
 
-std::filesystem::path beside_program(const std::string& name) {
-  std::filesystem::path folder = program_path().parent_path().parent_path() / name;
+std::filesystem::path beside_library(const std::string& name) {
+  std::filesystem::path folder = library_path().parent_path().parent_path() / name;
   if (!std::filesystem::is_directory(folder)) {
-    throw InputError("netkiln's own folder " + folder.string() + " is missing",
-                     "keep bin, include and share together; to have the program elsewhere, make "
-                     "a symbolic link to it");
+    throw InputError(
+        "netkiln's own folder " + folder.string() + " is missing",
+        "keep bin, lib, include and share together; to have the program elsewhere, make "
+        "a symbolic link to it");
   }
   return folder;
 }
 
 }  // namespace
 
-std::filesystem::path sdk_folder() { return beside_program("include/netkiln").parent_path(); }
-std::filesystem::path share_folder() { return beside_program("share/netkiln"); }
+std::filesystem::path sdk_folder() { return beside_library("include/netkiln").parent_path(); }
+std::filesystem::path share_folder() { return beside_library("share/netkiln"); }
 
 }  // namespace netkiln

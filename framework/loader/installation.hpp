@@ -4,8 +4,8 @@
 
 namespace netkiln {
 
-// Both are found from the running program, in an installation and in a build folder alike. They
-// throw InputError if the program has been taken away from them.
+// Both are found from the library, in an installation and in a build folder alike. They
+// throw InputError if the library has been taken away from them.
 
 /// The folder that holds `netkiln/plugin.hpp`.
 std::filesystem::path sdk_folder();

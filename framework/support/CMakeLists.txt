@@ -1,1 +1,1 @@
-netkiln_module(support OpenSSL::Crypto TBB::tbb nlohmann_json::nlohmann_json)
+netkiln_module(support OpenSSL::Crypto TBB::tbb nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -13,6 +13,7 @@
 #include <mutex>
 #include <thread>
 
+#include "support/caller.hpp"
 #include "support/text.hpp"
 
 namespace netkiln {
@@ -24,6 +25,7 @@ constexpr std::string_view erase_line = "\r\x1b[K";
 struct Screen {
   std::mutex mutex;
   std::string bar;
+  std::atomic<bool> is_ours = false;
   std::atomic<bool> quiet = false;
 
   void show(const std::string& above, std::string new_bar) {
@@ -36,6 +38,15 @@ struct Screen {
 Screen& screen() {
   static Screen only;
   return only;
+}
+
+void tell(Notice notice, std::string_view prefix, const std::string& message) {
+  if (const Caller* caller = current_caller(); caller != nullptr && caller->listen) {
+    caller->listen(notice, printable(message));
+  } else if (screen().is_ours && (notice == Notice::warning || !screen().quiet)) {
+    const std::lock_guard lock(screen().mutex);
+    screen().show(std::string(prefix) + printable(message) + '\n', screen().bar);
+  }
 }
 
 bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
@@ -57,21 +68,13 @@ std::string filled_track(double share, int cells) {
 
 }  // namespace
 
+void use_standard_error() { screen().is_ours = true; }
 void set_quiet(bool quiet) { screen().quiet = quiet; }
 bool is_quiet() { return screen().quiet; }
 
-void print_above_bar(const std::string& line) {
-  const std::lock_guard lock(screen().mutex);
-  screen().show(printable(line) + '\n', screen().bar);
-}
-
-void note(const std::string& message) {
-  if (!is_quiet()) {
-    print_above_bar(message);
-  }
-}
-
-void warn(const std::string& message) { print_above_bar("warning: " + message); }
+void print_above_bar(const std::string& line) { tell(Notice::warning, "", line); }
+void note(const std::string& message) { tell(Notice::note, "", message); }
+void warn(const std::string& message) { tell(Notice::warning, "warning: ", message); }
 
 int terminal_columns(int descriptor) {
   constexpr int usual_columns = 80;
@@ -154,7 +157,7 @@ struct ProgressBar::State {
 
 ProgressBar::ProgressBar(std::string label, Index total, std::string unit)
     : state_(new State{std::move(label), total, std::move(unit)}) {
-  if (!is_quiet() && terminal_columns(STDERR_FILENO) > 0) {
+  if (screen().is_ours && !is_quiet() && terminal_columns(STDERR_FILENO) > 0) {
     state_->painter = std::thread(&State::paint, state_.get());
   }
 }

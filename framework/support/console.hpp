@@ -6,6 +6,9 @@
 
 namespace netkiln {
 
+/// For the program's start. Without it, standard error is left alone, and only a Caller is told.
+void use_standard_error();
+
 /// Hides notes and progress bars. Warnings still show.
 void set_quiet(bool quiet);
 bool is_quiet();

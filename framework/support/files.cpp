@@ -1,5 +1,6 @@
 #include "support/files.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <pwd.h>
@@ -57,6 +58,14 @@ fs::path user_folder(const char* variable, const char* below_home) {
   }
   return fs::path(home) / below_home / "netkiln";
 }
+
+/// Found as the library is loaded, since its name may be relative to a folder that the host leaves.
+const fs::path own_library = [] {
+  Dl_info loaded{};
+  dladdr(&own_library, &loaded);
+  std::error_code unreadable;
+  return fs::canonical(loaded.dli_fname, unreadable);
+}();
 
 }  // namespace
 
@@ -121,7 +130,8 @@ TemporaryFolder::TemporaryFolder() : TemporaryPath(fs::temp_directory_path(), "n
   }
 }
 
-fs::path program_path() { return fs::read_symlink("/proc/self/exe"); }
+const fs::path& library_path() { return own_library; }
+fs::path program_path() { return own_library.parent_path().parent_path() / "bin/netkiln"; }
 fs::path cache_folder() { return user_folder("XDG_CACHE_HOME", ".cache"); }
 fs::path state_folder() { return user_folder("XDG_STATE_HOME", ".local/state"); }
 

@@ -32,7 +32,8 @@ class TemporaryFolder : public TemporaryPath {
 std::filesystem::path cache_folder();
 std::filesystem::path state_folder();
 
-/// The running program.
+/// libnetkiln's own file, behind any links, and the program that was installed with it.
+const std::filesystem::path& library_path();
 std::filesystem::path program_path();
 
 }  // namespace netkiln

@@ -6,11 +6,13 @@
 #include <csignal>
 #include <ctime>
 
+#include "support/caller.hpp"
 #include "support/temporary_path.hpp"
 
 namespace netkiln {
 namespace {
 
+std::atomic<bool> owns_signals = false;
 std::atomic<int> first_signal = 0;
 std::atomic<std::time_t> first_signal_time = 0;
 
@@ -58,6 +60,7 @@ void handle_unless_ignored(int number, void (*handler)(int)) {
 }  // namespace
 
 void end_cleanly_on_signals() {
+  owns_signals = true;
   for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU}) {
     handle_unless_ignored(number, end_by_signal);
   }
@@ -65,6 +68,9 @@ void end_cleanly_on_signals() {
 }
 
 void catch_interrupts() {
+  if (!owns_signals) {
+    return;
+  }
   handle_signal(SIGINT, note_signal);
   handle_signal(SIGTERM, note_signal);
   handle_unless_ignored(SIGHUP, note_signal);
@@ -72,7 +78,10 @@ void catch_interrupts() {
   handle_signal(SIGPIPE, ignore_signal);
 }
 
-int caught_interrupt() { return first_signal.load(std::memory_order_relaxed); }
+int caught_interrupt() {
+  const Caller* caller = current_caller();
+  return (caller != nullptr ? caller->interrupt : first_signal).load(std::memory_order_relaxed);
+}
 
 bool is_interrupt(int signal) { return signal == SIGINT || signal == SIGTERM || signal == SIGHUP; }
 

@@ -7,9 +7,10 @@ namespace netkiln {
 void end_cleanly_on_signals();
 
 /// From now on SIGINT, SIGTERM and SIGHUP make every run of this process save a checkpoint and
-/// return. A SIGHUP that is ignored, as under nohup, stays so.
+/// return. A SIGHUP that is ignored, as under nohup, stays so. Inside another program, which has
+/// not called the function above, it does nothing.
 void catch_interrupts();
-/// The signal that was caught, or 0.
+/// The signal that was caught or that the Caller gave, or 0.
 int caught_interrupt();
 /// Whether `catch_interrupts` is for this signal.
 bool is_interrupt(int signal);

@@ -81,6 +81,8 @@ const std::string& machine_mark() {
   return mark;
 }
 
+std::string own_mark() { return fmt::format("{}{}-", machine_mark(), getpid()); }
+
 bool is_abandoned(const fs::path& path) {
   const std::string name = path.filename();
   const std::size_t mark = name.find(machine_mark());
@@ -109,8 +111,7 @@ void remove_abandoned(const fs::path& folder) {
 TemporaryPath::TemporaryPath(const fs::path& folder, std::string_view prefix) {
   const fs::path whole = fs::absolute(folder);
   std::random_device random;
-  fs::path path = whole / fmt::format("{}{}{}-{:08x}{:08x}", prefix, machine_mark(), getpid(),
-                                      random(), random());
+  fs::path path = whole / fmt::format("{}{}{:08x}{:08x}", prefix, own_mark(), random(), random());
   bool first_here = false;
   {
     const TemporaryPathsLock lock;
@@ -124,7 +125,10 @@ TemporaryPath::TemporaryPath(const fs::path& folder, std::string_view prefix) {
 }
 
 TemporaryPath::~TemporaryPath() {
-  remove_tree(AT_FDCWD, path().c_str());
+  // The child of a fork leaves it to its parent.
+  if (path().filename().string().find(own_mark()) != std::string::npos) {
+    remove_tree(AT_FDCWD, path().c_str());
+  }
   const TemporaryPathsLock lock;
   temporary_paths.live.erase(entry_);
 }

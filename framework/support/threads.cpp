@@ -1,41 +1,54 @@
 #include "support/threads.hpp"
 
+#include <pthread.h>
 #include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
-#include <tbb/task_group.h>
 
-#include <memory>
+#include <map>
+#include <mutex>
 #include <netkiln/host.hpp>
+#include <optional>
 
+#include "support/caller.hpp"
 #include "support/machine.hpp"
 
 namespace netkiln {
 namespace {
 
-struct ThreadPool {
-  int count;
-  // Without it, TBB never starts more threads than there are cores.
-  tbb::global_control limit;
-  tbb::task_arena arena;
-  tbb::task_group enqueued;
+std::atomic<int> chosen_threads = 0;
+/// The child of a fork has none of TBB's threads, and may have a lock that one of them held.
+std::atomic<bool> lost_threads = false;
 
-  explicit ThreadPool(int threads)
-      : count(threads),
-        limit(tbb::global_control::max_allowed_parallelism, threads),
-        arena(threads) {}
-
-  ~ThreadPool() {
-    if (arena.is_active()) {
-      arena.execute([this] { enqueued.wait(); });
-    }
+/// An arena for each count of threads that has been asked for, so that callers can differ.
+class Arenas {
+ public:
+  Arenas() {
+    pthread_atfork(nullptr, nullptr, [] { lost_threads = true; });
   }
+
+  tbb::task_arena& of(int threads) {
+    const std::lock_guard lock(mutex_);
+    if (threads > most_) {
+      most_ = threads;
+      limit_.emplace(tbb::global_control::max_allowed_parallelism, threads);
+    }
+    return arenas_.try_emplace(threads, threads).first->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<int, tbb::task_arena> arenas_;
+  int most_ = tbb::info::default_concurrency();
+  /// Only ever for more threads than cores, since it also holds for a host's own use of TBB.
+  std::optional<tbb::global_control> limit_;
 };
 
-std::unique_ptr<ThreadPool>& thread_pool() {
-  static auto pool = std::make_unique<ThreadPool>(available_threads());
-  return pool;
+tbb::task_arena& arena_of(int threads) {
+  // Never destroyed: a host's threads may still be at work when it exits.
+  static auto* const arenas = new Arenas;
+  return arenas->of(threads);
 }
 
 }  // namespace
@@ -44,20 +57,40 @@ int available_threads() {
   return available_threads(tbb::info::default_concurrency(), container_limits());
 }
 
-void use_threads(int count) {
-  // The old limit must go first, because TBB obeys the lowest of all that exist.
-  thread_pool().reset();
-  thread_pool() = std::make_unique<ThreadPool>(count);
+void use_threads(int count) { chosen_threads = count; }
+
+int thread_count() {
+  if (lost_threads) {
+    return 1;
+  }
+  if (const Caller* caller = current_caller(); caller != nullptr && caller->threads > 0) {
+    return caller->threads;
+  }
+  if (chosen_threads == 0) {
+    chosen_threads = available_threads();
+  }
+  return chosen_threads;
 }
 
-int thread_count() { return thread_pool()->count; }
-
 void enqueue(std::function<void()> task) {
-  thread_pool()->arena.enqueue(thread_pool()->enqueued.defer(std::move(task)));
+  if (!lost_threads) {
+    arena_of(thread_count()).enqueue(std::move(task));
+  }
 }
 
 void parallel_for(Index count, const std::function<void(Index)>& task) {
-  thread_pool()->arena.execute([&] { tbb::parallel_for(Index{0}, count, task); });
+  const int threads = thread_count();
+  if (threads == 1) {
+    for (Index i = 0; i < count; ++i) {
+      task(i);
+    }
+    return;
+  }
+  const auto for_caller = [&task, caller = current_caller()](Index i) {
+    const CallerScope scope(caller);
+    task(i);
+  };
+  arena_of(threads).execute([&] { tbb::parallel_for(Index{0}, count, for_caller); });
 }
 
 }  // namespace netkiln

@@ -8,10 +8,12 @@ namespace netkiln {
 int available_threads();
 
 /// Sets how many threads all later work uses. Until then it is `available_threads()`.
+/// A Caller's own count comes first.
 void use_threads(int count);
 int thread_count();
 
-/// Hands a task to one of the other `thread_count() - 1` threads, and does not wait for it.
+/// Hands a task to one of the other `thread_count() - 1` threads, and does not wait for it. The
+/// work must get done without it too: the child of a fork has no other threads.
 void enqueue(std::function<void()> task);
 
 }  // namespace netkiln

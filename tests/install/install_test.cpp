@@ -42,7 +42,7 @@ struct Installation : Scratch {
 
 TEST_CASE("a moved installation runs a source plugin from its own files alone") {
   const Installation installed;
-  CHECK(installed.output_of("find '../moved tree' -type l").empty());
+  CHECK(installed.output_of("find '../moved tree' -type l -lname '*/*'").empty());
   installed.output_of("netkiln plugin new mine && netkiln run mine.yaml --out run");
   CHECK_THAT(installed.read("work/run/run.json"), has_text("\"completed\""));
   installed.output_of("netkiln examples fashion_mlp && netkiln check experiments/fashion_mlp.yaml");

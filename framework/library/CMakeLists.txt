@@ -1,0 +1,1 @@
+netkiln_module(library OpenMP::OpenMP_CXX)
