@@ -65,7 +65,13 @@ std::vector<Stage> Plan::build_stages(const std::optional<UpdateRule>& rule) {
                            }
                          });
   if (!rule) {
-    return std::move(builder).finish();
+    std::vector<Stage> stages = std::move(builder).finish();
+    stages[0].run = [this, pack = std::move(stages[0].run)](int task, int worker) {
+      if (!is_packed_) {
+        pack(task, worker);
+      }
+    };
+    return stages;
   }
   builder.add_backward();
   std::vector<Stage> stages = std::move(builder).finish();
@@ -127,7 +133,14 @@ void Plan::run(const Batch& batch) {
   if (updater_) {
     updater_->begin_step(batch.learning_rates, batch.measures_gradients);
   }
-  runner_.run();
+  const auto is_sliced = [](const Slicing& slicing) { return slicing.forward > 0; };
+  if (is_packed_ && workspace_.filled_shards() == 1 &&
+      std::ranges::none_of(partition_.slicings, is_sliced)) {
+    runner_.run_alone();
+  } else {
+    runner_.run();
+  }
+  is_packed_ = holds_weights_;
 }
 
 ConstTensor Plan::output(Index number) const {

@@ -54,6 +54,8 @@ class Plan {
   /// After a batch that measures them: the sum of each parameter's squared gradient.
   std::vector<double> gradient_squares() const { return updater_->gradient_squares(); }
   std::vector<NamedTensor> optimizer_state() const { return updater_->state(); }
+  /// Promises that the weights change no more, so that only the next batch packs them.
+  void hold_weights() { holds_weights_ = true; }
   /// No batch can run afterwards.
   void release_values() { workspace_.release_values(); }
   void start_profile() { profile_.start(workers_); }
@@ -84,6 +86,8 @@ class Plan {
   std::vector<PaddedRows> padded_outputs_;
   std::vector<PaddedRows> padded_gradients_;
   const Batch* batch_ = nullptr;
+  bool holds_weights_ = false;
+  bool is_packed_ = false;
   StageRunner runner_;
 };
 

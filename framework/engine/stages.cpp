@@ -163,6 +163,8 @@ void StageRunner::run() {
   pace_.record(std::chrono::steady_clock::now() - start);
 }
 
+void StageRunner::run_alone() { state_->run_alone(); }
+
 void StageRunner::run_shared() {
   state_->wanted_turns.value += std::ssize(state_->stages);
   for (int worker = 1; worker < state_->workers; ++worker) {

@@ -25,6 +25,8 @@ class StageRunner {
 
   /// Throws the first exception that a task threw.
   void run();
+  /// The same on this thread, for when no stage has a second task with work.
+  void run_alone();
 
  private:
   struct State;

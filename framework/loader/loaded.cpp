@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <list>
 #include <map>
 #include <mutex>
 #include <netkiln/host.hpp>
@@ -11,6 +12,7 @@
 #include "loader/cache.hpp"
 #include "loader/library.hpp"
 #include "loader/trust.hpp"
+#include "support/caller.hpp"
 
 namespace netkiln {
 namespace {
@@ -33,15 +35,19 @@ LoadedPlugin load_afresh(const std::filesystem::path& file, bool needs_trust) {
   return {std::move(files), library, add_components};
 }
 
-const LoadedPlugin& load_once(const std::filesystem::path& file, bool needs_trust = true) {
+const LoadedPlugin& load_once(const std::filesystem::path& file, bool needs_trust = true,
+                              bool follows_edits = false) {
   static std::mutex mutex;
-  static std::map<std::filesystem::path, LoadedPlugin> plugins;
+  // Earlier versions stay, since models that were made with them may still be in use.
+  static std::map<std::filesystem::path, std::list<LoadedPlugin>> plugins;
   const std::filesystem::path name = plugin_location(file);
   const std::scoped_lock lock(mutex);
-  if (!plugins.contains(name)) {
-    plugins.emplace(name, load_afresh(name, needs_trust));
+  std::list<LoadedPlugin>& versions = plugins[name];
+  if (versions.empty() ||
+      (follows_edits && read_plugin(name).sha256 != versions.back().files.sha256)) {
+    versions.push_back(load_afresh(name, needs_trust));
   }
-  return plugins.at(name);
+  return versions.back();
 }
 
 /// Such names would compile, but an experiment could not use them.
@@ -100,7 +106,8 @@ void load_plugin(Registry& registry, const std::filesystem::path& file, bool nee
                  const Place& named_at) {
   const std::string prefix = "plugin " + file.string() + ": ";
   try {
-    add_from(registry, load_once(file, needs_trust));
+    // A command keeps to what it started with, but a host lives on while files are replaced.
+    add_from(registry, load_once(file, needs_trust, current_caller() != nullptr));
   } catch (const InputError& error) {
     std::vector<Diagnostic> diagnostics = error.diagnostics();
     for (Diagnostic& diagnostic : diagnostics) {

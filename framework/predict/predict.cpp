@@ -73,6 +73,7 @@ void require_replaceable(const PredictRequest& request, const AnswerWriter& writ
 Index write_answers(const Predictor& predictor, const PredictRequest& request, AnswerTable& table,
                     AnswerWriter& writer, const AnswerWriter::Sink& write) {
   Evaluator evaluator(predictor.network);
+  evaluator.hold_weights();
   NewRowEncoder encoder(predictor, request.with_losses);
   Index count = 0;
   const auto answer = [&](const RawRows& raw) {

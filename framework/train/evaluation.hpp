@@ -28,6 +28,8 @@ class Evaluator {
   Measurement measure(const Split& split, const Visitor& visit = {});
   /// Without `with_targets`, the split need have none.
   void predict(const Split& split, const Visitor& visit, bool with_targets = false);
+  /// Promises that the weights change no more, which saves preparing them for each batch.
+  void hold_weights() { plan_.hold_weights(); }
 
  private:
   void run(const Split& split, bool with_targets, bool measures, const Visitor& visit);
