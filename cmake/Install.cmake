@@ -12,6 +12,9 @@ set_target_properties(netkiln netkiln_shared PROPERTIES INSTALL_RPATH_USE_LINK_P
 set_target_properties(netkiln PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 install(TARGETS netkiln netkiln_shared
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib NAMELINK_COMPONENT development)
+install(FILES framework/library/netkiln.h DESTINATION include)
+install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/netkiln.pc DESTINATION lib/pkgconfig
+        COMPONENT development)
 install(DIRECTORY framework/sdk/netkiln DESTINATION include)
 install(FILES ${PROJECT_BINARY_DIR}/include/netkiln/sdk.hpp DESTINATION include/netkiln)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/${package}/ DESTINATION ${package} COMPONENT development)
@@ -19,7 +22,7 @@ foreach(folder IN LISTS NETKILN_SHARED_FOLDERS)
   install(DIRECTORY ${folder}/ DESTINATION share/netkiln/${folder} PATTERN results EXCLUDE)
 endforeach()
 install(FILES cmake/completion.bash DESTINATION share/bash-completion/completions RENAME netkiln)
-install(DIRECTORY docs DESTINATION share/doc/netkiln)
+install(DIRECTORY docs examples DESTINATION share/doc/netkiln)
 install(FILES README.md LICENSE DESTINATION share/doc/netkiln OPTIONAL)
 
 set(CPACK_GENERATOR DEB)
@@ -32,6 +35,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12) | clang (>= 1:14)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
     "ca-certificates, dataset-fashion-mnist, gnuplot-nox | gnuplot, fonts-liberation, sentencepiece")

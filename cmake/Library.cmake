@@ -16,6 +16,9 @@ set_target_properties(netkiln_shared PROPERTIES
 target_link_options(netkiln_shared PRIVATE
   LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 
+configure_file(framework/library/netkiln.h include/netkiln.h COPYONLY)
+configure_file(cmake/netkiln.pc.in lib/pkgconfig/netkiln.pc @ONLY)
+
 function(netkiln_link_framework client)
   target_link_libraries(${client} PRIVATE netkiln_shared)
 endfunction()

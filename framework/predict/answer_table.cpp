@@ -106,6 +106,12 @@ AnswerTable::AnswerTable(const Network& network, Index layer, bool with_losses)
   }
 }
 
+std::vector<Index> AnswerTable::outputs() const {
+  std::vector<Index> numbers(parts_.size());
+  std::ranges::transform(parts_, numbers.begin(), &AnswerPart::output);
+  return numbers;
+}
+
 void AnswerTable::fill(const Answers& answers) {
   for (AnswerPart& part : parts_) {
     part.classes.clear();

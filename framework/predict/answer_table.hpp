@@ -29,6 +29,8 @@ class AnswerTable {
   AnswerTable(const Network& network, Index layer, bool with_losses);
 
   const std::vector<AnswerPart>& parts() const { return parts_; }
+  /// The outputs of the model that the parts come from.
+  std::vector<Index> outputs() const;
   void fill(const Answers& answers);
 
  private:

@@ -78,21 +78,15 @@ RawRows feed_table(const Predictor& predictor, const std::vector<std::string>& f
   // A row of nothing but an empty text would be skipped.
   header += "--feed";
   row += '1';
-  const TemporaryFolder folder;
-  write_file(folder.path() / "--feed", header + '\n' + row + '\n');
   RawRows rows;
   try {
-    read_new_rows(predictor,
-                  {folder.path() / "--feed",
-                   "",
-                   {"dataset.header=true", "dataset.separator=','", "dataset.decimal=point"}},
-                  with_targets, false, [&rows](RawRows read) { rows = std::move(read); });
+    read_table_text(predictor, header + '\n' + row + '\n', "--feed", with_targets,
+                    [&rows](RawRows read) { rows = std::move(read); });
   } catch (const InputError& error) {
     throw InputError(
         error.diagnostics()[0].message,
         "write numbers like 1234.5, dates like 2024-01-31, and NA for what is missing");
   }
-  rows.source = "--feed";
   return rows;
 }
 

@@ -108,9 +108,7 @@ void predict_with(Predictor predictor, const PredictRequest& request) {
   AnswerTable table(network, request.layer.empty() ? -1 : network.model.watch(request.layer),
                     request.with_losses);
   if (!request.with_losses) {
-    std::vector<Index> outputs(table.parts().size());
-    std::ranges::transform(table.parts(), outputs.begin(), &AnswerPart::output);
-    predictor.needed = network.inputs_behind(outputs);
+    predictor.needed = network.inputs_behind(table.outputs());
   }
   if (draws_forecast(request, network)) {
     write_answers(predictor, request, table, *forecast_chart(network, table, request.out), {});
@@ -137,6 +135,15 @@ void predict_with(Predictor predictor, const PredictRequest& request) {
 }
 
 }  // namespace
+
+std::string predict_text(const Predictor& predictor, const InputFile& file) {
+  const PredictRequest request{.input = file};
+  AnswerTable table(predictor.network, -1, false);
+  std::string text;
+  write_answers(predictor, request, table, *writer_for(request, predictor, table),
+                [&text](std::string_view bytes) { text += bytes; });
+  return text;
+}
 
 void predict(const PredictRequest& given) {
   if (given.feed.empty() == given.input.path.empty()) {

@@ -21,5 +21,7 @@ struct PredictRequest {
 
 /// Writes an answer for each row.
 void predict(const PredictRequest& request);
+/// What that prints for a file, from a model that is loaded already.
+std::string predict_text(const Predictor& predictor, const InputFile& file);
 
 }  // namespace netkiln

@@ -34,11 +34,12 @@ void save_standard_input(const std::filesystem::path& path) {
 }
 
 /// Reads a temporary copy, whose folder no message is to show.
-void read_standard_input(const Predictor& predictor, InputFile file, bool with_targets,
-                         bool in_pieces, const std::function<void(RawRows)>& take) {
+void read_spooled(const Predictor& predictor, InputFile file,
+                  const std::function<void(const std::filesystem::path&)>& save, bool with_targets,
+                  bool in_pieces, const std::function<void(RawRows)>& take) {
   const TemporaryFolder spool;
-  file.path = spool.path() / "standard input";
-  save_standard_input(file.path);
+  file.path = spool.path() / file.path;
+  save(file.path);
   const auto drop_folder = [folder = (spool.path() / "").string()](std::string& text) {
     for (auto at = text.find(folder); at != std::string::npos; at = text.find(folder, at)) {
       text.erase(at, folder.size());
@@ -112,13 +113,11 @@ NewSplit NewRowEncoder::encode(const RawRows& rows, bool drops_unlabelled) {
   const Encoding& encoding = predictor_.network.encoding;
   const RawRows aligned = align_inputs(rows, read_, has_channels_first(predictor_.dataset));
   RowSet set{encoding.is_language() ? aligned : prepare_inputs(aligned, read_)};
-  try {
-    for (std::size_t i = 0; i < encoders_.size() && !encoding.is_language(); ++i) {
-      encoders_[i]->review(set.raw.columns[i], set.raw.count, rows_, surprises_[i]);
-    }
-  } catch (const InputError& error) {
-    throw file_error(rows.source, 0, error.diagnostics()[0].message, error.diagnostics()[0].hint);
+  if (!encoding.is_language()) {
+    review(set.raw, true);
   }
+  const auto values = [](const Column& column) { return column.cells.data; };
+  const bool shares_cells = std::ranges::equal(set.raw.columns, rows.columns, {}, values, values);
   add_blanks(predictor_, set.raw);
   if (rows.timeline.window > 0) {
     std::shared_ptr<const Split> windows = new_windows(set, encoding, with_targets_, warnings_);
@@ -138,7 +137,38 @@ NewSplit NewRowEncoder::encode(const RawRows& rows, bool drops_unlabelled) {
   const std::shared_ptr<const Split> split = encode_rows(set, std::move(chosen), encoding);
   require_indices(predictor_.network, *split, rows.source, rows_);
   rows_ += set.raw.count;
-  return {split, aligned, rows_ - set.raw.count};
+  return {split, aligned, rows_ - set.raw.count, shares_cells};
+}
+
+void NewRowEncoder::encode_again(const NewSplit& rows) {
+  review(rows.raw, false);
+  require_indices(predictor_.network, *rows.split, rows.raw.source, rows_);
+  rows_ += rows.raw.count;
+}
+
+void NewRowEncoder::review(const RawRows& prepared, bool with_texts) {
+  try {
+    for (std::size_t i = 0; i < encoders_.size(); ++i) {
+      if (const Column& column = prepared.columns[i];
+          with_texts || column.kind != Column::Kind::text) {
+        encoders_[i]->review(column, prepared.count, rows_, surprises_[i]);
+      }
+    }
+  } catch (const InputError& error) {
+    throw file_error(prepared.source, 0, error.diagnostics()[0].message,
+                     error.diagnostics()[0].hint);
+  }
+}
+
+void NewRowEncoder::start_over() {
+  for (Surprises& found : surprises_) {
+    if (found.count > 0) {
+      found = {};
+    }
+  }
+  warnings_.clear();
+  rows_ = 0;
+  dropped_ = 0;
 }
 
 std::vector<std::string> NewRowEncoder::warnings() const {
@@ -163,7 +193,8 @@ std::vector<std::string> NewRowEncoder::warnings() const {
 void read_new_rows(const Predictor& predictor, const InputFile& file, bool with_targets,
                    bool in_pieces, const std::function<void(RawRows)>& take) {
   if (file.path == "-") {
-    read_standard_input(predictor, file, with_targets, in_pieces, take);
+    read_spooled(predictor, {"standard input", file.targets, file.settings}, save_standard_input,
+                 with_targets, in_pieces, take);
     return;
   }
   const Encoding encoding = predictor.read_encoding();
@@ -189,6 +220,15 @@ void read_new_rows(const Predictor& predictor, const InputFile& file, bool with_
   if (data.train.count > 0) {
     take(std::move(data.train));
   }
+}
+
+void read_table_text(const Predictor& predictor, std::string_view text, const std::string& name,
+                     bool with_targets, const std::function<void(RawRows)>& take) {
+  read_spooled(
+      predictor,
+      {name, "", {"dataset.header=true", "dataset.separator=','", "dataset.decimal=point"}},
+      [text](const std::filesystem::path& path) { OutputFile(path, O_CREAT | O_EXCL).write(text); },
+      with_targets, false, take);
 }
 
 }  // namespace netkiln

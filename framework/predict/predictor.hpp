@@ -38,6 +38,8 @@ struct NewSplit {
   RawRows raw;
   /// How many rows came before these.
   Index first_row;
+  /// The split reads the given cells themselves, and so follows a change of their values.
+  bool shares_cells = false;
 };
 
 /// Encodes new rows a piece at a time, and gathers what they have that training did not.
@@ -48,10 +50,17 @@ class NewRowEncoder {
 
   /// With `drops_unlabelled`, the split lacks the rows that no head can measure.
   NewSplit encode(const RawRows& rows, bool drops_unlabelled = false);
+  /// For a split that shares its cells, once those hold the next rows. Their texts must all be
+  /// known.
+  void encode_again(const NewSplit& rows);
   /// Of all the rows so far.
   std::vector<std::string> warnings() const;
+  /// Forgets those rows.
+  void start_over();
 
  private:
+  void review(const RawRows& prepared, bool with_texts);
+
   const Predictor& predictor_;
   bool with_targets_;
   Encoding read_;
@@ -66,6 +75,11 @@ class NewRowEncoder {
 /// `in_pieces` as the dataset can.
 void read_new_rows(const Predictor& predictor, const InputFile& file, bool with_targets,
                    bool in_pieces, const std::function<void(RawRows)>& take);
+
+/// The same for the text of a table with a header, commas and decimal points. Messages call it
+/// `name`.
+void read_table_text(const Predictor& predictor, std::string_view text, const std::string& name,
+                     bool with_targets, const std::function<void(RawRows)>& take);
 
 /// The rows that `NAME=VALUE` words give, for the model's inputs or a table's columns.
 RawRows read_feed(const Predictor& predictor, const std::vector<std::string>& feed,

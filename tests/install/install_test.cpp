@@ -1,5 +1,6 @@
 #include "support/catch.hpp"
 #include "support/paths.hpp"
+#include "support/runs.hpp"
 #include "support/scratch.hpp"
 
 namespace netkiln::test {
@@ -70,6 +71,27 @@ add_custom_target(check ALL COMMAND netkiln::netkiln plugin check $<TARGET_FILE:
                           "&& cmake --build build"),
       has_text("layer mine: ok"));
   installed.output_of("CXX=no-such-compiler netkiln run mine.yaml plugins=build/mine.so");
+}
+
+TEST_CASE(
+    "the example in C builds by find_package and by pkg-config, and answers as predict does") {
+  const Installation installed;
+  write_table_experiment(installed);
+  installed.output_of(
+      "netkiln run ../table.yaml --out run && ln -s '../moved tree' tree && "
+      "export CFLAGS='-std=c99 -Wall -Wextra -Wpedantic -Werror " BUILD_FLAGS
+      "' && "
+      "cmake -S tree/share/doc/netkiln/examples/c -B build -DCMAKE_PREFIX_PATH=$PWD/tree && "
+      "cmake --build build && cc $CFLAGS tree/share/doc/netkiln/examples/c/predict.c -o predict "
+      "$(PKG_CONFIG_PATH=tree/lib/pkgconfig pkg-config --cflags --libs netkiln)");
+  const std::string line = installed.output_of("netkiln predict run --feed x=2.5 y=3 | tail -1");
+  const std::string answer = installed.output_of("build/predict run x=2.5 y=3");
+  CHECK(answer.starts_with("prediction: " + line.substr(0, 1) + " (0."));
+  CHECK(installed.output_of("LD_LIBRARY_PATH=tree/lib ./predict run x=2.5 y=3") == answer);
+  CHECK(installed.output_of("build/predict run") == "x\ny\n");
+  const Outcome lacking = installed.use("build/predict run x=2.5");
+  CHECK(lacking.status == 2);
+  CHECK_THAT(lacking.err, has_text("there is no column 'y'"));
 }
 
 TEST_CASE("bash completes commands and options, and leaves files to the shell") {
