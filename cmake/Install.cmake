@@ -7,8 +7,10 @@ configure_file(cmake/netkilnConfig.cmake.in ${package}/netkilnConfig.cmake @ONLY
 write_basic_package_version_file(${package}/netkilnConfigVersion.cmake
                                  COMPATIBILITY SameMinorVersion)
 
-# Libraries from outside the system's folders are found where the build found them.
-set_target_properties(netkiln netkiln_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# Libraries from outside the system's folders are found where the build found them. The build
+# folder has the same paths, as CMake would pad others with an entry that means the current folder.
+set_target_properties(netkiln netkiln_shared PROPERTIES
+  INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 set_target_properties(netkiln PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 install(TARGETS netkiln netkiln_shared
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib NAMELINK_COMPONENT development)
