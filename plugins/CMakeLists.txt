@@ -75,6 +75,8 @@ set(builtins
     losses/softmax_cross_entropy
     metrics/accuracy
     metrics/auc
+    metrics/average_precision
+    metrics/brier
     metrics/f1
     metrics/mae
     metrics/perplexity

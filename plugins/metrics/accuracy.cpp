@@ -5,7 +5,7 @@ namespace {
 
 struct AccuracyMetric : HitRateMetric {
   static void describe(Spec<AccuracyMetric>& spec) {
-    spec.summary("The share of rows whose true class has the highest score.");
+    spec.summary("The share of rows whose class is predicted right.");
   }
 
   void add(const Predictions& predictions, Tally& tally) const override {

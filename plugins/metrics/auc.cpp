@@ -1,14 +1,9 @@
-#include <algorithm>
-#include <cmath>
-#include <netkiln/portable.hpp>
-#include <optional>
-
 #include "class_metric.hpp"
+#include "ranking.hpp"
 
 namespace netkiln {
 namespace {
 
-/// The tally is the number of classes, then for each row its label and its ranking keys.
 struct AucMetric : ClassMetric {
   static void describe(Spec<AucMetric>& spec) {
     spec.summary(
@@ -17,71 +12,27 @@ struct AucMetric : ClassMetric {
   }
 
   void add(const Predictions& predictions, Tally& tally) const override {
-    if (tally.empty()) {
-      tally.push_back(static_cast<double>(predictions.outputs.width));
-    }
-    for (Index row = 0; row < predictions.rows(); ++row) {
-      tally.push_back(predictions.targets[row]);
-      append_keys(predictions.outputs.row(row), tally);
-    }
+    add_ranking_keys(predictions, tally);
   }
 
   double result(const Tally& tally) const override {
-    if (tally.empty() || std::ranges::any_of(tally, [](double key) { return std::isnan(key); })) {
-      return undefined;
-    }
-    const auto classes = static_cast<Index>(tally[0]);
-    if (classes == 2) {
-      return area(tally, 1, 0, 1).value_or(undefined);
-    }
-    double total = 0;
-    double counted = 0;
-    for (Index label = 0; label < classes; ++label) {
-      if (const std::optional<double> one = area(tally, classes, label, label)) {
-        total += *one;
-        ++counted;
-      }
-    }
-    return counted > 0 ? total / counted : undefined;
+    return figure_of_rankings(tally, !tally.empty() && tally[0] == 2 ? 1 : -1, area);
   }
 
  private:
-  /// Logarithms rank as probabilities do, and confident rows do not round to a tie so soon.
-  static void append_keys(std::span<const float> scores, Tally& tally) {
-    if (scores.size() == 2) {
-      tally.push_back(static_cast<double>(scores[1]) - scores[0]);
-      return;
+  /// The share of pairs in which the class's own row has the higher key; a tie counts half.
+  static double area(const ClassRanking& ranking) {
+    const auto& [own, others] = ranking;
+    if (own.empty() || others.empty()) {
+      return undefined;
     }
-    const double highest = *std::ranges::max_element(scores);
-    double sum = 0;
-    for (const float score : scores) {
-      sum += portable::exp(score - highest);
-    }
-    const double log_sum = portable::log(sum);
-    for (const float score : scores) {
-      tally.push_back(score - highest - log_sum);
-    }
-  }
-
-  /// The share of pairs in which the row of `label` has the higher key; a tie counts half.
-  static std::optional<double> area(const Tally& tally, Index keys, Index key, Index label) {
-    std::vector<double> positives;
-    std::vector<double> negatives;
-    for (Index at = 1; at < std::ssize(tally); at += 1 + keys) {
-      (static_cast<Index>(tally[at]) == label ? positives : negatives)
-          .push_back(tally[at + 1 + key]);
-    }
-    if (positives.empty() || negatives.empty()) {
-      return std::nullopt;
-    }
-    std::sort(negatives.begin(), negatives.end());
     double wins = 0;
-    for (const double positive : positives) {
-      const auto ties = std::equal_range(negatives.begin(), negatives.end(), positive);
-      wins += static_cast<double>(ties.first - negatives.begin()) +
+    for (const double key : own) {
+      const auto ties = std::equal_range(others.begin(), others.end(), key);
+      wins += static_cast<double>(ties.first - others.begin()) +
               static_cast<double>(ties.second - ties.first) / 2;
     }
-    return wins / static_cast<double>(positives.size() * negatives.size());
+    return wins / static_cast<double>(own.size() * others.size());
   }
 };
 

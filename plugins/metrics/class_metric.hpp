@@ -34,9 +34,8 @@ struct HitRateMetric : ClassMetric {
   }
 };
 
-/// A ratio of one class's counts. With two classes it is the positive one's. With more it is the
-/// mean over the classes that occur, as a label or as a prediction.
-struct PerClassMetric : ClassMetric {
+/// A figure of one class. With two classes it is the positive one's, and with more a mean.
+struct OneClassMetric : ClassMetric {
   std::string positive;
 
   template <class T>
@@ -58,6 +57,13 @@ struct PerClassMetric : ClassMetric {
 
   Index measured_class() const override { return measured_; }
 
+ private:
+  Index measured_ = -1;
+};
+
+/// A ratio of one class's counts. The mean is over the classes that occur, as a label or as a
+/// prediction.
+struct PerClassMetric : OneClassMetric {
   struct Counts {
     double correct;
     double predicted;
@@ -86,8 +92,8 @@ struct PerClassMetric : ClassMetric {
       return counts.correct > 0 ? of_class(counts) : 0;
     };
     const Index classes = std::ssize(tally) / 3;
-    if (measured_ >= 0 && classes > 0) {
-      return score(counts_of(measured_));
+    if (measured_class() >= 0 && classes > 0) {
+      return score(counts_of(measured_class()));
     }
     double total = 0;
     double occurring = 0;
@@ -98,9 +104,6 @@ struct PerClassMetric : ClassMetric {
     }
     return occurring > 0 ? total / occurring : undefined;
   }
-
- private:
-  Index measured_ = -1;
 };
 
 }  // namespace netkiln

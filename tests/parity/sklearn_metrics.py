@@ -30,6 +30,12 @@ def score(value, outputs, targets):
         if classes == 2:
             return metrics.roc_auc_score(targets, outputs[:, 1] - outputs[:, 0])
         return metrics.roc_auc_score(targets, softmax(outputs, 1), multi_class="ovr")
+    if kind == "average_precision":
+        if classes == 2:
+            return metrics.average_precision_score(targets, outputs[:, 1] - outputs[:, 0])
+        return metrics.average_precision_score(targets.ravel(), softmax(outputs, 1))
+    if kind == "brier":
+        return metrics.brier_score_loss(targets, softmax(outputs, 1), labels=range(classes))
     assert kind == "accuracy", f"no counterpart of the metric '{kind}'"
     return metrics.accuracy_score(targets, outputs.argmax(1))
 
@@ -38,21 +44,22 @@ def hard_predictions():
     """Yields a name, outputs, targets, and the metrics to take of them."""
     random = np.random.default_rng(0)
     decisions = ["accuracy", *PER_CLASS]
+    shares = ["auc", "average_precision", "brier"]
     top = [{"type": "top_k_accuracy", "k": k} for k in (1, 3)]
     binary = (random.random(90) < 0.3).astype(int)
     many = random.integers(0, 5, 90)
     noise = random.normal(size=(90, 5))
     informed = noise + 1.5 * np.eye(5)[many]
 
-    yield "binary", noise[:, :2] + np.eye(2)[binary], binary, [*decisions, "auc"]
-    yield "binary_ties", np.round(noise[:, :2] + np.eye(2)[binary]), binary, [*decisions, "auc"]
-    yield "binary_all_negative", np.tile([1, 0], (90, 1)), binary, [*decisions, "auc"]
-    yield "binary_confident", 200 * (noise[:, :2] + np.eye(2)[binary]), binary, ["auc"]
-    yield "classes", informed, many, [*decisions, *top, "auc"]
+    yield "binary", noise[:, :2] + np.eye(2)[binary], binary, [*decisions, *shares]
+    yield "binary_ties", np.round(noise[:, :2] + np.eye(2)[binary]), binary, [*decisions, *shares]
+    yield "binary_all_negative", np.tile([1, 0], (90, 1)), binary, [*decisions, *shares]
+    yield "binary_confident", 200 * (noise[:, :2] + np.eye(2)[binary]), binary, shares
+    yield "classes", informed, many, [*decisions, *top, *shares]
     yield "tied_scores", np.round(informed), many, [*decisions, *top]
-    yield "repeated_rows", informed[random.integers(0, 6, 90)], many, ["auc"]
-    yield "class_never_predicted", informed - [0, 0, 50, 0, 0], many, [*decisions, "auc"]
-    yield "class_never_true", informed, many % 4, [*decisions, *top]
+    yield "repeated_rows", informed[random.integers(0, 6, 90)], many, shares
+    yield "class_never_predicted", informed - [0, 0, 50, 0, 0], many, [*decisions, *shares]
+    yield "class_never_true", informed, many % 4, [*decisions, *top, "brier"]
     yield "class_absent", informed - [0, 0, 0, 0, 50], many % 4, decisions
 
     numbers = random.normal(size=(90, 3)) * [1, 10, 0.1]
