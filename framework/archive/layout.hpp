@@ -20,6 +20,8 @@ inline constexpr const char* encoding = "encoding.json";
 inline constexpr const char* metrics = "metrics.jsonl";
 inline constexpr const char* model = "model.safetensors";
 inline constexpr const char* figures = "figures.json";
+/// What `explain` measured last. It is no part of the result, so run.json does not list it.
+inline constexpr const char* importance = "importance.json";
 inline constexpr const char* checkpoints = "checkpoints";
 inline constexpr const char* plugins = "plugins";
 inline constexpr const char* weights = "weights";

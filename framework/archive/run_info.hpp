@@ -89,6 +89,8 @@ struct RunInfo {
   /// What a reader of the figures must know: lines that explain them, and warnings.
   std::vector<std::string> remarks;
   std::vector<std::string> warnings;
+  /// Lines that say how its probabilities were calibrated, and what its thresholds are.
+  std::vector<std::string> decisions;
   /// If it diverged, or a head has learned nothing.
   std::optional<Diagnosis> diagnosis;
   /// For `loss` and each metric, so that runs can be ranked without their plugins.

@@ -146,6 +146,7 @@ RunInfo info_from_json(const RunJson& json) {
     }
   }
   info.remarks = json.value("remarks", info.remarks);
+  info.decisions = json.value("decisions", info.decisions);
   info.warnings = json.value("warnings", info.warnings);
   if (json.contains("diagnosis")) {
     const RunJson& found = json.at("diagnosis");
@@ -196,6 +197,9 @@ void write_run_info(const std::filesystem::path& folder, const RunInfo& info) {
   }
   json["remarks"] = info.remarks;
   json["warnings"] = info.warnings;
+  if (!info.decisions.empty()) {
+    json["decisions"] = info.decisions;
+  }
   if (const auto& found = info.diagnosis) {
     json["diagnosis"] = {{"layer", found->layer.empty() ? RunJson() : RunJson(found->layer)},
                          {"cause", found->cause},

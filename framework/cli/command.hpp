@@ -32,6 +32,8 @@ class Arguments {
 
   /// `--threads N`, which takes effect by itself.
   void threads();
+  /// `--threshold [HEAD=]P`.
+  void thresholds(std::vector<std::string>& values);
   /// `--trust-plugins`.
   void trust_plugins(bool& value);
   /// `--plugin FILE`, of the commands that compute with a stored run.

@@ -23,6 +23,7 @@ struct EvaluateCommand : Command {
     arguments.option("--data", "DIR", request.data_folder, "Where to look for the run's data.");
     arguments.flag("--json", request.as_json,
                    "Print one JSON object with the rows, loss and metrics.");
+    arguments.thresholds(request.thresholds);
     arguments.threads();
     arguments.trust_plugins(request.loading.trust_plugins);
     arguments.rebuilt_plugins(request.loading.replacements);

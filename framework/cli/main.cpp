@@ -174,6 +174,11 @@ void Arguments::threads() {
       ->check(CLI::Range(1, most_threads).description(""));
 }
 
+void Arguments::thresholds(std::vector<std::string>& values) {
+  options("--threshold", "[HEAD=]P", values,
+          "Predict the positive one of two classes from this probability on (the run's).");
+}
+
 void Arguments::trust_plugins(bool& value) {
   flag("--trust-plugins", value, "Compile and load native code that came inside a run.");
 }

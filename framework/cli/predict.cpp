@@ -29,6 +29,7 @@ struct PredictCommand : Command {
     arguments.option(
         "--out", "FILE", request.out,
         "A .csv, .npy or .png file, or .svg or .pdf for a forecast (standard output).");
+    arguments.thresholds(request.thresholds);
     arguments.threads();
     arguments.trust_plugins(request.loading.trust_plugins);
     arguments.rebuilt_plugins(request.loading.replacements);

@@ -57,8 +57,10 @@ std::string remarks_text(const RunInfo& info) {
   std::string text = info.baseline ? fmt::format("the baseline always answers {}, on the {} rows\n",
                                                  info.baseline_answer, info.baseline->split)
                                    : "";
-  for (const std::string& remark : info.remarks) {
-    text += remark + '\n';
+  for (const auto* lines : {&info.remarks, &info.decisions}) {
+    for (const std::string& line : *lines) {
+      text += line + '\n';
+    }
   }
   return text;
 }

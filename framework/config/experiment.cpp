@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "config/checker.hpp"
+#include "config/head_checks.hpp"
 #include "config/limits.hpp"
 #include "config/load.hpp"
 #include "config/tree.hpp"
@@ -39,7 +40,10 @@ Place Experiment::place(std::string_view key_path) const {
 }
 
 Place Experiment::head_place(const std::string& head, const std::string& key) const {
-  return place(head.empty() ? (key == "positive" ? key : "loss") : "heads." + head + '.' + key);
+  if (!head.empty()) {
+    return place("heads." + head + '.' + key);
+  }
+  return place(std::ranges::count(single_head_keys, key) > 0 ? key : "loss");
 }
 
 Description placement_of(Kind kind) {
@@ -90,10 +94,11 @@ Experiment check_experiment(const Value& tree, std::shared_ptr<const Registry> r
   Experiment experiment;
   assign_options(&experiment, options, checked, *registry);
   if (experiment.loss) {
-    experiment.heads = {{"",
-                         {.loss = experiment.loss,
-                          .metrics = experiment.metrics,
-                          .positive = experiment.positive}}};
+    HeadSection& head = experiment.heads.emplace_back().second;
+    static_cast<DecisionKeys&>(head) = experiment;
+    head.loss = experiment.loss;
+    head.metrics = experiment.metrics;
+    head.positive = experiment.positive;
   }
   experiment.tree = std::move(checked);
   experiment.registry = std::move(registry);

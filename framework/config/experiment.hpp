@@ -41,7 +41,23 @@ struct PreprocessSection {
   static void describe(Spec<PreprocessSection>& spec);
 };
 
-struct HeadSection {
+/// Each class's score becomes `scale` times itself, plus the class's shift.
+struct Calibration {
+  float scale = 1;
+  std::vector<float> shifts;
+
+  static void describe(Spec<Calibration>& spec);
+};
+
+/// The keys of a head that say how its scores become probabilities and a class.
+struct DecisionKeys {
+  std::optional<bool> calibrate;
+  std::optional<Calibration> calibration;
+  /// A probability, or the name of a metric.
+  std::string threshold;
+};
+
+struct HeadSection : DecisionKeys {
   std::string output;
   std::vector<std::string> target;
   Choice<Loss> loss;
@@ -113,7 +129,7 @@ struct SweepSection {
 };
 
 /// A checked experiment. One that only computes has no dataset, loss or optimizer.
-struct Experiment {
+struct Experiment : DecisionKeys {
   std::string name;
   Index seed = 0;
   std::vector<Path> plugins;
@@ -121,7 +137,8 @@ struct Experiment {
   SplitSection split;
   PreprocessSection preprocess;
   ModelSection model;
-  /// Once it is checked, `loss`, `metrics` and `positive` are also here, as one head with no name.
+  /// Once it is checked, `loss` and the keys that go with it are also here, as one head with no
+  /// name.
   Entries<HeadSection> heads;
   Choice<Loss> loss;
   Choice<Optimizer> optimizer;

@@ -75,7 +75,7 @@ void settle_heads(Value& tree, Problems& problems) {
     }
     name_metrics(head.find("metrics"), problems);
   }
-  for (const char* key : {"loss", "metrics", "positive"}) {
+  for (const char* key : single_head_keys) {
     const Value* single = tree.find(key);
     if (!heads.items.empty() && single != nullptr &&
         !(single->is_list() && single->items.empty())) {

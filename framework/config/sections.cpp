@@ -52,6 +52,24 @@ constexpr const char* positive_help =
     "Which of two classes precision, recall and F1 are about. By default the one that means true "
     "or yes, or else the rarer.";
 
+void Calibration::describe(Spec<Calibration>& spec) {
+  spec.option("scale", &Calibration::scale, "Multiplies every class's score.").above(0);
+  spec.option("shifts", &Calibration::shifts,
+              "Then added to the scores, in the order of the classes.")
+      .required();
+}
+
+template <class S>
+static void describe_decisions(Spec<S>& spec) {
+  spec.option("calibrate", &S::calibrate,
+              "After training, fits the classes' probabilities to the validation rows.");
+  spec.option("calibration", &S::calibration,
+              "A calibration to use in place of fitting one. A refit has that of its best run.");
+  spec.option("threshold", &S::threshold,
+              "The probability from which the positive one of two classes is predicted; or one of "
+              "`metrics`, for the threshold that makes it best on the validation rows.");
+}
+
 void HeadSection::describe(Spec<HeadSection>& spec) {
   using S = HeadSection;
   spec.option("output", &S::output, "The layer whose output it reads. By default the last.");
@@ -63,6 +81,7 @@ void HeadSection::describe(Spec<HeadSection>& spec) {
   spec.option("weight", &S::weight, "Multiplies its loss in the sum of all heads'.").at_least(0);
   spec.option("metrics", &S::metrics, "What to measure beside its loss.");
   spec.option("positive", &S::positive, positive_help);
+  describe_decisions(spec);
 }
 
 void ModelSection::describe(Spec<ModelSection>& spec) {
@@ -166,6 +185,7 @@ void Experiment::describe(Spec<Experiment>& spec) {
   spec.option("schedule", &S::schedule, "How the learning rate changes.");
   spec.option("metrics", &S::metrics, "What to measure beside the loss.");
   spec.option("positive", &S::positive, positive_help);
+  describe_decisions(spec);
   spec.option("training", &S::training, "How long to train, and on what batches.");
   spec.option("logging", &S::logging, "What to record, and how often.");
   spec.option("sweep", &S::sweep, "Settings for `netkiln sweep` to try. `run` ignores it.");

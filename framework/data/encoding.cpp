@@ -69,6 +69,9 @@ NewRows Encoding::new_rows(bool with_targets) const {
   if (!id_name.empty()) {
     columns.push_back({.name = id_name, .kind = Column::Kind::text, .role = Column::Role::id});
   }
+  if (with_targets && !weight_name.empty() && !file_columns.empty()) {
+    columns.push_back({.name = weight_name, .role = Column::Role::weight});
+  }
   for (std::size_t i = 0; forecast && i < forecast->time_names.size(); ++i) {
     columns.push_back({.name = forecast->time_names[i], .role = Column::Role::order});
   }

@@ -65,6 +65,8 @@ struct Encoding {
   /// For each input of the model whose plain numbers a layer reads as indices: how many there are.
   std::map<std::string, Index> vocabularies;
   std::optional<ForecastEncoding> forecast;
+  /// The column that weighs the rows, if there is one.
+  std::string weight_name;
 
   /// Whether the rows are windows of one text.
   bool is_language() const { return inputs[0].columns[0]->column().tokens.is_written; }

@@ -34,6 +34,9 @@ void save_target(const TargetEncoding& target, EncodingJson& json) {
   if (targets.class_count() == 2) {
     json["targets"]["positive"] = targets.positive;
   }
+  if (!targets.class_rows.empty()) {
+    json["targets"]["class_rows"] = targets.class_rows;
+  }
   json["target_shape"] = target.shape.dims;
   json["target_offset"] = target.offset;
   json["target_scale"] = target.scale;
@@ -46,7 +49,8 @@ TargetEncoding load_target(std::string head, std::vector<std::string> columns,
                            const EncodingJson& json) {
   const EncodingJson& about = json.at("targets");
   const Targets targets{about.at("kind"), about.at("width"), about.at("classes"),
-                        about.value("positive", Index{1})};
+                        about.value("positive", Index{1}),
+                        about.value("class_rows", Targets().class_rows)};
   TargetEncoding target{std::move(head),
                         std::move(columns),
                         json.value("target_input", ""),
@@ -73,7 +77,8 @@ Encoding load_encoding(const EncodingJson& json) {
   const EncodingJson& inputs = json.at("inputs");
   Encoding encoding{.id_name = inputs.at("id_name"),
                     .file_columns = inputs.at("file_columns"),
-                    .vocabularies = inputs.value("vocabularies", Encoding().vocabularies)};
+                    .vocabularies = inputs.value("vocabularies", Encoding().vocabularies),
+                    .weight_name = inputs.value("weight_name", "")};
   if (inputs.at("columns").empty()) {
     EncodingJson array = inputs;
     array.update({{"name", ""}, {"kind", "array"}, {"shape", json.at("input_shape")}});
@@ -117,6 +122,9 @@ std::string Encoding::to_json() const {
                      {"target_names", EncodingJson::array()},
                      {"id_name", id_name},
                      {"file_columns", file_columns}};
+  if (!weight_name.empty()) {
+    about["weight_name"] = weight_name;
+  }
   if (!vocabularies.empty()) {
     about["vocabularies"] = vocabularies;
   }

@@ -21,6 +21,9 @@ Encoding fit_inputs(const RawData& data, std::span<const Index> rows, bool conta
   const Column* id = data.train.find(Column::Role::id);
   Encoding encoding{.id_name = id != nullptr ? id->name : "",
                     .file_columns = data.train.file_columns};
+  if (const Column* weights = data.train.find(Column::Role::weight)) {
+    encoding.weight_name = weights->name;
+  }
   for (std::size_t i = 0; i < columns.size(); ++i) {
     encoding.add(encoders[i]);
     warnings.insert(warnings.end(), said[i].begin(), said[i].end());

@@ -29,6 +29,14 @@ class JoinedSplit : public Split {
     });
   }
 
+  void gather_weights(std::span<const Index> chosen, std::span<float> weights) const override {
+    for_each_row(chosen, [&](const Split& split, std::span<const Index> row, Index position) {
+      split.gather_weights(row, weights.subspan(position, 1));
+    });
+  }
+
+  bool has_weights() const override { return first_->has_weights() || second_->has_weights(); }
+
   bool has_gaps(Index head) const override {
     return first_->has_gaps(head) || second_->has_gaps(head);
   }

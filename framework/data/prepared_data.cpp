@@ -10,6 +10,7 @@
 #include "data/input_fit.hpp"
 #include "data/labels.hpp"
 #include "data/overlap.hpp"
+#include "data/row_weights.hpp"
 #include "data/target_fit.hpp"
 #include "data/windows/prepared_windows.hpp"
 #include "formats/arrays.hpp"
@@ -61,6 +62,9 @@ class Preparer {
         copies,
         seen};
     division_ = divide_rows(dividing);
+    for (std::size_t part = 0; part < division_.size(); ++part) {
+      require_weights(set_of(part).raw, division_[part], fmt::format("{} rows", split_words[part]));
+    }
     const std::array overlaps{Overlap(), find_overlap(dividing, division_, 1),
                               find_overlap(dividing, division_, 2)};
     const std::vector<std::string> how = describe_division(dividing, division_);
@@ -203,6 +207,12 @@ class Preparer {
     std::ranges::transform(encoding.targets, std::back_inserter(lines), describe_target);
     std::ranges::copy(data_.notes, std::back_inserter(lines));
     for (const RowSet& set : sets_) {
+      if (set.raw.count > 0 && !encoding.weight_name.empty()) {
+        lines.push_back(fmt::format(
+            "the rows of {} {} {}", std::filesystem::path(set.raw.source).filename().string(),
+            set.raw.find(Column::Role::weight) != nullptr ? "count by" : "count the same, lacking",
+            in_quotes(encoding.weight_name)));
+      }
       if (const Index lacking = set.raw.count - std::ssize(usable_rows(set, targets_));
           lacking > 0) {
         lines.push_back(fmt::format("left out {} with no target in {}", counted(lacking, "row"),

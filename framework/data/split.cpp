@@ -34,6 +34,9 @@ class EncodedSplit : public Split {
         first += encoder->shape().size();
       }
     }
+    if (const Column* weights = set.raw.find(Column::Role::weight)) {
+      weights_ = weights->cells;
+    }
     for (std::size_t head = 0; head < set.targets.size(); ++head) {
       const TargetEncoding& target = encoding.targets[head];
       gaps_.push_back(!target.columns.empty() && lacks_a_value(set.targets[head], rows_));
@@ -63,6 +66,13 @@ class EncodedSplit : public Split {
     gather(targets_[head], chosen, values);
   }
 
+  void gather_weights(std::span<const Index> chosen, std::span<float> weights) const override {
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      weights[i] = has_weights() ? static_cast<float>(weights_.at(rows_[chosen[i]])) : 1;
+    }
+  }
+
+  bool has_weights() const override { return weights_.data != nullptr; }
   bool has_gaps(Index head) const override { return gaps_[head]; }
   Index file_row(Index row) const override { return rows_[row]; }
 
@@ -97,6 +107,7 @@ class EncodedSplit : public Split {
   std::vector<LengthGather> lengths_;
   std::vector<std::vector<Part>> targets_;
   std::vector<bool> gaps_;
+  Cells weights_;
 };
 
 }  // namespace

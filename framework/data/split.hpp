@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <netkiln/tensor.hpp>
 
@@ -22,6 +23,11 @@ class Split {
   virtual void gather_target(Index head, std::span<const Index> chosen, Tensor values) const = 0;
   /// Whether any does lack it.
   virtual bool has_gaps(Index /*head*/) const { return false; }
+  /// Whether some rows count more than others in the loss, and then how much the chosen ones do.
+  virtual bool has_weights() const { return false; }
+  virtual void gather_weights(std::span<const Index> /*chosen*/, std::span<float> weights) const {
+    std::ranges::fill(weights, 1.0F);
+  }
   /// For messages: the row's position, from 0, among those that its file has for this split.
   virtual Index file_row(Index row) const { return row; }
 

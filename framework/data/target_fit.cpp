@@ -22,6 +22,22 @@ void require_same_spelling(const Column& column, const Column& train, const std:
   }
 }
 
+/// `weights` may be null.
+std::vector<double> count_classes(const Column& column, std::span<const Index> rows,
+                                  const Targets& targets, const Column* weights) {
+  const std::vector<Index> numbers = match_classes(column.texts, targets.classes);
+  std::vector<double> counts(targets.classes.size());
+  for (const Index row : rows) {
+    const double weight = weights != nullptr ? weights->cells.at(row) : 1;
+    for (Index i = 0, width = column.shape.size(); i < width; ++i) {
+      if (const double text = column.at(row, i); !std::isnan(text)) {
+        counts.at(numbers[static_cast<Index>(text)]) += weight;
+      }
+    }
+  }
+  return counts;
+}
+
 Index choose_positive(const Experiment& experiment, std::size_t head, const Column& column,
                       std::span<const Index> rows, const Targets& targets) {
   const auto& [name, section] = experiment.heads[head];
@@ -40,15 +56,7 @@ Index choose_positive(const Experiment& experiment, std::size_t head, const Colu
   if (targets.class_count() != 2) {
     return 1;
   }
-  const std::vector<Index> numbers = match_classes(column.texts, targets.classes);
-  std::array<Index, 2> counts{};
-  for (const Index row : rows) {
-    for (Index i = 0, width = column.shape.size(); i < width; ++i) {
-      if (const double text = column.at(row, i); !std::isnan(text)) {
-        ++counts.at(numbers[static_cast<Index>(text)]);
-      }
-    }
-  }
+  const std::vector<double> counts = count_classes(column, rows, targets, nullptr);
   return true_class(targets.classes).value_or(counts[0] < counts[1] ? 0 : 1);
 }
 
@@ -150,6 +158,8 @@ void fit_target(const Experiment& experiment, std::size_t head, const RowSets& s
   target.shifts = input_shifted_in(column, sets[0].raw, rows);
   if (target.targets.kind == TargetKind::classes) {
     target.targets.positive = choose_positive(experiment, head, column, rows, target.targets);
+    target.targets.class_rows =
+        count_classes(column, rows, target.targets, sets[0].raw.find(Column::Role::weight));
     return;
   }
   if (experiment.preprocess.picture_targets == "like_inputs") {

@@ -89,6 +89,13 @@ void OnnxGraph::add_output(const std::string& name, const Shape& row, bool is_wi
   graph.mutable_node(graph.node_size() - 1)->set_output(0, name);
 }
 
+void OnnxGraph::add_class_output(const std::string& name) {
+  add("Cast", {result_}, {{"to", Index{onnx::TensorProto::INT64}}});
+  onnx::GraphProto& graph = *model_->mutable_graph();
+  declare_batch(*graph.add_output(), name, {1}, onnx::TensorProto::INT64);
+  graph.mutable_node(graph.node_size() - 1)->set_output(0, name);
+}
+
 void OnnxGraph::begin(std::string name, std::vector<std::string> inputs,
                       std::vector<NamedTensor> parameters, std::string lengths) {
   lengths_ = std::move(lengths);

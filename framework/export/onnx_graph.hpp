@@ -22,6 +22,8 @@ class OnnxGraph final : public OnnxNode {
   void add_input(const std::string& name, const Shape& row, bool holds_integers = false);
   /// Makes `result` an output, of 64-bit numbers if it `is_wide`.
   void add_output(const std::string& name, const Shape& row, bool is_wide = false);
+  /// The same for one whole number a row.
+  void add_class_output(const std::string& name);
   /// Starts a layer, or any other part that names its operators.
   void begin(std::string name, std::vector<std::string> inputs,
              std::vector<NamedTensor> parameters = {}, std::string lengths = {});

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "train/decision.hpp"
+
 namespace netkiln {
 namespace {
 
@@ -22,7 +24,8 @@ void require_softmax(const Head& head, Index classes) {
   }
 }
 
-void export_probabilities(OnnxGraph& graph, const Head& head) {
+/// Returns the scores before calibration.
+std::string export_probabilities(OnnxGraph& graph, const Head& head) {
   const Index classes = head.target.targets.class_count();
   require_softmax(head, classes);
   if (head.positions() > 1) {
@@ -32,10 +35,33 @@ void export_probabilities(OnnxGraph& graph, const Head& head) {
     // The one output is the second class's score, against 0 for the first.
     graph.add("Pad", {graph.result(), graph.integers({0, 1, 0, 0})});
   }
+  std::string scores = graph.result();
+  if (const auto& calibration = head.decision.calibration) {
+    graph.add("Add", {graph.add("Mul", {scores, graph.scalar(calibration->scale)}),
+                      graph.constant({classes}, calibration->shifts)});
+  }
   graph.add("Softmax", {graph.result()}, {{"axis", Index{1}}});
   if (head.positions() > 1) {
     graph.add("Reshape", {graph.result(), graph.integers({-1, head.positions() * classes})});
   }
+  return scores;
+}
+
+/// The class's number, where it is not simply the likeliest.
+void export_decision(OnnxGraph& graph, const Network& network, const Head& head,
+                     const std::string& scores, const std::string& probabilities) {
+  if (const auto& threshold = head.decision.threshold) {
+    const Index positive = head.target.targets.positive;
+    const std::string own =
+        graph.add("Gather", {probabilities, graph.integers({positive})}, {{"axis", Index{1}}});
+    graph.add(positive == 1 ? "GreaterOrEqual" : "Less", {own, graph.scalar(*threshold)});
+  } else if (predicts_by_weights(head)) {
+    graph.add("ArgMax", {scores}, {{"axis", Index{1}}});
+  } else {
+    return;
+  }
+  const std::string name = headed_name(head.name(), "prediction");
+  graph.add_class_output(network.encoding.find_input(name) < 0 ? name : name + ".output");
 }
 
 void export_own_units(OnnxGraph& graph, const Head& head) {
@@ -68,8 +94,9 @@ void export_output(OnnxGraph& graph, const Network& network, Index number) {
   if (shape.rank() > 1) {
     graph.add("Flatten", {graph.result()});
   }
+  std::string scores;
   if (head.meaning == Head::Meaning::classes) {
-    export_probabilities(graph, head);
+    scores = export_probabilities(graph, head);
     width = head.positions() * head.target.targets.class_count();
   } else if (head.meaning == Head::Meaning::tags) {
     require_softmax(head, 2);
@@ -82,9 +109,11 @@ void export_output(OnnxGraph& graph, const Network& network, Index number) {
   if (!head.target.scale.empty()) {
     export_own_units(graph, head);
   }
+  const std::string values = graph.result();
   const std::string name = head.name().empty() ? "output" : head.name();
   graph.add_output(network.encoding.find_input(name) < 0 ? name : name + ".output", {width},
                    head.target.is_wide());
+  export_decision(graph, network, head, scores, values);
 }
 
 }  // namespace netkiln

@@ -60,7 +60,7 @@ void fill_classes(const Head& head, const Predictions& predictions, const Sequen
     part.classes.push_back(
         step < sequences.length(row / head.positions()) ? predictions.predicted_class(row) : -1);
     probabilities.assign(predictions.outputs.row(row).begin(), predictions.outputs.row(row).end());
-    head.loss->to_probabilities(probabilities);
+    head.to_probabilities(probabilities);
     part.numbers.insert(part.numbers.end(), probabilities.begin(), probabilities.end());
   }
 }

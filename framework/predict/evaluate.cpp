@@ -12,6 +12,7 @@
 #include "support/messages.hpp"
 #include "support/text.hpp"
 #include "train/baseline.hpp"
+#include "train/decision_choice.hpp"
 
 namespace netkiln {
 namespace {
@@ -84,19 +85,26 @@ std::string figure_table(const Network& network, const Measurement& model,
     }
   }
   std::string text = format_table(lines, std::string(lines[0].size(), 'l')) + answers;
-  for (const std::string& line : describe_positive_classes(network)) {
-    text += line + '\n';
+  for (const auto& lines : {describe_positive_classes(network), describe_decisions(network)}) {
+    for (const std::string& line : lines) {
+      text += line + '\n';
+    }
   }
   return text;
 }
 
-std::string measurement_json(const Measurement& measurement, Index tokens) {
+std::string measurement_json(const Network& network, const Measurement& measurement, Index tokens) {
   nlohmann::ordered_json json{{"rows", measurement.rows}};
   if (tokens > 0) {
     json["tokens"] = tokens;
   }
   for (const auto& [name, value] : measurement.values) {
     json[name] = stored_figure(value);
+  }
+  for (const Head& head : network.heads) {
+    if (const auto& threshold = head.decision.threshold) {
+      json.emplace(headed_name(head.name(), "threshold"), stored_figure(*threshold));
+    }
   }
   return json.dump() + '\n';
 }
@@ -113,7 +121,8 @@ std::string evaluate(const EvaluateRequest& request) {
   }
   const Run run(request.run);
   const Experiment experiment = run_experiment(run, request.loading);
-  const Predictor predictor{run_network(run, experiment), experiment.dataset};
+  Predictor predictor{run_network(run, experiment), experiment.dataset};
+  set_thresholds(predictor.network, request.thresholds);
   const Network& network = predictor.network;
   const MeasuredRows rows =
       input.path.empty()
@@ -141,13 +150,14 @@ std::string evaluate(const EvaluateRequest& request) {
     std::ranges::for_each(baseline.warnings(rows.name == "the train split"), warn);
   }
   if (request.as_json) {
-    return measurement_json(measurement, tokens);
+    return measurement_json(network, measurement, tokens);
   }
   std::string text = fmt::format(
       "{} of {}\n\n{}",
       has_tokens ? counted(tokens, "token")
                  : counted(measurement.rows, network.encoding.forecast ? "window" : "row"),
       rows.name, figure_table(network, measurement, baselines));
+  text += rows.rows->has_weights() ? describe_row_weights(network) + '\n' : "";
   for (std::size_t head = 0; head < classes.size(); ++head) {
     const std::string& name = network.heads[head].name();
     const std::string report = classes[head].text();

@@ -14,6 +14,8 @@ struct EvaluateRequest {
   InputFile input;
   std::string data_folder;
   bool as_json = false;
+  /// In place of the run's, each `P` or `HEAD=P`.
+  std::vector<std::string> thresholds;
   LoadOptions loading;
 };
 

@@ -12,6 +12,7 @@
 #include "support/console.hpp"
 #include "support/descriptor.hpp"
 #include "support/messages.hpp"
+#include "train/decision_choice.hpp"
 
 namespace netkiln {
 namespace {
@@ -105,6 +106,7 @@ void predict_with(Predictor predictor, const PredictRequest& request) {
   if (request.with_losses && !network.heads[0].loss) {
     throw InputError("--loss needs a model that has a loss", "give a trained run");
   }
+  set_thresholds(network, request.thresholds);
   AnswerTable table(network, request.layer.empty() ? -1 : network.model.watch(request.layer),
                     request.with_losses);
   if (!request.with_losses) {

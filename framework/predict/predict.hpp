@@ -14,6 +14,8 @@ struct PredictRequest {
   /// A layer whose output is wanted in place of the heads'.
   std::string layer;
   bool with_losses = false;
+  /// In place of the run's, each `P` or `HEAD=P`.
+  std::vector<std::string> thresholds;
   /// Empty for standard output. Its ending chooses the format.
   std::string out;
   LoadOptions loading;

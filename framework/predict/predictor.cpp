@@ -9,6 +9,7 @@
 #include "data/alignment.hpp"
 #include "data/file_dataset.hpp"
 #include "data/loading.hpp"
+#include "data/row_weights.hpp"
 #include "data/statistics.hpp"
 #include "data/windows/prepared_windows.hpp"
 #include "formats/arrays.hpp"
@@ -133,6 +134,9 @@ NewSplit NewRowEncoder::encode(const RawRows& rows, bool drops_unlabelled) {
   }
   std::vector<Index> chosen =
       drops_unlabelled ? usable_rows(set, encoding.targets) : all_rows(set.raw.count);
+  if (drops_unlabelled) {
+    require_weights(set.raw, chosen, "rows");
+  }
   dropped_ += set.raw.count - std::ssize(chosen);
   const std::shared_ptr<const Split> split = encode_rows(set, std::move(chosen), encoding);
   require_indices(predictor_.network, *split, rows.source, rows_);

@@ -49,6 +49,7 @@ void forget_final_metrics(RunInfo& info) {
   info.baseline.reset();
   info.guesses.clear();
   info.remarks.clear();
+  info.decisions.clear();
   info.warnings.clear();
 }
 
@@ -89,6 +90,10 @@ void measure_final_metrics(const Setup& setup, RunInfo& info, Figures& figures) 
   }
   gatherers.finish(figures);
   info.remarks = describe_positive_classes(network);
+  info.decisions = describe_decisions(network);
+  if (data.train().has_weights()) {
+    info.remarks.push_back(describe_row_weights(network));
+  }
   if (sample) {
     info.remarks.push_back(fmt::format("the train figures are those of {} from all over that split",
                                        counted(sample->rows(), "window")));

@@ -108,7 +108,7 @@ void RowGatherer::add(const Answers& answers) {
 
 std::vector<float> RowGatherer::probabilities(const Predictions& own) const {
   std::vector<float> scores(own.outputs.all().begin(), own.outputs.all().end());
-  head_.loss->to_probabilities(scores);
+  head_.to_probabilities(scores);
   return scores;
 }
 

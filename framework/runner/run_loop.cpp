@@ -12,6 +12,8 @@
 #include "runner/final_metrics.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
+#include "train/decision.hpp"
+#include "train/decision_choice.hpp"
 #include "train/layer_log.hpp"
 
 namespace netkiln {
@@ -169,7 +171,9 @@ class RunLoop {
       info_.files.erase(run_file::model);
       write_info();
     }
-    const std::string bytes = encode_safetensors(setup_.network.model.tensors());
+    choose_decisions(setup_);
+    const std::string bytes =
+        encode_safetensors(setup_.network.model.tensors(), store_decisions(setup_.network));
     write_file(run_.folder / run_file::model, bytes);
     info_.files[run_file::model] = sha256(bytes);
     info_.saved_step = step;
@@ -186,7 +190,8 @@ class RunLoop {
     // Loggers do not say what they wrote, so with one every other file counts as its output.
     for (const std::filesystem::path& name : visible_files(run_.folder)) {
       const bool ours = !loggers_.empty() || name.parent_path() == run_file::checkpoints;
-      if (ours && is_run_output(name) && !info_.files.contains(name)) {
+      if (ours && is_run_output(name) && name != run_file::importance &&
+          !info_.files.contains(name)) {
         info_.files[name] = sha256_of_path(run_.folder / name);
       }
     }

@@ -10,6 +10,7 @@
 #include "config/load.hpp"
 #include "config/yaml.hpp"
 #include "support/files.hpp"
+#include "train/decision_choice.hpp"
 #include "train/watch.hpp"
 
 namespace netkiln {
@@ -73,6 +74,28 @@ void keep_positive_classes(const Run& best, Value& tree) {
   }
 }
 
+/// No validation rows are left to fit them on.
+void keep_decisions(const Run& best, const Experiment& experiment, Value& tree) {
+  if (std::ranges::none_of(experiment.heads,
+                           [](const auto& head) { return fits_decision(head.second); })) {
+    return;
+  }
+  const Network network = run_network(best, experiment);
+  for (const Head& head : network.heads) {
+    Value& keys = head.name().empty() ? tree : *tree.find("heads")->find(head.name());
+    if (const auto& calibration = head.decision.calibration) {
+      keys.erase("calibrate");
+      keys.set("calibration",
+               Value::map()
+                   .set("scale", Value::of_number(calibration->scale))
+                   .set("shifts", OptionTraits<std::vector<float>>::write(calibration->shifts)));
+    }
+    if (const auto& threshold = head.decision.threshold) {
+      keys.set("threshold", Value::of_number(*threshold));
+    }
+  }
+}
+
 /// Makes the training end where early stopping found its best weights, counted in the unit of the
 /// experiment's length. The schedule still plans for that whole length.
 void end_at_saved_step(const RunInfo& best, const Setup& whole, Value& training) {
@@ -102,6 +125,7 @@ RunResult refit_run(const SweepFolder& folder, const std::string& trial,
   const Experiment original = experiment_of_best(folder, trial, best);
   Value tree = original.tree;
   keep_positive_classes(best, tree);
+  keep_decisions(best, original, tree);
   tree.find("split")->set("train_on_validation", Value::of_boolean(true));
   std::erase_if(tree.find("logging")->find("evaluate_on")->items,
                 [](const Value& split) { return split.text == "validation"; });

@@ -27,15 +27,17 @@ std::vector<double> mean_targets(const Network& network, Index number, const Spl
   for (Index row = 0; row < split.rows(); row += split.rows() * width / most_values_averaged + 1) {
     feed.choose(split, {&row, 1}, true);
     const ConstTensor values = feed.targets(number).values;
+    const double weight = feed.targets(number).row_weight(0);
     for (Index i = 0; i < width; ++i) {
       if (!std::isnan(values[i - i % own])) {
-        sums[are_classes ? static_cast<Index>(values[i]) : i % own] += are_classes ? 1 : values[i];
-        count += i % own == 0 ? 1 : 0;
+        sums[are_classes ? static_cast<Index>(values[i]) : i % own] +=
+            weight * (are_classes ? 1 : values[i]);
+        count += i % own == 0 ? weight : 0;
       }
     }
   }
   for (double& sum : sums) {
-    sum /= std::max(count, 1.0);
+    sum /= count > 0 ? count : 1;
   }
   return sums;
 }
@@ -59,18 +61,18 @@ std::vector<float> constant_outputs(const Head& head, std::vector<double> means)
   return {means.begin(), means.end()};
 }
 
-double squared_error_of_probabilities(const Loss& loss, const Predictions& predictions, Index row,
+double squared_error_of_probabilities(const Head& head, const Predictions& predictions, Index row,
                                       std::vector<float>& room) {
   room.assign(predictions.outputs.row(row).begin(), predictions.outputs.row(row).end());
-  loss.to_probabilities(room);
+  head.to_probabilities(room);
   room[predictions.true_class(row)] -= 1;
   return std::inner_product(room.begin(), room.end(), room.begin(), 0.0);
 }
 
-double log_probability_of_truth(const Loss& loss, const Predictions& predictions, Index row,
+double log_probability_of_truth(const Head& head, const Predictions& predictions, Index row,
                                 std::vector<float>& room) {
   room.assign(predictions.outputs.row(row).begin(), predictions.outputs.row(row).end());
-  loss.to_probabilities(room);
+  head.to_probabilities(room);
   return portable::log(std::max<double>(room[predictions.true_class(row)], 1e-30));
 }
 
@@ -123,6 +125,7 @@ Baseline::Baseline(const Network& network, const Split& known, const Split& meas
     } else {
       const std::vector<double> means = mean_targets(network, number, known);
       heads_[number].outputs = constant_outputs(head, means);
+      heads_[number].shares = head.favours_classes() ? means : std::vector<double>();
       heads_[number].description =
           head.meaning == Head::Meaning::classes
               ? "the commonest class, " +
@@ -174,40 +177,44 @@ void Baseline::add(const Answers& answers) {
     std::vector<float> gradient(outputs.size());
     const ConstTensor constant{outputs.data(), answers.rows, head.needed * head.positions()};
     const double loss =
-        head.score({constant, targets.values, {gradient.data(), constant.rows, constant.width}},
-                   targets.has_gaps);
+        targets.score(head, 0, constant, {gradient.data(), constant.rows, constant.width});
     const Predictions predictions = meter_.decode(number, constant, targets.values);
     meter_.add(number, loss, targets, predictions);
-    compare(number, answers.heads[number], predictions);
+    compare(number, answers.heads[number], predictions, targets);
   }
 }
 
-void Baseline::compare(Index head, const Predictions& model, const Predictions& constant) {
-  const Loss& loss = *network_.heads[head].loss;
-  HeadBaseline& own = heads_[head];
+void Baseline::compare(Index number, const Predictions& model, const Predictions& constant,
+                       const SplitFeed::BatchTargets& targets) {
+  const Head& head = network_.heads[number];
+  const Index positions = head.positions();
+  HeadBaseline& own = heads_[number];
   std::vector<float> room;
   for (Index row = 0; row < model.rows(); ++row) {
     if (std::isnan(model.targets(row, 0))) {
       continue;
     }
-    if (network_.heads[head].meaning != Head::Meaning::classes) {
-      own.errors.add(squared_error(constant, row) - squared_error(model, row));
+    const double weight = targets.row_weight(row / positions);
+    if (head.meaning != Head::Meaning::classes) {
+      own.errors.add(weight * (squared_error(constant, row) - squared_error(model, row)));
       continue;
     }
     // A language model is drawn from, so a right likeliest token makes up for no wild
     // probabilities.
-    if (!network_.heads[head].target.shifts.empty()) {
-      own.errors.add(log_probability_of_truth(loss, model, row, room) -
-                     log_probability_of_truth(loss, constant, row, room));
+    if (!head.target.shifts.empty()) {
+      own.errors.add(log_probability_of_truth(head, model, row, room) -
+                     log_probability_of_truth(head, constant, row, room));
       continue;
     }
     const Index truth = model.true_class(row);
-    own.errors.add((model.predicted_class(row) == truth ? 1 : 0) -
-                   (constant.predicted_class(row) == truth ? 1 : 0));
+    const double share = own.shares.empty() || own.shares[truth] == 0 ? 1 : own.shares[truth];
+    own.errors.add(weight / share *
+                   ((model.predicted_class(row) == truth ? 1 : 0) -
+                    (constant.predicted_class(row) == truth ? 1 : 0)));
     // Counts of rare tokens are so sure of themselves that knowing nothing would beat them.
     if (!own.by_token) {
-      own.probabilities.add(squared_error_of_probabilities(loss, constant, row, room) -
-                            squared_error_of_probabilities(loss, model, row, room));
+      own.probabilities.add(weight * (squared_error_of_probabilities(head, constant, row, room) -
+                                      squared_error_of_probabilities(head, model, row, room)));
     }
   }
 }
@@ -272,6 +279,11 @@ std::vector<std::string> describe_positive_classes(const Network& network) {
     }
   }
   return lines;
+}
+
+std::string describe_row_weights(const Network& network) {
+  return fmt::format("the loss weighs the rows by {}, and the metrics count each once",
+                     in_quotes(network.encoding.weight_name));
 }
 
 }  // namespace netkiln

@@ -44,13 +44,17 @@ class Baseline {
     std::vector<float> outputs;
     std::optional<TokenCounts> by_token;
     std::string description;
+    /// Each class's, where the model is meant to trade mistakes on common classes for finding rare
+    /// ones. Every class then counts the same in `errors`, and no guess gains by its leaning.
+    std::vector<double> shares;
     /// In mistakes or in squared errors, and for classes also in squared errors of probabilities.
     Lead errors;
     Lead probabilities;
   };
 
   std::vector<float> outputs_for(Index head, const Answers& answers) const;
-  void compare(Index head, const Predictions& model, const Predictions& constant);
+  void compare(Index number, const Predictions& model, const Predictions& constant,
+               const SplitFeed::BatchTargets& targets);
 
   const Network& network_;
   const Split& measured_;
@@ -66,5 +70,7 @@ std::vector<Baseline> baselines_of(const Network& network, const Split& known,
 
 /// For each metric that is about one class, a line that names it.
 std::vector<std::string> describe_positive_classes(const Network& network);
+/// For figures of rows that have weights.
+std::string describe_row_weights(const Network& network);
 
 }  // namespace netkiln

@@ -9,7 +9,8 @@ Evaluator::Evaluator(const Network& network, NodeStatistics* statistics)
       batch_rows_(evaluation_rows(network.model)),
       plan_(network.model, batch_rows_, network.seed, {}, statistics),
       feed_(network, batch_rows_),
-      meter_(network) {}
+      meter_(network),
+      rooms_(network.heads.size()) {}
 
 void Evaluator::run(const Split& split, bool with_targets, bool measures, const Visitor& visit) {
   std::vector<Index> chosen;
@@ -20,7 +21,9 @@ void Evaluator::run(const Split& split, bool with_targets, bool measures, const 
     feed_.choose(split, chosen, with_targets);
     plan_.run({std::ssize(chosen), feed_, measures, first / batch_rows_});
     for (Index head = 0; head < std::ssize(heads); ++head) {
-      heads[head] = meter_.decode(head, plan_.output(head), feed_.targets(head).values);
+      heads[head] =
+          decide(network_.heads[head],
+                 meter_.decode(head, plan_.output(head), feed_.targets(head).values), rooms_[head]);
       if (measures) {
         meter_.add(head, plan_.score(head), feed_.targets(head), heads[head]);
       }

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "train/decision.hpp"
 #include "train/meter.hpp"
 
 namespace netkiln {
@@ -10,7 +11,7 @@ namespace netkiln {
 struct Answers {
   Index first_row;
   Index rows;
-  /// For each head, decoded. A target that is missing is NaN.
+  /// For each head, decoded and decided. A target that is missing is NaN.
   std::span<const Predictions> heads;
   const Plan& plan;
   const SplitFeed& feed;
@@ -39,6 +40,7 @@ class Evaluator {
   Plan plan_;
   SplitFeed feed_;
   Meter meter_;
+  std::vector<DecisionRoom> rooms_;
 };
 
 }  // namespace netkiln

@@ -39,6 +39,15 @@ std::unique_ptr<Metric> make_metric(const Choice<Metric>& choice, const Head& he
   return metric;
 }
 
+std::vector<double> weights_of_classes(const Loss& loss, Index classes) {
+  std::vector<double> weights(classes);
+  for (Index label = 0; label < classes; ++label) {
+    const auto target = static_cast<float>(label);
+    weights[label] = loss.weight({&target, 1, 1});
+  }
+  return std::ranges::count(weights, weights[0]) == classes ? std::vector<double>() : weights;
+}
+
 void to_own_units(const TargetEncoding& target, ConstTensor values, std::vector<double>& exact,
                   std::vector<float>& rounded) {
   const Index size = values.empty() ? 0 : values.size();
@@ -65,12 +74,16 @@ Head::Head(const HeadSection& section, TargetEncoding encoding)
     : target(std::move(encoding)),
       choice(section.loss),
       loss(choice.make()),
-      weight(section.weight) {
+      weight(section.weight),
+      asked(section) {
   if (!target.is_penalty()) {
     needed = set_up_at(choice, "loss", [&] { return loss->setup(target.targets); });
     meaning = target.targets.kind == TargetKind::classes
                   ? Meaning::classes
                   : (loss->applies().empty() ? Meaning::numbers : Meaning::tags);
+  }
+  if (meaning == Meaning::classes) {
+    class_weights = weights_of_classes(*loss, target.targets.class_count());
   }
   for (const Choice<Metric>& metric : section.metrics) {
     metrics.push_back(

@@ -14,6 +14,13 @@ struct NamedMetric {
   std::unique_ptr<Metric> metric;
 };
 
+/// What is done to a trained head's class scores before anyone reads them.
+struct Decision {
+  std::optional<Calibration> calibration;
+  /// The positive class is predicted from this probability on.
+  std::optional<float> threshold;
+};
+
 /// One output of a model, with its target, its loss and its metrics. It alone knows what the
 /// output's values mean. A loss or a metric sees each pixel or step that has its own target as a
 /// row.
@@ -49,6 +56,11 @@ struct Head {
   Meaning meaning = Meaning::values;
   /// How many outputs the loss needs for each position.
   Index needed = 0;
+  /// As the loss weighs each class. Empty if all count the same.
+  std::vector<double> class_weights;
+  /// What the experiment asks for, and what came of it. That is empty until training has ended.
+  DecisionKeys asked;
+  Decision decision;
 
   const std::string& name() const { return target.head; }
   /// How many rows a loss or a metric sees for each row of the data.
@@ -56,6 +68,13 @@ struct Head {
     return meaning == Meaning::values ? 1 : target.shape.size() / target.targets.width;
   }
   Index target_width() const { return meaning == Meaning::values ? 0 : target.shape.size(); }
+
+  /// Whether it may predict a class that is not the likeliest.
+  bool favours_classes() const { return decision.threshold || !class_weights.empty(); }
+  /// Turns one row's class scores, as an Evaluator gives them, into probabilities.
+  void to_probabilities(std::span<float> scores) const {
+    decision.calibration ? loss->Loss::to_probabilities(scores) : loss->to_probabilities(scores);
+  }
 
   /// A penalty is set up once its output's width is known. Throws InputError.
   void set_up_penalty(Index width) const;

@@ -8,6 +8,8 @@
 #include "engine/plan.hpp"
 #include "support/machine.hpp"
 #include "support/text.hpp"
+#include "train/decision.hpp"
+#include "train/decision_choice.hpp"
 #include "train/indices.hpp"
 #include "train/weights.hpp"
 
@@ -213,6 +215,7 @@ Network assemble_network(const Experiment& experiment, Encoding encoding,
                   std::move(sources), std::move(heads), std::move(model)};
   for (Index head = 0; head < std::ssize(network.encoding.targets); ++head) {
     check_output(network, head);
+    check_decision_keys(experiment, network.heads[head]);
   }
   // Refusing absurd sizes here keeps all later arithmetic on them in range.
   double row_floats = 0;
@@ -263,9 +266,8 @@ Network restore_network(const Experiment& experiment, const Encoding& encoding,
   }
   require_memory(model, model.weight_bytes() + Plan::bytes(model, evaluation_rows(model), {}));
   model.allocate(network.seed);
-  if (!weights.empty()) {
-    load_saved_weights(model, weights);
-  }
+  restore_decisions(
+      network, weights.empty() ? StoredDecisions() : load_saved_weights(model, weights), weights);
   return network;
 }
 

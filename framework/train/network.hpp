@@ -38,7 +38,7 @@ struct Network {
 Network assemble_network(const Experiment& experiment, Encoding encoding,
                          const Split* training_rows = nullptr);
 
-/// The network with the weights of a run's model.safetensors.
+/// The network with the weights, calibrations and thresholds of a run's model.safetensors.
 Network restore_network(const Experiment& experiment, const Encoding& encoding,
                         const std::filesystem::path& weights);
 

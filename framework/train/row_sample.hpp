@@ -20,6 +20,10 @@ class ChosenRows : public Split {
   void gather_target(Index head, std::span<const Index> chosen, Tensor values) const override {
     whole_.gather_target(head, in_whole(chosen), values);
   }
+  void gather_weights(std::span<const Index> chosen, std::span<float> weights) const override {
+    whole_.gather_weights(in_whole(chosen), weights);
+  }
+  bool has_weights() const override { return whole_.has_weights(); }
   bool has_gaps(Index head) const override { return whole_.has_gaps(head); }
   Index file_row(Index row) const override { return whole_.file_row(rows_[row]); }
 

@@ -14,6 +14,7 @@
 #include "support/files.hpp"
 #include "train/augmenter.hpp"
 #include "train/cautions.hpp"
+#include "train/decision_choice.hpp"
 #include "train/head_checks.hpp"
 #include "train/indices.hpp"
 #include "train/look_ahead.hpp"
@@ -179,9 +180,9 @@ Setup set_up(const Experiment& experiment, PreparedData data) {
   Setup setup{experiment, std::move(network), std::move(data)};
   setup.warnings = setup.data.warnings;
   std::vector<Diagnostic> errors;
-  for (const auto check :
-       {count_steps, choose_precision, check_portable_plugins, check_learning, check_heads,
-        check_looking_ahead, check_measuring, check_augmenting, check_groups}) {
+  for (const auto check : {count_steps, choose_precision, check_portable_plugins, check_learning,
+                           check_heads, check_looking_ahead, check_measuring, check_decision_rows,
+                           check_augmenting, check_groups}) {
     try {
       check(setup);
     } catch (const InputError& error) {

@@ -1,6 +1,33 @@
 #include "train/split_feed.hpp"
 
 namespace netkiln {
+namespace {
+
+/// Sums `term(first, count)` times their weight over the stretches of rows that weigh the same.
+template <class Term>
+double sum_by_weight(const SplitFeed::BatchTargets& targets, Index first, Index count,
+                     const Term& term) {
+  double sum = 0;
+  for (const Index end = first + count; first < end; first += count) {
+    count = targets.row_weights.empty() ? end - first : 1;
+    while (first + count < end && targets.row_weight(first + count) == targets.row_weight(first)) {
+      ++count;
+    }
+    sum += targets.row_weight(first) * term(first, count);
+  }
+  return sum;
+}
+
+}  // namespace
+
+double SplitFeed::BatchTargets::score(const Head& head, Index first_row, ConstTensor outputs,
+                                      Tensor gradient, float scale) const {
+  return sum_by_weight(*this, first_row, outputs.rows, [&](Index first, Index count) {
+    return head.score({outputs.slice(first - first_row, count), values.slice(first, count),
+                       gradient.slice(first - first_row, count), scale * row_weight(first)},
+                      has_gaps);
+  });
+}
 
 SplitFeed::SplitFeed(const Network& network, Index batch_rows, const Augmenter* augmenter)
     : network_(network),
@@ -20,6 +47,10 @@ void SplitFeed::choose(const Split& split, std::span<const Index> rows, bool wit
   split_ = &split;
   rows_ = rows;
   step_ = step;
+  row_weights_.resize(with_targets && split.has_weights() ? rows.size() : 0);
+  if (!row_weights_.empty()) {
+    split.gather_weights(rows, row_weights_);
+  }
   for (std::size_t input = 0; input < lengths_.size(); ++input) {
     if (network_.model.nodes()[input].lengths != even_rows) {
       lengths_[input].resize(rows.size());
@@ -44,7 +75,11 @@ void SplitFeed::choose(const Split& split, std::span<const Index> rows, bool wit
       blank_padding(network_.model.lengths()[lengths], values);
       has_gaps = true;
     }
-    targets_[number] = {values, has_gaps, with_targets ? head.total_weight(values, has_gaps) : 0};
+    BatchTargets& targets = targets_[number] = {values, has_gaps, 0, row_weights_};
+    targets.weight =
+        sum_by_weight(targets, 0, with_targets ? values.rows : 0, [&](Index first, Index count) {
+          return head.total_weight(values.slice(first, count), has_gaps);
+        });
   }
 }
 
@@ -76,8 +111,7 @@ double SplitFeed::score(int output, Index first_row, ConstTensor values, Tensor 
   const Head& head = network_.heads[output];
   const BatchTargets& targets = targets_[output];
   const float scale = targets.weight > 0 ? static_cast<float>(head.weight / targets.weight) : 0;
-  return head.score({values, targets.values.slice(first_row, values.rows), gradient, scale},
-                    targets.has_gaps);
+  return targets.score(head, first_row, values, gradient, scale);
 }
 
 }  // namespace netkiln

@@ -14,7 +14,15 @@ class SplitFeed : public Feed {
     ConstTensor values;
     /// Some of the rows or positions may lack a target.
     bool has_gaps = false;
+    /// Of all that have one, by their classes and their rows.
     double weight = 0;
+    /// Empty if every row counts the same.
+    std::span<const float> row_weights = {};
+
+    float row_weight(Index row) const { return row_weights.empty() ? 1 : row_weights[row]; }
+    /// As Head::score for the rows from `first_row` on, but with each by its weight.
+    double score(const Head& head, Index first_row, ConstTensor outputs, Tensor gradient,
+                 float scale = 1) const;
   };
 
   SplitFeed(const Network& network, Index batch_rows, const Augmenter* augmenter = nullptr);
@@ -39,6 +47,7 @@ class SplitFeed : public Feed {
   std::vector<std::vector<Index>> lengths_;
   std::vector<Buffer> storage_;
   std::vector<BatchTargets> targets_;
+  std::vector<float> row_weights_;
   const Split* split_ = nullptr;
   std::span<const Index> rows_;
   Index step_ = 0;

@@ -29,7 +29,10 @@ void remove_wrappers(std::map<std::string, StoredTensor>& tensors, const Model& 
 }  // namespace
 
 WeightFile::WeightFile(const std::filesystem::path& file, const Model& model)
-    : file_(file.string()), model_(model), unread_(read_safetensors(file).tensors) {
+    : file_(file.string()), model_(model) {
+  TensorFile stored = read_safetensors(file);
+  unread_ = std::move(stored.tensors);
+  metadata_ = std::move(stored.metadata);
   // PyTorch counts batches in every batch_norm, but needs the count only without momentum.
   std::erase_if(unread_,
                 [](const auto& entry) { return entry.first.ends_with(".num_batches_tracked"); });

@@ -22,6 +22,7 @@ class WeightFile {
   void reject(const Node& node, const std::string& problem, std::string hint);
   std::vector<std::string> unread() const;
   void throw_mistakes() const;
+  const std::map<std::string, std::string>& metadata() const { return metadata_; }
 
  private:
   std::vector<std::size_t> own_slots(const Node& node) const;
@@ -30,6 +31,7 @@ class WeightFile {
   std::string file_;
   const Model& model_;
   std::map<std::string, StoredTensor> unread_;
+  std::map<std::string, std::string> metadata_;
   std::vector<Diagnostic> errors_;
 };
 

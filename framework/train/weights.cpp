@@ -113,7 +113,8 @@ void load_starting_weights(Setup& setup) {
   }
 }
 
-void load_saved_weights(const Model& model, const std::filesystem::path& path) {
+std::map<std::string, std::string> load_saved_weights(const Model& model,
+                                                      const std::filesystem::path& path) {
   WeightFile file(path, model);
   for (const Node& node : model.nodes()) {
     if (file.owns_parameters(node)) {
@@ -121,6 +122,7 @@ void load_saved_weights(const Model& model, const std::filesystem::path& path) {
     }
   }
   file.throw_mistakes();
+  return file.metadata();
 }
 
 }  // namespace netkiln

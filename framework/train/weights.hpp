@@ -9,7 +9,8 @@ namespace netkiln {
 /// Copies in the layers that `model.weights` has, and warns of the rest.
 void load_starting_weights(Setup& setup);
 
-/// Copies in a run's weights, which must hold every tensor.
-void load_saved_weights(const Model& model, const std::filesystem::path& path);
+/// Copies in a run's weights, which must hold every tensor. Returns the file's metadata.
+std::map<std::string, std::string> load_saved_weights(const Model& model,
+                                                      const std::filesystem::path& path);
 
 }  // namespace netkiln

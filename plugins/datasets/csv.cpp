@@ -24,6 +24,8 @@ struct CsvDataset : Dataset, TableOptions {
     spec.option("numeric", &Self::numeric,
                 "Columns that are quantities even if they look like codes, as 007 does.");
     spec.option("id", &Self::id, "A column that names rows. Equal ids stay in one split.");
+    spec.option("weight", &Self::weight,
+                "A column of numbers that says how much each row counts in the loss.");
     spec.option("text", &Self::text, "Columns of free text. Each is an input of its name.");
     describe_tokens(spec, "The most tokens of such a text that count. The rest is cut.");
     describe_spelling(spec);

@@ -1,17 +1,15 @@
 #include <algorithm>
-#include <netkiln/loss.hpp>
 #include <netkiln/vector_math.hpp>
 #include <numeric>
-#include <vector>
 
 #include "class_checks.hpp"
+#include "class_weights.hpp"
 
 namespace netkiln {
 namespace {
 
-struct SoftmaxCrossEntropy : Loss {
+struct SoftmaxCrossEntropy : ClassWeightedLoss {
   float label_smoothing = 0;
-  std::vector<float> class_weights;
 
   static void describe(Spec<SoftmaxCrossEntropy>& spec) {
     spec.summary("A softmax, then cross-entropy with the true class. One output for each class.");
@@ -19,9 +17,7 @@ struct SoftmaxCrossEntropy : Loss {
                 "The share of each target that is spread evenly over all classes.")
         .at_least(0)
         .at_most(1);
-    spec.option("class_weights", &SoftmaxCrossEntropy::class_weights,
-                "How much a row of each class counts, in the order of the classes.")
-        .above(0);
+    describe_class_weights(spec);
   }
 
   TargetKind reads(Index /*width*/) const override { return TargetKind::classes; }
@@ -29,27 +25,8 @@ struct SoftmaxCrossEntropy : Loss {
 
   Index setup(const Targets& targets) override {
     require_several_classes(targets);
-    const Index classes = targets.class_count();
-    if (!class_weights.empty() && std::ssize(class_weights) != classes) {
-      throw InputError::in_option(
-          "class_weights",
-          fmt::format("the targets have {} classes, but 'class_weights' lists {}", classes,
-                      class_weights.size()),
-          fmt::format("give one weight for each class, from '{}' to '{}'", targets.classes.front(),
-                      targets.classes.back()));
-    }
-    return classes;
-  }
-
-  double weight(ConstTensor targets) const override {
-    if (class_weights.empty()) {
-      return Loss::weight(targets);
-    }
-    double total = 0;
-    for (const float label : targets.all()) {
-      total += weight_of(static_cast<Index>(label));
-    }
-    return total;
+    settle_class_weights(targets);
+    return targets.class_count();
   }
 
   // The gradient holds first the shifted scores and then their exponentials, so that those are
@@ -70,8 +47,6 @@ struct SoftmaxCrossEntropy : Loss {
   }
 
  private:
-  float weight_of(Index label) const { return class_weights.empty() ? 1 : class_weights[label]; }
-
   // With targets t, a row's loss is sum(t) log(sum(e^z)) - sum(t z). A class's target is its
   // smoothed share, and the label's has its own share on top.
   float own_share(Index label) const { return (1 - label_smoothing) * weight_of(label); }

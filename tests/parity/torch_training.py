@@ -28,7 +28,10 @@ def perceptron(scores, labels):
     return (-(2 * labels - 1) * scores[:, 0]).clamp(min=0).mean()
 
 
-def sigmoid_cross_entropy(scores, targets):
+def sigmoid_cross_entropy(scores, targets, weight=None):
+    if weight is not None:
+        # It divides by the sum of the weights, which binary_cross_entropy does not.
+        return functional.cross_entropy(functional.pad(scores, (1, 0)), targets, weight)
     return functional.binary_cross_entropy_with_logits(scores, targets.to(scores).view_as(scores))
 
 

@@ -169,6 +169,15 @@ vanishing:
   training: {steps: 200, batch_size: 16}
   logging: {every: 20 steps, evaluate_every: 50 steps}
 
+decisions:
+  <<: *base
+  dataset: {type: npy, inputs: rows.npy, targets: signs.npy}
+  model: {layers: [{type: dense, units: auto}]}
+  loss: {type: sigmoid_cross_entropy, class_weights: balanced}
+  metrics: [f1, average_precision, brier]
+  calibrate: true
+  threshold: f1
+
 perceptron:
   <<: *base
   dataset: {type: npy, inputs: rows.npy, targets: signs.npy}

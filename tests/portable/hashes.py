@@ -69,10 +69,12 @@ def result_of(run: pathlib.Path) -> str:
     """Of the numbers alone, so that a change in a file's layout is no change of arithmetic."""
     model = (run / "model.safetensors").read_bytes()
     start = 8 + int.from_bytes(model[:8], "little")
+    header = json.loads(model[8:start])
+    decisions = header.pop("__metadata__", {})
     tensors = {name: model[start + entry["data_offsets"][0]:start + entry["data_offsets"][1]].hex()
-               for name, entry in json.loads(model[8:start]).items() if name != "__metadata__"}
+               for name, entry in header.items()}
     records = list(map(json.loads, (run / "metrics.jsonl").read_text().splitlines()))
-    return digest(tensors, records)
+    return digest({**tensors, **decisions}, records)
 
 
 def compute(command: list[str], *options: str) -> Hashes:

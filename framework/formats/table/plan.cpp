@@ -138,6 +138,7 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
   std::vector<Index> features = planner.resolve("features", options.features);
   std::vector<Index> ids = planner.resolve("id", {options.id});
   const std::vector<Index> groups = planner.resolve("split.group", {request.group});
+  const std::vector<Index> weights = planner.resolve("weight", {options.weight});
   const std::vector<Index> prose = planner.resolve("text", options.text);
   const std::vector<Index> times = options.time ? planner.resolve("time", *options.time)
                                                 : planner.resolve("split.by", request.order);
@@ -161,7 +162,7 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
     taken.insert(targets.begin(), targets.end());
   }
   if (features.empty()) {
-    for (const auto& list : {targets, ids, groups}) {
+    for (const auto& list : {targets, ids, groups, weights}) {
       taken.insert(list.begin(), list.end());
     }
     features.resize(layout.names.size());
@@ -196,6 +197,9 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
     for (const Index position : positions) {
       planner.add(position, role);
     }
+  }
+  for (const Index position : weights) {
+    planner.add(position, Role::weight, Column::Kind::number);
   }
   return planner.plan;
 }

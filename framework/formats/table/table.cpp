@@ -106,7 +106,7 @@ void describe_unused(const TableLayout& layout, const TablePlan& plan, bool is_s
 TableLayout training_layout(const std::string& path, const TableOptions& options,
                             const DataRequest& request) {
   std::vector<std::string> known = options.time.value_or(std::vector<std::string>());
-  known.insert(known.end(), {options.id, request.group});
+  known.insert(known.end(), {options.id, options.weight, request.group});
   for (const auto* names :
        {&options.target, &options.features, &options.ignore, &options.categorical, &options.numeric,
         &options.text, &request.order}) {

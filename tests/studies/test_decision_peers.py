@@ -1,0 +1,101 @@
+"""Decisions against scikit-learn and onnxruntime, in the Python that PEERS names."""
+
+import importlib
+import json
+import unittest
+
+try:
+    import numpy as np
+except ImportError as error:
+    raise unittest.SkipTest(f"PEERS names no Python with {error.name}")
+
+from customers import BALANCED, HEADS, ROWS, TEST, TRAIN, VALIDATION, CustomerTest
+
+LEFT = np.array([row["left"] == "yes" for row in ROWS])
+NUMBERS = np.array([[row["a"], row["b"], row["noise"]] for row in ROWS])
+ONLY_NUMBERS = "dataset.features=[a, b, noise]"
+
+
+def peer(name):
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise unittest.SkipTest(f"PEERS names no Python with {error.name}")
+
+
+class ScikitLearn(CustomerTest):
+    def test_calibration_is_its_sigmoid_method(self):
+        calibration, frozen = peer("sklearn.calibration"), peer("sklearn.frozen")
+        self.train(BALANCED, out="raw")
+        self.train(BALANCED, "calibrate=true")
+        raw = np.array(self.chances("raw"))
+        scores = np.log(raw / (1 - raw))[:, None]
+        identity = peer("sklearn.linear_model").LogisticRegression().fit(scores, LEFT)
+        identity.coef_[:], identity.intercept_[:] = 1, 0
+        platt = calibration.CalibratedClassifierCV(frozen.FrozenEstimator(identity))
+        platt.fit(scores[VALIDATION], LEFT[VALIDATION])
+        np.testing.assert_allclose(self.chances(), platt.predict_proba(scores)[:, 1], atol=1e-4)
+
+    def test_weights_of_rows_and_classes_give_its_logistic_regression(self):
+        weights = np.array([row["w"] for row in ROWS])[TRAIN]
+        model = peer("sklearn.linear_model").LogisticRegression(C=1e9, tol=1e-9,
+                                                                class_weight="balanced")
+        model.fit(NUMBERS[TRAIN], LEFT[TRAIN], sample_weight=weights)
+        self.train(ONLY_NUMBERS, BALANCED, "dataset.weight=w", "training.steps=400",
+                   "preprocess.far_values=keep")
+        np.testing.assert_allclose(self.chances(), model.predict_proba(NUMBERS)[:, 1], atol=1e-4)
+
+    def test_average_precision_is_that_of_the_positive_class(self):
+        metrics = peer("sklearn.metrics")
+        self.train("positive=no")
+        self.assertAlmostEqual(
+            self.evaluate()["average_precision"],
+            metrics.average_precision_score(~LEFT[TEST], -np.array(self.chances())[TEST]), 6)
+
+    def test_importance_is_its_permutation_importance(self):
+        model = peer("sklearn.linear_model").LogisticRegression(C=1e9)
+        model.fit(NUMBERS[TRAIN], LEFT[TRAIN])
+        theirs = peer("sklearn.inspection").permutation_importance(
+            model, NUMBERS[VALIDATION], LEFT[VALIDATION], scoring="neg_log_loss", n_repeats=100,
+            random_state=0)
+        self.train(ONLY_NUMBERS)
+        printed = self.netkiln("explain", "run", "--json", "--repeats", 100).stdout
+        ours = {entry["column"]: entry for entry in json.loads(printed)["importance"]}
+        for name, mean, deviation in zip(("a", "b", "noise"), theirs.importances_mean,
+                                         theirs.importances_std):
+            # Each is four standard errors of a difference.
+            self.assertAlmostEqual(ours[name]["mean"], mean, delta=0.57 * deviation)
+            self.assertAlmostEqual(ours[name]["std"], deviation, delta=0.4 * deviation)
+
+
+class OnnxRuntime(CustomerTest):
+    def assert_exported(self, run, heads, *arguments):
+        """`heads` has each one's output, the start of its columns, and its classes."""
+        self.netkiln("export", run, "--out", "m.onnx", *arguments)
+        session = peer("onnxruntime").InferenceSession(self.folder / "m.onnx")
+        encoding = json.loads(session.get_modelmeta().custom_metadata_map["encoding"])
+        means, deviations = ([column[key] for column in encoding["inputs"]["columns"]]
+                             for key in ("mean", "deviation"))
+        rows = {"input": ((NUMBERS - means) / deviations).astype(np.float32)}
+        answers = self.predict(*arguments, run=run)
+        for output, start, classes in heads:
+            chances, decided = session.run([output, start + "prediction"], rows)
+            np.testing.assert_allclose(
+                chances, [[float(row[f"{start}p_{label}"]) for label in classes]
+                          for row in answers], atol=1e-5)
+            self.assertEqual([classes[number] for number, in decided],
+                             [row[start + "prediction"] for row in answers])
+
+    def test_one_head_gives_the_probabilities_and_the_classes_of_predict(self):
+        head = [("output", "", ["no", "yes"])]
+        for run, overrides in enumerate([[BALANCED, "calibrate=true"],
+                                         ["threshold=0.8", "positive=no"]]):
+            self.train(ONLY_NUMBERS, *overrides, out=run)
+            self.assert_exported(run, head)
+            self.assert_exported(run, head, "--threshold", 0.2)
+
+    def test_several_heads_do_too(self):
+        self.write("a.yaml", HEADS)
+        self.train(ONLY_NUMBERS)
+        self.assert_exported("run", [("left", "left.", ["no", "yes"]),
+                                     ("size", "size.", ["large", "mid", "small"])])
