@@ -68,7 +68,7 @@ std::tuple<bool, bool, double> run_merit(const RunInfo& info, const std::string&
           value.value_or(0) * (higher ? 1 : -1)};
 }
 
-StoredFolder run_of_sweep(const StoredFolder& sweep) {
+StoredFolder run_of_sweep(const StoredFolder& sweep, bool takes_refit) {
   const Leader leader = read_leader(sweep);
   const std::string title = "the sweep '" + sweep.path.string() + "'";
   if (leader.metric.empty() && leader.has_rivals) {
@@ -99,7 +99,7 @@ StoredFolder run_of_sweep(const StoredFolder& sweep) {
     warn(title + " is not finished, so a better run may yet come");
   }
   StoredFolder refit = sweep.below(sweep_file::refit / std::filesystem::path(best).filename());
-  if (is_run_folder(refit.folder) && info_at(refit).status == RunStatus::completed) {
+  if (takes_refit && is_run_folder(refit.folder) && info_at(refit).status == RunStatus::completed) {
     note("using the refit of the sweep's best run: " + refit.path.string());
     return refit;
   }

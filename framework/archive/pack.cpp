@@ -35,6 +35,9 @@ void Packing::add_run(const Run& run, const fs::path& name) {
   for (const auto& file : run.info().files) {
     add_file(file.first);
   }
+  if (fs::is_regular_file(fs::symlink_status(run.folder() / run_file::importance))) {
+    add_file(run_file::importance);
+  }
   for (const fs::path& checkpoint : list_checkpoints(run.folder())) {
     add_file(run_file::checkpoints / checkpoint.filename());
   }

@@ -10,6 +10,16 @@ namespace netkiln {
 
 bool Chart::can_show(double y) const { return std::isfinite(y) && (!logarithmic || y > 0); }
 
+std::pair<double, double> BarChart::range() const {
+  double low = 0;
+  double high = 0;
+  for (const Bar& bar : bars) {
+    low = std::min(low, bar.value - bar.spread);
+    high = std::max(high, bar.value + bar.spread);
+  }
+  return {low, high > low ? high : 1};
+}
+
 bool logged_by_epoch(std::span<const Record> records, Index steps_per_epoch) {
   // A run may end in the middle of an epoch.
   return steps_per_epoch > 1 && std::ranges::all_of(records, [&](const Record& record) {

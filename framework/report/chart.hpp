@@ -41,6 +41,22 @@ struct Chart {
   bool can_show(double y) const;
 };
 
+/// A bar from 0 to `value`, with a whisker of `spread` to each side of its end.
+struct Bar {
+  std::string label;
+  double value = 0;
+  double spread = 0;
+};
+
+/// Bars that lie on their sides, the first on top.
+struct BarChart {
+  std::string x_label;
+  std::vector<Bar> bars = {};
+
+  /// The least and the greatest x that has 0 and every whisker between them. They differ.
+  std::pair<double, double> range() const;
+};
+
 /// Okabe and Ito's colours, which people with any kind of colour blindness can tell apart.
 inline constexpr std::array<unsigned, 8> chart_palette{0x0072B2, 0xD55E00, 0x009E73, 0xCC79A7,
                                                        0xE69F00, 0x56B4E9, 0x555555, 0xB8A900};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "formats/spelling.hpp"
 #include "report/axis.hpp"
 #include "report/escape.hpp"
 #include "support/output.hpp"
@@ -79,6 +80,12 @@ std::string gnuplot_axis(char name, const std::string& label, double low, double
                      name, gnuplot_string(label), low, high, list);
 }
 
+/// A tick's label is a format, in which `%` means a number.
+std::string gnuplot_tick(std::string text) {
+  replace_every(text, "%", "%%");
+  return gnuplot_string(text);
+}
+
 std::string gnuplot_plot(const Chart& chart) {
   std::string bands;
   std::string lines;
@@ -134,6 +141,32 @@ std::string gnuplot_script(const Chart& chart, const std::string& ending) {
   return script + gnuplot_plot(chart);
 }
 
+std::string gnuplot_script(const BarChart& chart, const std::string& ending) {
+  constexpr double air = 0.03;
+  const auto count = static_cast<double>(chart.bars.size());
+  std::string script(gnuplot_style);
+  script +=
+      fmt::format("set terminal {} noenhanced\n", gnuplot_terminal(ending, 0.8 + 0.24 * count));
+  const auto [low, high] = chart.range();
+  const Axis x(low - (low < 0 ? air * (high - low) : 0), high + air * (high - low), false);
+  script += gnuplot_axis('x', chart.x_label, x.value_at(0), x.value_at(1), x.ticks(6));
+  std::string labels;
+  std::string rows;
+  for (std::size_t row = 0; row < chart.bars.size(); ++row) {
+    const Bar& bar = chart.bars[row];
+    labels += fmt::format("{}{} {}", row == 0 ? "" : ", ", gnuplot_tick(bar.label), row);
+    rows += fmt::format("{} {} {}\n", row, bar.value, bar.spread);
+  }
+  return script +
+         fmt::format(
+             "set yrange [{}:-0.6]\nset ytics ({}) scale 0\nset grid noytics\n"
+             "set yzeroaxis linetype 1 linecolor rgb '#444444'\n$bars << END\n{}END\n"
+             "plot $bars using ($2/2):1:(abs($2)/2):(0.34) with boxxyerror fillstyle solid 1 "
+             "noborder linecolor rgb '#{:06x}' notitle, "
+             "$bars using 2:1:3 with xerrorbars pointtype -1 linecolor rgb '#222222' notitle\n",
+             count - 0.4, labels, rows, chart_palette[5]);
+}
+
 /// The picture with the output signature as a comment, which gnuplot has no way to write.
 std::string signed_picture(std::string picture, const std::string& ending) {
   using namespace std::string_view_literals;
@@ -154,9 +187,8 @@ std::string signed_picture(std::string picture, const std::string& ending) {
   return picture + fmt::format("<!-- {} -->\n", output_signature);
 }
 
-}  // namespace
-
-void save_chart(const Chart& chart, const std::filesystem::path& file) {
+template <class AnyChart>
+void draw_with_gnuplot(const AnyChart& chart, const std::filesystem::path& file) {
   const std::string ending = require_ending(file, chart_endings());
   const ProcessResult drawn =
       run_process({"gnuplot", "--default-settings"}, gnuplot_script(chart, ending));
@@ -167,6 +199,16 @@ void save_chart(const Chart& chart, const std::filesystem::path& file) {
     throw std::runtime_error("gnuplot failed: " + drawn.err);
   }
   save_output(file, signed_picture(drawn.out, ending));
+}
+
+}  // namespace
+
+void save_chart(const Chart& chart, const std::filesystem::path& file) {
+  draw_with_gnuplot(chart, file);
+}
+
+void save_chart(const BarChart& chart, const std::filesystem::path& file) {
+  draw_with_gnuplot(chart, file);
 }
 
 }  // namespace netkiln

@@ -11,5 +11,6 @@ inline std::vector<std::string> chart_endings() { return {".svg", ".png", ".pdf"
 /// Draws an SVG, PNG or PDF, as the file's ending says. The chart must have a point to show.
 /// Throws InputError for another ending, or if gnuplot is missing.
 void save_chart(const Chart& chart, const std::filesystem::path& file);
+void save_chart(const BarChart& chart, const std::filesystem::path& file);
 
 }  // namespace netkiln

@@ -158,6 +158,9 @@ std::string answers_section(const PageSubject& subject, const RunExamples* examp
                     sentence(fmt::format(
                         "{}, on its {} {} {}", subject.shown_run(), with_commas(figures.rows),
                         figures.split, figures.heads[0].kind == "forecast" ? "windows" : "rows")));
+  for (const std::string& line : subject.member->run->info().decisions) {
+    html += element("p", sentence(line));
+  }
   html += figures.text.empty() ? "" : text_html(subject);
   bool lists_rows = false;
   for (std::size_t position = 0; position < figures.heads.size(); ++position) {

@@ -38,6 +38,7 @@ void save_page(const Study& study, const PageRequest& request, const std::filesy
           fmt::arg("results", results_section(subject)),
           fmt::arg("failures", leads_with_failures ? "" : failures),
           fmt::arg("answers", answers_section(subject, shown)),
+          fmt::arg("importance", importance_section(subject)),
           fmt::arg("model", model_section(subject)),
           fmt::arg("configuration", configuration_section(subject)),
           fmt::arg("provenance", provenance_section(subject)),

@@ -15,6 +15,8 @@ std::string results_section(const PageSubject& subject);
 std::string failures_section(const PageSubject& subject);
 /// What the model does. `examples` may be null.
 std::string answers_section(const PageSubject& subject, const RunExamples* examples);
+/// What `explain` has measured.
+std::string importance_section(const PageSubject& subject);
 std::string model_section(const PageSubject& subject);
 std::string configuration_section(const PageSubject& subject);
 std::string provenance_section(const PageSubject& subject);

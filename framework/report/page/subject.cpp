@@ -48,6 +48,7 @@ PageSubject::PageSubject(const Study& shown) : study(shown) {
   try {
     if (member != nullptr) {
       read_run(*member->run);
+      find_importance();
     }
   } catch (const InputError& error) {
     faults.push_back(fmt::format("the model of the run {} is not shown in full: {}",
@@ -99,6 +100,18 @@ void PageSubject::read_run(const Run& run) {
   } else if (const Value* plugins = config.find("plugins");
              plugins == nullptr || (plugins->items.empty() && !plugins->is_scalar())) {
     figures.layers = summarize_layers(assemble_network(run_experiment(run), encoding).model);
+  }
+}
+
+void PageSubject::find_importance() {
+  const Member* best = study.best_member();
+  if (study.refit && member == &*study.refit && best != nullptr) {
+    importance = read_importance(*best->run);
+    explained_run = "the best run before its refit";
+  }
+  if (!importance) {
+    importance = read_importance(*member->run);
+    explained_run = shown_run();
   }
 }
 

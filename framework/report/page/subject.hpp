@@ -1,6 +1,7 @@
 #pragma once
 
 #include "archive/figures.hpp"
+#include "archive/importance.hpp"
 #include "report/curves.hpp"
 
 namespace netkiln {
@@ -19,6 +20,9 @@ struct PageSubject {
   /// That run's. Of one that saved none, they have what its other files tell.
   Figures figures;
   bool has_saved_figures = false;
+  /// Once `explain` has measured it: that run's, or for a refit the best run's; and whose it is.
+  std::optional<Importance> importance;
+  std::string explained_run;
   /// The heads whose loss is not in their targets' units, each with "standardized" or "scaled".
   Entries<std::string> scaled_heads;
   /// Sentences.
@@ -39,6 +43,7 @@ struct PageSubject {
  private:
   void choose_run();
   void read_run(const Run& run);
+  void find_importance();
 
   std::string dataset_type_;
 };
