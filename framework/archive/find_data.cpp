@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <netkiln/host.hpp>
 
+#include "archive/kept_data.hpp"
 #include "archive/verify.hpp"
 
 namespace netkiln {
@@ -90,7 +91,9 @@ FoundData find_data(const Run& run, std::size_t position, const fs::path& data_f
   if (take(run.packed_data(position))) {
     return found;
   }
-  if (data_folder.empty() || !std::ranges::any_of(likely_data(found.wanted, data_folder), take)) {
+  const bool is_found =
+      !data_folder.empty() && std::ranges::any_of(likely_data(found.wanted, data_folder), take);
+  if (!is_found && !is_kept_by_run(found.wanted)) {
     take(found.wanted.path);
   }
   return found;

@@ -1,5 +1,6 @@
 #include "data/init/init.hpp"
 
+#include <iostream>
 #include <netkiln/formats.hpp>
 
 #include "cli/command.hpp"
@@ -31,7 +32,7 @@ struct InitCommand : Command {
   }
 
   int run() override {
-    init_experiment(request);
+    std::cout << init_experiment(request);
     return 0;
   }
 };

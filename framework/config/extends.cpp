@@ -36,13 +36,14 @@ class ExtendsReader {
  public:
   explicit ExtendsReader(Problems& problems) : problems_(&problems) {}
 
-  Value read(const std::filesystem::path& file, const Place& named_at) {
-    Value own = read_alone(file, named_at);
-    chain_.push_back(file);
+  Value read(Source source, const Place& named_at) {
+    chain_.emplace_back(source.name);
+    Value own = read_alone(std::move(source), named_at);
     Value tree{.kind = Value::Kind::map, .place = {own.place.source}};
     std::vector<std::string> dropped;
     for (const Value& path : paths_under(own, "extends")) {
-      Value base = read(shown_path(path), path.place);
+      refuse_circle(shown_path(path), path.place);
+      Value base = read(read_named(shown_path(path), path.place), path.place);
       base.erase("name");
       merge_value(tree, std::move(base), "", dropped);
     }
@@ -73,7 +74,7 @@ class ExtendsReader {
       return read_source(file);
     } catch (const InputError& error) {
       const Diagnostic& cause = error.diagnostics().front();
-      if (!named_at.source || cause.place.source) {
+      if (cause.place.source) {
         throw;
       }
       throw InputError(cause.message, "a path starts from the folder of the file that writes it",
@@ -81,15 +82,14 @@ class ExtendsReader {
     }
   }
 
-  Value read_alone(const std::filesystem::path& file, const Place& named_at) {
-    refuse_circle(file, named_at);
+  Value read_alone(Source text, const Place& named_at) {
     if (++files_ > limits::files) {
       throw InputError(
           fmt::format("'extends' reaches more than the limit of {} files, counting repeats",
                       limits::files),
           "extend each file once", named_at);
     }
-    const SourcePointer source = clean_source(read_named(file, named_at));
+    const SourcePointer source = clean_source(std::move(text));
     bytes_ += std::ssize(source->text);
     if (bytes_ > limits::bytes) {
       throw too_large(named_at);
@@ -129,8 +129,13 @@ void add_other_mistakes(const Value& tree, Problems& problems) {
 
 Value read_experiment(const std::filesystem::path& file,
                       const std::vector<std::string>& overrides) {
+  return read_experiment_text(read_source(file), overrides);
+}
+
+Value read_experiment_text(Source source, const std::vector<std::string>& overrides) {
+  const std::filesystem::path file = source.name;
   Problems problems;
-  Value tree = ExtendsReader(problems).read(file, {});
+  Value tree = ExtendsReader(problems).read(std::move(source), {});
   problems.attempt([&] { apply_overrides(tree, overrides); });
   if (const Value* name = tree.find("name"); name == nullptr || name->is_null()) {
     tree.set("name", Value::of_text(file.stem().string()));

@@ -11,6 +11,8 @@ namespace netkiln {
 
 /// An experiment file with `extends` merged and the overrides applied, not yet checked.
 Value read_experiment(const std::filesystem::path& file, const std::vector<std::string>& overrides);
+/// The same for one that is in no file.
+Value read_experiment_text(Source source, const std::vector<std::string>& overrides);
 
 /// Applies `KEY=VALUE` overrides to a tree, checked or not.
 void apply_overrides(Value& tree, const std::vector<std::string>& overrides);

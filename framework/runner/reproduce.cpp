@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "archive/find_data.hpp"
+#include "archive/kept_data.hpp"
 #include "archive/layout.hpp"
 #include "archive/reading_changes.hpp"
 #include "archive/restore.hpp"
@@ -11,14 +12,19 @@
 namespace netkiln {
 namespace {
 
-/// Data that was unpacked from an archive will be gone, so its path is not worth recording.
-void point_to_recorded_paths(std::vector<DataFile>& files, const Provenance& provenance) {
+/// The second run keeps a copy of what the first did. Other data that was unpacked from an archive
+/// will be gone, so its path is not worth recording.
+RunOptions with_data_as_recorded(const Run& run, std::vector<DataFile>& files, RunOptions options) {
+  const std::vector<RecordedFile>& data = run.info().provenance.data;
   for (DataFile& file : files) {
-    const auto recorded = std::ranges::find(provenance.data, file.sha256, &RecordedFile::sha256);
-    if (recorded != provenance.data.end()) {
+    const auto recorded = std::ranges::find(data, file.sha256, &RecordedFile::sha256);
+    if (recorded != data.end() && is_kept_by_run(*recorded)) {
+      options.passing_data.push_back(file.path);
+    } else if (recorded != data.end() && run.packed()) {
       file.path = recorded->path;
     }
   }
+  return options;
 }
 
 bool has_all_data(const Run& run, const std::filesystem::path& data_folder) {
@@ -69,13 +75,11 @@ std::optional<Reproduction> reproduce_run(const Run& run, const ReproduceOptions
   if (const std::optional<std::string> change = change_of_metrics(run, setup.network)) {
     misread.push_back(*change);
   }
-  if (run.packed()) {
-    point_to_recorded_paths(setup.data.files, info.provenance);
-  }
+  const RunOptions keeping = with_data_as_recorded(run, setup.data.files, options);
 
   const TemporaryFolder scratch;
   const RunResult again =
-      start_run(setup, reproducing.out.empty() ? scratch.path() : reproducing.out, options);
+      start_run(setup, reproducing.out.empty() ? scratch.path() : reproducing.out, keeping);
   if (again.info.status == RunStatus::interrupted && again.exit_status != 0) {
     return std::nullopt;
   }

@@ -1,5 +1,8 @@
 #include "runner/run_inputs.hpp"
 
+#include <algorithm>
+
+#include "archive/kept_data.hpp"
 #include "archive/layout.hpp"
 #include "archive/origin.hpp"
 #include "config/yaml.hpp"
@@ -57,9 +60,23 @@ void record_data(const PreparedData& data, Provenance& provenance) {
   }
 }
 
+/// Each copy lies where `pack --with-data` would put it, so every command finds it there.
+void keep_passing_data(const std::vector<fs::path>& passing_data, const fs::path& folder,
+                       Value& dataset, Provenance& provenance) {
+  for (std::size_t i = 0; i < provenance.data.size(); ++i) {
+    RecordedFile& file = provenance.data[i];
+    Value* option = option_at(dataset, file.option);
+    if (option != nullptr && std::ranges::count(passing_data, fs::path(file.path)) > 0) {
+      option->text = packed_data_path(provenance, i);
+      write_copy(std::exchange(file.path, option->text), folder / option->text);
+    }
+  }
+}
+
 }  // namespace
 
-void write_run_inputs(const Setup& setup, const fs::path& folder, RunInfo& info) {
+void write_run_inputs(const Setup& setup, const std::vector<fs::path>& passing_data,
+                      const fs::path& folder, RunInfo& info) {
   Value tree = setup.experiment.tree;
   for (Value& section : tree.items) {
     if (section.key == "plugins") {
@@ -74,12 +91,15 @@ void write_run_inputs(const Setup& setup, const fs::path& folder, RunInfo& info)
         ancestry_json(setup.data.ancestry));
   }
   record_data(setup.data, info.provenance);
+  keep_passing_data(passing_data, folder, *tree.find("dataset"), info.provenance);
   write_file(folder / run_file::config, to_yaml(tree));
   write_file(folder / run_file::encoding, setup.network.encoding.to_json());
 
   std::string hashes;
   for (const fs::path& name : visible_files(folder)) {
-    hashes += info.files[name] = sha256_of_path(folder / name);
+    if (*name.begin() != run_file::data) {
+      hashes += info.files[name] = sha256_of_path(folder / name);
+    }
   }
   for (const RecordedFile& file : info.provenance.data) {
     hashes += file.sha256;

@@ -7,8 +7,9 @@
 
 namespace netkiln {
 
-/// Writes all that a run reads but its data: config.yaml, the encoding, and copies of the plugins
-/// and starting weights. Their hashes and the data's go into `info`.
-void write_run_inputs(const Setup& setup, const std::filesystem::path& folder, RunInfo& info);
+/// Writes config.yaml, the encoding, and copies of the plugins, the starting weights and the
+/// `passing_data`. Their hashes and the other data's go into `info`.
+void write_run_inputs(const Setup& setup, const std::vector<std::filesystem::path>& passing_data,
+                      const std::filesystem::path& folder, RunInfo& info);
 
 }  // namespace netkiln

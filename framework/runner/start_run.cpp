@@ -58,14 +58,15 @@ InputError folder_taken(const fs::path& folder) {
                     "choose another --out");
 }
 
-FileLock fill_run_folder(const fs::path& folder, const Setup& setup, RunInfo& info) {
+FileLock fill_run_folder(const fs::path& folder, const Setup& setup, const RunOptions& options,
+                         RunInfo& info) {
   std::optional<FileLock> lock = FileLock::try_for(folder / run_file::lock);
   if (!lock || !is_empty_or_partial_start(folder)) {
     throw folder_taken(folder);
   }
   try {
     begin_start(folder);
-    write_run_inputs(setup, folder, info);
+    write_run_inputs(setup, options.passing_data, folder, info);
     const OutputFile empty_log(folder / run_file::metrics, O_CREAT);
     write_run_info(folder, info);
     finish_start(folder);
@@ -77,10 +78,11 @@ FileLock fill_run_folder(const fs::path& folder, const Setup& setup, RunInfo& in
 }
 
 /// A new folder is filled under a hidden name first, so one that exists can always be resumed.
-FileLock make_run_folder(const fs::path& folder, const Setup& setup, RunInfo& info) {
+FileLock make_run_folder(const fs::path& folder, const Setup& setup, const RunOptions& options,
+                         RunInfo& info) {
   if (fs::exists(folder)) {
     require_free_folder(folder);
-    return fill_run_folder(folder, setup, info);
+    return fill_run_folder(folder, setup, options, info);
   }
   const fs::path target = fs::weakly_canonical(fs::absolute(folder) / "").parent_path();
   const TemporaryPath hidden(target.parent_path(), ".netkiln-starting-");
@@ -88,7 +90,7 @@ FileLock make_run_folder(const fs::path& folder, const Setup& setup, RunInfo& in
     throw std::runtime_error(
         fmt::format("cannot make the folder '{}': {}", folder.string(), failure.message()));
   }
-  FileLock lock = fill_run_folder(hidden.path(), setup, info);
+  FileLock lock = fill_run_folder(hidden.path(), setup, options, info);
   if (std::rename(hidden.path().c_str(), target.c_str()) == 0) {
     return lock;
   }
@@ -122,7 +124,7 @@ RunResult start_run(Setup& setup, const fs::path& folder, const RunOptions& opti
     catch_interrupts();
   }
   const fs::path chosen = folder.empty() ? default_run_folder(info) : folder;
-  FileLock lock = make_run_folder(chosen, setup, info);
+  FileLock lock = make_run_folder(chosen, setup, options, info);
   HeldRun run{chosen, std::move(lock), std::move(info), since};
   return train_held_run(run, setup, training, options);
 }

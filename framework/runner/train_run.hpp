@@ -36,6 +36,8 @@ struct RunOptions {
   RunObserver* observer = nullptr;
   /// Once it has trained this many steps, it is saved as if interrupted, but its exit status is 0.
   std::optional<Index> pause_at = {};
+  /// Data files that will not last, such as those made from memory. A new run keeps a copy.
+  std::vector<std::filesystem::path> passing_data = {};
 };
 
 struct RunResult {

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <netkiln/host.hpp>
 
+#include "archive/kept_data.hpp"
+#include "archive/layout.hpp"
 #include "config/yaml.hpp"
 #include "support/files.hpp"
+#include "support/hash.hpp"
 #include "sweep/draft.hpp"
 #include "sweep/halving.hpp"
 #include "sweep/ranking.hpp"
@@ -71,6 +74,27 @@ FileLock claim_sweep_folder(const SweepFolder& folder) {
   return std::move(*lock);
 }
 
+void replace_path(Value& tree, const fs::path& before, const fs::path& after) {
+  tree.text = tree.text == before ? after.string() : tree.text;
+  for (Value& item : tree.items) {
+    replace_path(item, before, after);
+  }
+}
+
+/// Each copy lies where `pack --with-data` could put it, so the runs find it after a move.
+void keep_passing_data(const SweepRequest& request, const SweepFolder& folder, SweepDesign& design,
+                       std::span<CheckedSetting> settings) {
+  for (const fs::path& file : request.passing_data) {
+    const Provenance provenance{.data = {{"", file, sha256_of_path(file)}}};
+    const fs::path copy = fs::canonical(folder.path) / shared_data_paths(provenance, 0)[1];
+    write_copy(file, copy);
+    replace_path(design.base, file, copy);
+    for (CheckedSetting& setting : settings) {
+      replace_path(setting.tree, file, copy);
+    }
+  }
+}
+
 void require_validation(const SweepDesign& design, const SweepDraft& draft,
                         const std::string& metric) {
   const bool validates = std::ranges::all_of(draft.settings, [](const CheckedSetting& setting) {
@@ -131,7 +155,7 @@ bool SweepPlan::next_round() {
 
 SweepPlan plan_sweep(const SweepRequest& request, const std::string& out,
                      const std::vector<std::string>& command) {
-  const SweepDesign design = design_sweep(request);
+  SweepDesign design = design_sweep(request);
   const Value* name = design.base.find("name");
   const bool named_by_sweep = design.settings[0].find("name") != nullptr || name == nullptr;
   const std::string title = named_by_sweep ? fs::path(request.file).stem().string() : name->text;
@@ -139,6 +163,7 @@ SweepPlan plan_sweep(const SweepRequest& request, const std::string& out,
   // A new folder is made only once the settings have passed.
   if (std::error_code absent; fs::exists(plan.folder.claim(), absent)) {
     plan.lock = claim_sweep_folder(plan.folder);
+    keep_passing_data(request, plan.folder, design, {});
   }
   SettingChecker checker(design, request.loading);
   SweepDraft draft = draft_sweep(design, plan.folder, checker);
@@ -147,6 +172,7 @@ SweepPlan plan_sweep(const SweepRequest& request, const std::string& out,
   require_validation(design, draft, metric);
   if (!plan.lock) {
     plan.lock = claim_sweep_folder(plan.folder);
+    keep_passing_data(request, plan.folder, design, draft.settings);
   }
   if (design.halving) {
     add_rungs(draft.asked);

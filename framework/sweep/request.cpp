@@ -94,7 +94,11 @@ std::vector<Value> gather_parameters(const Value& section, const SweepRequest& r
 }  // namespace
 
 SweepDesign design_sweep(const SweepRequest& request) {
-  SweepDesign design{read_experiment_file(request.file, sweep_overrides(request))};
+  SweepDesign design{request.tree ? *request.tree
+                                  : read_experiment_file(request.file, sweep_overrides(request))};
+  if (request.tree) {
+    apply_overrides(design.base, sweep_overrides(request));
+  }
   const Value* found = design.base.find("sweep");
   const Value written = found != nullptr && !found->is_null() ? *found : Value::map();
   design.base.erase("sweep");

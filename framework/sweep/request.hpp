@@ -21,6 +21,10 @@ struct SweepRequest {
   bool halving = false;
   bool refit = false;
   LoadOptions loading;
+  /// If it is set, it is the experiment, and `file` is not read.
+  std::optional<Value> tree;
+  /// Data files that will not last, such as those made from memory. The sweep keeps a copy.
+  std::vector<std::filesystem::path> passing_data;
 };
 
 /// A request and its file, read together.

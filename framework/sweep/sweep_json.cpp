@@ -250,6 +250,8 @@ bool record_holds(const SweepFolder& folder, const Study& study) {
 
 std::string study_json(const Study& study) { return sweep_json_text(json_of_study(study)); }
 
+std::string tree_json(const Value& tree) { return json_of_value(tree).dump(); }
+
 Value typed_value(const Value& value) { return value_of_json(json_of_value(value)); }
 
 }  // namespace netkiln

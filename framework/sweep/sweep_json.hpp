@@ -19,6 +19,8 @@ bool record_holds(const SweepFolder& folder, const Study& study);
 /// What sweep.json has, without the trials.
 std::string study_json(const Study& study);
 
+/// A tree, checked or not, with the numbers and truths that its scalars spell.
+std::string tree_json(const Value& tree);
 /// A value as it reads back from JSON, so that `1e-1` and `0.10` become the same number.
 Value typed_value(const Value& value);
 

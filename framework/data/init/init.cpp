@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <iostream>
 #include <netkiln/host.hpp>
 
 #include "config/load.hpp"
@@ -193,7 +192,7 @@ std::string Draft::layer_name(std::string name) const {
   return name;
 }
 
-void init_experiment(const InitRequest& request) {
+std::string init_experiment(const InitRequest& request) {
   if (std::error_code absent; fs::exists(fs::symlink_status(request.out, absent))) {
     throw InputError("'" + request.out + "' already exists",
                      "give --out another name, or delete it");
@@ -220,12 +219,12 @@ void init_experiment(const InitRequest& request) {
     print_above_bar(warning.text());
   }
   if (request.out.empty()) {
-    std::cout << finished_text(draft, request, {});
-    return;
+    return finished_text(draft, request, {});
   }
   fs::create_directories(fs::absolute(request.out).parent_path());
   write_file(request.out, finished_text(draft, request, request.out));
   note("wrote " + request.out + ", which 'netkiln run' trains");
+  return {};
 }
 
 }  // namespace netkiln
