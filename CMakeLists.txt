@@ -18,6 +18,7 @@ add_executable(netkiln framework/cli/main.cpp)
 target_link_libraries(netkiln PRIVATE netkiln_cli CLI11::CLI11)
 netkiln_link_framework(netkiln)
 
+add_subdirectory(framework/python)
 include(cmake/Install.cmake)
 
 if(NETKILN_TESTS)

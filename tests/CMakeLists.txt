@@ -35,6 +35,7 @@ foreach(folder IN LISTS folders)
   add_test(NAME ${folder} COMMAND test_${folder})
   include(${folder}/extra.cmake OPTIONAL)
 endforeach()
+include(python/tests.cmake)
 get_directory_property(every_test TESTS)
 set_tests_properties(${every_test} PROPERTIES SKIP_RETURN_CODE 77)
 

@@ -1,0 +1,123 @@
+"""Writes, checks and trains experiments."""
+
+import dataclasses
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from ._arguments import (AnyPath, Settings, override_words, path_text, plain_text, settings,
+                         whole_or_none, yaml_text)
+from ._cells import column_name
+from ._errors import refusal
+from ._native import Call
+from ._runs import Run, trained_run
+from ._scratch import without_scratch
+from ._spool import TABLE_SPELLING, Spool, open_spool
+
+
+def experiment_request(spool: Spool, caller: str, experiment: AnyPath | Settings,
+                       overrides: Settings | None, data: Any) -> dict[str, Any]:
+    """What bridge/requested_tree.cpp reads, and the command that a run records."""
+    overrides = settings("overrides", overrides)
+    if isinstance(experiment, Mapping):
+        if data is not None and isinstance(experiment.get("dataset"), Mapping):
+            experiment = {**experiment, "dataset": {**experiment["dataset"], "path": None}}
+        request = {"file": "experiment", "text": yaml_text(spool.with_paths(experiment), indent=1)}
+    else:
+        request = {"file": path_text("the experiment", experiment)}
+    if not request["file"]:
+        raise refusal("there is no experiment", "give a file's path, or a dict")
+    if data is not None:
+        overrides["dataset.path"] = data
+    words = override_words(spool.with_paths(overrides))
+    return {**request, "overrides": words, "files_from_memory": spool.files,
+            "command": [f"netkiln.{caller}", request["file"], *map(without_scratch, words)]}
+
+
+def run(experiment: AnyPath | Settings, overrides: Settings | None = None, *, data: Any = None,
+        out: AnyPath | None = None, threads: int | None = None, quiet: bool = False,
+        trust_plugins: bool = False) -> Run:
+    """Trains, as `netkiln run` does. Ctrl-C saves a checkpoint, for `Run.resume`.
+
+    Args:
+        experiment: A YAML file, or a dict with the same keys.
+        overrides: Changes to it, such as {"training.epochs": 3}.
+        data: Stands for `dataset.path`: a DataFrame, a pair (x, y) of arrays, or a dict of arrays
+            named as in an NPZ file. These may also stand for any other path of the dataset, in
+            the experiment or in the overrides. The run keeps a copy.
+        out: A new or empty folder. By default results/<name>/<id>.
+        threads: By default all cores. The result does not depend on it.
+        quiet: Show only warnings.
+        trust_plugins: Compile and load native code that came inside a run.
+
+    Raises:
+        InputError: For a mistake in any of these. No folder is made.
+        DivergenceError: If the loss or a weight is no longer finite.
+    """
+    with open_spool() as spool:
+        call = Call("run", threads=threads, quiet=quiet, out=path_text("out", out),
+                    trust_plugins=bool(trust_plugins),
+                    **experiment_request(spool, "run", experiment, overrides, data))
+        return trained_run(call, quiet, trust_plugins)
+
+
+@dataclasses.dataclass(frozen=True, repr=False, eq=False)
+class Check:
+    """An experiment that has passed. It prints as `netkiln check` does."""
+
+    text: str
+    #: Each input's and layer's name, type, output, parameters and flops.
+    layers: pd.DataFrame
+    parameters: int
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def check(experiment: AnyPath | Settings, overrides: Settings | None = None, *, data: Any = None,
+          threads: int | None = None, trust_plugins: bool = False) -> Check:
+    """Raises InputError for every mistake that `run` could find before its first step."""
+    with open_spool() as spool:
+        found = Call("check", threads=threads, trust_plugins=bool(trust_plugins),
+                     **experiment_request(spool, "check", experiment, overrides, data)
+                     ).watched_result()
+    return Check(without_scratch(found["text"]), pd.DataFrame(found["layers"]), found["parameters"])
+
+
+def init(data: Any, target: Hashable | Sequence[Hashable] | None = None, *, test: Any = None,
+         task: str | None = None, horizon: int | None = None,
+         dataset: Settings | None = None, threads: int | None = None,
+         quiet: bool = False) -> dict[str, Any]:
+    """Looks at the data as `netkiln init` does, and returns an experiment for `run`.
+
+    Args:
+        data: A file, a folder, or data in memory as `run` takes it.
+        target: A table's column to predict, or a list of them.
+        test: A separate test set.
+        task: "classes", "numbers", "language", "tags" or "forecast". By default as the data looks.
+        horizon: The steps to forecast.
+        dataset: Options of the dataset that are not to be inferred, such as {"ignore": ["note"]}.
+    """
+    with open_spool() as spool:
+        experiment = spooled_init(spool, data, target, test=test, task=task, horizon=horizon,
+                                  dataset=dataset, threads=threads, quiet=quiet)
+        for option, given in (("path", data), ("test_path", test)):
+            if any(file["path"] == experiment["dataset"].get(option) for file in spool.files):
+                experiment["dataset"][option] = given
+    return experiment
+
+
+def spooled_init(spool: Spool, data: Any, target: Any, *, test: Any = None, task: str | None,
+                 horizon: int | None = None, dataset: Settings | None,
+                 threads: int | None, quiet: bool) -> dict[str, Any]:
+    """The experiment, with the paths of the spool's files."""
+    path, options = spool.path_of(data), settings("dataset", dataset)
+    if spool.files and spool.files[0]["type"] == "csv":
+        options = {"categorical": spool.files[0]["categorical"], **options, **TABLE_SPELLING}
+    targets = [] if target is None else list(target) if isinstance(target, list) else [target]
+    words = override_words({f"dataset.{key}": value for key, value in options.items()})
+    return Call("init", threads=threads, quiet=quiet, data=path, test=spool.path_of(test, "test"),
+                targets=[column_name(each) for each in targets], task=plain_text("task", task),
+                horizon=whole_or_none("horizon", horizon), settings=words
+                ).watched_result()
