@@ -76,10 +76,20 @@ void migrate_format_1(const Encoding* encoding, Value& tree) {
       keep_column_kinds(*encoding, *dataset);
     }
     add_if_absent(*dataset, "missing", {"NA"});
+    set_if_absent(*dataset, "calendar", Value::of_boolean(false));
   } else if (type != nullptr && type->text == "image_folder") {
     set_if_absent(*dataset, "background", Value::of_integer(255));
     set_if_absent(*dataset, "range", OptionTraits<std::vector<Index>>::write({0, 65535}));
   }
+}
+
+/// A run's experiment has every option that there was, so one without this had plain dates.
+void keep_plain_dates(Value& dataset) {
+  if (const Value* type = dataset.is_map() ? type_of(dataset) : nullptr;
+      type != nullptr && type->text == "csv") {
+    set_if_absent(dataset, "calendar", Value::of_boolean(false));
+  }
+  std::ranges::for_each(dataset.items, keep_plain_dates);
 }
 
 }  // namespace
@@ -89,6 +99,9 @@ void migrate_experiment(const Run& run, Value& tree) {
     const Encoding encoding = Encoding::from_json(read_file(run.folder() / run_file::encoding),
                                                   run.path() / run_file::encoding);
     migrate_format_1(&encoding, tree);
+  }
+  if (Value* dataset = tree.is_map() ? tree.find("dataset") : nullptr) {
+    keep_plain_dates(*dataset);
   }
 }
 

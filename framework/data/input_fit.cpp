@@ -15,8 +15,9 @@ Encoding fit_inputs(const RawData& data, std::span<const Index> rows, bool conta
   std::vector<std::shared_ptr<const Encoder>> encoders(columns.size());
   std::vector<std::vector<Diagnostic>> said(columns.size());
   parallel_tasks(std::ssize(columns), [&](Index i) {
-    encoders[i] = fit_encoder({*columns[i], rows, data.max_categories, data.bins,
-                               contains_far_values, said[i], data.train.timeline.window > 0});
+    encoders[i] =
+        fit_encoder({*columns[i], rows, data.max_categories, data.bins, contains_far_values,
+                     said[i], data.train.timeline.window > 0, data.calendar});
   });
   const Column* id = data.train.find(Column::Role::id);
   Encoding encoding{.id_name = id != nullptr ? id->name : "",

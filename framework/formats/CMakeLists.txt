@@ -1,1 +1,2 @@
-netkiln_module(formats ZLIB::ZLIB CURL::libcurl LibArchive::LibArchive PNG::PNG PkgConfig::FORMATS)
+netkiln_module(formats ZLIB::ZLIB CURL::libcurl LibArchive::LibArchive LibXml2::LibXml2 PNG::PNG
+               PkgConfig::FORMATS)

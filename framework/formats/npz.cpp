@@ -1,66 +1,38 @@
-#include <archive.h>
-#include <archive_entry.h>
-
 #include <algorithm>
 #include <filesystem>
 
 #include "formats/arrays.hpp"
 #include "formats/spelling.hpp"
+#include "formats/zip_stream.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
 
+const std::string& checked_as_zip(const std::string& path) {
+  if (!FileStream(path).read_up_to(2).starts_with("PK")) {
+    throw file_error(path, 0, "this is not an NPZ file", "save the arrays with numpy.savez");
+  }
+  return path;
+}
+
 /// Walks through the arrays of an NPZ file, and reads the one that it is at.
-class NpzStream : public ByteStream {
+class NpzStream : public ZipStream {
  public:
   NpzStream(const std::string& path, const std::string& array)
-      : ByteStream(array.empty() ? path : path + '[' + shown(array) + ']') {
-    if (!FileStream(path).read_up_to(2).starts_with("PK")) {
-      throw file_error(path, 0, "this is not an NPZ file", "save the arrays with numpy.savez");
-    }
-    most_bytes_ = static_cast<double>(std::filesystem::file_size(path)) * deflate_ratio;
-    archive_read_support_format_zip_seekable(zip_.get());
-    require(archive_read_open_filename(zip_.get(), path.c_str(), 1U << 16U) == ARCHIVE_OK);
+      : ZipStream(checked_as_zip(path), array.empty() ? path : path + '[' + shown(array) + ']') {
     for (bool found = array.empty(); !found;) {
-      const auto name = next();
+      const auto name = next_array();
       require(name.has_value());
       found = name == array;
     }
   }
 
-  /// The next array's name, or nothing at the end.
-  std::optional<std::string> next() {
-    archive_entry* entry = nullptr;
-    const int status = archive_read_next_header(zip_.get(), &entry);
-    if (status == ARCHIVE_EOF) {
-      return std::nullopt;
-    }
-    require(status >= ARCHIVE_WARN);
-    const char* file = archive_entry_pathname(entry);
-    return file == nullptr ? "" : std::filesystem::path(file).stem().string();
+  /// Its name, or nothing at the end.
+  std::optional<std::string> next_array() {
+    const std::optional<std::string> file = next();
+    return file ? std::optional(std::filesystem::path(*file).stem().string()) : std::nullopt;
   }
-
-  Index read(char* bytes, Index count) override {
-    const Index got = archive_read_data(zip_.get(), bytes, count);
-    require(got >= 0);
-    return got;
-  }
-
-  double most_bytes() const override { return most_bytes_; }
-
- private:
-  void require(bool succeeded) const {
-    if (!succeeded) {
-      const char* cause = archive_error_string(zip_.get());
-      throw file_error(name(), 0,
-                       "the file is cut short or corrupt: " + shown(cause != nullptr ? cause : "?"),
-                       "copy or save it again");
-    }
-  }
-
-  std::unique_ptr<archive, int (*)(archive*)> zip_{archive_read_new(), archive_read_free};
-  double most_bytes_ = 0;
 };
 
 class NpzFile {
@@ -68,7 +40,7 @@ class NpzFile {
   NpzFile(std::string path, const ArrayNames& wanted, const ArrayRequest& request)
       : path_(std::move(path)), wanted_(wanted), request_(request) {
     NpzStream stream(path_, "");
-    while (const auto name = stream.next()) {
+    while (const auto name = stream.next_array()) {
       names_.push_back(*name);
     }
   }

@@ -151,8 +151,9 @@ RawRows read_feed(const Predictor& predictor, const std::vector<std::string>& fe
   if (answers_each_token(network)) {
     return feed_text(predictor, feed, with_targets);
   }
-  if (network.encoding.inputs[0].columns[0]->column().kind != Column::Kind::sequence &&
-      !std::ranges::all_of(network.encoding.inputs, &InputEncoding::is_array)) {
+  if (!network.encoding.file_columns.empty() ||
+      (network.encoding.inputs[0].columns[0]->column().kind != Column::Kind::sequence &&
+       !std::ranges::all_of(network.encoding.inputs, &InputEncoding::is_array))) {
     return feed_table(predictor, feed, with_targets);
   }
   const std::span inputs(network.model.nodes().data(), network.model.input_count());

@@ -55,6 +55,8 @@ Augmenter::Augmenter(const Experiment& experiment, const Network& network)
   std::vector<Shape> shapes;
   for (const InputEncoding& input : network.encoding.inputs) {
     shapes.push_back(input.shape());
+    hidings_.push_back(
+        {input.columns[0]->chances_of_unknown(), Random(experiment.seed, "unknown", input.name)});
   }
   for (Index i = 0; i < std::ssize(network.sources); ++i) {
     Shape& shape = shapes[network.sources[i].input];
@@ -116,6 +118,14 @@ void Augmenter::apply(const std::vector<Change>& changes, Index step, Index firs
 }
 
 void Augmenter::change_input(Index input, Index step, Index first_row, Tensor values) const {
+  if (const Hiding& hiding = hidings_[input]; !hiding.chances.empty()) {
+    const Random random = hiding.random.fork(step);
+    for (Index row = 0; row < values.rows; ++row) {
+      float& index = values(row, 0);
+      index =
+          random.uniform(first_row + row) < hiding.chances[static_cast<Index>(index)] ? 0 : index;
+    }
+  }
   apply(inputs_[input], step, first_row, values);
 }
 

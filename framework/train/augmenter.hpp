@@ -5,8 +5,8 @@
 namespace netkiln {
 
 /// Applies `training.augment` to every input that is a picture, or else to every input of
-/// quantities. A target
-/// that is a picture is moved with them, but gets no noise.
+/// quantities. A target that is a picture is moved with them, but gets no noise. It also hides some
+/// of an embedded column's values, so that "unknown" is trained.
 class Augmenter {
  public:
   /// Throws InputError if a transform does not suit the rows.
@@ -23,11 +23,19 @@ class Augmenter {
     Random random;
   };
 
+  struct Hiding {
+    /// For each index.
+    std::vector<float> chances;
+    Random random;
+  };
+
   static void apply(const std::vector<Change>& changes, Index step, Index first_row, Tensor values);
 
   const Network& network_;
   std::vector<std::vector<Change>> inputs_;
   std::vector<std::vector<Change>> targets_;
+  /// One for each input.
+  std::vector<Hiding> hidings_;
 };
 
 }  // namespace netkiln

@@ -46,8 +46,7 @@ struct Training::State {
             instruments.statistics};
   RowOrder order{setup};
   Augmenter augmenter{experiment, setup.network};
-  SplitFeed feed{setup.network, setup.batch_rows,
-                 experiment.training.augment.empty() ? nullptr : &augmenter};
+  SplitFeed feed{setup.network, setup.batch_rows, &augmenter};
   Meter meter{setup.network};
   std::optional<Evaluator> evaluator;
   std::optional<EarlyStopping> early_stopping;

@@ -8,11 +8,13 @@ struct CsvDataset : Dataset, TableOptions {
   Path test_path;
   Index max_categories = Data().max_categories;
   Index bins = Data().bins;
+  bool calendar = true;
 
   static void describe(Spec<CsvDataset>& spec) {
     using Self = CsvDataset;
     spec.summary(
-        "A text table, gzipped or not. Give a column by name, by number from 1, or as last.");
+        "A text table, gzipped or not, or an Excel workbook. Give a column by name, by number from "
+        "1, or as last.");
     spec.option("path", &Self::path, "The table.").required();
     spec.option("test_path", &Self::test_path, "A test set with the same columns.");
     spec.option("target", &Self::target,
@@ -26,8 +28,16 @@ struct CsvDataset : Dataset, TableOptions {
     spec.option("id", &Self::id, "A column that names rows. Equal ids stay in one split.");
     spec.option("weight", &Self::weight,
                 "A column of numbers that says how much each row counts in the loss.");
+    spec.option("embed", &Self::embed,
+                "Columns of ids or of many categories. Each is an input of its name, for an "
+                "`embedding`.");
     spec.option("text", &Self::text, "Columns of free text. Each is an input of its name.");
     describe_tokens(spec, "The most tokens of such a text that count. The rest is cut.");
+    spec.option("images", &Self::images,
+                "Columns that name picture files. Each is an input of its name, scaled to 0..1.");
+    spec.option("image_folder", &Self::image_folder,
+                "Where those names start from. By default the table's folder, or one in it.");
+    describe_pictures(spec);
     describe_spelling(spec);
     spec.option("labels", &Self::labels,
                 "Other spellings of labels, each with the label it means.");
@@ -39,9 +49,14 @@ struct CsvDataset : Dataset, TableOptions {
                 "Gives each number this many more inputs, one for each quantile bin.")
         .at_least(0)
         .at_most(256);
+    spec.option("calendar", &Self::calendar,
+                "A date gives its hour, weekday and season beside its trend.");
   }
 
-  void validate() const override { chosen_tokens(); }
+  void validate() const override {
+    chosen_tokens();
+    validate_pictures();
+  }
 
   Claim claims(const FileStart& file) const override {
     return file.is_folder ? Claim::no : Claim::maybe;
@@ -51,6 +66,7 @@ struct CsvDataset : Dataset, TableOptions {
     RawData data = read_tables(path.text, test_path.text, *this, request);
     data.max_categories = max_categories;
     data.bins = bins;
+    data.calendar = calendar;
     return data;
   }
 };

@@ -21,7 +21,7 @@ float distance(const PreparedData& data, Index one, Index other) {
 
 PreparedData column_of(const std::function<std::string(int)>& cell, const std::string& lines = "") {
   return prepared_table(rows_of("x,y\n", [&](int i) { return fmt::format("{},{}", cell(i), i); }),
-                        as_numbers + lines);
+                        as_numbers + lines, ", calendar: false");
 }
 
 }  // namespace

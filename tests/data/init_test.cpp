@@ -124,8 +124,81 @@ TEST_CASE("under a split by date, init learns from an id that repeats") {
   const std::string text = initialized_table(rows_of("customer_id,day,y\n", [](int i) {
     return fmt::format("c{},{}-03-01,{}", i * 7 % 20, 1900 + i / 2, noise(i));
   }));
-  CHECK_THAT(text,
-             has_text("categorical: [customer_id]") && !has_text("  id:") && has_text("by: day"));
+  CHECK_THAT(text, has_text("embed: [customer_id]") && !has_text("  id:") && has_text("by: day"));
+}
+
+TEST_CASE("init embeds crossed ids and those of things, and groups by any other") {
+  const auto text_for = [](const std::string& names, const std::function<int(int)>& second,
+                           int rows_alike = 1) {
+    return initialized_table(rows_of(
+        names + ",x,y\n",
+        [&](int i) {
+          return fmt::format("{},{},{},{}", i / 12, second(i), noise(i, 1), noise(i / rows_alike));
+        },
+        600));
+  };
+  const auto crossed = [](int i) { return i * 7 % 150; };
+  CHECK_THAT(text_for("userId,movieId", crossed), has_text("embed: [userId, movieId]") &&
+                                                      !has_text("  id:") &&
+                                                      has_text("split.group=userId"));
+  CHECK_THAT(text_for("user,film", [](int i) { return i * 7 % 30; }),
+             has_text("embed: [user, film]"));
+  CHECK_THAT(text_for("patient,visit_id", [](int i) { return i / 4; }),
+             has_text("id: patient") && has_text("ignore: [visit_id]") && !has_text("embed"));
+  CHECK_THAT(text_for("patient,age", crossed), has_text("id: patient") && !has_text("embed"));
+  // Each patient has one target.
+  CHECK_THAT(text_for("patient,drug_id", crossed, 12),
+             has_text("id: patient") && !has_text("embed"));
+  CHECK_THAT(text_for("dose,store_id", crossed),
+             has_text("embed: [store_id]") && !has_text("  id:"));
+}
+
+TEST_CASE("init embeds the categories that would be cut or dropped") {
+  const auto text_for = [](const std::function<int(int)>& value) {
+    return initialized_table(rows_of(
+        "x,kind,y\n",
+        [&](int i) { return fmt::format("{},k{},{}", noise(i), value(i), noise(i, 1)); }, 600));
+  };
+  CHECK_THAT(text_for([](int i) { return i % 100; }), has_text("categorical: [kind]"));
+  CHECK_THAT(text_for([](int i) { return i % 101; }), has_text("embed: [kind]"));
+  CHECK_THAT(text_for([](int i) { return i % 3 == 0 ? i % 12 : i; }), has_text("embed: [kind]"));
+  CHECK_THAT(text_for([](int i) { return i % 500; }), has_text("ignore: [kind]"));
+}
+
+TEST_CASE("init warns of the columns that give the target away, and of no other") {
+  const auto warning_for = [](const std::function<std::string(int)>& cells) {
+    const Scratch scratch;
+    scratch.write("t.csv", rows_of("a,b,y\n", cells, 300));
+    const Outcome outcome = scratch.netkiln("init t.csv --target y");
+    REQUIRE(outcome.status == 0);
+    return outcome.err;
+  };
+  // The file is sorted by its class.
+  const auto with_class = [&](const std::function<std::string(int)>& a) {
+    return warning_for(
+        [&](int i) { return fmt::format("{},{},{}", a(i), noise(i), i < 60 ? "gone" : "here"); });
+  };
+  const auto warns = has_text("warning: column 'a' gives the target 'y' away");
+  CHECK_THAT(with_class([](int i) { return i < 60 ? "closed" : (i % 2 == 0 ? "new" : "old"); }),
+             warns);
+  CHECK_THAT(with_class([](int i) { return i < 60 ? std::to_string(noise(i, 1)) : "NA"; }), warns);
+  CHECK_THAT(with_class([](int i) { return std::to_string(noise(i, 1) + (i < 60 ? 9 : 0)); }),
+             warns);
+  CHECK_THAT(with_class([](int i) { return std::to_string(noise(i, 1) + (i < 60 ? 3 : 0)); }),
+             !warns);
+  CHECK_THAT(with_class([](int i) { return std::to_string(i % 4); }), !warns);
+  const auto with_number = [&](double blur) {
+    return warning_for([&](int i) {
+      return fmt::format("{},{},{}", std::exp(3 * (noise(i, 1) + blur * noise(i, 2))), noise(i),
+                         noise(i, 1));
+    });
+  };
+  CHECK_THAT(with_number(0.01), warns);
+  CHECK_THAT(with_number(0.3), !warns);
+  const auto copied = [](int i) {
+    return fmt::format("{},{},{}", noise(i / 3), noise(i / 3, 1), noise(i / 3, 2));
+  };
+  CHECK_THAT(warning_for(copied), !has_text("away"));
 }
 
 TEST_CASE("init says what it assumes of a column that groups the rows") {

@@ -16,7 +16,7 @@ TEST_CASE("a known format that is not read is named") {
            {"ARROW1\0\0"s, "Feather"},
            {"\x89HDF\r\n\x1A\n", "HDF5"},
            {"SQLite format 3\0"s, "SQLite"},
-           {"PK\3\4\x14\0[Content_Types].xml xl/workbook.xml"s, "Excel"},
+           {"\xD0\xCF\x11\xE0\xA1\xB1", "Excel (xls)"},
            {"\x80\4\x95", "Python pickle"},
            {"X\n\0\0\0\3"s, "R data"},
            {"\x28\xB5\x2F\xFD\4", "zstd"},

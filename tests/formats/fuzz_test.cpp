@@ -79,6 +79,11 @@ TEST_CASE("damaged tables are read or refused") {
   });
 }
 
+TEST_CASE("damaged workbooks are read or refused") {
+  fuzz(read_file(fixture("shared_texts.xlsx")),
+       [](const std::string& path) { read_tables(path, "", {.target = {"y"}}, {}); });
+}
+
 TEST_CASE("damaged tagged sentences are read or refused") {
   const std::string text =
       GENERATE(as<std::string>(), "-DOCSTART- O\n\nEU B-ORG\n# O\nKöln B-LOC\n\nIt O\n",

@@ -194,3 +194,15 @@ mse: &regression
   training: {steps: 5, batch_size: all}
 mae: {<<: *regression, loss: mae}
 huber: {<<: *regression, loss: huber}
+
+# The calendar's waves, and ids that are hidden now and then.
+columns:
+  dataset: {type: csv, path: shops.csv, target: sales, embed: shop}
+  model:
+    layers:
+      - {type: embedding, name: shops, size: 3, inputs: [shop]}
+      - {type: concat, inputs: [input, shops]}
+      - {type: dense, units: auto}
+  loss: mse
+  optimizer: adam
+  training: {epochs: 2, batch_size: 20}

@@ -59,6 +59,9 @@ def write_sequences(folder: pathlib.Path) -> None:
         f"{text[20 * row:][:3 + noise[row] % 17]},{'xyz'[row % 3]}\n" for row in range(16)))
     (folder / "series.csv").write_text("day,a,b\n" + "".join(
         f"{day},{noise[day] / 64},{noise[day + 60] / 64}\n" for day in range(60)))
+    (folder / "shops.csv").write_text("when,shop,sales\n" + "".join(
+        f"{2020 + row % 3}-{1 + row % 12:02}-{1 + row % 28:02} {noise[row] % 24}:30,s{row % 23},"
+        f"{noise[row + 60] / 64}\n" for row in range(60)))
 
 
 def digest(*parts: typing.Any) -> str:

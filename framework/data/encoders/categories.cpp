@@ -28,9 +28,10 @@ class CategoryEncoder : public Encoder {
     std::erase_if(order, [&counts](Index text) { return counts[text] == 0; });
     std::ranges::stable_sort(order, std::greater(), [&counts](Index text) { return counts[text]; });
     seen_ = std::ssize(order);
-    order.resize(std::min(seen_, fitting.max_categories));
+    order.resize(column_.is_embedded ? seen_ : std::min(seen_, fitting.max_categories));
     for (const Index text : order) {
       column_.texts.push_back(text < std::ssize(texts) ? texts[text] : "");
+      counts_.push_back(counts[text]);
     }
     warn_of_oddities(fitting);
   }
@@ -83,7 +84,7 @@ class CategoryEncoder : public Encoder {
                        some_of(found.values, 6));
   }
 
- private:
+ protected:
   /// The last is that of a missing value, and -1 means none.
   std::vector<Index> category_of_each_text(const Column& cells) const {
     std::vector<Index> categories = match_loosely(cells.texts, column_.texts);
@@ -92,6 +93,10 @@ class CategoryEncoder : public Encoder {
     return categories;
   }
 
+  /// How many training rows have each category.
+  std::vector<Index> counts_;
+
+ private:
   void warn_of_oddities(const Fitting& fitting) const {
     // They are not merged, since letter case can matter, as in the genotypes Aa and aa.
     if (const auto alike = describe_alike_labels(column_.texts, "categories")) {
@@ -100,7 +105,7 @@ class CategoryEncoder : public Encoder {
            .hint = "if they mean the same, spell them alike in the file",
            .severity = "warning"});
     }
-    if (seen_ > 20 && 2 * seen_ > std::ssize(fitting.rows)) {
+    if (!column_.is_embedded && seen_ > 20 && 2 * seen_ > std::ssize(fitting.rows)) {
       fitting.warnings.push_back(
           {.message = fmt::format("column {} has {} in {}, like a name or an id",
                                   in_quotes(column_.name), counted(seen_, "different text"),
@@ -113,13 +118,69 @@ class CategoryEncoder : public Encoder {
   Index seen_ = 0;
 };
 
+/// A text becomes the number of its category from 1, or 0 if training did not have it.
+class IndexEncoder : public CategoryEncoder {
+ public:
+  explicit IndexEncoder(const Fitting& fitting) : CategoryEncoder(fitting) {}
+
+  IndexEncoder(const Column& column, const nlohmann::json& json) : CategoryEncoder(column, json) {
+    json.at("counts").get_to(counts_);
+    if (counts_.size() != column_.texts.size()) {
+      throw std::invalid_argument("its sizes disagree");
+    }
+  }
+
+  void save(nlohmann::json& json) const override {
+    CategoryEncoder::save(json);
+    json["counts"] = counts_;
+  }
+
+  Shape shape() const override { return {1}; }
+  Index vocabulary() const override { return std::ssize(column_.texts) + 1; }
+  std::string describe() const override { return "an index for " + CategoryEncoder::describe(); }
+
+  /// Each category then lends "unknown" about one row in an epoch, so that it learns what a new
+  /// category is like rather than what the commonest are.
+  std::vector<float> chances_of_unknown() const override {
+    std::vector<float> chances{0};
+    for (const Index count : counts_) {
+      chances.push_back(1 / (static_cast<float>(count) + 1));
+    }
+    return chances;
+  }
+
+  ColumnGather bind(const Column& cells) const override {
+    return [cells = cells.cells, categories = category_of_each_text(cells)](
+               std::span<const Index> rows, float* out, Index stride) {
+      for (const Index row : rows) {
+        const double text = cells.at(row);
+        *out = static_cast<float>(
+            1 + (std::isnan(text) ? categories.back() : categories[static_cast<Index>(text)]));
+        out += stride;
+      }
+    };
+  }
+
+  std::string explain(const Surprises& found) const override {
+    return fmt::format(
+        "column {} has values that training did not, which count as unknown, in {}: {}",
+        in_quotes(column_.name), counted(found.count, "row"), some_of(found.values, 6));
+  }
+};
+
 }  // namespace
 
 EncoderPointer fit_categories(const Fitting& fitting) {
+  if (fitting.column.is_embedded) {
+    return std::make_shared<IndexEncoder>(fitting);
+  }
   return std::make_shared<CategoryEncoder>(fitting);
 }
 
 EncoderPointer load_categories(const Column& column, const nlohmann::json& json) {
+  if (column.is_embedded) {
+    return std::make_shared<IndexEncoder>(column, json);
+  }
   return std::make_shared<CategoryEncoder>(column, json);
 }
 

@@ -50,7 +50,8 @@ Encoder::Encoder(const Column& column)
               .shape = column.shape,
               .scale = column.scale,
               .unit = column.unit,
-              .reading = column.reading} {}
+              .reading = column.reading,
+              .is_embedded = column.is_embedded} {}
 
 std::string kind_word(Column::Kind kind) { return encoder_kind(kind).word; }
 
@@ -63,6 +64,9 @@ nlohmann::json save_encoder(const Encoder& encoder) {
   nlohmann::json json{{"name", column.name}, {"kind", kind_word(column.kind)}};
   if (column.field != Column().field) {
     json["input"] = column.field;
+  }
+  if (column.is_embedded) {
+    json["embedded"] = true;
   }
   if (!column.unit.empty()) {
     json["unit"] = column.unit;
@@ -84,7 +88,8 @@ EncoderPointer load_encoder(const nlohmann::json& json) {
                      .kind = kind->column,
                      .field = json.value("input", Column().field),
                      .unit = json.value("unit", ""),
-                     .reading = json.value("reading", Column().reading)},
+                     .reading = json.value("reading", Column().reading),
+                     .is_embedded = json.value("embedded", false)},
                     json);
 }
 

@@ -62,6 +62,8 @@ class Encoder {
   // An encoder of indices or of uneven rows is the only one of its input.
   /// How many different indices it gives, or 0 if its values are quantities.
   virtual Index vocabulary() const { return 0; }
+  /// Empty, or for each index the chance that training puts 0, which is "unknown", in its place.
+  virtual std::vector<float> chances_of_unknown() const { return {}; }
   /// Null unless its indices are those of tokens.
   virtual const Vocabulary* tokens() const { return nullptr; }
   /// Its rows have from one step to as many as its shape's first axis, and any padding after them.
@@ -93,6 +95,8 @@ struct Fitting {
   std::vector<Diagnostic>& warnings;
   /// A number is one channel of a series, and so must stay one value.
   bool is_channel = false;
+  /// A date also gives its hour, weekday and season.
+  bool uses_calendar = false;
 };
 
 std::shared_ptr<const Encoder> fit_encoder(const Fitting& fitting);

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "data/encoders/cycles.hpp"
 #include "data/encoders/kinds.hpp"
 #include "data/statistics.hpp"
 #include "support/messages.hpp"
@@ -41,8 +42,8 @@ std::array<double, 2> fence_edges(const SortedSample& sample) {
           *std::prev(std::ranges::upper_bound(values, middle + reach))};
 }
 
-/// A number, date or time becomes (value - mean) / deviation, then a value for each bin, and then
-/// whether it is missing.
+/// A number, date or time becomes (value - mean) / deviation, then a value for each bin, then
+/// whether it is missing, and last a date's place in the cycles of the calendar.
 class NumberEncoder : public Encoder {
  public:
   explicit NumberEncoder(const Fitting& fitting) : Encoder(fitting.column) {
@@ -70,6 +71,9 @@ class NumberEncoder : public Encoder {
       }
     }
     is_wide_ = cells.type == Cells::Type::f64 && std::abs(mean_) > large_offset * detail;
+    if (fitting.uses_calendar && column_.kind == Column::Kind::date && !fitting.is_channel) {
+      cycles_ = cycles_of(cells, fitting.rows);
+    }
     settle();
   }
 
@@ -84,6 +88,9 @@ class NumberEncoder : public Encoder {
     if (json.contains("range")) {
       range_ = json.at("range").get<std::array<double, 2>>();
     }
+    for (const std::string& name : json.value("cycles", std::vector<std::string>())) {
+      cycles_.push_back(cycle_named(name));
+    }
     settle();
   }
 
@@ -95,6 +102,9 @@ class NumberEncoder : public Encoder {
     if (range_) {
       json["range"] = *range_;
     }
+    for (const Cycle& cycle : cycles_) {
+      json["cycles"].push_back(std::string(cycle.name));
+    }
     if (is_wide_) {
       json["wide"] = true;
     }
@@ -105,7 +115,11 @@ class NumberEncoder : public Encoder {
   }
 
   Shape shape() const override {
-    return {std::max<Index>(std::ssize(edges_), 1) + (marks_missing_ ? 1 : 0)};
+    Index width = first_cycle();
+    for (const Cycle& cycle : cycles_) {
+      width += cycle.width();
+    }
+    return {width};
   }
 
   std::string describe() const override {
@@ -113,9 +127,13 @@ class NumberEncoder : public Encoder {
       return is_empty_ ? "empty" : "constant";
     }
     const std::string bins = edges_.empty() ? "" : fmt::format(", {} bins", edges_.size() - 1);
-    return fmt::format("{} {:.{}g}, deviation {:.4g}{}{}", is_flattened_ ? "median" : "mean", mean_,
-                       is_wide_ ? 12 : 5, deviation_, bins,
-                       is_flattened_ ? " for its far values" : "");
+    std::string parts;
+    for (const Cycle& cycle : cycles_) {
+      parts.append(parts.empty() ? "; also its " : ", ").append(cycle.gives);
+    }
+    return fmt::format("{} {:.{}g}, deviation {:.4g}{}{}{}", is_flattened_ ? "median" : "mean",
+                       mean_, is_wide_ ? 12 : 5, deviation_, bins,
+                       is_flattened_ ? " for its far values" : "", parts);
   }
 
   ColumnGather bind(const Column& cells) const override {
@@ -126,7 +144,17 @@ class NumberEncoder : public Encoder {
         }
       };
     }
-    return is_wide_ ? bind_as<double>(cells.cells) : bind_as<float>(cells.cells);
+    ColumnGather trend = is_wide_ ? bind_as<double>(cells.cells) : bind_as<float>(cells.cells);
+    if (cycles_.empty()) {
+      return trend;
+    }
+    return
+        [this, trend, dates = cells.cells](std::span<const Index> rows, float* out, Index stride) {
+          trend(rows, out, stride);
+          for (Index i = 0; i < std::ssize(rows); ++i) {
+            write_cycles(cycles_, dates.at(rows[i]), out + i * stride + first_cycle());
+          }
+        };
   }
 
   void review(const Column& cells, Index count, Index first_row, Surprises& found) const override {
@@ -179,6 +207,10 @@ class NumberEncoder : public Encoder {
 
  private:
   bool is_constant() const { return range_ && (*range_)[0] == (*range_)[1]; }
+
+  Index first_cycle() const {
+    return std::max<Index>(std::ssize(edges_), 1) + (marks_missing_ ? 1 : 0);
+  }
 
   /// Rounds what was fitted as encoding will, and derives the rest.
   void settle() {
@@ -259,6 +291,7 @@ class NumberEncoder : public Encoder {
   double deviation_ = 1;
   std::vector<double> edges_;
   bool marks_missing_ = false;
+  std::vector<Cycle> cycles_;
   /// It is centred before it is rounded to 32 bits.
   bool is_wide_ = false;
   bool is_empty_ = false;

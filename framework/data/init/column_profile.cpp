@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "formats/numbers.hpp"
+#include "formats/pictures/listing.hpp"
 #include "formats/spelling.hpp"
 #include "formats/text/cutting.hpp"
 
@@ -14,6 +15,8 @@ namespace {
 struct ValueCounts {
   Index filled = 0;
   Index different = 0;
+  /// The rows whose value five or more have.
+  Index common = 0;
   /// Of neighbouring rows.
   Index rises = 0;
   Index falls = 0;
@@ -36,7 +39,11 @@ ValueCounts count_values(const Column& column, Index rows) {
   if (counts.whole && !values.empty()) {
     std::ranges::sort(values);
     counts.span = values.back() - values.front();
-    counts.different = std::unique(values.begin(), values.end()) - values.begin();
+    for (auto first = values.begin(); first != values.end(); ++counts.different) {
+      const Index rows_alike = std::upper_bound(first, values.end(), *first) - first;
+      counts.common += rows_alike >= 5 ? rows_alike : 0;
+      first += rows_alike;
+    }
   }
   return counts;
 }
@@ -61,7 +68,8 @@ bool is_among(const std::string& word, std::initializer_list<std::string_view> l
   return std::ranges::find(list, word) != list.end();
 }
 
-bool names_someone(const std::string& name) {
+/// "customer" for "CustomerID" and for "customer no".
+std::string stem_of(const std::string& name) {
   std::string stem = name_key(name);
   for (const std::string_view ending : {"id", "no", "nr", "number", "name"}) {
     if (stem.ends_with(ending) && (ending == "id" || stem != ending)) {
@@ -69,11 +77,29 @@ bool names_someone(const std::string& name) {
       break;
     }
   }
-  return is_among(stem, {"",        "patient",     "customer",   "user",       "subject",
-                         "client",  "participant", "person",     "student",    "account",
-                         "speaker", "author",      "writer",     "signer",     "player",
-                         "driver",  "employee",    "member",     "respondent", "household",
-                         "donor",   "volunteer",   "individual", "mouse"});
+  return stem;
+}
+
+bool names_someone(const std::string& name) {
+  return is_among(stem_of(name), {"",        "patient",     "customer",   "user",       "subject",
+                                  "client",  "participant", "person",     "student",    "account",
+                                  "speaker", "author",      "writer",     "signer",     "player",
+                                  "driver",  "employee",    "member",     "respondent", "household",
+                                  "donor",   "volunteer",   "individual", "mouse"});
+}
+
+bool names_things(const std::string& name) {
+  return is_among(stem_of(name),
+                  {"store",  "shop",     "outlet",   "branch",    "product", "item",   "article",
+                   "sku",    "brand",    "movie",    "film",      "song",    "artist", "isbn",
+                   "town",   "city",     "region",   "location",  "station", "route",  "supplier",
+                   "vendor", "merchant", "category", "department"});
+}
+
+bool names_pictures(const Column& column) {
+  const auto named = std::ranges::count_if(
+      column.texts, [](const std::string& text) { return is_named_as_picture(text); });
+  return 2 * named > std::ssize(column.texts);
 }
 
 /// Words for what only numbers the rows, as people and R and pandas write them.
@@ -125,7 +151,9 @@ ColumnProfile::Use use_of(const Column& column, const ValueCounts& counts, bool 
     const bool is_padded = !named_code && std::ranges::all_of(column.texts, [](auto& text) {
       return text.size() < 6 && plain_number(text);
     });
-    return is_padded ? Use::quantity : Use::none;
+    // A long tail of rare values does not make the common ones useless.
+    return is_padded ? Use::quantity
+                     : (5 * counts.common >= counts.filled ? Use::category : Use::none);
   }
   // A column that counts up may be a dose or a time, so only its name can make it an id.
   const bool is_unnamed = column.name == "column_1" || column.name == "X" ||
@@ -134,15 +162,16 @@ ColumnProfile::Use use_of(const Column& column, const ValueCounts& counts, bool 
                     (is_first && counts_rows && is_among(words.back(), {"n", "i"})))) {
     return Use::id;
   }
-  return named_id || (named_code && !is_varied && counts.different <= 100) ? Use::category
-                                                                           : Use::feature;
+  const bool is_code = named_code || (names_things(column.name) && counts.different > 2);
+  return named_id || (is_code && !is_varied) ? Use::category : Use::feature;
 }
 
 }  // namespace
 
 ColumnProfile profile_column(const Column& column, Index rows, bool is_first) {
-  if (column.kind == Column::Kind::prose) {
-    return {ColumnProfile::Use::prose};
+  using Use = ColumnProfile::Use;
+  if (column.kind == Column::Kind::prose || column.kind == Column::Kind::array) {
+    return {column.kind == Column::Kind::prose ? Use::prose : Use::picture};
   }
   const ValueCounts counts = count_values(column, rows);
   const std::vector<std::string> words = words_of(column.name);
@@ -164,7 +193,10 @@ ColumnProfile profile_column(const Column& column, Index rows, bool is_first) {
     profile.counts_rows = is_number && counts.filled >= 8 && counts.falls == 0 &&
                           counts.different == counts.filled &&
                           counts.span + 1 == static_cast<double>(counts.filled);
-    profile.use = use_of(column, counts, profile.counts_rows, is_first);
+    profile.use =
+        column.is_embedded ? Use::embedded : use_of(column, counts, profile.counts_rows, is_first);
+    profile.names_things = names_things(column.name);
+    profile.names_pictures = names_pictures(column);
     profile.filled = counts.filled;
     profile.different = counts.different;
   }

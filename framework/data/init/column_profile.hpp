@@ -19,7 +19,7 @@ inline constexpr std::array<std::pair<std::string_view, double>, 8> calendar_par
 /// What a column is good for, judged by its values and its name.
 struct ColumnProfile {
   /// `quantity` is for digits that were read as codes.
-  enum class Use { feature, category, quantity, prose, id, none };
+  enum class Use { feature, category, quantity, embedded, prose, picture, id, none };
 
   Use use = Use::feature;
   /// It is a date, or a number that is named like one.
@@ -30,11 +30,19 @@ struct ColumnProfile {
   int calendar_part = -1;
   /// It goes up by one from row to row.
   bool counts_rows = false;
+  /// It is named after things that come again and again, as stores and films do.
+  bool names_things = false;
+  /// Its texts end as the names of picture files do.
+  bool names_pictures = false;
   Index filled = 0;
   /// 0 unless it holds texts or whole numbers.
   Index different = 0;
 
   bool repeats() const { return different > 0 && filled >= 2 * different; }
+  /// It is among the columns of `input`.
+  bool is_plain() const {
+    return use == Use::feature || use == Use::category || use == Use::quantity;
+  }
 };
 
 ColumnProfile profile_column(const Column& column, Index rows, bool is_first);

@@ -4,7 +4,10 @@
 
 #include <chrono>
 #include <map>
+#include <netkiln/random.hpp>
+#include <set>
 
+#include "data/copies.hpp"
 #include "data/statistics.hpp"
 
 namespace netkiln {
@@ -20,6 +23,40 @@ std::string written_value(const Column& column, double value) {
       std::chrono::sys_days(std::chrono::days(static_cast<Index>(std::floor(value))))};
   return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(day.year()),
                      static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()));
+}
+
+struct ValueAndTarget {
+  /// Infinity if it is missing, which can tell as much as a value.
+  double value;
+  double target;
+};
+
+/// How unlike the targets of two rows are by chance.
+struct Chance {
+  double distance = 0;
+  double different_targets = 0;
+};
+
+/// Replaces each target by its rank from 0 to 1, so that no far value counts more.
+Chance rank_targets(std::vector<ValueAndTarget>& sample, bool has_classes) {
+  std::map<double, double> shares;
+  for (const ValueAndTarget& row : sample) {
+    shares[row.target] += 1 / static_cast<double>(sample.size());
+  }
+  double same = 0;
+  double variance = 0;
+  double below = 0;
+  for (auto& entry : shares) {
+    const double share = entry.second;
+    const double rank = entry.second = below + share / 2;
+    below += share;
+    same += share * share;
+    variance += share * (rank - 0.5) * (rank - 0.5);
+  }
+  for (ValueAndTarget& row : sample) {
+    row.target = shares[row.target];
+  }
+  return {has_classes ? 1 - same : 2 * variance, static_cast<double>(shares.size())};
 }
 
 }  // namespace
@@ -65,6 +102,58 @@ bool decides_target(const Column& column, const Column& target, Index rows) {
   }
   return later > 0 &&
          static_cast<double>(later - same) < 0.1 * (1 - by_chance) * static_cast<double>(later);
+}
+
+std::vector<Index> rows_to_judge(const RawRows& rows, const Column& target) {
+  const Copies copies({RowSet{rows, {target}}, RowSet(), RowSet()});
+  std::vector<Index> shuffled = all_rows(rows.count);
+  Random(0, "doubts").shuffle(shuffled);
+  std::set<std::uint64_t> taken;
+  std::vector<Index> chosen;
+  for (const Index row : shuffled) {
+    if (chosen.size() < 20'000 && !std::isnan(target.cells.at(row)) &&
+        (!copies.are_real || taken.insert(copies.hashes[0][row]).second)) {
+      chosen.push_back(row);
+    }
+  }
+  return chosen;
+}
+
+bool gives_target_away(const Column& column, const Column& target, bool has_classes,
+                       const std::vector<Index>& rows) {
+  std::vector<ValueAndTarget> sample;
+  for (const Index row : rows) {
+    const double value = column.cells.at(row);
+    sample.push_back({std::isnan(value) ? HUGE_VAL : value, target.cells.at(row)});
+  }
+  const Chance chance = rank_targets(sample, has_classes);
+  std::ranges::stable_sort(sample, {}, &ValueAndTarget::value);
+  const auto repeats = [&sample](std::size_t i, std::size_t next) {
+    return next < sample.size() && sample[next].value == sample[i].value;
+  };
+  double pairs = 0;
+  double distance = 0;
+  for (std::size_t i = 1; i < sample.size(); ++i) {
+    const bool is_same = sample[i].value == sample[i - 1].value;
+    // Rows that have others of their own value are told from those.
+    if (!is_same && repeats(i, i + 1) && i > 1 && repeats(i - 1, i - 2)) {
+      continue;
+    }
+    const double step = sample[i].target - sample[i - 1].target;
+    ++pairs;
+    if (!is_same && column.kind == Column::Kind::text) {
+      distance += chance.distance;
+    } else {
+      distance += has_classes ? (step != 0 ? 1 : 0) : step * step;
+    }
+  }
+  const double by_chance = pairs * chance.distance;
+  if (!has_classes) {
+    return pairs >= 30 && distance < 0.005 * by_chance;
+  }
+  // Along a quantity, one class must give way to the next somewhere.
+  const double borders = std::min(chance.different_targets - 1, by_chance / 10);
+  return by_chance >= 20 && distance - borders < 0.02 * by_chance;
 }
 
 }  // namespace netkiln

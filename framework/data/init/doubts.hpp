@@ -12,4 +12,11 @@ std::optional<std::pair<std::string, Index>> likely_placeholder(const Column& co
 /// Whether the rows with the same value of a column nearly all have the same target.
 bool decides_target(const Column& column, const Column& target, Index rows);
 
+/// Up to 20,000 rows that have this target and are no copies of each other. They are shuffled, as a
+/// file may be sorted by it.
+std::vector<Index> rows_to_judge(const RawRows& rows, const Column& target);
+/// Whether such a row's target can nearly always be told from the one that is nearest in a column.
+bool gives_target_away(const Column& column, const Column& target, bool has_classes,
+                       const std::vector<Index>& rows);
+
 }  // namespace netkiln

@@ -37,6 +37,8 @@ struct Draft {
   std::vector<std::string> inputs = {};
   /// A table's columns of prose.
   std::vector<std::string> texts = {};
+  std::vector<std::string> embedded = {};
+  std::vector<std::string> pictures = {};
   /// Whether other columns are learned from beside those, or beside a series' targets.
   bool has_plain_input = false;
   /// A series' level differs much from one time, or one series, to another.
@@ -50,6 +52,7 @@ struct Draft {
   std::string time_reason = {};
   /// What was assumed of the rows that are to come, and what to do otherwise.
   std::vector<std::string> assumptions = {};
+  std::vector<Diagnostic> warnings = {};
 
   /// Sets an option, if the dataset has it and the user has not set it. The comment is also told to
   /// the user.

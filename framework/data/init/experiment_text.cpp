@@ -39,6 +39,9 @@ std::string split_text(const Draft& draft) {
   for (const std::string& assumption : draft.assumptions) {
     doubts += "# " + assumption + '\n';
   }
+  for (const Diagnostic& warning : draft.warnings) {
+    doubts += "# " + warning.message + "; " + warning.hint + '\n';
+  }
   return (text.empty() ? "" : "split:\n" + text) + doubts;
 }
 
@@ -192,8 +195,11 @@ Recipe recipe_for(const Draft& draft) {
     case Draft::Form::series:
       return series_recipe(draft);
     default:
-      return (draft.is_image ? convolution_recipe
-                             : (draft.texts.empty() ? dense_recipe : prose_recipe))(draft);
+      return (draft.is_image
+                  ? convolution_recipe
+                  : (draft.texts.empty() && draft.embedded.empty() && draft.pictures.empty()
+                         ? dense_recipe
+                         : prose_recipe))(draft);
   }
 }
 

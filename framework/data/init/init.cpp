@@ -125,7 +125,7 @@ void study(const InitRequest& request, Draft& draft) {
     study_sentences(data, draft);
   } else {
     choose_tasks(request, data.train, draft);
-    (kind == Column::Kind::array
+    (kind == Column::Kind::array && !draft.dataset.has("images")
          ? study_arrays
          : (kind == Column::Kind::sequence ? study_sequences : study_table))(data, draft);
   }
@@ -186,7 +186,9 @@ void Draft::extend(const std::string& option, const Value& item) {
 }
 
 std::string Draft::layer_name(std::string name) const {
-  while (std::ranges::count(texts, name) > 0) {
+  while (std::ranges::count(texts, name) + std::ranges::count(embedded, name) +
+             std::ranges::count(pictures, name) >
+         0) {
     name += '_';
   }
   return name;
@@ -215,6 +217,9 @@ std::string init_experiment(const InitRequest& request) {
     note("split.by: " + draft.time_reason);
   }
   std::ranges::for_each(draft.assumptions, note);
+  for (const Diagnostic& warning : draft.warnings) {
+    print_above_bar(warning.text());
+  }
   for (const Diagnostic& warning : data.warnings) {
     print_above_bar(warning.text());
   }

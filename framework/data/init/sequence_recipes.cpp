@@ -74,7 +74,25 @@ Recipe prose_recipe(const Draft& draft) {
         to_flow_yaml(Value::of_text(draft.texts[i])), pooled);
     names += ", " + pooled;
   }
-  if (draft.has_plain_input || draft.texts.size() > 1) {
+  for (std::size_t i = 0; i < draft.embedded.size(); ++i) {
+    const std::string name = draft.layer_name(fmt::format("id_{}", i + 1));
+    layers += fmt::format(
+        "    - {{type: embedding, name: {}, size: 16, weight_init: {{type: normal, stddev: 0.05}}, "
+        "inputs: [{}]}}\n",
+        name, to_flow_yaml(Value::of_text(draft.embedded[i])));
+    names += ", " + name;
+  }
+  for (std::size_t i = 0; i < draft.pictures.size(); ++i) {
+    const std::string name = draft.layer_name(fmt::format("picture_{}", i + 1));
+    layers += fmt::format(
+        "    - {{type: conv2d, filters: 32, kernel: 3, stride: 2, padding: 1, activation: relu, "
+        "inputs: [{}]}}\n"
+        "    - {{type: conv2d, filters: 64, kernel: 3, stride: 2, padding: 1, activation: relu}}\n"
+        "    - {{type: dense, name: {}, units: 128, activation: relu}}\n",
+        to_flow_yaml(Value::of_text(draft.pictures[i])), name);
+    names += ", " + name;
+  }
+  if (std::ranges::count(names, ',') > 1) {
     layers += "    - {type: concat, inputs: [" + names.substr(2) + "]}\n";
     layers += "    - {type: dense, units: 128, activation: relu}\n";
   }

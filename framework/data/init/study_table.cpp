@@ -1,14 +1,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <netkiln/host.hpp>
+#include <span>
 
 #include "config/tree.hpp"
 #include "data/init/column_profile.hpp"
 #include "data/init/doubts.hpp"
 #include "data/init/draft.hpp"
+#include "data/init/ids.hpp"
 #include "data/init/time_order.hpp"
 #include "data/labels.hpp"
+#include "formats/table/picture_files.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
@@ -20,11 +25,16 @@ using Use = ColumnProfile::Use;
 constexpr Index many_categories = 50;
 constexpr Index least_groups = 10;
 
+bool is_unlearned(const ColumnProfile& profile) {
+  return profile.use == Use::id || profile.use == Use::none;
+}
+
 class TableStudy {
  public:
   TableStudy(const RawData& data, Draft& draft)
       : rows_(data.train),
         draft_(draft),
+        max_categories_(data.max_categories),
         columns_(rows_.with(Column::Role::input)),
         profiles_(columns_.size()) {
     parallel_for(std::ssize(profiles_), [&](Index i) {
@@ -51,6 +61,7 @@ class TableStudy {
       for (const std::string& name : order->names) {
         columns.items.push_back(reference(name));
       }
+      time_names_ = order->names;
       draft_.time = columns.items.size() == 1 ? columns.items[0] : columns;
       draft_.time_reason =
           fmt::format("the rows are in order of date ({}){}, so the latest are held out",
@@ -77,43 +88,36 @@ class TableStudy {
   }
 
   void choose_columns() {
+    const std::vector<bool> is_learned_id = ids_to_learn(rows_, profiles_, !draft_.time.is_null());
+    for (Index i = 0; i < std::ssize(profiles_); ++i) {
+      profiles_[i].use = settled_use(i, is_learned_id[i]);
+    }
     const bool keeps_all =
-        !list_of("features").empty() || std::ranges::all_of(profiles_, [](auto& each) {
-          return each.use == Use::id || each.use == Use::none;
-        });
+        !list_of("features").empty() || std::ranges::all_of(profiles_, is_unlearned);
     std::vector<std::string> left_out;
     for (Index i = 0; i < std::ssize(profiles_); ++i) {
-      const std::string& name = columns_[i]->name;
-      // Under a split by time, what is to come is of the same stores and customers.
-      const bool is_known =
-          !draft_.time.is_null() && profiles_[i].use == Use::id && profiles_[i].repeats();
-      const Use use = profiles_[i].use = is_known ? Use::category : profiles_[i].use;
-      if (use == Use::feature || (keeps_all && (use == Use::id || use == Use::none))) {
+      const Use use = profiles_[i].use;
+      const bool is_kept = keeps_all && is_unlearned(profiles_[i]);
+      draft_.has_plain_input = draft_.has_plain_input || is_kept || profiles_[i].is_plain();
+      if (use == Use::feature || is_kept) {
         continue;
       }
-      const Value column = reference(name, list_of("features").empty() ? i : 0);
-      if (is_listed("categorical", name, column)) {
-        profiles_[i].use = Use::category;
-      } else if (use == Use::prose && draft_.dataset.has("text")) {
-        add_prose(*columns_[i], column);
-      } else if (use == Use::category || use == Use::quantity) {
-        draft_.extend(use == Use::category ? "categorical" : "numeric", column);
-      } else if (use == Use::id && draft_.dataset.options.find("id") == nullptr &&
-                 rows_.find(Column::Role::id) == nullptr) {
-        draft_.infer("id", column, describe_id(i));
+      if (use == Use::id && lacks_id()) {
+        draft_.infer("id", reference_to(i), describe_id(i));
+      } else if (is_unlearned(profiles_[i])) {
+        draft_.extend("ignore", reference_to(i));
+        left_out.push_back(columns_[i]->name);
       } else {
-        draft_.extend("ignore", column);
-        left_out.push_back(name);
+        list_column(i);
       }
-    }
-    for (const ColumnProfile& profile : profiles_) {
-      draft_.has_plain_input =
-          draft_.has_plain_input ||
-          (profile.use != Use::prose &&
-           (keeps_all || (profile.use != Use::id && profile.use != Use::none)));
     }
     if (!left_out.empty() && draft_.dataset.has("ignore")) {
       draft_.comments.emplace_back("ignore", "left out, as names or ids: " + some_of(left_out));
+    }
+    if (const auto picture = std::ranges::find(profiles_, Use::picture, &ColumnProfile::use);
+        picture != profiles_.end() && lacks_id()) {
+      draft_.infer("id", reference_to(picture - profiles_.begin()),
+                   "each prediction names its picture");
     }
   }
 
@@ -122,14 +126,16 @@ class TableStudy {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const Column& column = *columns_[i];
       const ColumnProfile& profile = profiles_[i];
-      if (profile.use == Use::id || profile.use == Use::none || profile.use == Use::prose) {
+      if (!profile.is_plain() && profile.use != Use::embedded) {
         continue;
       }
-      const bool may_group =
-          profile.different >= least_groups && profile.filled >= 3 * profile.different;
-      if (may_group && ((draft_.time.is_null() && profile.use == Use::category &&
-                         profile.different >= many_categories) ||
-                        decides_target(column, *target, rows_.count))) {
+      const bool is_embedded = profile.use == Use::embedded;
+      const bool may_group = profile.different >= least_groups &&
+                             profile.filled >= (is_embedded ? 2 : 3) * profile.different;
+      const bool is_many =
+          is_embedded || (profile.use == Use::category && profile.different >= many_categories);
+      if (may_group &&
+          ((draft_.time.is_null() && is_many) || decides_target(column, *target, rows_.count))) {
         draft_.assumptions.push_back(
             fmt::format("the split assumes that new rows have the same values of {}; if they will "
                         "have others, set split.group={}",
@@ -144,6 +150,38 @@ class TableStudy {
     }
     for (const Column* column : rows_.with(Column::Role::target)) {
       point_out_placeholder(*column);
+    }
+  }
+
+  /// The only column is meant to tell the target, and so is the time that the rows are split by.
+  void warn_of_giveaways() {
+    if (std::ranges::count_if(profiles_, std::not_fn(is_unlearned)) < 2) {
+      return;
+    }
+    const std::vector<const Column*> targets = rows_.with(Column::Role::target);
+    for (std::size_t number = 0; number < targets.size(); ++number) {
+      const Column& target = *targets[number];
+      const bool has_classes =
+          draft_.targets[std::min(number, draft_.targets.size() - 1)].task == Task::classes;
+      const std::vector<Index> judged = rows_to_judge(rows_, target);
+      std::vector<std::string> names(columns_.size());
+      parallel_for(std::ssize(names), [&](Index i) {
+        const bool is_judged = (profiles_[i].is_plain() || profiles_[i].use == Use::embedded) &&
+                               std::ranges::count(time_names_, columns_[i]->name) == 0;
+        if (is_judged && gives_target_away(*columns_[i], target, has_classes, judged)) {
+          names[i] = columns_[i]->name;
+        }
+      });
+      std::erase(names, "");
+      if (!names.empty()) {
+        draft_.warnings.push_back(
+            {.message = fmt::format("{} {} gives the target {} away by itself",
+                                    names.size() > 1 ? "each of the columns" : "column",
+                                    some_of(names), in_quotes(target.name)),
+             .hint = "if it is not known before the target is, the figures will be too good: list "
+                     "it in dataset.ignore",
+             .severity = "warning"});
+      }
     }
   }
 
@@ -163,20 +201,88 @@ class TableStudy {
     return list != nullptr ? as_list(*list) : std::vector<Value>();
   }
 
-  bool is_listed(const std::string& option, const std::string& name, const Value& column) const {
-    return std::ranges::any_of(list_of(option), [&](const Value& item) {
-      return item.text == name || item.text == column.text;
-    });
+  Value reference_to(Index i) const {
+    return reference(columns_[i]->name, list_of("features").empty() ? i : 0);
   }
 
-  void add_prose(const Column& column, const Value& reference) {
-    if (column.kind != Column::Kind::prose) {
-      draft_.extend("text", reference);
+  bool is_listed(const std::string& option, Index i) const {
+    const Value* list = draft_.dataset.options.find(option);
+    return list != nullptr &&
+           std::ranges::any_of(as_list(*list), [&, own = reference_to(i)](const Value& item) {
+             return item.text == columns_[i]->name || item.text == own.text;
+           });
+  }
+
+  bool lacks_id() const {
+    return draft_.dataset.options.find("id") == nullptr && rows_.find(Column::Role::id) == nullptr;
+  }
+
+  bool has_pictures(const Column& column) {
+    const Value* folder = draft_.dataset.options.find("image_folder");
+    const bool are_there =
+        find_named_pictures(
+            column, rows_.source,
+            {folder != nullptr ? folder->text : folder_of_table(rows_.source).string()})
+            .has_value();
+    if (!are_there) {
+      draft_.assumptions.push_back(
+          in_quotes(column.name) +
+          " names pictures that are not beside the table; to learn from them, give 'netkiln init' "
+          "their folder as dataset.image_folder");
     }
-    if (draft_.texts.empty()) {
-      draft_.comments.emplace_back("text", "free text, which is read word by word");
+    return are_there;
+  }
+
+  /// The profile's own, changed by what the user has set and what the dataset can do.
+  Use settled_use(Index i, bool is_learned_id) {
+    const Column& column = *columns_[i];
+    const ColumnProfile& profile = profiles_[i];
+    if (column.field != Column().field || profile.use == Use::feature) {
+      return profile.use;
     }
-    draft_.texts.push_back(column.name);
+    const auto can_list_in = [&](const char* option) {
+      return draft_.dataset.has(option) && column.name != Column().field &&
+             std::ranges::count(rows_.file_columns, column.name) == 1;
+    };
+    const bool is_given = is_listed("categorical", i);
+    if (!is_given && profile.names_pictures && can_list_in("images") && has_pictures(column)) {
+      return Use::picture;
+    }
+    if (is_given || is_learned_id || profile.use == Use::category) {
+      const bool needs_table = (is_learned_id && !is_given) || profile.different > max_categories_;
+      return needs_table && can_list_in("embed") ? Use::embedded : Use::category;
+    }
+    return profile.use == Use::prose && !draft_.dataset.has("text") ? Use::none : profile.use;
+  }
+
+  /// Puts a column into the option that gives it its use, unless it is there.
+  void list_column(Index i) {
+    struct Listing {
+      Use use;
+      const char* option;
+      const char* comment;
+    };
+    constexpr std::array<Listing, 5> listings{
+        {{Use::category, "categorical", ""},
+         {Use::quantity, "numeric", ""},
+         {Use::embedded, "embed", "ids or many categories, each of which is learned by itself"},
+         {Use::prose, "text", "free text, which is read word by word"},
+         {Use::picture, "images", "the names of picture files"}}};
+    const auto& [use, option, comment] =
+        *std::ranges::find(listings, profiles_[i].use, &Listing::use);
+    const Column& column = *columns_[i];
+    if (column.field == Column().field && !is_listed(option, i)) {
+      draft_.extend(option, reference_to(i));
+    }
+    if (*comment != 0 && std::ranges::count(draft_.comments, option,
+                                            &Entries<std::string>::value_type::first) == 0) {
+      draft_.comments.emplace_back(option, comment);
+    }
+    if (!profiles_[i].is_plain()) {
+      (use == Use::prose ? draft_.texts
+                         : (use == Use::embedded ? draft_.embedded : draft_.pictures))
+          .push_back(column.name);
+    }
   }
 
   std::string describe_id(Index i) {
@@ -206,8 +312,10 @@ class TableStudy {
 
   const RawRows& rows_;
   Draft& draft_;
+  Index max_categories_;
   std::vector<const Column*> columns_;
   std::vector<ColumnProfile> profiles_;
+  std::vector<std::string> time_names_;
 };
 
 void infer_label_mapping(const RawData& data, Draft& draft) {
@@ -269,6 +377,7 @@ void study_table(const RawData& data, Draft& draft) {
   }
   study.choose_columns();
   study.raise_doubts();
+  study.warn_of_giveaways();
   study.point_to_forecast();
   // Bins let a network follow sharp steps, as trees do. Few rows or many columns would overfit
   // them.

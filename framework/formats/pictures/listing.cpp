@@ -18,11 +18,6 @@ bool ends_in_one_of(const std::filesystem::path& file, std::string_view endings)
          endings.find(folded(file.extension().string()) + ' ') != std::string::npos;
 }
 
-/// A file with such a name that is no picture is damaged, and must not just be skipped.
-bool is_named_as_picture(const std::filesystem::path& file) {
-  return ends_in_one_of(file, ".png .jpg .jpeg .jfif .tif .tiff .bmp .webp ");
-}
-
 /// Null for a file that holds no picture, and for a copy such as a.png.bak or a.png~.
 const FileFormat* picture_format_in(const std::filesystem::path& file) {
   // These start as TIFF files do, with a thumbnail as their first page.
@@ -47,6 +42,10 @@ const FileFormat* picture_format_in(const std::filesystem::path& file) {
 }
 
 }  // namespace
+
+bool is_named_as_picture(const std::filesystem::path& file) {
+  return ends_in_one_of(file, ".png .jpg .jpeg .jfif .tif .tiff .bmp .webp ");
+}
 
 std::vector<std::string> PictureList::folders() const {
   std::vector<std::string> names;

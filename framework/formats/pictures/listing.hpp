@@ -19,6 +19,9 @@ struct PictureList {
   PictureList unwrapped(const std::vector<std::string>& classes = {}) const;
 };
 
+/// A file with such a name that is no picture is damaged, and must not just be skipped.
+bool is_named_as_picture(const std::filesystem::path& file);
+
 /// The visible files below a folder that are pictures by their ending or else by their content.
 /// `notes` tell of the others. Throws InputError if there is no picture.
 PictureList list_pictures(const std::filesystem::path& folder, std::vector<std::string>& notes);

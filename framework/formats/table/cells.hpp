@@ -42,6 +42,7 @@ class MissingMarks {
   /// A listed number or date matches however it is spelled.
   bool lists(double value) const;
   bool lists_values() const { return !values_.empty(); }
+  const std::vector<double>& values() const { return values_; }
   bool keeps(std::string_view cell) const;
 
  private:

@@ -236,6 +236,11 @@ std::string separator_name(char separator) {
   return separator == '\t' ? "tab" : (separator == ' ' ? "spaces" : std::string(1, separator));
 }
 
+std::string TableLayout::title() const {
+  return sheet && sheet->is_one_of_several ? path + " (sheet " + in_quotes(sheet->name) + ')'
+                                           : path;
+}
+
 bool is_total_word(std::string_view cell) {
   const std::string word = cell.size() < 13 ? folded(cell.substr(0, cell.find(':'))) : "";
   return word == "total" || word == "totals" || word == "grand total" || word == "sum";
@@ -243,10 +248,18 @@ bool is_total_word(std::string_view cell) {
 
 TableLayout find_layout(const std::string& path, const TableFormat& given, const TableFormat& usual,
                         const std::vector<std::string>& known) {
-  // What the training file was saved as says nothing of a file that is valid UTF-8.
-  const bool takes_usual = given.encoding.empty() && !usual.encoding.empty() && !is_utf8_file(path);
-  TableLayout layout{path, takes_usual ? usual.encoding : given.encoding};
-  TableSample sample = sample_table(TextReader(path, layout.encoding).next(1 << 20), given, usual);
+  TableLayout layout{path};
+  TableFormat spelling = given;
+  if (is_workbook(path)) {
+    layout.sheet = std::make_shared<const SheetText>(read_sheet(path, given, usual, known));
+    spelling.separator = "tab";
+  } else {
+    // What the training file was saved as says nothing of a file that is valid UTF-8.
+    const bool takes_usual =
+        given.encoding.empty() && !usual.encoding.empty() && !is_utf8_file(path);
+    layout.encoding = takes_usual ? usual.encoding : given.encoding;
+  }
+  TableSample sample = sample_table(layout.reader().next(1 << 20), spelling, usual);
   const std::vector<SampleRow>& rows = sample.rows;
   if (rows.empty()) {
     throw file_error(path, 0, "the file is empty", "save the table again");

@@ -4,6 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "formats/table/text_reader.hpp"
+#include "formats/workbook/workbook.hpp"
+
 namespace netkiln {
 
 /// Where a file's table starts, and how its rows divide.
@@ -28,6 +31,12 @@ struct TableLayout {
   bool total_is_data = false;
   /// The one column is prose, so a blank line or a row of only `""` is an empty text.
   bool keeps_empty_rows = false;
+  /// Null unless the file is a workbook.
+  std::shared_ptr<const SheetText> sheet;
+
+  TextReader reader() const { return {path, encoding, sheet ? &sheet->lines : nullptr}; }
+  /// The file, and its sheet if it has several.
+  std::string title() const;
 };
 
 /// Looks at the start of the file. `given` is obeyed, and `usual` settles only what the file leaves

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -17,6 +18,15 @@ namespace netkiln {
 namespace {
 
 using Role = Column::Role;
+using Purpose = ColumnPlan::Purpose;
+
+/// An option each of whose columns is an input of its own.
+struct OwnInputs {
+  const char* option;
+  std::vector<Index> positions;
+  Column::Kind kind;
+  Purpose purpose;
+};
 
 /// The column with this name, or with this number from 1, or the `last`.
 Index resolve_column(ColumnNames& lookup, const std::vector<std::string>& names,
@@ -99,7 +109,7 @@ class Planner {
     std::erase(references, "");
     std::vector<Index> positions(references.size());
     std::ranges::transform(references, positions.begin(), [&](const std::string& reference) {
-      return resolve_column(lookup_, layout_.names, reference, option, layout_.path);
+      return resolve_column(lookup_, layout_.names, reference, option, layout_.title());
     });
     return positions;
   }
@@ -118,6 +128,33 @@ class Planner {
                     .kind = is_name || (!kind && is_listed) ? Column::Kind::text : kind,
                     .is_quantity = role == Role::order || numeric_.contains(position),
                     .is_wide = role != Role::input});
+  }
+
+  /// To be called once the plan has the columns of the plain input.
+  void add_own_inputs(std::span<const OwnInputs> lists, const std::set<Index>& ignored) {
+    const bool has_plain_input = !plan.empty();
+    std::map<Index, const char*> listed;
+    for (const auto& [option, positions, kind, purpose] : lists) {
+      for (const Index position : positions) {
+        const std::string& name = layout_.names[position];
+        if (std::ranges::count(layout_.names, name) > 1 ||
+            (has_plain_input && name == Column().field)) {
+          throw InputError::in_option(option, "two inputs would be named " + in_quotes(name),
+                                      "give that column another name in the file");
+        }
+        const auto [first, is_new] = listed.try_emplace(position, option);
+        if (first->second != option) {
+          throw InputError::in_option(
+              option,
+              fmt::format("{} is also listed in dataset.{}", in_quotes(name), first->second),
+              "keep it in one of the two");
+        }
+        if (is_new && !ignored.contains(position)) {
+          add(position, Role::input, kind);
+          plan.back().purpose = purpose;
+        }
+      }
+    }
   }
 
   TablePlan plan;
@@ -139,24 +176,33 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
   std::vector<Index> ids = planner.resolve("id", {options.id});
   const std::vector<Index> groups = planner.resolve("split.group", {request.group});
   const std::vector<Index> weights = planner.resolve("weight", {options.weight});
-  const std::vector<Index> prose = planner.resolve("text", options.text);
+  const std::array<OwnInputs, 3> own_inputs{
+      {{"embed", planner.resolve("embed", options.embed), Column::Kind::text, Purpose::indices},
+       {"text", planner.resolve("text", options.text), Column::Kind::prose, Purpose::categories},
+       {"images", planner.resolve("images", options.images), Column::Kind::text,
+        Purpose::pictures}}};
   const std::vector<Index> times = options.time ? planner.resolve("time", *options.time)
                                                 : planner.resolve("split.by", request.order);
   if (ids.empty() && layout.has_row_names && !options.time) {
     ids = {0};
   }
   for (const Index target : targets) {
-    const bool is_prose = std::ranges::count(prose, target) > 0;
-    if (is_prose ||
-        (std::ranges::count(features, target) > 0 && request.targets.size() < 2 && !options.time)) {
-      throw InputError::in_option(is_prose ? "text" : "features",
-                                  "the target cannot also be a feature",
+    const bool is_feature =
+        std::ranges::count(features, target) > 0 && request.targets.size() < 2 && !options.time;
+    const char* option = is_feature ? "features" : nullptr;
+    for (const OwnInputs& list : own_inputs) {
+      option = std::ranges::count(list.positions, target) > 0 ? list.option : option;
+    }
+    if (option != nullptr) {
+      throw InputError::in_option(option, "the target cannot also be a feature",
                                   "remove " + in_quotes(layout.names[target]));
     }
   }
-  std::set<Index> taken = planner.resolve_set("ignore", options.ignore);
-  std::set<Index> taken_prose = taken;
-  taken.insert(prose.begin(), prose.end());
+  const std::set<Index> ignored = planner.resolve_set("ignore", options.ignore);
+  std::set<Index> taken = ignored;
+  for (const OwnInputs& list : own_inputs) {
+    taken.insert(list.positions.begin(), list.positions.end());
+  }
   if (options.time) {
     taken.insert(times.begin(), times.end());
     taken.insert(targets.begin(), targets.end());
@@ -173,17 +219,7 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
       planner.add(position, Role::input);
     }
   }
-  const bool has_plain_input = !planner.plan.empty();
-  for (const Index position : prose) {
-    const std::string& name = layout.names[position];
-    if (std::ranges::count(layout.names, name) > 1 || (has_plain_input && name == Column().field)) {
-      throw InputError::in_option("text", "two inputs would be named " + in_quotes(name),
-                                  "give that column another name in the file");
-    }
-    if (taken_prose.insert(position).second) {
-      planner.add(position, Role::input, Column::Kind::prose);
-    }
-  }
+  planner.add_own_inputs(own_inputs, ignored);
   if (planner.plan.empty() && (!options.time || targets.empty())) {
     throw file_error(layout.path, 0, "no column is left to learn from",
                      "check dataset.separator, dataset.features and dataset.ignore");
@@ -263,10 +299,15 @@ TablePlan plan_table_like(TableLayout& layout, const NewRows& wanted, bool needs
                year != wanted.first_years.end() ? std::optional(year->second) : std::nullopt,
            .is_wide = column.role != Role::input || column.cells.type == Cells::Type::f64,
            .known = &column.texts});
+      if (column.kind == Column::Kind::array && column.role == Role::input) {
+        plan.back().kind = Column::Kind::text;
+        plan.back().purpose = Purpose::pictures;
+        plan.back().like = &column;
+      }
     }
   }
   if (!absent.empty()) {
-    throw file_error(layout.path, 0, "there is no column " + some_of(absent),
+    throw file_error(layout.title(), 0, "there is no column " + some_of(absent),
                      "its columns are " + some_of(layout.names, 12));
   }
   return plan;

@@ -11,6 +11,9 @@ namespace netkiln {
 
 /// One column of a file that is read, and how.
 struct ColumnPlan {
+  /// What a text column is read for.
+  enum class Purpose { categories, indices, pictures };
+
   Index position = 0;
   std::string name = {};
   Column::Role role = Column::Role::input;
@@ -29,6 +32,9 @@ struct ColumnPlan {
   bool is_wide = false;
   /// For a trained model: the texts that it knows.
   const std::vector<std::string>* known = nullptr;
+  Purpose purpose = Purpose::categories;
+  /// For a trained model's pictures: the column that they are to be like.
+  const Column* like = nullptr;
 };
 
 using TablePlan = std::vector<ColumnPlan>;

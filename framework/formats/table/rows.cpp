@@ -84,6 +84,10 @@ struct GrowingTable {
                                            .kind = plan[i].kind.value_or(Column::Kind::number),
                                            .role = plan[i].role,
                                            .unit = plan[i].unit});
+      if (plan[i].purpose == ColumnPlan::Purpose::indices) {
+        column.field = column.name;
+        column.is_embedded = true;
+      }
       if (column.kind == Column::Kind::prose) {
         column.field = column.name;
         column.shape = {options.context};

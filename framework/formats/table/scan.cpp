@@ -96,7 +96,7 @@ void scan_chunk(const TableLayout& layout, ScannedChunk& part) {
 // the guess to be wrong, it is parsed again with the start of that row.
 ScanResult scan_rows(const TableLayout& layout, bool only_start,
                      const std::function<std::unique_ptr<RowSink>()>& make_sink) {
-  TextReader reader(layout.path, layout.encoding);
+  TextReader reader = layout.reader();
   const auto size = static_cast<double>(std::filesystem::file_size(layout.path));
   ProgressBar bar("reading", static_cast<Index>(size), "bytes");
   ScanResult result;

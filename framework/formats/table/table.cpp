@@ -8,6 +8,7 @@
 #include "formats/table/rows.hpp"
 #include "formats/table/scan.hpp"
 #include "formats/table/survey.hpp"
+#include "formats/table/table_pictures.hpp"
 #include "formats/table/text_reader.hpp"
 #include "support/messages.hpp"
 
@@ -38,6 +39,10 @@ TableFile read_with_plan(const TableLayout& layout, const TablePlan& outline,
                          const TableOptions& options, const TableFormat& usual,
                          std::vector<std::string>& notes,
                          const std::function<void(RawRows)>& take = {}) {
+  if (layout.sheet && layout.sheet->is_one_of_several && options.sheet.empty()) {
+    notes.push_back(fmt::format("read the sheet {} of {}; dataset.sheet chooses another",
+                                in_quotes(layout.sheet->name), layout.path));
+  }
   if (layout.title_rows > 0) {
     notes.push_back(fmt::format("skipped {} above the table in {}",
                                 counted(layout.title_rows, "title row"), layout.path));
@@ -45,11 +50,11 @@ TableFile read_with_plan(const TableLayout& layout, const TablePlan& outline,
   const auto read = [&](bool only_start) {
     TablePlan plan = outline;
     survey_columns(layout, only_start, options, usual, plan);
-    TableFile file{
-        read_planned_rows(layout, plan, options, notes, take),
-        {layout.has_header, separator_name(layout.separator),
-         shared_answer(plan, &ColumnPlan::decimal_comma, "point", "comma"),
-         shared_answer(plan, &ColumnPlan::day_first, "month_first", "day_first"), layout.encoding}};
+    TableFile file{read_planned_rows(layout, plan, options, notes, take),
+                   {layout.has_header, layout.sheet ? "" : separator_name(layout.separator),
+                    shared_answer(plan, &ColumnPlan::decimal_comma, "point", "comma"),
+                    shared_answer(plan, &ColumnPlan::day_first, "month_first", "day_first"),
+                    layout.encoding, layout.sheet ? layout.sheet->name : ""}};
     for (const ColumnPlan& column : plan) {
       if (column.first_year) {
         file.first_years.emplace_back(column.name, *column.first_year);
@@ -70,13 +75,17 @@ TableFile read_with_plan(const TableLayout& layout, const TablePlan& outline,
 }
 
 void describe_format(const TableFormat& format, RawData& data) {
-  data.notes.push_back(
-      fmt::format("read with {} header, separator {}{}{}", format.header == true ? "a" : "no",
-                  format.separator.size() == 1 ? in_quotes(format.separator) : format.separator,
-                  format.decimal == "comma" ? ", decimal commas" : "",
-                  format.dates.empty() ? "" : ", dates " + format.dates));
+  const bool is_sheet = format.separator.empty();
+  const std::string separator =
+      ", separator " +
+      (format.separator.size() == 1 ? in_quotes(format.separator) : format.separator);
+  data.notes.push_back(fmt::format("read with {} header{}{}{}", format.header == true ? "a" : "no",
+                                   is_sheet ? "" : separator,
+                                   format.decimal == "comma" ? ", decimal commas" : "",
+                                   format.dates.empty() ? "" : ", dates " + format.dates));
   data.found = {{"header", Value::of_boolean(format.header == true)},
-                {"separator", Value::of_text(format.separator)}};
+                {is_sheet ? "sheet" : "separator",
+                 Value::of_text(is_sheet ? format.sheet : format.separator)}};
   if (format.decimal == "comma" || (!format.decimal.empty() && format.separator == ";")) {
     data.found.push_back({"decimal", Value::of_text(format.decimal)});
   }
@@ -109,7 +118,7 @@ TableLayout training_layout(const std::string& path, const TableOptions& options
   known.insert(known.end(), {options.id, options.weight, request.group});
   for (const auto* names :
        {&options.target, &options.features, &options.ignore, &options.categorical, &options.numeric,
-        &options.text, &request.order}) {
+        &options.text, &options.embed, &options.images, &request.order}) {
     known.insert(known.end(), names->begin(), names->end());
   }
   std::erase_if(known, [](auto& name) {
@@ -125,6 +134,7 @@ TableFile read_training_table(const std::string& path, const TableOptions& optio
   TableFile file = read_with_plan(layout, plan, options, {}, data.notes);
   describe_unused(layout, plan, options.time.has_value(), data);
   describe_format(file.format, data);
+  file.rows = TablePictures(plan, options, request, data).load(std::move(file.rows));
   return file;
 }
 
@@ -134,28 +144,35 @@ TableFormat given_format(const TableFormat& options, const NewRows& wanted) {
   };
   return {is_given("header") ? options.header : std::nullopt,
           is_given("separator") ? options.separator : "",
-          is_given("decimal") ? options.decimal : "", is_given("dates") ? options.dates : "",
-          is_given("encoding") ? options.encoding : ""};
+          is_given("decimal") ? options.decimal : "",
+          is_given("dates") ? options.dates : "",
+          is_given("encoding") ? options.encoding : "",
+          is_given("sheet") ? options.sheet : ""};
 }
 
 /// The file may be spelled otherwise than the first, whose format settles only what is ambiguous.
 RawRows read_table_like(const std::string& path, const NewRows& wanted, TableOptions options,
-                        const TableFormat& usual, std::vector<std::string>& notes) {
+                        const TableFormat& usual, const DataRequest& request, RawData& data) {
   static_cast<TableFormat&>(options) = given_format(options, wanted);
   const std::vector<const Column*> inputs = wanted.like.with(Column::Role::input);
   std::optional<TableLayout> texts;
   if (inputs.size() == 1 && inputs[0]->kind == Column::Kind::prose && !wanted.with_targets &&
-      options.separator.empty() && !options.header) {
+      options.separator.empty() && !options.header && !is_workbook(path)) {
     const bool takes_usual =
         options.encoding.empty() && !usual.encoding.empty() && !is_utf8_file(path);
     texts = layout_of_texts(path, takes_usual ? usual.encoding : options.encoding, inputs[0]->name);
   }
   if (texts && !texts->has_header) {
-    notes.push_back("read each line of " + path + " as a text");
+    data.notes.push_back("read each line of " + path + " as a text");
   }
   TableLayout layout = texts ? *texts : find_layout(path, options, usual, wanted.like.file_columns);
   const TablePlan plan = plan_table_like(layout, wanted, options.time.has_value());
-  return read_with_plan(layout, plan, options, usual, notes, wanted.take).rows;
+  const TablePictures pictures(plan, options, request, data);
+  std::function<void(RawRows)> take;
+  if (wanted.take) {
+    take = [&](RawRows rows) { pictures.hand_over(std::move(rows), wanted.take); };
+  }
+  return pictures.load(read_with_plan(layout, plan, options, usual, data.notes, take).rows);
 }
 
 class LineSink : public RowSink {
@@ -202,14 +219,14 @@ RawData read_tables(const std::string& path, const std::string& test_path,
   if (request.new_rows != nullptr) {
     NewRows wanted = *request.new_rows;
     describe_as_table(wanted.like);
-    data.train = read_table_like(path, wanted, options, options, data.notes);
+    data.train = read_table_like(path, wanted, options, options, request, data);
     return data;
   }
   TableFile train = read_training_table(path, options, request, data);
   if (!test_path.empty()) {
     data.test =
         read_table_like(test_path, {with_blanks_as_text(train.rows), true, train.first_years},
-                        options, train.format, data.notes);
+                        options, train.format, request, data);
   }
   data.train = std::move(train.rows);
   return data;

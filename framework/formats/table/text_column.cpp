@@ -31,9 +31,11 @@ bool is_gap(const std::string& cell, const ColumnPlan& column, const MissingMark
   if (missing.lists(cell) || (number && missing.lists(*number))) {
     return true;
   }
-  const bool is_kept = column.known != nullptr ? std::ranges::count(*column.known, cell) > 0
-                                               : na_is_code && cell == "NA";
-  return cell.empty() || (is_missing_text(cell) && !missing.keeps(cell) && !is_kept);
+  if (cell.empty() || !is_missing_text(cell) || missing.keeps(cell)) {
+    return cell.empty();
+  }
+  return column.known != nullptr ? std::ranges::count(*column.known, cell) == 0
+                                 : !na_is_code || cell != "NA";
 }
 
 }  // namespace

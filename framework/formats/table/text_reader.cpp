@@ -54,14 +54,20 @@ bool is_utf8_file(const std::string& path) {
   return true;
 }
 
-TextReader::TextReader(const std::string& path, const std::string& encoding)
-    : file_(path), encoding_(encoding.empty() ? "UTF-8" : encoding) {
+TextReader::TextReader(const std::string& path, const std::string& encoding,
+                       const std::string* text)
+    : file_(path), text_(text), encoding_(encoding.empty() ? "UTF-8" : encoding) {
   iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
     throw InputError::in_option("encoding", "there is no encoding " + in_quotes(encoding),
                                 "try windows-1252, latin1 or utf-16; 'iconv -l' lists them all");
   }
   converter_.reset(converter);
+}
+
+double TextReader::progress() const {
+  return text_ != nullptr ? static_cast<double>(text_read_) / static_cast<double>(text_->size())
+                          : file_.progress();
 }
 
 InputError TextReader::undecodable(const std::string& text_before) const {
@@ -74,7 +80,8 @@ InputError TextReader::undecodable(const std::string& text_before) const {
 }
 
 bool TextReader::decode_more(Index bytes, std::string& text) {
-  std::string raw = file_.read_up_to(bytes);
+  std::string raw = text_ != nullptr ? text_->substr(text_read_, bytes) : file_.read_up_to(bytes);
+  text_read_ += raw.size();
   const bool goes_on = std::ssize(raw) == bytes;
   raw.insert(0, std::exchange(undecoded_, {}));
   const std::size_t start = text.size();
@@ -105,7 +112,7 @@ bool TextReader::decode_more(Index bytes, std::string& text) {
 }
 
 TextChunk TextReader::next(Index bytes) {
-  if (line_ == 1) {
+  if (line_ == 1 && text_ == nullptr) {
     require_text_table(file_.name());
   }
   TextChunk chunk{std::exchange(unfinished_, {}), line_};

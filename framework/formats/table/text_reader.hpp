@@ -32,20 +32,24 @@ void for_each_line(const std::string& path, const std::string& encoding,
 /// Reads a text file, gzipped or not, a chunk at a time.
 class TextReader {
  public:
-  /// An empty encoding means UTF-8.
-  TextReader(const std::string& path, const std::string& encoding);
+  /// An empty encoding means UTF-8. `text`, if it is given, is read in place of the file's own
+  /// bytes, and must last.
+  TextReader(const std::string& path, const std::string& encoding,
+             const std::string* text = nullptr);
 
   /// About `bytes` of text, or more if a line is longer.
   TextChunk next(Index bytes);
   /// In place of `next`, for lines of any length: appends more of the file to `text`, and returns
   /// false at its end.
   bool decode_more(Index bytes, std::string& text);
-  double progress() const { return file_.progress(); }
+  double progress() const;
 
  private:
   InputError undecodable(const std::string& text_before) const;
 
   FileStream file_;
+  const std::string* text_;
+  std::size_t text_read_ = 0;
   std::string encoding_;
   std::unique_ptr<void, int (*)(iconv_t)> converter_{nullptr, iconv_close};
   /// The first bytes of a character, and the start of a line, that the last read cut off.

@@ -1,0 +1,108 @@
+#include "formats/pictures/loading.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "formats/parallel_tasks.hpp"
+
+namespace netkiln {
+namespace {
+
+constexpr Index largest_default_side = 64;
+constexpr Index sampled_pictures = 128;
+
+PictureLevels choose_levels(const PictureRows& train, const ImageOptions& options,
+                            std::vector<std::string>& notes) {
+  PictureLevels levels{.range = options.range};
+  if (options.range.empty()) {
+    levels.range = choose_range(train.tones());
+  }
+  levels.background = options.background.value_or(choose_background(train.tones(), levels.range));
+  if (levels.range != options.range) {
+    notes.push_back(fmt::format("pictures of more than 8 bits are black at {} and white at {}",
+                                levels.range[0], levels.range[1]));
+  }
+  if (!options.background && levels.background != PictureLevels().background) {
+    notes.push_back(fmt::format("transparent pictures get the background {}, as white hides some",
+                                levels.background));
+  }
+  return levels;
+}
+
+}  // namespace
+
+Shape choose_picture_shape(const PictureList& list, const ImageOptions& options) {
+  const Index count = std::min(std::ssize(list.files), sampled_pictures);
+  std::vector<Index> heights(count, 1);
+  std::vector<Index> widths(count, 1);
+  std::vector<Index> channels(count, 1);
+  parallel_tasks(options.size && options.channels ? 0 : count, [&](Index i) {
+    try {
+      const Picture picture = read_picture(list.folder / list.files[i * list.files.size() / count]);
+      heights[i] = picture.height;
+      widths[i] = picture.width;
+      channels[i] = picture.colours();
+    } catch (const InputError&) {
+      return;  // It is listed later, with all the others that are damaged.
+    }
+  });
+  std::ranges::sort(heights);
+  std::ranges::sort(widths);
+  const Index longest = std::max({heights[count / 2], widths[count / 2], largest_default_side});
+  const auto shrunk = [longest](Index side) {
+    return std::max<Index>(1, side * largest_default_side / longest);
+  };
+  const Pair size =
+      options.size.value_or(Pair{shrunk(heights[count / 2]), shrunk(widths[count / 2])});
+  return {size.height, size.width, options.channels.value_or(std::ranges::max(channels))};
+}
+
+std::vector<FoundOption> found_picture_options(const Shape& shape) {
+  return {{"size", OptionTraits<Pair>::write({shape[0], shape[1]}),
+           fmt::format("pictures are resized to {}×{}", shape[0], shape[1])},
+          {"channels", Value::of_integer(shape[2]), shape[2] == 1 ? "grey" : "colour"}};
+}
+
+std::pair<PictureRows, PictureLevels> load_training_pictures(const PictureList& list,
+                                                             const Shape& shape,
+                                                             const ImageOptions& options,
+                                                             bool labelled,
+                                                             std::vector<std::string>& notes) {
+  // The levels depend on every picture, and few pictures depend on them.
+  PictureRows rows(list, shape,
+                   {options.background.value_or(PictureLevels().background), options.range},
+                   labelled);
+  const PictureLevels levels = choose_levels(rows, options, notes);
+  rows.change_levels(levels);
+  return {std::move(rows), levels};
+}
+
+RawRows picture_columns(PictureRows pictures, const PictureLevels& levels) {
+  RawRows rows = std::move(pictures).take().as_columns(1.0F / 255);
+  if (rows.count > 0) {
+    rows.columns[0].reading = {{"background", {static_cast<float>(levels.background)}},
+                               {"range", levels.range}};
+  }
+  return rows;
+}
+
+PictureLevels levels_of(Column like) {
+  const std::vector<float>& background = like.reading["background"];
+  const std::vector<float>& range = like.reading["range"];
+  return {background.empty() ? PictureLevels().background : static_cast<Index>(background[0]),
+          range.size() == 2 ? range : std::vector<float>()};
+}
+
+void refuse_failures(std::vector<Diagnostic> failures) {
+  for (std::size_t i = 1; i < failures.size(); ++i) {
+    if (failures[i - 1].hint == failures[i].hint) {
+      failures[i - 1].hint.clear();
+    }
+  }
+  if (!failures.empty()) {
+    throw InputError(std::move(failures));
+  }
+}
+
+}  // namespace netkiln
