@@ -2,6 +2,7 @@
 
 #include <onnx/onnx_pb.h>
 
+#include <algorithm>
 #include <bit>
 #include <stdexcept>
 
@@ -10,6 +11,8 @@ namespace {
 
 constexpr int onnx_opset = 17;
 constexpr int onnx_ir_version = 8;
+constexpr const char* onnx_ml_domain = "ai.onnx.ml";
+constexpr int onnx_ml_opset = 2;
 
 void declare_batch(onnx::ValueInfoProto& value, const std::string& name, const Shape& row,
                    onnx::TensorProto::DataType element) {
@@ -76,9 +79,10 @@ OnnxGraph::OnnxGraph(const std::string& name) : model_(std::make_unique<onnx::Mo
 
 OnnxGraph::~OnnxGraph() = default;
 
-void OnnxGraph::add_input(const std::string& name, const Shape& row, bool holds_integers) {
+void OnnxGraph::add_input(const std::string& name, const Shape& row, OnnxType type) {
+  input_names_.insert(name);
   declare_batch(*model_->mutable_graph()->add_input(), name, row,
-                holds_integers ? onnx::TensorProto::INT64 : onnx::TensorProto::FLOAT);
+                static_cast<onnx::TensorProto::DataType>(type));
 }
 
 void OnnxGraph::add_output(const std::string& name, const Shape& row, bool is_wide) {
@@ -159,6 +163,26 @@ std::string OnnxGraph::wide_constant(const std::vector<double>& values) {
   std::string name = fresh_name("constant");
   add_initializer<double>(*model_->mutable_graph(), name, {std::ssize(values)}, values);
   return name;
+}
+
+std::string OnnxGraph::look_up(const std::string& texts, const Entries<Index>& numbers) {
+  if (model_->opset_import_size() == 1) {
+    onnx::OperatorSetIdProto& set = *model_->add_opset_import();
+    set.set_domain(onnx_ml_domain);
+    set.set_version(onnx_ml_opset);
+  }
+  std::vector<Index> values(numbers.size());
+  std::ranges::transform(numbers, values.begin(), &Entries<Index>::value_type::second);
+  add("LabelEncoder", {texts}, {{"values_int64s", values}, {"default_int64", Index{0}}});
+  onnx::NodeProto& node = *model_->mutable_graph()->mutable_node()->rbegin();
+  node.set_domain(onnx_ml_domain);
+  onnx::AttributeProto& keys = *node.add_attribute();
+  keys.set_name("keys_strings");
+  keys.set_type(onnx::AttributeProto::STRINGS);
+  for (const auto& entry : numbers) {
+    keys.add_strings(entry.first);
+  }
+  return result_;
 }
 
 std::string OnnxGraph::finish(const Entries<std::string>& metadata) {

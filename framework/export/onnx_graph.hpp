@@ -13,13 +13,17 @@ class ModelProto;
 
 namespace netkiln {
 
+/// The types of a tensor's elements, by ONNX's own numbers.
+enum class OnnxType { f32 = 1, i64 = 7, text = 8, f64 = 11 };
+
 /// An ONNX model written part by part.
 class OnnxGraph final : public OnnxNode {
  public:
   explicit OnnxGraph(const std::string& name);
   ~OnnxGraph() override;
 
-  void add_input(const std::string& name, const Shape& row, bool holds_integers = false);
+  void add_input(const std::string& name, const Shape& row, OnnxType type);
+  bool has_input(const std::string& name) const { return input_names_.contains(name); }
   /// Makes `result` an output, of 64-bit numbers if it `is_wide`.
   void add_output(const std::string& name, const Shape& row, bool is_wide = false);
   /// The same for one whole number a row.
@@ -30,6 +34,11 @@ class OnnxGraph final : public OnnxNode {
   /// The output of the current part so far.
   const std::string& result() const { return result_; }
   std::string wide_constant(const std::vector<double>& values);
+  std::string cast(const std::string& tensor, OnnxType type) {
+    return add("Cast", {tensor}, {{"to", static_cast<Index>(type)}});
+  }
+  /// Gives the number that stands with each text, or 0 for any other.
+  std::string look_up(const std::string& texts, const Entries<Index>& numbers);
   /// The file's bytes.
   std::string finish(const Entries<std::string>& metadata);
 
@@ -51,6 +60,7 @@ class OnnxGraph final : public OnnxNode {
   std::vector<std::string> inputs_;
   std::string lengths_;
   std::vector<NamedTensor> parameters_;
+  std::set<std::string> input_names_;
   std::set<std::string> written_parameters_;
   std::string result_;
   int names_given_ = 0;

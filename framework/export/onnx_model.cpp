@@ -33,10 +33,10 @@ bool is_all_indices(const Network& network, Index input) {
 }
 
 /// Scales an input, or holds a table's far values within their bounds.
-std::string adjusted_input(OnnxGraph& graph, const InputEncoding& input) {
-  graph.begin("preprocess", {input.name});
+std::string adjusted_input(OnnxGraph& graph, const InputEncoding& input, const std::string& rows) {
+  graph.begin("preprocess", {rows});
   if (const float scale = input.columns[0]->adjustment().scale; scale != 1) {
-    return graph.add("Mul", {input.name, graph.scalar(scale)});
+    return graph.add("Mul", {rows, graph.scalar(scale)});
   }
   const Adjustment none;
   std::vector<float> lows;
@@ -50,7 +50,7 @@ std::string adjusted_input(OnnxGraph& graph, const InputEncoding& input) {
   }
   if (std::ranges::count(lows, none.low) < std::ssize(lows)) {
     const Shape shape{std::ssize(lows)};
-    graph.add("Min", {graph.add("Max", {input.name, graph.constant(shape, lows)}),
+    graph.add("Min", {graph.add("Max", {rows, graph.constant(shape, lows)}),
                       graph.constant(shape, highs)});
   }
   return graph.result();
@@ -59,21 +59,29 @@ std::string adjusted_input(OnnxGraph& graph, const InputEncoding& input) {
 /// The model's inputs, from the file's, which are those that the heads depend on. Several may take
 /// their turns along one flat row.
 std::vector<std::string> export_inputs(OnnxGraph& graph, const Network& network,
-                                       const std::vector<Index>& heads) {
+                                       const std::vector<Index>& heads,
+                                       const std::optional<RawColumns>& raw) {
   const std::vector<bool> needed = network.inputs_behind(heads);
+  if (raw) {
+    require_raw_form(network.encoding, needed);
+  }
   std::vector<std::string> rows;
   for (const InputEncoding& input : network.encoding.inputs) {
     if (!needed[rows.size()]) {
       rows.emplace_back();
       continue;
     }
+    if (raw && !input.is_array()) {
+      rows.push_back(adjusted_input(graph, input, export_columns(graph, input, *raw)));
+      continue;
+    }
     const bool holds_integers =
         is_all_indices(network, std::ssize(rows)) && input.columns[0]->adjustment().scale == 1;
-    graph.add_input(input.name, input.shape(), holds_integers);
+    graph.add_input(input.name, input.shape(), holds_integers ? OnnxType::i64 : OnnxType::f32);
     if (input.is_uneven()) {
-      graph.add_input(lengths_name(input), {}, true);
+      graph.add_input(lengths_name(input), {}, OnnxType::i64);
     }
-    rows.push_back(adjusted_input(graph, input));
+    rows.push_back(adjusted_input(graph, input, input.name));
   }
   std::vector<std::string> inputs;
   for (const auto& [source, first] : network.sources) {
@@ -178,7 +186,7 @@ std::vector<std::string> export_layers(OnnxGraph& graph, const Model& model,
 
 }  // namespace
 
-std::string onnx_model(const Network& network) {
+std::string onnx_model(const Network& network, const std::optional<RawColumns>& raw) {
   const Model& model = network.model;
   if (model.weight_bytes() > most_onnx_weight_bytes) {
     throw InputError(
@@ -187,7 +195,7 @@ std::string onnx_model(const Network& network) {
   }
   OnnxGraph graph(network.name);
   const std::vector<Index> heads = exported_heads(network);
-  const std::vector<std::string> inputs = export_inputs(graph, network, heads);
+  const std::vector<std::string> inputs = export_inputs(graph, network, heads, raw);
   const std::vector<std::string> lengths = export_lengths(graph, network, heads);
   const std::vector<std::string> results =
       export_layers(graph, model, model.needed_for(heads), inputs, lengths);
@@ -200,11 +208,12 @@ std::string onnx_model(const Network& network) {
   return graph.finish({{"encoding", network.encoding.to_json()}});
 }
 
-void export_onnx(const Network& network, const std::filesystem::path& out) {
+void export_onnx(const Network& network, const std::filesystem::path& out,
+                 const std::optional<RawColumns>& raw) {
   // The model's producer_name, as Protocol Buffers spell it.
   constexpr std::string_view signature = "\x12\x07netkiln";
   require_ending(out, {".onnx"});
-  save_output(out, onnx_model(network), signature);
+  save_output(out, onnx_model(network, raw), signature);
 }
 
 }  // namespace netkiln

@@ -8,6 +8,11 @@
 namespace netkiln {
 namespace {
 
+/// An output cannot have the name of an input.
+std::string output_name(const OnnxGraph& graph, const Network& network, const std::string& name) {
+  return network.encoding.find_input(name) < 0 && !graph.has_input(name) ? name : name + ".output";
+}
+
 /// A plugin's loss may have a formula of its own, which shows only in its results.
 void require_softmax(const Head& head, Index classes) {
   std::vector<float> own(classes);
@@ -60,15 +65,13 @@ void export_decision(OnnxGraph& graph, const Network& network, const Head& head,
   } else {
     return;
   }
-  const std::string name = headed_name(head.name(), "prediction");
-  graph.add_class_output(network.encoding.find_input(name) < 0 ? name : name + ".output");
+  graph.add_class_output(output_name(graph, network, headed_name(head.name(), "prediction")));
 }
 
 void export_own_units(OnnxGraph& graph, const Head& head) {
-  constexpr Index onnx_double = 11;
   const TargetEncoding& target = head.target;
   if (target.is_wide()) {
-    graph.add("Cast", {graph.result()}, {{"to", onnx_double}});
+    graph.cast(graph.result(), OnnxType::f64);
   }
   for (const auto& [type, own] : {std::pair{"Mul", target.scale}, {"Add", target.offset}}) {
     std::vector<double> operand;
@@ -111,8 +114,7 @@ void export_output(OnnxGraph& graph, const Network& network, Index number) {
   }
   const std::string values = graph.result();
   const std::string name = head.name().empty() ? "output" : head.name();
-  graph.add_output(network.encoding.find_input(name) < 0 ? name : name + ".output", {width},
-                   head.target.is_wide());
+  graph.add_output(output_name(graph, network, name), {width}, head.target.is_wide());
   export_decision(graph, network, head, scores, values);
 }
 
