@@ -58,6 +58,9 @@ set(builtins
     layers/global_max_pool1d
     layers/transpose
     layers/rms_norm
+    layers/number_embedding
+    layers/ensemble
+    layers/member_linear
     initializers/constant
     initializers/kaiming_normal
     initializers/kaiming_uniform

@@ -2,11 +2,23 @@
 
 #include <iostream>
 #include <netkiln/formats.hpp>
+#include <netkiln/host.hpp>
 
 #include "cli/command.hpp"
+#include "support/messages.hpp"
+#include "support/text.hpp"
+#include "support/threads.hpp"
+#include "train/duration.hpp"
 
 namespace netkiln {
 namespace {
+
+void tell_duration(const Experiment& experiment, PreparedData data) {
+  Setup setup = set_up(experiment, std::move(data));
+  const double seconds = estimate_seconds(setup);
+  note("training will take " + (seconds < 1 ? "a second" : "about " + format_seconds(seconds)) +
+       " on " + counted(thread_count(), "thread") + ", or less if it stops early");
+}
 
 struct InitCommand : Command {
   InitRequest request;
@@ -25,6 +37,8 @@ struct InitCommand : Command {
     arguments.option("--task", "KIND", request.task,
                      "classes, numbers, language, tags or forecast (as the data looks).");
     arguments.count("--horizon", request.horizon, longest_context, "The steps to forecast (1).");
+    arguments.flag("--quick", request.quick,
+                   "For a table, one small network, which trains sooner and is less accurate.");
     arguments.option("--out", "FILE", request.out,
                      "A new file for the experiment (standard output).");
     arguments.options("--plugin", "FILE", request.plugins, "A plugin whose dataset may read DATA.");
@@ -32,6 +46,7 @@ struct InitCommand : Command {
   }
 
   int run() override {
+    request.try_out = tell_duration;
     std::cout << init_experiment(request);
     return 0;
   }

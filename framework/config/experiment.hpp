@@ -94,6 +94,7 @@ struct TrainingSection {
   bool shuffle = true;
   bool drop_last = false;
   std::optional<double> clip_norm;
+  std::optional<Index> average_weights;
   std::optional<EarlyStoppingSection> early_stopping;
   std::vector<Choice<Transform>> augment;
   std::string precision = "f32";

@@ -119,6 +119,11 @@ void TrainingSection::describe(Spec<TrainingSection>& spec) {
   spec.option("drop_last", &S::drop_last, "Leaves out an epoch's last batch if it is short.");
   spec.option("clip_norm", &S::clip_norm, "Scales the gradients down to this joint L2 norm.")
       .above(0);
+  spec.option("average_weights", &S::average_weights,
+              "Measures and saves the mean of the weights over all steps, in which a step counts "
+              "about as its number to this power. 3 is usual.")
+      .at_least(0)
+      .at_most(1000);
   spec.option("early_stopping", &S::early_stopping,
               "Stops when validation no longer improves, and keeps the best weights. `{}` turns "
               "it on with its defaults.");

@@ -18,6 +18,21 @@ Shape InputEncoding::shape() const {
   return columns.size() == 1 ? columns[0]->shape() : joined;
 }
 
+std::optional<std::vector<TableNumber>> InputEncoding::numbers() const {
+  if (steps > 0 || is_array() || shape().rank() != 1) {
+    return {};
+  }
+  std::vector<TableNumber> found;
+  Index first = 0;
+  for (const auto& column : columns) {
+    if (const std::optional<Index> bins = column->bins()) {
+      found.push_back({first, *bins});
+    }
+    first += column->shape().size();
+  }
+  return found;
+}
+
 bool TargetEncoding::is_wide() const {
   for (std::size_t i = 0; i < offset.size(); ++i) {
     if (std::abs(offset[i]) > 1024 * scale[i]) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <netkiln/dataset.hpp>
+#include <netkiln/layer.hpp>
 
 #include "data/encoders/encoder.hpp"
 #include "formats/series/calendar.hpp"
@@ -16,6 +17,8 @@ struct InputEncoding {
   Index steps = 0;
 
   Shape shape() const;
+  /// None unless it is a row of a table.
+  std::optional<std::vector<TableNumber>> numbers() const;
   Index vocabulary() const { return columns.front()->vocabulary(); }
   bool is_uneven() const { return columns.front()->is_uneven(); }
   bool is_array() const { return columns.front()->column().kind == Column::Kind::array; }

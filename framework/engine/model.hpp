@@ -96,6 +96,8 @@ struct ModelInput {
   bool is_uneven = false;
   /// If it is known to hold indices, how many different ones.
   Index vocabulary = 0;
+  /// See LayerSetup::numbers.
+  std::optional<std::vector<TableNumber>> numbers = {};
 };
 
 struct ModelPlan {

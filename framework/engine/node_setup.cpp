@@ -131,11 +131,18 @@ void set_up_node(const ModelPlan& plan, Graph& graph, Node& node) {
   for (const int input : node.inputs) {
     const Shape& shape = graph.nodes[input].shape;
     node.setup.inputs.push_back(sees_one_step ? shape.step() : shape);
+    node.setup.members = std::max(node.setup.members, graph.nodes[input].setup.members);
+  }
+  if (const int origin = origin_of(graph, node.inputs[0]); origin < std::ssize(plan.inputs)) {
+    node.setup.numbers = plan.inputs[origin].numbers;
   }
   const int source = find_indices(plan, graph, node);
   node.shape = node.layer->setup(node.setup);
   if (std::ranges::any_of(node.shape.dims, [](Index extent) { return extent < 1; })) {
     throw InputError("its output would be " + node.shape.text() + ", which holds nothing");
+  }
+  if (node.shape.rank() != 2 || node.shape[0] != node.setup.members) {
+    node.setup.members = 0;
   }
   check_indices(plan, graph, node, source);
   node.input_steps = sees_sequences || sees_one_step ? first.shape[0] : 1;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "train/decision.hpp"
+#include "train/members.hpp"
 
 namespace netkiln {
 namespace {
@@ -68,6 +69,26 @@ void export_decision(OnnxGraph& graph, const Network& network, const Head& head,
   graph.add_class_output(output_name(graph, network, headed_name(head.name(), "prediction")));
 }
 
+/// As average_members does.
+void export_average(OnnxGraph& graph, const Head& head) {
+  const auto mean = [&graph](const std::string& each) {
+    return graph.add("ReduceMean", {each},
+                     {{"axes", std::vector<Index>{1}}, {"keepdims", Index{0}}});
+  };
+  const auto log_of_mean = [&](const std::string& each) {
+    return graph.add("Log", {graph.add("Max", {mean(each), graph.scalar(least_probability)})});
+  };
+  const std::string scores = graph.result();
+  if (head.loss->applies() == "softmax") {
+    log_of_mean(graph.add("Softmax", {scores}, {{"axis", Index{2}}}));
+  } else if (head.loss->applies() == "sigmoid") {
+    const std::string yes = log_of_mean(graph.add("Sigmoid", {scores}));
+    graph.add("Sub", {yes, log_of_mean(graph.add("Sigmoid", {graph.add("Neg", {scores})}))});
+  } else {
+    mean(scores);
+  }
+}
+
 void export_own_units(OnnxGraph& graph, const Head& head) {
   const TargetEncoding& target = head.target;
   if (target.is_wide()) {
@@ -89,8 +110,11 @@ void export_own_units(OnnxGraph& graph, const Head& head) {
 
 void export_output(OnnxGraph& graph, const Network& network, Index number) {
   const Head& head = network.heads[number];
-  const Shape& shape = network.model.output(number).shape;
+  const Shape shape = head.members > 0 ? Shape{head.needed} : network.model.output(number).shape;
   Index width = shape.size();
+  if (head.members > 0) {
+    export_average(graph, head);
+  }
   if (shape.is_image()) {
     graph.channels_last(graph.result());
   }

@@ -33,7 +33,7 @@ AnswerPart part_of_head(const Network& network, Index number) {
   const std::string stem = headed_name(head.name(), "prediction");
   AnswerPart part{.shape = target.shape, .output = number};
   if (head.meaning != Head::Meaning::classes) {
-    const Shape& given = network.model.output(number).shape;
+    const Shape given = head.members > 0 ? Shape{head.needed} : network.model.output(number).shape;
     part.shape =
         given.size() == target.shape.size() && target.shape.rank() > 1 ? target.shape : given;
     part.headings = numbered(stem, part.shape.size(), target.columns);

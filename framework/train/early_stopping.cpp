@@ -14,11 +14,12 @@ void copy_tensors(const std::vector<NamedTensor>& from, const std::vector<NamedT
 
 }  // namespace
 
-EarlyStopping::EarlyStopping(const Setup& setup, const EarlyStoppingSection& section)
+EarlyStopping::EarlyStopping(const Setup& setup, const EarlyStoppingSection& section,
+                             std::vector<NamedTensor> measured)
     : figure_(watched_figure(setup, section.metric, "early stopping", {})),
       every_(section.every.steps(setup.steps_per_epoch)),
       patience_(std::max<Index>(section.patience, 1)),
-      current_(setup.network.model.tensors()) {
+      current_(std::move(measured)) {
   for (const NamedTensor& tensor : current_) {
     best_.push_back(
         {"best/" + tensor.name, tensor.shape, storage_.emplace_back(tensor.shape.size()).all()});

@@ -11,12 +11,14 @@ namespace netkiln {
 /// Keeps the weights that did best on the validation split, and counts the checks since.
 class EarlyStopping {
  public:
-  EarlyStopping(const Setup& setup, const EarlyStoppingSection& section);
+  /// `measured` are the model's tensors, or their average.
+  EarlyStopping(const Setup& setup, const EarlyStoppingSection& section,
+                std::vector<NamedTensor> measured);
 
   bool is_due(Index step) const { return step % every_ == 0; }
   void observe(Index step, const Measurement& validation);
   bool has_run_out() const { return checks_since_best_ >= patience_; }
-  /// Puts the best weights into the model, and returns their step.
+  /// Puts the best weights in place of the measured ones, and returns their step.
   std::optional<Index> restore_best() const;
 
   const std::vector<NamedTensor>& best_tensors() const { return best_; }

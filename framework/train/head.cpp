@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "train/members.hpp"
+
 namespace netkiln {
 namespace {
 
@@ -104,6 +106,9 @@ double Head::total_weight(ConstTensor targets, bool has_gaps) const {
 }
 
 double Head::score(const LossPass& rows, bool has_gaps) const {
+  if (has_members(*this, rows.outputs)) {
+    return score_members(*this, rows, has_gaps);
+  }
   const LossPass all{by_position(rows.outputs), by_position(rows.targets),
                      by_position(rows.gradient), rows.scale};
   if (has_gaps) {
@@ -118,6 +123,9 @@ double Head::score(const LossPass& rows, bool has_gaps) const {
 }
 
 Predictions Head::decode(ConstTensor outputs, ConstTensor targets, Decoded& room) const {
+  if (has_members(*this, outputs)) {
+    outputs = average_members(*this, outputs, room.average);
+  }
   Predictions plain{by_position(outputs), by_position(targets)};
   if (meaning == Meaning::classes && needed == 1) {
     room.outputs.resize(2 * plain.rows());

@@ -36,6 +36,7 @@ struct Head {
 
   /// Room for what `decode` makes.
   struct Decoded {
+    std::vector<float> average;
     std::vector<float> outputs;
     std::vector<float> targets;
     std::vector<double> exact_outputs;
@@ -61,6 +62,8 @@ struct Head {
   /// What the experiment asks for, and what came of it. That is empty until training has ended.
   DecisionKeys asked;
   Decision decision;
+  /// Of the ensemble that gives it so many outputs each, or 0.
+  Index members = 0;
 
   const std::string& name() const { return target.head; }
   /// How many rows a loss or a metric sees for each row of the data.

@@ -70,6 +70,9 @@ std::string output_remedy(const Network& network, const Head& head, const Shape&
         "or a one-hot row",
         head.needed, head.target.shape.text());
   }
+  if (head.members > 0) {
+    return "end with a member_linear layer of 'units: auto'";
+  }
   const InputEncoding& first = network.encoding.inputs[0];
   if (head.meaning != Head::Meaning::classes && head.target.input.empty() &&
       given.size() == first.shape().size() && given.size() > 1) {
@@ -115,8 +118,9 @@ void check_output(const Network& network, Index number) {
     head.set_up_penalty(shape.size());
     return;
   }
-  if (shape.size() == needed && (has_positions_of(head, shape) ||
-                                 (shape.rank() == 1 && head.meaning == Head::Meaning::numbers))) {
+  const bool is_flat = shape.rank() == 1 && head.meaning == Head::Meaning::numbers;
+  if (head.members > 0 ? shape.last() == needed
+                       : shape.size() == needed && (has_positions_of(head, shape) || is_flat)) {
     return;
   }
   const std::string reason = head.meaning == Head::Meaning::classes
@@ -200,8 +204,9 @@ Network assemble_network(const Experiment& experiment, Encoding encoding,
   std::vector<InputSource> sources = input_sources(experiment, encoding, shapes);
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     const InputEncoding& source = encoding.inputs[sources[i].input];
-    plan.inputs.push_back(
-        {shapes[i].first, shapes[i].second, source.is_uneven(), source.vocabulary()});
+    plan.inputs.push_back({shapes[i].first, shapes[i].second, source.is_uneven(),
+                           source.vocabulary(),
+                           shapes[i].second == source.shape() ? source.numbers() : std::nullopt});
   }
   plan.find_vocabulary = [&](int input) {
     Index& count = encoding.vocabularies[shapes[input].first];
@@ -211,6 +216,11 @@ Network assemble_network(const Experiment& experiment, Encoding encoding,
     return count;
   };
   Model model(plan);
+  for (Index number = 0; number < std::ssize(heads); ++number) {
+    Head& head = heads[number];
+    const bool has_one_answer = head.meaning != Head::Meaning::values && head.positions() == 1;
+    head.members = has_one_answer ? model.output(number).setup.members : 0;
+  }
   Network network{experiment.name,    experiment.seed,  experiment.registry, std::move(encoding),
                   std::move(sources), std::move(heads), std::move(model)};
   for (Index head = 0; head < std::ssize(network.encoding.targets); ++head) {

@@ -11,6 +11,7 @@
 #include "train/layer_log.hpp"
 #include "train/optimizers.hpp"
 #include "train/row_order.hpp"
+#include "train/weight_average.hpp"
 
 namespace netkiln {
 namespace {
@@ -49,6 +50,7 @@ struct Training::State {
   SplitFeed feed{setup.network, setup.batch_rows, &augmenter};
   Meter meter{setup.network};
   std::optional<Evaluator> evaluator;
+  std::optional<WeightAverage> average;
   std::optional<EarlyStopping> early_stopping;
   std::unique_ptr<LayerLog> layer_log =
       experiment.logging.layers ? std::make_unique<LayerLog>(setup) : nullptr;
@@ -70,8 +72,18 @@ struct Training::State {
   std::optional<Profiled> profiled;
 
   State(const Setup& trained, const Instruments& given) : setup(trained), instruments(given) {
+    if (experiment.training.average_weights) {
+      average.emplace(setup.network.model, *experiment.training.average_weights);
+    }
     if (experiment.training.early_stopping) {
-      early_stopping.emplace(setup, *experiment.training.early_stopping);
+      early_stopping.emplace(setup, *experiment.training.early_stopping,
+                             average ? average->tensors() : setup.network.model.tensors());
+    }
+  }
+
+  void exchange_average() {
+    if (average) {
+      average->exchange();
     }
   }
 
@@ -113,6 +125,9 @@ struct Training::State {
     feed.choose(setup.data.train(), rows, true, step);
     count_in_profile(std::ssize(rows));
     plan.run({std::ssize(rows), feed, true, step, learning_rates, measures_gradients});
+    if (average) {
+      average->add(step + 1);
+    }
     ++step;
     measured.clear();
     for (Index head = 0; head < std::ssize(setup.network.heads); ++head) {
@@ -130,7 +145,9 @@ struct Training::State {
       if (!evaluator) {
         evaluator.emplace(setup.network);
       }
+      exchange_average();
       const Measurement& result = measured[split] = evaluator->measure(*setup.data.find(split));
+      exchange_average();
       if (!std::isfinite(result.values[0].second)) {
         diverge("the " + split + " loss");
       }
@@ -240,18 +257,25 @@ std::vector<Record> Training::conclude() {
     }
     state.best_step = state.early_stopping->restore_best();
   }
+  state.exchange_average();
   return last;
 }
 
 bool Training::salvage() {
   state_->best_step =
       state_->early_stopping ? state_->early_stopping->restore_best() : std::nullopt;
+  if (state_->best_step) {
+    state_->exchange_average();
+  }
   return state_->best_step.has_value();
 }
 
 std::vector<NamedTensor> Training::tensors() {
   std::vector<NamedTensor> all = state_->setup.network.model.tensors();
   std::ranges::move(state_->plan.optimizer_state(), std::back_inserter(all));
+  if (state_->average) {
+    std::ranges::copy(state_->average->tensors(), std::back_inserter(all));
+  }
   if (state_->early_stopping) {
     std::ranges::copy(state_->early_stopping->best_tensors(), std::back_inserter(all));
   }

@@ -59,8 +59,8 @@ class Training {
   /// Throws Divergence unless every weight is finite. Call it before a checkpoint.
   void require_finite() const;
 
-  /// The weights, the optimizer's state and the best weights: read them to save, and write them
-  /// and then call `restore` to resume.
+  /// The weights, the optimizer's state, their average and the best weights: read them to save, and
+  /// write them and then call `restore` to resume.
   std::vector<NamedTensor> tensors();
   Counters counters() const;
   void restore(const Counters& counters);

@@ -304,7 +304,7 @@ TEST_CASE("init reads sentences as free text, and long labels as categories") {
         i % 4, i, i % 7, i % 2);
   }));
   CHECK_THAT(text, has_text("text: [body]") && has_text("categorical: [degree]") &&
-                       has_text("ignore: [full name]") && has_text("inputs: [input, phrases_1]"));
+                       has_text("ignore: [full name]") && has_text("inputs: [numbers, phrases_1]"));
   CHECK_THAT(initialized_table(rows_of(
                  "说明,y\n", [](int i) { return fmt::format("这个包裹晚到了{}天,{}", i, i % 2); })),
              has_text("embedding") && !has_text("concat"));

@@ -73,7 +73,8 @@ def decoded(outputs, head, loss):
 def with_pytorch(run, config, rows, encoding):
     import safetensors.torch
     import torch
-    from torch_model import Model
+    from torch_model import Model, has_members
+    from torch_table_layers import average_members
 
     torch.set_num_threads(1)
     heads = [(section.get("output") or None, head, section["loss"]["type"]) for section, head
@@ -84,6 +85,8 @@ def with_pytorch(run, config, rows, encoding):
     inputs = [torch.from_numpy(x) * encoding["inputs"]["scale"] for x in rows.values()]
     with torch.no_grad():
         results = model.results(*[x.movedim(-1, 1) if x.ndim == 4 else x for x in inputs])
+    if has_members(config["model"]["layers"]):
+        results = {output: average_members(results[output], loss) for output, _, loss in heads}
     return np.hstack([decoded(results[output], head, loss) for output, head, loss in heads])
 
 
@@ -121,6 +124,26 @@ class Exported(Trained):
 
     def with_pytorch(self):
         return with_pytorch(self.run, self.config, self.rows, self.encoding)
+
+
+class ExportedBins(Exported):
+    """Embeds a table's numbers with their bins, around a column of 0 and 1 that it leaves alone."""
+
+    def __init__(self, name, folder):
+        rows = np.random.default_rng(2).normal(5, 2, (60, 4)).round(2)
+        rows[:, 1] = rows[:, 1] > 5
+        table = folder / "table.csv"
+        np.savetxt(table, rows, "%g", ",", header="a,b,c,y", comments="")
+        Trained.__init__(self, name, {
+            "dataset": {"type": "csv", "path": str(table), "target": "y", "bins": 5},
+            "model": {"layers": [{"type": "number_embedding", "name": "numbers", "waves": 3},
+                                 {"type": "ensemble", "name": "members"},
+                                 {"type": "member_linear", "name": "out", "units": "auto"}]},
+            "loss": "mse", "optimizer": "adam", "training": {"steps": 20}}, folder)
+        netkiln("predict", self.run, "--input", table, "--out", folder / "answers.npy")
+        self.expected = np.load(folder / "answers.npy").reshape(-1, 1)
+        self.rows = {"input": encoded(rows, self.encoding)}
+        self.config["model"]["layers"][0]["table"] = [5, None, 5]
 
 
 class ExportedTexts(Trained):
@@ -183,6 +206,8 @@ class Peers(unittest.TestCase):
         cls.models += [ExportedTexts(name, layers, pathlib.Path(tempfile.mkdtemp(dir=scratch.name)))
                        for name, layers in UNEVEN_MODELS.items()
                        if not cls.chosen or name in cls.chosen]
+        if not cls.chosen or "bins" in cls.chosen:
+            cls.models.append(ExportedBins("bins", pathlib.Path(scratch.name)))
 
     def compare(self, peer, models, compute):
         differences = []

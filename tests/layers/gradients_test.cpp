@@ -17,6 +17,27 @@ TEST_CASE("every layer's gradients match finite differences, and its promises ho
   }
 }
 
+/// Reads ten values as a category, a number with three bins, a category and two more numbers.
+struct EmbeddedTable : Layer {
+  std::shared_ptr<Layer> layer = choose<Layer>("{type: number_embedding, waves: 2}").make();
+
+  static void describe(Spec<EmbeddedTable>& /*spec*/) {}
+
+  Shape setup(LayerSetup& setup) override {
+    setup.numbers = {{1, 3}, {6, 0}, {7, 1}};
+    return layer->setup(setup);
+  }
+  void forward(const Pass& pass) const override { layer->forward(pass); }
+  void backward(const Pass& pass) const override { layer->backward(pass); }
+};
+
+TEST_CASE("an embedding of a table's numbers and bins has the right gradients") {
+  Registry registry;
+  add_builtins(registry);
+  registry.add<EmbeddedTable>("embedded_table");
+  require_passed(probe_layer({yaml("{type: embedded_table}"), registry}, {.inputs = {{{10}}}}));
+}
+
 TEST_CASE("every loss's gradient matches finite differences") {
   const std::vector<std::string> unusual{
       "{type: softmax_cross_entropy, label_smoothing: 0.2}",
@@ -42,6 +63,7 @@ TEST_CASE("layers of a real size pass the quick check") {
       {"{type: attention, heads: 2}", {75, 12}},
       {"{type: conv1d, filters: 70, kernel: 3, padding: 'causal'}", {150, 20}},
       {"{type: linear, units: 200}", {3, 90}},
+      {"{type: member_linear, units: 200}", {3, 90}},
       {"batch_norm", {28, 28, 16}},
       {"layer_norm", {512}},
       {"softmax", {1000}},

@@ -15,7 +15,7 @@ import torch
 import yaml
 
 import sklearn_metrics
-from torch_heads import IGNORED, heads_of, total_loss
+from torch_heads import IGNORED, Head, heads_of, total_loss
 from torch_model import Model
 from torch_training import make_optimizer, make_schedule
 
@@ -149,8 +149,9 @@ def train(start, case, dtype):
     for step in range(training["steps"]):
         batch = batches[step % len(batches)]
         optimizer.zero_grad()
-        loss = total_loss(heads, compute(model, case, batch), batch)
-        loss.backward()
+        outputs = compute(model, case, batch)
+        loss = total_loss(heads, outputs, batch)
+        total_loss(heads, outputs, batch, Head.learned_loss).backward()
         if "clip_norm" in training:
             torch.nn.utils.clip_grad_norm_(model.parameters(), training["clip_norm"])
         optimizer.step()

@@ -8,10 +8,16 @@ from torch import nn
 
 from torch_layers import LAYERS, channel_first, component
 from torch_sequence_layers import SEQUENCE_LAYERS, TiedLinear
+from torch_table_layers import TABLE_LAYERS
 
 # `inputs` are positions of earlier nodes, and `shape` is that of an output row, channel first.
 Node = collections.namedtuple("Node", "name options inputs shape module frozen")
 PLACEMENT = {"type", "name", "inputs", "activation", "trainable", "shares"}
+
+
+def has_members(layers):
+    """The cases that have an ensemble keep its members apart up to every head."""
+    return any(component(layer)["type"] == "ensemble" for layer in layers)
 
 
 class Model(nn.Module):
@@ -114,7 +120,8 @@ class Model(nn.Module):
             needed = needed.get(name, needed.get(None))
         options = {key: needed if value == "auto" else value for key, value in options.items()}
         shapes = [self.nodes[i].shape for i in inputs]
-        module = (LAYERS | SEQUENCE_LAYERS)[options["type"]](options, shapes[0]).eval()
+        make = (LAYERS | SEQUENCE_LAYERS | TABLE_LAYERS)[options["type"]]
+        module = make(options, shapes[0]).eval()
         if owner := self.owner_of(name) if module.state_dict() else None:
             module, frozen = owner.module, owner.frozen
             if (options["type"], owner.options["type"]) == ("linear", "embedding"):

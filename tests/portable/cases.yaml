@@ -154,6 +154,22 @@ forecast:
   loss: mse
   metrics: [rmse]
 
+ensemble:
+  <<: *base
+  dataset: {type: csv, path: series.csv, target: b, bins: 9}
+  model:
+    layers:
+      - {type: number_embedding, size: 5, waves: 3}
+      - {type: ensemble, members: 3}
+      - {type: member_linear, units: 18, activation: relu}
+      - {type: member_linear, units: auto}
+  loss: mse
+  metrics: [rmse]
+
+ensemble_of_classes:
+  <<: *base
+  model: {layers: [ensemble, {type: member_linear, units: auto}]}
+
 # Moments that decay for long enough to meet the denormal numbers, and a gradient that vanishes.
 vanishing:
   <<: *base

@@ -6,6 +6,7 @@
 #include <netkiln/columns.hpp>
 #include <netkiln/error.hpp>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -76,6 +77,8 @@ class Encoder {
                       Surprises& found) const = 0;
   virtual std::string explain(const Surprises& found) const = 0;
 
+  /// If its first value is a quantity, and more than a yes or no: how many bins follow that.
+  virtual std::optional<Index> bins() const { return {}; }
   virtual Adjustment adjustment() const { return {}; }
   /// The first of the hundred years that two digits stand for, or 0.
   virtual int first_year() const { return 0; }

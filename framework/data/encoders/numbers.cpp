@@ -189,6 +189,16 @@ class NumberEncoder : public Encoder {
         bounds_[1]);
   }
 
+  /// A date is none, so that its trend can go on past the training rows.
+  std::optional<Index> bins() const override {
+    // Within 0 and 1, only those two values vary so much.
+    const bool is_flag =
+        range_ == std::array{0.0, 1.0} && deviation_ * deviation_ > 0.999 * mean_ * (1 - mean_);
+    return is_empty_ || is_constant() || is_flag || column_.kind == Column::Kind::date
+               ? std::nullopt
+               : std::optional(std::max<Index>(std::ssize(edges_) - 1, 0));
+  }
+
   Adjustment adjustment() const override {
     if (!range_) {
       return {};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/encoding.hpp"
 #include "data/file_dataset.hpp"
 #include "data/init/init.hpp"
 
@@ -35,11 +36,12 @@ struct Draft {
   bool is_image = false;
   /// The model's inputs, if the data has several.
   std::vector<std::string> inputs = {};
-  /// A table's columns of prose.
-  std::vector<std::string> texts = {};
-  std::vector<std::string> embedded = {};
-  std::vector<std::string> pictures = {};
-  /// Whether other columns are learned from beside those, or beside a series' targets.
+  bool is_table = false;
+  /// A table's inputs as they are encoded, and its training rows, once its data has been prepared.
+  std::vector<InputEncoding> table_inputs = {};
+  Index training_rows = 0;
+  bool is_quick = false;
+  /// Whether a table has columns for its `input`, or a series any beside its targets.
   bool has_plain_input = false;
   /// A series' level differs much from one time, or one series, to another.
   bool drifts = false;
@@ -76,6 +78,12 @@ struct Recipe {
   bool stops_early = true;
   /// If it is set, it stands in place of the usual optimizer, schedule and training.
   std::string training = {};
+  /// In place of the usual one, from the colon on.
+  std::string optimizer = {};
+  bool averages_weights = false;
+  /// Of the layer that gives each head's outputs, and any further options.
+  std::string output_type = "dense";
+  std::string output_options = {};
 };
 
 /// Decides between classes and numbers, unless `request.task` does.
@@ -94,9 +102,19 @@ void study_series(const RawData& data, Draft& draft);
 /// Leaves out a series' ids and names, and returns whether any column stays beside its targets.
 bool choose_series_columns(const RawData& data, Draft& draft);
 
+/// The `bins` that suit a table's recipe, or 0.
+Index table_bins(const Draft& draft);
+Recipe table_recipe(const Draft& draft);
+
+Recipe dense_recipe(const Draft& draft);
+Recipe convolution_recipe(const Draft& draft);
+/// The parts of that which also serve a table's pictures: convolutions that halve one until it is
+/// a few pixels wide, with more keys for the first of them; and all but the layers.
+std::string halving_stages(const Shape& shape, std::string first_keys);
+Recipe picture_training(const Draft& draft);
+
 Recipe language_recipe(const Draft& draft);
 Recipe tagging_recipe(const Draft& draft);
-Recipe prose_recipe(const Draft& draft);
 Recipe sequences_recipe(const Draft& draft);
 Recipe series_recipe(const Draft& draft);
 

@@ -27,9 +27,12 @@ std::string split_text(const Draft& draft) {
     size = draft.rows > 2'000'000 ? "100000" : "0.05";
   }
   size = draft.held_out > 0 ? std::to_string(draft.held_out) : size;
+  // A table's model gains more from further training rows than from a finer choice of epoch.
+  const bool spares_less =
+      draft.is_table && !draft.is_quick && draft.rows >= 2000 && size == "0.15";
   std::string text = draft.has_validation || !draft.holds_out_validation()
                          ? ""
-                         : fmt::format("  validation: {}\n", size);
+                         : fmt::format("  validation: {}\n", spares_less ? "0.1" : size);
   text += draft.has_test ? "" : fmt::format("  test: {}\n", size);
   if (!draft.time.is_null()) {
     text += fmt::format("  by: {}\n  method: last  # {}\n", to_flow_yaml(draft.time),
@@ -94,18 +97,20 @@ std::string head_name(const Draft& draft, std::size_t number) {
 }
 
 /// A convolution gives the values of each pixel.
-std::string output_layer(const Draft& draft, const DraftTarget& target, const std::string& keys) {
+std::string output_layer(const Draft& draft, const Recipe& recipe, const DraftTarget& target,
+                         const std::string& keys) {
   return draft.is_image && target.is_picture
              ? fmt::format("    - {{type: conv2d, {}, filters: auto, kernel: 1}}\n", keys)
-             : fmt::format("    - {{type: dense, {}, units: auto}}\n", keys);
+             : fmt::format("    - {{type: {}, {}, units: auto{}}}\n", recipe.output_type, keys,
+                           recipe.output_options);
 }
 
 /// The output layers, and what judges them.
 std::string ending_text(const Draft& draft, const Recipe& recipe) {
   if (draft.targets.size() == 1) {
-    return (recipe.is_whole
-                ? ""
-                : output_layer(draft, draft.targets[0], "name: " + draft.layer_name("output"))) +
+    return (recipe.is_whole ? ""
+                            : output_layer(draft, recipe, draft.targets[0],
+                                           "name: " + draft.layer_name("output"))) +
            '\n' + task_lines(draft, draft.targets[0], "");
   }
   std::string layers;
@@ -114,74 +119,13 @@ std::string ending_text(const Draft& draft, const Recipe& recipe) {
     const DraftTarget& target = draft.targets[i];
     const std::string name = head_name(draft, i);
     const std::string output = draft.layer_name(fmt::format("output_{}", i + 1));
-    layers += output_layer(draft, target,
+    layers += output_layer(draft, recipe, target,
                            fmt::format("name: {}, inputs: [{}]", output, draft.layer_name("body")));
     heads += fmt::format("  {}:\n    output: {}\n", yaml_text(name), output);
     heads += name == target.column ? "" : "    target: " + yaml_text(target.column) + '\n';
     heads += task_lines(draft, target, "    ");
   }
   return layers + heads;
-}
-
-/// Several inputs are flattened and joined.
-std::string joining_layers(const Draft& draft) {
-  std::string layers;
-  std::string names;
-  for (std::size_t i = 0; i < draft.inputs.size(); ++i) {
-    layers += fmt::format("    - {{type: flatten, name: flat_{}, inputs: [{}]}}\n", i + 1,
-                          yaml_text(draft.inputs[i]));
-    names += fmt::format("{}flat_{}", i == 0 ? "" : ", ", i + 1);
-  }
-  return layers.empty() ? "" : layers + "    - {type: concat, inputs: [" + names + "]}\n";
-}
-
-Index epochs_for(Index steps, Index rows, Index batch_size, Index least, Index most) {
-  return std::clamp<Index>(steps * batch_size / rows / 5 * 5, least, most);
-}
-
-Recipe dense_recipe(const Draft& draft) {
-  const Index batch_size =
-      draft.rows < 1000 ? 32 : (draft.rows < 10'000 ? 64 : (draft.rows < 200'000 ? 128 : 512));
-  return {joining_layers(draft) +
-              "    - {type: dense, name: hidden_1, units: 256, activation: relu}\n"
-              "    - {type: dropout, rate: 0.1}\n"
-              "    - {type: dense, name: hidden_2, units: 128, activation: relu}\n"
-              "    - {type: dropout, name: body, rate: 0.1}\n",
-          batch_size,
-          epochs_for(draft.rows < 10'000 ? 10'000 : 4000, draft.rows, batch_size, 10, 100)};
-}
-
-/// Each stage halves the picture, until it is a few pixels wide, unless a target needs every pixel.
-Recipe convolution_recipe(const Draft& draft) {
-  const Shape& shape = draft.shape;
-  std::string layers =
-      shape.rank() == 3
-          ? ""
-          : fmt::format("    - {{type: reshape, shape: [{}, {}, 1]}}\n", shape[0], shape[1]);
-  const Index batch_size = draft.rows < 5000 ? 32 : 64;
-  const Index epochs = epochs_for(5000, draft.rows, batch_size, 5, 40);
-  if (std::ranges::any_of(draft.targets, &DraftTarget::is_picture)) {
-    return {layers +
-                "    - type: block\n      name: body\n      repeat: 4\n      residual: true\n      "
-                "activation: relu\n      layers:\n"
-                "        - {type: conv2d, filters: 32, kernel: 3, padding: same, bias: false}\n    "
-                "    - batch_norm\n",
-            batch_size, epochs};
-  }
-  Index filters = 32;
-  for (Index side = std::min(shape[0], shape[1]); side >= 8; side /= 2) {
-    layers += fmt::format(
-        "    - {{type: conv2d, filters: {}, kernel: 3, padding: same, bias: false}}\n"
-        "    - {{type: batch_norm, activation: relu}}\n"
-        "    - {{type: max_pool2d, kernel: 2}}\n",
-        filters);
-    filters = std::min<Index>(2 * filters, 128);
-  }
-  layers +=
-      "    - {type: dense, name: hidden, units: 128, activation: relu}\n    - {type: dropout, "
-      "name: body, "
-      "rate: 0.3}\n";
-  return {layers, batch_size, epochs};
 }
 
 Recipe recipe_for(const Draft& draft) {
@@ -195,11 +139,8 @@ Recipe recipe_for(const Draft& draft) {
     case Draft::Form::series:
       return series_recipe(draft);
     default:
-      return (draft.is_image
-                  ? convolution_recipe
-                  : (draft.texts.empty() && draft.embedded.empty() && draft.pictures.empty()
-                         ? dense_recipe
-                         : prose_recipe))(draft);
+      return (draft.is_image ? convolution_recipe
+                             : (draft.table_inputs.empty() ? dense_recipe : table_recipe))(draft);
   }
 }
 
@@ -207,13 +148,15 @@ std::string training_text(const Draft& draft, const Recipe& recipe) {
   const std::string stopping = fmt::format(
       "  early_stopping: {{metric: {}, patience: {}}}  # keeps the weights of the best epoch\n",
       stops_on_accuracy(draft) ? "accuracy" : "loss", std::max<Index>(recipe.epochs * 3 / 10, 3));
-  return fmt::format(R"(optimizer: {{type: adamw, learning_rate: {}, weight_decay: 0.05}}
-schedule: cosine
+  const std::string optimizer = fmt::format(
+      " {{type: adamw, learning_rate: {}, weight_decay: 0.05}}\n", recipe.learning_rate);
+  return fmt::format(R"(optimizer:{}schedule: cosine
 training:
   epochs: {}
   batch_size: {}
-{})",
-                     recipe.learning_rate, recipe.epochs, recipe.batch_size,
+{}{})",
+                     recipe.optimizer.empty() ? optimizer : recipe.optimizer, recipe.epochs,
+                     recipe.batch_size, recipe.averages_weights ? "  average_weights: 3\n" : "",
                      recipe.stops_early ? stopping : "");
 }
 

@@ -44,6 +44,7 @@ Draft start_draft(const InitRequest& request, const Registry& registry) {
     }
   }
   Draft draft{FileDataset(request.data, registry, {}, task->second)};
+  draft.is_quick = request.quick;
   FileDataset& dataset = draft.dataset;
   if (!request.test.empty() && !dataset.has("test_path")) {
     throw InputError("--test is not for the dataset type '" + dataset.type() + "'", "leave it out");
@@ -186,9 +187,7 @@ void Draft::extend(const std::string& option, const Value& item) {
 }
 
 std::string Draft::layer_name(std::string name) const {
-  while (std::ranges::count(texts, name) + std::ranges::count(embedded, name) +
-             std::ranges::count(pictures, name) >
-         0) {
+  while (std::ranges::count(table_inputs, name, &InputEncoding::name) > 0) {
     name += '_';
   }
   return name;
@@ -202,9 +201,16 @@ std::string init_experiment(const InitRequest& request) {
   const std::shared_ptr<Registry> registry = open_registry(request.plugins);
   Draft draft = start_draft(request, *registry);
   study(request, draft);
-  // What `run` would refuse or warn of should show now.
-  const PreparedData data = prepare_data(check_experiment(
-      parse_yaml({"the new experiment", finished_text(draft, request, {}), "."}), registry));
+  const auto experiment = [&] {
+    return check_experiment(
+        parse_yaml({"the new experiment", finished_text(draft, request, {}), "."}), registry);
+  };
+  // What `run` would refuse or warn of should show now. A table's model follows from the result.
+  PreparedData data = prepare_data(experiment());
+  if (draft.is_table) {
+    draft.table_inputs = data.encoding.inputs;
+    draft.training_rows = data.train().rows();
+  }
   note(counted(draft.rows, draft.form == Draft::Form::language ? "byte" : "row") +
        (draft.targets.size() == 1 ? "; " + draft.targets[0].reason : ""));
   for (std::size_t i = 0; i < draft.targets.size() && draft.targets.size() > 1; ++i) {
@@ -222,6 +228,9 @@ std::string init_experiment(const InitRequest& request) {
   }
   for (const Diagnostic& warning : data.warnings) {
     print_above_bar(warning.text());
+  }
+  if (request.try_out) {
+    request.try_out(experiment(), std::move(data));
   }
   if (request.out.empty()) {
     return finished_text(draft, request, {});

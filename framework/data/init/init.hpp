@@ -1,10 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace netkiln {
+
+struct Experiment;
+struct PreparedData;
 
 struct InitRequest {
   std::string data;
@@ -17,6 +21,10 @@ struct InitRequest {
   std::vector<std::string> settings;
   /// Those that add datasets.
   std::vector<std::string> plugins;
+  /// One small network for a table, in place of the most accurate model.
+  bool quick = false;
+  /// If it is set, it is given the experiment before that is written.
+  std::function<void(const Experiment&, PreparedData)> try_out = {};
 };
 
 /// Looks at the data, and writes a commented experiment for it. Never overwrites a file. Without

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "config/yaml.hpp"
 #include "data/init/draft.hpp"
 
 namespace netkiln {
@@ -58,48 +57,6 @@ Recipe tagging_recipe(const Draft& draft) {
       .epochs = std::clamp<Index>(2000 * 32 / draft.rows, 3, 40),
       .learning_rate = 0.01,
       .is_whole = true};
-}
-
-Recipe prose_recipe(const Draft& draft) {
-  std::string layers;
-  std::string names = draft.has_plain_input ? ", input" : "";
-  for (std::size_t i = 0; i < draft.texts.size(); ++i) {
-    const std::string pooled = draft.layer_name(fmt::format("phrases_{}", i + 1));
-    layers += fmt::format(
-        "    - {{type: embedding, size: 64, weight_init: {{type: normal, stddev: 0.1}}, inputs: "
-        "[{}]}}\n"
-        "    - {{type: dropout, rate: 0.3}}\n"
-        "    - {{type: conv1d, filters: 128, kernel: 3, padding: same, activation: relu}}\n"
-        "    - {{type: global_max_pool1d, name: {}}}\n",
-        to_flow_yaml(Value::of_text(draft.texts[i])), pooled);
-    names += ", " + pooled;
-  }
-  for (std::size_t i = 0; i < draft.embedded.size(); ++i) {
-    const std::string name = draft.layer_name(fmt::format("id_{}", i + 1));
-    layers += fmt::format(
-        "    - {{type: embedding, name: {}, size: 16, weight_init: {{type: normal, stddev: 0.05}}, "
-        "inputs: [{}]}}\n",
-        name, to_flow_yaml(Value::of_text(draft.embedded[i])));
-    names += ", " + name;
-  }
-  for (std::size_t i = 0; i < draft.pictures.size(); ++i) {
-    const std::string name = draft.layer_name(fmt::format("picture_{}", i + 1));
-    layers += fmt::format(
-        "    - {{type: conv2d, filters: 32, kernel: 3, stride: 2, padding: 1, activation: relu, "
-        "inputs: [{}]}}\n"
-        "    - {{type: conv2d, filters: 64, kernel: 3, stride: 2, padding: 1, activation: relu}}\n"
-        "    - {{type: dense, name: {}, units: 128, activation: relu}}\n",
-        to_flow_yaml(Value::of_text(draft.pictures[i])), name);
-    names += ", " + name;
-  }
-  if (std::ranges::count(names, ',') > 1) {
-    layers += "    - {type: concat, inputs: [" + names.substr(2) + "]}\n";
-    layers += "    - {type: dense, units: 128, activation: relu}\n";
-  }
-  const Index batch_size = draft.rows < 20'000 ? 32 : 128;
-  return {layers + fmt::format("    - {{type: dropout, name: {}, rate: 0.3}}\n",
-                               draft.layer_name("body")),
-          batch_size, std::clamp<Index>(1700 * batch_size / draft.rows, 3, 60), 0.003};
 }
 
 /// Each convolution reaches twice as far as the one before, until they span about half a case.

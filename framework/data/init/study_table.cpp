@@ -278,11 +278,6 @@ class TableStudy {
                                             &Entries<std::string>::value_type::first) == 0) {
       draft_.comments.emplace_back(option, comment);
     }
-    if (!profiles_[i].is_plain()) {
-      (use == Use::prose ? draft_.texts
-                         : (use == Use::embedded ? draft_.embedded : draft_.pictures))
-          .push_back(column.name);
-    }
   }
 
   std::string describe_id(Index i) {
@@ -379,10 +374,9 @@ void study_table(const RawData& data, Draft& draft) {
   study.raise_doubts();
   study.warn_of_giveaways();
   study.point_to_forecast();
-  // Bins let a network follow sharp steps, as trees do. Few rows or many columns would overfit
-  // them.
-  if (draft.rows >= 1000 && draft.shape.size() <= 32 && draft.has_plain_input) {
-    draft.infer("bins", Value::of_integer(draft.rows < 10'000 ? 16 : 48));
+  draft.is_table = true;
+  if (const Index bins = table_bins(draft); bins > 0 && draft.has_plain_input) {
+    draft.infer("bins", Value::of_integer(bins));
   }
   infer_label_mapping(data, draft);
 }
