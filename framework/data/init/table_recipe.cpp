@@ -18,8 +18,10 @@ struct SideInputs {
   Index texts = 0;
   Index pictures = 0;
   Index ids = 0;
-  /// Of the texts and the ids together.
-  Index width = 0;
+  /// The embeddings of the texts and the ids.
+  std::vector<std::string> tables;
+  /// How many inputs of an ensemble would cost as much as those two kinds do.
+  Index cost = 0;
   /// Null if no other column is learned from.
   const InputEncoding* plain = nullptr;
 
@@ -27,9 +29,13 @@ struct SideInputs {
     for (const InputEncoding& input : draft.table_inputs) {
       const std::string source = "inputs: [" + to_flow_yaml(Value::of_text(input.name)) + "]";
       if (input.columns[0]->tokens() != nullptr) {
-        add_text(source, draft.layer_name(fmt::format("phrases_{}", ++texts)));
+        tables.push_back(draft.layer_name(fmt::format("words_{}", ++texts)));
+        add_text(source, draft.layer_name(fmt::format("phrases_{}", texts)));
+        cost += 128 + 8 * input.shape()[0];
       } else if (input.vocabulary() > 0) {
-        add_id(source, draft.layer_name(fmt::format("id_{}", ++ids)));
+        tables.push_back(draft.layer_name(fmt::format("id_{}", ++ids)));
+        add_id(source, tables.back());
+        cost += 16;
       } else if (input.shape().is_image()) {
         add_picture(source, draft.layer_name(fmt::format("picture_{}", ++pictures)), input.shape());
       } else {
@@ -50,12 +56,12 @@ struct SideInputs {
  private:
   void add_text(const std::string& source, const std::string& name) {
     layers += fmt::format(
-        "    - {{type: embedding, size: 64, weight_init: {{type: normal, stddev: 0.1}}, {}}}\n"
+        "    - {{type: embedding, name: {}, size: 64, weight_init: {{type: normal, stddev: 0.1}}, "
+        "{}}}\n"
         "    - {{type: dropout, rate: 0.3}}\n"
         "    - {{type: conv1d, filters: 128, kernel: 3, padding: same, activation: relu}}\n"
         "    - {{type: global_max_pool1d, name: {}}}\n",
-        source, name);
-    width += 128;
+        tables.back(), source, name);
     names.push_back(name);
   }
 
@@ -64,7 +70,6 @@ struct SideInputs {
         "    - {{type: embedding, name: {}, size: 16, weight_init: {{type: normal, stddev: 0.05}}, "
         "{}}}\n",
         name, source);
-    width += 16;
     names.push_back(name);
   }
 
@@ -129,24 +134,28 @@ class EnsembleRecipe {
   Recipe write() && {
     const std::string first = sides_.plain != nullptr ? add_plain_input(*sides_.plain) : "";
     layers_ += sides_.joined(first);
-    width_ += sides_.width;
-    add_side_groups();
+    width_ += sides_.cost;
+    if (!sides_.tables.empty()) {
+      // An entry fades within an epoch unless its rows keep it up, so a rare one stays small.
+      groups_ += fmt::format("    - {{match: [{}.weight], weight_decay: {:.2g}}}\n",
+                             fmt::join(sides_.tables, ".weight, "),
+                             std::min(2 / (learning_rate * steps_per_epoch()), 5.0));
+    }
     layers_ += fmt::format(
-        "    - {{type: ensemble, members: {0}}}  # each learns by itself, and all are averaged\n"
-        "    - {{type: linear, name: {2}, units: {1}, activation: relu}}\n"
-        "    - {{type: dropout, rate: 0.1}}\n"
-        "    - {{type: linear, name: {3}, units: {1}, activation: relu}}\n"
-        "    - {{type: dropout, name: {4}, rate: 0.1}}\n",
-        members, units, draft_.layer_name("hidden_1"), draft_.layer_name("hidden_2"),
-        draft_.layer_name("body"));
+        R"(    - {{type: ensemble, members: {}}}  # each has its own loss, and their answers are averaged
+    - type: block
+      name: {}
+      repeat: {}
+      layers: [{{type: linear, units: {}, activation: relu}}, {{type: dropout, rate: 0.1}}]
+)",
+        members, draft_.layer_name("body"), depth, units);
     return {.layers = layers_,
             .batch_size = batch_size(),
             .epochs = epochs(),
             .stops_early = can_stop_early(draft_),
-            .optimizer =
-                "\n  type: adamw\n  learning_rate: 0.003\n  weight_decay: 0.02\n  beta2: "
-                "0.99\n" +
-                (groups_.empty() ? "" : "  groups:\n" + groups_),
+            .optimizer = fmt::format(
+                "\n  type: adamw\n  learning_rate: {}\n  weight_decay: 0.05\n  beta2: 0.99\n{}{}",
+                learning_rate, groups_.empty() ? "" : "  groups:\n", groups_),
             .averages_weights = true,
             .output_type = "member_linear"};
   }
@@ -154,6 +163,8 @@ class EnsembleRecipe {
  private:
   static constexpr Index members = 8;
   static constexpr Index units = 128;
+  static constexpr Index depth = 3;
+  static constexpr double learning_rate = 0.004;
 
   /// Returns the name of what holds it.
   std::string add_plain_input(const InputEncoding& input) {
@@ -179,30 +190,30 @@ class EnsembleRecipe {
     return name;
   }
 
-  void add_side_groups() {}
-
   double rows() const { return static_cast<double>(draft_.training_rows); }
 
   Index batch_size() const {
     return std::clamp<Index>(std::bit_floor(static_cast<unsigned>(std::sqrt(rows()))), 32, 512);
   }
 
+  double steps_per_epoch() const { return std::ceil(rows() / static_cast<double>(batch_size())); }
+
   /// The steps grow with the root of the rows, as far as a budget of arithmetic allows.
   Index epochs() const {
     const double root = std::sqrt(rows());
     const double steps = std::min((can_stop_early(draft_) ? 100 : 40) * root, 25'000.0);
-    const double steps_per_epoch = std::ceil(rows() / static_cast<double>(batch_size()));
     const double budget = 3e9 * root * std::sqrt(root);
-    const auto row_flops = static_cast<double>(6 * members * units * (width_ + units));
+    const auto row_flops =
+        static_cast<double>(6 * members * units * (width_ + (depth - 1) * units));
     return std::max<Index>(
-        std::lround(std::min(steps / steps_per_epoch, budget / row_flops / rows())), 5);
+        std::lround(std::min(steps / steps_per_epoch(), budget / row_flops / rows())), 5);
   }
 
   const Draft& draft_;
   const SideInputs& sides_;
   std::string layers_;
   std::string groups_;
-  /// Of the row that the members get.
+  /// Of the row that the members get, as far as its cost goes.
   Index width_ = 0;
 };
 
