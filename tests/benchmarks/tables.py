@@ -1,10 +1,11 @@
 """Measures untouched `init` on the public tables in the folder that NETKILN_DATA names.
 
-A table of 1,000 rows or more loses its copied rows, and a random quarter is kept for the test unless
-it has a test file. netkiln, LightGBM and CatBoost, with every default, get the other rows. The error
-is 1 - accuracy or the RMSE, and seconds are those of one thread. A smaller table is given to `init`
-as it is, and the mean test figure of ten splits must reach that of a plain PyTorch network, less
-its noise. The exit status is 1 if one does not, or if the errors over LightGBM's pass the limits.
+A table of 1,000 rows or more loses its copied rows, and a random quarter is kept for the test
+unless it has a test file. netkiln, LightGBM and CatBoost, with every default, get the other rows.
+The error is 1 - accuracy or the RMSE, and seconds are those of one thread. A smaller table is given
+to `init` as it is, and the mean test figure of ten splits must reach that of a plain PyTorch
+network, less its noise. The exit status is 1 if one does not, or if the errors over LightGBM's pass
+the limits.
 """
 
 import argparse

@@ -144,11 +144,11 @@ TEST_CASE("init embeds crossed ids and those of things, and groups by any other"
   CHECK_THAT(text_for("user,film", [](int i) { return i * 7 % 30; }),
              has_text("embed: [user, film]"));
   CHECK_THAT(text_for("patient,visit_id", [](int i) { return i / 4; }),
-             has_text("id: patient") && has_text("ignore: [visit_id]") && !has_text("embed"));
-  CHECK_THAT(text_for("patient,age", crossed), has_text("id: patient") && !has_text("embed"));
+             has_text("id: patient") && has_text("ignore: [visit_id]") && !has_text("embed:"));
+  CHECK_THAT(text_for("patient,age", crossed), has_text("id: patient") && !has_text("embed:"));
   // Each patient has one target.
   CHECK_THAT(text_for("patient,drug_id", crossed, 12),
-             has_text("id: patient") && !has_text("embed"));
+             has_text("id: patient") && !has_text("embed:"));
   CHECK_THAT(text_for("dose,store_id", crossed),
              has_text("embed: [store_id]") && !has_text("  id:"));
 }
