@@ -139,7 +139,7 @@ TEST_CASE(
 
   CHECK_THAT(opened.refusal({{nullptr, NETKILN_U8, bytes.data(), 2, last.data()}}),
              has_text("the shape 6×6, but the model takes 6×6×3"));
-  CHECK_THAT(opened.refusal({{nullptr, NETKILN_U8, bytes.data()}}, 108), has_text("one row"));
+  CHECK_THAT(opened.refusal({{nullptr, NETKILN_U8, bytes.data(), 2, &last[1]}}, 6), has_text("one row"));
   turned[200] = NAN;
   CHECK_THAT(opened.refusal({{nullptr, NETKILN_F64, turned.data(), 3, first.data()}}, 8),
              has_text("rows:2: error: 'input' has a value that is NaN"));

@@ -36,7 +36,8 @@ std::string private_host(const std::string& arguments) {
 
 TEST_CASE(
     "a caller's thread keeps its floating-point mode and OpenMP count, and answers ignore them") {
-  const std::string wanted = Opened(made_runs() / "wide").lines(two_wide_rows, 2);
+  const std::filesystem::path run = made_runs() / "wide";
+  const std::string wanted = Opened(run).lines(two_wide_rows, 2);
   const auto handlers = signal_handlers();
   const int threads = GENERATE(1, 3);
   // A new thread has yet to meet oneDNN.
@@ -45,7 +46,7 @@ TEST_CASE(
     std::feclearexcept(FE_ALL_EXCEPT);
     std::fesetround(FE_TOWARDZERO);
     const netkiln_options options{.threads = threads};
-    netkiln_model* model = netkiln_open((made_runs() / "wide").c_str(), &options);
+    netkiln_model* model = netkiln_open(run.c_str(), &options);
     netkiln_answers* answers = netkiln_predict(model, two_wide_rows.data(), 2, 2);
     const int raised = std::fetestexcept(FE_ALL_EXCEPT);
     const int rounding = std::fegetround();
