@@ -217,9 +217,14 @@ std::vector<std::string> GivenCells::read_categories(const GivenColumn& given, I
     return static_cast<double>(known >= 0 ? known : known_count + others.add(text));
   };
   for (Index row = 0; row < std::ssize(out); ++row) {
-    out[row] = given.type == GivenColumn::Type::text
-                   ? position_of(given.text(first + row))
-                   : position_of(number_text(given.numbers(first), row));
+    if (given.type != GivenColumn::Type::text) {
+      out[row] = position_of(number_text(given.numbers(first), row));
+      continue;
+    }
+    // Nearly all are spelled as in training, and so need no checking or trimming.
+    const std::string_view bytes = given.bytes(first + row);
+    const Index known = bytes.empty() ? -1 : known_.find(bytes);
+    out[row] = known >= 0 ? static_cast<double>(known) : position_of(given.text(first + row));
   }
   if (others.size() == 0) {
     return {};

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "config/yaml_text.hpp"
 #include "formats/spelling.hpp"
 #include "support/messages.hpp"
@@ -26,8 +24,7 @@ Cells GivenColumn::numbers(Index first_row) const {
 }
 
 std::string_view GivenColumn::text(Index row) const {
-  const char* start = static_cast<const char* const*>(values)[row * step()];
-  const std::string_view cell = start != nullptr ? start : "";
+  const std::string_view cell = bytes(row);
   if (!is_ascii(cell) && !is_utf8(cell)) {
     throw file_error(given_source, row + 1, "a text of " + in_quotes(name) + " is not UTF-8",
                      "convert it first");
@@ -55,7 +52,5 @@ void GivenColumn::require_sound() const {
                   "count it in values, or leave it 0 for rows without gaps");
   }
 }
-
-bool is_too_large(double number) { return std::abs(number) > std::numeric_limits<float>::max(); }
 
 }  // namespace netkiln

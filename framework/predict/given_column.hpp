@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <netkiln/columns.hpp>
 #include <span>
 
@@ -29,13 +30,20 @@ struct GivenColumn {
   Index step() const { return stride > 0 ? stride : width(); }
   /// Its numbers from this row on, without a copy.
   Cells numbers(Index first_row) const;
-  /// Empty if it is missing. Throws InputError unless it is UTF-8.
+  /// A text as it is, or empty if it is missing.
+  std::string_view bytes(Index row) const {
+    const char* start = static_cast<const char* const*>(values)[row * step()];
+    return start != nullptr ? start : "";
+  }
+  /// The same without the spaces around it. Throws InputError unless it is UTF-8.
   std::string_view text(Index row) const;
   /// Throws InputError if it cannot describe any memory.
   void require_sound() const;
 };
 
-/// Before a number of a GivenColumn is rounded to 32 bits.
-bool is_too_large(double number);
+/// For 32 bits, to which the model rounds it.
+inline bool is_too_large(double number) {
+  return std::abs(number) > std::numeric_limits<float>::max();
+}
 
 }  // namespace netkiln

@@ -127,7 +127,8 @@ void GivenRows::cut_array(const GivenColumn& array) {
 }
 
 bool GivenRows::read(Index first, Index count) {
-  bool is_alike = std::exchange(rows_.count, count) == count;
+  rows_.count = count;
+  bool is_alike = true;
   for (std::size_t i = 0; i < cells_.size(); ++i) {
     is_alike = cells_[i].read(matched_[i], first, count, rows_.columns[i]) && is_alike;
   }

@@ -13,8 +13,8 @@ class GivenRows {
 
   /// Finds each input among the columns, which must last until the next call. Throws InputError.
   void match(std::span<const GivenColumn> columns);
-  /// Reads some of their rows. Returns whether those differ from the last ones in nothing but the
-  /// values in their cells, and have only texts that the model knows.
+  /// Reads some of their rows. Returns whether those differ from the last ones in nothing but their
+  /// count and the values in their cells, and have only texts that the model knows.
   bool read(Index first, Index count);
   const RawRows& rows() const { return rows_; }
 

@@ -44,8 +44,7 @@ class OpenModel::Session {
     } else {
       given_.match(columns);
       for (Index first = 0; first < rows; first += rows_in_a_piece) {
-        encode_piece(first, std::min(rows_in_a_piece, rows - first));
-        answer(*piece_.split, answers);
+        answer(*encode_piece(first, std::min(rows_in_a_piece, rows - first)), answers);
       }
     }
     std::ranges::for_each(encoder_.warnings(), warn);
@@ -69,16 +68,16 @@ class OpenModel::Session {
     return answers;
   }
 
-  void encode_piece(Index first, Index count) {
-    if (given_.read(first, count) && piece_.shares_cells) {
-      encoder_.encode_again(piece_);
-      return;
+  std::shared_ptr<const Split> encode_piece(Index first, Index count) {
+    if (given_.read(first, count) && piece_.shares_cells && count <= piece_.raw.count) {
+      return encoder_.encode_again(piece_, count);
     }
     piece_ = encoder_.encode(given_.rows());
     if (piece_.split->rows() != count) {
       throw file_error(given_source, 0, "together they are one row of the model's",
                        "give them as one row, with the shape that the model takes");
     }
+    return piece_.split;
   }
 
   void answer(const Split& split, std::vector<AnswerValues>& answers) {

@@ -85,6 +85,25 @@ void add_blanks(const Predictor& predictor, RawRows& rows) {
   }
 }
 
+/// The start of a split of even rows.
+class FirstRows : public Split {
+ public:
+  FirstRows(std::shared_ptr<const Split> whole, Index count)
+      : whole_(std::move(whole)), count_(count) {}
+
+  Index rows() const override { return count_; }
+  void gather_input(Index input, std::span<const Index> chosen, Tensor values) const override {
+    whole_->gather_input(input, chosen, values);
+  }
+  void gather_target(Index head, std::span<const Index> chosen, Tensor values) const override {
+    whole_->gather_target(head, chosen, values);
+  }
+
+ private:
+  std::shared_ptr<const Split> whole_;
+  Index count_;
+};
+
 }  // namespace
 
 bool Predictor::reads(Index input) const {
@@ -115,7 +134,7 @@ NewSplit NewRowEncoder::encode(const RawRows& rows, bool drops_unlabelled) {
   const RawRows aligned = align_inputs(rows, read_, has_channels_first(predictor_.dataset));
   RowSet set{encoding.is_language() ? aligned : prepare_inputs(aligned, read_)};
   if (!encoding.is_language()) {
-    review(set.raw, true);
+    review(set.raw, set.raw.count, true);
   }
   const auto values = [](const Column& column) { return column.cells.data; };
   const bool shares_cells = std::ranges::equal(set.raw.columns, rows.columns, {}, values, values);
@@ -144,18 +163,21 @@ NewSplit NewRowEncoder::encode(const RawRows& rows, bool drops_unlabelled) {
   return {split, aligned, rows_ - set.raw.count, shares_cells};
 }
 
-void NewRowEncoder::encode_again(const NewSplit& rows) {
-  review(rows.raw, false);
-  require_indices(predictor_.network, *rows.split, rows.raw.source, rows_);
-  rows_ += rows.raw.count;
+std::shared_ptr<const Split> NewRowEncoder::encode_again(const NewSplit& rows, Index count) {
+  review(rows.raw, count, false);
+  std::shared_ptr<const Split> split =
+      count == rows.raw.count ? rows.split : std::make_shared<const FirstRows>(rows.split, count);
+  require_indices(predictor_.network, *split, rows.raw.source, rows_);
+  rows_ += count;
+  return split;
 }
 
-void NewRowEncoder::review(const RawRows& prepared, bool with_texts) {
+void NewRowEncoder::review(const RawRows& prepared, Index count, bool with_texts) {
   try {
     for (std::size_t i = 0; i < encoders_.size(); ++i) {
       if (const Column& column = prepared.columns[i];
           with_texts || column.kind != Column::Kind::text) {
-        encoders_[i]->review(column, prepared.count, rows_, surprises_[i]);
+        encoders_[i]->review(column, count, rows_, surprises_[i]);
       }
     }
   } catch (const InputError& error) {

@@ -50,16 +50,16 @@ class NewRowEncoder {
 
   /// With `drops_unlabelled`, the split lacks the rows that no head can measure.
   NewSplit encode(const RawRows& rows, bool drops_unlabelled = false);
-  /// For a split that shares its cells, once those hold the next rows. Their texts must all be
-  /// known.
-  void encode_again(const NewSplit& rows);
+  /// For a split that shares its cells, once the first `count` of those hold the next rows. Their
+  /// texts must all be known.
+  std::shared_ptr<const Split> encode_again(const NewSplit& rows, Index count);
   /// Of all the rows so far.
   std::vector<std::string> warnings() const;
   /// Forgets those rows.
   void start_over();
 
  private:
-  void review(const RawRows& prepared, bool with_texts);
+  void review(const RawRows& prepared, Index count, bool with_texts);
 
   const Predictor& predictor_;
   bool with_targets_;

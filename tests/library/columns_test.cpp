@@ -81,6 +81,11 @@ TEST_CASE("columns in memory mean what the same cells mean in a file, however th
 
 TEST_CASE("a call's answer and warnings owe nothing to the calls before it") {
   Opened opened(made_runs() / "mixed");
+  const GivenNumbers sizes{1, 900, 3};
+  const GivenTexts colours(3, "blue");
+  opened.lines({given("size", sizes), given("colour", colours), given("code", GivenNumbers(3)),
+                given("day", GivenNumbers(3, 19'800)), given("share", GivenNumbers(3, 50))},
+               3);
   MixedRow row;
   for (const auto& [size, colour, warnings] : {std::tuple{3.5, "red", 0U},
                                                {1.0, "blue", 0U},
@@ -139,7 +144,8 @@ TEST_CASE(
 
   CHECK_THAT(opened.refusal({{nullptr, NETKILN_U8, bytes.data(), 2, last.data()}}),
              has_text("the shape 6×6, but the model takes 6×6×3"));
-  CHECK_THAT(opened.refusal({{nullptr, NETKILN_U8, bytes.data(), 2, &last[1]}}, 6), has_text("one row"));
+  CHECK_THAT(opened.refusal({{nullptr, NETKILN_U8, bytes.data(), 2, &last[1]}}, 6),
+             has_text("one row"));
   turned[200] = NAN;
   CHECK_THAT(opened.refusal({{nullptr, NETKILN_F64, turned.data(), 3, first.data()}}, 8),
              has_text("rows:2: error: 'input' has a value that is NaN"));
