@@ -31,12 +31,12 @@ TEST_CASE("a model tells of its inputs and outputs") {
   }
   CHECK(fields == decltype(fields){{"size", NETKILN_NUMBER},
                                    {"colour", NETKILN_CATEGORY},
-                                   {"code", NETKILN_CATEGORY},
                                    {"day", NETKILN_DATE},
                                    {"share", NETKILN_NUMBER},
+                                   {"code", NETKILN_CATEGORY},
                                    {"kind", NETKILN_CATEGORY},
                                    {"price", NETKILN_NUMBER}});
-  CHECK(opened.inputs()[2].label_count == 4);
+  CHECK(opened.inputs()[4].label_count == 4);
   const netkiln_field& kind = opened.outputs()[0];
   CHECK(std::vector<std::string>(kind.labels, kind.labels + kind.label_count) ==
         std::vector<std::string>{"cheap", "dear"});

@@ -13,9 +13,11 @@ awk 'BEGIN {
 }' >mixed.csv
 
 cat >mixed.yaml <<'YAML'
-dataset: {type: csv, path: mixed.csv, target: [kind, price], categorical: [code], ignore: [remark], missing: [-99]}
+dataset: {type: csv, path: mixed.csv, target: [kind, price], embed: [code], ignore: [remark], missing: [-99]}
 model:
   layers:
+    - {type: embedding, name: codes, size: 3, inputs: [code]}
+    - {type: concat, inputs: [input, codes]}
     - {type: dense, name: trunk, units: 16, activation: relu}
     - {type: dense, name: scores, units: auto}
     - {type: dense, name: amount, units: auto, inputs: [trunk]}
