@@ -13,6 +13,7 @@
 #include "predict/predictor.hpp"
 #include "predict/shuffled_rows.hpp"
 #include "support/files.hpp"
+#include "support/interrupts.hpp"
 #include "support/messages.hpp"
 #include "sweep/statistics.hpp"
 #include "train/evaluation.hpp"
@@ -98,6 +99,9 @@ Importance explain(const ExplainRequest& request) {
   const std::vector<Index> rows = sample_positions(split.rows(), request.rows);
   Evaluator evaluator(network);
   const auto measure = [&](const Split& measured) {
+    if (caught_interrupt() != 0) {
+      throw std::runtime_error("explain was interrupted");
+    }
     const double value = evaluator.measure(measured).values[figure].second;
     if (!std::isfinite(stored_figure(value))) {
       throw InputError(
@@ -110,6 +114,7 @@ Importance explain(const ExplainRequest& request) {
   Importance importance{
       request.metric,   figures[figure].second, stored_figure(unshuffled),           request.split,
       std::ssize(rows), request.repeats,        run.info().files.at(run_file::model)};
+  ProgressBar progress("shuffling", std::ssize(columns), "columns");
   for (const EncodedColumn& column : columns) {
     std::vector<double> harms;
     for (Index repeat = 0; repeat < request.repeats; ++repeat) {
@@ -122,6 +127,7 @@ Importance explain(const ExplainRequest& request) {
     const double share = static_cast<double>(request.repeats - 1) / static_cast<double>(harm.count);
     importance.columns.push_back({column.name, stored_figure(harm.mean),
                                   stored_figure(harm.deviation.value_or(0) * std::sqrt(share))});
+    progress.advance();
   }
   std::ranges::stable_sort(importance.columns, std::greater(), &ColumnImportance::mean);
   keep_importance(run, importance);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "support/messages.hpp"
 #include "train/calibration.hpp"
@@ -84,16 +83,18 @@ void check_threshold(const Head& head, const Place& place) {
   }
 }
 
-Index classes_among(const Split& split, Index head) {
-  std::set<float> labels;
-  for (Index row = 0; row < split.rows() && labels.size() < 2; ++row) {
+/// How many rows the second commonest class has.
+Index rows_of_second_class(const Split& split, Index head, Index classes) {
+  std::vector<Index> counts(classes);
+  for (Index row = 0; row < split.rows(); ++row) {
     float label = 0;
     split.gather_target(head, {&row, 1}, {&label, 1, 1});
     if (!std::isnan(label)) {
-      labels.insert(label);
+      ++counts[static_cast<Index>(label)];
     }
   }
-  return std::ssize(labels);
+  std::sort(counts.begin(), counts.end(), std::greater());
+  return counts[1];
 }
 
 /// For each head that fits its decision. A row whose scores overflow is left out.
@@ -163,6 +164,7 @@ bool fits_decision(const DecisionKeys& keys) {
 }
 
 void check_decision_rows(Setup& setup) {
+  constexpr Index rows_to_rely_on = 20;
   const Split* validation = setup.data.find("validation");
   for (Index number = 0; number < std::ssize(setup.network.heads); ++number) {
     const Head& head = setup.network.heads[number];
@@ -177,9 +179,16 @@ void check_decision_rows(Setup& setup) {
       throw InputError(what + " needs a validation split", "add 'split: {validation: 0.15}'",
                        place);
     }
-    if (classes_among(*validation, number) < 2) {
+    const Index rows = rows_of_second_class(*validation, number, head.target.targets.class_count());
+    if (rows == 0) {
       throw InputError(what + " needs validation rows of two classes or more",
                        "hold out more rows, or others", place);
+    }
+    if (rows < rows_to_rely_on) {
+      setup.warn(
+          fmt::format("{} may do more harm than good: the second commonest class has only {}", what,
+                      counted(rows, "validation row")),
+          "hold out more validation rows, or leave it out", place);
     }
   }
 }

@@ -6,7 +6,7 @@ namespace netkiln {
 
 /// Throws InputError if a head cannot have the calibration or the threshold that it asks for.
 void check_decision_keys(const Experiment& experiment, const Head& head);
-/// The same if the validation rows cannot give them.
+/// The same if the validation rows cannot give them. It warns if they are few.
 void check_decision_rows(Setup& setup);
 
 /// Whether a head's calibration or threshold comes from validation rows.

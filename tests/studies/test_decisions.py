@@ -55,6 +55,11 @@ class Calibration(CustomerTest):
         rate = mean(label == "yes" for label in labels[VALIDATION])
         self.assertLess(mean(abs(p - rate) for p in self.chances()), 0.03)
 
+    def test_few_validation_rows_get_a_warning(self):
+        for rows, warns in ((100, True), (400, False)):
+            said = self.netkiln("check", "a.yaml", "calibrate=true", f"split.validation={rows}")
+            self.assertEqual("more harm than good" in said.stderr, warns)
+
     def test_rows_without_a_mistake_do_not_make_it_certain(self):
         self.write_rows("t.csv", [{**row, "a": 9 * (row["left"] == "yes")} for row in ROWS])
         self.train("calibrate=true")

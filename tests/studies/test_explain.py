@@ -7,7 +7,7 @@ import statistics
 import xml.etree.ElementTree
 
 from customers import HEADS, ROWS, TEST, VALIDATION, CustomerTest
-from harness import FORECAST, ODD_NAMES, SERIES
+from harness import FORECAST, ODD_NAMES, PARABOLA, SERIES
 
 SPEND = ("dataset.target=spend", "loss=mse", "metrics=[r2]")
 LANGUAGE = """\
@@ -95,6 +95,13 @@ class Explain(CustomerTest):
         means = self.means("--metric", "rmse")
         self.assertGreater(means["sales"], 30)
         self.assertEqual(means["flat"], 0)
+
+    def test_each_value_of_a_flat_array_is_a_column(self):
+        inputs = [[row["noise"], row["a"]] for row in ROWS[:200]]
+        self.write("a.yaml", PARABOLA)
+        self.train("dataset=" + json.dumps({"type": "inline", "inputs": inputs,
+                                            "targets": [a for _, a in inputs]}))
+        self.assertEqual(list(self.means()), ["column_2", "column_1"])
 
     def test_a_language_model_has_no_columns(self):
         self.write("t.txt", "abcde " * 100)
