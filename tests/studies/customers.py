@@ -32,6 +32,7 @@ heads:
     calibrate: true
   spend: {output: r, loss: mse, metrics: [r2]}""")
 BALANCED = "loss.class_weights=balanced"
+ENSEMBLE = "model.layers=[{type: ensemble, members: 3}, {type: member_linear, units: auto}]"
 TRAIN, VALIDATION, TEST = slice(0, 1000), slice(1000, 2000), slice(2000, 3000)
 
 

@@ -9,7 +9,7 @@ try:
 except ImportError as error:
     raise unittest.SkipTest(f"PEERS names no Python with {error.name}")
 
-from customers import BALANCED, HEADS, ROWS, TEST, TRAIN, VALIDATION, CustomerTest
+from customers import BALANCED, ENSEMBLE, HEADS, ROWS, TEST, TRAIN, VALIDATION, CustomerTest
 
 LEFT = np.array([row["left"] == "yes" for row in ROWS])
 NUMBERS = np.array([[row["a"], row["b"], row["noise"]] for row in ROWS])
@@ -71,12 +71,9 @@ class ScikitLearn(CustomerTest):
 class OnnxRuntime(CustomerTest):
     def assert_exported(self, run, heads, *arguments):
         """`heads` has each one's output, the start of its columns, and its classes."""
-        self.netkiln("export", run, "--out", "m.onnx", *arguments)
+        self.netkiln("export", run, "--raw", "--out", "m.onnx", *arguments)
         session = peer("onnxruntime").InferenceSession(self.folder / "m.onnx")
-        encoding = json.loads(session.get_modelmeta().custom_metadata_map["encoding"])
-        means, deviations = ([column[key] for column in encoding["inputs"]["columns"]]
-                             for key in ("mean", "deviation"))
-        rows = {"input": ((NUMBERS - means) / deviations).astype(np.float32)}
+        rows = dict(zip(("a", "b", "noise"), NUMBERS.T.copy()))
         answers = self.predict(*arguments, run=run)
         for output, start, classes in heads:
             chances, decided = session.run([output, start + "prediction"], rows)
@@ -89,7 +86,8 @@ class OnnxRuntime(CustomerTest):
     def test_one_head_gives_the_probabilities_and_the_classes_of_predict(self):
         head = [("output", "", ["no", "yes"])]
         for run, overrides in enumerate([[BALANCED, "calibrate=true"],
-                                         ["threshold=0.8", "positive=no"]]):
+                                         ["threshold=0.8", "positive=no"],
+                                         [ENSEMBLE, BALANCED, "calibrate=true"]]):
             self.train(ONLY_NUMBERS, *overrides, out=run)
             self.assert_exported(run, head)
             self.assert_exported(run, head, "--threshold", 0.2)

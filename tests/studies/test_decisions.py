@@ -3,7 +3,8 @@
 import math
 import random
 
-from customers import BALANCED, HEADS, ROWS, TEST, TRAIN, VALIDATION, CustomerTest, f1, mean
+from customers import (BALANCED, ENSEMBLE, HEADS, ROWS, TEST, TRAIN, VALIDATION, CustomerTest, f1,
+                       mean)
 from harness import run_json
 
 DECIDED = (BALANCED, "calibrate=true", "threshold=f1")
@@ -21,10 +22,10 @@ class Calibration(CustomerTest):
         self.assertEqual(self.model(), self.model("listed"))
 
     def test_class_weights_decide_the_prediction_and_probabilities_mean_what_they_say(self):
-        for loss in ("softmax_cross_entropy", "sigmoid_cross_entropy"):
-            raw, run = loss + "_raw", loss
-            self.train("loss.type=" + loss, BALANCED, out=raw)
-            printed = self.train("loss.type=" + loss, BALANCED, "calibrate=true", out=run).stdout
+        for run, change in enumerate(["seed=0", "loss.type=sigmoid_cross_entropy", ENSEMBLE]):
+            raw = f"raw{run}"
+            self.train(change, BALANCED, out=raw)
+            printed = self.train(change, BALANCED, "calibrate=true", out=run).stdout
             self.assertIn("the class weights decide the prediction", printed)
             self.assertEqual(said_yes(self.predict(run=run)), said_yes(self.predict(run=raw)))
             self.assertGreater(self.evaluate(run=run)["recall"], 0.7)
@@ -170,7 +171,7 @@ class StoredDecisions(CustomerTest):
 class RowWeights(CustomerTest):
     def test_a_weight_counts_as_so_many_copies(self):
         self.write_rows("copies.csv", [row for row in ROWS for _ in range(row["w"])])
-        settled = ["split={validation: null, test: null}", BALANCED, "training.steps=400"]
+        settled = ["split={validation: null, test: null}", BALANCED, ENSEMBLE]
         self.train(*settled, "dataset.weight=w")
         self.train(*settled, "dataset.path=copies.csv", out="copies")
         self.train(*settled, out="plain")

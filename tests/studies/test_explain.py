@@ -72,6 +72,20 @@ class Explain(CustomerTest):
         self.assertEqual(next(iter(self.means("--metric", "size.loss"))), "b")
         self.assertEqual(next(iter(self.means("--metric", "left.f1"))), "a")
 
+    def test_it_explains_what_init_writes_with_embedded_columns_and_dates(self):
+        draw = random.Random(0)
+        towns = [draw.randrange(150) for _ in range(1500)]
+        self.write_rows("t.csv", [
+            {"town": f"t{town}", "day": f"2024-{draw.randint(1, 12):02}-15", "b": row["b"],
+             "left": ("no", "yes")[town % 2]} for town, row in zip(towns, ROWS)])
+        self.netkiln("init", "t.csv", "--target", "left", "--out", "e.yaml")
+        self.assertIn("embed", (self.folder / "e.yaml").read_text())
+        self.netkiln("run", "e.yaml", "calibrate=true", "threshold=f1", "--out", "run")
+        means = self.means("--metric", "accuracy")
+        self.assertAlmostEqual(means.pop("town"), 0.5, delta=0.08)
+        self.assertEqual(set(means), {"day", "b"})
+        self.assertLess(max(means.values()), 0.03)
+
     def test_a_text_moves_with_its_length(self):
         draw = random.Random(0)
         self.write_rows("t.csv", [
