@@ -98,11 +98,12 @@ class Memory(PackageTest):
         self.assertEqual(run.metrics["train"]["rows"] + run.metrics["validation"]["rows"], 60)
         self.assert_predicts_as_program(run.predict(frame), "kinds", "kinds/data/data.csv")
 
-    def test_columns_may_have_numbers_or_tuples_for_names(self):
+    def test_columns_may_have_any_names(self):
         frame = shop()
         theirs = netkiln.run(small_experiment(target="sold"), data=frame).predict(frame)
         two_levels = pd.MultiIndex.from_product([["a", "b"], ["x", "y"]])
-        for names, target in ((range(4), 3), (two_levels, "b_y")):
+        for names, target in ((range(4), 3), (two_levels, "b_y"),
+                              ([" the\nprice\n", "", "e\u0301", "#体重"], "#体重")):
             renamed = frame.set_axis(names, axis=1)
             run = netkiln.run(small_experiment(target=target), data=renamed)
             pd.testing.assert_frame_equal(run.predict(renamed), theirs)

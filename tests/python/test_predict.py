@@ -2,9 +2,12 @@
 
 import concurrent.futures
 import io
+import pathlib
 import pickle
 
 from harness import PackageTest, netkiln, np, pd, shop, small_experiment
+
+from PIL import Image
 
 
 class Tables(PackageTest):
@@ -28,6 +31,8 @@ class Tables(PackageTest):
         new = self.new.drop(columns="item").head()
         for data in (new.to_dict("records"), new.to_dict("list")):
             pd.testing.assert_frame_equal(self.trained.predict(data), self.trained.predict(new))
+        pd.testing.assert_frame_equal(self.trained.predict(new.iloc[2]),
+                                      self.trained.predict(new.iloc[2:3]))
 
     def test_a_row_of_missing_values_gets_an_answer(self):
         answers = self.trained.predict(pd.DataFrame({"price": [None], "kind": [None],
@@ -48,6 +53,7 @@ class Tables(PackageTest):
                              (np.ones((4, 0)), "no values"),
                              ({"price": [1, 2], "kind": ["lamp"]}, "same number of rows"),
                              ({"price": np.ones((1, 2)), "kind": "lamp", "noise": 0}, "2 values"),
+                             ({"price": {1, 2}}, "no order"),
                              (["lamp"], "cannot be the model's table"),
                              (None, "not an array"),
                              ("absent.csv", "absent.csv")]:
@@ -81,6 +87,22 @@ class OtherModels(PackageTest):
         experiment = netkiln.init(frame, ["sold", "price"], dataset={"text": ["note"]})
         run = netkiln.run(experiment, {"training.epochs": 1}, out="r")
         self.assert_predicts_as_program(run.predict(frame), "r", "r/data/data.csv")
+
+    def test_a_column_of_pictures_names_and_an_embedded_one(self):
+        pathlib.Path("photos").mkdir()
+        for level in (0, 255):
+            Image.new("L", (4, 4), level).save(f"photos/{level}.png")
+        frame = pd.DataFrame({"photo": ["0.png", "255.png"] * 30, "seller": np.arange(60) % 7,
+                              "lit": ["no", "yes"] * 30}, index=np.arange(60) + 100)
+        experiment = small_experiment(target="lit", images=["photo"], embed=["seller"],
+                                      image_folder="photos")
+        experiment["model"]["layers"][:1] = [
+            {"type": "embedding", "name": "who", "size": 2, "inputs": ["seller"]},
+            {"type": "flatten", "name": "pixels", "inputs": ["photo"]},
+            {"type": "concat", "inputs": ["who", "pixels"]}]
+        run = netkiln.run(experiment, {"training.epochs": 30}, data=frame, out="r")
+        self.assertEqual(run.predict(frame).prediction.to_dict(), frame.lit.to_dict())
+        self.assertIn("identical", self.program("reproduce", "r").stdout)
 
     def test_a_list_of_texts(self):
         frame = pd.DataFrame({"note": ["good thing", "bad thing"] * 30,

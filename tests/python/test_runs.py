@@ -64,6 +64,7 @@ class Runs(PackageTest):
                 (lambda: netkiln.run(QUADRATIC, ["seed=1"]), "must be a dict"),
                 (lambda: netkiln.run(QUADRATIC, {"seed": float("nan")}), "a whole number"),
                 (lambda: netkiln.run(QUADRATIC, out="a\0b"), "must be a path"),
+                (lambda: netkiln.run(QUADRATIC, out="\udcff"), "not UTF-8"),
                 (lambda: netkiln.run(QUADRATIC, threads=0), "threads must be"),
                 (lambda: netkiln.run(QUADRATIC, data=shop()), "path"),
                 (lambda: netkiln.load("absent"), "is not a run")]:

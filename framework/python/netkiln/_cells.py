@@ -1,6 +1,7 @@
 """Spells a DataFrame's values, in the same way for training and for prediction."""
 
 import datetime
+import unicodedata
 from collections.abc import Hashable
 from typing import Any
 
@@ -20,7 +21,14 @@ def as_frame(data: Any) -> pd.DataFrame | None:
 
 
 def column_name(label: Hashable) -> str:
-    return "_".join(filter(None, map(str, label))) if isinstance(label, tuple) else str(label)
+    name = "_".join(filter(None, map(str, label))) if isinstance(label, tuple) else str(label)
+    return unicodedata.normalize("NFC", " ".join(name.split()))
+
+
+def column_names(frame: pd.DataFrame) -> list[str]:
+    """As they would be read from a file."""
+    return [column_name(label) or f"column_{number}"
+            for number, label in enumerate(frame.columns, 1)]
 
 
 def name_key(name: str) -> str:

@@ -11,7 +11,7 @@ from sklearn.utils import validation
 from sklearn.utils.multiclass import check_classification_targets
 
 from ._arguments import Settings, settings
-from ._cells import as_frame, column_name, name_key
+from ._cells import as_frame, column_names, name_key
 from ._errors import InputError
 from ._experiments import run, spooled_init
 from ._saved_model import SavedModel
@@ -122,8 +122,8 @@ class _Estimator(BaseEstimator):
             if len(frame) < 2:
                 raise ValueError(f"cannot learn from {len(frame)} sample: some rows are needed for "
                                  "training, and some to decide when to stop")
-            self._names = [column_name(label) if is_named else f"x{position}"
-                           for position, label in enumerate(frame.columns)]
+            self._names = (column_names(frame) if is_named
+                           else [f"x{position}" for position in range(frame.shape[1])])
         return frame.set_axis(self._names, axis=1)
 
     def _answers(self, X: Any) -> pd.DataFrame:

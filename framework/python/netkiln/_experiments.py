@@ -112,6 +112,8 @@ def spooled_init(spool: Spool, data: Any, target: Any, *, test: Any = None, task
                  horizon: int | None = None, dataset: Settings | None,
                  threads: int | None, quiet: bool) -> dict[str, Any]:
     """The experiment, with the paths of the spool's files."""
+    if data is None:
+        raise refusal("there is no data", "give a path, a DataFrame or arrays")
     path, options = spool.path_of(data), settings("dataset", dataset)
     if spool.files and spool.files[0]["type"] == "csv":
         options = {"categorical": spool.files[0]["categorical"], **options, **TABLE_SPELLING}

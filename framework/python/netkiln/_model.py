@@ -1,6 +1,6 @@
 """A run's model, which stays loaded between predictions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from ._answers import answer_frame, parsed_csv, typed_labels
 from ._arguments import is_path, override_words, path_text
-from ._cells import as_frame, column_name, name_key, plain_array
+from ._cells import as_frame, column_name, column_names, name_key, plain_array
 from ._errors import refusal
 from ._given import GivenColumns
 from ._native import Call
@@ -32,6 +32,8 @@ class Model:
             return self._predict_file(path_text("the input", data), threads)
         if self._facts["answers_tokens"]:
             return self._predict_tokens(data, threads)
+        if isinstance(data, pd.Series) and len(self._inputs) > 1:
+            data = data.to_frame().T.infer_objects()
         if (frame := as_frame(data)) is not None:
             return self._predict_frame(frame, threads)
         if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
@@ -56,7 +58,7 @@ class Model:
         if self._facts["is_table"] and self._array_keys:
             # Its cells name pictures. The reader would skip a row with nothing in it.
             return self._predict_table(frame.assign(**{"--row": 1}), threads).set_axis(frame.index)
-        names = [column_name(label) for label in frame.columns]
+        names = column_names(frame)
         keys = [name_key(name) for name in names]
         has_all = self._keys <= set(keys)
         given = GivenColumns()
@@ -67,7 +69,7 @@ class Model:
         else:
             for name, key, (_, column) in zip(names, keys, frame.items()):
                 if key in self._keys or not has_all:
-                    given.add_column(name or " ", column)
+                    given.add_column(name, column)
         answers = self._predict_given(given, threads)
         answers.index = frame.index
         if (id_name := self._facts["id"]) and name_key(id_name) in keys:
@@ -87,8 +89,9 @@ class Model:
         given = GivenColumns()
         for label, values in data.items():
             name = column_name(label)
-            is_deep = getattr(values, "ndim", 0) > 1
-            if is_deep or name_key(name) in self._array_keys:
+            if isinstance(values, (Set, Mapping)):
+                raise refusal(f"the values of {name!r} have no order", "give a list or an array")
+            if getattr(values, "ndim", 0) > 1 or name_key(name) in self._array_keys:
                 given.add_array(name, self._numbers(repr(name), values))
             else:
                 given.add_column(name, pd.Series(values, name=name))

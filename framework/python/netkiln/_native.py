@@ -11,7 +11,7 @@ import numpy as np
 
 from ._arguments import thread_count
 from ._display import Display
-from ._errors import InputError
+from ._errors import InputError, refusal
 from ._scratch import without_scratch
 
 _library = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "lib", "libnetkiln_python.so"))
@@ -47,7 +47,10 @@ class Call:
     def __init__(self, operation: str, *, threads: int | None = None, quiet: bool = True,
                  opened: "Call | None" = None, arrays: Sequence[np.ndarray] = (), **request: Any):
         request.update(operation=operation, threads=thread_count(threads))
-        self._request = json.dumps(request, ensure_ascii=False).encode(errors="replace")
+        try:
+            self._request = json.dumps(request, ensure_ascii=False).encode()
+        except UnicodeEncodeError:
+            raise refusal("a path or a text is not UTF-8", "rename it, or decode it anew") from None
         self._opened, self._arrays = opened, arrays
         self._display = Display(quiet)
         self._process = os.getpid()

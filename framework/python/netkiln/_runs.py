@@ -148,7 +148,9 @@ def load(path: AnyPath, *, trust_plugins: bool = False, plugins: Sequence[AnyPat
 
 
 def _tell_of_checkpoint(folder: str) -> None:
-    say(f"interrupted and saved; go on with: netkiln.load({folder!r}).resume()")
+    # An estimator's run is removed.
+    if without_scratch(folder) == folder:
+        say(f"interrupted and saved; go on with: netkiln.load({folder!r}).resume()")
 
 
 def trained_run(call: Call, quiet: bool, trust_plugins: bool, plugins: Sequence[str] = ()) -> Run:

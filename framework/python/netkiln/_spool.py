@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ._arguments import is_path, path_text
-from ._cells import as_frame, column_name, holds_numbers, plain_array, spelled_column
+from ._cells import as_frame, column_names, holds_numbers, plain_array, spelled_column
 from ._scratch import scratch_folder
 
 #: How `write_table` spells a table, as options of its dataset.
@@ -28,8 +28,7 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
             positions, texts = spelled_column(column)
             columns[position] = np.array([*texts, ""], dtype=object)[positions]
     pd.DataFrame(columns, copy=False).to_csv(
-        path, header=[column_name(label) for label in frame.columns], index=False,
-        quoting=csv.QUOTE_NONNUMERIC)
+        path, header=column_names(frame), index=False, quoting=csv.QUOTE_NONNUMERIC)
 
 
 def _write_arrays(data: Any, path: Path) -> None:
@@ -59,7 +58,7 @@ class Spool:
             _write_arrays(data, path)
         else:
             write_table(frame, path)
-            categorical = [column_name(label) for label, dtype in frame.dtypes.items()
+            categorical = [name for name, dtype in zip(column_names(frame), frame.dtypes)
                            if isinstance(dtype, pd.CategoricalDtype)]
         self.files.append({"path": str(path), "type": kind, "categorical": categorical})
         return str(path)
