@@ -94,6 +94,9 @@ class Runs(PackageTest):
         frame.to_csv("shop.csv", index=False)
         self.program("init", "shop.csv", "--target", "sold", "--out", "shop.yaml")
         self.program("run", "shop.yaml", "training.epochs=2", "--out", "theirs")
+        self.program("init", "shop.csv", "--target", "sold", "--quick", "--out", "quick.yaml")
+        self.assertEqual(str(netkiln.check(netkiln.init("shop.csv", "sold", quick=True))),
+                         str(netkiln.check("quick.yaml")))
         for data in (frame, "shop.csv"):
             experiment = netkiln.init(data, "sold")
             self.assertIs(type(experiment["dataset"]["path"]), type(data))

@@ -89,6 +89,7 @@ Json init(Call& call) {
   request.test = call.text("test");
   request.task = call.text("task");
   request.horizon = optional_count(call, "horizon");
+  request.quick = call.request.at("quick");
   request.settings = call.words("settings");
   return Json::parse(tree_json(parse_yaml({"the new experiment", init_experiment(request), "."})));
 }

@@ -28,6 +28,7 @@ _ARGUMENTS_HELP = """
     Args:
         seed: Decides the first weights and the order of the rows.
         epochs, batch_size, learning_rate: In place of those that `init` chooses.
+        quick: A smaller model, as with `init --quick`.
         overrides: Other changes to the experiment, such as {"optimizer.weight_decay": 0}.
         threads: By default all cores, or a joblib worker's share. Results do not depend on it.
         verbose: Show what `init` concluded, and the training's progress.
@@ -58,13 +59,14 @@ class _Estimator(BaseEstimator):
     _task: str
 
     def __init__(self, *, seed: int = 0, epochs: int | None = None, batch_size: int | None = None,
-                 learning_rate: float | None = None,
+                 learning_rate: float | None = None, quick: bool = False,
                  overrides: Settings | None = None, threads: int | None = None,
                  verbose: bool = False):
         self.seed = seed
         self.epochs = epochs
         self.batch_size = batch_size
         self.learning_rate = learning_rate
+        self.quick = quick
         self.overrides = overrides
         self.threads = threads
         self.verbose = verbose
@@ -82,7 +84,7 @@ class _Estimator(BaseEstimator):
         names = _unused_names(targets.shape[1], table)
         table = table.assign(**dict(zip(names, targets.T)))
         with open_spool() as spool:
-            experiment = spooled_init(spool, table, names, task=self._task,
+            experiment = spooled_init(spool, table, names, task=self._task, quick=self.quick,
                                       dataset=None, threads=self.threads, quiet=not self.verbose)
             experiment["split"].pop("test", None)
             done = run(experiment, self._overrides(), out=spool.folder / "run",

@@ -86,7 +86,7 @@ def check(experiment: AnyPath | Settings, overrides: Settings | None = None, *, 
 
 
 def init(data: Any, target: Hashable | Sequence[Hashable] | None = None, *, test: Any = None,
-         task: str | None = None, horizon: int | None = None,
+         task: str | None = None, horizon: int | None = None, quick: bool = False,
          dataset: Settings | None = None, threads: int | None = None,
          quiet: bool = False) -> dict[str, Any]:
     """Looks at the data as `netkiln init` does, and returns an experiment for `run`.
@@ -97,11 +97,12 @@ def init(data: Any, target: Hashable | Sequence[Hashable] | None = None, *, test
         test: A separate test set.
         task: "classes", "numbers", "language", "tags" or "forecast". By default as the data looks.
         horizon: The steps to forecast.
+        quick: For a table, a smaller model that trains in less time.
         dataset: Options of the dataset that are not to be inferred, such as {"ignore": ["note"]}.
     """
     with open_spool() as spool:
         experiment = spooled_init(spool, data, target, test=test, task=task, horizon=horizon,
-                                  dataset=dataset, threads=threads, quiet=quiet)
+                                  quick=quick, dataset=dataset, threads=threads, quiet=quiet)
         for option, given in (("path", data), ("test_path", test)):
             if any(file["path"] == experiment["dataset"].get(option) for file in spool.files):
                 experiment["dataset"][option] = given
@@ -109,7 +110,7 @@ def init(data: Any, target: Hashable | Sequence[Hashable] | None = None, *, test
 
 
 def spooled_init(spool: Spool, data: Any, target: Any, *, test: Any = None, task: str | None,
-                 horizon: int | None = None, dataset: Settings | None,
+                 horizon: int | None = None, quick: bool, dataset: Settings | None,
                  threads: int | None, quiet: bool) -> dict[str, Any]:
     """The experiment, with the paths of the spool's files."""
     if data is None:
@@ -121,5 +122,5 @@ def spooled_init(spool: Spool, data: Any, target: Any, *, test: Any = None, task
     words = override_words({f"dataset.{key}": value for key, value in options.items()})
     return Call("init", threads=threads, quiet=quiet, data=path, test=spool.path_of(test, "test"),
                 targets=[column_name(each) for each in targets], task=plain_text("task", task),
-                horizon=whole_or_none("horizon", horizon), settings=words
+                horizon=whole_or_none("horizon", horizon), quick=bool(quick), settings=words
                 ).watched_result()
