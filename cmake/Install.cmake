@@ -41,5 +41,5 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12) | clang (>= 1:14)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
     "ca-certificates, dataset-fashion-mnist, gnuplot-nox | gnuplot, fonts-liberation, sentencepiece")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake, fortunes")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake, fortunes, openmpi-bin")
 include(CPack)

@@ -27,8 +27,9 @@ ProcessResult ask_git(const std::filesystem::path& folder, std::vector<std::stri
 
 }  // namespace
 
-Session new_session(Index first_step, const std::vector<std::string>& command) {
-  Session session{first_step, utc_now(), {}, thread_count(), current_platform()};
+Session new_session(Index first_step, const std::vector<std::string>& command, const Team* team) {
+  Session session{first_step,     utc_now(),          {},
+                  thread_count(), current_platform(), team != nullptr ? team->size() : 1};
   for (const std::string& word : command) {
     session.command.push_back(without_credentials(word));
   }

@@ -5,11 +5,13 @@
 #include <vector>
 
 #include "archive/run_info.hpp"
+#include "support/team.hpp"
 
 namespace netkiln {
 
 /// A stretch of training that begins now, on this machine.
-Session new_session(Index first_step, const std::vector<std::string>& command);
+Session new_session(Index first_step, const std::vector<std::string>& command,
+                    const Team* team = nullptr);
 
 /// Records the commit of the repository that holds the experiment, if there is one. It is dirty if
 /// a tracked file is changed or the experiment is not tracked.

@@ -36,6 +36,8 @@ struct Session {
   /// All that can change the bits: `version`, `commit`, `compiler`, `build_id`, `onednn`,
   /// `libc`, `cpu`, `instruction_set` and so on.
   Entries<std::string> platform;
+  /// Under MPI. `threads` are those of the first.
+  int processes = 1;
 };
 
 struct Provenance {

@@ -33,14 +33,16 @@ static void to_json(RunJson& json, const Session& session) {
   json = {{"step", session.first_step},
           {"started", session.started},
           {"command", session.command},
-          {"threads", session.threads}};
+          {"threads", session.threads},
+          {"processes", session.processes}};
   for (const auto& [name, value] : session.platform) {
     json["platform"][name] = value;
   }
 }
 
 static void from_json(const RunJson& json, Session& session) {
-  session = {json.at("step"), json.at("started"), {}, json.at("threads"), {}};
+  session = {json.at("step"),           json.at("started"), {}, json.at("threads"), {},
+             json.value("processes", 1)};
   json.at("command").get_to(session.command);
   for (const auto& entry : json.at("platform").items()) {
     session.platform.emplace_back(entry.key(), entry.value().get<std::string>());

@@ -1,5 +1,10 @@
+#include <iostream>
+
 #include "cli/run_arguments.hpp"
 #include "cli/run_display.hpp"
+#include "cli/slurm_arguments.hpp"
+#include "runner/team_run.hpp"
+#include "support/console.hpp"
 
 namespace netkiln {
 namespace {
@@ -8,6 +13,7 @@ struct ResumeCommand : Command {
   RunArguments source;
   ResumeOptions resuming;
   RunDisplay display;
+  SlurmArguments slurm;
 
   void declare(Arguments& arguments) override {
     source.declare(arguments, "A run's folder.");
@@ -16,12 +22,37 @@ struct ResumeCommand : Command {
     display.declare(arguments);
     arguments.trust_plugins(resuming.loading.trust_plugins);
     arguments.rebuilt_plugins(resuming.loading.replacements);
+    slurm.declare(arguments);
   }
 
   int run() override {
     display.begin();
     resuming.data_folder = source.data;
-    return display.conclude(resume_run(source.run, resuming, display.options()));
+    if (const std::optional<SlurmRun> job = slurm.job()) {
+      require_shard_for_each(slurm.nodes.value_or(1), resumed_setup(source.run, resuming));
+      std::cout << printable(job->submit(source.run, words_for_job()));
+      return 0;
+    }
+    return lead_or_follow(
+        [this](Team* team) {
+          return display.conclude(resume_run(source.run, resuming, display.options(team)));
+        },
+        [this] { return resumed_setup(source.run, resuming); });
+  }
+
+  /// The job starts in this folder, so relative paths hold there.
+  std::vector<std::string> words_for_job() const {
+    std::vector<std::string> words = resuming.overrides;
+    if (!source.data.empty()) {
+      words.push_back("--data=" + source.data);
+    }
+    if (resuming.loading.trust_plugins) {
+      words.emplace_back("--trust-plugins");
+    }
+    for (const std::string& file : resuming.loading.replacements) {
+      words.push_back("--plugin=" + file);
+    }
+    return words;
   }
 };
 

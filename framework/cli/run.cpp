@@ -1,5 +1,10 @@
+#include <iostream>
+
 #include "archive/experiment_file.hpp"
 #include "cli/run_display.hpp"
+#include "cli/slurm_arguments.hpp"
+#include "runner/team_run.hpp"
+#include "support/console.hpp"
 
 namespace netkiln {
 namespace {
@@ -11,6 +16,7 @@ struct RunCommand : Command {
   bool profile = false;
   LoadOptions loading;
   RunDisplay display;
+  SlurmArguments slurm;
 
   void declare(Arguments& arguments) override {
     arguments.positional("FILE", file, "The experiment.");
@@ -20,17 +26,43 @@ struct RunCommand : Command {
     display.declare(arguments);
     arguments.flag("--profile", profile, "Show where the time of a step goes.");
     arguments.trust_plugins(loading.trust_plugins);
+    slurm.declare(arguments);
   }
 
   int run() override {
     display.begin();
+    if (const std::optional<SlurmRun> job = slurm.job()) {
+      return submit(*job);
+    }
+    return lead_or_follow([this](Team* team) { return train(team); },
+                          [this] { return prepare(""); });
+  }
+
+  Setup prepare(const std::string& free_folder) const {
     const Experiment experiment = open_experiment_file(file, overrides, loading);
-    require_free_folder(out);
-    Setup setup = set_up(experiment, experiment_data(experiment));
-    RunOptions options = display.options();
+    require_free_folder(free_folder);
+    return set_up(experiment, experiment_data(experiment));
+  }
+
+  int train(Team* team) {
+    Setup setup = prepare(out);
+    RunOptions options = display.options(team);
     options.experiment_file = file;
     options.profile = profile;
     return display.conclude(start_run(setup, out, options));
+  }
+
+  /// The run is made now, so that later edits of the experiment do not reach a job that waits.
+  int submit(const SlurmRun& job) const {
+    Setup setup = prepare(out);
+    require_shard_for_each(slurm.nodes.value_or(1), setup);
+    for (const Diagnostic& warning : setup.warnings) {
+      print_above_bar(warning.text());
+    }
+    const RunResult begun =
+        start_run(setup, out, {.command = command_line(), .experiment_file = file, .pause_at = 0});
+    std::cout << printable(job.submit(begun.folder, {}));
+    return 0;
   }
 };
 

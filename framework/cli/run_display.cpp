@@ -10,6 +10,7 @@
 #include "report/terminal_chart.hpp"
 #include "support/console.hpp"
 #include "support/shell_word.hpp"
+#include "support/team.hpp"
 #include "support/text.hpp"
 #include "support/threads.hpp"
 #include "train/layer_log.hpp"
@@ -100,11 +101,12 @@ double RunDisplay::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - begun_).count();
 }
 
-RunOptions RunDisplay::options() {
+RunOptions RunDisplay::options(Team* team) {
   return {.command = command_line(),
           .seconds_before = seconds(),
           .interruptible = true,
-          .observer = this};
+          .observer = this,
+          .team = team};
 }
 
 void RunDisplay::started(const Setup& setup, const std::filesystem::path& /*folder*/, Index step) {
@@ -116,9 +118,10 @@ void RunDisplay::started(const Setup& setup, const std::filesystem::path& /*fold
     warned_.push_back(warning.message);
   }
   const int threads = std::min(thread_count(), setup.usable_threads);
-  note(fmt::format("training {}: {} steps, {} an epoch, on {} thread{}{}", setup.experiment.name,
-                   with_commas(setup.total_steps), with_commas(setup.steps_per_epoch), threads,
-                   threads == 1 ? "" : "s",
+  note(fmt::format("training {}: {} steps, {} an epoch, on {}{} thread{}{}", setup.experiment.name,
+                   with_commas(setup.total_steps), with_commas(setup.steps_per_epoch),
+                   setup.team != nullptr ? fmt::format("{} processes of ", setup.team->size()) : "",
+                   threads, threads == 1 ? "" : "s",
                    step > 0 ? ", resumed after step " + with_commas(step) : ""));
   if (terminal_columns(STDERR_FILENO) > 0) {
     bar_.emplace("training", setup.total_steps, "steps");

@@ -19,7 +19,7 @@ class RunDisplay : public RunObserver {
   /// Call it before loading. It starts the clock and applies `--quiet`.
   void begin();
   /// Options that record this command, report here and save on a signal.
-  RunOptions options();
+  RunOptions options(Team* team = nullptr);
   /// Takes the bar away.
   void end() { bar_.reset(); }
   /// Ends, prints how the run ended, and returns the exit status.

@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "cli/command.hpp"
+#include "cli/slurm_arguments.hpp"
 #include "report/comparison.hpp"
 #include "support/console.hpp"
 #include "sweep/space.hpp"
@@ -36,11 +36,7 @@ struct SweepCommand : Command {
     arguments.threads();
     arguments.flag("--slurm", launch.slurm, "Submit the runs to a Slurm cluster as job arrays.");
     arguments.flag("--wait", launch.wait, "With --slurm, stay until they end.");
-    arguments.option("--partition", "NAME", launch.cluster.partition, "Slurm's partition.");
-    arguments.option("--time", "LIMIT", launch.cluster.time, "Slurm's time for a run, as 2:00:00.");
-    arguments.option("--mem", "SIZE", launch.cluster.memory, "Slurm's memory for a run, as 2G.");
-    arguments.options("--sbatch", "OPTION", launch.cluster.arguments,
-                      "Any other option of sbatch, as --sbatch=--cpus-per-task=4.");
+    declare_slurm_options(arguments, launch.cluster);
     arguments.flag("--quiet", quiet, "Show no progress.");
     arguments.trust_plugins(request.loading.trust_plugins);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/shard_tree.hpp"
+#include "engine/traffic.hpp"
 #include "support/threads.hpp"
 
 namespace netkiln {
@@ -31,14 +32,15 @@ double Plan::bytes(const Model& model, Index batch_rows, const std::optional<Upd
 }
 
 Plan::Plan(const Model& model, Index batch_rows, Index seed, const std::optional<UpdateRule>& rule,
-           NodeStatistics* statistics)
+           NodeStatistics* statistics, Team* team)
     : model_(model),
       partition_(model, batch_rows, rule.has_value()),
       workers_(workers_for(partition_)),
       statistics_(statistics),
-      workspace_(model, partition_, seed, workers_, rule ? rule->precision : Precision::f32),
+      workspace_(model, partition_, seed, workers_, rule ? rule->precision : Precision::f32, team),
       scores_(model.wanted_outputs(), std::vector<ShardScore>(partition_.shards)),
-      runner_(build_stages(rule), workers_, model.arithmetic()) {
+      runner_(build_stages(rule), workers_, model.arithmetic()),
+      share_results_(exchanging(team, profile_, [this] { send_results(); })) {
   for (int input = 0; input < model.input_count(); ++input) {
     padded_inputs_.emplace_back(batch_rows, padded_width(model.nodes()[input]));
   }
@@ -76,7 +78,7 @@ std::vector<Stage> Plan::build_stages(const std::optional<UpdateRule>& rule) {
   builder.add_backward();
   std::vector<Stage> stages = std::move(builder).finish();
   updater_ = std::make_unique<Updater>(model_, partition_, workspace_, profile_, *rule, workers_);
-  std::ranges::move(updater_->stages(), std::back_inserter(stages));
+  std::ranges::move(updater_->stages(profile_), std::back_inserter(stages));
   return stages;
 }
 
@@ -141,12 +143,41 @@ void Plan::run(const Batch& batch) {
     runner_.run();
   }
   is_packed_ = holds_weights_;
+  share_results_();
+}
+
+void Plan::send_results() {
+  Team& team = *workspace_.team();
+  for (int process = 0; process < team.size(); ++process) {
+    const RowRange rows = workspace_.rows_of(process);
+    for (Index output = 0; rows.count > 0 && output < std::ssize(model_.outputs()); ++output) {
+      team.send(process, Team::leader, output_rows(output, rows).all());
+    }
+  }
+  for (std::vector<ShardScore>& scores : scores_) {
+    for (int shard = 0; shard < workspace_.filled_shards(); ++shard) {
+      team.send_one(workspace_.owners()(shard), Team::leader, scores[shard].sum);
+    }
+  }
+  if (updater_) {
+    updater_->send_results();
+  }
+}
+
+void Plan::gather_optimizer_state() const {
+  updater_->send_state_to_leader();
+  workspace_.team()->exchange();
+}
+
+Tensor Plan::output_rows(Index number, RowRange rows) const {
+  const int node = model_.outputs()[number];
+  return model_.nodes()[node].lengths == even_rows
+             ? workspace_.value(node, rows, 0)
+             : padded_outputs_[number].rows(sequences_of(node, rows));
 }
 
 ConstTensor Plan::output(Index number) const {
-  return model_.output(number).lengths == even_rows
-             ? workspace_.value(model_.outputs()[number], workspace_.whole_batch(), 0)
-             : padded_outputs_[number].rows(output_sequences(number));
+  return output_rows(number, workspace_.whole_batch());
 }
 
 Sequences Plan::output_sequences(Index number) const {

@@ -34,11 +34,12 @@ struct Batch {
 };
 
 /// A model compiled for batches of up to one size. With an update rule it trains, and without one
-/// it evaluates. The model, the optimizers and any statistics must outlive it.
+/// it evaluates. The model, the optimizers, and any statistics or team must outlive it. In a team,
+/// every process runs every batch; all get the new weights, and the leader the outputs and scores.
 class Plan {
  public:
   Plan(const Model& model, Index batch_rows, Index seed, const std::optional<UpdateRule>& rule = {},
-       NodeStatistics* statistics = nullptr);
+       NodeStatistics* statistics = nullptr, Team* team = nullptr);
 
   /// What a plan would allocate.
   static double bytes(const Model& model, Index batch_rows, const std::optional<UpdateRule>& rule);
@@ -56,6 +57,8 @@ class Plan {
   std::vector<NamedTensor> optimizer_state() const { return updater_->state(); }
   /// Promises that the weights change no more, so that only the next batch packs them.
   void hold_weights() { holds_weights_ = true; }
+  /// In a team, every process calls this before the leader reads that state.
+  void gather_optimizer_state() const;
   /// No batch can run afterwards.
   void release_values() { workspace_.release_values(); }
   void start_profile() { profile_.start(workers_); }
@@ -71,6 +74,8 @@ class Plan {
   void gather_shard(int input, RowRange rows, int worker);
   void finish_shard(int output, RowRange rows, int shard, int worker);
   void score_shard(int output, RowRange rows, int shard, ConstTensor values, int worker);
+  Tensor output_rows(Index number, RowRange rows) const;
+  void send_results();
 
   const Model& model_;
   Partition partition_;
@@ -89,6 +94,7 @@ class Plan {
   bool holds_weights_ = false;
   bool is_packed_ = false;
   StageRunner runner_;
+  std::function<void()> share_results_;
 };
 
 }  // namespace netkiln

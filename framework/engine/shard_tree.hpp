@@ -13,33 +13,62 @@
 // holds them can add alone, and a short batch's tree is the full one without its last leaves.
 
 namespace netkiln {
+
+/// Which process of a team has each shard. Each has a stretch of them.
+struct ShardOwners {
+  int shards;
+  int processes;
+
+  int operator()(int shard) const { return shard * processes / shards; }
+  int first_of(int process) const { return (process * shards + processes - 1) / processes; }
+  bool has_one(int first, int count) const { return (*this)(first) == (*this)(first + count - 1); }
+};
+
 namespace shard_tree {
 
 /// Subtotals of so many values stay in the first-level cache.
 constexpr Index stretch = 512;
 constexpr int height = std::bit_width(unsigned{Partition::most_shards - 1});
 
-/// The sum is in `total`, unless it is one shard's own values. `spare` has a stretch for each
-/// level.
+inline int left_count(int count) {
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(count - 1)));
+}
+
+/// The sum is in `total`, unless it is one part's own values. `spare` has a stretch for each level.
 template <class T, class Part>
-const T* subtotal(int first, int count, const Part& part, std::span<T> total, T* spare) {
-  if (count == 1) {
+const T* subtotal(int first, int count, const Part& part, const ShardOwners* added,
+                  std::span<T> total, T* spare) {
+  if (count == 1 || (added != nullptr && added->has_one(first, count))) {
     return part(first);
   }
-  const int half = static_cast<int>(std::bit_floor(static_cast<unsigned>(count - 1)));
-  const T* left = subtotal(first, half, part, total, spare);
-  const T* right =
-      subtotal(first + half, count - half, part, std::span(spare, total.size()), spare + stretch);
+  const int half = left_count(count);
+  const T* left = subtotal(first, half, part, added, total, spare);
+  const T* right = subtotal(first + half, count - half, part, added, std::span(spare, total.size()),
+                            spare + stretch);
   for_each_index(std::ssize(total), [=](Index i) { total[i] = left[i] + right[i]; });
   return total.data();
 }
 
 }  // namespace shard_tree
 
+/// Calls `visit(first, count)` for each largest subtree whose shards all have one owner.
+template <class Visit>
+void for_each_subtree(int count, const ShardOwners& owners, const Visit& visit, int first = 0) {
+  if (owners.has_one(first, count)) {
+    visit(first, count);
+    return;
+  }
+  const int half = shard_tree::left_count(count);
+  for_each_subtree(half, owners, visit, first);
+  for_each_subtree(count - half, owners, visit, first + half);
+}
+
 /// Sets `total` to the sum of the values at `part(0)` to `part(shards - 1)`. Those are only read,
-/// so they stay in their cores' caches.
+/// so they stay in their cores' caches. With `added`, the first part of each subtree that has one
+/// owner is that subtree's sum already.
 template <class T, class Part>
-void add_shards(int shards, const Part& part, std::span<T> total) {
+void add_shards(int shards, const Part& part, std::span<T> total,
+                const ShardOwners* added = nullptr) {
   using namespace shard_tree;
   if (shards == 1) {
     std::copy_n(part(0), total.size(), total.begin());
@@ -48,7 +77,7 @@ void add_shards(int shards, const Part& part, std::span<T> total) {
   alignas(64) std::array<T, height * stretch> spare;
   for (Index first = 0; first < std::ssize(total); first += stretch) {
     subtotal(
-        0, shards, [&](int shard) { return part(shard) + first; },
+        0, shards, [&](int shard) { return part(shard) + first; }, added,
         total.subspan(first, std::min(stretch, std::ssize(total) - first)), spare.data());
   }
 }

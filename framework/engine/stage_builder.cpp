@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/traffic.hpp"
+
 namespace netkiln {
 namespace {
 
@@ -36,17 +38,33 @@ void StageBuilder::end_shard_stage() {
   if (chain_.empty()) {
     return;
   }
-  stages_.push_back(
-      {partition_.shards, [chain = std::move(chain_), memory = workspace_](int shard, int worker) {
-         const RowRange rows = memory->shard(shard);
-         if (rows.count == 0) {
-           return;
-         }
-         for (const auto& link : chain) {
-           link.first->run(worker, [&] { link.second(rows, shard, worker); });
-         }
-       }});
+  stages_.push_back({workspace_->most_own_shards(),
+                     [chain = std::move(chain_), memory = workspace_](int task, int worker) {
+                       const int shard = memory->own_shard(task);
+                       if (shard < 0) {
+                         return;
+                       }
+                       const RowRange rows = memory->shard(shard);
+                       for (const auto& link : chain) {
+                         link.first->run(worker, [&] { link.second(rows, shard, worker); });
+                       }
+                     }});
   chain_.clear();
+}
+
+void StageBuilder::add_whole_batch(const std::vector<int>& nodes, Workspace::Direction direction) {
+  end_shard_stage();
+  if (workspace_->team() == nullptr || nodes.empty()) {
+    return;
+  }
+  WantedRows rows;
+  for (const int node : nodes) {
+    rows.add(*workspace_, node, direction, Team::everyone);
+  }
+  stages_.push_back(
+      {1, [send = exchanging(workspace_->team(), profile_, [rows, memory = workspace_] {
+             rows.send(*memory);
+           })](int /*task*/, int /*worker*/) { send(); }});
 }
 
 void StageBuilder::add_whole_layers(const std::string& phase, bool (*wanted)(const Node&),
@@ -102,6 +120,14 @@ void StageBuilder::add_backward() {
       add_node_backward(position);
     }
   }
+  std::vector<int> readers;
+  for (int position = 0; position < std::ssize(model_.nodes()); ++position) {
+    if (const Node& node = model_.nodes()[position];
+        node.keeps_state() && node.setup.update_reads_rows) {
+      readers.push_back(position);
+    }
+  }
+  add_whole_batch(readers, Workspace::Direction::backward);
   add_whole_layers(
       "update", [](const Node& node) { return node.keeps_state(); }, &Layer::update_state);
 }
@@ -139,7 +165,12 @@ void StageBuilder::add_batch_sums(int position, Activity& activity,
     }
   });
   end_shard_stage();
-  stages_.back().finish = [=, memory = workspace_] { memory->total_sums(position, direction); };
+  const auto gather = exchanging(workspace_->team(), profile_,
+                                 [=, memory = workspace_] { memory->send_sums(position); });
+  stages_.back().finish = [=, memory = workspace_] {
+    gather();
+    memory->total_sums(position, direction);
+  };
 }
 
 void StageBuilder::add_node_forward(int position) {
@@ -154,7 +185,7 @@ void StageBuilder::add_node_forward(int position) {
     });
     return;
   }
-  end_shard_stage();
+  add_whole_batch({position}, Workspace::Direction::forward);
   const auto* layer = static_cast<const SlicedLayer*>(node.layer.get());
   stages_.push_back({slices, [=, &activity, memory = workspace_](int slice, int worker) {
                        activity.run(worker, [&] {
@@ -175,7 +206,7 @@ void StageBuilder::add_node_backward(int position) {
       subject_of(node), "backward", partition_.backward_flops(node) - (tiled ? node.flops() : 0));
   add_batch_sums(position, activity, Workspace::Direction::backward);
   if (const int slices = partition_.slicings[position].backward; slices > 0) {
-    end_shard_stage();
+    add_whole_batch({position}, Workspace::Direction::backward);
     const auto* layer = static_cast<const SlicedLayer*>(node.layer.get());
     stages_.push_back({slices, [=, &activity, memory = workspace_](int slice, int worker) {
                          activity.run(worker, [&] {

@@ -37,6 +37,9 @@ class StageBuilder {
   void add_whole_layers(const std::string& phase, bool (*wanted)(const Node&),
                         void (Layer::*method)(const Pass&) const);
   void end_shard_stage();
+  /// Ends the stage. In a team, every process then gets all the rows that these nodes read, and
+  /// runs all of the next stage, since only a layer knows which values a slice sets.
+  void add_whole_batch(const std::vector<int>& nodes, Workspace::Direction direction);
 
   const Model& model_;
   const Partition& partition_;

@@ -5,6 +5,7 @@
 #include <netkiln/vector_math.hpp>
 
 #include "engine/shard_tree.hpp"
+#include "engine/traffic.hpp"
 
 namespace netkiln {
 namespace {
@@ -49,6 +50,10 @@ Updater::Updater(const Model& model, const Partition& partition, Workspace& work
     if (model.learns(model.parameters()[position])) {
       add_parameter(position, profile);
     }
+  }
+  if (const Team* team = workspace.team()) {
+    rank_ = team->rank();
+    divide_among(*team);
   }
   Index largest = 0;
   Index largest_shared = 0;
@@ -107,13 +112,13 @@ void Updater::add_parameter(int position, Profile& profile) {
 }
 
 void Updater::add_piece(Piece piece, double flops_per_weight) {
-  const double flops = (flops_per_weight + update_flops) * static_cast<double>(piece.count);
-  if (tasks_.empty() || last_task_flops_ + flops > task_flops) {
+  piece.flops = (flops_per_weight + update_flops) * static_cast<double>(piece.count);
+  if (tasks_.empty() || last_task_flops_ + piece.flops > task_flops) {
     tasks_.emplace_back();
     last_task_flops_ = 0;
   }
   tasks_.back().push_back(piece);
-  last_task_flops_ += flops;
+  last_task_flops_ += piece.flops;
 }
 
 std::span<float> Updater::gradient_of(const Piece& piece, int worker) const {
@@ -121,12 +126,17 @@ std::span<float> Updater::gradient_of(const Piece& piece, int worker) const {
                        : learned_[piece.learned].gradient.all().subspan(piece.first, piece.count);
 }
 
+std::span<float> Updater::shard_gradient(const Parameter::Use& use, int shard,
+                                         const Piece& piece) const {
+  return workspace_.shard_gradients(use.node, shard)[use.slot].subspan(piece.first, piece.count);
+}
+
 void Updater::sum_shards(const Parameter::Use& use, const Piece& piece,
                          std::span<float> total) const {
-  const auto part = [&](int shard) {
-    return workspace_.shard_gradients(use.node, shard)[use.slot].data() + piece.first;
-  };
-  add_shards(workspace_.filled_shards(), part, total);
+  const ShardOwners owners = workspace_.owners();
+  add_shards(
+      owners.shards, [&](int shard) { return shard_gradient(use, shard, piece).data(); }, total,
+      owners.processes > 1 ? &owners : nullptr);
 }
 
 void Updater::gradient_from(const Parameter::Use& use, const Piece& piece,
@@ -196,29 +206,39 @@ void Updater::find_clipping() {
 Stage Updater::over_pieces(std::function<void(Piece&, int)> work) {
   return {static_cast<int>(tasks_.size()), [this, work = std::move(work)](int task, int worker) {
             for (Piece& piece : tasks_[task]) {
-              work(piece, worker);
+              if (piece.owner == rank_) {
+                work(piece, worker);
+              }
             }
           }};
 }
 
-std::vector<Stage> Updater::stages() {
+std::vector<Stage> Updater::stages(Profile& profile) {
+  std::vector<Stage> stages = gathering_stages(profile);
   if (rule_.fused()) {
-    return {over_pieces([this](Piece& piece, int worker) {
+    stages.push_back(over_pieces([this](Piece& piece, int worker) {
       compute_gradient(piece, worker);
       update(piece, worker);
-    })};
+    }));
+    return stages;
   }
-  Stage gradients =
-      over_pieces([this](Piece& piece, int worker) { compute_gradient(piece, worker); });
+  stages.push_back(
+      over_pieces([this](Piece& piece, int worker) { compute_gradient(piece, worker); }));
   if (rule_.clip_norm) {
-    gradients.finish = [this] { find_clipping(); };
+    stages.back().finish =
+        [this, gather = exchanging(workspace_.team(), profile, [this] { send_squares(); })] {
+          gather();
+          find_clipping();
+        };
   }
-  if (rule_.elementwise()) {
-    return {gradients, over_pieces([this](Piece& piece, int worker) { update(piece, worker); })};
-  }
-  return {gradients, {static_cast<int>(learned_.size()), [this](int task, int worker) {
-                        update({task, 0, std::ssize(learned_[task].parameter->values)}, worker);
-                      }}};
+  stages.push_back(over_pieces([this](Piece& piece, int worker) {
+    if (rule_.elementwise()) {
+      update(piece, worker);
+    } else if (piece.first == 0) {
+      update({piece.learned, 0, std::ssize(learned_[piece.learned].parameter->values)}, worker);
+    }
+  }));
+  return stages;
 }
 
 std::vector<double> Updater::gradient_squares() const {

@@ -26,7 +26,8 @@ struct UpdateRule {
   bool fused() const { return elementwise() && !clip_norm; }
 };
 
-/// The last stages of a training step: whole-batch gradients, clipping, and the optimizer.
+/// The last stages of a training step: whole-batch gradients, clipping, and the optimizer. In a
+/// team each piece of the weights has one process, which alone keeps its optimizer's state.
 class Updater {
  public:
   Updater(const Model& model, const Partition& partition, Workspace& workspace, Profile& profile,
@@ -35,7 +36,7 @@ class Updater {
   /// What an updater would allocate, at most.
   static double bytes(const Model& model, const UpdateRule& rule);
 
-  std::vector<Stage> stages();
+  std::vector<Stage> stages(Profile& profile);
   void begin_step(std::span<const double> learning_rates, bool measures_gradients) {
     learning_rates_ = learning_rates;
     measures_gradients_ = measures_gradients || rule_.clip_norm;
@@ -43,6 +44,10 @@ class Updater {
   std::vector<double> gradient_squares() const;
   /// The optimizer's state, as `optimizer/<n>/<tensor>`.
   std::vector<NamedTensor> state() const;
+
+  /// In a team: list the transfers that end a step, and those that a checkpoint needs.
+  void send_results();
+  void send_state_to_leader() const;
 
  private:
   struct Learned {
@@ -62,6 +67,8 @@ class Updater {
     Index first;
     Index count;
     double squares = 0;
+    double flops = 0;
+    int owner = 0;
   };
 
   struct alignas(64) WorkerMemory {
@@ -74,6 +81,7 @@ class Updater {
   void add_parameter(int position, Profile& profile);
   void add_piece(Piece piece, double flops_per_weight);
   std::span<float> gradient_of(const Piece& piece, int worker) const;
+  std::span<float> shard_gradient(const Parameter::Use& use, int shard, const Piece& piece) const;
   void sum_shards(const Parameter::Use& use, const Piece& piece, std::span<float> total) const;
   void gradient_from(const Parameter::Use& use, const Piece& piece, std::span<float> gradient,
                      int worker);
@@ -82,6 +90,13 @@ class Updater {
   void find_clipping();
   Stage over_pieces(std::function<void(Piece&, int worker)> work);
 
+  void divide_among(const Team& team);
+  /// They bring to each piece's process all that its gradient is made of.
+  std::vector<Stage> gathering_stages(Profile& profile);
+  void add_own_shards(const Piece& piece) const;
+  void send_subtotals() const;
+  void send_squares();
+
   const Model& model_;
   const Partition& partition_;
   Workspace& workspace_;
@@ -89,6 +104,9 @@ class Updater {
   std::vector<Learned> learned_;
   std::vector<std::vector<Piece>> tasks_;
   double last_task_flops_ = 0;
+  int rank_ = 0;
+  /// In a team: neighbouring pieces with one owner, joined.
+  std::vector<Piece> stretches_;
   std::vector<WorkerMemory> workers_;
   std::span<const double> learning_rates_;
   bool measures_gradients_ = false;

@@ -4,8 +4,6 @@
 #include <atomic>
 #include <netkiln/vectorize.hpp>
 
-#include "engine/shard_tree.hpp"
-
 namespace netkiln {
 namespace {
 
@@ -61,10 +59,11 @@ double Workspace::bytes(const Model& model, const Partition& partition, int work
 }
 
 Workspace::Workspace(const Model& model, const Partition& partition, Index seed, int workers,
-                     Precision precision)
+                     Precision precision, Team* team)
     : model_(model),
       partition_(partition),
       precision_(precision),
+      team_(team),
       plan_(model, partition),
       workers_(workers),
       totals_(model.lengths().size(), std::vector<Index>(partition.batch_rows + 1)) {
@@ -116,6 +115,11 @@ void Workspace::begin_batch(Index rows, Index step, Index past) {
   past_ = past;
   rows_ = rows;
   step_ = step;
+  own_shards_ = filled_shards();
+  if (team_ != nullptr) {
+    first_shard_ = owners().first_of(team_->rank());
+    own_shards_ = owners().first_of(team_->rank() + 1) - first_shard_;
+  }
   for (NodeMemory& node : nodes_) {
     node.step_random = node.random.fork(step);
   }
@@ -139,6 +143,33 @@ RowRange Workspace::shard(int number) const {
 
 int Workspace::filled_shards() const {
   return static_cast<int>((rows_ + partition_.shard_rows - 1) / partition_.shard_rows);
+}
+
+RowRange Workspace::rows_of(int process) const {
+  const Index first = shard(owners().first_of(process)).first;
+  return {first, shard(owners().first_of(process + 1)).first - first};
+}
+
+int Workspace::most_own_shards() const {
+  return ShardOwners{partition_.shards, team_ != nullptr ? team_->size() : 1}.first_of(1);
+}
+
+std::vector<int> Workspace::buffers_read(int node, Direction direction) const {
+  const Node& reader = model_.nodes()[node];
+  std::vector<int> buffers;
+  if (direction == Direction::backward) {
+    buffers = {plan_[node].gradient, plan_[node].saved,
+               reader.setup.backward_reads_output ? plan_[node].value : MemoryPlan::none};
+  }
+  for (const int input : reader.inputs) {
+    if (direction == Direction::forward || reader.setup.backward_reads_input) {
+      buffers.push_back(plan_[input].value);
+    }
+  }
+  std::erase_if(buffers, [this](int buffer) {
+    return buffer == MemoryPlan::none || plan_.buffers()[buffer].is_local;
+  });
+  return buffers;
 }
 
 Tensor Workspace::view(int buffer, RowRange rows, int worker) const {
@@ -233,6 +264,12 @@ std::span<const std::span<float>> Workspace::shard_gradients(int node, int shard
 
 std::span<double> Workspace::shard_sums(int node, int shard) {
   return nodes_[node].shard_sums[shard];
+}
+
+void Workspace::send_sums(int node) {
+  for (int shard = 0; shard < filled_shards(); ++shard) {
+    team_->send(owners()(shard), Team::everyone, shard_sums(node, shard));
+  }
 }
 
 void Workspace::total_sums(int node, Direction direction) {

@@ -3,6 +3,8 @@
 #include <vector>
 
 #include "engine/memory_plan.hpp"
+#include "engine/shard_tree.hpp"
+#include "support/team.hpp"
 
 namespace netkiln {
 
@@ -15,7 +17,7 @@ struct RowRange {
 class Workspace {
  public:
   Workspace(const Model& model, const Partition& partition, Index seed, int workers,
-            Precision precision);
+            Precision precision, Team* team = nullptr);
 
   /// What a workspace would allocate.
   static double bytes(const Model& model, const Partition& partition, int workers);
@@ -29,6 +31,14 @@ class Workspace {
   /// A short batch leaves the last shards empty.
   RowRange shard(int number) const;
   int filled_shards() const;
+
+  /// Null if this process does all the work.
+  Team* team() const { return team_; }
+  ShardOwners owners() const { return {filled_shards(), team_ != nullptr ? team_->size() : 1}; }
+  RowRange rows_of(int process) const;
+  /// The most shards that this process has, and the number of one of those it has now, or -1.
+  int most_own_shards() const;
+  int own_shard(int task) const { return task < own_shards_ ? first_shard_ + task : -1; }
 
   /// Where these rows' steps lie, given a position among the model's Lengths, or for even rows how
   /// many steps each has.
@@ -66,7 +76,12 @@ class Workspace {
 
   enum class Direction { forward, backward };
   std::span<double> shard_sums(int node, int shard);
+  void send_sums(int node);
   void total_sums(int node, Direction direction);
+
+  /// Those of the whole batch that a node's pass in this direction may read.
+  std::vector<int> buffers_read(int node, Direction direction) const;
+  Tensor view(int buffer, RowRange rows, int worker) const;
 
  private:
   struct NodeMemory {
@@ -88,11 +103,11 @@ class Workspace {
 
   NodeMemory allocate_node(int position, Index seed);
   void merge(const MemoryPlan::GradientTarget& target, RowRange rows, int worker) const;
-  Tensor view(int buffer, RowRange rows, int worker) const;
 
   const Model& model_;
   const Partition& partition_;
   Precision precision_;
+  Team* team_;
   MemoryPlan plan_;
   /// The plan's buffers lie in one piece, which is then large enough for huge pages.
   Buffer buffers_;
@@ -104,6 +119,8 @@ class Workspace {
   /// For each of the model's Lengths, the running totals of the batch's.
   std::vector<std::vector<Index>> totals_;
   Index rows_ = 0;
+  int first_shard_ = 0;
+  int own_shards_ = 0;
   Index step_ = 0;
   std::uint64_t first_stamp_ = 0;
   Index past_ = 0;

@@ -65,7 +65,7 @@ void measure_final_metrics(const Setup& setup, RunInfo& info, Figures& figures) 
     info.classes = classifier->target.targets.classes;
     info.classes_head = classifier->name();
   }
-  Evaluator evaluator(network);
+  Evaluator evaluator(setup);
   std::vector<Baseline> baselines = baselines_of(network, data.train(), *data.splits.back().second);
   const std::string& last = data.splits.back().first;
   FigureGatherers gatherers(network, data);

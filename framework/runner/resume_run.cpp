@@ -13,6 +13,7 @@
 #include "config/load.hpp"
 #include "config/yaml.hpp"
 #include "runner/run_loop.hpp"
+#include "runner/team_run.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
@@ -112,7 +113,7 @@ void require_reachable_length(const Run& run, const Setup& setup, Index step,
 /// Makes run.json say that the run goes on from `step`, and config.yaml hold `config`.
 void reopen_run(HeldRun& run, Index step, const std::string& config, const RunOptions& options) {
   RunInfo& info = run.info;
-  Session session = new_session(step, options.command);
+  Session session = new_session(step, options.command, options.team);
   for (const auto& change :
        platform_changes(info.provenance.sessions.back().platform, session.platform)) {
     note("resuming on another CPU or build; " + change);
@@ -153,7 +154,28 @@ bool is_complete_and_intact(const Run& run) {
   return faults.empty();
 }
 
+Value resumed_tree(const Run& run, const ResumeOptions& resuming) {
+  Value tree = run_tree(run);
+  apply_overrides(tree, resuming.overrides);
+  return tree;
+}
+
+Setup setup_of(const Run& run, const Value& tree, const ResumeOptions& resuming) {
+  const Experiment experiment = open_experiment(tree, resuming.loading);
+  Setup setup = set_up(experiment, resuming.data != nullptr
+                                       ? *resuming.data
+                                       : run_data(run, experiment, resuming.data_folder));
+  require_recorded_data(run.info().provenance, experiment, setup.data);
+  return setup;
+}
+
 }  // namespace
+
+Setup resumed_setup(const fs::path& folder, const ResumeOptions& resuming) {
+  require_resumable_keys(resuming.overrides, folder);
+  const Run run(folder);
+  return setup_of(run, resumed_tree(run, resuming), resuming);
+}
 
 RunResult resume_run(const fs::path& folder, const ResumeOptions& resuming,
                      const RunOptions& options) {
@@ -165,13 +187,9 @@ RunResult resume_run(const fs::path& folder, const ResumeOptions& resuming,
     note("the run is complete; to lengthen it, give training.epochs=N or training.steps=N");
     return {folder, run.info()};
   }
-  Value tree = run_tree(run);
-  apply_overrides(tree, resuming.overrides);
-  const Experiment experiment = open_experiment(tree, resuming.loading);
-  Setup setup = set_up(experiment, resuming.data != nullptr
-                                       ? *resuming.data
-                                       : run_data(run, experiment, resuming.data_folder));
-  require_recorded_data(run.info().provenance, experiment, setup.data);
+  const Value tree = resumed_tree(run, resuming);
+  Setup setup = setup_of(run, tree, resuming);
+  enlist(options.team, setup);
 
   HeldRun held{folder, std::move(lock), run.info(), since};
   held.info.planned_steps = setup.total_steps;

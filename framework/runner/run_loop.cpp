@@ -12,6 +12,7 @@
 #include "runner/final_metrics.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
+#include "support/mapped_file.hpp"
 #include "train/decision.hpp"
 #include "train/decision_choice.hpp"
 #include "train/layer_log.hpp"
@@ -52,6 +53,7 @@ class RunLoop {
     try {
       status = train();
     } catch (const Divergence& divergence) {
+      MappedFile::require_unchanged();
       info_.status = RunStatus::diverged;
       info_.error = divergence.what();
       status = diverged_status;
@@ -110,6 +112,7 @@ class RunLoop {
         write_info();
         saved_at = coarse_seconds();
       } else if (now - flushed_at >= flush_seconds) {
+        MappedFile::require_unchanged();
         log_->flush();
         flushed_at = now;
       }
@@ -156,6 +159,7 @@ class RunLoop {
 
   void checkpoint() {
     if (training_.step() != checkpoint_step_) {
+      MappedFile::require_unchanged();
       training_.require_finite();
       const CheckpointNotes notes{info_.fingerprint, log_->sync(), train_seconds()};
       run_.checkpoint = save_checkpoint(run_.folder, training_, notes, run_.checkpoint);

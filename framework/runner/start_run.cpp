@@ -12,6 +12,7 @@
 #include "archive/run_json.hpp"
 #include "runner/run_inputs.hpp"
 #include "runner/run_loop.hpp"
+#include "runner/team_run.hpp"
 #include "support/shell_word.hpp"
 #include "support/temporary_path.hpp"
 
@@ -39,7 +40,7 @@ RunInfo first_run_info(const Setup& setup, const RunOptions& options) {
   info.parameters = setup.network.model.parameter_count();
   const Entries<bool> directions = setup.network.higher_is_better();
   info.higher_is_better = {directions.begin(), directions.end()};
-  info.provenance.sessions = {new_session(0, options.command)};
+  info.provenance.sessions = {new_session(0, options.command, options.team)};
   record_git_state(options.experiment_file, info.provenance);
   return info;
 }
@@ -118,6 +119,7 @@ void require_free_folder(const fs::path& folder) {
 RunResult start_run(Setup& setup, const fs::path& folder, const RunOptions& options) {
   const auto since = std::chrono::steady_clock::now();
   require_free_folder(folder);
+  enlist(options.team, setup);
   Training training(setup);
   RunInfo info = first_run_info(setup, options);
   if (options.interruptible) {

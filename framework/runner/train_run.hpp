@@ -38,6 +38,8 @@ struct RunOptions {
   std::optional<Index> pause_at = {};
   /// Data files that will not last, such as those made from memory. A new run keeps a copy.
   std::vector<std::filesystem::path> passing_data = {};
+  /// The processes that this one leads, if there are any.
+  Team* team = nullptr;
 };
 
 struct RunResult {
@@ -65,6 +67,9 @@ struct ResumeOptions {
   /// The run's data, if the caller has loaded it already.
   const PreparedData* data = nullptr;
 };
+
+/// What `resume_run` would train, for the processes that follow it. It changes nothing.
+Setup resumed_setup(const std::filesystem::path& folder, const ResumeOptions& resuming);
 
 /// Goes on from the last good checkpoint. A completed run that is not lengthened returns at once.
 /// Throws InputError, also when another process has the run.

@@ -59,6 +59,12 @@ int available_threads() {
 
 void use_threads(int count) { chosen_threads = count; }
 
+void share_cores(int processes) {
+  if (chosen_threads == 0) {
+    chosen_threads = std::max(1, available_threads() / processes);
+  }
+}
+
 int thread_count() {
   if (lost_threads) {
     return 1;

@@ -11,6 +11,8 @@ int available_threads();
 /// A Caller's own count comes first.
 void use_threads(int count);
 int thread_count();
+/// Unless a count has been set, takes one part of the cores, which so many processes share.
+void share_cores(int processes);
 
 /// Hands a task to one of the other `thread_count() - 1` threads, and does not wait for it. The
 /// work must get done without it too: the child of a fork has no other threads.

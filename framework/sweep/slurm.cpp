@@ -68,8 +68,8 @@ std::vector<std::string> SlurmOptions::for_sbatch() const {
                        "give each in its long form as one word, as in --sbatch=--account=lab");
     }
     if (word.starts_with("-a") || word.starts_with("--array") || word.starts_with("--wrap")) {
-      throw InputError("a sweep sets '" + word + "' by itself",
-                       "--jobs N limits the tasks that run at once");
+      throw InputError("netkiln sets '" + word + "' by itself",
+                       "in a sweep, --jobs N limits the tasks that run at once");
     }
     // A quiet sbatch would not tell the job's number, and its words are not shown anyway.
     if (word != "--quiet") {

@@ -70,9 +70,11 @@ void read_job(const std::string& output, SbatchAnswer& answer) {
 
 }  // namespace
 
+void require_slurm() { require_success("sbatch", run_process({"sbatch", "--version"})); }
+
 SlurmClient::SlurmClient(SweepFolder folder, const std::vector<std::string>& arguments)
     : folder_(std::move(folder)) {
-  require_success("sbatch", run_process({"sbatch", "--version"}));
+  require_slurm();
   fs::create_directories(folder_.slurm());
   std::string names;
   for (const char* variable : {"SBATCH_CLUSTERS", "SLURM_CLUSTERS"}) {

@@ -40,6 +40,9 @@ struct SbatchAnswer {
   std::string words = {};
 };
 
+/// Throws InputError unless Slurm's commands can be run here.
+void require_slurm();
+
 /// Slurm's commands, for one sweep. Their failures are InputErrors with Slurm's own message.
 /// Among the names of clusters, the empty one stands for the cluster at hand.
 class SlurmClient {

@@ -11,16 +11,14 @@
 #include "support/shell_word.hpp"
 
 namespace netkiln {
-namespace {
 
-/// A task must find what the sweep found, also where the site or the user passes on no environment.
 std::string exports_for_task(const std::vector<std::string>& arguments) {
   Entries<std::string> variables{{"XDG_CACHE_HOME", cache_folder().parent_path()},
                                  {"XDG_STATE_HOME", state_folder().parent_path()}};
   if (const char* data = std::getenv("NETKILN_DATA"); data != nullptr && *data != '\0') {
     variables.emplace_back("NETKILN_DATA", std::filesystem::absolute(data));
   }
-  for (const char* name : {"NETKILN_OFFLINE", "LD_LIBRARY_PATH", "CXX", "CPATH",
+  for (const char* name : {"NETKILN_OFFLINE", "NETKILN_CACHE_GB", "LD_LIBRARY_PATH", "CXX", "CPATH",
                            "CPLUS_INCLUDE_PATH", "ONEDNN_MAX_CPU_ISA"}) {
     if (const char* value = std::getenv(name)) {
       variables.emplace_back(name, value);
@@ -37,8 +35,6 @@ std::string exports_for_task(const std::vector<std::string>& arguments) {
   }
   return lines;
 }
-
-}  // namespace
 
 std::string batch_script(const SweepFolder& folder, std::span<const std::string> names,
                          const std::vector<std::string>& arguments) {
@@ -67,15 +63,16 @@ std::vector<std::string> names_in_script(const std::string& script) {
   return names;
 }
 
+// A backslash anywhere turns Slurm's patterns off.
+std::string literal_pattern(std::string path) {
+  const bool has_backslash = path.find('\\') != std::string::npos;
+  replace_every(path, has_backslash ? "\\" : "%", has_backslash ? "\\\\" : "%%");
+  return path;
+}
+
 std::string log_pattern(const std::filesystem::path& folder) {
-  std::string path = std::filesystem::absolute(folder);
-  if (path.find('\\') != std::string::npos) {
-    // A backslash anywhere turns Slurm's patterns off, so the tasks have to share one file.
-    replace_every(path, "\\", "\\\\");
-    return path + "/tasks.log";
-  }
-  replace_every(path, "%", "%%");
-  return path + "/%A_%a.log";
+  const std::string path = literal_pattern(std::filesystem::absolute(folder));
+  return path + (path.find('\\') != std::string::npos ? "/tasks.log" : "/%A_%a.log");
 }
 
 }  // namespace netkiln

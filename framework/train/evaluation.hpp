@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "train/decision.hpp"
 #include "train/meter.hpp"
+#include "train/setup.hpp"
 
 namespace netkiln {
 
@@ -22,6 +24,8 @@ class Evaluator {
  public:
   /// The network, and any statistics to gather, must outlive the evaluator.
   explicit Evaluator(const Network& network, NodeStatistics* statistics = nullptr);
+  /// The setup's team, if it has one, helps to measure the setup's own splits.
+  explicit Evaluator(const Setup& setup) : Evaluator(setup.network) { setup_ = &setup; }
 
   /// Receives the rows in order, a batch at a time.
   using Visitor = std::function<void(const Answers&)>;
@@ -30,14 +34,20 @@ class Evaluator {
   /// Without `with_targets`, the split need have none.
   void predict(const Split& split, const Visitor& visit, bool with_targets = false);
   /// Promises that the weights change no more, which saves preparing them for each batch.
-  void hold_weights() { plan_.hold_weights(); }
+  void hold_weights() { plan_for(nullptr).hold_weights(); }
 
  private:
-  void run(const Split& split, bool with_targets, bool measures, const Visitor& visit);
+  Plan& plan_for(Team* team);
+  void run(const Split& split, bool with_targets, bool measures, const Visitor& visit,
+           Team* team = nullptr);
 
   const Network& network_;
+  NodeStatistics* statistics_;
+  const Setup* setup_ = nullptr;
   Index batch_rows_;
-  Plan plan_;
+  /// Each is made when it is first needed.
+  std::optional<Plan> own_plan_;
+  std::optional<Plan> team_plan_;
   SplitFeed feed_;
   Meter meter_;
   std::vector<DecisionRoom> rooms_;

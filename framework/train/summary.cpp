@@ -2,9 +2,36 @@
 
 #include <fmt/format.h>
 
+#include "engine/partition.hpp"
+#include "support/messages.hpp"
 #include "support/text.hpp"
 
 namespace netkiln {
+namespace {
+
+std::string describe_tasks(const Setup& setup) {
+  const Model& model = setup.network.model;
+  const Partition partition(model, setup.batch_rows, true);
+  std::string text =
+      fmt::format("threads: this model and batch size can use up to {}", setup.usable_threads);
+  for (std::size_t i = 0; i < model.nodes().size(); ++i) {
+    const Slicing& slicing = partition.slicings[i];
+    if (std::max(slicing.forward, slicing.backward) == setup.usable_threads &&
+        setup.usable_threads > partition.shards) {
+      text += fmt::format(" for the columns of '{}', and {} for the rest", model.nodes()[i].name,
+                          partition.shards);
+      break;
+    }
+  }
+  const char* limit = partition.shards == Partition::most_shards
+                          ? "no batch has more"
+                          : (partition.shard_rows == 1 ? "a larger batch gives more"
+                                                       : "a larger model or batch gives more");
+  return text + fmt::format("\nshards:  {} of {}, one for each thread or MPI process; {}\n",
+                            partition.shards, counted(partition.shard_rows, "row"), limit);
+}
+
+}  // namespace
 
 std::vector<LayerSummary> summarize_layers(const Model& model) {
   std::vector<LayerSummary> layers;
@@ -38,10 +65,10 @@ std::string describe_setup(const Setup& setup) {
   return describe_model(setup.network.model) +
          fmt::format(
              "\nsteps:   {} in all, {} an epoch, in batches of {}\n"
-             "memory:  {} beside the data\n"
-             "threads: this model and batch size can use up to {}\n",
+             "memory:  {} beside the data\n",
              with_commas(setup.total_steps), with_commas(setup.steps_per_epoch),
-             with_commas(setup.batch_rows), format_bytes(setup.memory_bytes), setup.usable_threads);
+             with_commas(setup.batch_rows), format_bytes(setup.memory_bytes)) +
+         describe_tasks(setup);
 }
 
 }  // namespace netkiln

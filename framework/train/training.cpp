@@ -6,6 +6,8 @@
 #include <cmath>
 #include <netkiln/vectorize.hpp>
 
+#include "support/mapped_file.hpp"
+#include "support/text.hpp"
 #include "train/early_stopping.hpp"
 #include "train/evaluation.hpp"
 #include "train/layer_log.hpp"
@@ -43,8 +45,8 @@ struct Training::State {
   std::optional<Watch> schedule_watch = schedule->watch();
   Index log_every = experiment.logging.every.steps(setup.steps_per_epoch);
   Index evaluate_every = experiment.logging.evaluate_every.steps(setup.steps_per_epoch);
-  Plan plan{setup.network.model, setup.batch_rows, experiment.seed, optimizers.rule(),
-            instruments.statistics};
+  Plan plan{setup.network.model, setup.batch_rows,       experiment.seed,
+            optimizers.rule(),   instruments.statistics, setup.team};
   RowOrder order{setup};
   Augmenter augmenter{experiment, setup.network};
   SplitFeed feed{setup.network, setup.batch_rows, &augmenter};
@@ -63,11 +65,17 @@ struct Training::State {
   /// Measured at this step, so that everything that falls due together shares one pass.
   std::map<std::string, Measurement> measured;
 
+  /// In a team: the others have what the leader began with, and it has their optimizer's state.
+  bool is_spread = false;
+  bool is_gathered = true;
+
   double seconds = 0;
   struct Profiled {
     Index steps = 0;
     Index rows = 0;
     bool is_warm = false;
+    Index bytes_sent = 0;
+    Index bytes_received = 0;
   };
   std::optional<Profiled> profiled;
 
@@ -115,16 +123,64 @@ struct Training::State {
     profiled->rows += rows;
   }
 
+  void spread_state() {
+    together(*setup.team, {Order::Kind::take_state}, [this] {
+      spread(*setup.team, setup.network.model.tensors());
+      spread(*setup.team, plan.optimizer_state());
+    });
+    is_spread = true;
+  }
+
+  void gather_state() {
+    together(*setup.team, {Order::Kind::give_state}, [this] {
+      // Each process may have its own copy of the data.
+      MappedFile::require_unchanged();
+      plan.gather_optimizer_state();
+    });
+    is_gathered = true;
+  }
+
+  void run_batch(bool measures_gradients) {
+    const std::span<const Index> rows = order.at(step);
+    feed.choose(setup.data.train(), rows, true, step);
+    count_in_profile(std::ssize(rows));
+    plan.run({std::ssize(rows), feed, true, step, learning_rates, measures_gradients});
+  }
+
+  void run_batch_together(bool measures_gradients) {
+    Team& team = *setup.team;
+    if (!is_spread) {
+      spread_state();
+    }
+    const Index sent = team.bytes_sent();
+    const Index received = team.bytes_received();
+    together(team, {Order::Kind::step, measures_gradients, step}, [&] {
+      team.send(Team::leader, Team::everyone, std::span(learning_rates));
+      team.exchange();
+      run_batch(measures_gradients);
+    });
+    is_gathered = false;
+    if (profiled) {
+      profiled->bytes_sent += team.bytes_sent() - sent;
+      profiled->bytes_received += team.bytes_received() - received;
+    }
+  }
+
+  /// In a team, the others put their weights aside likewise, and are given the leader's average.
+  Measurement evaluate(const Split& split) {
+    exchange_average();
+    Measurement result = (evaluator ? *evaluator : evaluator.emplace(setup)).measure(split);
+    exchange_average();
+    return result;
+  }
+
   void train_step(bool measures_gradients) {
     const auto start = std::chrono::steady_clock::now();
     const double lead = optimizers.leading_rate();
     optimizers.scale_rates(
         schedule->rate({step, setup.schedule_steps, setup.steps_per_epoch, lead}, schedule_state),
         learning_rates);
-    const std::span<const Index> rows = order.at(step);
-    feed.choose(setup.data.train(), rows, true, step);
-    count_in_profile(std::ssize(rows));
-    plan.run({std::ssize(rows), feed, true, step, learning_rates, measures_gradients});
+    setup.team != nullptr ? run_batch_together(measures_gradients) : run_batch(measures_gradients);
     if (average) {
       average->add(step + 1);
     }
@@ -142,12 +198,7 @@ struct Training::State {
   const Measurement& measure(const std::string& split) {
     if (!measured.contains(split)) {
       require_finite();
-      if (!evaluator) {
-        evaluator.emplace(setup.network);
-      }
-      exchange_average();
-      const Measurement& result = measured[split] = evaluator->measure(*setup.data.find(split));
-      exchange_average();
+      const Measurement& result = measured[split] = evaluate(*setup.data.find(split));
       if (!std::isfinite(result.values[0].second)) {
         diverge("the " + split + " loss");
       }
@@ -271,6 +322,9 @@ bool Training::salvage() {
 }
 
 std::vector<NamedTensor> Training::tensors() {
+  if (!state_->is_gathered) {
+    state_->gather_state();
+  }
   std::vector<NamedTensor> all = state_->setup.network.model.tensors();
   std::ranges::move(state_->plan.optimizer_state(), std::back_inserter(all));
   if (state_->average) {
@@ -303,6 +357,19 @@ void Training::restore(const Counters& counters) {
   }
 }
 
+void Training::obey(const Order& order) {
+  if (order.kind == Order::Kind::take_state) {
+    state_->spread_state();
+  } else if (order.kind == Order::Kind::give_state) {
+    state_->gather_state();
+  } else if (order.kind == Order::Kind::step) {
+    state_->step = order.number;
+    state_->run_batch_together(order.measures_gradients);
+  } else {
+    state_->evaluate(*state_->setup.data.splits.at(order.number).second);
+  }
+}
+
 void Training::start_profile() {
   state_->plan.start_profile();
   state_->profiled = State::Profiled{};
@@ -310,7 +377,15 @@ void Training::start_profile() {
 
 std::string Training::profile() const {
   const State::Profiled counted = state_->profiled.value_or(State::Profiled{});
-  return state_->plan.profile().report(counted.steps, counted.rows);
+  std::string report = state_->plan.profile().report(counted.steps, counted.rows);
+  if (state_->setup.team != nullptr && counted.steps > 0) {
+    const auto a_step = [&counted](Index bytes) {
+      return format_bytes(static_cast<double>(bytes) / static_cast<double>(counted.steps));
+    };
+    report += fmt::format("in a step, this process sent {} and received {}\n",
+                          a_step(counted.bytes_sent), a_step(counted.bytes_received));
+  }
+  return report;
 }
 
 }  // namespace netkiln

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "train/meter.hpp"
+#include "train/orders.hpp"
 #include "train/setup.hpp"
 
 namespace netkiln {
@@ -64,6 +65,9 @@ class Training {
   std::vector<NamedTensor> tensors();
   Counters counters() const;
   void restore(const Counters& counters);
+
+  /// In a team, all the above is for the leader, and this is all that the others call.
+  void obey(const Order& order);
 
   /// Starts timing each layer, and reports it as a table.
   void start_profile();

@@ -1,0 +1,119 @@
+// What an Updater does beside its own work when a team shares the update.
+
+#include <algorithm>
+
+#include "engine/shard_tree.hpp"
+#include "engine/traffic.hpp"
+#include "engine/updater.hpp"
+
+namespace netkiln {
+
+// Neighbouring pieces stay together, so that a layer's rows go to few processes.
+void Updater::divide_among(const Team& team) {
+  double total = 0;
+  for (const std::vector<Piece>& task : tasks_) {
+    for (const Piece& piece : task) {
+      total += piece.flops;
+    }
+  }
+  double before = 0;
+  for (std::vector<Piece>& task : tasks_) {
+    for (Piece& piece : task) {
+      const bool goes_on = !stretches_.empty() && stretches_.back().learned == piece.learned;
+      piece.owner = goes_on && !rule_.elementwise()
+                        ? stretches_.back().owner
+                        : static_cast<int>((before + piece.flops / 2) / total * team.size());
+      before += piece.flops;
+      if (goes_on && stretches_.back().owner == piece.owner &&
+          stretches_.back().first + stretches_.back().count == piece.first) {
+        stretches_.back().count += piece.count;
+      } else {
+        stretches_.push_back(piece);
+      }
+    }
+  }
+}
+
+void Updater::add_own_shards(const Piece& piece) const {
+  for (const Parameter::Use& use : learned_[piece.learned].uses) {
+    if (partition_.tiled(use.node)) {
+      continue;
+    }
+    for_each_subtree(workspace_.filled_shards(), workspace_.owners(), [&](int first, int count) {
+      if (count > 1 && workspace_.owners()(first) == rank_) {
+        add_shards(
+            count, [&](int shard) { return shard_gradient(use, first + shard, piece).data(); },
+            shard_gradient(use, first, piece));
+      }
+    });
+  }
+}
+
+void Updater::send_subtotals() const {
+  for (const Piece& stretch : stretches_) {
+    for (const Parameter::Use& use : learned_[stretch.learned].uses) {
+      if (!partition_.tiled(use.node)) {
+        for_each_subtree(workspace_.filled_shards(), workspace_.owners(),
+                         [&](int first, int /*count*/) {
+                           workspace_.team()->send(workspace_.owners()(first), stretch.owner,
+                                                   shard_gradient(use, first, stretch));
+                         });
+      }
+    }
+  }
+}
+
+std::vector<Stage> Updater::gathering_stages(Profile& profile) {
+  if (workspace_.team() == nullptr) {
+    return {};
+  }
+  WantedRows rows;
+  for (const Piece& stretch : stretches_) {
+    for (const Parameter::Use& use : learned_[stretch.learned].uses) {
+      if (partition_.tiled(use.node)) {
+        rows.add(workspace_, use.node, Workspace::Direction::backward, stretch.owner);
+      }
+    }
+  }
+  return {{static_cast<int>(tasks_.size()),
+           [this](int task, int worker) {
+             for (const Piece& piece : tasks_[task]) {
+               learned_[piece.learned].gradient_activity->run(worker,
+                                                              [&] { add_own_shards(piece); });
+             }
+           },
+           exchanging(workspace_.team(), profile, [this, rows] {
+             rows.send(workspace_);
+             send_subtotals();
+           })}};
+}
+
+void Updater::send_squares() {
+  for (std::vector<Piece>& task : tasks_) {
+    for (Piece& piece : task) {
+      workspace_.team()->send_one(piece.owner, Team::everyone, piece.squares);
+    }
+  }
+}
+
+void Updater::send_results() {
+  for (const Piece& stretch : stretches_) {
+    workspace_.team()->send(
+        stretch.owner, Team::everyone,
+        learned_[stretch.learned].parameter->values.subspan(stretch.first, stretch.count));
+  }
+  if (measures_gradients_ && !rule_.clip_norm) {
+    send_squares();
+  }
+}
+
+void Updater::send_state_to_leader() const {
+  for (const Piece& stretch : stretches_) {
+    for (const Buffer& state : learned_[stretch.learned].state) {
+      workspace_.team()->send(stretch.owner, Team::leader,
+                              state.all().subspan(stretch.first, stretch.count));
+    }
+  }
+}
+
+}  // namespace netkiln

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "support/descriptor.hpp"
+
+namespace netkiln {
+
+/// A file whose bytes are read from the disk as they are needed, and take no memory of their own.
+class MappedFile {
+ public:
+  /// It holds a shared lock, which tells others that the file is in use. Throws InputError.
+  explicit MappedFile(std::filesystem::path path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  std::string_view bytes() const { return bytes_; }
+
+  /// Whether this address is in any such file.
+  static bool holds(const void* address);
+  /// Throws InputError if one has been written to since it was mapped.
+  static void require_unchanged();
+
+  /// For the program's start. Reading past the end of a file that has shrunk then ends the program
+  /// with a message. Until then, only files that netkiln alone writes may be mapped.
+  static void guard();
+  static bool is_guarded();
+
+ private:
+  bool contains(const void* address) const;
+
+  std::filesystem::path path_;
+  Descriptor file_;
+  struct stat status_ {};
+  std::string_view bytes_;
+  /// Ready for a signal's handler.
+  std::string shrunk_message_;
+};
+
+}  // namespace netkiln

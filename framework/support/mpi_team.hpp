@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "support/team.hpp"
+
+namespace netkiln {
+
+/// Null unless `mpirun` or `srun --mpi=pmix` has started several processes. Each must then call it,
+/// once, and destroying the team waits for all of them. Throws InputError.
+std::unique_ptr<Team> join_mpi_team();
+
+/// Shows the message, and ends every process of the team at once.
+[[noreturn]] void abort_mpi_team(const std::string& message);
+
+/// "process 2 on node17".
+std::string describe_process(int rank);
+
+}  // namespace netkiln
