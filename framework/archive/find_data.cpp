@@ -57,15 +57,6 @@ bool try_data(const fs::path& path, FoundData& found) {
   return false;
 }
 
-/// A dataset may be made of another.
-bool names_plugin(const Value& dataset, const Registry& registry) {
-  const Value* type = dataset.find("type");
-  const Registration* found = type != nullptr ? registry.find(Kind::dataset, type->text) : nullptr;
-  return (found != nullptr && !found->origin.empty()) ||
-         std::ranges::any_of(dataset.items,
-                             [&](const Value& item) { return names_plugin(item, registry); });
-}
-
 }  // namespace
 
 fs::path FoundData::require() const {
@@ -102,7 +93,7 @@ FoundData find_data(const Run& run, std::size_t position, const fs::path& data_f
 void require_recorded_data(const Provenance& provenance, const Experiment& experiment,
                            const PreparedData& data) {
   // A built-in dataset that finds its own files has checked what they hold, compressed or not.
-  if (!names_plugin(experiment.dataset.value(), *experiment.registry) &&
+  if (!names_plugin(experiment.dataset) &&
       std::ranges::all_of(data.files, [](const DataFile& file) { return file.option.empty(); })) {
     return;
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "data/encoders/kinds.hpp"
+#include "data/statistics.hpp"
 
 namespace netkiln {
 
@@ -99,7 +100,7 @@ std::shared_ptr<const Encoder> plain_array(const std::string& input, const Shape
                       .field = input,
                       .shape = shape};
   std::vector<Diagnostic> none;
-  return fit_array({column, {}, 0, 0, false, none});
+  return fit_array({column, {}, {}, 0, 0, false, none});
 }
 
 }  // namespace netkiln

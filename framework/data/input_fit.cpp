@@ -14,10 +14,11 @@ Encoding fit_inputs(const RawData& data, std::span<const Index> rows, bool conta
   const std::vector<const Column*> columns = data.train.with(Column::Role::input);
   std::vector<std::shared_ptr<const Encoder>> encoders(columns.size());
   std::vector<std::vector<Diagnostic>> said(columns.size());
+  const std::vector<RunningMoments> moments = moments_of(columns, rows);
   parallel_tasks(std::ssize(columns), [&](Index i) {
     encoders[i] =
-        fit_encoder({*columns[i], rows, data.max_categories, data.bins, contains_far_values,
-                     said[i], data.train.timeline.window > 0, data.calendar});
+        fit_encoder({*columns[i], rows, moments[i], data.max_categories, data.bins,
+                     contains_far_values, said[i], data.train.timeline.window > 0, data.calendar});
   });
   const Column* id = data.train.find(Column::Role::id);
   Encoding encoding{.id_name = id != nullptr ? id->name : "",
@@ -43,13 +44,14 @@ std::vector<std::string> describe_inputs(const Encoding& encoding, const RawRows
   if (encoders.size() == 1 && encoding.inputs[0].is_array()) {
     return {};
   }
-  const std::vector<Index> every_row = all_rows(rows.count);
   std::vector<std::vector<std::string>> table(std::min(std::ssize(encoders), most_shown));
+  std::vector<const Column*> columns = rows.with(Column::Role::input);
+  columns.resize(table.size());
+  const std::vector<RunningMoments> moments = moments_of(columns, all_rows(rows.count));
   parallel_for(std::ssize(table), [&](Index i) {
-    const Column& column = rows.columns[i];
+    const Column& column = *columns[i];
     std::string made = encoders[i]->describe();
-    if (const Index missing =
-            column.has_steps() ? 0 : rows.count - moments_of(column.cells, every_row).count();
+    if (const Index missing = column.has_steps() ? 0 : rows.count - moments[i].count();
         missing > 0) {
       made += fmt::format("; {} missing{}", with_commas(missing),
                           column.kind == Column::Kind::text ? "" : ", imputed");

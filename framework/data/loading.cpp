@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "formats/parallel_tasks.hpp"
-#include "support/hash.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
@@ -40,6 +38,15 @@ void require_alike(const RawRows& rows, const RawRows& train) {
   }
 }
 
+/// A dataset may be made of another.
+bool names_plugin(const Value& dataset, const Registry& registry) {
+  const Value* type = dataset.find("type");
+  const Registration* found = type != nullptr ? registry.find(Kind::dataset, type->text) : nullptr;
+  return (found != nullptr && !found->origin.empty()) ||
+         std::ranges::any_of(dataset.items,
+                             [&](const Value& item) { return names_plugin(item, registry); });
+}
+
 }  // namespace
 
 RawData open_dataset(const Choice<Dataset>& dataset, const DataRequest& request,
@@ -68,15 +75,14 @@ RawData open_dataset(const Choice<Dataset>& dataset, const DataRequest& request,
   return data;
 }
 
-std::vector<DataFile> list_data_files(const Choice<Dataset>& dataset, const RawData& data) {
+std::vector<DataFile> named_files(const Choice<Dataset>& dataset) {
   std::vector<DataFile> files;
   collect_paths(dataset.value(), "", files);
-  for (const std::string& path : data.files) {
-    files.push_back({"", std::filesystem::absolute(path), ""});
-  }
-  parallel_tasks(std::ssize(files),
-                 [&](Index i) { files[i].sha256 = sha256_of_path(files[i].path); });
   return files;
+}
+
+bool names_plugin(const Choice<Dataset>& dataset) {
+  return names_plugin(dataset.value(), dataset.registry());
 }
 
 Entries<TargetKind> target_kinds(const std::vector<TargetEncoding>& targets) {

@@ -19,7 +19,10 @@ struct DataFile {
 RawData open_dataset(const Choice<Dataset>& dataset, const DataRequest& request,
                      const Place& split_place = {});
 
-std::vector<DataFile> list_data_files(const Choice<Dataset>& dataset, const RawData& data);
+/// Those that its options name, without their hashes.
+std::vector<DataFile> named_files(const Choice<Dataset>& dataset);
+/// Whether a user's plugin has a part in making its rows.
+bool names_plugin(const Choice<Dataset>& dataset);
 
 /// How a dataset is to read these targets.
 Entries<TargetKind> target_kinds(const std::vector<TargetEncoding>& targets);

@@ -6,6 +6,7 @@
 
 #include "config/yaml.hpp"
 #include "data/alignment.hpp"
+#include "data/cache/data_cache.hpp"
 #include "data/inherited_scale.hpp"
 #include "data/input_fit.hpp"
 #include "data/labels.hpp"
@@ -40,11 +41,11 @@ DataRequest data_request(const Experiment& experiment, const DataOptions& option
 
 class Preparer {
  public:
-  Preparer(const Experiment& experiment, const DataOptions& options, RawData data)
+  Preparer(const Experiment& experiment, const DataOptions& options, LoadedData loaded)
       : experiment_(experiment),
         options_(options),
-        prepared_{.ancestry = options.ancestry},
-        data_(std::move(data)) {}
+        prepared_{.files = std::move(loaded.files), .ancestry = options.ancestry},
+        data_(std::move(loaded.data)) {}
 
   PreparedData prepare() && {
     load();
@@ -113,7 +114,6 @@ class Preparer {
   }
 
   void load() {
-    prepared_.files = list_data_files(experiment_.dataset, data_);
     if (data_.channels_first && experiment_.preprocess.picture_targets == "like_inputs") {
       for (RawRows* rows : {&data_.train, &data_.validation, &data_.test}) {
         move_targets_channels_last(*rows);
@@ -285,11 +285,12 @@ PreparedData prepare_data(const Experiment& experiment, const DataOptions& optio
         "add one, or compute with the model as it is: netkiln predict FILE --feed NAME=VALUE",
         experiment.place("dataset"));
   }
-  RawData data =
-      open_dataset(experiment.dataset, data_request(experiment, options),
+  LoadedData loaded =
+      load_dataset(experiment.dataset, data_request(experiment, options),
                    experiment.place(experiment.split.group.empty() ? "split.by" : "split.group"));
-  return data.train.timeline.window > 0 ? prepare_windows(experiment, options, std::move(data))
-                                        : Preparer(experiment, options, std::move(data)).prepare();
+  return loaded.data.train.timeline.window > 0
+             ? prepare_windows(experiment, options, std::move(loaded))
+             : Preparer(experiment, options, std::move(loaded)).prepare();
 }
 
 std::string data_key(const Experiment& experiment) {

@@ -1,5 +1,6 @@
 #include "data/statistics.hpp"
 
+#include <netkiln/host.hpp>
 #include <numeric>
 
 namespace netkiln {
@@ -21,11 +22,10 @@ double median_distance(const std::vector<double>& sorted) {
   return *middle;
 }
 
-}  // namespace
-
-RunningMoments moments_of(const Cells& cells, std::span<const Index> rows, Index position) {
+RunningMoments with_rows(RunningMoments before, const Cells& cells, std::span<const Index> rows,
+                         Index position) {
   return cells.visit([&](const auto* values) {
-    RunningMoments moments;
+    RunningMoments moments = before;
     for (std::size_t i = 0; i < rows.size(); ++i) {
       // A table's rows are too far apart for the CPU to foresee.
       __builtin_prefetch(values + rows[std::min(i + 32, rows.size() - 1)] * cells.stride +
@@ -34,6 +34,28 @@ RunningMoments moments_of(const Cells& cells, std::span<const Index> rows, Index
     }
     return moments;
   });
+}
+
+}  // namespace
+
+RunningMoments moments_of(const Cells& cells, std::span<const Index> rows, Index position) {
+  return with_rows({}, cells, rows, position);
+}
+
+std::vector<RunningMoments> moments_of(const std::vector<const Column*>& columns,
+                                       std::span<const Index> rows) {
+  constexpr std::size_t values_in_cache = 1 << 17;
+  const std::size_t piece = std::max<std::size_t>(256, values_in_cache / (columns.size() + 1));
+  std::vector<RunningMoments> all(columns.size());
+  for (std::size_t first = 0; first < rows.size(); first += piece) {
+    parallel_for(std::ssize(columns), [&](Index i) {
+      if (!columns[i]->has_steps()) {
+        all[i] = with_rows(all[i], columns[i]->cells,
+                           rows.subspan(first, std::min(piece, rows.size() - first)), 0);
+      }
+    });
+  }
+  return all;
 }
 
 SortedSample::SortedSample(const Cells& cells, std::span<const Index> rows) {

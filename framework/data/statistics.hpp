@@ -47,6 +47,10 @@ class RunningMoments {
 };
 
 RunningMoments moments_of(const Cells& cells, std::span<const Index> rows, Index position = 0);
+/// The same for the first value of each column, in one pass over the rows, which may lie on a disk.
+/// A column of steps has none.
+std::vector<RunningMoments> moments_of(const std::vector<const Column*>& columns,
+                                       std::span<const Index> rows);
 
 /// The values of up to 20,000 of the rows, without missing ones, in rising order.
 struct SortedSample {

@@ -148,7 +148,6 @@ ArrayHeader read_array_header(ByteStream& stream) {
                      "the header promises " + shape.text() + " values, more than the file holds",
                      "it is cut short or corrupt: copy or save it again");
   }
-  require_memory(elements * (header.element_bytes == 1 ? 1 : 4), stream.name());
   return header;
 }
 

@@ -40,7 +40,7 @@ std::vector<T> restrided(const T* values, const Shape& shape, const std::vector<
 
 /// `first` is the position of the first of the values in the whole array.
 template <class T>
-void require_finite(const std::vector<T>& values, Index first, bool allows_nan, const Shape& shape,
+void require_finite(std::span<const T> values, Index first, bool allows_nan, const Shape& shape,
                     const std::string& name) {
   const auto bad = std::ranges::find_if(values, [allows_nan](T value) {
     return allows_nan ? std::isinf(static_cast<float>(value))
@@ -113,8 +113,31 @@ ArrayReader::ArrayReader(std::unique_ptr<ByteStream> stream, Reading reading)
 }
 
 template <class T>
+Cells ArrayReader::map_values(Index rows) {
+  const char* name = sizeof(T) == 1 ? "U8" : (sizeof(T) == 4 ? "F32" : "F64");
+  if (rows < header_.shape[0] || header_.fortran_order || header_.type == nullptr ||
+      header_.type->name != name ||
+      (sizeof(T) > 1 && header_.big_endian != (std::endian::native == std::endian::big))) {
+    return {};
+  }
+  const auto [bytes, owner] = stream_->map_rest();
+  const std::span values(reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T));
+  if (bytes.size() != header_.shape.size() * sizeof(T) ||
+      reinterpret_cast<std::uintptr_t>(values.data()) % sizeof(T) != 0) {
+    return {};
+  }
+  if constexpr (std::is_floating_point_v<T>) {
+    require_finite(values, 0, reading_.allows_missing, header_.shape, this->name());
+  }
+  return {Cells::of(std::vector<T>()).type, values.data(), row_shape_.size(), owner};
+}
+
+template <class T>
 Cells ArrayReader::read_values(Index rows,
                                const std::function<void(const char*, std::span<T>)>& convert) {
+  if (Cells mapped = map_values<T>(rows); mapped.data != nullptr) {
+    return mapped;
+  }
   const Index first = rows_read_ * row_shape_.size();
   const Index total = rows * row_shape_.size();
   const Index piece = std::clamp<Index>((1 << 18) / header_.element_bytes, 1, total);
@@ -154,7 +177,7 @@ Cells ArrayReader::read_values(Index rows,
     values = restrided(values.data(), header_.shape, strides);
   }
   if constexpr (std::is_floating_point_v<T>) {
-    require_finite(values, first, reading_.allows_missing, header_.shape, name());
+    require_finite<T>(values, first, reading_.allows_missing, header_.shape, name());
   }
   return Cells::of(std::move(values), row_shape_.size());
 }

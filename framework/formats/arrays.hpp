@@ -25,6 +25,9 @@ class ArrayReader {
   Column next(Index rows);
 
  private:
+  /// No cells, unless the file has the values just as they are wanted.
+  template <class T>
+  Cells map_values(Index rows);
   template <class T>
   Cells read_values(Index rows, const std::function<void(const char*, std::span<T>)>& convert);
 

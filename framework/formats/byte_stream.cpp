@@ -6,6 +6,8 @@
 #include <cstring>
 #include <filesystem>
 
+#include "support/cache_parts.hpp"
+#include "support/mapped_file.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
@@ -50,6 +52,18 @@ Index FileStream::read(char* bytes, Index count) {
 
 double FileStream::most_bytes() const {
   return gzdirect(file_) != 0 ? size_ : size_ * deflate_ratio;
+}
+
+ByteStream::Mapped FileStream::map_rest() {
+  // Smaller data is quicker to gather from memory of its own, which has huge pages.
+  constexpr double least_mapped_bytes = 64e6;
+  if (size_ < least_mapped_bytes || gzdirect(file_) == 0 || !MappedFile::is_guarded() ||
+      CachePart::data().limit_bytes == 0) {
+    return {};
+  }
+  const auto mapped = std::make_shared<const MappedFile>(name());
+  const std::string_view bytes = mapped->bytes();
+  return {bytes.substr(std::min<std::size_t>(gztell(file_), bytes.size())), mapped};
 }
 
 double FileStream::progress() const {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <netkiln/error.hpp>
 #include <netkiln/shape.hpp>
 #include <string>
+#include <string_view>
 
 struct gzFile_s;
 
@@ -24,6 +26,13 @@ class ByteStream {
 
   std::string read_up_to(Index count);
 
+  struct Mapped {
+    std::string_view bytes;
+    std::shared_ptr<const void> owner;
+  };
+  /// All that is left, if it is large and lies in a file as it is. It can still be read.
+  virtual Mapped map_rest() { return {}; }
+
  protected:
   /// The most that deflate can shrink data.
   static constexpr double deflate_ratio = 1032;
@@ -40,6 +49,7 @@ class FileStream : public ByteStream {
 
   Index read(char* bytes, Index count) override;
   double most_bytes() const override;
+  Mapped map_rest() override;
   /// The share of the file that has been read.
   double progress() const;
 

@@ -8,6 +8,7 @@
 #include "formats/array_header.hpp"
 #include "formats/download.hpp"
 #include "formats/parallel_tasks.hpp"
+#include "support/cache_parts.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
 #include "support/huge_pages.hpp"
@@ -68,7 +69,8 @@ std::string find_published(const PublishedImages& images, const std::string& fil
   if (const fs::path data = environment_text("NETKILN_DATA"); !data.empty()) {
     folders.push_back(data / images.name);
   }
-  folders.insert(folders.end(), {images.system_folder, cache_folder() / "datasets" / images.name});
+  folders.insert(folders.end(),
+                 {images.system_folder, CachePart::downloads().folder() / images.name});
   for (const fs::path& folder : folders) {
     for (const fs::path& path : {folder / (file + ".gz"), folder / file}) {
       if (std::error_code unreadable; fs::exists(path, unreadable)) {
@@ -89,7 +91,7 @@ std::string download_published(const PublishedImages& images, const std::string&
                                  images.name, file),
                      remedy + ", or unset NETKILN_OFFLINE");
   }
-  const fs::path cached = cache_folder() / "datasets" / images.name / file;
+  const fs::path cached = CachePart::downloads().folder() / images.name / file;
   fs::create_directories(cached.parent_path());
   std::string failures;
   for (const std::string& mirror : images.mirrors) {

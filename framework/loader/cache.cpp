@@ -6,8 +6,8 @@
 #include "loader/compiler.hpp"
 #include "loader/library.hpp"
 #include "loader/replace.hpp"
+#include "support/cache_parts.hpp"
 #include "support/console.hpp"
-#include "support/file_lock.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
 
@@ -15,7 +15,7 @@ namespace netkiln {
 namespace {
 
 std::filesystem::path cache_path(const std::string& key) {
-  return cache_folder() / "plugins" / sha256(key).substr(0, 32);
+  return CachePart::plugins().folder() / sha256(key).substr(0, 32);
 }
 
 /// On a machine without a compiler, the system's headers may be missing or another version's.
@@ -73,23 +73,24 @@ class CacheEntry {
       text += file_stamp(input) + '\n';
     }
     write_file(stamps(), text);
+    make_room();
   }
 
   void store(const PluginFiles& plugin) const {
     write_file(library(), plugin.files.front().bytes);
     write_file(stamps(), file_stamp(library()) + '\n');
+    make_room();
   }
 
  private:
+  static void make_room() { CachePart::plugins().shrink_to(CachePart::plugins().limit_bytes); }
+
   static std::filesystem::path make_folder(const std::string& key) {
-    std::filesystem::path folder = cache_path(key);
-    std::error_code failure;
-    std::filesystem::create_directories(folder, failure);
-    if (failure) {
-      throw InputError("cannot make " + folder.string() + ": " + failure.message(),
-                       "set XDG_CACHE_HOME to a folder that you can write to");
+    try {
+      return CachePart::plugins().use(cache_path(key).filename());
+    } catch (const std::runtime_error& failure) {
+      throw InputError(failure.what(), "set XDG_CACHE_HOME to a folder that you can write to");
     }
-    return folder;
   }
 
   /// Written last, so an interrupted build counts as none.

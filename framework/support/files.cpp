@@ -108,13 +108,14 @@ bool is_unfinished_write(const fs::path& path) {
 
 std::vector<fs::path> visible_files(const fs::path& folder) {
   std::vector<fs::path> files;
+  const std::size_t start = (folder / "").native().size();
   try {
     fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink);
     for (; entry != fs::recursive_directory_iterator(); ++entry) {
       if (entry->path().filename().string().starts_with('.') || leads_back(*entry, entry.depth())) {
         entry.disable_recursion_pending();
       } else if (entry->is_regular_file()) {
-        files.push_back(entry->path().lexically_relative(folder));
+        files.emplace_back(entry->path().native().substr(start));
       }
     }
   } catch (const fs::filesystem_error& error) {

@@ -1,5 +1,6 @@
 #include "support/machine.hpp"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -60,7 +61,10 @@ int available_threads(int cores, const ContainerLimits& limits) {
 double available_memory_bytes() {
   const double physical =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  return std::min(physical, container_limits().memory_bytes.value_or(physical));
+  rlimit data{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_DATA, &data);
+  return std::min({physical, container_limits().memory_bytes.value_or(physical),
+                   static_cast<double>(data.rlim_cur)});
 }
 
 }  // namespace netkiln

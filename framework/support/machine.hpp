@@ -16,7 +16,7 @@ ContainerLimits container_limits(const std::filesystem::path& root = "/");
 
 int available_threads(int cores, const ContainerLimits& limits);
 
-/// The machine's memory, within the container's limit.
+/// The machine's memory, within the container's limit and `ulimit -d`.
 double available_memory_bytes();
 
 }  // namespace netkiln

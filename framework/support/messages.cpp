@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "support/console.hpp"
-#include "support/machine.hpp"
+#include "support/spill.hpp"
 #include "support/text.hpp"
 
 namespace netkiln {
@@ -42,18 +42,13 @@ std::string counted(Index count, const std::string& one, const std::string& many
   return with_commas(count) + ' ' + (count == 1 ? one : plural);
 }
 
-double memory_bytes() {
-  static const double bytes = available_memory_bytes();
-  return bytes;
-}
-
 void require_memory(double bytes, const std::string& file) {
-  const double memory = memory_bytes();
-  if (bytes > memory) {
+  // The disk is asked only about data that is large.
+  if (bytes > least_spilled_bytes && bytes > room_for_data()) {
     throw file_error(file, 0,
-                     fmt::format("the data needs {}, and this machine has {} of memory",
-                                 format_bytes(bytes), format_bytes(memory)),
-                     "use fewer or smaller rows");
+                     fmt::format("the data needs {}, and there is room for {}", format_bytes(bytes),
+                                 format_bytes(room_for_data())),
+                     "use fewer or smaller rows, or set XDG_CACHE_HOME to a larger disk");
   }
 }
 

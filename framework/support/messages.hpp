@@ -21,8 +21,7 @@ std::string some_of(const std::vector<std::string>& texts, std::size_t most = 5)
 /// "1 row", "1,200 rows".
 std::string counted(Index count, const std::string& one, const std::string& many = {});
 
-double memory_bytes();
-/// Refuses data that would be larger than the machine's memory.
+/// Refuses data for which neither the memory nor the disk has room.
 void require_memory(double bytes, const std::string& file);
 
 }  // namespace netkiln

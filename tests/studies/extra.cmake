@@ -1,9 +1,9 @@
 # The commands are tested from Python, whose own readers judge the CSV, JSON, XML and HTML.
 foreach(part IN ITEMS sweep stored_sweep halving refit ablation heads compare plot loggers browser
-                      diagnosis layer_log sequences hangup decisions explain)
+                      diagnosis layer_log sequences hangup decisions explain mpi large_data)
   netkiln_python_test(studies_${part} test_${part}.py)
 endforeach()
-foreach(part IN ITEMS slurm slurm_sites)
+foreach(part IN ITEMS slurm slurm_sites slurm_run)
   netkiln_python_test(studies_${part} test_${part}.py ${CMAKE_CURRENT_LIST_DIR}/local_cluster.sh)
 endforeach()
 # Debian's own Python has Pillow.

@@ -13,6 +13,7 @@
 
 namespace netkiln {
 
+class RunningMoments;
 class Vocabulary;
 
 /// Writes something of the chosen rows, with `stride` floats from one row's start to the next.
@@ -92,6 +93,7 @@ class Encoder {
 struct Fitting {
   const Column& column;
   std::span<const Index> rows;
+  const RunningMoments& moments;
   Index max_categories;
   Index bins;
   bool contains_far_values;

@@ -48,7 +48,7 @@ class NumberEncoder : public Encoder {
  public:
   explicit NumberEncoder(const Fitting& fitting) : Encoder(fitting.column) {
     const Cells& cells = fitting.column.cells;
-    const RunningMoments moments = moments_of(cells, fitting.rows);
+    const RunningMoments& moments = fitting.moments;
     mean_ = moments.mean();
     deviation_ = moments.divisor();
     is_empty_ = moments.count() == 0;

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "config/yaml.hpp"
 #include "data/alignment.hpp"
 #include "data/encoders/kinds.hpp"
 #include "data/input_fit.hpp"
@@ -35,12 +37,11 @@ std::string describe_unknown(Index unknown, Index tokens, const std::string& whe
 
 class WindowPreparer {
  public:
-  WindowPreparer(const Experiment& experiment, const DataOptions& options, RawData data)
+  WindowPreparer(const Experiment& experiment, const DataOptions& options, LoadedData loaded)
       : experiment_(experiment),
         options_(options),
-        data_(std::move(data)),
-        prepared_{.files = list_data_files(experiment.dataset, data_),
-                  .ancestry = options.ancestry} {}
+        loaded_(std::move(loaded)),
+        prepared_{.files = loaded_.files, .ancestry = options.ancestry} {}
 
   PreparedData prepare() && {
     is_text_ ? prepare_text() : prepare_series();
@@ -94,18 +95,36 @@ class WindowPreparer {
     return targets;
   }
 
+  /// Puts the text's tokens in its place. The vocabulary is `earlier`'s, or else fitted.
+  std::shared_ptr<const Encoder> cut_into_tokens(const Encoding* earlier) {
+    std::shared_ptr<const Encoder> encoder;
+    if (earlier != nullptr && earlier->is_language()) {
+      encoder = token_encoder(data_.train.columns[0], *earlier->inputs[0].columns[0]->tokens());
+    } else {
+      const Value* split = experiment_.tree.find("split");
+      const Conversion fitted =
+          derive_once(loaded_, split != nullptr ? to_flow_yaml(*split) : "", [this] {
+            return Conversion{{}, {save_encoder(*fit_text(data_.train, [this](const RawRows& rows) {
+                                     return divide(rows, {});
+                                   })).dump()}};
+          });
+      encoder = load_encoder(nlohmann::json::parse(fitted.remarks[0]));
+    }
+    const std::string source = data_.train.source;
+    data_.train = derive_once(loaded_, save_encoder(*encoder).dump(), [&] {
+                    Conversion tokens;
+                    tokens.data.train = token_rows(data_.train, *encoder);
+                    return tokens;
+                  }).data.train;
+    data_.train.source = source;
+    return encoder;
+  }
+
   void prepare_text() {
     const Encoding* earlier = options_.encoding != nullptr || prepared_.ancestry.empty()
                                   ? options_.encoding
                                   : &prepared_.ancestry.back().encoding;
-    std::shared_ptr<const Encoder> encoder;
-    if (earlier != nullptr && earlier->is_language()) {
-      encoder = token_encoder(data_.train.columns[0], *earlier->inputs[0].columns[0]->tokens());
-      data_.train = token_rows(data_.train, *encoder);
-    } else {
-      std::tie(encoder, data_.train) =
-          fit_text(data_.train, [this](const RawRows& rows) { return divide(rows, {}); });
-    }
+    const std::shared_ptr<const Encoder> encoder = cut_into_tokens(earlier);
     if (encoder->vocabulary() < 3) {
       throw file_error(data_.train.source, 0, "the training part has too few different tokens",
                        "give a longer text, or use 'tokens: characters'");
@@ -240,7 +259,8 @@ class WindowPreparer {
 
   const Experiment& experiment_;
   const DataOptions& options_;
-  RawData data_;
+  LoadedData loaded_;
+  RawData& data_ = loaded_.data;
   const bool is_text_ = data_.train.timeline.horizon == 0;
   PreparedData prepared_;
   Encoding& encoding_ = prepared_.encoding;
@@ -270,8 +290,8 @@ void require_same_step(const RawRows& rows, const TimeStep& trained) {
 }  // namespace
 
 PreparedData prepare_windows(const Experiment& experiment, const DataOptions& options,
-                             RawData data) {
-  return WindowPreparer(experiment, options, std::move(data)).prepare();
+                             LoadedData loaded) {
+  return WindowPreparer(experiment, options, std::move(loaded)).prepare();
 }
 
 std::shared_ptr<const Split> new_windows(RowSet& set, const Encoding& encoding, bool with_targets,

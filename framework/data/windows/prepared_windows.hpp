@@ -1,12 +1,13 @@
 #pragma once
 
+#include "data/cache/data_cache.hpp"
 #include "data/prepared_data.hpp"
 
 namespace netkiln {
 
 /// What prepare_data does for a text or a series, once that is read.
 PreparedData prepare_windows(const Experiment& experiment, const DataOptions& options,
-                             RawData data);
+                             LoadedData loaded);
 
 /// New rows of a text or a series, which for a text become its tokens. Without targets, the split
 /// asks what follows each token, or the end of each series. Adds to `warnings`.

@@ -99,8 +99,8 @@ RawRows token_rows(const RawRows& text, const Encoder& encoder) {
 // Characters and words are pieces, and so show at once where training ends. Parts of words are
 // known only after fitting, and bytes stand in for them. If the tokens of training then end before
 // the text that was fitted on, it is fitted again on less.
-std::pair<std::shared_ptr<const Encoder>, RawRows> fit_text(
-    const RawRows& text, const std::function<TimeDivision(const RawRows&)>& divide) {
+std::shared_ptr<const Encoder> fit_text(const RawRows& text,
+                                        const std::function<TimeDivision(const RawRows&)>& divide) {
   const Column& prose = *text.find(Column::Role::input);
   const Index all = prose.length(0);
   const bool are_pieces = prose.tokens.unit != Tokens::Unit::bpe;
@@ -111,13 +111,13 @@ std::pair<std::shared_ptr<const Encoder>, RawRows> fit_text(
                    : FirstPieces(prose, all, trained - std::min(all - trained, trained) / 8).bytes;
     Column part = prose;
     part.starts = Cells::of(std::vector{0.0, static_cast<double>(fitted)});
-    const auto encoder = token_encoder(prose, Vocabulary(part, all_rows(1)));
-    RawRows rows = token_rows(text, *encoder);
+    auto encoder = token_encoder(prose, Vocabulary(part, all_rows(1)));
     if (!are_pieces) {
+      const RawRows rows = token_rows(text, *encoder);
       trained = bytes_of_tokens(*encoder->tokens(), rows.columns[0].cells, divide(rows)[0][0].end);
     }
     if (are_pieces || trained >= fitted) {
-      return {encoder, std::move(rows)};
+      return encoder;
     }
   }
 }

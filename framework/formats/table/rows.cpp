@@ -11,6 +11,7 @@
 #include "formats/table/scan.hpp"
 #include "formats/table/text_column.hpp"
 #include "support/messages.hpp"
+#include "support/spill.hpp"
 
 namespace netkiln {
 namespace {
@@ -178,7 +179,7 @@ class TableSink : public RowSink {
   void append(std::vector<T>& all, const std::vector<T>& more, double progress) const {
     const auto needed = static_cast<double>(all.size() + more.size());
     const double expected =
-        std::max(needed, std::min(needed / progress, memory_bytes() / 3 / sizeof(T)));
+        std::max(needed, std::min(needed / progress, room_for_data() / 3 / sizeof(T)));
     if (expected > static_cast<double>(all.capacity())) {
       require_memory(needed * sizeof(T), table_.layout.path);
       all.reserve(static_cast<std::size_t>(1.5 * expected));
