@@ -98,6 +98,7 @@ TEST_CASE("each option that the migration sets keeps something that today's defa
       {"table", "dataset.numeric=[]"},
       {"table", "dataset.missing=[]"},
       {"table", "dataset.first_year=null"},
+      {"table", "dataset.calendar=true"},
       {"pictures", "dataset.background=null"},
       {"pictures", "dataset.range=[]"},
       {"arrays", "preprocess.picture_targets=like_inputs"},

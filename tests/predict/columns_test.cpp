@@ -69,6 +69,24 @@ training: {steps: 300, batch_size: 200})");
   CHECK(run.read("again/model.safetensors") == run.read("run/model.safetensors"));
 }
 
+TEST_CASE("what init writes learns each store's level and the hour, for later days") {
+  const TrainedRun run;
+  const auto row = [](int i) {
+    const int hour = i / 2 % 24;
+    const int store = i % 61;
+    return fmt::format("S{},2024-03-{:02} {}:00,{}", store, 1 + i / 48, hour,
+                       noise(store) + (hour >= 9 && hour < 17 ? 2 : 0));
+  };
+  run.write("t.csv", rows_of("store_id,when,sales\n", row, 1440));
+  run.output("init t.csv --target sales --quick --out e.yaml");
+  const auto r2 = [&run](const std::string& overrides, const std::string& out) {
+    run.output("run e.yaml --quiet training.epochs=30 " + overrides + " --out " + out);
+    return run.info(out).at("metrics").at("test").at("r2").get<double>();
+  };
+  CHECK(r2("", "run") > 0.85);
+  CHECK(r2("dataset.calendar=false", "plain") < 0.6);
+}
+
 TEST_CASE("a column's pictures are found in each usual layout, and packed with the run") {
   const auto [folder, start, ending] = GENERATE(table<std::string, std::string, std::string>(
       {{"data", "", ".png"}, {"data/all/small", "all\\small\\", ".png"}, {"data/train", "", ""}}));

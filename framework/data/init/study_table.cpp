@@ -285,7 +285,7 @@ class TableStudy {
     if (profiles_[i].repeats()) {
       draft_.assumptions.push_back(fmt::format(
           "the split assumes that new rows have other values of {}, as split.group does; if they "
-          "will have the same ones, remove dataset.id and list it in dataset.categorical",
+          "will have the same ones, give 'netkiln init' the column as dataset.embed",
           name));
     }
     return name + " is an id: it is left out" +
