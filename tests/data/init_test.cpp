@@ -36,6 +36,15 @@ TEST_CASE("init leaves out names and ids, and says so") {
                        has_text("categorical: [store_id, town]") && !has_text("income"));
 }
 
+TEST_CASE("init leaves out the notes beside a table, but no rare column that has a name") {
+  const auto row = [](int i) {
+    return fmt::format("{},{},{},,{}", noise(i), i == 3 ? "1" : "", i % 2, i == 3 ? "0.5" : "");
+  };
+  const Scratch scratch;
+  scratch.write("t.csv", rows_of("x,rare,y,,\n", row));
+  CHECK_THAT(initialized(scratch, "t.csv --target y"), has_text("ignore: [column_4, column_5]"));
+}
+
 TEST_CASE("init tells classes from a quantity") {
   const auto text_for = [](const std::function<int(int)>& target,
                            const std::string& arguments = "") {

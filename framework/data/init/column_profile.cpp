@@ -189,6 +189,7 @@ ColumnProfile profile_column(const Column& column, Index rows, bool is_first) {
     profile.calendar_part =
         words.back() == calendar_parts[part].first ? part : profile.calendar_part;
   }
+  profile.filled = counts.filled;
   if (!profile.is_time) {
     profile.counts_rows = is_number && counts.filled >= 8 && counts.falls == 0 &&
                           counts.different == counts.filled &&
@@ -197,7 +198,6 @@ ColumnProfile profile_column(const Column& column, Index rows, bool is_first) {
         column.is_embedded ? Use::embedded : use_of(column, counts, profile.counts_rows, is_first);
     profile.names_things = names_things(column.name);
     profile.names_pictures = names_pictures(column);
-    profile.filled = counts.filled;
     profile.different = counts.different;
   }
   return profile;

@@ -112,7 +112,8 @@ class TableStudy {
       }
     }
     if (!left_out.empty() && draft_.dataset.has("ignore")) {
-      draft_.comments.emplace_back("ignore", "left out, as names or ids: " + some_of(left_out));
+      draft_.comments.emplace_back("ignore",
+                                   "left out, as names, ids or stray cells: " + some_of(left_out));
     }
     if (const auto picture = std::ranges::find(profiles_, Use::picture, &ColumnProfile::use);
         picture != profiles_.end() && lacks_id()) {
@@ -233,10 +234,27 @@ class TableStudy {
     return are_there;
   }
 
+  /// What the reader calls a column in this one's place if it has no name.
+  std::string unnamed(const Column& column) const {
+    const std::vector<std::string>& names = rows_.file_columns;
+    return fmt::format("column_{}", std::ranges::find(names, column.name) - names.begin() + 1);
+  }
+
+  /// Notes and sums beside a table make columns that the header does not name.
+  bool holds_stray_cells(Index i) const {
+    const Value* header = draft_.dataset.options.find("header");
+    const Column& column = *columns_[i];
+    return header != nullptr && header->boolean() && column.field == Column().field &&
+           20 * profiles_[i].filled < rows_.count && column.name == unnamed(column);
+  }
+
   /// The profile's own, changed by what the user has set and what the dataset can do.
   Use settled_use(Index i, bool is_learned_id) {
     const Column& column = *columns_[i];
     const ColumnProfile& profile = profiles_[i];
+    if (holds_stray_cells(i)) {
+      return Use::none;
+    }
     if (column.field != Column().field || profile.use == Use::feature) {
       return profile.use;
     }
