@@ -10,6 +10,7 @@
 #include <mutex>
 #include <netkiln/host.hpp>
 #include <optional>
+#include <queue>
 
 #include "support/caller.hpp"
 #include "support/machine.hpp"
@@ -37,18 +38,32 @@ class Arenas {
     return arenas_.try_emplace(threads, threads).first->second;
   }
 
+  /// Tasks pass through this lock, since a thread sanitizer cannot see TBB's own handing over.
+  void put(std::function<void()> task) {
+    const std::lock_guard lock(mutex_);
+    waiting_.push(std::move(task));
+  }
+
+  std::function<void()> take() {
+    const std::lock_guard lock(mutex_);
+    std::function<void()> task = std::move(waiting_.front());
+    waiting_.pop();
+    return task;
+  }
+
  private:
   std::mutex mutex_;
+  std::queue<std::function<void()>> waiting_;
   std::map<int, tbb::task_arena> arenas_;
   int most_ = tbb::info::default_concurrency();
   /// Only ever for more threads than cores, since it also holds for a host's own use of TBB.
   std::optional<tbb::global_control> limit_;
 };
 
-tbb::task_arena& arena_of(int threads) {
+Arenas& arenas() {
   // Never destroyed: a host's threads may still be at work when it exits.
-  static auto* const arenas = new Arenas;
-  return arenas->of(threads);
+  static auto* const only = new Arenas;
+  return *only;
 }
 
 }  // namespace
@@ -80,7 +95,8 @@ int thread_count() {
 
 void enqueue(std::function<void()> task) {
   if (!lost_threads) {
-    arena_of(thread_count()).enqueue(std::move(task));
+    arenas().put(std::move(task));
+    arenas().of(thread_count()).enqueue([] { arenas().take()(); });
   }
 }
 
@@ -96,7 +112,7 @@ void parallel_for(Index count, const std::function<void(Index)>& task) {
     const CallerScope scope(caller);
     task(i);
   };
-  arena_of(threads).execute([&] { tbb::parallel_for(Index{0}, count, for_caller); });
+  arenas().of(threads).execute([&] { tbb::parallel_for(Index{0}, count, for_caller); });
 }
 
 }  // namespace netkiln

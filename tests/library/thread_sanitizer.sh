@@ -13,6 +13,7 @@ trap 'rm -rf "$folder"' EXIT
 cd "$folder"
 PATH=$root/build/release/bin:$PATH "$root/tests/library/make_runs.sh"
 "$root/build/release/bin/netkiln" pack mixed --out mixed.tar.gz
+export TSAN_OPTIONS=suppressions=$root/tests/library/unseen_locks.txt
 for threads in 1 3; do
   "$root/build/threads/bin/test_busy_host" $threads mixed mixed.tar.gz prose wide pictures
 done
