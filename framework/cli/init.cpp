@@ -9,15 +9,21 @@
 #include "support/text.hpp"
 #include "support/threads.hpp"
 #include "train/duration.hpp"
+#include "train/training.hpp"
 
 namespace netkiln {
 namespace {
 
 void tell_duration(const Experiment& experiment, PreparedData data) {
   Setup setup = set_up(experiment, std::move(data));
-  const double seconds = estimate_seconds(setup);
-  note("training will take " + (seconds < 1 ? "a second" : "about " + format_seconds(seconds)) +
-       " on " + counted(thread_count(), "thread") + ", or less if it stops early");
+  try {
+    const double seconds = estimate_seconds(setup);
+    note("training will take " + (seconds < 1 ? "a second" : "about " + format_seconds(seconds)) +
+         " on " + counted(thread_count(), "thread") +
+         (experiment.training.early_stopping ? ", or less if it stops early" : ""));
+  } catch (const Divergence& divergence) {
+    warn(std::string("in a trial, ") + divergence.what());
+  }
 }
 
 struct InitCommand : Command {

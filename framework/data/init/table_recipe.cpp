@@ -29,7 +29,7 @@ struct SideInputs {
     for (const InputEncoding& input : draft.table_inputs) {
       const std::string source = "inputs: [" + to_flow_yaml(Value::of_text(input.name)) + "]";
       if (input.columns[0]->tokens() != nullptr) {
-        tables.push_back(draft.layer_name(fmt::format("words_{}", ++texts)));
+        tables.push_back(draft.layer_name(fmt::format("embedding_{}", ++texts)));
         add_text(source, draft.layer_name(fmt::format("phrases_{}", texts)));
         cost += 128 + 8 * input.shape()[0];
       } else if (input.vocabulary() > 0) {
