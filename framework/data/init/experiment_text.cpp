@@ -28,8 +28,8 @@ std::string split_text(const Draft& draft) {
   }
   size = draft.held_out > 0 ? std::to_string(draft.held_out) : size;
   // A table's model gains more from further training rows than from a finer choice of epoch.
-  const bool spares_less =
-      draft.is_table && !draft.is_quick && draft.rows >= 2000 && size == "0.15";
+  const bool spares_less = draft.is_table && draft.has_plain_input && !draft.is_quick &&
+                           draft.rows >= 2000 && size == "0.15";
   std::string text = draft.has_validation || !draft.holds_out_validation()
                          ? ""
                          : fmt::format("  validation: {}\n", spares_less ? "0.1" : size);
