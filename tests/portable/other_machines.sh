@@ -53,7 +53,7 @@ on_arm() {
     build arm -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
     -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_SYSROOT="$sysroot" \
     -DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER \
-    -DCMAKE_CXX_FLAGS="-isystem $sysroot/usr/include/aarch64-linux-gnu"
+    -DCMAKE_CXX_FLAGS="-isystem $sysroot/usr/include/aarch64-linux-gnu -isystem $sysroot/usr/include"
   for cpu in cortex-a72:neon max,sve-default-vector-length=32:sve_256; do
     local netkiln=(qemu-aarch64 -L "$sysroot" -cpu "${cpu%:*}" "$root/build/arm/bin/netkiln")
     check "${netkiln[@]}"
