@@ -209,7 +209,8 @@ bool inputs_tell_target(const Network& network, Index head, const Split& rows) {
       return true;
     }
   }
-  return numbers_tell_target(network, head, rows);
+  // A window holds its own next tokens, which the model may not look at.
+  return network.heads[head].target.shifts.empty() && numbers_tell_target(network, head, rows);
 }
 
 }  // namespace netkiln

@@ -201,6 +201,18 @@ class Diagnosis(StudyTest):
         self.assertIn("train for longer", self.diagnose(ADAM, "training.epochs=5")["remedy"])
         self.assertIn("than chance would", self.diagnose("training.epochs=2")["cause"])
 
+    def test_random_letters_tell_nothing_of_the_next_one(self):
+        self.write("t.txt", "".join(random.Random(0).choices("aaaabcdefgh", k=60_000)))
+        self.write("t.yaml", """\
+dataset: {type: text, path: t.txt, context: 8}
+split: {validation: 0.2}
+model: {layers: [{type: embedding, size: 8}, {type: gru, units: 8}, {type: linear, units: auto}]}
+loss: softmax_cross_entropy
+optimizer: {type: adam, learning_rate: 0.01}
+training: {steps: 100}
+""")
+        self.assertIn("than chance would", self.netkiln("run", "t.yaml").stderr)
+
     def test_it_is_the_same_on_any_threads_and_after_a_resume(self):
         self.make_data(0)
         late = [
