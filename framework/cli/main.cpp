@@ -7,6 +7,7 @@
 #include "support/console.hpp"
 #include "support/interrupts.hpp"
 #include "support/mapped_file.hpp"
+#include "support/mpi_team.hpp"
 #include "support/spill.hpp"
 #include "support/threads.hpp"
 
@@ -124,6 +125,9 @@ int dispatch(int count, char** words) {
     throw InputError(error.what(), "see 'netkiln " + command + "--help'");
   }
   const auto chosen = std::ranges::find_if(listings, [](auto& each) { return each.app->parsed(); });
+  if (command != "run " && command != "resume ") {
+    warn_of_copies_under_mpi();
+  }
   const int status = chosen->command->run();
   const bool written = std::cout.flush() && std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
   // A terminal that has hung up takes no more, and the status should still tell of the signal.

@@ -170,7 +170,8 @@ int RunDisplay::conclude(const RunResult& result) {
         fmt::format("interrupted and saved after step {}; go on with: netkiln resume {}",
                     with_commas(info.steps), shell_word(result.folder.string())));
   } else {
-    if (!quiet_ && isatty(STDOUT_FILENO) != 0) {
+    // mpirun poses as a terminal, also when it writes to a file.
+    if (!quiet_ && isatty(STDOUT_FILENO) != 0 && info.provenance.sessions.back().processes == 1) {
       std::cout << '\n'
                 << terminal_chart(
                        chart_of_records(Run(result.folder).records(), info.steps_per_epoch))

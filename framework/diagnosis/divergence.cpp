@@ -93,7 +93,8 @@ Diagnosis blame_rate(const Replay& replay, const StepView& view) {
   const std::string what =
       fmt::format("ran away first: by step {} its weights were {} times their first size",
                   with_commas(view.step), roughly(view.nodes[layer].growth));
-  if (const double decay = replay.optimizer_of(layer).weight_decay; rate * decay > 2) {
+  if (const double decay = replay.optimizer_of(layer).weight_decay;
+      rate * decay > 2 && decay > rate) {
     return blame_layer(
         model, layer, what + ", as each step's weight decay overshoots zero",
         fmt::format("lower optimizer.weight_decay (now {:g}) far below 1 / learning rate", decay));

@@ -38,12 +38,14 @@ Diagnosis describe_overfitting(const Examination& seen) {
       seen.baseline_loss - seen.loss < slight_gain * std::abs(seen.baseline_loss);
   return blame_no_layer(
       fmt::format("the model {} its training rows (a loss of {:.3g}, against the baseline's "
-                  "{:.3g}), but that does not show on the {} {} rows",
+                  "{:.3g}), but that does not show clearly on the {} {} rows",
                   has_only_begun ? "has begun to fit" : "fits", seen.loss, seen.baseline_loss,
                   with_commas(split->rows()), name),
       std::string(split->rows() < few_rows ? "hold out more rows, as so few can hide a gain; or "
                                            : "") +
-          (has_only_begun ? "train for longer; if only the training loss falls then"
+          (has_only_begun ? (seen.steps < seen.setup.total_steps
+                                 ? "more training only made it worse there"
+                                 : "train for longer; if only the training loss falls then")
                           : "it has learned them by heart") +
           ": use more rows, early_stopping, dropout or weight_decay, "
           "and check that the inputs can tell the target at all");

@@ -65,7 +65,8 @@ std::size_t figure_position(const Entries<bool>& figures, const std::string& nam
     }
     names.push_back(figure.first);
   }
-  throw InputError("the run does not measure " + in_quotes(name), suggest(name, names));
+  throw InputError("the run does not measure " + in_quotes(name),
+                   suggest(name, names) + "; for another, add it to 'metrics' and train again");
 }
 
 void keep_importance(const Run& run, const Importance& importance) {

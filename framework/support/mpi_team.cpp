@@ -179,6 +179,14 @@ std::unique_ptr<Team> join_mpi_team() {
   return team;
 }
 
+void warn_of_copies_under_mpi() {
+  if (const long count = count_in_variable("OMPI_COMM_WORLD_SIZE");
+      count > 1 && count_in_variable("OMPI_COMM_WORLD_RANK") == 0) {
+    warn(fmt::format("only run and resume share their work under MPI, so this is done {} times",
+                     count));
+  }
+}
+
 void abort_mpi_team(const std::string& message) {
   print_above_bar(message +
                   "\n  all processes stop; 'netkiln resume' goes on from the last checkpoint");

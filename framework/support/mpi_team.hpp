@@ -11,6 +11,9 @@ namespace netkiln {
 /// once, and destroying the team waits for all of them. Throws InputError.
 std::unique_ptr<Team> join_mpi_team();
 
+/// For a command that does not train one model: warns, once, if `mpirun` has started several.
+void warn_of_copies_under_mpi();
+
 /// Shows the message, and ends every process of the team at once.
 [[noreturn]] void abort_mpi_team(const std::string& message);
 

@@ -35,9 +35,10 @@ def limited(kind, megabytes):
 
 def grey_png(level):
     def chunk(kind, data):
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        return struct.pack(f">I{len(data) + 4}sI", len(data), kind + data, zlib.crc32(kind + data))
     return (b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">IIBBBBB", 2, 1, 8, 0, 0, 0, 0))
-            + chunk(b"IDAT", zlib.compress(bytes([0, *divmod(level, 256)]), 0)) + chunk(b"IEND", b""))
+            + chunk(b"IDAT", zlib.compress(bytes([0, *divmod(level, 256)]), 0))
+            + chunk(b"IEND", b""))
 
 
 class LargeData(StudyTest):
@@ -46,8 +47,9 @@ class LargeData(StudyTest):
         self.environment = {**os.environ, "XDG_CACHE_HOME": str(self.folder / "cache")}
 
     def train(self, out, *arguments, cache_gb="", status=0, **options):
-        return self.netkiln("run", "a.yaml", *arguments, "--out", out, "--threads", 2, status=status,
-                            env={**self.environment, "NETKILN_CACHE_GB": cache_gb}, **options)
+        return self.netkiln("run", "a.yaml", *arguments, "--out", out, "--threads", 2,
+                            env={**self.environment, "NETKILN_CACHE_GB": cache_gb}, status=status,
+                            **options)
 
     def kept(self):
         """Each converted file, with what tells whether it has been written again."""
@@ -174,7 +176,8 @@ class LargeData(StudyTest):
 
         for out, spoil in (("changed", overwrite), ("shrunk", lambda path: os.truncate(path, 500))):
             process = subprocess.Popen([PROGRAM, "run", "a.yaml", *run, "--out", out], text=True,
-                                       cwd=self.folder, env=self.environment, stderr=subprocess.PIPE)
+                                       cwd=self.folder, env=self.environment,
+                                       stderr=subprocess.PIPE)
             wait_until(lambda: list(self.folder.glob(f"{out}/checkpoints/[!.]*")))
             spoil(self.folder / "x.npy")
             self.assertRegex(process.communicate()[1], "x.npy.*while it was in use")

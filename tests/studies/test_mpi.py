@@ -19,7 +19,7 @@ LONG = ["transformer.yaml", "training.steps=40", "logging.checkpoint_every=3 ste
 
 # Rows of different lengths, a layer that is cut into columns, and state that one process keeps.
 WORDS = f"""\
-plugins: [{SOURCE / "tests/studies/whole_batch_plugin.cpp"}]
+plugins: [{SOURCE / "tests/studies/plugins/whole_batch.cpp"}]
 dataset: {{type: csv, path: w.csv, target: y, text: [words]}}
 split: {{validation: 0.2}}
 model:
@@ -148,6 +148,7 @@ class Mpi(StudyTest):
         self.assertEqual(output.count("there are 2 processes, but a batch of 12 rows"), 1)
         output = self.together(3, "run", "resnet.yaml", "optimizer.momentun=0", status=2)
         self.assertEqual(output.count("did you mean"), 1)
+        self.assertEqual(self.together(2, "check", "a.yaml").count("is done 2 times"), 1)
 
     def test_divergence_is_diagnosed_as_without_mpi(self):
         run = ["run", "transformer.yaml", "optimizer.learning_rate=1e30"]
