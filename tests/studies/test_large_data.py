@@ -150,6 +150,22 @@ class LargeData(StudyTest):
         self.assert_same_runs("edited", "edited_uncached")
         self.assertNotEqual(run_bytes(self.folder / "edited"), run_bytes(self.folder / "one"))
 
+    def test_pictures_that_a_table_names_are_kept_only_under_their_hash(self):
+        for folder, conversions in ((".", 0), ("p", 1)):
+            (self.folder / folder).mkdir(exist_ok=True)
+            for number in range(1100):
+                (self.folder / folder / f"{number}.png").write_bytes(grey_png(number))
+            self.write("t.csv", "file,y\n" + "".join(f"{folder}/{number}.png,c{number % 2}\n"
+                                                     for number in range(1100)))
+            self.write("a.yaml", "dataset: {type: csv, path: t.csv, target: y, images: [file], "
+                       "size: 250}\n" + MODEL.replace("auto", "auto, inputs: [file]"))
+            self.train(f"r{conversions}", "training.steps=2")
+            self.assertEqual(len(self.kept()), conversions)
+        (self.folder / "p/0.png").write_bytes(grey_png(60_000))
+        kept = self.kept()
+        self.train("edited", "training.steps=2")
+        self.assertNotEqual(self.kept(), kept)
+
     def test_the_cache_keeps_its_limit_and_can_be_cleared(self):
         self.write_pictures()
         for side in (100, 101, 102):

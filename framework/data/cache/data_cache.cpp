@@ -10,6 +10,7 @@
 #include "data/cache/file_survey.hpp"
 #include "formats/parallel_tasks.hpp"
 #include "formats/spelling.hpp"
+#include "formats/table/table_pictures.hpp"
 #include "support/build_id.hpp"
 #include "support/cache_parts.hpp"
 #include "support/hash.hpp"
@@ -183,12 +184,13 @@ class DatasetLoader {
     return loaded(std::move(data), others, key + kept->remarks.back());
   }
 
-  /// Arrays that are mapped from their own files are not copied.
+  /// Arrays that are mapped from their own files are not copied. Nor is what could change unseen.
   bool is_worth_keeping(const Conversion& made, const SurveyedFiles& others) const {
     DataSize size = named_.size;
     size += others.size;
     size.bytes = std::max(size.bytes, made.bytes(false));
     return size.is_large() && made.bytes(false) > made.bytes(true) &&
+           !has_unrecorded_pictures(made.data) &&
            std::ranges::all_of(named_.surveys, &FileSurvey::still_holds);
   }
 

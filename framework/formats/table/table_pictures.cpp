@@ -14,6 +14,8 @@
 namespace netkiln {
 namespace {
 
+constexpr std::string_view unrecorded_pictures =
+    "are too many to record one by one, so the run cannot check or pack them";
 /// A run's record is compared file by file, so it is kept short.
 constexpr std::size_t most_recorded_files = 1000;
 
@@ -112,10 +114,10 @@ void TablePictures::record(const PictureList& list, const std::string& table) co
             .lexically_normal());
   }
   if (paths.size() > most_recorded_files) {
-    data_.notes.push_back(fmt::format(
-        "the pictures of {} are too many to record one by one, so the run cannot check or pack "
-        "them; put them in a folder of their own, and name it as dataset.image_folder",
-        table));
+    data_.notes.push_back(
+        fmt::format("the pictures of {} {}; put them in a folder of their own, and name it as "
+                    "dataset.image_folder",
+                    table, unrecorded_pictures));
     return;
   }
   for (const std::string& path : paths) {
@@ -123,6 +125,12 @@ void TablePictures::record(const PictureList& list, const std::string& table) co
       data_.files.push_back(path);
     }
   }
+}
+
+bool has_unrecorded_pictures(const RawData& data) {
+  return std::ranges::any_of(data.notes, [](const std::string& line) {
+    return line.find(unrecorded_pictures) != std::string::npos;
+  });
 }
 
 RawRows TablePictures::load(RawRows rows) const {
