@@ -236,7 +236,7 @@ TEST_CASE("wrong columns are refused with their place, and the model goes on") {
   CHECK_THAT(opened.refusal(twice), has_text("more than one column could be 'size'"));
   CHECK_THAT(opened.refusal({given(nullptr, row.size)}), has_text("each column by its name"));
   CHECK_THAT(opened.refusal(row.columns, 0), has_text("no rows"));
-  CHECK_THAT(opened.refusal(row.columns, INT64_MAX), has_text("of memory"));
+  CHECK_THAT(opened.refusal(row.columns, INT64_MAX), has_text("there is room for"));
   CHECK(opened.lines(row.columns, 1) == wanted);
 }
 

@@ -76,5 +76,5 @@ def average_members(outputs, loss):
 TABLE_LAYERS = {
     "number_embedding": number_embedding,
     "ensemble": lambda options, shape: Ensemble(options.get("members", 8), math.prod(shape)),
-    "member_linear": lambda options, shape: MemberLinear(*shape, options["units"]),
+    "member_linear": lambda options, shape: MemberLinear(shape[0], shape[1], options["units"]),
 }

@@ -37,7 +37,8 @@ def components_in(case):
     for layer in case["model"]["layers"]:
         yield from with_parts(layer)
     for kind, used in (("losses", case["loss"]), ("optimizers", case["optimizer"]),
-                       ("schedules", case.get("schedule", [])), ("metrics", case["metrics"]),
+                       ("schedules", case.get("schedule", [])),
+                       ("metrics", case.get("metrics", [])),
                        ("transforms", case["training"].get("augment", []))):
         yield from ((kind, type_of(component)) for component in listed(used))
 
