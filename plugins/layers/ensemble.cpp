@@ -23,7 +23,7 @@ struct EnsembleLayer : Layer {
   bool flattens_input() const override { return true; }
 
   Shape setup(LayerSetup& setup) override {
-    const Shape shape{members, setup.input().size()};
+    Shape shape{members, setup.input().size()};
     setup.parameters.push_back({"weight", shape, weight_init});
     setup.members = members;
     setup.backward_reads_output = false;
