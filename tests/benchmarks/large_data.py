@@ -1,6 +1,6 @@
 """Trains on an array, a table and a text that are far larger than the memory that is allowed.
 
-Usage: large_data.py PROGRAM FOLDER [KIND...]. The folder needs 15 GB, and keeps the data. Each kind
+Usage: large_data.py PROGRAM FOLDER [KIND...]. The folder needs 20 GB, and keeps the data. Each kind
 runs with no cache and no limit, then twice with the cache and 500 MB.
 """
 
