@@ -229,7 +229,7 @@ TEST_CASE("init keeps a column that counts up or tells the time, unless it is na
     }));
   };
   const auto count = [](int i) { return std::to_string(i + 1); };
-  const auto left_out = Catch::Matches("[^]*(  id|ignore):[^]*");
+  const auto left_out = Catch::Matchers::Matches("[^]*(  id|ignore):[^]*");
   CHECK_THAT(text_for("dose", count), !left_out);
   CHECK_THAT(text_for("dose", count), has_text("'dose' is learned from"));
   CHECK_THAT(text_for("time", [](int i) { return fmt::format("{}:{:02}", i / 5, i * 7 % 60); }),
