@@ -81,7 +81,8 @@ TEST_CASE(
       "netkiln run ../table.yaml --out run && ln -s '../moved tree' tree && "
       "export CFLAGS='-std=c99 -Wall -Wextra -Wpedantic -Werror " BUILD_FLAGS
       "' && "
-      "cmake -S tree/share/doc/netkiln/examples/c -B build -DCMAKE_PREFIX_PATH=$PWD/tree && "
+      "cmake -S tree/share/doc/netkiln/examples/c -B build -G Ninja "
+      "-DCMAKE_PREFIX_PATH=$PWD/tree && "
       "cmake --build build && cc $CFLAGS tree/share/doc/netkiln/examples/c/predict.c -o predict "
       "$(PKG_CONFIG_PATH=tree/lib/pkgconfig pkg-config --cflags --libs netkiln)");
   const std::string line = installed.output_of("netkiln predict run --feed x=2.5 y=3 | tail -1");

@@ -38,8 +38,11 @@ class ScikitLearn(CustomerTest):
 
     def test_weights_of_rows_and_classes_give_its_logistic_regression(self):
         weights = np.array([row["w"] for row in ROWS])[TRAIN]
+        # Before 1.7, scikit-learn's own "balanced" counts the rows without their weights.
+        balanced = {label: weights.sum() / 2 / weights[LEFT[TRAIN] == label].sum()
+                    for label in np.unique(LEFT[TRAIN])}
         model = peer("sklearn.linear_model").LogisticRegression(C=1e9, tol=1e-9,
-                                                                class_weight="balanced")
+                                                                class_weight=balanced)
         model.fit(NUMBERS[TRAIN], LEFT[TRAIN], sample_weight=weights)
         self.train(ONLY_NUMBERS, BALANCED, "dataset.weight=w", "training.steps=400",
                    "preprocess.far_values=keep")
