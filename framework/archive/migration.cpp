@@ -76,7 +76,6 @@ void migrate_format_1(const Encoding* encoding, Value& tree) {
       keep_column_kinds(*encoding, *dataset);
     }
     add_if_absent(*dataset, "missing", {"NA"});
-    set_if_absent(*dataset, "calendar", Value::of_boolean(false));
   } else if (type != nullptr && type->text == "image_folder") {
     set_if_absent(*dataset, "background", Value::of_integer(255));
     set_if_absent(*dataset, "range", OptionTraits<std::vector<Index>>::write({0, 65535}));
