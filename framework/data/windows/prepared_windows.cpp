@@ -95,36 +95,39 @@ class WindowPreparer {
     return targets;
   }
 
-  /// Puts the text's tokens in its place. The vocabulary is `earlier`'s, or else fitted.
-  std::shared_ptr<const Encoder> cut_into_tokens(const Encoding* earlier) {
-    std::shared_ptr<const Encoder> encoder;
-    if (earlier != nullptr && earlier->is_language()) {
-      encoder = token_encoder(data_.train.columns[0], *earlier->inputs[0].columns[0]->tokens());
-    } else {
-      const Value* split = experiment_.tree.find("split");
-      const Conversion fitted =
-          derive_once(loaded_, split != nullptr ? to_flow_yaml(*split) : "", [this] {
-            return Conversion{{}, {save_encoder(*fit_text(data_.train, [this](const RawRows& rows) {
-                                     return divide(rows, {});
-                                   })).dump()}};
-          });
-      encoder = load_encoder(nlohmann::json::parse(fitted.remarks[0]));
-    }
+  std::shared_ptr<const Encoder> fitted_text_encoder() const {
+    const auto fit = [this] {
+      const auto encoder =
+          fit_text(data_.train, [this](const RawRows& rows) { return divide(rows, {}); });
+      return Conversion{{}, {save_encoder(*encoder).dump()}};
+    };
+    const Value* split = experiment_.tree.find("split");
+    const Conversion fitted =
+        derive_once(loaded_, split != nullptr ? to_flow_yaml(*split) : "", fit);
+    return load_encoder(nlohmann::json::parse(fitted.remarks[0]));
+  }
+
+  /// Puts the text's tokens in its place.
+  void cut_into_tokens(const Encoder& encoder) {
+    const auto cut = [&] {
+      Conversion tokens;
+      tokens.data.train = token_rows(data_.train, encoder);
+      return tokens;
+    };
     const std::string source = data_.train.source;
-    data_.train = derive_once(loaded_, save_encoder(*encoder).dump(), [&] {
-                    Conversion tokens;
-                    tokens.data.train = token_rows(data_.train, *encoder);
-                    return tokens;
-                  }).data.train;
+    data_.train = derive_once(loaded_, save_encoder(encoder).dump(), cut).data.train;
     data_.train.source = source;
-    return encoder;
   }
 
   void prepare_text() {
     const Encoding* earlier = options_.encoding != nullptr || prepared_.ancestry.empty()
                                   ? options_.encoding
                                   : &prepared_.ancestry.back().encoding;
-    const std::shared_ptr<const Encoder> encoder = cut_into_tokens(earlier);
+    const std::shared_ptr<const Encoder> encoder =
+        earlier != nullptr && earlier->is_language()
+            ? token_encoder(data_.train.columns[0], *earlier->inputs[0].columns[0]->tokens())
+            : fitted_text_encoder();
+    cut_into_tokens(*encoder);
     if (encoder->vocabulary() < 3) {
       throw file_error(data_.train.source, 0, "the training part has too few different tokens",
                        "give a longer text, or use 'tokens: characters'");
