@@ -8,7 +8,6 @@ import subprocess
 import sys
 import tempfile
 import textwrap
-import time
 import unittest
 import unittest.mock
 import warnings
@@ -55,14 +54,6 @@ def small_experiment(loss="softmax_cross_entropy", **dataset):
 def run_bytes(folder):
     return [pathlib.Path(folder, name).read_bytes()
             for name in ("metrics.jsonl", "model.safetensors", "encoding.json")]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError("waited two minutes in vain")
-        time.sleep(0.01)
 
 
 def has_logged(pattern):

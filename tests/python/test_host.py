@@ -11,7 +11,8 @@ import sys
 import threading
 
 from harness import ENDLESS, QUADRATIC, PackageTest, has_logged, netkiln, np, pd, run_bytes, shop
-from harness import small_experiment, wait_until
+from harness import small_experiment
+from waiting import wait_until
 
 #: Large enough for its steps to be shared among threads.
 WIDE = {"model.layers.0.units": 2048, "training.batch_size": 128, "training.epochs": 3}

@@ -4,7 +4,8 @@ import os
 import subprocess
 import unittest
 
-from harness import StudyTest, wait_until
+from harness import StudyTest
+from waiting import wait_until
 
 
 def slurm(*command):

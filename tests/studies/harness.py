@@ -7,7 +7,6 @@ import pathlib
 import resource
 import subprocess
 import tempfile
-import time
 import unittest
 
 PROGRAM = os.environ["NETKILN_PROGRAM"]
@@ -48,14 +47,6 @@ training: {epochs: 30}
 # Each means something to a shell, gnuplot, a page, LaTeX or a spreadsheet.
 ODD_NAMES = ["=1+1", "a_b^2 & 5% {x}", "`touch ran` $(touch ran)", "it's \"5\", \\n",
              "<script><!--"]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError("waited two minutes in vain")
-        time.sleep(0.01)
 
 
 def run_bytes(run):

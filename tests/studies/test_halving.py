@@ -8,7 +8,8 @@ import shutil
 import signal
 import statistics
 
-from harness import PARABOLA, StudyTest, has_logged, run_bytes, run_json, wait_until
+from harness import PARABOLA, StudyTest, has_logged, run_bytes, run_json
+from waiting import wait_until
 
 RATE = "optimizer.learning_rate"
 RATES = RATE + "=1e-4,0.001,0.003,0.01,0.03,0.1,0.2,1e6"

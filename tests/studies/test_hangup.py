@@ -6,7 +6,8 @@ import signal
 import subprocess
 import termios
 
-from harness import PROGRAM, StudyTest, has_logged, run_bytes, run_json, wait_until
+from harness import PROGRAM, StudyTest, has_logged, run_bytes, run_json
+from waiting import wait_until
 
 
 def take_terminal():

@@ -8,7 +8,8 @@ import struct
 import subprocess
 import zlib
 
-from harness import PROGRAM, StudyTest, run_bytes, run_json, wait_until
+from harness import PROGRAM, StudyTest, run_bytes, run_json
+from waiting import wait_until
 from team import npy_header
 
 MODEL = """\

@@ -4,7 +4,8 @@ import json
 import math
 import signal
 
-from harness import PARABOLA, StudyTest, has_logged, run_bytes, wait_until
+from harness import PARABOLA, StudyTest, has_logged, run_bytes
+from waiting import wait_until
 
 BY_HAND = """\
 dataset: {type: inline, inputs: [[1], [3]], targets: [0, 0]}

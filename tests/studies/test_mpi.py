@@ -8,7 +8,8 @@ import signal
 import subprocess
 import unittest
 
-from harness import PROGRAM, SOURCE, StudyTest, run_bytes, run_json, wait_until
+from harness import PROGRAM, SOURCE, StudyTest, run_bytes, run_json
+from waiting import wait_until
 from team import write_models
 
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",

@@ -5,7 +5,8 @@ import signal
 import zlib
 from xml.etree import ElementTree
 
-from harness import NO_PROGRAMS, ODD_NAMES, StudyTest, has_logged, quoted_values, wait_until
+from harness import NO_PROGRAMS, ODD_NAMES, StudyTest, has_logged, quoted_values
+from waiting import wait_until
 
 SVG = "{http://www.w3.org/2000/svg}"
 

@@ -1,7 +1,8 @@
 """netkiln sweep --slurm, on the cluster that local_cluster.sh starts."""
 
 from cluster import ClusterTest, queue, slurm
-from harness import has_logged, run_json, wait_until
+from harness import has_logged, run_json
+from waiting import wait_until
 
 
 class Slurm(ClusterTest):

@@ -5,7 +5,8 @@ import shutil
 import unittest
 
 from cluster import ClusterTest, queue, slurm
-from harness import run_bytes, run_json, wait_until
+from harness import run_bytes, run_json
+from waiting import wait_until
 from team import write_models
 
 LOOPBACK = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"}

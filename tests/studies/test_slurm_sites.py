@@ -8,7 +8,8 @@ import os
 import shutil
 
 from cluster import ClusterTest, queue, slurm
-from harness import SOURCE, run_json, wait_until
+from harness import SOURCE, run_json
+from waiting import wait_until
 
 LIMITED_SBATCH = """
 [[ $* =~ --array=0-([0-9]+) ]] || exec "$real" "$@"

@@ -9,7 +9,8 @@ import signal
 import statistics
 
 from harness import (NO_PROGRAMS, PARABOLA, SOURCE, StudyTest, has_logged, quoted_values, run_bytes,
-                     run_json, wait_until)
+                     run_json)
+from waiting import wait_until
 
 RATE = "optimizer.learning_rate"
 
