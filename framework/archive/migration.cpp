@@ -4,6 +4,7 @@
 
 #include "archive/layout.hpp"
 #include "config/tree.hpp"
+#include "config/yaml.hpp"
 #include "data/encoding.hpp"
 #include "support/files.hpp"
 
@@ -82,31 +83,68 @@ void migrate_format_1(const Encoding* encoding, Value& tree) {
   }
 }
 
-/// A run's experiment has every option that there was, so one without this had plain dates.
-void keep_plain_dates(Value& dataset) {
-  if (const Value* type = dataset.is_map() ? type_of(dataset) : nullptr;
-      type != nullptr && type->text == "csv") {
-    set_if_absent(dataset, "calendar", Value::of_boolean(false));
+/// Sets the option at a path such as "split.copies". An absent section is made.
+void keep(Value& tree, std::string_view key_path, Value value) {
+  const std::vector<std::string> keys = split_key_path(key_path);
+  Value* map = &tree;
+  for (std::size_t i = 0; i + 1 < keys.size() && map->is_map(); ++i) {
+    set_if_absent(*map, keys[i], Value::map());
+    map = map->find(keys[i]);
   }
-  std::ranges::for_each(dataset.items, keep_plain_dates);
+  set_if_absent(*map, keys.back(), std::move(value));
+}
+
+/// Sets an option of each component of this type, however deep in `tree` it lies.
+void keep_in_each(Value& tree, std::string_view type, std::string_view key_path,
+                  const Value& value) {
+  if (const Value* found = tree.is_map() ? tree.find("type") : nullptr;
+      found != nullptr && found->text == type) {
+    keep(tree, key_path, value);
+  }
+  for (Value& item : tree.items) {
+    keep_in_each(item, type, key_path, value);
+  }
+}
+
+bool has_key(const Value& tree, std::string_view key) {
+  return tree.key == key ||
+         std::ranges::any_of(tree.items, [key](const Value& item) { return has_key(item, key); });
+}
+
+/// One line for each default that format 3 changed, with the value that keeps the earlier rule.
+void migrate_format_2([[maybe_unused]] Value& tree) {
+  // Data.
+
+  // Texts.
+
+  // Training.
 }
 
 }  // namespace
 
 void migrate_experiment(const Run& run, Value& tree) {
-  if (run.info().format == 1 && tree.is_map()) {
+  if (run.info().format >= 3 || !tree.is_map()) {
+    return;
+  }
+  if (run.info().format == 1) {
     const Encoding encoding = Encoding::from_json(read_file(run.folder() / run_file::encoding),
                                                   run.path() / run_file::encoding);
     migrate_format_1(&encoding, tree);
   }
-  if (Value* dataset = tree.is_map() ? tree.find("dataset") : nullptr) {
-    keep_plain_dates(*dataset);
+  // A run's experiment has every option that there was, so one without this had plain dates.
+  if (Value* dataset = tree.find("dataset");
+      dataset != nullptr && !has_key(read_yaml(run.folder() / run_file::config), "calendar")) {
+    keep_in_each(*dataset, "csv", "calendar", Value::of_boolean(false));
   }
+  migrate_format_2(tree);
 }
 
 void migrate_experiment(Index format, Value& tree) {
   if (format == 1) {
     migrate_format_1(nullptr, tree);
+  }
+  if (format <= 2) {
+    migrate_format_2(tree);
   }
 }
 
