@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <netkiln/shape.hpp>
 
 #include "formats/numbers.hpp"
 #include "formats/spelling.hpp"
