@@ -1,6 +1,7 @@
 #include <netkiln/layer.hpp>
 #include <nlohmann/json.hpp>
 
+#include "config/experiment.hpp"
 #include "config/reference.hpp"
 #include "config/scalars.hpp"
 

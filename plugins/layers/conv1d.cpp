@@ -1,3 +1,6 @@
+#include <netkiln/vectorize.hpp>
+
+#include "add_to_rows.hpp"
 #include "projection.hpp"
 #include "step_window.hpp"
 

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "archive/restore.hpp"
+#include "config/tree.hpp"
 #include "formats/pictures/png_bytes.hpp"
 #include "formats/text/cutting.hpp"
 #include "report/chart.hpp"
