@@ -9,6 +9,7 @@ set(folders
     probe
     loader
     data
+    init
     engine
     train
     diagnosis

@@ -1,4 +1,4 @@
-#include "data/init/init.hpp"
+#include "init/init.hpp"
 
 #include <iostream>
 #include <netkiln/formats.hpp>

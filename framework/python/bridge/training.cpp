@@ -3,7 +3,7 @@
 
 #include "archive/experiment_file.hpp"
 #include "config/yaml.hpp"
-#include "data/init/init.hpp"
+#include "init/init.hpp"
 #include "python/bridge/call.hpp"
 #include "report/comparison.hpp"
 #include "runner/train_run.hpp"

@@ -7,13 +7,13 @@
 #include <span>
 
 #include "config/tree.hpp"
-#include "data/init/column_profile.hpp"
-#include "data/init/doubts.hpp"
-#include "data/init/draft.hpp"
-#include "data/init/ids.hpp"
-#include "data/init/time_order.hpp"
 #include "data/labels.hpp"
 #include "formats/table/picture_files.hpp"
+#include "init/column_profile.hpp"
+#include "init/doubts.hpp"
+#include "init/draft.hpp"
+#include "init/ids.hpp"
+#include "init/time_order.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <netkiln/host.hpp>
 
-#include "data/init/draft.hpp"
 #include "data/statistics.hpp"
 #include "data/windows/series_windows.hpp"
+#include "init/draft.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {

@@ -1,4 +1,4 @@
-#include "data/init/time_order.hpp"
+#include "init/time_order.hpp"
 
 #include <algorithm>
 #include <cmath>

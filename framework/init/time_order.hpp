@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "data/init/column_profile.hpp"
+#include "init/column_profile.hpp"
 
 namespace netkiln {
 

@@ -1,4 +1,4 @@
-#include "data/init/init.hpp"
+#include "init/init.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,8 +7,8 @@
 #include "config/load.hpp"
 #include "config/tree.hpp"
 #include "config/yaml.hpp"
-#include "data/init/draft.hpp"
 #include "data/prepared_data.hpp"
+#include "init/draft.hpp"
 #include "loader/open_experiment.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/init/column_profile.hpp"
+#include "init/column_profile.hpp"
 
 namespace netkiln {
 

@@ -2,7 +2,7 @@
 
 #include "data/encoding.hpp"
 #include "data/file_dataset.hpp"
-#include "data/init/init.hpp"
+#include "init/init.hpp"
 
 namespace netkiln {
 

@@ -1,9 +1,9 @@
-#include "data/init/ids.hpp"
+#include "init/ids.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "data/init/doubts.hpp"
+#include "init/doubts.hpp"
 
 namespace netkiln {
 namespace {

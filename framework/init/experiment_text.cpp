@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "config/yaml.hpp"
-#include "data/init/draft.hpp"
+#include "init/draft.hpp"
 
 namespace netkiln {
 namespace {

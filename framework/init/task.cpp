@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "data/init/draft.hpp"
 #include "formats/spelling.hpp"
+#include "init/draft.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {

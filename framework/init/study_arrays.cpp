@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "data/encoders/kinds.hpp"
-#include "data/init/draft.hpp"
 #include "data/statistics.hpp"
+#include "init/draft.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "config/yaml.hpp"
-#include "data/init/draft.hpp"
+#include "init/draft.hpp"
 
 namespace netkiln {
 namespace {

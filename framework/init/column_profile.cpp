@@ -1,4 +1,4 @@
-#include "data/init/column_profile.hpp"
+#include "init/column_profile.hpp"
 
 #include <algorithm>
 #include <cctype>

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "config/yaml.hpp"
-#include "data/init/draft.hpp"
+#include "init/draft.hpp"
 
 namespace netkiln {
 namespace {

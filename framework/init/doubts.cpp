@@ -1,4 +1,4 @@
-#include "data/init/doubts.hpp"
+#include "init/doubts.hpp"
 
 #include <fmt/format.h>
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "data/init/draft.hpp"
+#include "init/draft.hpp"
 
 namespace netkiln {
 

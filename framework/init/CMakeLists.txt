@@ -1,0 +1,1 @@
+netkiln_module(init nlohmann_json::nlohmann_json)
