@@ -24,9 +24,9 @@ std::string_view take_run(std::string_view& text, std::string_view kinds) {
   return run;
 }
 
-/// -1 unless the text is 1 to 4 digits.
-int small_number(std::string_view digits) {
-  const std::optional<double> number = digits.size() <= 4 ? plain_number(digits) : std::nullopt;
+/// -1 unless the text is 1 to `most` digits.
+int small_number(std::string_view digits, std::size_t most = 4) {
+  const std::optional<double> number = digits.size() <= most ? plain_number(digits) : std::nullopt;
   return number ? static_cast<int>(*number) : -1;
 }
 
@@ -114,7 +114,7 @@ std::optional<WrittenDate> take_day(std::string_view& text, DateStyle style) {
 
 /// Seconds since midnight in UTC, from text like "9:30:15.5 pm +01:00".
 std::optional<double> time_of_day(std::string_view text, int most_hours = 24) {
-  int hours = small_number(take_run(text, date_digits));
+  int hours = small_number(take_run(text, date_digits), 7);
   const bool has_colon = take_run(text, ":") == ":";
   const int minutes = small_number(take_run(text, date_digits));
   const auto seconds =
@@ -136,7 +136,7 @@ std::optional<double> time_of_day(std::string_view text, int most_hours = 24) {
   }
   const int clock = static_cast<int>(*offset) * (zone.size() == 3 ? 100 : 1);
   const int total_minutes = (hours - clock / 100) * 60 + minutes - clock % 100;
-  return total_minutes * 60 + *seconds;
+  return total_minutes * 60.0 + *seconds;
 }
 
 /// Drops a weekday, and moves a year that follows the time, as in C's "Fri Jul 1 09:30:00 2016".
@@ -182,13 +182,15 @@ std::optional<WrittenDate> written_date(std::string_view cell, DateStyle style) 
 
 std::optional<double> written_time(std::string_view cell) {
   // The minutes have two digits, where a score such as 3:1 has one. A duration may pass a day.
+  const bool is_negative = cell.starts_with('-');
+  cell.remove_prefix(is_negative ? 1 : 0);
   const std::size_t colon = cell.find(':');
-  if (colon > 3 || cell.size() > longest_date ||
+  if (colon > 7 || cell.size() > longest_date ||
       std::min(cell.find_first_not_of(date_digits, colon + 1), cell.size()) != colon + 3) {
     return std::nullopt;
   }
-  const std::optional<double> seconds = time_of_day(folded(cell), 999);
-  return seconds ? std::optional(*seconds / 3600) : std::nullopt;
+  const std::optional<double> seconds = time_of_day(folded(cell), 9'999'999);
+  return seconds ? std::optional(*seconds / (is_negative ? -3600 : 3600)) : std::nullopt;
 }
 
 }  // namespace netkiln

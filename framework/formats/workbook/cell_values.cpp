@@ -1,8 +1,11 @@
 #include "formats/workbook/cell_values.hpp"
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <chrono>
 #include <map>
 
@@ -21,22 +24,20 @@ std::string rich_text(XmlPart& part) {
   for (const int depth = part.depth(); part.next_within(depth);) {
     if (const bool is_text = part.name() == "t"; is_text || part.name() == "rPh") {
       const std::string own = part.text();
-      text += is_text ? own : "";
+      text += is_text ? unescaped_cell(own) : "";
     }
   }
-  replace_every(text, "_x000D_", "");
-  replace_every(text, "_x005F_", "_");
   return text;
 }
 
-/// A number format's letters, without literal text, colours and locales. `[h]` is a duration's.
+/// A number format's letters, without literal text, colours and locales. `[` marks a duration's.
 std::string format_letters(const std::string& code) {
   std::string letters;
   for (std::size_t at = 0; at < code.size() && code[at] != ';'; ++at) {
     if (code[at] == '"' || code[at] == '[') {
       const std::size_t end = std::min(code.find(code[at] == '"' ? '"' : ']', at + 1), code.size());
-      if (code[at] == '[' && code.find_first_not_of("hms", at + 1) == end) {
-        letters += 'h';
+      if (code[at] == '[' && end > at + 1 && code.find_first_not_of("hms", at + 1) == end) {
+        letters += '[';
       }
       at = end;
     } else if (code[at] == '\\' || code[at] == '_' || code[at] == '*') {
@@ -54,7 +55,44 @@ std::string clock_text(Index milliseconds) {
          (milliseconds % 1000 == 0 ? "" : fmt::format(".{:03}", milliseconds % 1000));
 }
 
+/// The UTF-16 unit of an escape at the start of `text`, or -1.
+int escaped_unit(std::string_view text) {
+  unsigned unit = 0;
+  const bool is_escape = text.size() >= 7 && text.starts_with("_x") && text[6] == '_' &&
+                         std::from_chars(&text[2], &text[6], unit, 16).ptr == &text[6];
+  return is_escape ? static_cast<int>(unit) : -1;
+}
+
+bool is_total_formula(std::string_view formula) {
+  return (formula.starts_with("SUM(") || formula.starts_with("SUBTOTAL(") ||
+          formula.starts_with("AVERAGE(")) &&
+         formula.find('!') == std::string_view::npos;
+}
+
 }  // namespace
+
+std::string unescaped_cell(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    int code = escaped_unit(text);
+    if (code < 0) {
+      const std::size_t next = std::min(text.find('_', 1), text.size());
+      plain += text.substr(0, next);
+      text.remove_prefix(next);
+      continue;
+    }
+    text.remove_prefix(7);
+    if (const int low = escaped_unit(text); code / 0x400 == 0x36 && low / 0x400 == 0x37) {
+      code = 0x10000 + code % 0x400 * 0x400 + low % 0x400;
+      text.remove_prefix(7);
+    }
+    // A zero byte would make the table a binary file, and half a pair is no character.
+    code = code != 0 && utf8proc_codepoint_valid(code) ? code : 0xFFFD;
+    std::array<utf8proc_uint8_t, 4> bytes{};
+    plain.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(code, bytes.data()));
+  }
+  return plain;
+}
 
 Index position_in(std::string_view text) {
   Index number = -1;
@@ -64,8 +102,8 @@ Index position_in(std::string_view text) {
 }
 
 CellValues::CellValues(const std::string& workbook, const std::string& strings,
-                       const std::string& styles, bool starts_in_1904, char decimal_mark)
-    : workbook_(workbook), starts_in_1904_(starts_in_1904), decimal_mark_(decimal_mark) {
+                       const std::string& styles, WorkbookSettings settings)
+    : settings_(settings) {
   for (XmlPart part(workbook, strings); part.next();) {
     if (part.name() == "si") {
       strings_ += rich_text(part);
@@ -81,6 +119,9 @@ CellValues::Shown CellValues::shown_by(Index format, const std::string& code) {
     const auto has = [&](const char* any) {
       return letters.find_first_of(any) != std::string::npos;
     };
+    if (has("[")) {
+      return Shown::duration;
+    }
     return has("yd") || (has("m") && !has("hs")) ? Shown::date
                                                  : (has("hs") ? Shown::time : Shown::number);
   }
@@ -88,6 +129,9 @@ CellValues::Shown CellValues::shown_by(Index format, const std::string& code) {
   const auto is_in = [format](Index first, Index last) {
     return format >= first && format <= last;
   };
+  if (format == 46) {
+    return Shown::duration;
+  }
   if (is_in(18, 21) || is_in(32, 33) || is_in(45, 47)) {
     return Shown::time;
   }
@@ -114,15 +158,19 @@ void CellValues::read_styles(XmlPart styles) {
 
 std::string CellValues::number_text(double number, Shown shown) const {
   constexpr double days_until_10000 = 2'957'000;
+  if (shown == Shown::duration && std::abs(number) < days_until_10000) {
+    const auto all = static_cast<Index>(std::rint(number * day_in_milliseconds));
+    return (all < 0 ? "-" : "") + clock_text(std::abs(all));
+  }
   if (shown != Shown::number && number >= 0 && number < days_until_10000) {
     const auto all = static_cast<Index>(std::rint(number * day_in_milliseconds));
     const Index serial = all / day_in_milliseconds;
-    // The longest duration that a table's cell can spell is under 1,000 hours.
-    if (shown == Shown::time && serial < 41) {
+    // A later one is a date, of which only the time of day is shown.
+    if (shown == Shown::time && serial < 3'653) {
       return clock_text(all);
     }
     // The count from 1900 takes that for a leap year.
-    const Index days = serial - (starts_in_1904_ ? 24'107 : (serial < 61 ? 25'568 : 25'569));
+    const Index days = serial - (settings_.starts_in_1904 ? 24'107 : (serial < 61 ? 25'568 : 25'569));
     const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(days))};
     const Index rest = all % day_in_milliseconds;
     return fmt::format("{:04}-{:02}-{:02}{}", static_cast<int>(date.year()),
@@ -132,7 +180,7 @@ std::string CellValues::number_text(double number, Shown shown) const {
   const bool is_whole = number == std::floor(number) && std::abs(number) < 1e19;
   std::string text = is_whole ? fmt::format("{:.0f}", number) : fmt::format("{:.15g}", number);
   if (const std::size_t point = text.find('.'); point != std::string::npos) {
-    text[point] = decimal_mark_;
+    text[point] = settings_.decimal_mark;
     // Three decimals could be taken for thousands.
     if (point + 4 == text.size()) {
       text += '0';
@@ -141,21 +189,35 @@ std::string CellValues::number_text(double number, Shown shown) const {
   return text;
 }
 
-std::string CellValues::read(XmlPart& sheet, Index row) const {
+CellValue CellValues::read(XmlPart& sheet, Index row) const {
+  using Result = CellValue::Result;
   const std::string type = sheet.attribute("t");
   const Index style = std::max<Index>(position_in(sheet.attribute("s")), 0);
+  CellValue cell;
   std::string value;
-  bool has_formula = false;
   for (const int depth = sheet.depth(); sheet.next_within(depth);) {
-    has_formula = has_formula || sheet.name() == "f";
-    if (sheet.name() == "v" || sheet.name() == "is") {
-      value = sheet.name() == "v" ? sheet.text() : rich_text(sheet);
+    if (sheet.name() == "f") {
+      cell.result = Result::computed;
+      cell.is_total = is_total_formula(sheet.text());
+    } else if (sheet.name() == "v") {
+      value = unescaped_cell(sheet.text());
+    } else if (sheet.name() == "is") {
+      value = rich_text(sheet);
     }
   }
-  if (value.empty() && has_formula && type != "str") {
-    throw file_error(workbook_, row, "this row has a formula whose result was never computed",
-                     "open the workbook in a spreadsheet program, and save it again");
+  if (cell.result == Result::computed && type != "str") {
+    if (value.empty()) {
+      cell.result = Result::absent;
+    } else if (settings_.wants_computing && value == "0" && type != "b") {
+      cell.result = Result::placeholder;
+    }
   }
+  cell.text = text_of(std::move(value), type, style, sheet, row);
+  return cell;
+}
+
+std::string CellValues::text_of(std::string value, const std::string& type, Index style,
+                                const XmlPart& sheet, Index row) const {
   if (value.empty() || type == "str" || type == "inlineStr" || type == "d") {
     return value;
   }
@@ -173,8 +235,10 @@ std::string CellValues::read(XmlPart& sheet, Index row) const {
     return strings_.substr(starts_[position], starts_[position + 1] - starts_[position]);
   }
   const std::optional<double> number = plain_number(trimmed(value));
-  return number ? number_text(*number, style < std::ssize(styles_) ? styles_[style] : Shown::number)
-                : value;
+  if (!number) {
+    return value;
+  }
+  return number_text(*number, style < std::ssize(styles_) ? styles_[style] : Shown::number);
 }
 
 }  // namespace netkiln

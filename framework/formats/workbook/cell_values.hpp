@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -7,32 +8,52 @@
 
 namespace netkiln {
 
+struct CellValue {
+  /// As a text table would write it.
+  std::string text;
+  /// `placeholder` is the 0 that a program may write for a result which it cannot compute.
+  enum class Result : std::uint8_t { typed, computed, placeholder, absent } result = Result::typed;
+  /// Its formula sums or averages cells of its own sheet.
+  bool is_total = false;
+};
+
+/// How a workbook's cells are to be taken.
+struct WorkbookSettings {
+  bool starts_in_1904 = false;
+  /// Its writer asks whoever opens it to compute every formula.
+  bool wants_computing = false;
+  char decimal_mark = '.';
+};
+
 /// What a workbook keeps apart from its sheets, and needs to say what a cell holds.
 class CellValues {
  public:
   /// `strings` and `styles` are the names of those parts, or empty.
   CellValues(const std::string& workbook, const std::string& strings, const std::string& styles,
-             bool starts_in_1904, char decimal_mark);
+             WorkbookSettings settings);
 
-  /// Reads the cell that `sheet` is at, in this row from 1, and writes it as a text table would.
-  std::string read(XmlPart& sheet, Index row) const;
+  /// Reads the cell that `sheet` is at, in this row from 1.
+  CellValue read(XmlPart& sheet, Index row) const;
 
  private:
-  /// A number is a date or a time only by the way in which it is shown.
-  enum class Shown { number, date, time };
+  /// A number is a date, a time or a duration only by the way in which it is shown.
+  enum class Shown { number, date, time, duration };
 
   static Shown shown_by(Index format, const std::string& code);
   void read_styles(XmlPart styles);
+  std::string text_of(std::string value, const std::string& type, Index style, const XmlPart& sheet,
+                      Index row) const;
   std::string number_text(double number, Shown shown) const;
 
-  std::string workbook_;
   /// The shared texts one after another, and where each starts and the last ends.
   std::string strings_;
   std::vector<std::size_t> starts_{0};
   std::vector<Shown> styles_;
-  bool starts_in_1904_;
-  char decimal_mark_;
+  WorkbookSettings settings_;
 };
+
+/// Decodes `_x000B_` and its like, which stand for the characters that XML cannot hold.
+std::string unescaped_cell(std::string_view text);
 
 /// A whole number from 0, or -1.
 Index position_in(std::string_view text);

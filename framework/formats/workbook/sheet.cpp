@@ -1,7 +1,9 @@
 #include "formats/workbook/sheet.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "formats/numbers.hpp"
 #include "formats/spelling.hpp"
 #include "support/messages.hpp"
 
@@ -13,12 +15,9 @@ constexpr int sheet_columns = 1 << 14;
 
 }  // namespace
 
-Sheet::Sheet(const std::string& workbook, const std::string& part_name, const CellValues& values)
-    : workbook_(workbook) {
-  XmlPart part(workbook, part_name);
-  if (!part.exists()) {
-    throw part.damage("this sheet is missing");
-  }
+Sheet::Sheet(ZipStream& zip, const std::string& part_name, const CellValues& values)
+    : workbook_(zip.name()) {
+  XmlPart part(zip, part_name);
   // The first cell of each merged range, and its last row.
   std::vector<std::pair<Address, int>> merges;
   for (int row = -1; part.next();) {
@@ -34,6 +33,7 @@ Sheet::Sheet(const std::string& workbook, const std::string& part_name, const Ce
     }
   }
   fill_down(merges);
+  find_uncomputed();
 }
 
 Sheet::Address Sheet::address_of(std::string_view reference, const XmlPart& part) {
@@ -67,11 +67,12 @@ void Sheet::read_row(XmlPart& part, int row, const CellValues& values) {
     }
     const std::string reference = part.attribute("r");
     column = reference.empty() ? column + 1 : address_of(reference, part).second;
-    if (const std::string text = values.read(part, row + 1); !trimmed(text).empty()) {
+    const auto [text, result, is_total] = values.read(part, row + 1);
+    if (!trimmed(text).empty() || result == Result::absent) {
       require_size(cells_.size(), texts_.size() + text.size());
       cells_.push_back({{row, column},
                         static_cast<std::uint32_t>(texts_.size()),
-                        static_cast<std::uint32_t>(text.size())});
+                        static_cast<std::uint32_t>(text.size()), result, is_total});
       texts_ += text;
     }
   }
@@ -97,7 +98,8 @@ void Sheet::fill_down(const std::vector<std::pair<Address, int>>& merges) {
     for (auto below = first_from({first.first + 1, 0});
          below != cells_.end() && below->address.first <= last_row;
          below = first_from({below->address.first + 1, 0})) {
-      copies.push_back({{below->address.first, first.second}, top->start, top->size});
+      copies.push_back(*top);
+      copies.back().address.first = below->address.first;
     }
     require_size(cells_.size() + copies.size(), 0);
   }
@@ -108,17 +110,55 @@ void Sheet::fill_down(const std::vector<std::pair<Address, int>>& merges) {
                cells_.end());
 }
 
-bool Sheet::has_table() const {
-  int wide_row = -1;
-  for (std::size_t i = 1; i < cells_.size(); ++i) {
-    if (const int row = cells_[i].address.first; row == cells_[i - 1].address.first) {
-      if (wide_row >= 0 && wide_row != row) {
-        return true;
-      }
-      wide_row = row;
+/// A formula without a result does no harm in a title or in a row of totals, where it stays empty.
+void Sheet::find_uncomputed() {
+  // A 0 is a true result in a column whose other formulas have theirs.
+  std::set<int> computed_columns;
+  for (const Cell& cell : cells_) {
+    if (cell.result == Result::computed) {
+      computed_columns.insert(cell.address.second);
     }
   }
-  return false;
+  bool is_in_table = false;
+  int title_row = -1;
+  for (auto cell = cells_.begin(); cell != cells_.end() && uncomputed_row_ < 0;) {
+    const int row = cell->address.first;
+    int filled = 0;
+    int uncomputed = 0;
+    int totals = 0;
+    bool has_number = false;
+    for (; cell != cells_.end() && cell->address.first == row; ++cell) {
+      if (cell->result == Result::absent || (cell->result == Result::placeholder &&
+                                             !computed_columns.contains(cell->address.second))) {
+        cell->size = 0;
+        ++uncomputed;
+        totals += cell->is_total ? 1 : 0;
+      } else {
+        ++filled;
+        has_number = has_number || plain_number(text_of(*cell));
+      }
+    }
+    is_in_table = is_in_table || filled > 1 || has_number;
+    if (uncomputed > 0 && !is_in_table && title_row < 0) {
+      title_row = row;
+    } else if (is_in_table && uncomputed > (has_number ? 0 : totals)) {
+      uncomputed_row_ = row;
+    }
+  }
+  if (!is_in_table) {
+    uncomputed_row_ = title_row;
+  }
+}
+
+Index Sheet::wide_rows() const {
+  Index count = 0;
+  int last = -1;
+  for (std::size_t i = 1; i < cells_.size(); ++i) {
+    if (const int row = cells_[i].address.first; row == cells_[i - 1].address.first) {
+      count += std::exchange(last, row) != row ? 1 : 0;
+    }
+  }
+  return count;
 }
 
 bool Sheet::names_any(const std::set<std::string>& keys) const {
@@ -130,6 +170,11 @@ bool Sheet::names_any(const std::set<std::string>& keys) const {
 }
 
 std::string Sheet::lines() const {
+  if (uncomputed_row_ >= 0) {
+    throw file_error(workbook_, uncomputed_row_ + 1,
+                     "this row has a formula whose result was never computed",
+                     "open the workbook in a spreadsheet program, recalculate it, and save it again");
+  }
   int left = sheet_columns;
   int right = 0;
   std::size_t rows = 0;
@@ -151,8 +196,12 @@ std::string Sheet::lines() const {
       lines.append(cell->address.second - std::exchange(column, cell->address.second), '\t');
       lines += '"';
       // With no line end in a cell, a line's number in a message is its row's.
+      char previous = 0;
       for (const char letter : text_of(*cell)) {
-        lines.append(letter == '"' ? 2 : 1, letter == '\n' || letter == '\r' ? ' ' : letter);
+        if (letter != '\n' || previous != '\r') {
+          lines.append(letter == '"' ? 2 : 1, letter == '\n' || letter == '\r' ? ' ' : letter);
+        }
+        previous = letter;
       }
       lines += '"';
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <optional>
 
 #include "formats/file_kind.hpp"
 #include "formats/spelling.hpp"
@@ -25,8 +26,10 @@ struct Contents {
   std::vector<SheetEntry> sheets;
   std::string strings;
   std::string styles;
-  bool starts_in_1904 = false;
+  WorkbookSettings settings;
 };
+
+bool is_set(const std::string& flag) { return flag == "1" || flag == "true"; }
 
 Contents read_contents(const std::string& path) {
   Contents contents;
@@ -46,11 +49,12 @@ Contents read_contents(const std::string& path) {
   }
   for (XmlPart book(path, "xl/workbook.xml"); book.next();) {
     if (book.name() == "workbookPr" && book.depth() == 1) {
-      const std::string flag = book.attribute("date1904");
-      contents.starts_in_1904 = flag == "1" || flag == "true";
+      contents.settings.starts_in_1904 = is_set(book.attribute("date1904"));
+    } else if (book.name() == "calcPr") {
+      contents.settings.wants_computing = is_set(book.attribute("fullCalcOnLoad"));
     } else if (book.name() == "sheet" && sheet_parts.contains(book.attribute("id"))) {
       const std::string state = book.attribute("state");
-      contents.sheets.push_back({book.attribute("name"), sheet_parts[book.attribute("id")],
+      contents.sheets.push_back({unescaped_cell(book.attribute("name")), sheet_parts[book.attribute("id")],
                                  state.empty() || state == "visible"});
     }
   }
@@ -83,6 +87,21 @@ const SheetEntry& given_sheet(const std::vector<SheetEntry>& sheets, const std::
                               "give a number from 1, or one of " + some_of(names, 12));
 }
 
+/// A cover sheet's few pairs of cells are a table too, so a longer one comes before them.
+enum class SheetFit { none, cells, short_table, table, short_known_table, known_table };
+
+SheetFit fit_of(const Sheet& sheet, const std::set<std::string>& keys) {
+  constexpr Index rows_of_cover = 12;
+  const Index rows = sheet.wide_rows();
+  if (rows < 2) {
+    return sheet.is_empty() ? SheetFit::none : SheetFit::cells;
+  }
+  if (keys.empty() || sheet.names_any(keys)) {
+    return rows > rows_of_cover ? SheetFit::known_table : SheetFit::short_known_table;
+  }
+  return rows > rows_of_cover ? SheetFit::table : SheetFit::short_table;
+}
+
 }  // namespace
 
 bool is_workbook(const std::string& path) {
@@ -106,40 +125,53 @@ bool is_workbook(const std::string& path) {
 
 SheetText read_sheet(const std::string& path, const TableFormat& given, const TableFormat& usual,
                      const std::vector<std::string>& known) {
-  const Contents contents = read_contents(path);
+  Contents contents = read_contents(path);
+  contents.settings.decimal_mark = given.decimal == "comma" ? ',' : '.';
   const std::vector<SheetEntry>& sheets = contents.sheets;
   const SheetEntry* chosen = given.sheet.empty() ? sheet_named(sheets, usual.sheet)
                                                  : &given_sheet(sheets, given.sheet, path);
-  const CellValues values(path, contents.strings, contents.styles, contents.starts_in_1904,
-                          given.decimal == "comma" ? ',' : '.');
+  const CellValues values(path, contents.strings, contents.styles, contents.settings);
   std::set<std::string> keys;
   std::ranges::transform(known, std::inserter(keys, keys.end()), name_key);
   keys.erase("");
-  enum class Fit { none, cells, table, known_table };
-  Fit best = Fit::none;
-  SheetText text{.is_one_of_several = sheets.size() > 1};
+  std::map<std::string, const SheetEntry*> unread;
   for (const SheetEntry& entry : sheets) {
-    if (best == Fit::known_table || (chosen != nullptr ? &entry != chosen : !entry.is_visible)) {
-      continue;
-    }
-    const Sheet sheet(path, entry.part, values);
-    Fit fit = sheet.is_empty() ? Fit::none : Fit::cells;
-    if (sheet.has_table()) {
-      fit = keys.empty() || sheet.names_any(keys) ? Fit::known_table : Fit::table;
-    }
-    if (fit > best) {
-      best = fit;
-      text.name = entry.name;
-      text.lines = sheet.lines();
+    if (chosen != nullptr ? &entry == chosen : entry.is_visible) {
+      unread.emplace(folded(entry.part), &entry);
     }
   }
-  if (best == Fit::none) {
+  const SheetEntry* best = nullptr;
+  SheetFit best_fit = SheetFit::none;
+  std::optional<Sheet> best_sheet;
+  const auto could_win = [&](SheetFit fit, const SheetEntry* entry) {
+    return fit > best_fit || (fit == best_fit && best != nullptr && entry < best);
+  };
+  // In the zip file's order, since finding a part means going through all that lie before it.
+  ZipStream zip(path, path);
+  while (const std::optional<std::string> file = zip.next()) {
+    const auto found = unread.extract(folded(*file));
+    if (found.empty() || !could_win(SheetFit::known_table, found.mapped())) {
+      continue;
+    }
+    Sheet sheet(zip, *file, values);
+    if (const SheetFit fit = fit_of(sheet, keys); could_win(fit, found.mapped())) {
+      best = found.mapped();
+      best_fit = fit;
+      best_sheet = std::move(sheet);
+    }
+  }
+  for (const auto& [part, entry] : unread) {
+    if (could_win(SheetFit::known_table, entry)) {
+      throw XmlPart(path, part).damage("this sheet is missing");
+    }
+  }
+  if (best == nullptr || !best_sheet) {
     throw file_error(path, 0,
                      chosen != nullptr ? "the sheet " + in_quotes(chosen->name) + " is empty"
                                        : "every visible sheet is empty",
                      "choose the one with the table, as dataset.sheet");
   }
-  return text;
+  return {best->name, best_sheet->lines(), sheets.size() > 1};
 }
 
 }  // namespace netkiln

@@ -20,7 +20,8 @@ struct SheetText {
 bool is_workbook(const std::string& path);
 
 /// The sheet that is `given`, or else the `usual` one if there is such. Failing both, the first
-/// visible one with a table, and with one of the `known` names if any has. Throws InputError.
+/// visible one with a table: with one of the `known` names if any has, and longer than a cover
+/// sheet's if any is. Throws InputError.
 SheetText read_sheet(const std::string& path, const TableFormat& given, const TableFormat& usual,
                      const std::vector<std::string>& known);
 

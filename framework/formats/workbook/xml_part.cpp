@@ -25,14 +25,25 @@ void require_part_size(Index bytes, const std::string& workbook) {
 }  // namespace
 
 XmlPart::XmlPart(const std::string& workbook, std::string part)
-    : zip_(workbook, workbook), part_(std::move(part)), reader_(nullptr, xmlFreeTextReader) {
-  std::optional<std::string> file;
-  while ((file = zip_.next()) && folded(*file) != folded(part_)) {
+    : own_zip_(std::make_unique<ZipStream>(workbook, workbook)),
+      zip_(*own_zip_),
+      part_(std::move(part)),
+      reader_(nullptr, xmlFreeTextReader) {
+  while (const std::optional<std::string> file = zip_.next()) {
+    if (folded(*file) == folded(part_)) {
+      open();
+      return;
+    }
   }
-  if (!file) {
-    return;
-  }
-  require_part_size(zip_.stated_bytes(), workbook);
+}
+
+XmlPart::XmlPart(ZipStream& zip, std::string part)
+    : zip_(zip), part_(std::move(part)), reader_(nullptr, xmlFreeTextReader) {
+  open();
+}
+
+void XmlPart::open() {
+  require_part_size(zip_.stated_bytes(), zip_.name());
   const auto read = [](void* context, char* bytes, int count) {
     XmlPart& self = *static_cast<XmlPart*>(context);
     try {

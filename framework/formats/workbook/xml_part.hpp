@@ -16,6 +16,8 @@ class XmlPart {
  public:
   /// A part that the workbook lacks has no elements.
   XmlPart(const std::string& workbook, std::string part);
+  /// The part that `zip` is at.
+  XmlPart(ZipStream& zip, std::string part);
 
   bool exists() const { return reader_ != nullptr; }
   /// Goes to the next element, or returns false at the end.
@@ -33,10 +35,12 @@ class XmlPart {
   InputError damage(const std::string& cause) const;
 
  private:
+  void open();
   bool advance();
   bool closes(int depth) const;
 
-  ZipStream zip_;
+  std::unique_ptr<ZipStream> own_zip_;
+  ZipStream& zip_;
   std::string part_;
   Index bytes_ = 0;
   /// What went wrong while libxml2 was on the stack.
