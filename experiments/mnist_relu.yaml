@@ -6,14 +6,18 @@ extends: [../configs/datasets/mnist.yaml]
 
 model:
   layers:
-    - &layer
-      type: dense
+    - type: dense
       name: hidden
       units: 50
       activation: relu
       weight_init: {type: truncated_normal, stddev: 0.1}
       bias_init: {type: constant, value: 0.1}
-    - {<<: *layer, name: logits, units: 10}
+    - type: dense
+      name: logits
+      units: 10
+      activation: relu
+      weight_init: {type: truncated_normal, stddev: 0.1}
+      bias_init: {type: constant, value: 0.1}
 
 optimizer: {type: sgd, learning_rate: 0.1}
 training: {steps: 10_000, batch_size: 100}

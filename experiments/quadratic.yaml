@@ -3,14 +3,17 @@ extends: [../configs/datasets/parabola.yaml]
 
 model:
   layers:
-    - &layer
-      type: dense
+    - type: dense
       name: hidden
       units: 10
       activation: relu
       weight_init: {type: normal, stddev: 1}
       bias_init: {type: constant, value: 0.1}
-    - {<<: *layer, name: output, units: 1, activation: null}
+    - type: dense
+      name: output
+      units: 1
+      weight_init: {type: normal, stddev: 1}
+      bias_init: {type: constant, value: 0.1}
 
 optimizer: {type: sgd, learning_rate: 0.1}
 training: {steps: 1000, batch_size: all}

@@ -6,5 +6,5 @@ model:
       units: 625
       bias: false
       activation: sigmoid
-      weight_init: &small {type: normal, stddev: 0.01}
-    - {type: dense, name: logits, units: 10, bias: false, weight_init: *small}
+      weight_init: {type: normal, stddev: 0.01}
+    - {type: dense, name: logits, units: 10, bias: false, weight_init: {type: normal, stddev: 0.01}}

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "config/anchors.hpp"
 #include "config/load.hpp"
 #include "config/merge.hpp"
 #include "config/tree.hpp"
@@ -49,7 +50,9 @@ class ExtendsReader {
     }
     chain_.pop_back();
     own.erase("extends");
+    const Value extended = tree;
     merge_value(tree, std::move(own), "", dropped);
+    refuse_stale_aliases(extended, tree);
     return tree;
   }
 

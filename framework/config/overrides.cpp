@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <netkiln/host.hpp>
 
+#include "config/anchors.hpp"
 #include "config/load.hpp"
 #include "config/merge.hpp"
 #include "config/problems.hpp"
@@ -234,12 +235,14 @@ std::vector<std::string> apply_settings(Value& tree, const std::vector<Value>& s
   }
   // The whole before its parts, so that a change of type comes before changes of its options.
   std::ranges::stable_sort(ordered, {}, [](const Setting& each) { return each.path.size(); });
+  const Value before = settings.empty() ? Value() : tree;
   std::vector<std::string> dropped;
   for (Setting& setting : ordered) {
     problems.attempt([&] { apply_setting(tree, std::move(setting), "", dropped); });
   }
   forget_item_names(tree);
   problems.throw_any();
+  refuse_stale_aliases(before, tree);
   return dropped;
 }
 

@@ -115,3 +115,25 @@ TEST_CASE("a mistake in an override is shown in the override") {
   }));
   CHECK_THROWS_WITH(checked(minimal, {refusal.input}), has_text(refusal.message));
 }
+
+TEST_CASE("an override of an anchored value may leave none of its aliases behind") {
+  const std::string text =
+      "model:\n  layers:\n"
+      "    - &first\n      type: dense\n      name: a\n      units: &w 32\n      bias: false\n"
+      "    - {type: dense, name: b, units: *w, weight_init: &init {type: normal}}\n"
+      "    - {<<: *first, name: c, units: 4, weight_init: *init}\n";
+  CHECK_THROWS_WITH(overridden(text, {"model.layers.a.units=64"}),
+                    has_text("model.layers.b.units") && has_text("vars.width"));
+  CHECK_THROWS_WITH(overridden(text, {"model.layers.a.bias=true"}),
+                    has_text("model.layers.c.bias"));
+  CHECK_THROWS_WITH(overridden(text, {"model.layers.b.weight_init.stddev=2"}),
+                    has_text("model.layers.c.weight_init"));
+  CHECK(at(overridden(text, {"model.layers.b.units=64"}), "model.layers.0.units") == "32");
+  CHECK(at(overridden(text, {"model.layers.a.name=z"}), "model.layers.2.name") == "c");
+  CHECK(at(overridden(text, {"model.layers.a.units=64", "model.layers.b.units=32"}),
+           "model.layers.0.units") == "64");
+  // A star makes copies too, but of no anchor.
+  Value tree = overridden(text, {"model.layers.*.units=8"});
+  apply_overrides(tree, {"model.layers.b.units=9"});
+  CHECK(at(tree, "model.layers.2.units") == "8");
+}
