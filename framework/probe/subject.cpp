@@ -6,11 +6,13 @@ namespace netkiln::probe {
 namespace {
 
 /// The layer's own first values, moved a little: zeros and ones would hide mistakes.
-Values nudged_parameter(const ParameterSpec& parameter, Index number) {
+Values nudged_parameter(const ParameterSpec& parameter, Index number, const Registry& registry) {
   Values values(parameter.shape.size(), parameter.value);
   const Random random = Random(0, "probe parameter").fork(number);
   if (parameter.initializer) {
-    parameter.initializer.make()->fill(
+    // A layer may name an initializer that no option has bound to the registry.
+    const Choice<Initializer> initializer(parameter.initializer.value(), registry);
+    initializer.make()->fill(
         {values, parameter.shape, parameter.fan_in, parameter.fan_out, random.fork(0)});
   }
   Values nudges(values.size());
@@ -99,7 +101,8 @@ Subject make_subject(const Choice<Layer>& layer, const std::vector<Shape>& input
     }
   }
   for (const ParameterSpec& parameter : subject.setup.parameters) {
-    subject.parameters.push_back(nudged_parameter(parameter, std::ssize(subject.parameters)));
+    subject.parameters.push_back(
+        nudged_parameter(parameter, std::ssize(subject.parameters), layer.registry()));
   }
   subject.output_gradient =
       random_values(subject.output_totals.back() * subject.output_row().size(), "output gradient");

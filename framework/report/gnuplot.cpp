@@ -167,6 +167,15 @@ std::string gnuplot_script(const BarChart& chart, const std::string& ending) {
              count - 0.4, labels, rows, chart_palette[5]);
 }
 
+/// gnuplot copies these from a text as they are, and writes none of them itself.
+std::string well_formed_svg(std::string svg) {
+  replace_every(svg, "]]>", "]]&gt;");
+  replace_every(svg, "&#x", "&amp;#x");
+  replace_every(svg, "\xEF\xBF\xBE", "\xEF\xBF\xBD");
+  replace_every(svg, "\xEF\xBF\xBF", "\xEF\xBF\xBD");
+  return svg;
+}
+
 /// The picture with the output signature as a comment, which gnuplot has no way to write.
 std::string signed_picture(std::string picture, const std::string& ending) {
   using namespace std::string_view_literals;
@@ -184,7 +193,7 @@ std::string signed_picture(std::string picture, const std::string& ending) {
     // No object follows this keyword, so the file's offsets stay right.
     return picture.insert(picture.rfind("startxref"), fmt::format("% {}\n", output_signature));
   }
-  return picture + fmt::format("<!-- {} -->\n", output_signature);
+  return well_formed_svg(std::move(picture)) + fmt::format("<!-- {} -->\n", output_signature);
 }
 
 template <class AnyChart>

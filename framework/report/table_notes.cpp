@@ -73,6 +73,11 @@ std::vector<std::string> ranking_notes(const Study& study, const MetricHeadings&
         fmt::format("* the best; ≈ cannot be told from it (Welch's two-sided t-test, p ≥ {}).",
                     significance_level));
   }
+  if (any_group([](const Group& group) {
+        return group.is_outclassed && group.p_value >= significance_level;
+      })) {
+    notes.emplace_back("A setting that does not beat the baseline is never level with the best.");
+  }
   if (any_group([&study](const Group& group) {
         return group.metrics.contains(study.metric) && group.metrics.at(study.metric).count < 2;
       })) {

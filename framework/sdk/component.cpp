@@ -39,6 +39,10 @@ InputError AnyChoice::locate(const InputError& error, const std::string& prefix)
 }
 
 std::unique_ptr<Component> AnyChoice::make(Kind kind) const {
+  if (registry_ == nullptr) {
+    throw InputError("the " + kind_name(kind) + " '" + type() + "' is made from no declared option",
+                     "declare its Choice in describe(), so that netkiln can look the name up");
+  }
   const Registration* registration = registry_->find(kind, type());
   if (registration == nullptr) {
     throw InputError("there is no " + kind_name(kind) + " '" + type() + "'",

@@ -101,10 +101,8 @@ std::string metric_of_sweeps(const std::vector<StoredFolder>& sources) {
 }
 
 bool can_rank(const Study& study, const std::string& metric) {
-  const bool measured = std::ranges::all_of(study.groups, [&metric](const Group& group) {
-    return group.metrics.empty() || group.metrics.contains(metric);
-  });
-  return measured && std::ranges::count(study.metrics, metric) > 0 && study.measures_alike(metric);
+  return std::ranges::count(study.metrics, metric) > 0 && is_measured_by_all(study, metric) &&
+         study.measures_alike(metric);
 }
 
 /// Where every group is a variant, their names stand for all that only they change.
@@ -133,7 +131,7 @@ Study open_study(const std::vector<std::string>& paths, const std::string& metri
     const SweepFolder folder = SweepFolder::of(sources[0]);
     Study study = study_of_sweep(folder, read_sweep(folder));
     if (!metric.empty()) {
-      rank(study, ranking_metric(metric, study.metrics, study.differences));
+      rank(study, ranking_metric(metric, study));
       // By this metric, another run than the refitted one may be the best.
       if (const Member* best = study.best_member();
           study.refit && (best == nullptr || folder.stored(folder.refit(best->trial.name)).path !=
@@ -159,8 +157,7 @@ Study open_study(const std::vector<std::string>& paths, const std::string& metri
   }
   summarize(study);
   const bool keeps_metric = metric.empty() && can_rank(study, study.sweep_metric);
-  rank(study, ranking_metric(keeps_metric ? study.sweep_metric : metric, study.metrics,
-                             study.differences));
+  rank(study, ranking_metric(keeps_metric ? study.sweep_metric : metric, study));
   return study;
 }
 

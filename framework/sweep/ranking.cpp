@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "config/tree.hpp"
 #include "sweep/settings.hpp"
@@ -104,6 +105,26 @@ void summarize_group(Group& group, std::vector<std::string>& names) {
   }
 }
 
+/// By its mean, on the split that the baseline was measured on. True if there is no baseline.
+bool is_ahead_of_baseline(const Group& group, const Study& study) {
+  const std::string name = split_metric(study.metric).second;
+  for (const auto& [metric, baseline] : group.baseline) {
+    if (const auto own = group.metrics.find(metric);
+        split_metric(metric).second == name && own != group.metrics.end()) {
+      return study.higher_is_better ? own->second.mean > baseline.mean
+                                    : own->second.mean < baseline.mean;
+    }
+  }
+  return true;
+}
+
+/// A completed run has a diagnosis only if it does not clearly beat the baseline.
+bool has_run_that_learned(const Group& group) {
+  return std::ranges::any_of(group.members, [](const Member& member) {
+    return member.completed() && !member.run->info().diagnosis;
+  });
+}
+
 }  // namespace
 
 std::pair<std::string, std::string> split_metric(const std::string& metric) {
@@ -163,6 +184,36 @@ std::string ranking_metric(const std::string& requested, const std::vector<std::
   return metric;
 }
 
+bool is_measured_by_all(const Study& study, const std::string& metric) {
+  // A figure that is not finite was measured too, though it is in no mean.
+  const auto has_it = [&metric](const Member& member) {
+    const auto lists_it = [&metric](const SplitMetrics& measured) {
+      return std::ranges::any_of(measured.values, [&](const auto& value) {
+        return measured.split + '.' + value.first == metric;
+      });
+    };
+    return member.completed() && std::ranges::any_of(member.run->info().metrics, lists_it);
+  };
+  return std::ranges::all_of(study.groups, [&has_it](const Group& group) {
+    return group.completed() == 0 || std::ranges::any_of(group.members, has_it);
+  });
+}
+
+std::string ranking_metric(const std::string& requested, const Study& study) {
+  if (requested.empty()) {
+    std::vector<std::string> shared;
+    std::ranges::copy_if(study.metrics, std::back_inserter(shared),
+                         [&study](auto& metric) { return is_measured_by_all(study, metric); });
+    return default_ranking_metric(shared, study.differences);
+  }
+  std::string metric = ranking_metric(requested, study.metrics, study.differences);
+  if (!is_measured_by_all(study, metric)) {
+    throw InputError("cannot rank by " + metric + ", which only some of the settings measure",
+                     "rank by a figure that all have, or leave out the runs that lack it");
+  }
+  return metric;
+}
+
 bool prefers_higher(const std::vector<Group>& groups, const std::string& metric) {
   const std::string name = split_metric(metric).second;
   for (const Group& group : groups) {
@@ -209,6 +260,10 @@ void rank(Study& study, const std::string& metric) {
     group.p_value = ranked && !group.best
                         ? welch_p_value(first.metrics.at(metric), group.metrics.at(metric))
                         : std::nullopt;
+    // Two seeds that fail in different ways are far apart, and the test then tells nothing.
+    group.is_outclassed =
+        ranked && ((is_ahead_of_baseline(first, study) && !is_ahead_of_baseline(group, study)) ||
+                   (has_run_that_learned(first) && !has_run_that_learned(group)));
   }
 }
 

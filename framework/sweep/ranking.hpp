@@ -29,6 +29,11 @@ bool is_measured_alike(const std::string& metric, const std::vector<std::string>
 std::string ranking_metric(const std::string& requested, const std::vector<std::string>& available,
                            const std::vector<std::string>& differences, const Place& place = {});
 
+/// The same for a study's runs, among the metrics that all its settings with a result have.
+std::string ranking_metric(const std::string& requested, const Study& study);
+/// Whether every setting that has a completed run has measured it.
+bool is_measured_by_all(const Study& study, const std::string& metric);
+
 /// As the runs say.
 bool prefers_higher(const std::vector<Group>& groups, const std::string& metric);
 

@@ -46,7 +46,7 @@ std::string batch_script(const SweepFolder& folder, std::span<const std::string>
   return fmt::format(R"(#!/bin/bash
 trials=(
 {})
-{}exec {} trial --keep-budget --threads "${{SLURM_CPUS_PER_TASK:-1}}" {} "${{trials[SLURM_ARRAY_TASK_ID]}}"
+{}exec {} trial --keep-budget --threads "${{SLURM_CPUS_PER_TASK:-1}}" -- {} "${{trials[SLURM_ARRAY_TASK_ID]}}"
 )",
                      list, exports_for_task(arguments), shell_word(program_path().string()),
                      shell_word(std::filesystem::absolute(folder.path).string()));

@@ -79,7 +79,7 @@ const std::map<std::string, SampleSummary>& Group::baseline_named(const std::str
   return name == "baseline" ? baseline : (guess != guesses.end() ? guess->second : none);
 }
 
-bool Group::tied() const { return p_value && *p_value >= significance_level; }
+bool Group::tied() const { return !is_outclassed && p_value && *p_value >= significance_level; }
 
 Index Group::completed() const { return std::ranges::count_if(members, &Member::completed); }
 

@@ -73,8 +73,10 @@ struct Group {
   bool best = false;
   /// Of the ranking metric's gap to the best group. Empty if either has fewer than two runs.
   std::optional<double> p_value = {};
+  /// The best beats the baseline, and it does not.
+  bool is_outclassed = false;
 
-  /// Whether the test cannot tell it from the best.
+  /// Whether it cannot be told from the best.
   bool tied() const;
   /// `baseline` or one of `guesses`. Empty if it has none of that name.
   const std::map<std::string, SampleSummary>& baseline_named(const std::string& name) const;

@@ -54,6 +54,10 @@ void name_trials(std::vector<Trial>& trials, const SweepFolder& folder, SettingC
     std::string setting = setting_text(trial.parameters, keys).substr(0, longest_setting);
     std::erase(setting, ',');
     std::ranges::replace(setting, '=', '-');
+    // Commands would take it for an option, or hide it.
+    if (setting.starts_with('-') || setting.starts_with('.')) {
+      setting.insert(0, "_");
+    }
     const std::string fresh =
         fmt::format("{}{}seed-{}_{}{}", safe_name(setting), setting.empty() ? "" : "_", trial.seed,
                     trial.fold ? fmt::format("fold-{}_", *trial.fold) : "", trial.name);

@@ -44,6 +44,30 @@ class Compare(StudyTest):
                          ["0.04", "0.5", "2", "", "1"])
         self.refused(["compare", "s", "--metric", "test.loss"], "never ranked by a test metric")
 
+    def test_a_setting_that_does_not_beat_the_baseline_is_never_level_with_the_best(self):
+        groups = self.sweep(RATE + "=0.1,0.2,0.3", "--seeds", 2)
+        for group, losses in zip(groups, ([0.010, 0.011], [0.009, 0.02], [0.5, 30])):
+            for run, loss in zip(group["runs"], losses):
+                info = run_json(self.folder / "s" / run)
+                info.pop("diagnosis", None)
+                self.assertTrue(0.02 < info["baseline"]["loss"] < 0.5)
+                info["metrics"]["validation"]["loss"] = info["metrics"]["test"]["loss"] = loss
+                self.write(f"s/{run}/run.json", json.dumps(info))
+        _, near, dead = json.loads(self.compare("s", "--json"))["groups"]
+        self.assertGreater(dead["p_value"], 0.05)
+        self.assertEqual([near["tied_with_best"], dead["tied_with_best"]], [True, False])
+        self.assertIn("never level", self.compare("s"))
+
+    def test_only_a_figure_that_all_have_ranks_them(self):
+        self.netkiln("run", "a.yaml", "--out", "good")
+        self.netkiln("run", "a.yaml", "split.validation=0", "--out", "unsplit")
+        self.netkiln("run", "a.yaml", "loss=mae", "metrics=[mae,r2]", RATE + "=1e-6", "--out", "bad")
+        self.assertNotIn("*", self.compare("bad", "unsplit"))
+        ranked = self.compare("bad", "good")
+        self.assertIn("Ranked by validation.r2", ranked)
+        self.assertRegex(ranked, r"\n\* +mse ")
+        self.refused(["compare", "good", "bad", "--metric", "mae"], "only some of the settings")
+
     def test_json_has_the_groups_of_the_sweep(self):
         groups = self.sweep(RATE + "=0.01,0.1", "--seeds", 2)
         self.assertEqual(json.loads(self.compare("s", "--json"))["groups"], groups)

@@ -85,10 +85,15 @@ class Plot(StudyTest):
 
     def test_odd_names_stay_text(self):
         self.sweep(quoted_values("name", ODD_NAMES))
-        title = " ".join(ODD_NAMES) + " @macro #1 </script>"
+        title = " ".join(ODD_NAMES) + " @macro #1 </script> ]]> &#x"
         self.assertLess({title, *("name=" + name for name in ODD_NAMES)},
                         set(self.texts("s", "--title", title)))
         self.assertFalse((self.folder / "ran").exists())
+
+    def test_what_xml_forbids_stays_text(self):
+        self.sweep(quoted_values("name", ["a]]>b", "&#x41;"]))
+        self.assertLess({"name=a]]>b", "name=&#x41;", "\ufffd"},
+                        set(self.texts("s", "--title", "\uffff")))
 
     def test_a_run_that_is_still_going(self):
         self.make_slow(5)

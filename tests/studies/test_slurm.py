@@ -1,7 +1,7 @@
 """netkiln sweep --slurm, on the cluster that local_cluster.sh starts."""
 
 from cluster import ClusterTest, queue, slurm
-from harness import has_logged, run_json
+from harness import PARABOLA, has_logged, run_json
 from waiting import wait_until
 
 
@@ -15,6 +15,12 @@ class Slurm(ClusterTest):
         self.assertEqual(len(list((self.folder / odd).glob("slurm/*.sh"))), 2)
         self.assertEqual(len(list((self.folder / odd).glob("slurm/*.log"))), 6)
         self.assertFalse((self.folder / "ran").exists())
+
+    def test_variants_may_be_named_like_options_or_hidden_files(self):
+        self.write("a.yaml", PARABOLA + "sweep: {variants: {-momentum: {}, "
+                                        ".5 momentum: {optimizer.momentum: 0.5}}}")
+        self.assertEqual([group["status"] for group in self.sweep("--slurm", "--wait")],
+                         [{"completed": 1}] * 2)
 
     def test_options_pass_through_and_nothing_is_queued_twice(self):
         arguments = ["--slurm", "--partition", "short", "--time", "7:00", "--mem", "900M",

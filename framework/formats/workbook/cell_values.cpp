@@ -170,7 +170,8 @@ std::string CellValues::number_text(double number, Shown shown) const {
       return clock_text(all);
     }
     // The count from 1900 takes that for a leap year.
-    const Index days = serial - (settings_.starts_in_1904 ? 24'107 : (serial < 61 ? 25'568 : 25'569));
+    const Index days =
+        serial - (settings_.starts_in_1904 ? 24'107 : (serial < 61 ? 25'568 : 25'569));
     const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(days))};
     const Index rest = all % day_in_milliseconds;
     return fmt::format("{:04}-{:02}-{:02}{}", static_cast<int>(date.year()),

@@ -72,7 +72,9 @@ void Sheet::read_row(XmlPart& part, int row, const CellValues& values) {
       require_size(cells_.size(), texts_.size() + text.size());
       cells_.push_back({{row, column},
                         static_cast<std::uint32_t>(texts_.size()),
-                        static_cast<std::uint32_t>(text.size()), result, is_total});
+                        static_cast<std::uint32_t>(text.size()),
+                        result,
+                        is_total});
       texts_ += text;
     }
   }
@@ -171,9 +173,9 @@ bool Sheet::names_any(const std::set<std::string>& keys) const {
 
 std::string Sheet::lines() const {
   if (uncomputed_row_ >= 0) {
-    throw file_error(workbook_, uncomputed_row_ + 1,
-                     "this row has a formula whose result was never computed",
-                     "open the workbook in a spreadsheet program, recalculate it, and save it again");
+    throw file_error(
+        workbook_, uncomputed_row_ + 1, "this row has a formula whose result was never computed",
+        "open the workbook in a spreadsheet program, recalculate it, and save it again");
   }
   int left = sheet_columns;
   int right = 0;

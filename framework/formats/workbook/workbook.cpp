@@ -54,7 +54,8 @@ Contents read_contents(const std::string& path) {
       contents.settings.wants_computing = is_set(book.attribute("fullCalcOnLoad"));
     } else if (book.name() == "sheet" && sheet_parts.contains(book.attribute("id"))) {
       const std::string state = book.attribute("state");
-      contents.sheets.push_back({unescaped_cell(book.attribute("name")), sheet_parts[book.attribute("id")],
+      contents.sheets.push_back({unescaped_cell(book.attribute("name")),
+                                 sheet_parts[book.attribute("id")],
                                  state.empty() || state == "visible"});
     }
   }
