@@ -12,8 +12,10 @@ set(folders
     init
     engine
     train
+    judge
     diagnosis
     archive
+    distributed
     runner
     export
     sweep

@@ -1,7 +1,7 @@
 #include "archive/restore.hpp"
 #include "cli/command.hpp"
 #include "export/onnx_model.hpp"
-#include "train/decision_choice.hpp"
+#include "judge/decision_choice.hpp"
 
 namespace netkiln {
 namespace {

@@ -7,7 +7,7 @@
 #include "support/console.hpp"
 #include "support/interrupts.hpp"
 #include "support/mapped_file.hpp"
-#include "support/mpi_team.hpp"
+#include "distributed/mpi_team.hpp"
 #include "support/spill.hpp"
 #include "support/threads.hpp"
 

@@ -3,7 +3,7 @@
 #include "archive/experiment_file.hpp"
 #include "cli/run_display.hpp"
 #include "cli/slurm_arguments.hpp"
-#include "runner/team_run.hpp"
+#include "distributed/team_run.hpp"
 #include "support/console.hpp"
 
 namespace netkiln {

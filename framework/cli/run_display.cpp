@@ -102,6 +102,7 @@ double RunDisplay::seconds() const {
 }
 
 RunOptions RunDisplay::options(Team* team) {
+  processes_ = team != nullptr ? team->size() : 1;
   return {.command = command_line(),
           .seconds_before = seconds(),
           .interruptible = true,
@@ -120,7 +121,7 @@ void RunDisplay::started(const Setup& setup, const std::filesystem::path& /*fold
   const int threads = std::min(thread_count(), setup.usable_threads);
   note(fmt::format("training {}: {} steps, {} an epoch, on {}{} thread{}{}", setup.experiment.name,
                    with_commas(setup.total_steps), with_commas(setup.steps_per_epoch),
-                   setup.team != nullptr ? fmt::format("{} processes of ", setup.team->size()) : "",
+                   processes_ > 1 ? fmt::format("{} processes of ", processes_) : "",
                    threads, threads == 1 ? "" : "s",
                    step > 0 ? ", resumed after step " + with_commas(step) : ""));
   if (terminal_columns(STDERR_FILENO) > 0) {

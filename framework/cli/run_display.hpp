@@ -34,6 +34,7 @@ class RunDisplay : public RunObserver {
 
   std::vector<std::string> warned_;
   bool quiet_ = false;
+  int processes_ = 1;
   std::chrono::steady_clock::time_point begun_;
   std::optional<ProgressBar> bar_;
   /// For each split, when it was last shown and how often.

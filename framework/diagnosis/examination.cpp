@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "train/baseline.hpp"
+#include "judge/baseline.hpp"
 
 namespace netkiln {
 namespace {

@@ -52,7 +52,7 @@ StepView Replay::inspect() {
   statistics_.is_on = true;
   advance();
   StepView view{training_.step(), training_.batch_loss(), {}, node_views(model, statistics_)};
-  const std::vector<double> gradients = gradient_norms(model, training_.plan());
+  const std::vector<double> gradients = gradient_norms(model, training_.stepper().plan());
   const std::vector<NodeView> weights = weights_of(model);
   for (std::size_t node = 0; node < view.nodes.size(); ++node) {
     view.nodes[node].gradient_norm = gradients[node];

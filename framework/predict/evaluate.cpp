@@ -11,8 +11,8 @@
 #include "support/hash.hpp"
 #include "support/messages.hpp"
 #include "support/text.hpp"
-#include "train/baseline.hpp"
-#include "train/decision_choice.hpp"
+#include "judge/baseline.hpp"
+#include "judge/decision_choice.hpp"
 
 namespace netkiln {
 namespace {

@@ -12,7 +12,7 @@
 #include "support/console.hpp"
 #include "support/descriptor.hpp"
 #include "support/messages.hpp"
-#include "train/decision_choice.hpp"
+#include "judge/decision_choice.hpp"
 
 namespace netkiln {
 namespace {

@@ -8,7 +8,7 @@
 #include "runner/diagnose_run.hpp"
 #include "runner/figure_gatherer.hpp"
 #include "support/messages.hpp"
-#include "train/baseline.hpp"
+#include "judge/baseline.hpp"
 #include "train/row_sample.hpp"
 
 namespace netkiln {
@@ -53,7 +53,7 @@ void forget_final_metrics(RunInfo& info) {
   info.warnings.clear();
 }
 
-void measure_final_metrics(const Setup& setup, RunInfo& info, Figures& figures) {
+void measure_final_metrics(const Setup& setup, Stepper& stepper, RunInfo& info, Figures& figures) {
   const Network& network = setup.network;
   const PreparedData& data = setup.data;
   forget_final_metrics(info);
@@ -65,7 +65,6 @@ void measure_final_metrics(const Setup& setup, RunInfo& info, Figures& figures) 
     info.classes = classifier->target.targets.classes;
     info.classes_head = classifier->name();
   }
-  Evaluator evaluator(setup);
   std::vector<Baseline> baselines = baselines_of(network, data.train(), *data.splits.back().second);
   const std::string& last = data.splits.back().first;
   FigureGatherers gatherers(network, data);
@@ -74,7 +73,7 @@ void measure_final_metrics(const Setup& setup, RunInfo& info, Figures& figures) 
     const Split& rows = sample && named.first == "train" ? *sample : *named.second;
     std::vector confusion(info.classes.size(), std::vector<Index>(info.classes.size()));
     info.metrics.push_back(
-        stored_metrics(named.first, evaluator.measure(rows, [&](const Answers& answers) {
+        stored_metrics(named.first, stepper.measure(rows, [&](const Answers& answers) {
           if (named.first == last) {
             gatherers.add(answers);
           }

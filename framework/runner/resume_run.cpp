@@ -13,7 +13,7 @@
 #include "config/load.hpp"
 #include "config/yaml.hpp"
 #include "runner/run_loop.hpp"
-#include "runner/team_run.hpp"
+#include "distributed/team_run.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
@@ -189,14 +189,13 @@ RunResult resume_run(const fs::path& folder, const ResumeOptions& resuming,
   }
   const Value tree = resumed_tree(run, resuming);
   Setup setup = setup_of(run, tree, resuming);
-  enlist(options.team, setup);
+  Training training(setup, make_stepper(setup, options.team));
 
   HeldRun held{folder, std::move(lock), run.info(), since};
   held.info.planned_steps = setup.total_steps;
   if (fs::exists(folder / run_file::metrics)) {
     held.log = read_file(folder / run_file::metrics);
   }
-  Training training(setup);
   CheckpointNotes notes;
   if (const auto checkpoint = last_good_checkpoint(run, held.log)) {
     require_reachable_length(run, setup, checkpoint->step, resuming.overrides);

@@ -14,7 +14,7 @@
 #include "support/hash.hpp"
 #include "support/mapped_file.hpp"
 #include "train/decision.hpp"
-#include "train/decision_choice.hpp"
+#include "judge/decision_choice.hpp"
 #include "train/layer_log.hpp"
 
 namespace netkiln {
@@ -57,7 +57,7 @@ class RunLoop {
       info_.status = RunStatus::diverged;
       info_.error = divergence.what();
       status = diverged_status;
-      if (training_.salvage()) {
+      if (training_.restore_best()) {
         save_model(training_.saved_step());
       }
       diagnose_divergence();
@@ -117,7 +117,7 @@ class RunLoop {
         flushed_at = now;
       }
     }
-    training_.release_values();
+    training_.stepper().release_values();
     checkpoint();
     if (!training_.finished()) {
       save_model(training_.step());
@@ -127,7 +127,7 @@ class RunLoop {
     log(training_.conclude());
     save_model(training_.saved_step());
     info_.steps = training_.step();
-    measure_final_metrics(setup_, info_, figures_);
+    measure_final_metrics(setup_, training_.stepper(), info_, figures_);
     info_.status = RunStatus::completed;
     return 0;
   }
@@ -136,7 +136,7 @@ class RunLoop {
     log_->flush();
     info_.steps = training_.step();
     info_.train_seconds = train_seconds();
-    training_.release_values();
+    training_.stepper().release_values();
     info_.diagnosis = diagnose_diverged_run(setup_, info_, run_.folder);
     if (info_.diagnosis) {
       // It replaces the general advice.
@@ -233,12 +233,12 @@ class RunLoop {
 RunResult train_held_run(HeldRun& run, Setup& setup, Training& training,
                          const RunOptions& options) {
   if (options.profile) {
-    training.start_profile();
+    training.stepper().start_profile();
   }
   RunLoop loop(run, setup, training, options);
   try {
     const int status = loop.run();
-    return {run.folder, run.info, status, options.profile ? training.profile() : ""};
+    return {run.folder, run.info, status, options.profile ? training.stepper().profile() : ""};
   } catch (const std::exception& error) {
     loop.mark_failed(error.what());
     throw;

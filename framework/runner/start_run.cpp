@@ -12,7 +12,7 @@
 #include "archive/run_json.hpp"
 #include "runner/run_inputs.hpp"
 #include "runner/run_loop.hpp"
-#include "runner/team_run.hpp"
+#include "distributed/team_run.hpp"
 #include "support/shell_word.hpp"
 #include "support/temporary_path.hpp"
 
@@ -119,8 +119,7 @@ void require_free_folder(const fs::path& folder) {
 RunResult start_run(Setup& setup, const fs::path& folder, const RunOptions& options) {
   const auto since = std::chrono::steady_clock::now();
   require_free_folder(folder);
-  enlist(options.team, setup);
-  Training training(setup);
+  Training training(setup, make_stepper(setup, options.team));
   RunInfo info = first_run_info(setup, options);
   if (options.interruptible) {
     catch_interrupts();

@@ -12,6 +12,8 @@
 
 namespace netkiln {
 
+class Team;
+
 /// Hears of a run's progress, on the thread that trains.
 struct RunObserver {
   virtual ~RunObserver() = default;

@@ -10,7 +10,7 @@
 #include "config/load.hpp"
 #include "config/yaml.hpp"
 #include "support/files.hpp"
-#include "train/decision_choice.hpp"
+#include "train/decision_checks.hpp"
 #include "train/watch.hpp"
 
 namespace netkiln {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "train/training.hpp"
+
 namespace netkiln {
 namespace {
 
@@ -19,21 +21,34 @@ EarlyStopping::EarlyStopping(const Setup& setup, const EarlyStoppingSection& sec
     : figure_(watched_figure(setup, section.metric, "early stopping", {})),
       every_(section.every.steps(setup.steps_per_epoch)),
       patience_(std::max<Index>(section.patience, 1)),
-      current_(std::move(measured)) {
-  for (const NamedTensor& tensor : current_) {
+      model_(setup.network.model.tensors()),
+      measured_(std::move(measured)) {
+  for (const NamedTensor& tensor : measured_) {
     best_.push_back(
         {"best/" + tensor.name, tensor.shape, storage_.emplace_back(tensor.shape.size()).all()});
   }
 }
 
-void EarlyStopping::observe(Index step, const Measurement& validation) {
-  const double value = validation.values[figure_.position].second;
+void EarlyStopping::after_step(Training& training, std::vector<Record>& /*records*/) {
+  if (training.step() % every_ == 0) {
+    check(training);
+  }
+}
+
+void EarlyStopping::after_last_step(Training& training) {
+  if (training.step() % every_ != 0) {
+    check(training);
+  }
+}
+
+void EarlyStopping::check(Training& training) {
+  const double value = training.measure("validation").values[figure_.position].second;
   const bool improves = figure_.higher_is_better ? value > best_value_ : value < best_value_;
   if (std::isfinite(value) && (best_step_ == 0 || improves)) {
-    best_step_ = step;
+    best_step_ = training.step();
     best_value_ = value;
     checks_since_best_ = 0;
-    copy_tensors(current_, best_);
+    copy_tensors(measured_, best_);
   } else {
     ++checks_since_best_;
   }
@@ -43,7 +58,7 @@ std::optional<Index> EarlyStopping::restore_best() const {
   if (best_step_ == 0) {
     return std::nullopt;
   }
-  copy_tensors(best_, current_);
+  copy_tensors(best_, model_);
   return best_step_;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
 #include "train/decision.hpp"
 #include "train/meter.hpp"
@@ -22,10 +21,10 @@ struct Answers {
 /// Runs a network in evaluation mode, with the weights that it has at each call.
 class Evaluator {
  public:
-  /// The network, and any statistics to gather, must outlive the evaluator.
-  explicit Evaluator(const Network& network, NodeStatistics* statistics = nullptr);
-  /// The setup's team, if it has one, helps to measure the setup's own splits.
-  explicit Evaluator(const Setup& setup) : Evaluator(setup.network) { setup_ = &setup; }
+  /// All that it is given must outlive it. In a team every process makes the same calls, and only
+  /// the leader has the answers.
+  explicit Evaluator(const Network& network, NodeStatistics* statistics = nullptr,
+                     Team* team = nullptr);
 
   /// Receives the rows in order, a batch at a time.
   using Visitor = std::function<void(const Answers&)>;
@@ -34,20 +33,15 @@ class Evaluator {
   /// Without `with_targets`, the split need have none.
   void predict(const Split& split, const Visitor& visit, bool with_targets = false);
   /// Promises that the weights change no more, which saves preparing them for each batch.
-  void hold_weights() { plan_for(nullptr).hold_weights(); }
+  void hold_weights() { plan_.hold_weights(); }
 
  private:
-  Plan& plan_for(Team* team);
-  void run(const Split& split, bool with_targets, bool measures, const Visitor& visit,
-           Team* team = nullptr);
+  void run(const Split& split, bool with_targets, bool measures, const Visitor& visit);
 
   const Network& network_;
-  NodeStatistics* statistics_;
-  const Setup* setup_ = nullptr;
+  bool has_answers_;
   Index batch_rows_;
-  /// Each is made when it is first needed.
-  std::optional<Plan> own_plan_;
-  std::optional<Plan> team_plan_;
+  Plan plan_;
   SplitFeed feed_;
   Meter meter_;
   std::vector<DecisionRoom> rooms_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "train/training.hpp"
+
 namespace netkiln {
 namespace {
 
@@ -37,25 +39,38 @@ std::vector<std::string> layer_figure_names(const Model& model) {
 
 LayerLog::LayerLog(const Setup& setup)
     : model_(setup.network.model),
+      every_(setup.experiment.logging.every.steps(setup.steps_per_epoch)),
       sample_(setup.data.train(), sample_positions(setup.data.train().rows(), rows_for_dead_units)),
       statistics_(model_),
       evaluator_(setup.network, &statistics_) {}
 
-Entries<double> LayerLog::end_step(const Plan& plan) {
+bool LayerLog::before_step(const Training& training) {
+  if (training.step() == 0 || (training.step() + 1) % every_ == 0) {
+    before_.emplace(model_);
+  }
+  return before_.has_value();
+}
+
+void LayerLog::after_step(Training& training, std::vector<Record>& records) {
+  if (!before_) {
+    return;
+  }
+  const WeightCopy before = std::move(*before_);
+  before_.reset();
   statistics_.clear();
   evaluator_.predict(sample_, {});
-  const std::vector<double> gradients = gradient_norms(model_, plan);
-  const std::vector<double> updates = before_.distances(model_);
+  const std::vector<double> gradients = gradient_norms(model_, training.stepper().plan());
+  const std::vector<double> updates = before.distances(model_);
   const std::vector<std::string> names = layer_figure_names(model_);
   Entries<double> figures;
   for (const int layer : learning_layers(model_)) {
     for (const double value :
-         {gradients[layer], updates[layer] / before_.norms()[layer],
+         {gradients[layer], updates[layer] / before.norms()[layer],
           statistics_.dead_share(last_with_same_units(model_.nodes(), layer))}) {
       figures.emplace_back(names[figures.size()], value);
     }
   }
-  return figures;
+  records.push_back(training.record(layers_split, std::move(figures)));
 }
 
 }  // namespace netkiln

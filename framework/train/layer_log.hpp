@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "train/callback.hpp"
 #include "train/evaluation.hpp"
 #include "train/layer_norms.hpp"
 #include "train/row_sample.hpp"
@@ -19,17 +20,18 @@ std::vector<std::string> layer_figure_names(const Model& model);
 
 /// Measures single steps for `logging.layers`. Nothing lasts from one to the next, so a checkpoint
 /// has nothing to hold.
-class LayerLog {
+class LayerLog : public Callback {
  public:
   explicit LayerLog(const Setup& setup);
 
-  void begin_step() { before_ = WeightCopy(model_); }
-  /// `plan` has run that step, and has measured its gradients.
-  Entries<double> end_step(const Plan& plan);
+  bool before_step(const Training& training) override;
+  void after_step(Training& training, std::vector<Record>& records) override;
 
  private:
   const Model& model_;
-  WeightCopy before_{model_};
+  Index every_;
+  /// Only during a step that is logged.
+  std::optional<WeightCopy> before_;
   /// A step's batch can be too short to tell which units are dead.
   ChosenRows sample_;
   NodeStatistics statistics_;

@@ -9,7 +9,7 @@
 #include "support/machine.hpp"
 #include "support/text.hpp"
 #include "train/decision.hpp"
-#include "train/decision_choice.hpp"
+#include "train/decision_checks.hpp"
 #include "train/indices.hpp"
 #include "train/weights.hpp"
 

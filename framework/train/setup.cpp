@@ -14,7 +14,7 @@
 #include "support/files.hpp"
 #include "train/augmenter.hpp"
 #include "train/cautions.hpp"
-#include "train/decision_choice.hpp"
+#include "train/decision_checks.hpp"
 #include "train/head_checks.hpp"
 #include "train/indices.hpp"
 #include "train/look_ahead.hpp"

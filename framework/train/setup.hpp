@@ -5,8 +5,6 @@
 
 namespace netkiln {
 
-class Team;
-
 /// An experiment that has passed every check that is possible before the first step.
 struct Setup {
   Experiment experiment;
@@ -24,8 +22,6 @@ struct Setup {
   int usable_threads = 1;
   /// The data's and the model's.
   std::vector<Diagnostic> warnings = {};
-  /// The processes that train it together, if there are several.
-  Team* team = nullptr;
 
   void warn(std::string message, std::string hint, Place place) {
     warnings.push_back({std::move(message), std::move(hint), std::move(place), {}, "warning"});

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <netkiln/vectorize.hpp>
 
+#include "train/training.hpp"
+
 namespace netkiln {
 
 WeightAverage::WeightAverage(const Model& model, Index power)
@@ -14,8 +16,8 @@ WeightAverage::WeightAverage(const Model& model, Index power)
   }
 }
 
-void WeightAverage::add(Index step) {
-  const auto share = static_cast<float>(power_ + 1) / static_cast<float>(step + power_);
+void WeightAverage::after_step(Training& training, std::vector<Record>& /*records*/) {
+  const auto share = static_cast<float>(power_ + 1) / static_cast<float>(training.step() + power_);
   for (std::size_t number = 0; number < means_.size(); ++number) {
     const std::span<float> mean = means_[number].values;
     for_each_index(std::ssize(mean), [mean, share, latest = current_[number].values](Index i) {
@@ -24,7 +26,7 @@ void WeightAverage::add(Index step) {
   }
 }
 
-void WeightAverage::exchange() {
+void WeightAverage::swap_weights() {
   for (std::size_t number = 0; number < means_.size(); ++number) {
     std::ranges::swap_ranges(means_[number].values, current_[number].values);
   }

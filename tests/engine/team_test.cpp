@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "distributed/team_stepper.hpp"
 #include "engine/shard_tree.hpp"
 #include "random_graph.hpp"
 #include "support/catch.hpp"
@@ -72,18 +73,17 @@ std::vector<double> outcome_on(int processes, const Experiment& experiment,
   for (int rank = 0; rank < processes; ++rank) {
     teams.emplace_back(rank, processes, std::make_unique<PostLink>(office, rank));
     setups.push_back(set_up(experiment, data));
-    setups.back().team = processes > 1 ? &teams.back() : nullptr;
   }
   std::vector<std::future<void>> followers;
   for (int rank = 1; rank < processes; ++rank) {
     followers.push_back(std::async(std::launch::async, [&, rank] {
-      Training training(setups[rank]);
+      TeamStepper stepper(setups[rank], teams[rank]);
       for (Order order; (order = await_order(teams[rank])).kind != Order::Kind::end;) {
-        training.obey(order);
+        stepper.obey(order);
       }
     }));
   }
-  Training training(setups[0]);
+  Training training(setups[0], processes > 1 ? std::make_unique<TeamStepper>(setups[0], teams[0]) : std::make_unique<Stepper>(setups[0]));
   std::vector<double> outcome = outcome_of(training);
   together(teams[0], {Order::Kind::end}, [] {});
   std::ranges::for_each(followers, &std::future<void>::get);

@@ -28,9 +28,9 @@ training: {steps: 100, batch_size: 128, arithmetic: )" +
   const std::vector<NamedTensor> tensors = setup.network.model.tensors();
   std::ranges::find(tensors, "rare.bias", &NamedTensor::name)->values[0] = -100;
   Training training(setup);
-  training.start_profile();
+  training.stepper().start_profile();
   training.advance();
-  REQUIRE_THAT(training.profile(), has_text("netkiln:sparse"));
+  REQUIRE_THAT(training.stepper().profile(), has_text("netkiln:sparse"));
 
   std::ranges::find(tensors, "wide.weight", &NamedTensor::name)->values[0] = poison;
   CHECK_THROWS_WITH(training.advance(), has_text("diverged at step 2: the loss"));

@@ -12,10 +12,13 @@ void check_decision_rows(Setup& setup);
 /// Whether a head's calibration or threshold comes from validation rows.
 bool fits_decision(const DecisionKeys& keys);
 
-/// Gives each head its calibration and then its threshold, for the weights that the model has now.
-void choose_decisions(Setup& setup);
-
-/// Replaces thresholds by those of `--threshold`, each `P` or `HEAD=P`. Throws InputError.
-void set_thresholds(Network& network, const std::vector<std::string>& given);
+bool takes_threshold(const Head& head);
+bool is_probability(double number);
+/// For a message: "the model has 3 classes".
+std::string what_it_predicts(const Head& head);
+/// Null unless the head's `threshold` names one of its metrics.
+const Metric* threshold_metric(const Head& head);
+/// The metric's figure with these classes decided. Higher is better, and undefined is worst.
+double merit_of(const Metric& metric, Predictions rows, std::span<const Index> decided);
 
 }  // namespace netkiln

@@ -1,4 +1,4 @@
-#include "support/open_mpi.hpp"
+#include "distributed/open_mpi.hpp"
 
 #include <dlfcn.h>
 

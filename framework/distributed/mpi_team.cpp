@@ -1,4 +1,4 @@
-#include "support/mpi_team.hpp"
+#include "distributed/mpi_team.hpp"
 
 #include <fmt/format.h>
 #include <sched.h>
@@ -13,7 +13,7 @@
 #include <thread>
 
 #include "support/console.hpp"
-#include "support/open_mpi.hpp"
+#include "distributed/open_mpi.hpp"
 #include "support/threads.hpp"
 
 namespace netkiln {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "train/evaluation.hpp"
-#include "train/token_counts.hpp"
+#include "judge/token_counts.hpp"
 
 namespace netkiln {
 

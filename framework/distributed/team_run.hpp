@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "train/setup.hpp"
+#include "train/stepper.hpp"
 
 namespace netkiln {
 
@@ -10,9 +10,9 @@ namespace netkiln {
 /// MPI the first process leads, and each other one follows it with the setup that `prepare` gives.
 int lead_or_follow(const std::function<int(Team*)>& lead, const std::function<Setup()>& prepare);
 
-/// Has the team train this setup, if there is one. Throws InputError unless every process has
+/// For the team, or with none for this process. Throws InputError unless every process has
 /// prepared the same, and would compute the same bits.
-void enlist(Team* team, Setup& setup);
+std::unique_ptr<Stepper> make_stepper(const Setup& setup, Team* team);
 
 /// Throws InputError if some of the processes would have no rows.
 void require_shard_for_each(int processes, const Setup& setup);

@@ -1,4 +1,4 @@
-#include "runner/team_run.hpp"
+#include "distributed/team_run.hpp"
 
 #include <fmt/format.h>
 
@@ -11,9 +11,8 @@
 #include "support/hash.hpp"
 #include "support/interrupts.hpp"
 #include "support/messages.hpp"
-#include "support/mpi_team.hpp"
-#include "train/orders.hpp"
-#include "train/training.hpp"
+#include "distributed/mpi_team.hpp"
+#include "distributed/team_stepper.hpp"
 
 namespace netkiln {
 namespace {
@@ -103,11 +102,10 @@ void require_alike(const ProcessReport& other, const ProcessReport& own, bool is
 void follow(Team& team, const std::function<Setup()>& prepare) {
   set_quiet(true);
   std::optional<Setup> setup;
-  std::optional<Training> training;
+  std::optional<TeamStepper> stepper;
   ProcessReport report{describe_process(team.rank())};
   try {
-    setup.emplace(prepare()).team = &team;
-    training.emplace(*setup);
+    stepper.emplace(setup.emplace(prepare()), team);
     report = report_of(team, *setup);
   } catch (const std::exception& error) {
     // The leader mostly has the same one, and it should be shown once.
@@ -118,7 +116,7 @@ void follow(Team& team, const std::function<Setup()>& prepare) {
       gather_reports(team, report);
       catch_interrupts();
     } else {
-      training.value().obey(order);
+      stepper.value().obey(order);
     }
   }
 }
@@ -159,16 +157,16 @@ void require_shard_for_each(int processes, const Setup& setup) {
   }
 }
 
-void enlist(Team* team, Setup& setup) {
+std::unique_ptr<Stepper> make_stepper(const Setup& setup, Team* team) {
   if (team == nullptr) {
-    return;
+    return std::make_unique<Stepper>(setup);
   }
   require_shard_for_each(team->size(), setup);
   const ProcessReport own = report_of(*team, setup);
   for (const ProcessReport& other : gather_reports(*team, own)) {
     require_alike(other, own, setup.network.model.arithmetic() == Arithmetic::portable);
   }
-  setup.team = team;
+  return std::make_unique<TeamStepper>(setup, *team);
 }
 
 }  // namespace netkiln

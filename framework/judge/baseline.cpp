@@ -1,4 +1,4 @@
-#include "train/baseline.hpp"
+#include "judge/baseline.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "train/token_counts.hpp"
+#include "judge/token_counts.hpp"
 
 #include <algorithm>
 #include <cmath>

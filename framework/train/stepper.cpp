@@ -1,0 +1,39 @@
+#include "train/stepper.hpp"
+
+namespace netkiln {
+
+Stepper::Stepper(const Setup& setup, NodeStatistics* statistics, Team* team)
+    : setup_(setup),
+      plan_(setup.network.model, setup.batch_rows, setup.experiment.seed, optimizers_.rule(),
+            statistics, team) {}
+
+void Stepper::step(Index step, std::span<double> rates, bool measures_gradients) {
+  const std::span<const Index> rows = order_.at(step);
+  feed_.choose(setup_.data.train(), rows, true, step);
+  if (profiled_) {
+    // The first step also generates kernels, so it counts only until there is a second.
+    if (profiled_->steps == 1 && !profiled_->is_warm) {
+      plan_.start_profile();
+      profiled_ = Profiled{.is_warm = true};
+    }
+    ++profiled_->steps;
+    profiled_->rows += std::ssize(rows);
+  }
+  plan_.run({std::ssize(rows), feed_, true, step, rates, measures_gradients});
+}
+
+Measurement Stepper::measure(const Split& split, const Evaluator::Visitor& visit) {
+  return (evaluator_ ? *evaluator_ : evaluator_.emplace(setup_.network)).measure(split, visit);
+}
+
+void Stepper::start_profile() {
+  plan_.start_profile();
+  profiled_ = Profiled{};
+}
+
+std::string Stepper::profile() const {
+  const Profiled counted = profiled_.value_or(Profiled{});
+  return plan_.profile().report(counted.steps, counted.rows);
+}
+
+}  // namespace netkiln
