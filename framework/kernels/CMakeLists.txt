@@ -5,7 +5,7 @@ endif()
 
 find_package(hwy CONFIG REQUIRED)
 
-netkiln_module(kernels DNNL::dnnl OpenMP::OpenMP_CXX)
+netkiln_module(kernels DNNL::dnnl OpenMP::OpenMP_CXX hwy::hwy)
 get_target_property(sources netkiln_kernels SOURCES)
 set(lane_sources ${sources})
 list(FILTER sources EXCLUDE REGEX "/kernels/lanes/[^/]*$")

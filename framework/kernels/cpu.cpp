@@ -2,9 +2,12 @@
 
 #include <dnnl.h>
 #include <dnnl_debug.h>
+#include <hwy/targets.h>
+#include <strings.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 
+#include <cstdlib>
 #include <netkiln/precision.hpp>
 #include <netkiln/vectorize.hpp>
 
@@ -12,6 +15,19 @@
 
 namespace netkiln {
 namespace {
+
+#if defined(__x86_64__)
+/// oneDNN takes AVX2 to bring FMA along, but a virtual machine may hide that. Highway tests for
+/// every instruction that its AVX2 code may hold. oneDNN heeds a limit only before its first use,
+/// so it is set as the library loads, and all that follows from oneDNN's choice then keeps to it.
+[[gnu::constructor]] void limit_to_supported_instructions() {
+  const char* asked = std::getenv("ONEDNN_MAX_CPU_ISA");
+  if ((hwy::SupportedTargets() & HWY_AVX2) == 0 &&
+      (asked == nullptr || strcasecmp(asked, "SSE41") != 0)) {
+    dnnl_set_max_cpu_isa(dnnl_cpu_isa_avx);
+  }
+}
+#endif
 
 /// An x86 instruction set's bits include those of every set below it. On other CPUs, oneDNN gives
 /// the same bits other meanings.

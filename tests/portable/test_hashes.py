@@ -6,6 +6,7 @@ import platform
 import shutil
 import subprocess
 import sys
+import tempfile
 import unittest
 
 sys.path.append(str(pathlib.Path(__file__).parent))
@@ -65,13 +66,31 @@ class Hashes(unittest.TestCase):
         self.require_x86()
         self.check("env", "ONEDNN_MAX_CPU_ISA=SSE41")
 
-    def test_on_an_emulated_cpu_without_fma(self):
+    def require_emulator(self):
         self.require_x86()
         if not shutil.which("qemu-x86_64"):
             self.skipTest("qemu-user is not installed")
         if b"__asan_init" in pathlib.Path(PROGRAM).read_bytes():
             self.skipTest("the sanitizers do not run in the emulator")
+
+    def test_on_an_emulated_cpu_without_fma(self):
+        self.require_emulator()
         self.check("qemu-x86_64", "-cpu", "Nehalem")
+
+    def test_avx2_without_fma_trains_with_either_arithmetic(self):
+        self.require_emulator()
+        with tempfile.TemporaryDirectory() as folder:
+            pathlib.Path(folder, "e.yaml").write_text(
+                "dataset: {type: polynomial, coefficients: [0, 1], points: 32}\n"
+                "model: {layers: [{type: dense, units: 40, activation: tanh}, "
+                "{type: dense, units: 40}, {type: dense, units: 1}]}\n"
+                "loss: mse\noptimizer: adam\ntraining: {steps: 2}\n")
+            for arithmetic in ("native", "portable"):
+                result = subprocess.run(
+                    ["qemu-x86_64", "-cpu", "Haswell,-fma", PROGRAM, "run", "e.yaml",
+                     f"training.arithmetic={arithmetic}", "--out", arithmetic],
+                    cwd=folder, capture_output=True, text=True)
+                self.assertEqual(result.returncode, 0, result.stderr)
 
     def test_every_component_is_in_a_case(self):
         builtins, kind = set(), None
