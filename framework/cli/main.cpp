@@ -4,10 +4,10 @@
 #include <span>
 
 #include "cli/command.hpp"
+#include "distributed/mpi_team.hpp"
 #include "support/console.hpp"
 #include "support/interrupts.hpp"
 #include "support/mapped_file.hpp"
-#include "distributed/mpi_team.hpp"
 #include "support/spill.hpp"
 #include "support/threads.hpp"
 

@@ -3,6 +3,7 @@
 #include "cli/run_arguments.hpp"
 #include "cli/run_display.hpp"
 #include "cli/slurm_arguments.hpp"
+#include "cli/team_arguments.hpp"
 #include "distributed/team_run.hpp"
 #include "support/console.hpp"
 
@@ -13,6 +14,7 @@ struct ResumeCommand : Command {
   RunArguments source;
   ResumeOptions resuming;
   RunDisplay display;
+  Joining joining;
   SlurmArguments slurm;
 
   void declare(Arguments& arguments) override {
@@ -22,6 +24,7 @@ struct ResumeCommand : Command {
     display.declare(arguments);
     arguments.trust_plugins(resuming.loading.trust_plugins);
     arguments.rebuilt_plugins(resuming.loading.replacements);
+    declare_joining(arguments, joining);
     slurm.declare(arguments);
   }
 
@@ -34,6 +37,7 @@ struct ResumeCommand : Command {
       return 0;
     }
     return lead_or_follow(
+        joining,
         [this](Team* team) {
           return display.conclude(resume_run(source.run, resuming, display.options(team)));
         },

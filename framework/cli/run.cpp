@@ -3,6 +3,7 @@
 #include "archive/experiment_file.hpp"
 #include "cli/run_display.hpp"
 #include "cli/slurm_arguments.hpp"
+#include "cli/team_arguments.hpp"
 #include "distributed/team_run.hpp"
 #include "support/console.hpp"
 
@@ -16,6 +17,7 @@ struct RunCommand : Command {
   bool profile = false;
   LoadOptions loading;
   RunDisplay display;
+  Joining joining;
   SlurmArguments slurm;
 
   void declare(Arguments& arguments) override {
@@ -26,6 +28,7 @@ struct RunCommand : Command {
     display.declare(arguments);
     arguments.flag("--profile", profile, "Show where the time of a step goes.");
     arguments.trust_plugins(loading.trust_plugins);
+    declare_joining(arguments, joining);
     slurm.declare(arguments);
   }
 
@@ -34,8 +37,8 @@ struct RunCommand : Command {
     if (const std::optional<SlurmRun> job = slurm.job()) {
       return submit(*job);
     }
-    return lead_or_follow([this](Team* team) { return train(team); },
-                          [this] { return prepare(""); });
+    return lead_or_follow(
+        joining, [this](Team* team) { return train(team); }, [this] { return prepare(""); });
   }
 
   Setup prepare(const std::string& free_folder) const {

@@ -121,8 +121,8 @@ void RunDisplay::started(const Setup& setup, const std::filesystem::path& /*fold
   const int threads = std::min(thread_count(), setup.usable_threads);
   note(fmt::format("training {}: {} steps, {} an epoch, on {}{} thread{}{}", setup.experiment.name,
                    with_commas(setup.total_steps), with_commas(setup.steps_per_epoch),
-                   processes_ > 1 ? fmt::format("{} processes of ", processes_) : "",
-                   threads, threads == 1 ? "" : "s",
+                   processes_ > 1 ? fmt::format("{} processes of ", processes_) : "", threads,
+                   threads == 1 ? "" : "s",
                    step > 0 ? ", resumed after step " + with_commas(step) : ""));
   if (terminal_columns(STDERR_FILENO) > 0) {
     bar_.emplace("training", setup.total_steps, "steps");

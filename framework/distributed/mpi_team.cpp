@@ -2,18 +2,24 @@
 
 #include <fmt/format.h>
 #include <sched.h>
+#include <sys/stat.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <chrono>
 #include <condition_variable>
 #include <cstdlib>
+#include <future>
 #include <mutex>
+#include <netkiln/error.hpp>
 #include <thread>
 
-#include "support/console.hpp"
 #include "distributed/open_mpi.hpp"
+#include "support/console.hpp"
+#include "support/hash.hpp"
 #include "support/threads.hpp"
 
 namespace netkiln {
@@ -25,9 +31,13 @@ std::string host_name() {
   return name.data();
 }
 
-long count_in_variable(const char* name) {
+std::string text_in_variable(const char* name) {
   const char* value = std::getenv(name);
-  return value != nullptr ? std::strtol(value, nullptr, 10) : 0;
+  return value != nullptr ? value : "";
+}
+
+long count_in_variable(const char* name) {
+  return std::strtol(text_in_variable(name).c_str(), nullptr, 10);
 }
 
 /// MPI waits for ever for a node that is gone. So each process tells the next one every second that
@@ -152,9 +162,56 @@ void share_cores_within(Team& team) {
   share_cores(static_cast<int>(std::ranges::count(team.gather(own), own)));
 }
 
+constexpr const char* alone_remedy =
+    "add --alone to train in this process; for one model on all tasks, have the launcher start "
+    "netkiln itself, as in 'srun --mpi=pmix netkiln run FILE'";
+
+/// Only the first task of `srun --pty` has the terminal, and only a shell that is typed at gives a
+/// command a process group of its own.
+bool is_typed_in_one_task() {
+  const pid_t session = std::max(tcgetsid(STDIN_FILENO), tcgetsid(STDERR_FILENO));
+  return std::getenv("SLURM_PTY_PORT") != nullptr && session > 0 && session != getpgrp();
+}
+
+/// A task can start MPI once, and a second try aborts the job with no word of why. So the first
+/// leaves a mark in the launcher's own folder, which goes when the launcher ends.
+void require_first_join() {
+  const std::string folder = text_in_variable("PMIX_SERVER_TMPDIR");
+  const std::string task =
+      sha256(text_in_variable("PMIX_SERVER_URI2") + ' ' + text_in_variable("PMIX_NAMESPACE") + ' ' +
+             text_in_variable("PMIX_RANK"));
+  if (!folder.empty() && mknod((folder + "/netkiln-" + task).c_str(), S_IFREG | 0600, 0) != 0 &&
+      errno == EEXIST) {
+    throw InputError(
+        "this task has trained with the others before, and MPI can be started only once in it",
+        "give each run an mpirun or srun of its own, or add --alone to train in this process");
+  }
+}
+
+/// MPI would wait for ever for a task that never starts it, and nothing can call that wait off.
+void start_mpi(const OpenMpi& mpi, long tasks, int seconds) {
+  std::promise<void> started;
+  const std::jthread watcher([tasks, seconds, start = started.get_future()] {
+    if (start.wait_for(std::chrono::seconds(seconds)) == std::future_status::timeout) {
+      constexpr int bad_input = 2;
+      print_above_bar(
+          fmt::format("error: not all of the launcher's {} tasks have started netkiln "
+                      "within {} s\n  {}; if they are only slow, raise --join-timeout",
+                      tasks, seconds, alone_remedy));
+      std::_Exit(bad_input);
+    }
+  });
+  int provided = 0;
+  mpi.init_thread(nullptr, nullptr, OpenMpi::thread_serialized, &provided);
+  started.set_value();
+}
+
 }  // namespace
 
-std::unique_ptr<Team> join_mpi_team() {
+std::unique_ptr<Team> join_mpi_team(const Joining& joining) {
+  if (joining.alone) {
+    return nullptr;
+  }
   const long tasks = count_in_variable("SLURM_STEP_NUM_TASKS");
   const long launched = count_in_variable("OMPI_COMM_WORLD_SIZE");
   if (launched == 1 || (launched == 0 && (tasks < 2 || std::getenv("PMIX_RANK") == nullptr))) {
@@ -167,13 +224,28 @@ std::unique_ptr<Team> join_mpi_team() {
     }
     return nullptr;
   }
+  const long expected = launched > 0 ? launched : tasks;
+  if (launched == 0 && is_typed_in_one_task()) {
+    throw InputError(fmt::format("this shell is only one of the launcher's {} tasks, and the "
+                                 "others will not start netkiln",
+                                 expected),
+                     alone_remedy);
+  }
   const OpenMpi& mpi = OpenMpi::library();
-  int provided = 0;
+  require_first_join();
+  start_mpi(mpi, expected, joining.seconds.value_or(20));
   int rank = 0;
   int size = 0;
-  mpi.init_thread(nullptr, nullptr, OpenMpi::thread_serialized, &provided);
   mpi.comm_rank(mpi.world, &rank);
   mpi.comm_size(mpi.world, &size);
+  if (size < expected) {
+    mpi.finalize();
+    throw InputError(
+        fmt::format("the launcher has started {} tasks, but Open MPI joins only {} of them",
+                    expected, size),
+        "use the mpirun of the Open MPI that is loaded, or a version of PMIx that it shares with "
+        "Slurm ('srun --mpi=list'); or add --alone for a run in each task");
+  }
   auto team = std::make_unique<Team>(rank, size, std::make_unique<MpiLink>(rank, size));
   share_cores_within(*team);
   return team;

@@ -1,15 +1,23 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "support/team.hpp"
 
 namespace netkiln {
 
+struct Joining {
+  bool alone = false;
+  /// How long the launcher's other tasks may take to start.
+  std::optional<int> seconds = {};
+};
+
 /// Null unless `mpirun` or `srun --mpi=pmix` has started several processes. Each must then call it,
-/// once, and destroying the team waits for all of them. Throws InputError.
-std::unique_ptr<Team> join_mpi_team();
+/// once, and destroying the team waits for all of them. Throws InputError, or ends the program if
+/// the others do not come.
+std::unique_ptr<Team> join_mpi_team(const Joining& joining);
 
 /// For a command that does not train one model: warns, once, if `mpirun` has started several.
 void warn_of_copies_under_mpi();

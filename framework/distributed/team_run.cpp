@@ -6,13 +6,12 @@
 
 #include "archive/platform.hpp"
 #include "config/yaml.hpp"
+#include "distributed/team_stepper.hpp"
 #include "loader/plugin_files.hpp"
 #include "support/console.hpp"
 #include "support/hash.hpp"
 #include "support/interrupts.hpp"
 #include "support/messages.hpp"
-#include "distributed/mpi_team.hpp"
-#include "distributed/team_stepper.hpp"
 
 namespace netkiln {
 namespace {
@@ -123,8 +122,9 @@ void follow(Team& team, const std::function<Setup()>& prepare) {
 
 }  // namespace
 
-int lead_or_follow(const std::function<int(Team*)>& lead, const std::function<Setup()>& prepare) {
-  const std::unique_ptr<Team> team = join_mpi_team();
+int lead_or_follow(const Joining& joining, const std::function<int(Team*)>& lead,
+                   const std::function<Setup()>& prepare) {
+  const std::unique_ptr<Team> team = join_mpi_team(joining);
   if (!team) {
     return lead(nullptr);
   }

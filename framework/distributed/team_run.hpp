@@ -2,13 +2,15 @@
 
 #include <functional>
 
+#include "distributed/mpi_team.hpp"
 #include "train/stepper.hpp"
 
 namespace netkiln {
 
 /// Runs a command that trains, and returns its exit status. Alone, that is `lead(nullptr)`. Under
 /// MPI the first process leads, and each other one follows it with the setup that `prepare` gives.
-int lead_or_follow(const std::function<int(Team*)>& lead, const std::function<Setup()>& prepare);
+int lead_or_follow(const Joining& joining, const std::function<int(Team*)>& lead,
+                   const std::function<Setup()>& prepare);
 
 /// For the team, or with none for this process. Throws InputError unless every process has
 /// prepared the same, and would compute the same bits.

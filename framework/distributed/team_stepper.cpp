@@ -103,7 +103,8 @@ std::vector<NamedTensor> TeamStepper::optimizer_state() {
 
 std::string TeamStepper::profile() const {
   const auto a_step = [this](Index bytes) {
-    return format_bytes(static_cast<double>(bytes) / static_cast<double>(std::max<Index>(steps_, 1)));
+    return format_bytes(static_cast<double>(bytes) /
+                        static_cast<double>(std::max<Index>(steps_, 1)));
   };
   return fmt::format("{}in a step, this process sent {} and received {}\n", Stepper::profile(),
                      a_step(step_bytes_sent_), a_step(step_bytes_received_));

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "train/evaluation.hpp"
 #include "judge/token_counts.hpp"
+#include "train/evaluation.hpp"
 
 namespace netkiln {
 

@@ -7,12 +7,12 @@
 
 #include "archive/records.hpp"
 #include "archive/restore.hpp"
+#include "judge/baseline.hpp"
+#include "judge/decision_choice.hpp"
 #include "predict/class_report.hpp"
 #include "support/hash.hpp"
 #include "support/messages.hpp"
 #include "support/text.hpp"
-#include "judge/baseline.hpp"
-#include "judge/decision_choice.hpp"
 
 namespace netkiln {
 namespace {

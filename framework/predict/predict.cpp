@@ -8,11 +8,11 @@
 #include "archive/restore.hpp"
 #include "formats/byte_stream.hpp"
 #include "formats/spelling.hpp"
+#include "judge/decision_choice.hpp"
 #include "predict/answer_writer.hpp"
 #include "support/console.hpp"
 #include "support/descriptor.hpp"
 #include "support/messages.hpp"
-#include "judge/decision_choice.hpp"
 
 namespace netkiln {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "archive/records.hpp"
+#include "judge/baseline.hpp"
 #include "runner/diagnose_run.hpp"
 #include "runner/figure_gatherer.hpp"
 #include "support/messages.hpp"
-#include "judge/baseline.hpp"
 #include "train/row_sample.hpp"
 
 namespace netkiln {

@@ -8,13 +8,13 @@
 #include "archive/provenance.hpp"
 #include "archive/records.hpp"
 #include "archive/run_json.hpp"
+#include "judge/decision_choice.hpp"
 #include "runner/diagnose_run.hpp"
 #include "runner/final_metrics.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
 #include "support/mapped_file.hpp"
 #include "train/decision.hpp"
-#include "judge/decision_choice.hpp"
 #include "train/layer_log.hpp"
 
 namespace netkiln {

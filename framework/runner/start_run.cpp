@@ -10,9 +10,9 @@
 #include "archive/provenance.hpp"
 #include "archive/run.hpp"
 #include "archive/run_json.hpp"
+#include "distributed/team_run.hpp"
 #include "runner/run_inputs.hpp"
 #include "runner/run_loop.hpp"
-#include "distributed/team_run.hpp"
 #include "support/shell_word.hpp"
 #include "support/temporary_path.hpp"
 

@@ -37,11 +37,12 @@ std::string SlurmRun::submit(const std::filesystem::path& folder,
   for (const std::string& word : words) {
     command += ' ' + shell_word(word);
   }
-  // One process needs no MPI. srun does not take the job's count of CPUs by itself.
+  // One process needs no MPI. srun does not take the job's count of CPUs by itself. Every task
+  // is sure to start here, so a slow node is given time.
   const std::string script = fmt::format(R"(#!/bin/bash
 {0}[[ $SLURM_TASKS_PER_NODE != 1 ]] || exec {1}
 exec srun --mpi=pmix --kill-on-bad-exit --export=ALL \
-  ${{SLURM_CPUS_PER_TASK:+--cpus-per-task=$SLURM_CPUS_PER_TASK}} {1}
+  ${{SLURM_CPUS_PER_TASK:+--cpus-per-task=$SLURM_CPUS_PER_TASK}} {1} --join-timeout=600
 )",
                                          exports_for_task(arguments_), command);
   // Beside the run, since all that lies in it is its own.

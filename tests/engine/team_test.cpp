@@ -83,7 +83,8 @@ std::vector<double> outcome_on(int processes, const Experiment& experiment,
       }
     }));
   }
-  Training training(setups[0], processes > 1 ? std::make_unique<TeamStepper>(setups[0], teams[0]) : std::make_unique<Stepper>(setups[0]));
+  Training training(setups[0], processes > 1 ? std::make_unique<TeamStepper>(setups[0], teams[0])
+                                             : std::make_unique<Stepper>(setups[0]));
   std::vector<double> outcome = outcome_of(training);
   together(teams[0], {Order::Kind::end}, [] {});
   std::ranges::for_each(followers, &std::future<void>::get);

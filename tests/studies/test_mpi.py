@@ -151,6 +151,28 @@ class Mpi(StudyTest):
         self.assertEqual(output.count("did you mean"), 1)
         self.assertEqual(self.together(2, "check", "a.yaml").count("is done 2 times"), 1)
 
+    def test_a_task_that_starts_alone_is_told_the_remedy(self):
+        run = [PROGRAM, "run", "a.yaml", "--out", "r"]
+        output = self.finish(self.launch((1, *run, "--join-timeout", 1), (1, "sleep", 60)), 2)
+        self.assertRegex(output, "not all of the launcher's 2 tasks.*\n.*--alone")
+        self.finish(self.launch((1, *run, "--alone"), (1, "true")))
+        self.assertEqual(run_json(self.folder / "r")["provenance"]["processes"], 1)
+
+    def test_a_second_run_in_one_launched_script_is_told_the_remedy(self):
+        script = ('"$0" run resnet.yaml training.epochs=1 --out first; "$0" run a.yaml; '
+                  'echo "status $?"; "$0" run a.yaml --alone --out "own$OMPI_COMM_WORLD_RANK"')
+        output = self.finish(self.launch((2, "sh", "-c", script, PROGRAM)))
+        self.assertRegex(output, "started only once.*\n.*--alone")
+        self.assertEqual(output.count("status 2"), 2)
+        self.assertEqual(run_json(self.folder / "first")["provenance"]["processes"], 2)
+        self.assert_same_runs("own0", "own1")
+
+    def test_a_task_that_mpi_leaves_on_its_own_does_not_train(self):
+        run = ["env", "OMPI_COMM_WORLD_SIZE=2", PROGRAM, "run", "a.yaml", "--out", "r"]
+        self.assertIn("started 2 tasks, but Open MPI joins only 1",
+                      self.finish(self.launch((1, *run)), 2))
+        self.assertFalse((self.folder / "r").exists())
+
     def test_divergence_is_diagnosed_as_without_mpi(self):
         run = ["run", "transformer.yaml", "optimizer.learning_rate=1e30"]
         self.netkiln(*run, "--out", "alone", status=3)

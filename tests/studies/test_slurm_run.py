@@ -1,11 +1,13 @@
 """netkiln run --slurm, on the cluster that local_cluster.sh starts."""
 
 import os
+import shlex
 import shutil
+import subprocess
 import unittest
 
 from cluster import ClusterTest, queue, slurm
-from harness import run_bytes, run_json
+from harness import PROGRAM, run_bytes, run_json
 from waiting import wait_until
 from team import write_models
 
@@ -36,6 +38,17 @@ class SlurmRun(ClusterTest):
         self.assertGreater(sessions[1]["step"], 0)
         self.assertIn("completed after", (self.folder / f"{shared.name}.log").read_text())
         self.netkiln("verify", shared)
+
+    def test_a_run_typed_in_one_of_two_tasks_is_told_the_remedy(self):
+        ours, theirs = os.openpty()
+        self.addCleanup(os.close, ours)
+        self.addCleanup(os.close, theirs)
+        run = f"{shlex.quote(PROGRAM)} run a.yaml --out r"
+        os.write(ours, f"{run} 2>told; {run} --alone --quiet >/dev/null; exit\n".encode())
+        subprocess.run(["srun", "--mpi=pmix", "-n2", "--pty", "bash", "--norc"], cwd=self.folder,
+                       stdin=theirs, stdout=theirs, stderr=theirs, timeout=120, check=True)
+        self.assertRegex((self.folder / "told").read_text(), "one of .* 2 tasks.*\n.*--alone")
+        self.assertEqual(run_json(self.folder / "r")["status"], "completed")
 
     def test_a_refused_job_is_submitted_again_by_resume(self):
         self.refused(["run", "a.yaml", "--nodes", 2], "add --slurm")
