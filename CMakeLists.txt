@@ -14,7 +14,7 @@ add_subdirectory(framework)
 add_subdirectory(plugins)
 include(cmake/Library.cmake)
 
-add_executable(netkiln framework/cli/main.cpp framework/cli/allocation.cpp)
+add_executable(netkiln framework/cli/main.cpp)
 set_target_properties(netkiln PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(netkiln PRIVATE netkiln_cli CLI11::CLI11)
 netkiln_link_framework(netkiln)

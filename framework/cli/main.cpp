@@ -8,7 +8,6 @@
 #include "support/console.hpp"
 #include "support/interrupts.hpp"
 #include "support/mapped_file.hpp"
-#include "support/spill.hpp"
 #include "support/threads.hpp"
 
 namespace netkiln {
@@ -200,14 +199,11 @@ int main(int count, char** words) {
   netkiln::end_cleanly_on_signals();
   netkiln::use_standard_error();
   netkiln::MappedFile::guard();
-  netkiln::allow_spilling();
   try {
     return netkiln::dispatch(count, words);
   } catch (const netkiln::InputError& error) {
     std::cerr << netkiln::printable(error.what()) << '\n';
     return netkiln::bad_input_status;
-  } catch (const netkiln::NoRoom& error) {
-    std::cerr << "error: " << netkiln::printable(error.what()) << '\n';
   } catch (const std::bad_alloc&) {
     std::cerr << "error: out of memory\n";
   } catch (const std::exception& error) {

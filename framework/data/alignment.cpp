@@ -75,7 +75,7 @@ class Aligner {
     Column& column = aligned_.columns.emplace_back(wanted);
     column.cells = reshaped(array, wanted.shape).cells;
     column.cells.stride = wanted.shape.last();
-    std::vector<double> starts(aligned_.count + 1);
+    LongArray<double> starts(aligned_.count + 1);
     for (Index row = 0; row <= aligned_.count; ++row) {
       starts[row] = static_cast<double>(row * wanted.shape[0]);
     }
@@ -84,7 +84,7 @@ class Aligner {
 
   Column joined_table() const {
     const Index width = std::ssize(given_);
-    std::vector<float> values(rows_.count * width);
+    LongArray<float> values(rows_.count * width);
     for (Index at = 0; at < std::ssize(values); ++at) {
       const Column& column = *given_[at % width];
       values[at] = static_cast<float>(column.cells.at(at / width));

@@ -58,9 +58,9 @@ class ColumnHasher {
   std::vector<RowHash> texts_;
 };
 
-std::vector<RowHash> hash_rows(const std::vector<const Column*>& columns,
-                               const std::vector<const Column*>& like, Index count) {
-  std::vector<RowHash> hashes(count);
+LongArray<RowHash> hash_rows(const std::vector<const Column*>& columns,
+                             const std::vector<const Column*>& like, Index count) {
+  LongArray<RowHash> hashes(count);
   std::vector<ColumnHasher> hashers;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     hashers.emplace_back(*columns[i], like[i]->cells.type == Cells::Type::f64);
@@ -78,7 +78,7 @@ std::vector<RowHash> hash_rows(const std::vector<const Column*>& columns,
 
 /// How many pairs of the values are equal.
 template <class T>
-double equal_pairs(std::vector<T> values) {
+double equal_pairs(LongArray<T> values) {
   std::ranges::sort(values);
   double pairs = 0;
   for (std::size_t i = 1, run = 0; i < values.size(); ++i) {
@@ -89,13 +89,13 @@ double equal_pairs(std::vector<T> values) {
 }
 
 /// Up to 20,000 rows that all differ.
-std::vector<Index> different_rows(const std::vector<RowHash>& hashes) {
-  std::vector<std::pair<RowHash, Index>> sorted;
+LongArray<Index> different_rows(const LongArray<RowHash>& hashes) {
+  LongArray<std::pair<RowHash, Index>> sorted;
   for (Index row = 0; row < std::ssize(hashes); ++row) {
     sorted.emplace_back(hashes[row], row);
   }
   std::ranges::sort(sorted);
-  std::vector<Index> rows;
+  LongArray<Index> rows;
   for (std::size_t i = 0; i < sorted.size(); ++i) {
     if (i == 0 || sorted[i].first != sorted[i - 1].first) {
       rows.push_back(sorted[i].second);
@@ -112,13 +112,13 @@ std::vector<Index> different_rows(const std::vector<RowHash>& hashes) {
 }
 
 /// The chance that two rows agree if their columns are independent, or else anything below `least`.
-double chance_to_agree(const RawRows& raw, const std::vector<Index>& rows, double least) {
+double chance_to_agree(const RawRows& raw, const LongArray<Index>& rows, double least) {
   const auto count = static_cast<double>(rows.size());
   double chance = 1;
   for (const Column* column : raw.with(Column::Role::input)) {
     chance = column->has_steps() ? 0 : chance;
     for (Index i = 0; i < column->shape.size() && chance > 0 && chance >= least; ++i) {
-      std::vector<RowHash> values;
+      LongArray<RowHash> values;
       values.reserve(rows.size());
       for (const Index row : rows) {
         values.push_back(std::bit_cast<RowHash>(column->cells.at(row, i)));
@@ -131,7 +131,7 @@ double chance_to_agree(const RawRows& raw, const std::vector<Index>& rows, doubl
 
 /// Of the pairs of rows with the same inputs, the share whose first target is alike too.
 double share_with_same_target(const RowSets& sets,
-                              const std::array<std::vector<RowHash>, 3>& hashes) {
+                              const std::array<LongArray<RowHash>, 3>& hashes) {
   // A picture's classes are numbered as they come, so they do not compare across files.
   const auto& targets = sets[0].targets;
   const auto first = std::ranges::find_if(targets, [](const Column& column) {
@@ -140,7 +140,7 @@ double share_with_same_target(const RowSets& sets,
   if (first == targets.end()) {
     return 1;
   }
-  std::vector<std::pair<RowHash, double>> rows;
+  LongArray<std::pair<RowHash, double>> rows;
   for (std::size_t i = 0; i < sets.size(); ++i) {
     for (Index row = 0; row < sets[i].raw.count; ++row) {
       const Column& column = sets[i].targets[first - targets.begin()];
@@ -168,7 +168,7 @@ double share_with_same_target(const RowSets& sets,
 }  // namespace
 
 Copies::Copies(const RowSets& sets) {
-  std::vector<RowHash> inputs;
+  LongArray<RowHash> inputs;
   for (std::size_t i = 0; i < sets.size(); ++i) {
     hashes[i] = hash_rows(sets[i].raw.with(Column::Role::input),
                           sets[0].raw.with(Column::Role::input), sets[i].raw.count);
@@ -179,16 +179,16 @@ Copies::Copies(const RowSets& sets) {
   if (pairs == 0) {
     return;
   }
-  const std::vector<Index> different = different_rows(hashes[0]);
+  const LongArray<Index> different = different_rows(hashes[0]);
   const double most_chance = pairs / (count * (count - 1) / 2) / most_times_chance;
   are_real = std::ssize(different) >= least_different_rows &&
              share_with_same_target(sets, hashes) >= least_share_with_same_target &&
              chance_to_agree(sets[0].raw, different, most_chance) < most_chance;
 }
 
-std::vector<RowHash> text_hashes(const Column& column, Index rows) {
+LongArray<RowHash> text_hashes(const Column& column, Index rows) {
   const ColumnHasher hasher(column, false);
-  std::vector<RowHash> hashes(rows);
+  LongArray<RowHash> hashes(rows);
   for (Index row = 0; row < rows; ++row) {
     hashes[row] = hasher.of(row);
   }

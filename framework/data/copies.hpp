@@ -11,7 +11,7 @@ namespace netkiln {
 /// Which rows repeat the inputs of others.
 struct Copies {
   /// For each set, a hash of each row's inputs.
-  std::array<std::vector<std::uint64_t>, 3> hashes;
+  std::array<LongArray<std::uint64_t>, 3> hashes;
   /// Rows repeat far more often than their columns would by chance, and with their targets.
   bool are_real = false;
 
@@ -19,6 +19,6 @@ struct Copies {
 };
 
 /// Each row's hash of one text column, or 0 where it is missing. Equal texts in two files agree.
-std::vector<std::uint64_t> text_hashes(const Column& column, Index rows);
+LongArray<std::uint64_t> text_hashes(const Column& column, Index rows);
 
 }  // namespace netkiln

@@ -18,10 +18,10 @@ namespace {
 enum class Part : char { train, validation, test };
 
 /// Each row's class for the first head that has one, and one more class for none; or empty.
-std::vector<Index> strata_of(const Dividing& dividing) {
+LongArray<Index> strata_of(const Dividing& dividing) {
   const RowSet& train = dividing.sets[0];
   for (std::size_t head = 0; head < dividing.targets.size(); ++head) {
-    std::vector<Index> classes =
+    LongArray<Index> classes =
         class_of_each_row(train.targets[head], dividing.targets[head], train.raw.count);
     if (!classes.empty()) {
       std::ranges::replace(classes, -1, dividing.targets[head].targets.class_count());
@@ -34,12 +34,12 @@ std::vector<Index> strata_of(const Dividing& dividing) {
 /// Hands out units: single rows, or groups of rows that must stay together.
 class Divider {
  public:
-  Divider(const Dividing& dividing, std::vector<Index> rows)
+  Divider(const Dividing& dividing, LongArray<Index> rows)
       : dividing_(dividing),
         method_(dividing.split.method),
         rows_(form_units(dividing, std::move(rows))),
         units_(rows_.count) {
-    const std::vector<Index> classes = strata_of(dividing);
+    const LongArray<Index> classes = strata_of(dividing);
     if (method_.empty()) {
       method_ = !dividing.split.by.empty() ? "last" : (classes.empty() ? "random" : "stratified");
     }
@@ -114,7 +114,7 @@ class Divider {
                    "use fewer folds");
     }
     const bool in_blocks = method_ == "first" || method_ == "last";
-    std::vector<Index> order = left_;
+    LongArray<Index> order = left_;
     std::ranges::stable_sort(order, {}, [this](Index unit) { return units_[unit].stratum; });
     std::vector<Index> sizes(folds);
     for (Index i = 0; i < std::ssize(order); ++i) {
@@ -163,8 +163,8 @@ class Divider {
 
   /// The units in the order of taking, so that any first few hold each class in proportion. One
   /// unit of each class comes first, one comes last for a later split, and one stays for training.
-  std::vector<Index> candidates() const {
-    std::vector<Index> left = left_;
+  LongArray<Index> candidates() const {
+    LongArray<Index> left = left_;
     std::stable_partition(left.begin(), left.end(),
                           [this](Index unit) { return !units_[unit].is_seen; });
     if (strata_ == 1) {
@@ -175,7 +175,7 @@ class Divider {
       ++counts[units_[unit].stratum];
     }
     std::vector<Index> seen(strata_);
-    std::vector<std::pair<float, Index>> turns;
+    LongArray<std::pair<float, Index>> turns;
     for (const Index unit : left) {
       const Index count = counts[units_[unit].stratum];
       const Index rank = seen[units_[unit].stratum]++;
@@ -185,7 +185,7 @@ class Divider {
       }
     }
     std::ranges::stable_sort(turns, {}, [](const auto& turn) { return turn.first; });
-    std::vector<Index> order(turns.size());
+    LongArray<Index> order(turns.size());
     std::ranges::transform(turns, order.begin(), [](const auto& turn) { return turn.second; });
     return order;
   }
@@ -193,10 +193,10 @@ class Divider {
   const Dividing& dividing_;
   std::string method_;
   Units rows_;
-  std::vector<Unit> units_;
+  LongArray<Unit> units_;
   int strata_ = 1;
   /// The units still in training, in the order of the method.
-  std::vector<Index> left_;
+  LongArray<Index> left_;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace netkiln {
 
 /// For training, validation and test: positions of rows in rising order. They are in the dataset's
 /// own set of that sort if it has one, and otherwise in its training set.
-using Division = std::array<std::vector<Index>, 3>;
+using Division = std::array<LongArray<Index>, 3>;
 
 /// For each set, whether the starting weights were trained on each row; or empty.
 using SeenRows = std::array<std::vector<bool>, 3>;

@@ -10,7 +10,7 @@
 namespace netkiln {
 namespace {
 
-using Keys = std::vector<std::uint64_t>;
+using Keys = LongArray<std::uint64_t>;
 
 /// The sorted keys of the rows that are trained on. `keys_of` gives those of a whole set.
 Keys trained_keys(const Dividing& dividing, const Division& division,
@@ -27,7 +27,7 @@ Keys trained_keys(const Dividing& dividing, const Division& division,
 }
 
 /// Marks the held-out rows whose key is known, and returns how many they are.
-Index mark_known(const Keys& known, const Keys& keys, const std::vector<Index>& rows,
+Index mark_known(const Keys& known, const Keys& keys, const LongArray<Index>& rows,
                  std::vector<bool>& marks) {
   Index count = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -49,9 +49,9 @@ bool names_groups(const Keys& keys) {
 
 /// A group that lies at both ends of the file keeps the held-out rows from being one end.
 bool is_one_end(const Division& division) {
-  const std::vector<Index>& train = division[0];
+  const LongArray<Index>& train = division[0];
   return std::ranges::all_of(
-      std::span(division).subspan(1), [&train](const std::vector<Index>& rows) {
+      std::span(division).subspan(1), [&train](const LongArray<Index>& rows) {
         return rows.empty() || rows.front() > train.back() || rows.back() < train.front();
       });
 }
@@ -59,7 +59,7 @@ bool is_one_end(const Division& division) {
 }  // namespace
 
 Overlap find_overlap(const Dividing& dividing, const Division& division, std::size_t part) {
-  const std::vector<Index>& rows = division[part];
+  const LongArray<Index>& rows = division[part];
   const std::size_t set = dividing.sets[part].raw.count > 0 ? part : 0;
   const std::string name = part == 1 ? "validation" : "test";
   std::vector<bool> marks(rows.size());
@@ -98,7 +98,7 @@ Overlap find_overlap(const Dividing& dividing, const Division& division, std::si
   if (findings.empty()) {
     return overlap;
   }
-  std::vector<Index>& unseen = overlap.unseen.emplace();
+  LongArray<Index>& unseen = overlap.unseen.emplace();
   for (std::size_t i = 0; i < rows.size(); ++i) {
     unseen.insert(unseen.end(), marks[i] ? 0 : 1, rows[i]);
   }
@@ -120,8 +120,8 @@ std::vector<std::string> describe_division(const Dividing& dividing, const Divis
   const SplitSection& split = dividing.split;
   const RowSets& sets = dividing.sets;
   std::vector<std::string> lines;
-  const Division own{division[0], sets[1].raw.count > 0 ? std::vector<Index>() : division[1],
-                     sets[2].raw.count > 0 ? std::vector<Index>() : division[2]};
+  const Division own{division[0], sets[1].raw.count > 0 ? LongArray<Index>() : division[1],
+                     sets[2].raw.count > 0 ? LongArray<Index>() : division[2]};
   if (own[1].empty() && own[2].empty()) {
     return lines;
   }

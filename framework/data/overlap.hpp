@@ -7,7 +7,7 @@ namespace netkiln {
 /// How far a held-out split is really new to the model.
 struct Overlap {
   /// If some rows are copies of training rows, or share a group with them: the others.
-  std::optional<std::vector<Index>> unseen;
+  std::optional<LongArray<Index>> unseen;
   /// Each has the split's name as its `option`.
   std::vector<Diagnostic> warnings;
 };

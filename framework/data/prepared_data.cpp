@@ -82,7 +82,7 @@ class Preparer {
       warn_of_absent_classes(part);
       add_split(split_names[part], part, division_[part]);
       add_split(std::string(split_names[part]) + "_unseen", part,
-                overlaps[part].unseen.value_or(std::vector<Index>()));
+                overlaps[part].unseen.value_or(LongArray<Index>()));
       std::ranges::copy(overlaps[part].warnings, std::back_inserter(prepared_.warnings));
     }
     return std::move(prepared_);
@@ -226,7 +226,7 @@ class Preparer {
   void warn_of_absent_classes(std::size_t part) {
     const RowSet& set = set_of(part);
     for (std::size_t head = 0; head < targets_.size() && !division_[part].empty(); ++head) {
-      const std::vector<Index> classes =
+      const LongArray<Index> classes =
           class_of_each_row(set.targets[head], targets_[head], set.raw.count);
       if (classes.empty()) {
         continue;
@@ -254,7 +254,7 @@ class Preparer {
     prepared_.summary.emplace_back("the validation rows are trained on too");
   }
 
-  void add_split(const std::string& name, std::size_t part, std::vector<Index> rows) {
+  void add_split(const std::string& name, std::size_t part, LongArray<Index> rows) {
     if (!rows.empty()) {
       prepared_.splits.emplace_back(name,
                                     encode_rows(set_of(part), std::move(rows), prepared_.encoding));

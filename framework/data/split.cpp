@@ -9,7 +9,7 @@
 namespace netkiln {
 namespace {
 
-bool lacks_a_value(const Column& column, const std::vector<Index>& rows) {
+bool lacks_a_value(const Column& column, const LongArray<Index>& rows) {
   const Index width = column.shape.size();
   return column.has_steps() || column.cells.visit([&](const auto* values) {
     return std::ranges::any_of(rows, [&](Index row) {
@@ -21,7 +21,7 @@ bool lacks_a_value(const Column& column, const std::vector<Index>& rows) {
 
 class EncodedSplit : public Split {
  public:
-  EncodedSplit(const RowSet& set, std::vector<Index> rows, const Encoding& encoding)
+  EncodedSplit(const RowSet& set, LongArray<Index> rows, const Encoding& encoding)
       : encoders_(encoding.inputs), rows_(std::move(rows)) {
     const std::vector<const Column*> columns = set.raw.with(Column::Role::input);
     auto column = columns.begin();
@@ -102,7 +102,7 @@ class EncodedSplit : public Split {
   }
 
   std::vector<InputEncoding> encoders_;
-  std::vector<Index> rows_;
+  LongArray<Index> rows_;
   std::vector<std::vector<Part>> inputs_;
   std::vector<LengthGather> lengths_;
   std::vector<std::vector<Part>> targets_;
@@ -112,7 +112,7 @@ class EncodedSplit : public Split {
 
 }  // namespace
 
-std::shared_ptr<const Split> encode_rows(const RowSet& set, std::vector<Index> rows,
+std::shared_ptr<const Split> encode_rows(const RowSet& set, LongArray<Index> rows,
                                          const Encoding& encoding) {
   return std::make_shared<const EncodedSplit>(set, std::move(rows), encoding);
 }

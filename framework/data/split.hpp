@@ -54,7 +54,7 @@ struct RowSet {
 /// Some rows, in rising order, of a set whose inputs are aligned and prepared. They
 /// are encoded only as a batch is gathered. Throws InputError for a label that is not one of the
 /// classes.
-std::shared_ptr<const Split> encode_rows(const RowSet& set, std::vector<Index> rows,
+std::shared_ptr<const Split> encode_rows(const RowSet& set, LongArray<Index> rows,
                                          const Encoding& encoding);
 
 /// The rows of one, and then those of the other.

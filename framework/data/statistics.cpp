@@ -74,8 +74,8 @@ double SortedSample::usual_deviation() const {
   return 1.4826 * std::min(median_distance(values), median_distance(distinct));
 }
 
-std::vector<Index> all_rows(Index count) {
-  std::vector<Index> rows(count);
+LongArray<Index> all_rows(Index count) {
+  LongArray<Index> rows(count);
   std::iota(rows.begin(), rows.end(), 0);
   return rows;
 }

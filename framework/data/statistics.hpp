@@ -65,6 +65,6 @@ struct SortedSample {
 };
 
 /// 0 to `count` - 1.
-std::vector<Index> all_rows(Index count);
+LongArray<Index> all_rows(Index count);
 
 }  // namespace netkiln

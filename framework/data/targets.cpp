@@ -70,7 +70,7 @@ Column as_numbers(const std::vector<const Column*>& columns, const RawRows& rows
   for (const Column* column : columns) {
     width += column->shape.size();
   }
-  std::vector<double> values(rows.count * width);
+  LongArray<double> values(rows.count * width);
   Index first = 0;
   for (const Column* column : columns) {
     const std::vector<double> numbers = numbers_of_labels(*column, rows.source, columns.size() > 1);
@@ -91,7 +91,7 @@ std::optional<Column> without_one_hot(const Column& column, Index rows) {
   if (width == 1 || column.shape.rank() > 1) {
     return std::nullopt;
   }
-  std::vector<float> positions(rows, NAN);
+  LongArray<float> positions(rows, NAN);
   for (Index row = 0; row < rows; ++row) {
     Index zeros = 0;
     bool is_missing = false;
@@ -113,7 +113,7 @@ Column as_labels(const Column& numbers, Index rows) {
   Column column{.name = numbers.name, .kind = Column::Kind::text, .shape = numbers.shape};
   const Index width = numbers.shape.size();
   std::map<double, float> positions;
-  std::vector<float> values(rows * width, NAN);
+  LongArray<float> values(rows * width, NAN);
   for (Index at = 0; at < std::ssize(values); ++at) {
     const double number = numbers.cells.at(at / width, at % width);
     if (!std::isnan(number) && (width == 1 || number != ignored_label)) {
@@ -202,8 +202,8 @@ Column target_column(const TargetEncoding& target, const RawRows& rows) {
   return as_labels(without_one_hot(numbers, rows.count).value_or(numbers), rows.count);
 }
 
-std::vector<Index> usable_rows(const RowSet& set, const std::vector<TargetEncoding>& targets) {
-  std::vector<Index> rows = all_rows(set.raw.count);
+LongArray<Index> usable_rows(const RowSet& set, const std::vector<TargetEncoding>& targets) {
+  LongArray<Index> rows = all_rows(set.raw.count);
   if (std::ranges::any_of(targets, [](auto& target) { return !target.input.empty(); }) ||
       std::ranges::all_of(targets, &TargetEncoding::is_penalty)) {
     return rows;
@@ -220,13 +220,12 @@ std::vector<Index> usable_rows(const RowSet& set, const std::vector<TargetEncodi
   return rows;
 }
 
-std::vector<Index> class_of_each_row(const Column& column, const TargetEncoding& target,
-                                     Index rows) {
+LongArray<Index> class_of_each_row(const Column& column, const TargetEncoding& target, Index rows) {
   if (target.targets.kind != TargetKind::classes || column.shape.size() > 1) {
     return {};
   }
   const std::vector<Index> numbers = match_classes(column.texts, target.targets.classes);
-  std::vector<Index> classes(rows);
+  LongArray<Index> classes(rows);
   for (Index row = 0; row < rows; ++row) {
     const double text = column.cells.at(row);
     classes[row] = std::isnan(text) ? -1 : numbers[static_cast<Index>(text)];

@@ -20,11 +20,10 @@ std::vector<TargetEncoding> choose_targets(const Experiment& experiment, const R
 Column target_column(const TargetEncoding& target, const RawRows& rows);
 
 /// The rows that some head can learn from.
-std::vector<Index> usable_rows(const RowSet& set, const std::vector<TargetEncoding>& targets);
+LongArray<Index> usable_rows(const RowSet& set, const std::vector<TargetEncoding>& targets);
 
 /// Each row's class number, or -1 where it has none. Empty unless a row has one class.
-std::vector<Index> class_of_each_row(const Column& column, const TargetEncoding& target,
-                                     Index rows);
+LongArray<Index> class_of_each_row(const Column& column, const TargetEncoding& target, Index rows);
 
 ColumnGather bind_target(const TargetEncoding& target, const Column& column,
                          const std::string& source);

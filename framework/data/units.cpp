@@ -24,8 +24,8 @@ class JoinedRows {
   }
 
   /// Joins the positions whose rows have the same key. The key 0 joins none.
-  void join_by(const std::vector<std::uint64_t>& keys, const std::vector<Index>& rows) {
-    std::vector<std::pair<std::uint64_t, Index>> sorted(rows.size());
+  void join_by(const LongArray<std::uint64_t>& keys, const LongArray<Index>& rows) {
+    LongArray<std::pair<std::uint64_t, Index>> sorted(rows.size());
     for (Index i = 0; i < std::ssize(rows); ++i) {
       sorted[i] = {keys[rows[i]], i};
     }
@@ -40,7 +40,7 @@ class JoinedRows {
   }
 
  private:
-  std::vector<Index> parents_;
+  LongArray<Index> parents_;
 };
 
 /// Orders rows by one column of times, or by several such as year and month.
@@ -63,9 +63,9 @@ struct Earlier {
   }
 };
 
-std::vector<std::uint64_t> time_keys(const Earlier& earlier, const std::vector<Index>& sorted,
-                                     Index count) {
-  std::vector<std::uint64_t> keys(count);
+LongArray<std::uint64_t> time_keys(const Earlier& earlier, const LongArray<Index>& sorted,
+                                   Index count) {
+  LongArray<std::uint64_t> keys(count);
   Index different = 0;
   for (std::size_t i = 0; i < sorted.size(); ++i) {
     if (!std::isnan(earlier.columns[0]->cells.at(sorted[i]))) {
@@ -73,7 +73,7 @@ std::vector<std::uint64_t> time_keys(const Earlier& earlier, const std::vector<I
       keys[sorted[i]] = different;
     }
   }
-  return different >= least_different_times ? keys : std::vector<std::uint64_t>(count);
+  return different >= least_different_times ? keys : LongArray<std::uint64_t>(count);
 }
 
 }  // namespace
@@ -88,7 +88,7 @@ const Column* grouping_column(const SplitSection& split, const RawRows& rows) {
   return group != nullptr || !split.by.empty() ? group : rows.find(Column::Role::id);
 }
 
-Units form_units(const Dividing& dividing, std::vector<Index> rows) {
+Units form_units(const Dividing& dividing, LongArray<Index> rows) {
   const SplitSection& split = dividing.split;
   const RawRows& raw = dividing.sets[0].raw;
   const Earlier earlier{raw.with(Column::Role::order),

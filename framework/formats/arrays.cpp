@@ -21,8 +21,8 @@ constexpr Index values_in_an_array_piece = 1 << 20;
 
 /// The values in row-major order of `shape`, where each axis had the given stride.
 template <class T>
-std::vector<T> restrided(const T* values, const Shape& shape, const std::vector<Index>& strides) {
-  std::vector<T> result(shape.size());
+LongArray<T> restrided(const T* values, const Shape& shape, const std::vector<Index>& strides) {
+  LongArray<T> result(shape.size());
   std::vector<Index> position(shape.dims.size());
   Index from = 0;
   for (T& value : result) {
@@ -143,7 +143,7 @@ Cells ArrayReader::read_values(Index rows,
   const Index piece = std::clamp<Index>((1 << 18) / header_.element_bytes, 1, total);
   const bool swapped = header_.big_endian != (std::endian::native == std::endian::big);
   require_memory(static_cast<double>(total) * sizeof(T), name());
-  std::vector<T> values;
+  LongArray<T> values;
   values.reserve(total);
   prefer_huge_pages(values.data(), total * sizeof(T));
   std::string bytes(piece * header_.element_bytes, '\0');

@@ -9,6 +9,7 @@
 #include "support/cache_parts.hpp"
 #include "support/mapped_file.hpp"
 #include "support/messages.hpp"
+#include "support/spill.hpp"
 
 namespace netkiln {
 
@@ -55,9 +56,7 @@ double FileStream::most_bytes() const {
 }
 
 ByteStream::Mapped FileStream::map_rest() {
-  // Smaller data is quicker to gather from memory of its own, which has huge pages.
-  constexpr double least_mapped_bytes = 64e6;
-  if (size_ < least_mapped_bytes || gzdirect(file_) == 0 || !MappedFile::is_guarded() ||
+  if (size_ < large_data_bytes || gzdirect(file_) == 0 || !MappedFile::is_guarded() ||
       CachePart::data().limit_bytes == 0) {
     return {};
   }

@@ -25,7 +25,7 @@ constexpr Index largest_published_file = Index{1} << 30;
 
 struct VerifiedArray {
   Shape shape;
-  std::vector<std::uint8_t> bytes;
+  LongArray<std::uint8_t> bytes;
 };
 
 VerifiedArray read_verified(const std::string& path, const std::string& hash) {

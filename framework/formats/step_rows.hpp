@@ -12,8 +12,8 @@ template <class T>
 struct StepRows {
   /// How many values a step has.
   Index width = 1;
-  std::vector<T> values = {};
-  std::vector<double> starts = {0};
+  LongArray<T> values = {};
+  LongArray<double> starts = {0};
 
   Index rows() const { return std::ssize(starts) - 1; }
   /// The values that came since the last call are a row.

@@ -106,7 +106,7 @@ bool decides_target(const Column& column, const Column& target, Index rows) {
 
 std::vector<Index> rows_to_judge(const RawRows& rows, const Column& target) {
   const Copies copies({RowSet{rows, {target}}, RowSet(), RowSet()});
-  std::vector<Index> shuffled = all_rows(rows.count);
+  LongArray<Index> shuffled = all_rows(rows.count);
   Random(0, "doubts").shuffle(shuffled);
   std::set<std::uint64_t> taken;
   std::vector<Index> chosen;

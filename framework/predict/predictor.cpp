@@ -151,7 +151,7 @@ NewSplit NewRowEncoder::encode(const RawRows& rows, bool drops_unlabelled) {
       move_channels_last(column, set.raw.count);
     }
   }
-  std::vector<Index> chosen =
+  LongArray<Index> chosen =
       drops_unlabelled ? usable_rows(set, encoding.targets) : all_rows(set.raw.count);
   if (drops_unlabelled) {
     require_weights(set.raw, chosen, "rows");

@@ -1,6 +1,8 @@
 #include "support/machine.hpp"
 
+#include <linux/magic.h>
 #include <sys/resource.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -33,6 +35,7 @@ void read_group(const std::filesystem::path& group, ContainerLimits& limits) {
   tighten(limits.cores, limit_in(group / "cpu.cfs_quota_us"),
           limit_in(group / "cpu.cfs_period_us"));
   tighten(limits.memory_bytes, limit_in(group / "memory.max"));
+  tighten(limits.memory_bytes, limit_in(group / "memory.high"));
   tighten(limits.memory_bytes, limit_in(group / "memory.limit_in_bytes"));
 }
 
@@ -58,13 +61,22 @@ int available_threads(int cores, const ContainerLimits& limits) {
   return std::min(cores, static_cast<int>(std::ceil(limits.cores.value_or(cores))));
 }
 
-double available_memory_bytes() {
+double shared_memory_bytes() {
   const double physical =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  return std::min(physical, container_limits().memory_bytes.value_or(physical));
+}
+
+double available_memory_bytes() {
   rlimit data{RLIM_INFINITY, RLIM_INFINITY};
   getrlimit(RLIMIT_DATA, &data);
-  return std::min({physical, container_limits().memory_bytes.value_or(physical),
-                   static_cast<double>(data.rlim_cur)});
+  return std::min(shared_memory_bytes(), static_cast<double>(data.rlim_cur));
+}
+
+bool lies_in_memory(const std::filesystem::path& folder) {
+  struct statfs system {};
+  return statfs(folder.c_str(), &system) == 0 &&
+         (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
 }
 
 }  // namespace netkiln

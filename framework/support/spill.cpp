@@ -5,10 +5,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <array>
-#include <atomic>
+#include <algorithm>
 #include <fstream>
-#include <mutex>
+#include <netkiln/error.hpp>
+#include <netkiln/long_array.hpp>
 
 #include "support/descriptor.hpp"
 #include "support/files.hpp"
@@ -17,21 +17,6 @@
 
 namespace netkiln {
 namespace {
-
-/// A fixed table, since it is searched while memory is being freed.
-struct Spilled {
-  std::atomic<void*> start;
-  std::size_t bytes;
-};
-std::array<Spilled, 4096> spilled_arrays;
-std::atomic<std::size_t> spilled_slots = 0;
-std::mutex spilling_mutex;
-std::atomic<bool> can_spill = false;
-
-double memory_for_data() {
-  static const double bytes = available_memory_bytes();
-  return bytes;
-}
 
 /// All that this process has asked for and may write to, which is what `ulimit -d` counts.
 double private_bytes() {
@@ -44,18 +29,34 @@ double private_bytes() {
   return pages * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
 
-std::filesystem::path made_cache_folder() {
-  std::error_code unwritable;
-  std::filesystem::create_directories(cache_folder(), unwritable);
-  return cache_folder();
+/// The free room in the cache's folder, which this makes.
+double room_to_spill() {
+  std::error_code unknown;
+  std::filesystem::path folder;
+  try {
+    folder = cache_folder();
+  } catch (const InputError&) {
+    return 0;  // The user has no home.
+  }
+  std::filesystem::create_directories(folder, unknown);
+  const auto free = static_cast<double>(std::filesystem::space(folder, unknown).available);
+  if (unknown) {
+    return 0;
+  }
+  // Files on a tmpfs take the same memory, and escape only `ulimit -d`.
+  return lies_in_memory(folder) ? std::min(free, shared_memory_bytes() - available_memory_bytes())
+                                : free;
 }
 
 /// Its blocks are taken at once, so that a full disk shows here and not as a later fault.
 void* map_nameless_file(std::size_t bytes) {
-  std::string name = made_cache_folder() / ".netkiln-spilled-XXXXXX";
+  if (static_cast<double>(bytes) > room_to_spill()) {
+    return MAP_FAILED;
+  }
+  std::string name = cache_folder() / ".netkiln-spilled-XXXXXX";
   const Descriptor file(mkostemp(name.data(), O_CLOEXEC));
   if (!file || unlink(name.c_str()) != 0 ||
-      (errno = posix_fallocate(file.number(), 0, static_cast<off_t>(bytes))) != 0) {
+      posix_fallocate(file.number(), 0, static_cast<off_t>(bytes)) != 0) {
     return MAP_FAILED;
   }
   return mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
@@ -63,59 +64,39 @@ void* map_nameless_file(std::size_t bytes) {
 
 }  // namespace
 
-void allow_spilling() { can_spill = true; }
-
 double room_for_data() {
-  static const double disk = [] {
-    std::error_code unknown;
-    const auto space =
-        can_spill ? std::filesystem::space(made_cache_folder(), unknown).available : 0;
-    return unknown ? 0 : static_cast<double>(space);
-  }();
-  return memory_for_data() + disk;
+  static const double bytes = available_memory_bytes() + room_to_spill();
+  return bytes;
 }
 
-void* spill(std::size_t bytes) {
+void* allocate_long(std::size_t bytes) {
+  if (bytes < least_spilled_bytes) {
+    return ::operator new(bytes);
+  }
+  const double memory = available_memory_bytes();
   const double wanted = private_bytes() + static_cast<double>(bytes);
-  if (!can_spill || wanted <= memory_for_data() / 2) {
-    return nullptr;
-  }
-  const std::lock_guard lock(spilling_mutex);
-  std::size_t slot = 0;
-  while (slot < spilled_slots && spilled_arrays[slot].start != nullptr) {
-    ++slot;
-  }
-  if (slot == spilled_arrays.size()) {
-    return nullptr;
-  }
-  void* start = map_nameless_file(bytes);
-  if (start == MAP_FAILED && wanted <= memory_for_data()) {
-    return nullptr;
+  void* start = wanted > memory / 2 ? map_nameless_file(bytes) : MAP_FAILED;
+  if (start == MAP_FAILED && wanted <= memory) {
+    start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   }
   if (start == MAP_FAILED) {
-    const std::string cause = failure_text("write in", cache_folder());
-    throw NoRoom(fmt::format(
-        "the memory of {} has no room for {} more, and netkiln {}\n"
+    const std::filesystem::path folder = cache_folder();
+    throw std::runtime_error(fmt::format(
+        "the memory of {} has no room for {} more, and netkiln cannot write them in '{}'{}\n"
         "  make room there, as with 'netkiln cache --clear', or set XDG_CACHE_HOME to a larger "
         "disk",
-        format_bytes(memory_for_data()), format_bytes(static_cast<double>(bytes)), cause));
+        format_bytes(memory), format_bytes(static_cast<double>(bytes)), folder.string(),
+        lies_in_memory(folder) ? ", which lies in that memory" : ""));
   }
-  spilled_arrays[slot].bytes = bytes;
-  spilled_arrays[slot].start = start;
-  spilled_slots = std::max<std::size_t>(spilled_slots, slot + 1);
   return start;
 }
 
-bool release_spilled(void* start) noexcept {
-  for (std::size_t slot = 0; slot < spilled_slots; ++slot) {
-    if (Spilled& array = spilled_arrays[slot]; array.start == start) {
-      const std::size_t bytes = array.bytes;
-      array.start = nullptr;
-      munmap(start, bytes);
-      return true;
-    }
+void free_long(void* start, std::size_t bytes) noexcept {
+  if (bytes < least_spilled_bytes) {
+    ::operator delete(start);
+  } else {
+    munmap(start, bytes);
   }
-  return false;
 }
 
 }  // namespace netkiln

@@ -197,11 +197,11 @@ class CalibrationFit {
 
   const ScoredRows& rows_;
   Index classes_;
-  std::vector<double> scores_;
-  std::vector<double> probabilities_;
-  std::vector<double> weights_;
+  LongArray<double> scores_;
+  LongArray<double> probabilities_;
+  LongArray<double> weights_;
   /// For each class, the share of a row's target that goes to the others.
-  std::vector<double> doubts_;
+  LongArray<double> doubts_;
   CalibrationPoint expected_;
   double pull_;
   double spread_ = 1;

@@ -31,7 +31,7 @@ class RowOrder {
 
  private:
   const Setup& setup_;
-  std::vector<Index> order_;
+  LongArray<Index> order_;
   Index epoch_ = -1;
 };
 

@@ -7,7 +7,7 @@ namespace netkiln {
 /// Some rows of a split, which must outlive it.
 class ChosenRows : public Split {
  public:
-  ChosenRows(const Split& whole, std::vector<Index> rows) : whole_(whole), rows_(std::move(rows)) {}
+  ChosenRows(const Split& whole, LongArray<Index> rows) : whole_(whole), rows_(std::move(rows)) {}
 
   Index rows() const override { return std::ssize(rows_); }
   void gather_input(Index input, std::span<const Index> chosen, Tensor values) const override {
@@ -31,7 +31,7 @@ class ChosenRows : public Split {
   std::vector<Index> in_whole(std::span<const Index> chosen) const;
 
   const Split& whole_;
-  std::vector<Index> rows_;
+  LongArray<Index> rows_;
 };
 
 /// All of `count` positions, or one at random from each of `most` equal stretches, in rising order.

@@ -8,9 +8,9 @@ namespace netkiln {
 /// A head's class scores for rows whose class is known.
 struct ScoredRows {
   Index classes = 2;
-  std::vector<float> scores = {};
-  std::vector<float> labels = {};
-  std::vector<float> weights = {};
+  LongArray<float> scores = {};
+  LongArray<float> labels = {};
+  LongArray<float> weights = {};
 
   Index rows() const { return std::ssize(labels); }
   Predictions predictions() const {

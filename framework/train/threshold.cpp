@@ -35,9 +35,8 @@ float round_between(float low, float high) {
 
 /// The counts of rows, likeliest first, that are worth predicting as positive. After any other, one
 /// more or fewer makes fewer mistakes of one kind and none more of the other.
-std::vector<Index> useful_cuts(std::span<const float> falling,
-                               const std::vector<bool>& is_positive) {
-  std::vector<Index> cuts;
+LongArray<Index> useful_cuts(std::span<const float> falling, const std::vector<bool>& is_positive) {
+  LongArray<Index> cuts;
   // No threshold leaves out a probability of 1.
   bool follows_positive = falling[0] < 1;
   for (Index first = 0, end = 0; first < std::ssize(falling); first = end) {
@@ -75,21 +74,21 @@ float best_threshold(const Head& head, const Metric& metric, const Predictions& 
     return 0.5F;
   }
   const Index positive = head.target.targets.positive;
-  std::vector<float> probabilities(count);
+  LongArray<float> probabilities(count);
   for (Index row = 0; row < count; ++row) {
     std::array shares{rows.outputs(row, 0), rows.outputs(row, 1)};
     head.to_probabilities(shares);
     probabilities[row] = std::isnan(shares[positive]) ? 0 : shares[positive];
   }
-  std::vector<Index> order = all_rows(count);
+  LongArray<Index> order = all_rows(count);
   std::ranges::sort(order, std::greater(), [&](Index row) { return probabilities[row]; });
   std::ranges::sort(probabilities, std::greater());
   std::vector<bool> is_positive(count);
   for (Index i = 0; i < count; ++i) {
     is_positive[i] = rows.true_class(order[i]) == positive;
   }
-  const std::vector<Index> cuts = useful_cuts(probabilities, is_positive);
-  std::vector<Index> decided(count, 1 - positive);
+  const LongArray<Index> cuts = useful_cuts(probabilities, is_positive);
+  LongArray<Index> decided(count, 1 - positive);
   Index taken = 0;
   Index best = cuts[0];
   double best_merit = -HUGE_VAL;

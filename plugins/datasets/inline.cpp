@@ -5,7 +5,7 @@ namespace netkiln {
 namespace {
 
 /// Appends the numbers of one row, and returns its shape.
-Shape append_inline_row(const Value& row, std::vector<double>& numbers) {
+Shape append_inline_row(const Value& row, LongArray<double>& numbers) {
   if (!row.is_list()) {
     numbers.push_back(row.number());
     return {};
@@ -47,7 +47,7 @@ struct InlineDataset : Dataset {
   Data load(const DataRequest& request) const override {
     Data data;
     Examples& rows = data.train;
-    std::vector<double> numbers;
+    LongArray<double> numbers;
     rows.shape = append_inline_row(Value::list(inputs), numbers);
     rows.shape.dims.erase(rows.shape.dims.begin());
     if (rows.shape.dims.empty()) {

@@ -13,9 +13,9 @@ namespace {
 using ClassRows = std::vector<std::vector<Index>>;
 
 struct PairList {
-  std::vector<Index> firsts;
-  std::vector<Index> seconds;
-  std::vector<float> pools;
+  LongArray<Index> firsts;
+  LongArray<Index> seconds;
+  LongArray<float> pools;
 };
 
 /// The classes and their rows, both in a random order.
@@ -51,7 +51,7 @@ ClassRows rows_by_class(const RawRows& rows, const Random& random) {
   return classes;
 }
 
-Column rows_as_input(const std::string& name, Column column, const std::vector<Index>& rows) {
+Column rows_as_input(const std::string& name, Column column, const LongArray<Index>& rows) {
   const Index width = column.shape.size();
   column.name = column.field = name;
   column.cells = column.cells.visit([&]<class T>(const T* values) {
@@ -167,7 +167,7 @@ struct PairsDataset : Dataset {
           "{} of the {} {} rows start no pair: they lack a partner, or are like another split's",
           left, rows.count, set));
     }
-    std::vector<float> same(count);
+    LongArray<float> same(count);
     for (Index i = 0; i < count; i += 2) {
       same[i] = 1;
     }

@@ -23,7 +23,7 @@ struct AveragePrecisionMetric : OneClassMetric {
 
  private:
   static double mean_precision(const ClassRanking& ranking) {
-    const auto at_least = [](const std::vector<double>& keys, double key) {
+    const auto at_least = [](const LongArray<double>& keys, double key) {
       return static_cast<double>(keys.end() - std::lower_bound(keys.begin(), keys.end(), key));
     };
     double total = 0;

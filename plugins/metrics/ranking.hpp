@@ -10,8 +10,8 @@ namespace netkiln {
 
 /// How the rows of one class, and all the others, rank as that class. Each list rises.
 struct ClassRanking {
-  std::vector<double> own;
-  std::vector<double> others;
+  LongArray<double> own;
+  LongArray<double> others;
 };
 
 /// The tally is the number of classes, then for each row its label and its keys. Logarithms rank

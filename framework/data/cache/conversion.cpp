@@ -45,10 +45,11 @@ STORED_FIELDS(Tokens, unit, most, is_written)
 STORED_FIELDS(Column, name, kind, texts, role, field, shape, scale, unit, reading, cells, starts,
               tokens, is_embedded)
 STORED_FIELDS(Timeline, window, horizon, season, starts, time_names)
-STORED_FIELDS(RawRows, count, columns, source, file_columns, timeline)
+STORED_FIELDS(RawRows, count, columns, source, file_columns, timeline, schema)
 STORED_FIELDS(FoundOption, name, value, comment)
+STORED_FIELDS(FileList, folder, names, table)
 STORED_FIELDS(RawData, train, validation, test, max_categories, bins, calendar, files, notes, found,
-              channels_first)
+              channels_first, file_lists)
 STORED_FIELDS(Conversion, data, remarks)
 #undef STORED_FIELDS
 

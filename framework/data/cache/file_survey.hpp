@@ -5,6 +5,8 @@
 #include <netkiln/shape.hpp>
 #include <string>
 
+#include "support/spill.hpp"
+
 namespace netkiln {
 
 /// How much there is to read.
@@ -17,7 +19,7 @@ struct DataSize {
     bytes += more.bytes;
   }
   /// Reading less than this again takes no longer than keeping it.
-  bool is_large() const { return files >= 2000 || bytes >= 64e6; }
+  bool is_large() const { return files >= 2000 || bytes >= large_data_bytes; }
 };
 
 /// What the file system says of a file, or of those in a folder, without reading them.

@@ -27,7 +27,7 @@ using LengthGather = std::function<void(std::span<const Index> rows, std::span<I
 struct Surprises {
   Index count = 0;
   /// The first few, each from 0, and the first few different values.
-  std::vector<Index> rows;
+  LongArray<Index> rows;
   std::vector<std::string> values;
   /// How many steps were cut off.
   Index amount = 0;

@@ -170,7 +170,7 @@ class NumberEncoder : public Encoder {
   }
 
   std::string explain(const Surprises& found) const override {
-    std::vector<Index> rows = found.rows;
+    LongArray<Index> rows = found.rows;
     std::ranges::for_each(rows, [](Index& row) { ++row; });
     const std::string where = fmt::format(
         "{} {}{}", found.count > 1 ? "rows" : "row", fmt::join(rows, ", "),

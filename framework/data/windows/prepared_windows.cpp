@@ -20,8 +20,8 @@
 namespace netkiln {
 namespace {
 
-std::vector<Index> rows_in(const std::vector<Stretch>& stretches) {
-  std::vector<Index> rows;
+LongArray<Index> rows_in(const std::vector<Stretch>& stretches) {
+  LongArray<Index> rows;
   for (const Stretch& stretch : stretches) {
     rows.resize(rows.size() + stretch.end - stretch.begin);
     std::iota(rows.end() - (stretch.end - stretch.begin), rows.end(), stretch.begin);
@@ -156,7 +156,7 @@ class WindowPreparer {
   void fit_series(const RowSets& sets, std::vector<TargetEncoding> targets) {
     const RawRows& rows = data_.train;
     const Timeline& timeline = rows.timeline;
-    const std::vector<Index> trained = rows_in(division_[0]);
+    const LongArray<Index> trained = rows_in(division_[0]);
     encoding_ = fit_inputs(data_, trained, false, prepared_.warnings);
     encoding_.targets = std::move(targets);
     for (std::size_t head = 0; head < encoding_.targets.size(); ++head) {

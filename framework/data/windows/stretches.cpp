@@ -23,7 +23,7 @@ std::vector<Index> latest_rows(const RawRows& rows, Index count) {
                            : static_cast<double>(row + 1 - own.begin) /
                                  static_cast<double>(own.end - own.begin);
   };
-  std::vector<double> times;
+  LongArray<double> times;
   for (const Stretch& own : series) {
     for (Index row = own.begin; row < own.end; ++row) {
       times.push_back(when(own, row));

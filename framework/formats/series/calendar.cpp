@@ -74,7 +74,7 @@ std::optional<double> day_number(double year, double month, double day) {
 
 TimeStep TimeStep::of(const Column& time, const RawRows& rows) {
   const bool is_date = time.kind == Column::Kind::date;
-  std::vector<double> distances;
+  LongArray<double> distances;
   DaysSeen days;
   for (Index row = 0; row < rows.count; ++row) {
     if (!std::ranges::binary_search(rows.timeline.starts, row)) {

@@ -14,9 +14,9 @@ namespace netkiln {
 namespace {
 
 /// The chosen rows, in that order.
-Cells cells_of_rows(const Cells& cells, const std::vector<Index>& rows) {
+Cells cells_of_rows(const Cells& cells, const LongArray<Index>& rows) {
   return cells.visit([&]<class T>(const T* values) {
-    std::vector<T> chosen(rows.size());
+    LongArray<T> chosen(rows.size());
     std::ranges::transform(rows, chosen.begin(),
                            [&](Index row) { return values[row * cells.stride]; });
     return Cells::of(std::move(chosen));
@@ -25,7 +25,7 @@ Cells cells_of_rows(const Cells& cells, const std::vector<Index>& rows) {
 
 /// A missing number becomes the last one of its series, which looks only back.
 Cells carried_forward(const Cells& cells, const RawRows& rows, Index& filled) {
-  std::vector<double> values(rows.count);
+  LongArray<double> values(rows.count);
   const Index before = filled;
   for (Index row = 0; row < rows.count; ++row) {
     values[row] = cells.at(row);
@@ -127,7 +127,7 @@ class SeriesReader {
   /// Where nearly every time has several rows: a column whose few values tell those apart.
   void find_id(const Column& time) {
     const auto different = [this](const auto& key) {
-      std::vector<decltype(key(0))> keys(rows_.count);
+      LongArray<decltype(key(0))> keys(rows_.count);
       std::ranges::generate(keys, [&key, row = Index{0}]() mutable { return key(row++); });
       std::ranges::sort(keys);
       return std::unique(keys.begin(), keys.end()) - keys.begin();
@@ -226,7 +226,7 @@ class SeriesReader {
   /// People list the dates that they want, with the targets left empty.
   void drop_blank_ends() {
     const std::vector<const Column*> targets = rows_.with(Role::target);
-    std::vector<Index> kept;
+    LongArray<Index> kept;
     bool is_at_end = true;
     for (Index at = std::ssize(order_) - 1; at >= 0; --at) {
       is_at_end = is_at_end && std::ranges::all_of(targets, [&](const Column* column) {
@@ -286,7 +286,7 @@ class SeriesReader {
   std::optional<Column> time_;
   const Column* id_ = nullptr;
   /// The rows of the file that are kept, in their new order.
-  std::vector<Index> order_;
+  LongArray<Index> order_;
 };
 
 }  // namespace

@@ -24,8 +24,8 @@ Index time_part_of(const Column& column) {
 }
 
 /// Numbers such as 20240131 or 202401, if every row has one.
-std::optional<std::vector<double>> packed_dates(const Column& column, Index rows) {
-  std::vector<double> days;
+std::optional<LongArray<double>> packed_dates(const Column& column, Index rows) {
+  LongArray<double> days;
   for (Index row = 0; row < rows; ++row) {
     const double written = column.cells.at(row);
     const double digits = column.cells.at(0) < 1e6 ? 100 * written + 1 : written;
@@ -144,7 +144,7 @@ Column joined_time(const RawRows& rows, const RowError& refuse) {
     return time;
   }
   const std::vector<Index> parts = parts_of_time(columns);
-  std::vector<double> days(rows.count);
+  LongArray<double> days(rows.count);
   for (Index row = 0; row < rows.count; ++row) {
     const std::optional<double> day = time_of_parts(columns, parts, row);
     if (!day) {

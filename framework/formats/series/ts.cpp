@@ -177,7 +177,7 @@ class TsReader {
   Dictionary listed_;
   Dictionary labels_;
   StepRows<float> steps_;
-  std::vector<double> targets_;
+  LongArray<double> targets_;
   Index first_length_ = 0;
   Index shortest_ = std::numeric_limits<Index>::max();
   Index longest_ = 0;

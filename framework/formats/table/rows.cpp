@@ -61,8 +61,8 @@ class Records {
 
  public:
   Index rows = 0;
-  std::vector<float> narrow;
-  std::vector<double> wide;
+  LongArray<float> narrow;
+  LongArray<double> wide;
   std::vector<Dictionary> texts;
   std::vector<StepRows<std::uint8_t>> prose;
 };
@@ -176,7 +176,7 @@ class TableSink : public RowSink {
   /// Makes room for the whole file early: a copy near its end would double the memory. Pages that
   /// stay unused cost nothing.
   template <class T>
-  void append(std::vector<T>& all, const std::vector<T>& more, double progress) const {
+  void append(LongArray<T>& all, const LongArray<T>& more, double progress) const {
     const auto needed = static_cast<double>(all.size() + more.size());
     const double expected =
         std::max(needed, std::min(needed / progress, room_for_data() / 3 / sizeof(T)));

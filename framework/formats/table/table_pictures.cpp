@@ -22,7 +22,7 @@ constexpr std::size_t most_recorded_files = 1000;
 /// Keeps only the texts that these rows have, numbered as they first come.
 Column with_own_texts(const Column& column, const std::vector<std::string>& texts, Index count) {
   Dictionary own;
-  std::vector<double> positions(count, NAN);
+  LongArray<double> positions(count, NAN);
   for (Index row = 0; row < count; ++row) {
     if (const double text = column.cells.at(row); !std::isnan(text)) {
       positions[row] = static_cast<double>(own.add(texts[static_cast<Index>(text)]));
@@ -42,7 +42,7 @@ Cells pictures_by_row(const Column& pictures, const Column& names, Index count,
   }
   const Index size = pictures.shape.size();
   require_memory(static_cast<double>(count) * static_cast<double>(size), table);
-  std::vector<std::uint8_t> bytes(count * size);
+  LongArray<std::uint8_t> bytes(count * size);
   for (Index row = 0; row < count; ++row) {
     if (const double name = names.cells.at(row); !std::isnan(name)) {
       std::copy_n(

@@ -144,7 +144,7 @@ class Sentences {
   Index context_;
   StepRows<std::uint8_t> words_;
   StepRows<float> tags_;
-  std::vector<double> numbers_;
+  LongArray<double> numbers_;
   Dictionary labels_;
   Index length_ = 0;
   Index count_ = 0;

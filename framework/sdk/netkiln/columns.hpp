@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <memory>
+#include <netkiln/long_array.hpp>
 #include <netkiln/shape.hpp>
 #include <string>
 #include <string_view>
@@ -24,10 +25,11 @@ struct Cells {
   /// Keeps the values alive.
   std::shared_ptr<const void> owner = {};
 
-  template <class T>
-  static Cells of(std::vector<T> values, Index stride = 1) {
+  /// Takes over a LongArray or a std::vector.
+  template <class T, class Allocator = std::allocator<T>>
+  static Cells of(std::vector<T, Allocator> values, Index stride = 1) {
     static_assert(std::is_floating_point_v<T> || std::is_same_v<T, std::uint8_t>);
-    const auto kept = std::make_shared<const std::vector<T>>(std::move(values));
+    const auto kept = std::make_shared<const std::vector<T, Allocator>>(std::move(values));
     return {sizeof(T) == 1 ? Type::u8 : (sizeof(T) == 4 ? Type::f32 : Type::f64), kept->data(),
             stride, kept};
   }
@@ -137,6 +139,8 @@ struct RawRows {
   /// Every column of that file, used or not, so that a file without a header can be matched to it.
   std::vector<std::string> file_columns = {};
   Timeline timeline = {};
+  /// How a table was read, as JSON. A run keeps it, so that the file is never sniffed again.
+  std::string schema = {};
 
   /// In their order.
   std::vector<const Column*> with(Column::Role role) const;

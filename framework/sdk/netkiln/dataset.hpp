@@ -33,6 +33,15 @@ struct FoundOption {
   std::string comment = {};
 };
 
+/// The files that were read from a folder. A run hashes and packs these, and no others there.
+struct FileList {
+  std::string folder;
+  /// From the folder. They may lead out of it.
+  std::vector<std::string> names = {};
+  /// The table that names them, unless an option names the folder.
+  std::string table = {};
+};
+
 /// What `Dataset::open` gives. Data becomes this without a copy, and this becomes Data with one.
 struct RawData {
   RawRows train;
@@ -51,6 +60,7 @@ struct RawData {
   std::vector<FoundOption> found;
   /// The file's pictures had their channels first, and those among the targets still have.
   bool channels_first = false;
+  std::vector<FileList> file_lists;
 
   RawData() = default;
   RawData(Data data);
@@ -83,6 +93,12 @@ struct DataRequest {
   const NewRows* new_rows = nullptr;
   /// False if every head learns an input.
   bool needs_targets = true;
+  /// For a table's path, the folder in which to look for its images in place of its own.
+  Entries<std::string> image_roots = {};
+  /// Only `file_lists` is wanted, so what they list need not be read.
+  bool only_lists_files = false;
+  /// For each file that a run has recorded, by its path: the `schema` that its rows had.
+  Entries<std::string> schemas = {};
 
   /// How to read the targets of a dataset that has one, with `width` values a row.
   TargetKind reads(Index width) const;

@@ -9,15 +9,15 @@ struct Examples {
   /// Of one row's input.
   Shape shape;
   /// The inputs, row after row, in one of these two. Bytes take a quarter of the memory.
-  std::vector<float> inputs;
-  std::vector<std::uint8_t> bytes;
+  LongArray<float> inputs;
+  LongArray<std::uint8_t> bytes;
   /// A name and a kind for each value of a row make the rows a table: netkiln then standardizes,
   /// imputes and one-hot encodes them, and scales a numeric target.
   std::vector<Column> columns;
 
   /// `target_width` values a row. The loss decides whether they are quantities or class labels.
   /// A row whose target is NaN is left out.
-  std::vector<double> targets;
+  LongArray<double> targets;
   Index target_width = 1;
   /// If there are any, each target is a position in this list.
   std::vector<std::string> labels;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <netkiln/long_array.hpp>
 #include <netkiln/registry.hpp>
 #include <netkiln/targets.hpp>
 #include <netkiln/tensor.hpp>
@@ -46,7 +47,7 @@ struct Metric : Component {
   static constexpr Kind kind = Kind::metric;
 
   /// Whatever the metric keeps of the rows so far. It starts empty, and checkpoints hold it.
-  using Tally = std::vector<double>;
+  using Tally = LongArray<double>;
 
   virtual TargetKind needs() const = 0;
   virtual bool higher_is_better() const = 0;

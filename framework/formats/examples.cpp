@@ -67,7 +67,7 @@ void check_values(const Examples& examples) {
 Column column_of_texts(std::string name, Column::Role role, const std::vector<std::string>& texts) {
   Column column{.name = std::move(name), .kind = Column::Kind::text, .role = role};
   std::unordered_map<std::string_view, double> positions{{"", NAN}};
-  std::vector<double> values;
+  LongArray<double> values;
   values.reserve(texts.size());
   for (const std::string& text : texts) {
     const auto [entry, is_new] = positions.emplace(text, column.texts.size());
@@ -80,7 +80,7 @@ Column column_of_texts(std::string name, Column::Role role, const std::vector<st
   return column;
 }
 
-void add_targets(Examples& examples, std::vector<Column>& columns) {
+void add_target_columns(Examples& examples, std::vector<Column>& columns) {
   const Index width = examples.target_width;
   const bool are_named = std::ssize(examples.target_names) == width;
   const Cells cells = Cells::of(std::move(examples.targets), width);
@@ -140,7 +140,7 @@ RawRows Examples::as_columns(float scale) && {
         {.kind = Column::Kind::array, .shape = shape, .scale = scale, .cells = cells});
   }
   if (!targets.empty()) {
-    add_targets(*this, raw.columns);
+    add_target_columns(*this, raw.columns);
   }
   if (!ids.empty()) {
     raw.columns.push_back(column_of_texts(id_name, Column::Role::id, ids));

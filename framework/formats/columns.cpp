@@ -8,8 +8,8 @@ namespace {
 
 /// The values of some columns, row after row.
 template <class T>
-std::vector<T> joined_values(const std::vector<const Column*>& columns, Index rows) {
-  std::vector<T> values;
+LongArray<T> joined_values(const std::vector<const Column*>& columns, Index rows) {
+  LongArray<T> values;
   for (Index row = 0; row < rows; ++row) {
     for (const Column* column : columns) {
       for (Index i = 0, size = column->shape.size(); i < size; ++i) {
