@@ -7,12 +7,14 @@ namespace netkiln {
 
 /// A trained model on a sample of its training rows, as one head sees it.
 struct Examination {
-  Examination(const Setup& trained, Index head_number, Index trained_steps);
+  Examination(const Setup& trained, Index head_number, Index trained_steps, Index saved_step);
 
   const Setup& setup;
   const Model& model = setup.network.model;
   Index head;
   Index steps;
+  /// Early stopping has shown that more steps do no good.
+  bool is_past_best;
   ChosenRows sample;
   /// For each node, whether the head depends on it.
   std::vector<bool> is_needed;
@@ -21,6 +23,9 @@ struct Examination {
   double loss = 0;
   double baseline_loss = 0;
   bool beats_baseline = false;
+  /// The same for one answer to all rows. That is less than a baseline that goes by the token.
+  double constant_loss = 0;
+  bool beats_constant = false;
   /// Of the targets as the loss sees them: the shares below 0, above 1, and beyond ±1.
   double negative_targets = 0;
   double targets_above_one = 0;
@@ -33,6 +38,12 @@ struct Examination {
   double own_loss(const Entries<double>& figures) const;
   /// The same weights' loss on a few training batches, with those batches' own statistics.
   double loss_in_training() const;
+  /// Whether the model learns from its first weights at this share of its learning rates.
+  bool learns_at(double share) const;
+
+ private:
+  /// The mean over the last `measured` steps of a second model, with these weights or its first.
+  double trial_loss(double rate_share, Index length, Index measured, bool from_start) const;
 };
 
 }  // namespace netkiln

@@ -30,25 +30,53 @@ Diagnosis blame_no_layer(const std::string& cause, std::string remedy) {
   return {"", "no layer is at fault: " + cause, std::move(remedy)};
 }
 
+/// `advice`, unless more steps are known to do no good.
+std::string if_longer_helps(const Examination& seen, const std::string& advice) {
+  return seen.is_past_best ? "" : advice;
+}
+
+std::string overfitting_remedy(const Examination& seen) {
+  return fmt::format(
+      "use more rows, {}dropout or weight_decay, and check that the inputs can tell the target at "
+      "all",
+      seen.setup.experiment.training.early_stopping ? "" : "early_stopping, ");
+}
+
+/// A tagger's baseline has the training rows by heart, so it is no measure of having begun.
+bool has_only_begun(const Examination& seen) {
+  constexpr double slight_gain = 0.2;
+  const double start = seen.setup.network.heads[seen.head].target.shifts.empty()
+                           ? std::max(seen.baseline_loss, seen.constant_loss)
+                           : seen.baseline_loss;
+  return start - seen.loss < slight_gain * std::abs(start);
+}
+
 Diagnosis describe_overfitting(const Examination& seen) {
   constexpr Index few_rows = 100;
-  constexpr double slight_gain = 0.2;
   const auto& [name, split] = seen.setup.data.splits.back();
-  const bool has_only_begun =
-      seen.baseline_loss - seen.loss < slight_gain * std::abs(seen.baseline_loss);
+  std::string advice = "it has learned them by heart";
+  if (has_only_begun(seen)) {
+    advice = seen.is_past_best ? "more training only made it worse there"
+                               : "train for longer; if only the training loss falls then";
+  }
   return blame_no_layer(
       fmt::format("the model {} its training rows (a loss of {:.3g}, against the baseline's "
                   "{:.3g}), but that does not show clearly on the {} {} rows",
-                  has_only_begun ? "has begun to fit" : "fits", seen.loss, seen.baseline_loss,
+                  has_only_begun(seen) ? "has begun to fit" : "fits", seen.loss, seen.baseline_loss,
                   with_commas(split->rows()), name),
-      std::string(split->rows() < few_rows ? "hold out more rows, as so few can hide a gain; or "
-                                           : "") +
-          (has_only_begun ? (seen.steps < seen.setup.total_steps
-                                 ? "more training only made it worse there"
-                                 : "train for longer; if only the training loss falls then")
-                          : "it has learned them by heart") +
-          ": use more rows, early_stopping, dropout or weight_decay, "
-          "and check that the inputs can tell the target at all");
+      fmt::format(
+          "{}{}: {}",
+          split->rows() < few_rows ? "hold out more rows, as so few can hide a gain; or " : "",
+          advice, overfitting_remedy(seen)));
+}
+
+/// It beats one answer for all, and so the baseline is one that goes by the token.
+Diagnosis describe_token_level(const Examination& seen) {
+  const bool can_gain = !seen.is_past_best && seen.loss > 1.1 * seen.baseline_loss;
+  return blame_no_layer(
+      "the model has learned something, but no more than each token tells by itself",
+      std::string(can_gain ? "train for longer; or " : "") +
+          "use more rows, and check that the tokens around it can tell more");
 }
 
 /// On noise, a sound model lets its units die and its weights fade, since a constant is the best
@@ -76,23 +104,31 @@ class Rules {
   }
 
   Diagnosis apply() const {
+    if (seen_.beats_baseline && seen_.setup.data.splits.size() > 1) {
+      return thrown_weights().value_or(describe_overfitting(seen_));
+    }
     for (const auto rule :
          {&Rules::constant_inputs, &Rules::stale_statistics, &Rules::confined_output,
-          &Rules::bad_start, &Rules::dead_from_start, &Rules::thrown_weights, &Rules::faded_weights,
-          &Rules::heavy_dropout, &Rules::vanishing_gradient, &Rules::stuck_layer,
-          &Rules::standing_still, &Rules::no_bend}) {
+          &Rules::bad_start, &Rules::dead_from_start, &Rules::thrown_weights, &Rules::high_rate,
+          &Rules::faded_weights, &Rules::heavy_dropout, &Rules::vanishing_gradient,
+          &Rules::stuck_layer, &Rules::standing_still, &Rules::no_bend}) {
       if (std::optional<Diagnosis> found = (this->*rule)()) {
         return *found;
       }
     }
-    return has_signal_ ? blame_no_layer(
-                             "the inputs tell something about the target, but the model has not "
-                             "learned it yet",
-                             "train for longer, or try the rate that 'netkiln lr-find' suggests")
-                       : blame_no_layer(
-                             "no input, taken alone, tells more about the target than chance would",
-                             "check that the target is the right one and that its rows match the "
-                             "inputs'; if only inputs together tell it, train for longer");
+    if (seen_.beats_constant && seen_.baseline_loss < 0.9 * seen_.constant_loss) {
+      return describe_token_level(seen_);
+    }
+    if (has_signal_) {
+      return blame_no_layer(
+          "the inputs tell something about the target, but the model has not learned it yet",
+          if_longer_helps(seen_, "train for longer, or ") +
+              "try the rate that 'netkiln lr-find' suggests");
+    }
+    return blame_no_layer(
+        "no input, taken alone, tells more about the target than chance would",
+        "check that the target is the right one and that its rows match the inputs'" +
+            if_longer_helps(seen_, "; if only inputs together tell it, train for longer"));
   }
 
  private:
@@ -114,6 +150,14 @@ class Rules {
   }
   std::optional<int> first_stuck() const {
     return first_layer([this](int layer) { return is_dead(layer) || is_saturated(layer); });
+  }
+  std::optional<int> first_faded() const {
+    return first_layer([this](int each) {
+      return weights_[each].growth < 0.2 && replay_.optimizer_of(each).weight_decay > 0;
+    });
+  }
+  bool has_more_rate_than_decay(int layer) const {
+    return replay_.optimizer_of(layer).learning_rate > replay_.optimizer_of(layer).weight_decay;
   }
   std::string stuck_text(int layer) const {
     return is_dead(layer)
@@ -221,10 +265,29 @@ class Rules {
                        lower_rate_remedy(replay_, grown));
   }
 
+  /// Too high a rate may kill units with no violent step, and decay then fades what no gradient
+  /// keeps up. That looks like too much decay, so a lower rate is tried.
+  std::optional<Diagnosis> high_rate() const {
+    const std::optional<int> faded = first_faded();
+    const std::optional<int> layer = faded ? faded : first_stuck();
+    if (!layer || !has_signal_ || (faded && !has_more_rate_than_decay(*faded))) {
+      return std::nullopt;
+    }
+    for (const double share : {1.0 / 30, 1.0 / 1000}) {
+      if (seen_.learns_at(share)) {
+        return blame_layer(
+            model_, *layer,
+            fmt::format("{}, as the learning rate is too high: at {} the model learns",
+                        faded ? "has faded" : stuck_text(*layer),
+                        roughly(share * replay_.optimizer_of(*layer).learning_rate)),
+            lower_rate_remedy(replay_, *layer));
+      }
+    }
+    return std::nullopt;
+  }
+
   std::optional<Diagnosis> faded_weights() const {
-    const auto layer = first_layer([this](int each) {
-      return weights_[each].growth < 0.2 && replay_.optimizer_of(each).weight_decay > 0;
-    });
+    const std::optional<int> layer = first_faded();
     if (!layer || !has_signal_) {
       return std::nullopt;
     }
@@ -232,8 +295,9 @@ class Rules {
         model_, *layer,
         fmt::format("has faded: weight decay has left its weights {} of their first size",
                     percent(weights_[*layer].growth)),
-        fmt::format("lower optimizer.weight_decay (now {:g})",
-                    replay_.optimizer_of(*layer).weight_decay));
+        fmt::format(
+            "lower optimizer.weight_decay (now {:g}){}", replay_.optimizer_of(*layer).weight_decay,
+            has_more_rate_than_decay(*layer) ? ", and " + lower_rate_remedy(replay_, *layer) : ""));
   }
 
   std::optional<Diagnosis> heavy_dropout() const {
@@ -299,9 +363,10 @@ class Rules {
         clip && *clip < gradient / 100
             ? fmt::format("raise training.clip_norm (now {:g}), as the gradient's norm is about {}",
                           *clip, roughly(gradient))
-            : fmt::format("train for longer, or raise optimizer.learning_rate (now {:g}); 'netkiln "
-                          "lr-find' suggests one",
-                          replay_.optimizer_of(0).learning_rate));
+            : fmt::format(
+                  "raise optimizer.learning_rate (now {:g}){}; 'netkiln lr-find' suggests one",
+                  replay_.optimizer_of(0).learning_rate,
+                  if_longer_helps(seen_, ", or train for longer")));
   }
 
   std::optional<Diagnosis> no_bend() const {
@@ -312,9 +377,9 @@ class Rules {
     if (!has_signal_ || first_layer(bends)) {
       return std::nullopt;
     }
-    return blame_no_layer(
-        "the model has no activation, so it can only follow straight lines",
-        "add a dense layer with 'activation: relu' before the last, or train for longer");
+    return blame_no_layer("the model has no activation, so it can only follow straight lines",
+                          "add a dense layer with 'activation: relu' before the last" +
+                              if_longer_helps(seen_, ", or train for longer"));
   }
 
   const Examination& seen_;
@@ -333,9 +398,9 @@ class Rules {
 
 }  // namespace
 
-Diagnosis diagnose_no_learning(const Setup& trained, Index head, Index steps) {
-  const Examination seen(trained, head, steps);
-  Diagnosis found = seen.beats_baseline && trained.data.splits.size() > 1
+Diagnosis diagnose_no_learning(const Setup& trained, Index head, Index steps, Index saved_step) {
+  const Examination seen(trained, head, steps, saved_step);
+  Diagnosis found = seen.beats_baseline && trained.data.splits.size() > 1 && !has_only_begun(seen)
                         ? describe_overfitting(seen)
                         : Rules(seen).apply();
   if (const std::string& name = trained.network.heads[head].name();

@@ -100,6 +100,16 @@ bool Baseline::Lead::is_clear() const {
   return sum > 0 && sum * sum > 4 * (squares - sum * sum / count);
 }
 
+Baseline::Lead Baseline::HeadBaseline::lead() const {
+  Lead in_entities;
+  for (const auto& [model, constant] : parts) {
+    if (!model.empty()) {
+      in_entities.add(entity_f1->result(model) - entity_f1->result(constant));
+    }
+  }
+  return entity_f1 != nullptr ? in_entities : errors;
+}
+
 Baseline::Baseline(const Network& network, const Split& known, const Split& measured, Index guess)
     : network_(network),
       measured_(measured),
@@ -111,6 +121,12 @@ Baseline::Baseline(const Network& network, const Split& known, const Split& meas
     const Head& head = network.heads[number];
     if (head.meaning == Head::Meaning::values) {
       continue;
+    }
+    for (const NamedMetric& metric : head.metrics) {
+      if (metric.name == headed_name(head.name(), "entity_f1")) {
+        heads_[number].entity_f1 = metric.metric.get();
+        heads_[number].parts.resize(10);
+      }
     }
     if (guess >= 0) {
       name_ = measured.guesses()[guess].name;
@@ -181,6 +197,19 @@ void Baseline::add(const Answers& answers) {
     const Predictions predictions = meter_.decode(number, constant, targets.values);
     meter_.add(number, loss, targets, predictions);
     compare(number, answers.heads[number], predictions, targets);
+    compare_entities(number, answers, predictions);
+  }
+}
+
+void Baseline::compare_entities(Index number, const Answers& answers, const Predictions& constant) {
+  HeadBaseline& own = heads_[number];
+  const Index steps = network_.heads[number].positions();
+  for (Index row = 0; row < answers.rows && own.entity_f1 != nullptr; ++row) {
+    auto& tallies = own.parts[(answers.first_row + row) % own.parts.size()];
+    for_real_rows(constant.targets.slice(row * steps, steps), true, [&](Index first, Index count) {
+      own.entity_f1->add(answers.heads[number].slice(row * steps + first, count), tallies[0]);
+      own.entity_f1->add(constant.slice(row * steps + first, count), tallies[1]);
+    });
   }
 }
 
@@ -207,6 +236,7 @@ void Baseline::compare(Index number, const Predictions& model, const Predictions
       continue;
     }
     const Index truth = model.true_class(row);
+    own.mistakes = own.mistakes.value_or(0) + (model.predicted_class(row) == truth ? 0 : 1);
     const double share = own.shares.empty() || own.shares[truth] == 0 ? 1 : own.shares[truth];
     own.errors.add(weight / share *
                    ((model.predicted_class(row) == truth ? 1 : 0) -
@@ -221,8 +251,9 @@ void Baseline::compare(Index number, const Predictions& model, const Predictions
 
 bool Baseline::has_learned(Index head, bool was_trained_on) const {
   const HeadBaseline& own = heads_[head];
-  return own.errors.count == 0 || (own.errors.sum > 0 && was_trained_on) || own.errors.is_clear() ||
-         own.probabilities.is_clear();
+  const Lead lead = own.lead();
+  return lead.count == 0 || own.mistakes == 0 || (lead.sum > 0 && was_trained_on) ||
+         lead.is_clear() || own.probabilities.is_clear();
 }
 
 std::string Baseline::description() const {
@@ -241,20 +272,21 @@ std::vector<std::string> Baseline::warnings(bool was_trained_on) const {
   std::vector<std::string> lines;
   for (std::size_t number = 0; number < heads_.size(); ++number) {
     const HeadBaseline& own = heads_[number];
-    const bool is_ahead = own.errors.sum > 0;
-    if (own.errors.count == 0 ||
-        (is_ahead && (was_trained_on || guess_ >= 0 || own.errors.is_clear() ||
-                      own.probabilities.is_clear()))) {
+    const Lead lead = own.lead();
+    const bool is_ahead = lead.sum > 0;
+    if (lead.count == 0 || (is_ahead && (was_trained_on || guess_ >= 0 || lead.is_clear() ||
+                                         own.probabilities.is_clear()))) {
       continue;
     }
     const std::string& name = network_.heads[number].name();
-    lines.push_back(
-        fmt::format("{} does not {}beat the baseline, which always answers {}{}",
-                    name.empty() ? "the model" : "the head " + in_quotes(name),
-                    is_ahead ? "clearly " : "", own.description,
-                    own.probabilities.is_clear()
-                        ? "; its probabilities are better, so weigh the rare classes more"
-                        : ""));
+    lines.push_back(fmt::format(
+        "{} does not {}beat the baseline, which always answers {}{}",
+        name.empty() ? "the model" : "the head " + in_quotes(name), is_ahead ? "clearly " : "",
+        own.description,
+        own.mistakes == 0 ? "; these rows are too easy to tell, as the model makes no mistake"
+        : own.probabilities.is_clear()
+            ? "; its probabilities are better, so weigh the rare classes more"
+            : ""));
   }
   return lines;
 }

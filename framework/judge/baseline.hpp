@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "judge/token_counts.hpp"
 #include "train/evaluation.hpp"
 
@@ -25,7 +27,7 @@ class Baseline {
   /// One for each head that is not better by more than chance would give, or, on rows that it was
   /// trained on, not better at all.
   std::vector<std::string> warnings(bool was_trained_on) const;
-  /// Whether a head is better in any way, even if only in its probabilities.
+  /// Whether a head is better in any way, even if only in its probabilities, or makes no mistake.
   bool has_learned(Index head, bool was_trained_on) const;
 
  private:
@@ -50,9 +52,18 @@ class Baseline {
     /// In mistakes or in squared errors, and for classes also in squared errors of probabilities.
     Lead errors;
     Lead probabilities;
+    /// The model's, where it predicts classes.
+    std::optional<Index> mistakes;
+    /// If the head has `entity_f1`, that judges it, since nearly all tokens are outside entities.
+    /// The sentences are dealt into parts, which each have the model's tally and the baseline's.
+    const Metric* entity_f1 = nullptr;
+    std::vector<std::array<Metric::Tally, 2>> parts;
+
+    Lead lead() const;
   };
 
   std::vector<float> outputs_for(Index head, const Answers& answers) const;
+  void compare_entities(Index number, const Answers& answers, const Predictions& constant);
   void compare(Index number, const Predictions& model, const Predictions& constant,
                const SplitFeed::BatchTargets& targets);
 

@@ -63,8 +63,11 @@ std::optional<Diagnosis> diagnose_diverged_run(const Setup& setup, const RunInfo
   });
 }
 
-std::optional<Diagnosis> diagnose_completed_run(const Setup& setup, Index head, Index steps) {
-  return unless_it_fails([&] { return diagnose_no_learning(setup, head, steps); });
+std::optional<Diagnosis> diagnose_completed_run(const Setup& setup, Index head,
+                                                const RunInfo& info) {
+  return unless_it_fails([&] {
+    return diagnose_no_learning(setup, head, info.steps, info.saved_step.value_or(info.steps));
+  });
 }
 
 }  // namespace netkiln

@@ -13,6 +13,7 @@ namespace netkiln {
 std::optional<Diagnosis> diagnose_diverged_run(const Setup& setup, const RunInfo& info,
                                                const std::filesystem::path& folder);
 /// For a completed run with a head that has learned nothing.
-std::optional<Diagnosis> diagnose_completed_run(const Setup& setup, Index head, Index steps);
+std::optional<Diagnosis> diagnose_completed_run(const Setup& setup, Index head,
+                                                const RunInfo& info);
 
 }  // namespace netkiln

@@ -103,7 +103,7 @@ void measure_final_metrics(const Setup& setup, Stepper& stepper, RunInfo& info, 
   }
   for (Index head = 0; head < std::ssize(network.heads) && !info.diagnosis; ++head) {
     if (!baselines.front().has_learned(head, last == "train")) {
-      info.diagnosis = diagnose_completed_run(setup, head, info.steps);
+      info.diagnosis = diagnose_completed_run(setup, head, info);
     }
   }
   for (Baseline& baseline : baselines) {

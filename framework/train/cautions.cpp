@@ -27,7 +27,13 @@ void caution_on_scores(Setup& setup, Index number) {
 
 void caution_on_frozen_layers(Setup& setup) {
   const std::vector<Node>& nodes = setup.network.model.nodes();
-  const auto stays = [](const Node& node) { return node.frozen && node.parameter_count() > 0; };
+  // A tensor that it shares with a layer that learns does not stay.
+  const auto stays = [&model = setup.network.model](const Node& node) {
+    return std::ranges::any_of(node.table_positions, [&](int position) {
+      const Parameter& parameter = model.parameters()[position];
+      return parameter.spec.learned && !model.learns(parameter);
+    });
+  };
   const auto first = std::ranges::find_if(nodes, stays);
   if (first == nodes.end() || !setup.experiment.model.weights.empty()) {
     return;

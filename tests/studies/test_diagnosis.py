@@ -78,6 +78,13 @@ BROKEN = {
         ["optimizer={type: adam, learning_rate: 3}"],
         0, ["first", "second", "third"], "learning rate is too high",
         "optimizer.learning_rate (now 3)"),
+    "a rate under which the weights fade": (
+        ["optimizer.learning_rate=2.4", "optimizer.weight_decay=0.01"],
+        0, ["first"], "learning rate is too high", "lower optimizer.learning_rate (now 2.4)"),
+    "a rate that kills after a warm-up": (
+        ["optimizer={type: adamw, learning_rate: 2.4, weight_decay: 0.1}",
+         "schedule={type: cosine, warmup: 250 steps}"],
+        0, ANY, "learning rate is too high", "lower optimizer.learning_rate (now 2.4)"),
     "a bias that kills": (
         [LAYER + "second.bias_init={type: constant, value: -10}"],
         0, ["second"], "from the first step", "bias_init"),
@@ -119,6 +126,41 @@ BROKEN = {
         [*NUMBERS, "dataset.targets=squares.npy", stack("{type: dense, units: 8}")],
         0, [None], "no activation", "relu"),
 }
+# What the remedy says to do for each.
+CURES = {
+    "a rate that diverges": ["optimizer.learning_rate=0.03"],
+    "one group's rate": ["optimizer.groups.0.learning_rate=0.01"],
+    "a rising schedule": ["schedule.factor=1"],
+    "decay that overshoots": ["optimizer.weight_decay=0.01"],
+    "large inputs": ["dataset.scale=1"],
+    "large targets": ["dataset.standardize=true"],
+    "large first weights": [LAYER + "second.weight_init=kaiming_normal"],
+    "a rate that kills": ["optimizer.learning_rate=0.03"],
+    "a rate under which the weights fade": ["optimizer.learning_rate=0.08"],
+    "a rate that kills after a warm-up": ["optimizer.learning_rate=0.08"],
+    "a bias that kills": [LAYER + "second.bias_init=null"],
+    "weights of zero": each_hidden("weight_init=null"),
+    "saturation": [LAYER + "first.bias_init=null"],
+    "small inputs": ["dataset.scale=1"],
+    "twelve sigmoids": [LAYER + "deep.layers.step.activation=relu",
+                        LAYER + "deep.layers.step.weight_init=kaiming_normal"],
+    "heavy decay": ["optimizer.weight_decay=0.02"],
+    "heavy dropout": [LAYER + "drop.rate=0.5"],
+    "stale statistics": [LAYER + "norm.momentum=0.1"],
+    "a confined output": [LAYER + "last.activation=null"],
+    "a tiny rate": ["optimizer.learning_rate=0.1"],
+    "tight clipping": ["training.clip_norm=1"],
+    "no activation": [stack("{type: dense, units: 8, activation: relu}")],
+}
+TAGGER = """\
+dataset: {type: conll, path: t.conll}
+split: {validation: 0.2}
+model: {layers: [{type: embedding, size: 8}, {type: linear, units: auto}]}
+loss: softmax_cross_entropy
+metrics: [accuracy]
+optimizer: {type: adam, learning_rate: 0.05}
+training: {epochs: 30, early_stopping: {metric: accuracy, patience: 2}}
+"""
 
 
 class Diagnosis(StudyTest):
@@ -163,6 +205,20 @@ class Diagnosis(StudyTest):
                 self.assertIn(cause, found["cause"])
                 self.assertIn(remedy, found["remedy"])
                 self.assertIn(f"diagnosis: {found['cause']}\n  {found['remedy']}\n", self.said)
+                self.assertIsNone(self.diagnose(*overrides, *CURES[name]))
+
+    def test_a_tagger_is_not_told_to_train_for_longer_in_vain(self):
+        self.make_data(0)
+        self.write("a.yaml", TAGGER)
+        draw = random.Random(0)
+        for noise in (0, 0.2):
+            self.write("t.conll", "\n".join(
+                "".join(f"w{word} {'ABC'[(word + (draw.random() < noise)) % 3]}\n"
+                        for word in draw.choices(range(30), k=8)) for _ in range(300)))
+            found = self.diagnose()
+            self.assertNotIn("longer", self.said)
+            self.assertIn("no more than each token" if noise else "makes no mistake", self.said)
+            self.assertEqual(found is None, noise == 0)
 
     def test_a_plugin_that_gives_nan_is_not_taken_for_a_high_rate(self):
         self.make_data(0)

@@ -32,6 +32,15 @@ TEST_CASE("outputs that do not fit the targets are refused with both shapes") {
                     has_text("N×3") && has_text("N×1"));
 }
 
+TEST_CASE("a frozen layer is called untrained only if nothing trains its weights") {
+  const auto warnings_with = [](const std::string& frozen) {
+    return warnings_of(setup_of("layers: [{type: dense, name: a, units: 2}, {type: dense, " +
+                                frozen + ", trainable: false}, {type: dense, units: auto}]"));
+  };
+  CHECK_THAT(warnings_with("units: 2"), has_text("untrained"));
+  CHECK(warnings_with("shares: a").empty());
+}
+
 TEST_CASE("an activation that the loss applies itself is refused") {
   CHECK_THROWS_WITH(setup_of("layers: [{type: dense, units: 10}, softmax, dropout]"),
                     has_text("applied twice"));
