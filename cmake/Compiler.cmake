@@ -22,6 +22,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports overlaps inside std::string that cannot happen, and takes the parts of a unity
   # build for headers.
   add_compile_options(-Wno-restrict -Wno-subobject-linkage)
+  # What compiles soonest, even before -O0. It does not follow values far enough for that warning.
+  set(NETKILN_QUICK_FLAGS -Og -Wno-maybe-uninitialized)
+  set(NETKILN_TEST_FLAGS ${NETKILN_QUICK_FLAGS})
   if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
     # It suspects every reference from a function that was given a temporary, such as a cache's key.
     add_compile_options(-Wno-dangling-reference)
@@ -29,6 +32,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
 else()
   # `omp simd` is a request: a loop that stays scalar is still right.
   add_compile_options(-Wno-pass-failed)
+  set(NETKILN_QUICK_FLAGS -O1)
+  set(NETKILN_TEST_FLAGS -O0)
 endif()
 if(NETKILN_WERROR)
   add_compile_options(-Werror)

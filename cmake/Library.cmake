@@ -1,6 +1,7 @@
 # libnetkiln has every folder but the command line. Its C header and the SDK are public; the rest of
 # what it exports serves the program, the Python module and the tests, which are built with it.
 
+include(${CMAKE_CURRENT_LIST_DIR}/Optimization.cmake)
 get_property(modules GLOBAL PROPERTY NETKILN_MODULES)
 add_library(netkiln_shared SHARED)
 target_link_libraries(netkiln_shared PUBLIC ${modules})

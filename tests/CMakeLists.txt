@@ -1,7 +1,20 @@
 find_package(Catch2 CONFIG REQUIRED)
 
-# Tests are mostly set-up and assertions, which compile several times faster unoptimized.
-add_compile_options(-O0)
+# Tests are mostly set-up and assertions, which compile several times faster without -O2.
+if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+  add_compile_options(${NETKILN_TEST_FLAGS})
+endif()
+
+# A machine with AVX-512 runs a folder's tests a second time, with the kernels that most laptops get.
+function(netkiln_test_with_avx2 folder)
+  if(EXISTS /proc/cpuinfo)
+    file(STRINGS /proc/cpuinfo wide REGEX "^flags.* avx512f" LIMIT_COUNT 1)
+  endif()
+  if(wide)
+    add_test(NAME ${folder}_avx2 COMMAND test_${folder})
+    set_tests_properties(${folder}_avx2 PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=AVX2)
+  endif()
+endfunction()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support OBJECT EXCLUDE_FROM_ALL ${support_sources})

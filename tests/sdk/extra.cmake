@@ -1,6 +1,4 @@
-# A machine with AVX-512 also tries the kernels that most laptops get.
-add_test(NAME sdk_avx2 COMMAND test_sdk)
-set_tests_properties(sdk_avx2 PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=AVX2)
+netkiln_test_with_avx2(sdk)
 
 add_library(test_tbb_onednn MODULE EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/preload/tbb_onednn.cpp)
 target_link_libraries(test_tbb_onednn PRIVATE DNNL::dnnl)
