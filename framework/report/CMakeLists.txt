@@ -16,6 +16,7 @@ page_part(chart_licence ${CHART_JS_LICENCE})
 page_part(page_layout layout.html)
 page_part(page_style style.css)
 page_part(narrow_results narrow_results.css)
-page_part(page_script charts.js curves.js effects.js halving.js layers.js forecasts.js answers.js)
+page_part(page_script charts.js curves.js effects.js halving.js layers.js forecasts.js answers.js
+          fit.js)
 configure_file(page/parts.hpp.in page_parts.hpp @ONLY)
 target_include_directories(netkiln_report SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

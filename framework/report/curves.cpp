@@ -69,6 +69,21 @@ Curve mean_curve(const StudyHistory& history, const Group& group, std::size_t po
   return curve;
 }
 
+/// Halving measures a run without logging it, and the curve should reach the figure that stopped
+/// it.
+void add_last_rung(const Member& member, std::vector<Record>& logged) {
+  if (!member.run || member.finished() || member.figures.empty()) {
+    return;
+  }
+  const Index step = member.figures.rbegin()->first;
+  if (std::ranges::none_of(logged, [step](const Record& record) {
+        return record.split == "validation" && record.step >= step;
+      })) {
+    const Index epoch = (step - 1) / std::max<Index>(member.run->info().steps_per_epoch, 1) + 1;
+    logged.push_back({step, epoch, "validation", member.figures.rbegin()->second});
+  }
+}
+
 void require_visible_points(const Chart& chart) {
   Index shown = 0;
   Index hidden = 0;
@@ -140,15 +155,16 @@ StudyHistory::StudyHistory(std::span<const Group> groups) {
                                      error.diagnostics().front().message));
         warn(faults.back());
       }
+      if (!logged.empty()) {
+        by_epoch = by_epoch && logged_by_epoch(logged, member.run->info().steps_per_epoch);
+      }
+      add_last_rung(member, logged);
       for (const Record& record : logged) {
         for (const auto& entry : record.values) {
           if (seen.insert({record.split, entry.first}).second) {
             metrics.push_back(record.split + '.' + entry.first);
           }
         }
-      }
-      if (!logged.empty()) {
-        by_epoch = by_epoch && logged_by_epoch(logged, member.run->info().steps_per_epoch);
       }
     }
   }

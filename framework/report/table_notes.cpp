@@ -7,6 +7,7 @@
 #include "archive/restore.hpp"
 #include "config/tree.hpp"
 #include "report/chart.hpp"
+#include "report/table.hpp"
 #include "support/messages.hpp"
 #include "support/text.hpp"
 #include "sweep/ranking.hpp"
@@ -34,6 +35,33 @@ Index runs_warned(const Group& group, const std::string& warning) {
   return std::ranges::count_if(group.members, [&warning](const Member& member) {
     return member.completed() && std::ranges::count(member.run->info().warnings, warning) > 0;
   });
+}
+
+std::string holders_of(const Study& study, const std::string& warning) {
+  const std::vector<Group>& groups = study.groups;
+  if (groups.size() == 1) {
+    return fmt::format(" for {} of the {} runs", runs_warned(groups[0], warning),
+                       groups[0].completed());
+  }
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 1; row <= groups.size(); ++row) {
+    if (runs_warned(groups[row - 1], warning) > 0) {
+      rows.push_back(row);
+    }
+  }
+  if (rows.size() == 1) {
+    return fmt::format(" for the setting in row {} ({})", rows[0],
+                       group_label(study, groups[rows[0] - 1]));
+  }
+  std::vector<std::string> stretches;
+  for (std::size_t first = 0, end = 1; first < rows.size(); first = end++) {
+    while (end < rows.size() && rows[end] == rows[end - 1] + 1) {
+      ++end;
+    }
+    stretches.push_back(end == first + 1 ? std::to_string(rows[first])
+                                         : fmt::format("{} to {}", rows[first], rows[end - 1]));
+  }
+  return fmt::format(" for the {} settings in rows {}", rows.size(), joined(stretches));
 }
 
 std::string ranking_note(const Study& study, const MetricHeadings& headings) {
@@ -159,12 +187,17 @@ void add_refit_notes(const Study& study, const Member& refit, const MetricHeadin
 
 }  // namespace
 
-StudyWarnings::StudyWarnings(const Study& study) {
+StudyWarnings::StudyWarnings(const Study& study, bool names_rows) {
   for (const std::string& warning : gathered(study, &Group::warnings)) {
     const bool is_shared = std::ranges::all_of(study.groups, [&warning](const Group& group) {
       return runs_warned(group, warning) == group.completed();
     });
-    (is_shared ? shared_ : numbered_).push_back(warning);
+    if (is_shared) {
+      shared_.push_back(warning);
+    } else {
+      numbered_.push_back(warning);
+      holders_.push_back(names_rows ? holders_of(study, warning) : "");
+    }
   }
 }
 
@@ -188,7 +221,8 @@ std::vector<std::string> StudyWarnings::sentences(const Group* group) const {
   }
   for (std::size_t i = 0; i < numbered_.size(); ++i) {
     if (group == nullptr || runs_warned(*group, numbered_[i]) > 0) {
-      lines.push_back(fmt::format("Warning [{}]: {}.", i + 1, one_line(numbered_[i])));
+      lines.push_back(
+          fmt::format("Warning [{}]{}: {}.", i + 1, holders_[i], one_line(numbered_[i])));
     }
   }
   return lines;

@@ -12,7 +12,8 @@ namespace netkiln {
 /// The different warnings of a study's runs. Those that only some runs have are numbered.
 class StudyWarnings {
  public:
-  explicit StudyWarnings(const Study& study);
+  /// With `names_rows`, a sentence says whose it is, for a table that may not show every row.
+  explicit StudyWarnings(const Study& study, bool names_rows = false);
 
   /// Such as "[1], [2] in 1 of 3": the numbered ones that the group's runs have.
   std::string marks(const Group& group) const;
@@ -22,6 +23,8 @@ class StudyWarnings {
  private:
   std::vector<std::string> shared_;
   std::vector<std::string> numbered_;
+  /// For each of those, words such as " for the settings in rows 3 and 7 to 9".
+  std::vector<std::string> holders_;
 };
 
 /// Whether a figure, such as "loss", has other units in the study's completed refit than in its

@@ -18,6 +18,9 @@ struct FaultyLayer : Layer {
 
   Shape setup(LayerSetup& setup) override {
     setup.parameters = {{.name = "weight", .shape = {setup.input().size()}, .value = 1}};
+    if (fault == "undeclared") {
+      setup.parameters[0].initializer = Choice<Initializer>{"normal"};
+    }
     setup.backward_reads_input = fault != "reads_input";
     setup.in_place = fault == "in_place";
     setup.is_view = fault == "view";
@@ -112,6 +115,7 @@ struct FaultyLoss : Loss {
 const Registry& suspects() {
   static const auto registry = [] {
     auto made = std::make_unique<Registry>();
+    add_builtins(*made);
     made->add<FaultyLayer>("faulty");
     made->add<AwkwardFunction>("awkward");
     made->add<ClipWithoutItsDerivative>("clip");
@@ -129,6 +133,11 @@ TEST_CASE("the probe passes a correct layer, and skips the inputs that it refuse
   const ProbeReport report = probe_suspect("{type: faulty, fault: none}");
   CHECK(report.passed());
   CHECK_THAT(report.refused.at(0), has_text("inputs 12 and 12: it takes one input"));
+}
+
+TEST_CASE("a layer may name an initializer that is none of its options") {
+  CHECK(probe_suspect("{type: faulty, fault: undeclared}").passed());
+  CHECK_THROWS_WITH(Choice<Initializer>{"normal"}.make(), has_text("no declared option"));
 }
 
 TEST_CASE("the probe names each kind of mistake in a layer") {

@@ -1,13 +1,16 @@
 """A report as its reader sees it, in Chromium."""
 
+import datetime
 import json
+import re
 import shutil
+import subprocess
 import unittest
 
 from browser import DESKTOP, PHONE, Browser
 from harness import FORECAST, ODD_NAMES, PARABOLA, SERIES, StudyTest, quoted_values
 
-A4 = 688
+A4, SMALL_PHONE = 688, 320
 RANDOM = """\
 sweep:
   method: random
@@ -26,12 +29,20 @@ CHARTS = """[...document.querySelectorAll('%s canvas')].map(Chart.getChart).map(
   axes: Object.fromEntries(Object.entries(chart.scales).map(([name, axis]) => [name, {
     type: axis.type, min: axis.min, max: axis.max, ticks: axis.ticks.map(({ label }) => label) }])),
   sets: chart.data.datasets.map(({ label, data }, index) => ({ label,
+    colours: chart.getDatasetMeta(index).data.map(({ options }) => options.backgroundColor),
     points: data.map(({ x, y }) => [x, y]),
     heights: chart.getDatasetMeta(index).data.map(({ y }) => y / chart.height) })),
 }))"""
 # What sticks out of the page, or out of a box that would have to be scrolled to show it.
 OUT_OF_VIEW = """[...document.querySelectorAll('body, .scroll, #toggles')].filter((box) =>
   box.checkVisibility() && box.scrollWidth > box.clientWidth + 1).map((box) => box.innerText)"""
+# Each figure that is shown in the results, with the label above it.
+LABELS = """[...document.querySelectorAll('#results tbody tr:first-child td.r')]
+  .filter((cell) => cell.checkVisibility())
+  .map((cell) => getComputedStyle(cell, '::before').content)"""
+BROKEN_VALUES = """[...document.querySelectorAll('.value')].filter((value) =>
+  value.offsetHeight > 1.8 * parseFloat(getComputedStyle(value).fontSize))
+  .map((value) => value.innerText)"""
 BOXES = "[...document.querySelectorAll('#curves input')].map((box) => box.checked)"
 
 
@@ -74,7 +85,7 @@ class InABrowser(StudyTest):
         return self.browser.texts(f"{section} .tooltip div")
 
     def assert_fits_everywhere(self, *words):
-        for width, media in (DESKTOP, "screen"), (PHONE, "screen"), (A4, "print"):
+        for width, media in (DESKTOP, ""), (PHONE, ""), (SMALL_PHONE, ""), (A4, "print"):
             with self.subTest(width=width):
                 self.browser.send("Emulation.setEmulatedMedia", media=media)
                 self.browser.open(self.folder / "r.html", width)
@@ -116,6 +127,76 @@ class InABrowser(StudyTest):
         self.assertEqual([shown, len(self.browser.texts(".results tbody tr"))], [13, 61])
         best = groups[0]["metrics"]["validation"]["rmse"]["mean"]
         self.assert_fits_everywhere("diverged", f"{best:.4f}"[:-1])
+
+        self.browser.open(self.folder / "r.html", SMALL_PHONE)
+        self.assertEqual(self.browser.js(LABELS), [
+            f'"{split}.{name}"' for split in ("validation", "test")
+            for name in ("loss", "rmse", "r2")])
+        self.assertTrue(self.browser.texts(".setting .value"))
+        self.assertEqual(self.browser.js(BROKEN_VALUES), [])
+
+        with_curves = [
+            any(logged(self.folder / "s" / run, split) for split in ("train", "validation"))
+            for group in groups for run in group["runs"]]
+        self.assertIn(False, with_curves)
+        self.browser.click("#all")
+        self.assertRegex(self.browser.texts("#drawn")[0],
+                         f"^{sum(with_curves)} of 60 settings are drawn; "
+                         f"{60 - sum(with_curves)} settings? diverged before a first record$")
+        self.browser.click("#toggles button", with_curves.index(False))
+        self.assertRegex(self.browser.texts("#drawn")[0], "^0 of 60")
+        self.assertEqual({chart["note"] for chart in self.charts("#curves")},
+                         {"No curve: 1 setting diverged before a first record."})
+
+        warnings = self.browser.texts("#results .warning")
+        self.assertTrue(warnings)
+        for warning in warnings:
+            rows, text = re.fullmatch(r"Warning .* in rows? ([\d, to]+?)(?: \(.*?\))?: (.*)\.",
+                                      warning).groups()
+            ends = [[int(end) for end in each.split(" to ")] for each in rows.split(", ")]
+            self.assertEqual([row for each in ends for row in range(each[0], each[-1] + 1)],
+                             [row for row, group in enumerate(groups, 1)
+                              if text in group["warnings"]])
+
+        self.browser.open(self.folder / "r.html")
+        printed = subprocess.run(["pdftotext", "-", "-"], input=self.browser.pdf(), check=True,
+                                 capture_output=True).stdout.decode()
+        self.assertEqual(printed.count("Likely cause:"), sum(
+            bool(json.loads((run / "run.json").read_text()).get("diagnosis"))
+            for run in self.runs()))
+        self.assertIn("dataset.coefficients", printed)
+        self.assertGreaterEqual(printed.count("test.rmse"), 60 - diverged)
+        self.assertEqual(self.browser.texts("details[open]"), [])
+
+    def test_the_best_run_among_seeds_is_called_so_and_has_its_figures(self):
+        self.sweep("optimizer.learning_rate=0.01,0.1", "--seeds", 3)
+        best = json.loads((self.folder / "s" / self.record()["best"] / "run.json").read_text())
+        self.show("s")
+        lead, own = self.browser.texts("#answers > p")[:2]
+        self.assertRegex(lead, r"^The best run of the best setting \(learning_rate=0.1, seed \d\)")
+        rmse = f"{best['metrics']['test']['rmse']:#.4g}"
+        self.assertIn("test rmse " + rmse, own)
+        self.assertIn("its best run " + rmse, self.browser.texts(".cards span"))
+
+    def test_a_lone_head_has_one_loss_and_long_names_fit(self):
+        self.write("t.csv", "x,y\n" + "".join(f"{x},{x * 3 + x % 7}\n" for x in range(90)))
+        self.write("a.yaml", """
+dataset: {type: csv, path: t.csv, target: y}
+split: {validation: 0.2, test: 0.2}
+model:
+  layers:
+    - {type: dense, name: a_first_layer_with_a_long_name, units: 16512, activation: leaky_relu}
+    - {type: dense, units: auto}
+heads: {amount: {target: y, loss: mse, metrics: [rmse]}}
+optimizer: adam
+training: {epochs: 3}
+""")
+        self.netkiln("run", "a.yaml", "--out", "run")
+        self.show("run")
+        self.assertEqual([chart["name"].split(".", 1)[1].split(",")[0]
+                          for chart in self.charts("#curves")], ["loss", "amount.rmse"])
+        self.assertNotIn("amount.loss", self.browser.texts("#results")[0])
+        self.assert_fits_everywhere("16,513", "The loss is in standardized units")
 
     def test_runs_that_diverged_or_blew_up_are_drawn_but_set_no_scale(self):
         # In five steps, a rate of 3 reaches a huge loss and one of 1e6 infinity.
@@ -258,6 +339,13 @@ class InABrowser(StudyTest):
             y for each in effects["variant"]["sets"] if each["label"] == "dropped"
             for _, y in each["points"]
         ]
+        curves = self.charts("#curves")[0]["sets"]
+        self.assertEqual([each["points"][-1][1] for each in curves[2:6]], dropped)
+        dots = {each["label"]: each["colours"] for each in effects["variant"]["sets"]}
+        self.assertEqual([each["colours"][0] for each in curves[:2]],
+                         dots["best"] + dots["completed"])
+        self.assertEqual([each["colours"][0] for each in rounds["sets"][:2]],
+                         dots["best"] + dots["completed"])
         self.assertTrue(rings and set(rings) <= set(dropped), rings)
         self.assertTrue(
             self.browser.texts("#toggles .group")[0].strip().startswith(
@@ -278,6 +366,13 @@ class InABrowser(StudyTest):
                               for each in chart["sets"]], [saved["prediction"], saved["truth"]])
         self.assertEqual(self.hover("#answers", 0, -1)[1:], ["step 20", "6 steps ahead"])
         self.assert_fits_everywhere("last_season", "what came")
+        self.show("run", "--examples")
+        first = datetime.date(2024, 1, 1) + datetime.timedelta(90 - 18)
+        for width, least in (DESKTOP, 5), (SMALL_PHONE, 3):
+            self.browser.open(self.folder / "r.html", width)
+            ticks = self.charts("#answers")[0]["axes"]["x"]["ticks"]
+            self.assertGreaterEqual(len(ticks), least)
+            self.assertIn([str(first)], ticks)
 
     def test_one_diverged_run(self):
         self.netkiln("run", "a.yaml", "optimizer.learning_rate=5", "logging.every=1 step",

@@ -50,7 +50,7 @@ class Compare(StudyTest):
             for run, loss in zip(group["runs"], losses):
                 info = run_json(self.folder / "s" / run)
                 info.pop("diagnosis", None)
-                self.assertTrue(0.02 < info["baseline"]["loss"] < 0.5)
+                self.assertTrue(0.02 < info["baseline"]["metrics"]["loss"] < 0.5)
                 info["metrics"]["validation"]["loss"] = info["metrics"]["test"]["loss"] = loss
                 self.write(f"s/{run}/run.json", json.dumps(info))
         _, near, dead = json.loads(self.compare("s", "--json"))["groups"]
@@ -61,7 +61,8 @@ class Compare(StudyTest):
     def test_only_a_figure_that_all_have_ranks_them(self):
         self.netkiln("run", "a.yaml", "--out", "good")
         self.netkiln("run", "a.yaml", "split.validation=0", "--out", "unsplit")
-        self.netkiln("run", "a.yaml", "loss=mae", "metrics=[mae,r2]", RATE + "=1e-6", "--out", "bad")
+        self.netkiln("run", "a.yaml", "loss=mae", "metrics=[mae,r2]", RATE + "=1e-6",
+                     "--out", "bad")
         self.assertNotIn("*", self.compare("bad", "unsplit"))
         ranked = self.compare("bad", "good")
         self.assertIn("Ranked by validation.r2", ranked)

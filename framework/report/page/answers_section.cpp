@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "config/tree.hpp"
 #include "report/page/html.hpp"
 #include "report/page/sections.hpp"
 #include "support/messages.hpp"
@@ -144,6 +146,22 @@ std::string head_html(const PageSubject& subject, std::size_t position,
                           head.worst);
 }
 
+/// The tables have only the means of a setting's runs.
+std::string own_figures(const PageSubject& subject) {
+  if (subject.member != subject.study.best_member() || subject.group->completed() < 2) {
+    return {};
+  }
+  std::vector<std::string> figures;
+  for (const SplitMetrics& measured : subject.member->run->info().metrics) {
+    for (const auto& [name, value] : measured.values) {
+      if (measured.split != "train" && name != subject.repeated_loss && std::isfinite(value)) {
+        figures.push_back(fmt::format("{} {} {}", measured.split, name, sample_text({1, value})));
+      }
+    }
+  }
+  return figures.empty() ? "" : element("p", "This run alone has " + joined(figures) + '.', "own");
+}
+
 }  // namespace
 
 std::string answers_section(const PageSubject& subject, const RunExamples* examples) {
@@ -158,6 +176,7 @@ std::string answers_section(const PageSubject& subject, const RunExamples* examp
                     sentence(fmt::format(
                         "{}, on its {} {} {}", subject.shown_run(), with_commas(figures.rows),
                         figures.split, figures.heads[0].kind == "forecast" ? "windows" : "rows")));
+  html += own_figures(subject);
   for (const std::string& line : subject.member->run->info().decisions) {
     html += element("p", sentence(line));
   }

@@ -60,7 +60,8 @@ class ChartData {
     }
     std::ranges::copy_if(subject.history.metrics, std::back_inserter(metrics_),
                          [this](const std::string& metric) {
-                           return split_logged(metric).first != layers_split &&
+                           const auto [split, name] = split_logged(metric);
+                           return split != layers_split && name != subject_.repeated_loss &&
                                   (metric != "train.learning_rate" || has_schedule());
                          });
     if (study_.ranked() && !study_.keys.empty()) {

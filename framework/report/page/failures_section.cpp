@@ -11,7 +11,7 @@ namespace {
 std::string failure_html(const PageSubject& subject, const std::string& title,
                          const Member& member) {
   const std::size_t end = std::min(member.error.find('\n'), member.error.size());
-  std::string html = subject.is_one_run() ? "" : element("h3", title);
+  std::string html = subject.is_one_run() ? "" : setting_element("h3", title);
   html += element(
       "p",
       member.completed() ? "It does not beat the baseline." : sentence(member.error.substr(0, end)),

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cctype>
 
 #include "formats/spelling.hpp"
@@ -22,6 +23,24 @@ std::string key_element(const std::string& tag, std::string_view text, const std
   std::string html = escape_html(text);
   replace_every(html, ".", ".<wbr>");
   return wrapped(tag, html, style);
+}
+
+std::string setting_element(const std::string& tag, std::string_view text,
+                            const std::string& style) {
+  std::string html;
+  for (std::size_t equals = text.find('='); equals != text.npos; equals = text.find('=')) {
+    const std::size_t end = std::min(text.find(' ', equals), text.size());
+    html += escape_html(text.substr(0, equals + 1)) +
+            element("span", text.substr(equals + 1, end - equals - 1), "value");
+    text.remove_prefix(end);
+  }
+  return wrapped(tag, html + escape_html(text), style);
+}
+
+std::string labelled_cell(std::string_view label_text, std::string_view text,
+                          const std::string& style) {
+  return fmt::format(R"(<td class="{}" data-label="{}">{}</td>)", style, escape_html(label_text),
+                     escape_html(text));
 }
 
 std::string table_row(const std::string& tag, const std::vector<std::string>& texts,

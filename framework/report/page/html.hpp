@@ -14,6 +14,12 @@ std::string element(const std::string& tag, std::string_view text, const std::st
 /// For a key or a name, which may break after its dots.
 std::string key_element(const std::string& tag, std::string_view text,
                         const std::string& style = {});
+/// For "key=value, key=value", which may break before a value but not within it.
+std::string setting_element(const std::string& tag, std::string_view text,
+                            const std::string& style = {});
+/// A cell that shows its `label_text` where a narrow table has no headings.
+std::string labelled_cell(std::string_view label_text, std::string_view text,
+                          const std::string& style);
 
 /// `alignment` has an `l` or an `r` for each column.
 std::string table_row(const std::string& tag, const std::vector<std::string>& texts,

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <netkiln/host.hpp>
+#include <set>
 
 #include "archive/restore.hpp"
 #include "report/table.hpp"
@@ -45,6 +47,7 @@ std::string headline_split(const std::vector<std::string>& splits) {
 
 PageSubject::PageSubject(const Study& shown) : study(shown) {
   choose_run();
+  find_repeated_loss();
   try {
     if (member != nullptr) {
       read_run(*member->run);
@@ -78,6 +81,32 @@ void PageSubject::choose_run() {
   }
 }
 
+void PageSubject::find_repeated_loss() {
+  std::set<std::string> names;
+  bool repeats = true;
+  const auto look_at = [&](const Entries<double>& values) {
+    for (const auto& [name, value] : values) {
+      if (name.ends_with(".loss") && values.front().first == "loss") {
+        names.insert(name);
+        repeats = repeats && (value == values.front().second || !std::isfinite(value));
+      }
+    }
+  };
+  for (std::size_t position = 0; position < study.groups.size(); ++position) {
+    for (const std::vector<Record>& records : history.records[position]) {
+      for (const Record& record : records) {
+        look_at(record.values);
+      }
+    }
+    for (const Member& each : study.groups[position].members) {
+      for (std::size_t i = 0; each.completed() && i < each.run->info().metrics.size(); ++i) {
+        look_at(each.run->info().metrics[i].values);
+      }
+    }
+  }
+  repeated_loss = repeats && names.size() == 1 ? *names.begin() : "";
+}
+
 void PageSubject::read_run(const Run& run) {
   if (member->completed() && !run.info().classes.empty() && !run.info().metrics.empty()) {
     take_confusions(run.info(), figures);
@@ -91,7 +120,8 @@ void PageSubject::read_run(const Run& run) {
     if (!target.scale.empty() && target.targets.kind == TargetKind::numbers) {
       const bool is_centred =
           std::ranges::any_of(target.offset, [](double offset) { return offset != 0; });
-      scaled_heads.emplace_back(target.head, is_centred ? "standardized" : "scaled");
+      scaled_heads.emplace_back(target.head + ".loss" == repeated_loss ? "" : target.head,
+                                is_centred ? "standardized" : "scaled");
     }
   }
   if (std::optional<Figures> saved = read_figures(run)) {
@@ -107,7 +137,7 @@ void PageSubject::find_importance() {
   const Member* best = study.best_member();
   if (study.refit && member == &*study.refit && best != nullptr) {
     importance = read_importance(*best->run);
-    explained_run = "the best run before its refit";
+    explained_run = best_run_name() + " before its refit";
   }
   if (!importance) {
     importance = read_importance(*member->run);
@@ -135,14 +165,21 @@ std::string PageSubject::title_of(const Group& own, const Member& run) const {
   return group_label(study, own) + (own.members.size() > 1 ? ", " + run.label() : "");
 }
 
+std::string PageSubject::best_run_name() const {
+  const bool has_repeats =
+      std::ranges::any_of(study.groups, [](const Group& own) { return own.members.size() > 1; });
+  return study.groups.size() > 1 && has_repeats ? "the best run of the best setting"
+                                                : "the best run";
+}
+
 std::string PageSubject::shown_run() const {
   if (study.refit && member == &*study.refit) {
-    return fmt::format("the refit of the best run ({})", title_of(*group, *member));
+    return fmt::format("the refit of {} ({})", best_run_name(), title_of(*group, *member));
   }
   const bool is_best = study.ranked() && member == study.best_member();
-  return is_one_run()
-             ? "the run"
-             : fmt::format("{} run ({})", is_best ? "the best" : "one", title_of(*group, *member));
+  return is_one_run() ? "the run"
+                      : fmt::format("{} ({})", is_best ? best_run_name() : "one run",
+                                    title_of(*group, *member));
 }
 
 std::string PageSubject::class_name(const std::string& label) const {

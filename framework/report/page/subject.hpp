@@ -25,6 +25,8 @@ struct PageSubject {
   std::string explained_run;
   /// The heads whose loss is not in their targets' units, each with "standardized" or "scaled".
   Entries<std::string> scaled_heads;
+  /// A lone head's figure such as "copy.loss", if it only repeats the loss. Otherwise it is empty.
+  std::string repeated_loss;
   /// Sentences.
   std::vector<std::string> faults = history.faults;
 
@@ -35,14 +37,18 @@ struct PageSubject {
   std::string title_of(const Group& own, const Member& run) const;
   /// Every run with its title, the refit last.
   std::vector<std::pair<std::string, const Member*>> titled_runs() const;
-  /// "the best run (…)", or "the run" if it is the only one.
+  /// "the best run (…)", "the best run of the best setting (…)", or "the run" if it is the only
+  /// one.
   std::string shown_run() const;
+  /// With seeds, another setting may have a run that is better still.
+  std::string best_run_name() const;
   /// A class as people know it: Fashion-MNIST's are numbers in its files.
   std::string class_name(const std::string& label) const;
 
  private:
   void choose_run();
   void read_run(const Run& run);
+  void find_repeated_loss();
   void find_importance();
 
   std::string dataset_type_;

@@ -87,12 +87,18 @@ std::string card(const std::string& metric, const SampleSummary& figure, const s
                             element("b", sample_text(figure)) + html);
 }
 
-/// The baselines, and the refit, which is what the sweep's folder stands for.
+/// The baselines, and the best run or its refit, which is what the sweep's folder stands for.
 std::string beside_card(const Study& study, const std::string& metric) {
   std::string html;
   const auto add = [&html](const std::string& name, double figure) {
     html += element("span", name + ' ' + sample_text({1, figure}));
   };
+  if (const Member* best = study.best_member();
+      best != nullptr && study.ranked() && study.groups.front().completed() > 1) {
+    if (const std::optional<double> own = result_of(*best, metric)) {
+      add("its best run", *own);
+    }
+  }
   if (const auto refitted = study.refit ? result_of(*study.refit, metric) : std::nullopt;
       refitted && !is_rescaled_in_refit(study, split_metric(metric).second)) {
     add("after the refit", *refitted);
@@ -118,7 +124,7 @@ std::string headline_cards(const Study& study) {
   const std::string best = study.groups.size() > 1
                                ? wrapped("p",
                                          element("span", "Best by " + study.metric + ": ") +
-                                             element("b", group_label(study, group)),
+                                             setting_element("b", group_label(study, group)),
                                          "winner")
                                : "";
   return best + wrapped("div", cards, "cards");
@@ -140,7 +146,7 @@ std::string sample_text(const SampleSummary& sample) {
 std::string summary_section(const PageSubject& subject) {
   std::string html = wrapped("p", size_line(subject), "size") + headline_cards(subject.study);
   for (const std::string& warning :
-       StudyWarnings(subject.study).sentences(&subject.study.groups.front())) {
+       StudyWarnings(subject.study, true).sentences(&subject.study.groups.front())) {
     html += element("p", warning, "warning");
   }
   for (const std::string& fault : subject.faults) {

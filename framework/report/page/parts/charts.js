@@ -16,7 +16,9 @@ Chart.defaults.interaction.axis = 'xy';
 Chart.defaults.interaction.intersect = false;
 Chart.defaults.plugins.legend.display = false;
 
-const [BLUE, ORANGE, RED, GREY] = [study.palette[0], study.palette[4], '#b3400a', '#777777'];
+const [BLUE, RED, GREY] = [study.palette[0], '#b3400a', '#777777'];
+/** A setting has one colour in every chart. Those after the palette's are pale, and far apart in hue. */
+const settingColour = (index) => study.palette[index] ?? `hsl(${Math.round(index * 137.5) % 360}, 30%, 62%)`;
 const whole = (number) => number.toLocaleString('en-US');
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? '' : 's'}`;
 const least = (numbers) => numbers.reduce((one, other) => Math.min(one, other), Infinity);
@@ -40,6 +42,14 @@ function addSwatch(parent, colour, dashed = false) {
   });
 }
 
+/** A setting's label, which breaks before a value rather than within it. */
+function addSetting(parent, label) {
+  label.split(/=([^ ]+)/).forEach((part, position) => {
+    parent.append(position % 2 === 1 ? '=' : part);
+    if (position % 2 === 1) add(parent, 'span', { className: 'value', textContent: part });
+  });
+}
+
 /** Puts a line of [text, colour] entries before some charts. */
 function addLegend(charts, entries) {
   const legend = Object.assign(document.createElement('div'), { className: 'legend' });
@@ -47,7 +57,7 @@ function addLegend(charts, entries) {
   for (const [text, colour] of entries) {
     const entry = add(legend, 'span', { className: 'chip' });
     addSwatch(entry, colour);
-    entry.append(text);
+    addSetting(entry, text);
   }
 }
 

@@ -3,8 +3,8 @@
 function showCurves() {
   const { groups, palette } = study;
   const alone = groups.length === 1;
-  const colourOf = (index) => palette[index % palette.length];
   const SPLIT_COLOURS = { train: 0, validation: 1, test: 2, train_all: 5 };
+  const splitColour = (split) => palette[SPLIT_COLOURS[split] ?? 3];
 
   // For each setting, whether each of its runs is drawn.
   const usualRuns = ({ runs }) => runs.map((run) => !run.broke || runs.every((other) => other.broke));
@@ -37,8 +37,9 @@ function showCurves() {
     };
     const [label, all] = addBox(row, 'group', (on) => { chosen.runs[index] = (on ? usualRuns : noRuns)(group); });
     label.append(' ');
-    if (!alone) addSwatch(label, colourOf(index), index >= palette.length);
-    label.append(group.label + (group.runs.length === 1 ? status(group.runs[0]) : ''));
+    if (!alone) addSwatch(label, settingColour(index), index >= palette.length);
+    addSetting(label, group.label);
+    if (group.runs.length === 1) label.append(status(group.runs[0]));
     if (!alone) {
       add(row, 'button', { textContent: 'only' })
         .addEventListener('click', () => choose({ runs: showing((other) => other === group) }));
@@ -66,7 +67,7 @@ function showCurves() {
       .filter((run, position) => chosen.runs[index][position] && run.curves[metric.key])
       .map((run) => {
         const data = timePoints(run, run.curves[metric.key]);
-        const colour = colourOf(alone ? SPLIT_COLOURS[metric.split] ?? 3 : index);
+        const colour = alone ? splitColour(metric.split) : settingColour(index);
         const isMarked = (point) => data.length === 1 || (point.step === run.saved_step && metric.split === 'validation');
         let dash = index >= palette.length ? [6, 3] : [];
         if (run.broke && !study.all_broke) dash = [2, 2];
@@ -98,6 +99,21 @@ function showCurves() {
       .filter((y) => Math.abs(y) <= limit), beyond];
   }
 
+  /** How many of the chosen settings have a curve of these metrics, and why the others have none. */
+  function coverage(metrics) {
+    const hasCurve = (run) => metrics.some(({ key }) => run.curves[key]);
+    const picked = groups.map(({ runs }, index) => runs.filter((run, position) => chosen.runs[index][position]))
+      .filter((runs) => runs.length > 0);
+    const blank = picked.filter((runs) => !runs.some(hasCurve));
+    const causes = new Map();
+    for (const [{ status, broke }] of blank) {
+      let cause = status === 'completed' ? 'logged none' : 'logged nothing so far';
+      if (broke) cause = `${status} before a first record`;
+      causes.set(cause, (causes.get(cause) ?? 0) + 1);
+    }
+    return [picked.length - blank.length, [...causes].map(([cause, count]) => `${counted(count, 'setting')} ${cause}`).join(', and ')];
+  }
+
   function drawChart(chart, metrics) {
     const datasets = datasetsOf(metrics);
     const unplaced = datasets.flatMap(({ data }) => data).filter(({ y }) => chosen.log && y <= 0).length;
@@ -106,7 +122,8 @@ function showCurves() {
     for (const dataset of logarithmic ? datasets : []) {
       dataset.data = dataset.data.map((point) => (point.y > 0 ? point : { ...point, y: NaN }));
     }
-    const notes = [];
+    const [, missing] = coverage(metrics);
+    const notes = missing ? [`No curve: ${missing}.`] : [];
     if (unplaced > 0) {
       notes.push(logarithmic ? `The log scale leaves out ${counted(unplaced, 'value')} of 0 or less.`
         : 'No value is above 0, so this scale stays linear.');
@@ -148,7 +165,7 @@ function showCurves() {
     && groups.every((group) => group.runs.length === 1 && group.label.length < 36));
   if (alone) {
     const splits = [...new Set(study.metrics.map((metric) => metric.split))];
-    addLegend(find('#curves .charts'), splits.map((split) => [split, colourOf(SPLIT_COLOURS[split] ?? 3)]));
+    addLegend(find('#curves .charts'), splits.map((split) => [split, splitColour(split)]));
   }
 
   find('#choose').hidden = alone;
@@ -157,9 +174,10 @@ function showCurves() {
   find('#none').addEventListener('click', () => choose({ runs: showing(() => false) }));
   find('#log').addEventListener('change', ({ target }) => choose({ log: target.checked }));
   renderers.push(() => {
-    const drawn = chosen.runs.filter((runs) => runs.includes(true)).length;
+    const [drawn, missing] = coverage(study.metrics);
     const saved = groups.some((group, index) => group.runs.some((run, position) => run.saved_step && chosen.runs[index][position]));
-    find('#drawn').textContent = `${drawn} of ${counted(groups.length, 'setting')} ${drawn === 1 ? 'is' : 'are'} drawn`;
+    find('#drawn').textContent = `${drawn} of ${counted(groups.length, 'setting')} ${drawn === 1 ? 'is' : 'are'} drawn`
+      + (missing ? `; ${missing}` : '');
     find('#log').checked = chosen.log;
     find('#curves > .note').textContent = 'A point of a training curve is the mean over the steps since the one before.'
       + (saved ? ' A dot marks the step whose weights were saved.' : '');

@@ -54,13 +54,14 @@ function showEffects(ranking) {
       label,
       yAxisID: some.some(isPlaced) || some.length === 0 ? 'y' : 'strips',
       data: some.map((run) => ({ x: places.get(run), y: isPlaced(run) ? run.result : stripOf(run), run })),
+      backgroundColor: some.map((run) => settingColour(run.index)),
+      borderColor: some.map((run) => settingColour(run.index)),
       clip: false,
       pointRadius: 3.2,
       pointHoverRadius: 5,
       ...style,
     });
-    const solid = (colour) => ({ backgroundColor: `${colour}cc`, borderColor: colour });
-    const hollow = { backgroundColor: 'transparent', borderColor: GREY };
+    const hollow = { backgroundColor: 'transparent' };
     const means = study.groups.flatMap((group, index) => {
       const own = having('result').filter((run) => run.index === index);
       const isWhole = own.length > 1 && own.length === group.runs.filter((run) => run.status === 'completed').length;
@@ -68,12 +69,12 @@ function showEffects(ranking) {
       return isWhole ? [{ x: (least(xs) + most(xs)) / 2, y: group.mean, group }] : [];
     });
     const datasets = [
-      marks('best', having('result').filter((run) => run.index === 0), solid(ORANGE)),
-      marks('completed', having('result').filter((run) => run.index > 0), solid(BLUE)),
+      marks('best', having('result').filter((run) => run.index === 0), { pointRadius: 5, pointHoverRadius: 6, borderColor: '#000', borderWidth: 1.5 }),
+      marks('completed', having('result').filter((run) => run.index > 0)),
       marks('dropped', having('dropped').filter(isPlaced), hollow),
       marks('dropped off scale', having('dropped').filter((run) => !isPlaced(run)), hollow),
-      marks('off scale', having('off scale'), { ...solid(BLUE), pointStyle: 'triangle', rotation: sign > 0 ? 0 : 180, pointRadius: 4.5 }),
-      marks('diverged', having('diverged'), { ...solid(RED), pointStyle: 'crossRot', borderWidth: 1.6, pointRadius: 4.5 }),
+      marks('off scale', having('off scale'), { pointStyle: 'triangle', rotation: sign > 0 ? 0 : 180, pointRadius: 4.5 }),
+      marks('diverged', having('diverged'), { borderColor: RED, pointStyle: 'crossRot', borderWidth: 1.6, pointRadius: 4.5 }),
       { label: 'means', data: means, pointStyle: 'line', pointRadius: 9, pointHoverRadius: 10, borderWidth: 1.6, borderColor: '#222' },
     ].filter(({ data }) => data.length > 0);
     const stacked = (weight, stackWeight) => ({ stack: 'metric', position: 'left', weight, stackWeight });
@@ -100,7 +101,7 @@ function showEffects(ranking) {
   ranking.effects.forEach(drawEffect);
   const has = (standing, text) => (having(standing).length > 0 ? text : '');
   find('#effects > .note').textContent = [
-    'Each dot is a run, and those of the best setting are orange.',
+    'Each dot is a run, in the colour of its setting’s curves. Those of the best setting are larger, and edged in black.',
     study.groups.some((group) => group.runs.length > 1) ? 'A dash is the mean of a setting’s completed runs.' : '',
     has('dropped', 'A ring is the figure at which halving dropped a run, after only a part of its training.'),
     has('off scale', 'Triangles are far worse than the others, and do not set the scale.'),

@@ -26,7 +26,17 @@ function showForecast(parent, horizon, { name, series, past, first_row: firstRow
   ];
   const x = { ...linearAxis(times.length > 0 ? '' : 'step'), min: 0.5, max: end - start + 1.5 };
   x.ticks.precision = 0;
-  if (times.length > 0) Object.assign(x.ticks, { callback: (value) => timeOf(value)?.split(' ') ?? '', maxTicksLimit: 5 });
+  if (times.length > 0) {
+    Object.assign(x.ticks, { callback: (value) => timeOf(value)?.split(' ') ?? '', autoSkip: false });
+    // As many as have room, evenly spaced from the first step that is forecast.
+    x.afterBuildTicks = (axis) => {
+      const label = 7 * most(times[0].split(' ').map((part) => part.length)) + 8;
+      const stride = Math.ceil((x.max - x.min) * label / Math.max(axis.chart.width - 60, label));
+      const first = prediction[0][0] - start + 1;
+      axis.ticks = [];
+      for (let value = ((first - 1) % stride) + 1; value < x.max; value += stride) axis.ticks.push({ value });
+    };
+  }
   const describe = (point, { label }) => [
     `${label} ${point.y}`,
     timeOf(point.x) ?? `step ${point.x}`,

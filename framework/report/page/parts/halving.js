@@ -5,14 +5,13 @@ function showHalving({ rounds, settings }, ranking) {
   const describe = ({ y, step }, { label }) => [`${ranking.key} ${brief(Number(y.toPrecision(7)))}`, `step ${whole(step)}`, label];
   const datasets = settings.map((figures, index) => {
     const ended = figures.length === rounds.length;
-    let colour = ended ? BLUE : `${GREY}99`;
-    if (index === 0) colour = ORANGE;
+    const colour = settingColour(index);
     return {
       label: study.groups[index].label,
       data: figures.map(([step, y], x) => ({ x, y: y ?? NaN, step })),
       borderColor: colour,
       backgroundColor: ended ? colour : 'white',
-      borderWidth: ended ? 2 : 1,
+      borderWidth: ended ? 2.4 : 1,
       pointRadius: figures.map((_, x) => (x === figures.length - 1 ? 3 : 0)),
     };
   });
@@ -29,12 +28,14 @@ function showHalving({ rounds, settings }, ranking) {
     afterBuildTicks: (axis) => { axis.ticks = rounds.map((_, value) => ({ value })); },
   };
   find('#halving').hidden = false;
-  addLegend(find('#halving .charts'), [['best', ORANGE], ['trained to its end', BLUE], ['stopped at the ring', GREY]]);
+  addLegend(find('#halving .charts'), datasets.filter(({ data }) => data.length === rounds.length)
+    .map(({ label, borderColor }) => [label, borderColor]));
   const name = `${ranking.split} ${ranking.label}`;
   const chart = addChart(find('#halving .charts'), { type: 'line', description: `${name} in each round`, describe });
   draw(chart, datasets, { x, y: axisAround(shown, name, sign > 0 && least(shown) > 0 && most(shown) > 4 * least(shown)) }, baselineGuides(ranking));
   const beyond = heights(1).length - shown.length;
-  chart.note.textContent = beyond > 0 ? `${counted(beyond, 'setting')} of the first round ${beyond === 1 ? 'is' : 'are'} off this scale.` : '';
+  chart.note.textContent = 'A thick line was trained to its end, and a thin one stopped at its ring.'
+    + (beyond > 0 ? ` ${counted(beyond, 'setting')} of the first round ${beyond === 1 ? 'is' : 'are'} off this scale.` : '');
 }
 
 if (study.halving) showHalving(study.halving, study.ranking);
