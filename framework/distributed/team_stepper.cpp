@@ -94,7 +94,7 @@ std::vector<NamedTensor> TeamStepper::optimizer_state() {
   if (!std::exchange(is_gathered_, true)) {
     together(team_, {Order::Kind::give_state}, [this] {
       // Each process may have its own copy of the data.
-      MappedFile::require_unchanged();
+      MappedFile::require_same_bytes();
       plan().gather_optimizer_state();
     });
   }

@@ -81,6 +81,11 @@ std::string find_published(const PublishedImages& images, const std::string& fil
   return {};
 }
 
+bool is_downloaded(const PublishedImages& images, const fs::path& file) {
+  std::error_code absent;
+  return fs::equivalent(file.parent_path(), CachePart::downloads().folder() / images.name, absent);
+}
+
 /// Only a file with the right hash enters the cache.
 std::string download_published(const PublishedImages& images, const std::string& file,
                                const std::string& hash) {
@@ -148,7 +153,24 @@ Data PublishedImages::load(const DataRequest& request) const {
                                        : found);
   }
   std::array<VerifiedArray, 4> arrays;
-  parallel_tasks(4, [&](Index i) { arrays[i] = read_verified(data.files[i], hashes[i]); });
+  std::array<bool, 4> is_damaged{};
+  parallel_tasks(4, [&](Index i) {
+    try {
+      arrays[i] = read_verified(data.files[i], hashes[i]);
+    } catch (const InputError&) {
+      is_damaged[i] = is_downloaded(*this, data.files[i]);
+      if (!is_damaged[i]) {
+        throw;
+      }
+    }
+  });
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    if (is_damaged[i]) {
+      note("'" + data.files[i] + "' in the cache is damaged");
+      data.files[i] = download_published(*this, published_files[i] + std::string(".gz"), hashes[i]);
+      arrays[i] = read_verified(data.files[i], hashes[i]);
+    }
+  }
   data.train = labelled_images(std::move(arrays[0]), arrays[1], name);
   data.test = labelled_images(std::move(arrays[2]), arrays[3], name + "'s test set");
   return data;

@@ -38,10 +38,14 @@ class CacheEntry {
       return false;
     }
     std::istringstream lines(read_file(stamps()));
-    for (std::string line; std::getline(lines, line);) {
+    std::string line;
+    if (!std::getline(lines, line) || !std::filesystem::exists(library()) ||
+        line != sha256_of_path(library())) {
+      return false;
+    }
+    while (std::getline(lines, line)) {
       const std::string file = line.substr(line.find('\t') + 1);
-      if (line != file_stamp(file) &&
-          (with_compiler || file == library() || is_users_header(file))) {
+      if (line != file_stamp(file) && (with_compiler || is_users_header(file))) {
         return false;
       }
     }
@@ -68,7 +72,7 @@ class CacheEntry {
       warn("the compiler has doubts about " + plugin.path().string() + ":\n" + messages);
     }
     write_file(library(), read_file(output));
-    std::string text = file_stamp(library()) + '\n';
+    std::string text = sha256_of_path(library()) + '\n';
     for (const std::string& input : result.inputs) {
       text += file_stamp(input) + '\n';
     }
@@ -78,7 +82,7 @@ class CacheEntry {
 
   void store(const PluginFiles& plugin) const {
     write_file(library(), plugin.files.front().bytes);
-    write_file(stamps(), file_stamp(library()) + '\n');
+    write_file(stamps(), sha256_of_path(library()) + '\n');
     make_room();
   }
 
@@ -93,7 +97,7 @@ class CacheEntry {
     }
   }
 
-  /// Written last, so an interrupted build counts as none.
+  /// The library's hash, then the headers' stamps. Written last, so an interrupted build is none.
   std::filesystem::path stamps() const { return folder_ / "stamps"; }
 
   std::filesystem::path folder_;

@@ -24,6 +24,8 @@ constexpr int diverged_status = 3;
 constexpr int signal_status_base = 128;
 /// How far metrics.jsonl may lag, for those who watch it.
 constexpr double flush_seconds = 0.1;
+/// Timed checkpoints wait rather than spend more than this share on reading mapped data again.
+constexpr double most_checking = 0.05;
 
 /// Good to a few milliseconds, and cheap enough to read after every step.
 double coarse_seconds() {
@@ -53,10 +55,13 @@ class RunLoop {
     try {
       status = train();
     } catch (const Divergence& divergence) {
-      MappedFile::require_unchanged();
+      MappedFile::require_same_bytes();
       info_.status = RunStatus::diverged;
       info_.error = divergence.what();
       status = diverged_status;
+      // A model from before a `resume` is not one that the unbroken run would have.
+      forget_model();
+      std::filesystem::remove(run_.folder / run_file::model);
       if (training_.restore_best()) {
         save_model(training_.saved_step());
       }
@@ -107,7 +112,8 @@ class RunLoop {
       const Index step = training_.step();
       observer_.stepped(step);
       const double now = coarse_seconds();
-      if (timed ? now - saved_at >= every.count : step % interval == 0) {
+      if (timed ? now - saved_at >= std::max(every.count, checking_seconds_ / most_checking)
+                : step % interval == 0) {
         checkpoint();
         write_info();
         saved_at = coarse_seconds();
@@ -128,6 +134,7 @@ class RunLoop {
     save_model(training_.saved_step());
     info_.steps = training_.step();
     measure_final_metrics(setup_, training_.stepper(), info_, figures_);
+    MappedFile::require_same_bytes();
     info_.status = RunStatus::completed;
     return 0;
   }
@@ -159,7 +166,9 @@ class RunLoop {
 
   void checkpoint() {
     if (training_.step() != checkpoint_step_) {
-      MappedFile::require_unchanged();
+      const double start = coarse_seconds();
+      MappedFile::require_same_bytes();
+      checking_seconds_ = coarse_seconds() - start;
       training_.require_finite();
       const CheckpointNotes notes{info_.fingerprint, log_->sync(), train_seconds()};
       run_.checkpoint = save_checkpoint(run_.folder, training_, notes, run_.checkpoint);
@@ -167,14 +176,18 @@ class RunLoop {
     }
   }
 
-  void save_model(Index step) {
+  /// run.json must never describe another model than the one beside it.
+  void forget_model() {
     if (info_.saved_step) {
-      // run.json must never describe another model than the one beside it.
       info_.saved_step.reset();
       forget_final_metrics(info_);
       info_.files.erase(run_file::model);
       write_info();
     }
+  }
+
+  void save_model(Index step) {
+    forget_model();
     choose_decisions(setup_);
     const std::string bytes =
         encode_safetensors(setup_.network.model.tensors(), store_decisions(setup_.network));
@@ -223,6 +236,7 @@ class RunLoop {
   double earlier_train_seconds_;
   double earlier_total_seconds_;
   Index checkpoint_step_;
+  double checking_seconds_ = 0;
   Figures figures_{summarize_layers(setup_.network.model)};
   std::optional<MetricsLog> log_;
   std::vector<std::unique_ptr<Logger>> loggers_;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "support/files.hpp"
+#include "support/machine.hpp"
 
 namespace netkiln {
 namespace {
@@ -45,10 +46,25 @@ std::vector<StoredEntry> stored_entries(const std::filesystem::path& part) {
   return entries;
 }
 
+/// A cache on a tmpfs keeps its memory after the run has ended.
+double default_limit_gigabytes() {
+  constexpr double on_disk = 20;
+  try {
+    std::error_code unreadable;
+    std::filesystem::path folder = std::filesystem::absolute(cache_folder(), unreadable);
+    while (folder.has_relative_path() && !std::filesystem::exists(folder, unreadable)) {
+      folder = folder.parent_path();
+    }
+    return lies_in_memory(folder) ? std::min(on_disk, shared_memory_bytes() / 10 / 1e9) : on_disk;
+  } catch (const InputError&) {
+    return on_disk;
+  }
+}
+
 double data_limit_gigabytes() {
   const char* given = std::getenv("NETKILN_CACHE_GB");
   if (given == nullptr || *given == '\0') {
-    return 20;
+    return default_limit_gigabytes();
   }
   char* end = nullptr;
   const double limit = std::strtod(given, &end);

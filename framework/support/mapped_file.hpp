@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <atomic>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -21,10 +22,15 @@ class MappedFile {
 
   std::string_view bytes() const { return bytes_; }
 
+  /// Of the bytes as they were mapped. It finds accidents, and only this build can repeat it.
+  std::size_t checksum() const { return checksum_; }
+
   /// Whether this address is in any such file.
   static bool holds(const void* address);
-  /// Throws InputError if one has been written to since it was mapped.
+  /// Throws InputError if the file system says that one has been written to since it was mapped.
   static void require_unchanged();
+  /// Also reads them all, since some file systems do not see a write through another mapping.
+  static void require_same_bytes();
 
   /// For the program's start. Reading past the end of a file that has shrunk then ends the program
   /// with a message. Until then, only files that netkiln alone writes may be mapped.
@@ -33,11 +39,16 @@ class MappedFile {
 
  private:
   bool contains(const void* address) const;
+  bool seems_unchanged();
 
   std::filesystem::path path_;
+  /// Where it was last seen, without links.
+  std::filesystem::path place_;
   Descriptor file_;
   struct stat status_ {};
   std::string_view bytes_;
+  std::size_t checksum_ = 0;
+  std::atomic<bool> is_summed_ = false;
   /// Ready for a signal's handler.
   std::string shrunk_message_;
 };

@@ -72,8 +72,9 @@ TEST_CASE("every kind of column comes back from the cache as it was") {
 
   const std::string bytes = read_file(scratch / "rows");
   for (const std::string& damaged :
-       {std::string(), bytes.substr(1), bytes.substr(0, bytes.size() / 2), bytes + '\0'}) {
-    scratch.write("damaged", damaged);
-    CHECK_FALSE(map_conversion(scratch / "damaged"));
+       {std::string(), bytes.substr(1), bytes.substr(0, bytes.size() / 2), bytes + '\0',
+        static_cast<char>(bytes[0] ^ 1) + bytes.substr(1)}) {
+    scratch.write("rows", damaged);
+    CHECK_FALSE(map_conversion(scratch / "rows"));
   }
 }

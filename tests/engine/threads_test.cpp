@@ -20,6 +20,12 @@ TEST_CASE("a container's quota is the tightest of its group and those above") {
     root.write("sys/fs/cgroup/jobs/mine/cpu.max", "max 100000\n");
     root.write("sys/fs/cgroup/jobs/mine/memory.max", "4096\n");
   }
+  SECTION("version 2, where the memory is throttled before its limit") {
+    root.write("proc/self/cgroup", "0::/mine\n");
+    root.write("sys/fs/cgroup/mine/cpu.max", "200000 100000\n");
+    root.write("sys/fs/cgroup/mine/memory.max", "8192\n");
+    root.write("sys/fs/cgroup/mine/memory.high", "4096\n");
+  }
   SECTION("version 1") {
     root.write("proc/self/cgroup", "4:memory:/\n3:cpu,cpuacct:/mine\n");
     root.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");

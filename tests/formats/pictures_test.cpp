@@ -126,5 +126,7 @@ TEST_CASE("a picture of a kind that is not read is told by its kind") {
   CHECK_THAT(refusal_of(picture_kind("other.gif")), has_text("format is GIF, not PNG"));
   CHECK_THAT(refusal_of(picture_kind("other.ppm")), has_text("Netpbm"));
   CHECK_THAT(refusal_of(picture_kind("bands.tif")), has_text("a TIFF of 5 bands"));
+  CHECK_THAT(refusal_of(picture_kind("rgb_and_bands.tif")), has_text("a TIFF of 6 bands"));
+  CHECK_THAT(refusal_of(picture_kind("rgb_and_infrared.tif")), has_text("a TIFF of 4 bands"));
   CHECK_THAT(refusal_of("<!DOCTYPE html>\n<title>404</title>"), has_text("format is HTML"));
 }

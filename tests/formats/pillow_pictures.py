@@ -126,6 +126,8 @@ def not_read():
     webp = saved(RGB, "WEBP")
     yield "huge.webp", webp[:26] + struct.pack("<HH", side, side) + webp[30:]
     yield "bands.tif", tiff(8, 5, 1, [NOISE[:5 * WIDTH * HEIGHT]], {})
+    yield "rgb_and_bands.tif", tiff(8, 6, 2, [bytes(6 * WIDTH * HEIGHT)], {338: [0, 0, 0]})
+    yield "rgb_and_infrared.tif", tiff(8, 4, 2, [bytes(4 * WIDTH * HEIGHT)], {338: [0]})
     yield "other.gif", saved(RGB, "GIF")
     yield "other.ppm", saved(RGB, "PPM")
 

@@ -129,6 +129,8 @@ TEST_CASE("a download tries each mirror, and keeps only the right bytes") {
 
   toy.mirrors.push_back(server.address("good"));
   CHECK(toy.load({}).train.rows() == 2);
+  toy.scratch.write("cache/netkiln/datasets/toy/t10k-labels-idx1-ubyte.gz", "damaged");
+  CHECK(toy.load({}).test.rows() == 2);
   toy.set("NETKILN_OFFLINE", "1");
   CHECK(toy.load({}).test.rows() == 2);
 }

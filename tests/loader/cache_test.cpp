@@ -48,6 +48,11 @@ TEST_CASE("a cached library that was damaged is built again") {
   folder.must(R"(for cached in "$XDG_CACHE_HOME"/netkiln/plugins/*/source/bend.cpp; do
                    : >"${cached%/source/*}/plugin.so"; done)");
   CHECK_THAT(folder.must("netkiln check e.yaml").err, has_text("compiling bend.cpp"));
+  folder.must(R"(for cached in "$XDG_CACHE_HOME"/netkiln/plugins/*/plugin.so; do
+                   touch -r "$cached" time
+                   dd if=/dev/zero of="$cached" bs=4096 seek=1 count=1 conv=notrunc
+                   touch -r time "$cached"; done)");
+  CHECK_THAT(folder.must("netkiln check e.yaml").err, has_text("compiling bend.cpp"));
 }
 
 TEST_CASE("a plugin's options are checked and listed like a built-in's") {

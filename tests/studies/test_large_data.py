@@ -1,11 +1,14 @@
 """Data that stays on the disk: mapped arrays, the cache of conversions, and little memory."""
 
+import mmap
 import os
 import random
+import pathlib
 import resource
 import shutil
 import struct
 import subprocess
+import tempfile
 import zlib
 
 from harness import PROGRAM, StudyTest, run_bytes, run_json
@@ -139,8 +142,12 @@ class LargeData(StudyTest):
         [rows] = kept
         os.truncate(rows, rows.stat().st_size - 1)
         self.train("mended")
+        with open(rows, "r+b") as file:
+            file.write(bytes(4096))
+        self.assertIn("is damaged", self.train("zeroed").stderr)
+        self.netkiln("verify", "zeroed")
         self.train("uncached", cache_gb="0")
-        self.assert_same_runs("uncached", "one", "two", "moved", "mended")
+        self.assert_same_runs("uncached", "one", "two", "moved", "mended", "zeroed")
 
         for picture in self.folder.glob("p/c0/1*.png"):
             times = picture.stat()
@@ -186,20 +193,47 @@ class LargeData(StudyTest):
                "logging.every=5000 steps", "logging.evaluate_every=50000 steps"]
         self.train("whole", *run)
 
+        def disturb(out, path, act):
+            process = subprocess.Popen(
+                [PROGRAM, "run", "a.yaml", f"dataset.inputs={path}", *run, "--out", out],
+                text=True, cwd=self.folder, env=self.environment, stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE)
+            wait_until(lambda: list(self.folder.glob(f"{out}/checkpoints/[!.]*")))
+            act(path)
+            return process.communicate()[1], process.returncode
+
+        def assert_stops(out, path, spoil):
+            message, status = disturb(out, path, spoil)
+            self.assertRegex(message, "x.npy.*while it was in use")
+            self.assertEqual(status, 2)
+            self.assertNotEqual(run_json(self.folder / out)["status"], "completed")
+            path.write_bytes(original)
+            self.netkiln("resume", out, env=self.environment)
+            self.assert_same_runs("whole", out)
+
         def overwrite(path):
+            times = path.stat()
             with open(path, "r+b") as file:
                 file.seek(1000)
                 file.write(bytes(10**7))
+            os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
 
-        for out, spoil in (("changed", overwrite), ("shrunk", lambda path: os.truncate(path, 500))):
-            process = subprocess.Popen([PROGRAM, "run", "a.yaml", *run, "--out", out], text=True,
-                                       cwd=self.folder, env=self.environment,
-                                       stderr=subprocess.PIPE)
-            wait_until(lambda: list(self.folder.glob(f"{out}/checkpoints/[!.]*")))
-            spoil(self.folder / "x.npy")
-            self.assertRegex(process.communicate()[1], "x.npy.*while it was in use")
-            self.assertEqual(process.returncode, 2)
-            self.assertNotEqual(run_json(self.folder / out)["status"], "completed")
-            (self.folder / "x.npy").write_bytes(original)
-            self.netkiln("resume", out, env=self.environment)
-            self.assert_same_runs("whole", out)
+        def replace(path):
+            path.chmod(0o600)
+            (self.folder / "new").write_bytes(original)
+            os.replace(self.folder / "new", path)
+
+        array = self.folder / "x.npy"
+        self.assertEqual(disturb("replaced", array, replace)[1], 0)
+        assert_stops("changed", array, overwrite)
+        assert_stops("shrunk", array, lambda path: os.truncate(path, 500))
+        # On a tmpfs, a further write through a mapping changes none of the file's times.
+        has_room = os.path.isdir("/dev/shm") and shutil.disk_usage("/dev/shm").free > 2e8
+        with tempfile.TemporaryDirectory(dir="/dev/shm" if has_room else None) as other:
+            array = pathlib.Path(shutil.copy(array, other))
+            with open(array, "r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+                mapped[:10**7] = original[:10**7]
+
+                def write_through(_):
+                    mapped[1000:10**7] = bytes(10**7 - 1000)
+                assert_stops("mapped", array, write_through)

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <cstring>
+#include <netkiln/host.hpp>
 #include <nlohmann/json.hpp>
 
 #include "support/descriptor.hpp"
-#include "support/hash.hpp"
+#include "support/files.hpp"
 #include "support/mapped_file.hpp"
 
-// A file has the stretches of memory that the cells lie in, then all else as CBOR, then the hash
-// and the length of that. Only the build that wrote it reads it.
+// A file has the stretches of memory that the cells lie in, then all else as CBOR, then the length
+// of that. A file beside it has the checksum of the whole. Only the build that wrote them reads
+// them.
 
 namespace netkiln {
 
@@ -55,7 +57,6 @@ STORED_FIELDS(Conversion, data, remarks)
 
 namespace {
 
-constexpr std::size_t hash_digits = 64;
 constexpr Index no_cells = -1;
 
 /// Calls `visit(cells, bytes)` for all cells, always in one order. `bytes()` is how far they reach.
@@ -100,6 +101,10 @@ std::vector<std::string_view> stretches_of(const RawData& data) {
   return joined;
 }
 
+std::filesystem::path checksum_file(const std::filesystem::path& file) {
+  return file.string() + ".checksum";
+}
+
 }  // namespace
 
 double Conversion::bytes(bool mapped) const {
@@ -132,38 +137,31 @@ void write_conversion(const std::filesystem::path& file, const Conversion& conve
                                            : starts[own] + (address - stretches[own].data()));
     });
     std::string description;
-    nlohmann::json::to_cbor(nlohmann::json(std::tie(conversion, offsets, size)), description);
+    nlohmann::json::to_cbor(nlohmann::json(std::tie(conversion, offsets)), description);
     const std::size_t length = description.size();
     output.write(description);
-    output.write(sha256(description));
     output.write({reinterpret_cast<const char*>(&length), sizeof length});
   });
+  write_file(checksum_file(file), std::to_string(MappedFile(file).checksum()));
 }
 
 std::optional<Conversion> map_conversion(const std::filesystem::path& file) {
   std::shared_ptr<const MappedFile> mapped;
   try {
+    const std::string checksum = read_file(checksum_file(file));
     mapped = std::make_shared<const MappedFile>(file);
+    if (checksum != std::to_string(mapped->checksum())) {
+      note("'" + file.string() + "' in the cache is damaged, so the data is converted again");
+      return std::nullopt;
+    }
   } catch (const InputError&) {
     return std::nullopt;
   }
   std::string_view bytes = mapped->bytes();
-  const auto take_end = [&bytes](std::size_t count) {
-    const std::string_view end = bytes.substr(bytes.size() - std::min(count, bytes.size()));
-    bytes.remove_suffix(end.size());
-    return end;
-  };
   std::size_t length = 0;
-  take_end(sizeof length).copy(reinterpret_cast<char*>(&length), sizeof length);
-  const std::string_view hash = take_end(hash_digits);
-  const std::string_view description = take_end(length);
-  if (sha256(description) != hash) {
-    return std::nullopt;
-  }
-  const nlohmann::json json = nlohmann::json::from_cbor(description);
-  if (json.at(2) != bytes.size()) {
-    return std::nullopt;
-  }
+  bytes.copy(reinterpret_cast<char*>(&length), sizeof length, bytes.size() - sizeof length);
+  bytes.remove_suffix(sizeof length);
+  const nlohmann::json json = nlohmann::json::from_cbor(bytes.substr(bytes.size() - length));
   auto conversion = json.at(0).get<Conversion>();
   auto offset = json.at(1).begin();
   for_all_cells(conversion.data, [&](Cells& cells, const auto& /*bytes*/) {

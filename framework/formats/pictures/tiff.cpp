@@ -13,8 +13,6 @@ namespace {
 /// Makes colours and then opacity, from 0 to `full`, of the samples of one pixel.
 class TiffColours {
  public:
-  static constexpr Index most_samples = 8;
-
   TiffColours(const TiffFile& tiff, int space, const PictureFile& file) : space_(space) {
     const int format = tiff.field(TIFFTAG_SAMPLEFORMAT);
     const bool is_grey = space == PHOTOMETRIC_MINISBLACK || space == PHOTOMETRIC_MINISWHITE;
@@ -23,7 +21,7 @@ class TiffColours {
     colours_ = is_grey ? 1 : 3;
     has_opacity_ = extra != EXTRASAMPLE_UNSPECIFIED;
     is_premultiplied_ = extra == EXTRASAMPLE_ASSOCALPHA;
-    if (tiff.samples() < stored_ || tiff.samples() > (is_grey ? channels() : most_samples)) {
+    if (tiff.samples() < stored_ || tiff.samples() > stored_ + (has_opacity_ ? 1 : 0)) {
       throw file.unsupported("a TIFF of " + std::to_string(tiff.samples()) + " bands");
     }
     const int value_bits = std::min<int>(tiff.bits(), 64) - (format == SAMPLEFORMAT_INT ? 1 : 0);
@@ -107,6 +105,9 @@ Picture decode_tiff(const PictureFile& file) {
   const int space = tiff.field<std::uint16_t>(
       TIFFTAG_PHOTOMETRIC, tiff.samples() >= 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISWHITE);
   const bool is_known = space <= PHOTOMETRIC_PALETTE || space == PHOTOMETRIC_SEPARATED;
+  if (!is_known && tiff.samples() > (tiff.extra_sample() == EXTRASAMPLE_UNSPECIFIED ? 3 : 4)) {
+    throw file.unsupported("a TIFF of " + std::to_string(tiff.samples()) + " bands");
+  }
   Picture picture = is_known ? read_tiff_colours(tiff, space, file) : tiff.read_as_rgb();
   picture.has_more = TIFFLastDirectory(tiff.get()) == 0;
   std::uint32_t size = 0;
