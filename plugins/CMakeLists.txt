@@ -11,6 +11,8 @@ set(builtins
     datasets/image_folder
     datasets/pairs
     datasets/text
+    datasets/text_folder
+    datasets/fasttext
     datasets/conll
     datasets/series
     datasets/ts
@@ -48,6 +50,7 @@ set(builtins
     layers/linear
     layers/embedding
     layers/position_embedding
+    layers/token_bag
     layers/lstm
     layers/gru
     layers/attention

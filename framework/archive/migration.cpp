@@ -116,6 +116,13 @@ void migrate_format_2([[maybe_unused]] Value& tree) {
   // Data.
 
   // Texts.
+  if (const Value* model = tree.find("model"); model != nullptr && model->is_map()) {
+    if (const Value* weights = model->find("weights"); weights != nullptr && !weights->is_null()) {
+      keep(tree, "model.new_layers", Value::list({Value::of_text("*")}));
+      keep(tree, "preprocess.new_values", Value::of_text("unknown"));
+    }
+  }
+  keep(tree, "preprocess.unknown_tokens", Value::of_text("predicted"));
 
   // Training.
 }

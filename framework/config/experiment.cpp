@@ -99,6 +99,7 @@ Experiment check_experiment(const Value& tree, std::shared_ptr<const Registry> r
     head.loss = experiment.loss;
     head.metrics = experiment.metrics;
     head.positive = experiment.positive;
+    head.label_separator = experiment.label_separator;
   }
   experiment.tree = std::move(checked);
   experiment.registry = std::move(registry);

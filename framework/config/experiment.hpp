@@ -37,6 +37,8 @@ struct PreprocessSection {
   std::string far_values = "contain";
   std::string picture_targets = "like_inputs";
   bool standardize_targets = false;
+  std::string new_values = "learned";
+  std::string unknown_tokens = "skipped";
 
   static void describe(Spec<PreprocessSection>& spec);
 };
@@ -64,6 +66,7 @@ struct HeadSection : DecisionKeys {
   double weight = 1;
   std::vector<Choice<Metric>> metrics;
   std::string positive;
+  std::string label_separator;
 
   static void describe(Spec<HeadSection>& spec);
 };
@@ -73,6 +76,7 @@ struct ModelSection {
   /// Checking has given each one a name.
   std::vector<Choice<Layer>> layers;
   Path weights;
+  std::vector<std::string> new_layers;
   std::vector<std::string> train_only;
 
   static void describe(Spec<ModelSection>& spec);
@@ -146,6 +150,7 @@ struct Experiment : DecisionKeys {
   Choice<Schedule> schedule{"constant"};
   std::vector<Choice<Metric>> metrics;
   std::string positive;
+  std::string label_separator;
   TrainingSection training;
   LoggingSection logging;
   std::optional<SweepSection> sweep;

@@ -8,8 +8,8 @@
 namespace netkiln {
 
 /// The keys of a head that stand at the top level where there is only one.
-inline constexpr std::array single_head_keys{"loss",      "metrics",     "positive",
-                                             "calibrate", "calibration", "threshold"};
+inline constexpr std::array single_head_keys{
+    "loss", "metrics", "positive", "label_separator", "calibrate", "calibration", "threshold"};
 
 /// Checks the heads' names, and gives each metric of a checked tree a name of its own.
 void settle_heads(Value& tree, Problems& problems);

@@ -46,11 +46,19 @@ void PreprocessSection::describe(Spec<PreprocessSection>& spec) {
   spec.option("standardize_targets", &S::standardize_targets,
               "Standardizes numeric targets for training where the inputs are arrays or pictures, "
               "as a table's always are.");
+  spec.option("new_values", &S::new_values,
+              "What becomes of the categories and tokens that the run of `model.weights` lacked.")
+      .one_of({"learned", "unknown"});
+  spec.option("unknown_tokens", &S::unknown_tokens,
+              "Whether a language model is trained and measured on the token `<unk>`.")
+      .one_of({"skipped", "predicted"});
 }
 
 constexpr const char* positive_help =
     "Which of two classes precision, recall and F1 are about. By default the one that means true "
     "or yes, or else the rarer.";
+constexpr const char* label_separator_help =
+    "What stands between the labels, if a row's target is any number of them in one cell.";
 
 void Calibration::describe(Spec<Calibration>& spec) {
   spec.option("scale", &Calibration::scale, "Multiplies every class's score.").above(0);
@@ -81,6 +89,7 @@ void HeadSection::describe(Spec<HeadSection>& spec) {
   spec.option("weight", &S::weight, "Multiplies its loss in the sum of all heads'.").at_least(0);
   spec.option("metrics", &S::metrics, "What to measure beside its loss.");
   spec.option("positive", &S::positive, positive_help);
+  spec.option("label_separator", &S::label_separator, label_separator_help);
   describe_decisions(spec);
 }
 
@@ -92,6 +101,10 @@ void ModelSection::describe(Spec<ModelSection>& spec) {
               "The layers in order. The last one is the output, unless `heads` name others.")
       .required();
   spec.option("weights", &S::weights, "A safetensors file to start from.");
+  spec.option(
+      "new_layers", &S::new_layers,
+      "Names of the layers and blocks that start fresh if `weights` lacks them, though they "
+      "lie before layers that it has. `*` is any text.");
   spec.option("train_only", &S::train_only,
               "Names of the layers and blocks that learn, in which `*` is any text. All others are "
               "frozen.");
@@ -190,6 +203,7 @@ void Experiment::describe(Spec<Experiment>& spec) {
   spec.option("schedule", &S::schedule, "How the learning rate changes.");
   spec.option("metrics", &S::metrics, "What to measure beside the loss.");
   spec.option("positive", &S::positive, positive_help);
+  spec.option("label_separator", &S::label_separator, label_separator_help);
   describe_decisions(spec);
   spec.option("training", &S::training, "How long to train, and on what batches.");
   spec.option("logging", &S::logging, "What to record, and how often.");

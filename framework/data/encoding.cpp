@@ -74,11 +74,12 @@ NewRows Encoding::new_rows(bool with_targets) const {
     for (const std::string& name : target.columns) {
       if (std::ranges::count(columns.begin() + input_count, columns.end(), name, &Column::name) ==
           0) {
-        columns.push_back({.name = name,
-                           .kind = is_label ? Column::Kind::text : Column::Kind::number,
-                           .texts = target.targets.classes,
-                           .role = Column::Role::target,
-                           .shape = is_one && !forecast ? target.shape : Shape{1}});
+        columns.push_back(
+            {.name = name,
+             .kind = is_label || !target.labels.empty() ? Column::Kind::text : Column::Kind::number,
+             .texts = target.targets.classes,
+             .role = Column::Role::target,
+             .shape = is_one && !forecast && target.labels.empty() ? target.shape : Shape{1}});
       }
     }
   }

@@ -6,6 +6,7 @@
 
 #include "data/encoders/encoder.hpp"
 #include "formats/series/calendar.hpp"
+#include "formats/text/label_lists.hpp"
 
 namespace netkiln {
 
@@ -42,6 +43,10 @@ struct TargetEncoding {
   std::vector<double> scale = {};
   /// The input whose later steps the target is, so that the model must not see ahead in it.
   std::string shifts = {};
+  /// If its one column lists any number of labels for each row: all of them, and how it does so.
+  /// The target is then 1 or 0 for each.
+  std::vector<std::string> labels = {};
+  ListSpelling spelling = {};
 
   bool is_penalty() const { return columns.empty() && input.empty(); }
   /// The targets are so far from zero that 32 bits would not hold their differences.

@@ -16,6 +16,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(TimeStep::Unit, {{TimeStep::Unit::numbers, "numbers
                                               {TimeStep::Unit::weekdays, "weekdays"},
                                               {TimeStep::Unit::months, "months"},
                                               {TimeStep::Unit::month_ends, "month_ends"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ListSpelling, separator, opening)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimeStep, unit, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForecastEncoding, window, horizon, season, step, time_names)
 
@@ -43,6 +44,10 @@ void save_target(const TargetEncoding& target, EncodingJson& json) {
   if (!target.shifts.empty()) {
     json["target_shifts"] = target.shifts;
   }
+  if (!target.labels.empty()) {
+    json["target_labels"] = target.labels;
+    json["target_spelling"] = target.spelling;
+  }
 }
 
 TargetEncoding load_target(std::string head, std::vector<std::string> columns,
@@ -58,7 +63,9 @@ TargetEncoding load_target(std::string head, std::vector<std::string> columns,
                         Shape(json.value("target_shape", std::vector{targets.width})),
                         json.at("target_offset"),
                         json.at("target_scale"),
-                        json.value("target_shifts", "")};
+                        json.value("target_shifts", ""),
+                        json.value("target_labels", std::vector<std::string>()),
+                        json.value("target_spelling", ListSpelling())};
   const Index scales = std::ssize(target.scale);
   const bool fits = targets.kind == TargetKind::classes
                         ? targets.width == 1 && targets.class_count() > 1 &&
@@ -66,8 +73,11 @@ TargetEncoding load_target(std::string head, std::vector<std::string> columns,
                         : targets.width > 0 && target.shape.size() % targets.width == 0;
   const bool has_values =
       std::ranges::all_of(target.shape.dims, [](Index extent) { return extent > 0; });
-  if (!target.is_penalty() && (!fits || !has_values || scales != std::ssize(target.offset) ||
-                               (scales > 1 && scales != targets.width))) {
+  const bool has_labels = target.labels.empty() || (std::ssize(target.labels) == targets.width &&
+                                                    !target.spelling.separator.empty());
+  if (!target.is_penalty() &&
+      (!fits || !has_labels || !has_values || scales != std::ssize(target.offset) ||
+       (scales > 1 && scales != targets.width))) {
     throw std::invalid_argument("its sizes disagree");
   }
   return target;

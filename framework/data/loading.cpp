@@ -89,8 +89,8 @@ Entries<TargetKind> target_kinds(const std::vector<TargetEncoding>& targets) {
   Entries<TargetKind> kinds;
   for (const TargetEncoding& target : targets) {
     for (const std::string& name : target.columns) {
-      kinds.emplace_back(name,
-                         target.columns.size() == 1 ? target.targets.kind : TargetKind::numbers);
+      const TargetKind kind = target.labels.empty() ? target.targets.kind : TargetKind::classes;
+      kinds.emplace_back(name, target.columns.size() == 1 ? kind : TargetKind::numbers);
     }
   }
   return kinds;

@@ -53,6 +53,20 @@ class TargetChooser {
     // To a loss that reads either, a mask is yes-or-no answers, or else a class for each pixel.
     const bool is_mask = target.shape.rank() > 1 && measures_classes(head);
     target.targets.kind = loss->reads(target.input.empty() ? (is_mask ? 1 : width) : 2);
+    if (!head.label_separator.empty()) {
+      const Place key = experiment_.head_place(name, "label_separator");
+      if (target.columns.size() != 1 || width != 1 || train_.timeline.window > 0) {
+        throw InputError("'label_separator' needs one column of labels as the target",
+                         "leave it out", key);
+      }
+      if (loss->applies().empty() || loss->reads(2) != TargetKind::numbers) {
+        throw InputError(
+            fmt::format("the loss '{}' cannot give a row several labels", head.loss.type()),
+            "use sigmoid_cross_entropy", head.loss.place());
+      }
+      target.targets.kind = TargetKind::numbers;
+      target.spelling.separator = head.label_separator;
+    }
     if (!target.input.empty() && target.targets.kind == TargetKind::classes) {
       throw InputError(fmt::format("the loss '{}' needs classes, but the target is the input {}",
                                    head.loss.type(), in_quotes(target.input)),

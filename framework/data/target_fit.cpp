@@ -185,6 +185,10 @@ std::string describe_target(const TargetEncoding& target) {
                        target.shape.text());
   }
   text += target.columns[0].empty() ? "target: " : "target " + some_of(target.columns) + ": ";
+  if (!target.labels.empty()) {
+    return fmt::format("{}any of {}, {}; an empty cell has none", text,
+                       counted(targets.width, "label"), some_of(target.labels, 10));
+  }
   if (targets.kind == TargetKind::numbers) {
     const bool is_centred = std::ranges::count(target.offset, 0) < std::ssize(target.offset) ||
                             target.offset.size() > 1 || targets.width == 1;

@@ -128,6 +128,38 @@ Column as_labels(const Column& numbers, Index rows) {
   return column;
 }
 
+/// A column that a reader took for numbers has one label in each row.
+Column label_cells(const TargetEncoding& target, const RawRows& rows) {
+  const Column& column = *find_columns(target, rows)[0];
+  return column.kind == Column::Kind::text ? column : as_labels(column, rows.count);
+}
+
+/// 1 for each of the target's labels that a row's cell lists, and 0 for the others.
+Column as_listed_labels(const TargetEncoding& target, const RawRows& rows) {
+  const Column cells = label_cells(target, rows);
+  std::vector<std::string> listed;
+  std::vector<std::size_t> starts{0};
+  for (const std::string& text : cells.texts) {
+    std::ranges::move(target.spelling.split(text), std::back_inserter(listed));
+    starts.push_back(listed.size());
+  }
+  const std::vector<Index> numbers = match_classes(listed, target.labels);
+  if (std::ranges::count(numbers, -1) > 0) {
+    throw unknown_labels(listed, target.labels, rows.source);
+  }
+  const Index width = std::ssize(target.labels);
+  LongArray<std::uint8_t> values(rows.count * width);
+  for (Index row = 0; row < rows.count; ++row) {
+    if (const double text = cells.cells.at(row); !std::isnan(text)) {
+      const auto cell = static_cast<std::size_t>(text);
+      for (std::size_t i = starts[cell]; i < starts[cell + 1]; ++i) {
+        values[row * width + numbers[i]] = 1;
+      }
+    }
+  }
+  return {.name = cells.name, .shape = {width}, .cells = Cells::of(std::move(values), width)};
+}
+
 ColumnGather bind_classes(const Column& column, std::vector<Index> classes) {
   return [own = Column{.cells = column.cells, .starts = column.starts}, width = column.shape.size(),
           classes = std::move(classes)](std::span<const Index> rows, float* out, Index stride) {
@@ -187,9 +219,27 @@ bool has_target(const Column& column, Index row) {
 
 }  // namespace
 
+void list_labels(const RawData& data, TargetEncoding& target) {
+  std::vector<std::string> labels;
+  for (const RawRows* rows : {&data.test, &data.validation, &data.train}) {
+    if (rows->count > 0) {
+      const std::vector<std::string> cells = label_cells(target, *rows).texts;
+      target.spelling = ListSpelling::of(target.spelling.separator, cells);
+      for (const std::string& cell : cells) {
+        std::ranges::move(target.spelling.split(cell), std::back_inserter(labels));
+      }
+    }
+  }
+  std::ranges::reverse(labels);
+  target.labels = list_classes(labels, data.train.source);
+}
+
 Column target_column(const TargetEncoding& target, const RawRows& rows) {
   if (target.columns.empty()) {
     return {};
+  }
+  if (!target.labels.empty()) {
+    return as_listed_labels(target, rows);
   }
   const std::vector<const Column*> columns = find_columns(target, rows);
   if (target.targets.kind == TargetKind::numbers) {

@@ -28,4 +28,7 @@ LongArray<Index> class_of_each_row(const Column& column, const TargetEncoding& t
 ColumnGather bind_target(const TargetEncoding& target, const Column& column,
                          const std::string& source);
 
+/// Finds the labels of a target whose `spelling` has a separator, in all the sets.
+void list_labels(const RawData& data, TargetEncoding& target);
+
 }  // namespace netkiln

@@ -18,6 +18,8 @@ struct DraftTarget {
   Index values = 0;
   /// It has a class or numbers for each pixel.
   bool is_picture = false;
+  /// If its cells are lists of labels.
+  std::string label_separator = {};
 };
 
 /// What `init` has found out, and will write down.
@@ -92,6 +94,8 @@ DraftTarget choose_task(const std::vector<const Column*>& columns, const RawRows
 
 /// These complete a draft that has its targets.
 void study_table(const RawData& data, Draft& draft);
+/// Chooses the tokens of the texts that `study_table` has found.
+void study_prose(const RawData& data, Draft& draft);
 void study_arrays(const RawData& data, Draft& draft);
 void study_sentences(const RawData& data, Draft& draft);
 void study_sequences(const RawData& data, Draft& draft);
@@ -105,6 +109,8 @@ bool choose_series_columns(const RawData& data, Draft& draft);
 /// The `bins` that suit a table's recipe, or 0.
 Index table_bins(const Draft& draft);
 Recipe table_recipe(const Draft& draft);
+/// A linear model of texts that are cut into n-grams, for one target.
+Recipe bag_recipe(const Draft& draft);
 
 Recipe dense_recipe(const Draft& draft);
 Recipe convolution_recipe(const Draft& draft);

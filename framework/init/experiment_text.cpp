@@ -28,8 +28,8 @@ std::string split_text(const Draft& draft) {
   }
   size = draft.held_out > 0 ? std::to_string(draft.held_out) : size;
   // A table's model gains more from further training rows than from a finer choice of epoch.
-  const bool spares_less = draft.is_table && draft.has_plain_input && !draft.is_quick &&
-                           draft.rows >= 2000 && size == "0.15";
+  const bool spares_less =
+      draft.is_table && !draft.is_quick && draft.rows >= 2000 && size == "0.15";
   std::string text = draft.has_validation || !draft.holds_out_validation()
                          ? ""
                          : fmt::format("  validation: {}\n", spares_less ? "0.1" : size);
@@ -66,6 +66,8 @@ bool stops_on_accuracy(const Draft& draft) {
          draft.targets[0].values > 2 && draft.rows >= 1000;
 }
 
+std::string yaml_text(const std::string& text) { return to_flow_yaml(Value::of_text(text)); }
+
 std::string task_lines(const Draft& draft, const DraftTarget& target, const std::string& indent) {
   std::string loss = target.task == Task::numbers ? "mse" : "sigmoid_cross_entropy";
   if (target.task == Task::classes) {
@@ -75,10 +77,11 @@ std::string task_lines(const Draft& draft, const DraftTarget& target, const std:
   const char* metrics = target.task == Task::numbers ? "[rmse, mae, r2]" : "[accuracy, f1]";
   metrics = draft.form == Draft::Form::language ? "[perplexity, accuracy]" : metrics;
   return fmt::format("{0}# Here {1}.\n{0}loss: {2}\n", indent, target.reason, loss) +
-         (target.task == Task::tags ? "" : fmt::format("{}metrics: {}\n", indent, metrics));
+         (target.label_separator.empty()
+              ? ""
+              : fmt::format("{}label_separator: {}\n", indent, yaml_text(target.label_separator))) +
+         fmt::format("{}metrics: {}\n", indent, metrics);
 }
-
-std::string yaml_text(const std::string& text) { return to_flow_yaml(Value::of_text(text)); }
 
 /// A head's name cannot have all that a column's can.
 std::string head_name(const Draft& draft, std::size_t number) {

@@ -15,6 +15,8 @@ namespace {
 struct SideInputs {
   std::string layers;
   std::vector<std::string> names;
+  /// Texts that are read as n-grams, and those that are read token by token.
+  Index bags = 0;
   Index texts = 0;
   Index pictures = 0;
   Index ids = 0;
@@ -28,7 +30,10 @@ struct SideInputs {
   explicit SideInputs(const Draft& draft) {
     for (const InputEncoding& input : draft.table_inputs) {
       const std::string source = "inputs: [" + to_flow_yaml(Value::of_text(input.name)) + "]";
-      if (input.columns[0]->tokens() != nullptr) {
+      if (input.columns[0]->column().tokens.unit == Tokens::Unit::ngrams) {
+        add_bag(source, draft.layer_name(fmt::format("text_{}", ++bags)));
+        cost += 2 * bag_units;
+      } else if (input.columns[0]->tokens() != nullptr) {
         tables.push_back(draft.layer_name(fmt::format("embedding_{}", ++texts)));
         add_text(source, draft.layer_name(fmt::format("phrases_{}", texts)));
         cost += 128 + 8 * input.shape()[0];
@@ -54,6 +59,14 @@ struct SideInputs {
   }
 
  private:
+  static constexpr Index bag_units = 32;
+
+  void add_bag(const std::string& source, const std::string& name) {
+    layers += fmt::format("    - {{type: token_bag, name: {}, units: {}, {}}}\n", name, bag_units,
+                          source);
+    names.push_back(name);
+  }
+
   void add_text(const std::string& source, const std::string& name) {
     layers += fmt::format(
         "    - {{type: embedding, name: {}, size: 64, weight_init: {{type: normal, stddev: 0.1}}, "
@@ -84,7 +97,7 @@ struct SideInputs {
 /// One small network.
 Recipe quick_recipe(const Draft& draft, const SideInputs& sides) {
   const std::string layers = sides.joined(sides.plain != nullptr ? sides.plain->name : "");
-  if (sides.texts + sides.pictures == 0) {
+  if (sides.bags + sides.texts + sides.pictures == 0) {
     Recipe recipe = dense_recipe(draft);
     recipe.layers.insert(0, layers);
     return recipe;
@@ -140,6 +153,9 @@ class EnsembleRecipe {
       groups_ += fmt::format("    - {{match: [{}.weight], weight_decay: {:.2g}}}\n",
                              fmt::join(sides_.tables, ".weight, "),
                              std::min(2 / (learning_rate * steps_per_epoch()), 5.0));
+    }
+    if (sides_.bags > 0) {
+      groups_ += "    - {match: [\"text_*.weight\", \"text_*.gain\"], learning_rate: 0.01}\n";
     }
     layers_ += fmt::format(
         R"(    - {{type: ensemble, members: {}}}  # each has its own loss, and their answers are averaged
@@ -235,7 +251,10 @@ Index table_bins(const Draft& draft) {
 Recipe table_recipe(const Draft& draft) {
   const SideInputs sides(draft);
   const bool has_only_texts = sides.plain == nullptr && sides.ids == 0;
-  if (draft.is_quick || sides.pictures > 0 || has_only_texts) {
+  if (sides.bags == std::ssize(draft.table_inputs) && draft.targets.size() == 1) {
+    return bag_recipe(draft);
+  }
+  if (draft.is_quick || sides.pictures > 0 || (has_only_texts && sides.bags == 0)) {
     return quick_recipe(draft, sides);
   }
   return sides.names.empty() && is_wider_than_long(draft)

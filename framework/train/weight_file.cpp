@@ -26,6 +26,50 @@ void remove_wrappers(std::map<std::string, StoredTensor>& tensors, const Model& 
   }
 }
 
+/// For each axis its change, or null if it has none.
+using AxisChanges = std::vector<const AxisChange*>;
+
+/// Fills in the axes that have no change yet. False if the shapes differ in some other way.
+bool match_axes(const Shape& stored, const Shape& needed, const std::vector<AxisChange>& changes,
+                AxisChanges& axes) {
+  for (int axis = 0; axis < std::min(stored.rank(), needed.rank()); ++axis) {
+    const auto fits = [&](const AxisChange& change) {
+      return change.stored == stored[axis] && std::ssize(change.sources) == needed[axis];
+    };
+    if (axes[axis] != nullptr && !fits(*axes[axis])) {
+      return false;
+    }
+    if (axes[axis] == nullptr && stored[axis] != needed[axis]) {
+      const auto found = std::ranges::find_if(changes, fits);
+      if (found == changes.end()) {
+        return false;
+      }
+      axes[axis] = &*found;
+    }
+  }
+  return stored.rank() == needed.rank();
+}
+
+void copy_along_axes(std::span<const float> stored, std::span<float> values,
+                     std::span<const Index> extents, std::span<const AxisChange* const> axes) {
+  if (std::ranges::count(axes, nullptr) == std::ssize(axes)) {
+    std::ranges::copy(stored, values.begin());
+    return;
+  }
+  const AxisChange* change = axes[0];
+  const Index width = std::ssize(values) / extents[0];
+  const Index stored_width = std::ssize(stored) / (change != nullptr ? change->stored : extents[0]);
+  for (Index at = 0; at < extents[0]; ++at) {
+    const std::span<float> part = values.subspan(at * width, width);
+    if (const Index source = change != nullptr ? change->sources[at] : at; source >= 0) {
+      copy_along_axes(stored.subspan(source * stored_width, stored_width), part, extents.subspan(1),
+                      axes.subspan(1));
+    } else if (source == AxisChange::zero) {
+      std::ranges::fill(part, 0.0F);
+    }
+  }
+}
+
 }  // namespace
 
 WeightFile::WeightFile(const std::filesystem::path& file, const Model& model)
@@ -63,9 +107,9 @@ bool WeightFile::has_layer(const Node& node) const {
   });
 }
 
-void WeightFile::load_layer(const Node& node) {
+void WeightFile::load_layer(const Node& node, const std::vector<AxisChange>& changes) {
   for (const std::size_t slot : own_slots(node)) {
-    load_tensor(node, node.setup.parameters[slot], node.parameters[slot]);
+    load_tensor(node, node.setup.parameters[slot], node.parameters[slot], changes);
   }
   if (unread_.erase(node.name + ".bias") > 0) {
     reject(node, fmt::format("has '{}.bias', but the layer has no bias", node.name),
@@ -73,25 +117,20 @@ void WeightFile::load_layer(const Node& node) {
   }
 }
 
-bool WeightFile::load_rows(const Node& node, const std::vector<Index>& rows, Index stored_rows) {
+bool WeightFile::load_outputs(const Node& node, const AxisChange& outputs,
+                              const std::vector<AxisChange>& changes) {
   bool has_all = true;
   for (const std::size_t slot : own_slots(node)) {
     const ParameterSpec& spec = node.setup.parameters[slot];
     const auto entry = unread_.extract(node.name + '.' + spec.name);
-    Shape stored = spec.shape;
-    stored.dims[spec.output_axis] = stored_rows;
-    const Index count = std::ssize(rows);
-    if (!entry || spec.shape[spec.output_axis] != count || entry.mapped().shape != stored) {
-      has_all = false;
-      continue;
+    AxisChanges axes(spec.shape.rank());
+    if (spec.output_axis >= 0) {
+      axes[spec.output_axis] = &outputs;
     }
-    const Index width =
-        Shape(std::vector(stored.dims.begin() + spec.output_axis + 1, stored.dims.end())).size();
-    for (Index run = 0; run < spec.shape.size() / width; ++run) {
-      if (const Index row = rows[run % count]; row >= 0) {
-        std::copy_n(entry.mapped().values.begin() + (run / count * stored_rows + row) * width,
-                    width, node.parameters[slot].begin() + run * width);
-      }
+    if (entry && match_axes(entry.mapped().shape, spec.shape, changes, axes)) {
+      copy_along_axes(entry.mapped().values, node.parameters[slot], spec.shape.dims, axes);
+    } else {
+      has_all = false;
     }
   }
   return has_all;
@@ -116,23 +155,25 @@ void WeightFile::throw_mistakes() const {
 }
 
 void WeightFile::load_tensor(const Node& node, const ParameterSpec& parameter,
-                             std::span<float> values) {
+                             std::span<float> values, const std::vector<AxisChange>& changes) {
+  AxisChanges axes(parameter.shape.rank());
   const std::string name = node.name + '.' + parameter.name;
   const auto entry = unread_.extract(name);
   if (entry.empty()) {
     reject(node, "has no tensor '" + name + "'",
            parameter.name == "bias" ? "set 'bias: false' if the saved layer had none"
                                     : "the saved layer must be of the same type");
-  } else if (const StoredTensor& stored = entry.mapped(); stored.shape != parameter.shape) {
+  } else if (const StoredTensor& stored = entry.mapped();
+             !match_axes(stored.shape, parameter.shape, changes, axes)) {
     reject(node,
            fmt::format("has '{}' as {}, but the layer needs {}", name, stored.shape.text(),
                        parameter.shape.text()),
-           "match the saved layer's size, or rename the layer to start it fresh");
+           "match the saved layer's size, or rename the layer and list it in model.new_layers");
   } else if (!std::ranges::all_of(stored.values,
                                   [](float value) { return std::isfinite(value); })) {
     reject(node, "has NaN or infinity in '" + name + "'", "use weights from before they diverged");
   } else {
-    std::ranges::copy(stored.values, values.begin());
+    copy_along_axes(stored.values, values, parameter.shape.dims, axes);
   }
 }
 

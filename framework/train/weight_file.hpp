@@ -6,6 +6,17 @@
 
 namespace netkiln {
 
+/// How an axis of a tensor differs from the stored one's.
+struct AxisChange {
+  /// In place of a source: the values stay as they were initialized, or become 0.
+  static constexpr Index fresh = -1;
+  static constexpr Index zero = -2;
+
+  Index stored = 0;
+  /// For each position along the axis, the stored position that it takes.
+  std::vector<Index> sources = {};
+};
+
 /// Moves tensors from a safetensors file into a model, and gathers the mistakes.
 class WeightFile {
  public:
@@ -14,10 +25,12 @@ class WeightFile {
   /// Whether the node is the first to use some parameter.
   bool owns_parameters(const Node& node) const { return !own_slots(node).empty(); }
   bool has_layer(const Node& node) const;
-  void load_layer(const Node& node);
-  /// Gives each output of the layer the weights of the stored output at `rows`, or with -1 keeps
-  /// its own. What is not laid out by outputs keeps its own too, and the result is then false.
-  bool load_rows(const Node& node, const std::vector<Index>& rows, Index stored_rows);
+  /// An axis that has another extent in the file takes the one of `changes` that fits.
+  void load_layer(const Node& node, const std::vector<AxisChange>& changes = {});
+  /// The same for a layer whose outputs have changed too. What is not laid out by outputs stays as
+  /// it is, and the result is then false.
+  bool load_outputs(const Node& node, const AxisChange& outputs,
+                    const std::vector<AxisChange>& changes);
 
   void reject(const Node& node, const std::string& problem, std::string hint);
   std::vector<std::string> unread() const;
@@ -26,7 +39,8 @@ class WeightFile {
 
  private:
   std::vector<std::size_t> own_slots(const Node& node) const;
-  void load_tensor(const Node& node, const ParameterSpec& parameter, std::span<float> values);
+  void load_tensor(const Node& node, const ParameterSpec& parameter, std::span<float> values,
+                   const std::vector<AxisChange>& changes);
 
   std::string file_;
   const Model& model_;

@@ -6,7 +6,8 @@
 
 namespace netkiln {
 
-/// Copies in the layers that `model.weights` has, and warns of the rest.
+/// Copies in the layers that `model.weights` has, and warns of the rest. Throws InputError if
+/// one of those lies before a loaded layer, and is not among `model.new_layers`.
 void load_starting_weights(Setup& setup);
 
 /// Copies in a run's weights, which must hold every tensor. Returns the file's metadata.

@@ -18,7 +18,12 @@ struct TextDataset : Dataset, TokenOptions {
     spec.option("encoding", &TextDataset::encoding, encoding_help);
   }
 
-  void validate() const override { chosen_tokens(); }
+  void validate() const override {
+    if (chosen_tokens().unit == Tokens::Unit::ngrams) {
+      throw InputError::in_option("tokens", "n-grams have no order, so none is the next",
+                                  "write characters, words or {bpe: 4000}");
+    }
+  }
 
   RawData open(const DataRequest& request) const override {
     const NewRows* wanted = request.new_rows;

@@ -63,6 +63,10 @@ UNEVEN_MODELS = {
         {"type": "attention", "name": "earlier", "heads": 3, "causal": True, "rotary": True},
         {"type": "linear", "name": "wide", "units": 11, "activation": "gelu"},
         {"type": "rms_norm", "name": "root"}, "global_avg_pool1d"],
+    "uneven_bag": [
+        {"type": "global_avg_pool1d", "name": "mean"},
+        {"type": "token_bag", "name": "bag", "units": 6, "count": 8, "inputs": ["words"]},
+        {"type": "add", "inputs": ["mean", "bag"]}],
     "uneven_recurrent": [
         {"type": "lstm", "name": "first", "units": 7, "bidirectional": True},
         {"type": "gru", "name": "second", "units": 5, "bidirectional": True, "output": "last"}],

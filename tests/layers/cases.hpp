@@ -14,6 +14,7 @@ inline const std::vector<std::string> unusual_layers{
     "{type: dense, units: 17, bias: false}",
     "{type: linear, units: 700, bias: false}",
     "{type: embedding, size: 5000, count: 13}",
+    "{type: token_bag, units: 5000, count: 29, weight_init: normal}",
     "{type: number_embedding, size: 19, waves: 5, limit: 0.5}",
     "{type: member_linear, units: 37}",
     "{type: lstm, units: 19, bidirectional: true}",

@@ -42,6 +42,29 @@ def embedding(options, shape):
     return module
 
 
+class TokenBag(nn.Module):
+    """Writes the TF-IDF vectors out, as scikit-learn defines them."""
+
+    def __init__(self, options, _shape):
+        super().__init__()
+        count = options["count"]
+        self.weight = nn.Parameter(torch.randn(count, options["units"]))
+        self.bias = nn.Parameter(torch.randn(options["units"]))
+        self.gain = nn.Parameter(torch.randn(count) / 3)
+        self.register_buffer("token_counts", torch.zeros(count))
+        self.register_buffer("text_count", torch.zeros(1))
+
+    def forward(self, x):
+        counts = nn.functional.one_hot(x.long(), len(self.gain)).sum(1).to(self.gain)
+        seen = self.token_counts.minimum(self.text_count)
+        idf = 1 + ((1 + self.text_count) / (1 + seen)).log()
+        vectors = counts * idf / (counts * idf ** 2).sum(1, keepdim=True).sqrt()
+        if self.training:
+            self.token_counts += counts.sum(0)
+            self.text_count += len(x)
+        return vectors * (1 + self.gain) @ self.weight + self.bias
+
+
 class TiedLinear(nn.Module):
     def __init__(self, table):
         super().__init__()
@@ -142,6 +165,7 @@ SEQUENCE_LAYERS = {
     "restore_level": restore_level,
     "linear": linear,
     "embedding": embedding,
+    "token_bag": TokenBag,
     "position_embedding": lambda _, shape: PositionEmbedding(*shape),
     "lstm": recurrent(nn.LSTM),
     "gru": recurrent(nn.GRU),

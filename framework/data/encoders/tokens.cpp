@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "data/encoders/kinds.hpp"
@@ -28,11 +29,9 @@ class TokenEncoder : public StepEncoder {
   bool is_uneven() const override { return !column_.tokens.is_written; }
 
   std::string describe() const override {
-    const Tokens::Unit unit = column_.tokens.unit;
+    constexpr std::array units{"characters", "words", "parts of words", "words", "n-grams"};
     return fmt::format("{} for {}, {} at a time", counted(vocabulary(), "token"),
-                       unit == Tokens::Unit::characters
-                           ? "characters"
-                           : (unit == Tokens::Unit::bpe ? "parts of words" : "words"),
+                       units.at(static_cast<std::size_t>(column_.tokens.unit)),
                        (is_uneven() ? "up to " : "") + std::to_string(column_.shape[0]));
   }
 

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "data/statistics.hpp"
+#include "data/tokens/ngrams.hpp"
 #include "data/tokens/sentence_piece.hpp"
 #include "data/tokens/word_choice.hpp"
 #include "formats/spelling.hpp"
@@ -18,7 +19,8 @@ namespace netkiln {
 NLOHMANN_JSON_SERIALIZE_ENUM(Tokens::Unit, {{Tokens::Unit::characters, "characters"},
                                             {Tokens::Unit::words, "words"},
                                             {Tokens::Unit::bpe, "bpe"},
-                                            {Tokens::Unit::lines, "lines"}})
+                                            {Tokens::Unit::lines, "lines"},
+                                            {Tokens::Unit::ngrams, "ngrams"}})
 
 namespace {
 
@@ -80,8 +82,10 @@ std::string bytes_of_hex(const std::string& text) {
 }  // namespace
 
 Vocabulary::Vocabulary(const Column& prose, std::span<const Index> rows) : tokens_(prose.tokens) {
-  const PieceCounts counts = PieceNumbers().count(prose, rows, tokens_);
-  if (tokens_.unit == Tokens::Unit::bpe) {
+  if (tokens_.unit == Tokens::Unit::ngrams) {
+    labels_ = choose_ngrams(prose, rows);
+  } else if (const PieceCounts counts = PieceNumbers().count(prose, rows, tokens_);
+             tokens_.unit == Tokens::Unit::bpe) {
     std::tie(model_, labels_) = learn_byte_pairs(counts, tokens_.most);
   } else {
     labels_ = choose_words(counts, tokens_);
@@ -126,6 +130,9 @@ std::vector<std::vector<int>> Vocabulary::look_up(const std::vector<std::string>
 
 // Each different piece is looked up once, and the tokens are counted before they are kept.
 Column Vocabulary::encode(const Column& prose, Index rows) const {
+  if (tokens_.unit == Tokens::Unit::ngrams) {
+    return encode_ngrams(prose, rows, numbers_);
+  }
   PieceNumbers numbers;
   const PieceCounts counts = numbers.count(prose, all_rows(rows), tokens_);
   const std::vector<std::vector<int>> tokens = look_up(counts.pieces);

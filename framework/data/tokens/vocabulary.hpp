@@ -30,6 +30,7 @@ class Vocabulary {
   Index size() const { return std::ssize(labels_); }
   /// Each token as valid UTF-8, for people.
   const std::vector<std::string>& labels() const { return labels_; }
+  const Dictionary& numbers() const { return numbers_; }
 
   /// The same column with tokens in place of bytes: one byte each if the vocabulary is that small.
   /// Every row has at least one.

@@ -17,16 +17,6 @@ bool has_stand_ins(const Tokens& tokens) {
   return tokens.unit != Tokens::Unit::characters && !tokens.is_written;
 }
 
-/// Phones and word processors curl the quotes that keyboards leave straight.
-std::string plain_form(const std::string& piece) {
-  std::string plain = folded(piece);
-  for (const auto& [curled, straight] :
-       {std::pair{"‘", "'"}, {"’", "'"}, {"“", "\""}, {"”", "\""}}) {
-    replace_every(plain, curled, straight);
-  }
-  return plain;
-}
-
 /// Letter case tells much of a tag, and little of a whole text's class.
 std::string own_label(const std::string& piece, const Tokens& tokens) {
   return tokens.unit == Tokens::Unit::words && !tokens.is_written ? plain_form(piece) : piece;
@@ -58,6 +48,15 @@ void add_commonest(const std::map<std::string, Index>& counts, Index least, Inde
 }
 
 }  // namespace
+
+std::string plain_form(std::string_view text) {
+  std::string plain = folded(text);
+  for (const auto& [curled, straight] :
+       {std::pair{"‘", "'"}, {"’", "'"}, {"“", "\""}, {"”", "\""}}) {
+    replace_every(plain, curled, straight);
+  }
+  return plain;
+}
 
 std::vector<std::string> choose_words(const PieceCounts& counts, const Tokens& tokens) {
   Dictionary labels;

@@ -4,6 +4,9 @@
 
 namespace netkiln {
 
+/// In lower case, and with straight quotes for those that phones and word processors curl.
+std::string plain_form(std::string_view text);
+
 /// The labels of a vocabulary of characters or words: "unknown", and then the commonest first.
 std::vector<std::string> choose_words(const PieceCounts& counts, const Tokens& tokens);
 

@@ -12,12 +12,14 @@ namespace {
 
 class TextWindows : public Split {
  public:
-  TextWindows(const RawRows& tokens, Stretch stretch)
+  TextWindows(const RawRows& tokens, Stretch stretch, bool skips_unknown)
       : tokens_(tokens.columns[0].cells),
         context_(tokens.timeline.window),
         first_(std::max(stretch.begin, stretch.start + 1)),
         end_(stretch.end),
-        count_(tokens.count) {}
+        count_(tokens.count),
+        skips_unknown_(skips_unknown &&
+                       count_unknown(tokens, {0, first_, std::min(end_, count_)}) > 0) {}
 
   Index rows() const override { return (end_ - first_ + context_ - 1) / context_; }
 
@@ -27,10 +29,15 @@ class TextWindows : public Split {
 
   void gather_target(Index /*head*/, std::span<const Index> chosen, Tensor values) const override {
     gather(first_, std::min(end_, count_), NAN, chosen, values);
+    if (skips_unknown_) {
+      for (Index i = 0; i < std::ssize(chosen); ++i) {
+        std::replace(&values(i, 0), &values(i, 0) + context_, float{Vocabulary::unknown}, NAN);
+      }
+    }
   }
 
   bool has_gaps(Index /*head*/) const override {
-    return first_ + rows() * context_ > std::min(end_, count_);
+    return skips_unknown_ || first_ + rows() * context_ > std::min(end_, count_);
   }
 
  private:
@@ -51,6 +58,7 @@ class TextWindows : public Split {
   Index first_;
   Index end_;
   Index count_;
+  bool skips_unknown_;
 };
 
 /// How many of a text's first pieces lie within both limits, and their bytes.
@@ -122,8 +130,9 @@ std::shared_ptr<const Encoder> fit_text(const RawRows& text,
   }
 }
 
-std::shared_ptr<const Split> text_windows(const RawRows& tokens, Stretch stretch) {
-  return std::make_shared<const TextWindows>(tokens, stretch);
+std::shared_ptr<const Split> text_windows(const RawRows& tokens, Stretch stretch,
+                                          bool skips_unknown) {
+  return std::make_shared<const TextWindows>(tokens, stretch, skips_unknown);
 }
 
 Index count_unknown(const RawRows& tokens, Stretch stretch) {

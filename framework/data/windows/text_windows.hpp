@@ -13,7 +13,9 @@ std::shared_ptr<const Encoder> fit_text(const RawRows& text,
 
 /// Windows side by side, in which each token of the stretch is a target once, but for the text's
 /// first. The last one is filled up. A stretch may end one past the text, to ask what comes next.
-std::shared_ptr<const Split> text_windows(const RawRows& tokens, Stretch stretch);
+/// With `skips_unknown`, a step that the unknown token follows has no target.
+std::shared_ptr<const Split> text_windows(const RawRows& tokens, Stretch stretch,
+                                          bool skips_unknown = false);
 
 Index count_unknown(const RawRows& tokens, Stretch stretch);
 

@@ -82,7 +82,7 @@ std::vector<std::string> folders_for(std::size_t set, const PictureList& root,
 }
 
 /// The name of the training set's folder, or nothing if the folders are classes.
-std::string training_folder(const PictureList& root) {
+std::string training_folder(const PictureList& root, const std::string& noun) {
   std::string train;
   bool has_held_out = false;
   std::size_t plain_names = 0;
@@ -106,7 +106,7 @@ std::string training_folder(const PictureList& root) {
   }
   if (!train.empty() && has_held_out && (set_names == folders.size() || plain_names > 1)) {
     throw file_error(root.folder / train, 0, "this training set has no folders of classes",
-                     "put its pictures in a folder for each class, such as cats/1.png");
+                     "put its " + noun + "s in a folder for each class");
   }
   if (const auto tests = folders_for(2, root, SetName::plain); !tests.empty()) {
     throw file_error(
@@ -131,21 +131,29 @@ void leave_out_folder(const std::string& path, PictureList& root) {
 
 std::array<PictureList, 3> find_picture_sets(const std::array<std::string, 3>& paths,
                                              std::vector<std::string>& notes) {
-  PictureList root = list_pictures(paths[0], notes);
+  const auto list = [&notes](const auto& folder) { return list_pictures(folder, notes); };
+  return find_class_sets(paths, list, "picture", notes);
+}
+
+std::array<PictureList, 3> find_class_sets(
+    const std::array<std::string, 3>& paths,
+    const std::function<PictureList(const std::filesystem::path&)>& list, const std::string& noun,
+    std::vector<std::string>& notes) {
+  PictureList root = list(paths[0]);
   for (const std::string& path : {paths[1], paths[2]}) {
     if (!path.empty()) {
       leave_out_folder(path, root);
     }
   }
   root = root.unwrapped();
-  std::array<std::string, 3> used{training_folder(root)};
+  std::array<std::string, 3> used{training_folder(root, noun)};
   const bool has_sets = !used[0].empty();
   std::array<PictureList, 3> sets{has_sets ? root.below(used[0]).unwrapped() : root};
   std::vector<std::string> classes = sets[0].folders();
   std::ranges::transform(classes, classes.begin(), canonical_text);
   for (std::size_t set = 1; set < sets.size(); ++set) {
     if (!paths.at(set).empty()) {
-      sets.at(set) = list_pictures(paths.at(set), notes).unwrapped(classes);
+      sets.at(set) = list(paths.at(set)).unwrapped(classes);
     } else if (const auto found = folders_for(set, root, SetName::among_words);
                has_sets && found.size() == 1) {
       const PictureList pictures = root.below(found[0]).unwrapped(classes);
@@ -165,14 +173,13 @@ std::array<PictureList, 3> find_picture_sets(const std::array<std::string, 3>& p
       notes.push_back(fmt::format(
           "the folder {} is not used, with its {}; validation_path or test_path can name a set "
           "that has a folder for each class",
-          in_quotes(folder), counted(std::ssize(root.below(folder).files), "picture")));
+          in_quotes(folder), counted(std::ssize(root.below(folder).files), noun)));
     }
   }
   std::erase_if(root.files, [](const auto& file) { return file.find('/') != std::string::npos; });
   if (!root.files.empty()) {
     notes.push_back(fmt::format("skipped {} in no set's folder: {}",
-                                counted(std::ssize(root.files), "picture"),
-                                some_of(root.files, 3)));
+                                counted(std::ssize(root.files), noun), some_of(root.files, 3)));
   }
   return sets;
 }

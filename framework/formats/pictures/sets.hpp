@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 
 #include "formats/pictures/listing.hpp"
 
@@ -11,5 +12,11 @@ namespace netkiln {
 /// no files. `notes` name what is left out.
 std::array<PictureList, 3> find_picture_sets(const std::array<std::string, 3>& paths,
                                              std::vector<std::string>& notes);
+
+/// The same for the files that `list` finds below a folder, each of which is a `noun`.
+std::array<PictureList, 3> find_class_sets(
+    const std::array<std::string, 3>& paths,
+    const std::function<PictureList(const std::filesystem::path&)>& list, const std::string& noun,
+    std::vector<std::string>& notes);
 
 }  // namespace netkiln

@@ -84,8 +84,7 @@ class TsReader {
     }
     if (key == "@classlabel" && value == "true") {
       has_classes_ = true;
-      std::for_each(words.begin() + 2, words.end(),
-                    [this](auto word) { listed_.add(folded(word)); });
+      std::transform(words.begin() + 2, words.end(), std::back_inserter(listed_), folded);
     }
     has_numbers_ = has_numbers_ || (key == "@targetlabel" && value == "true");
     is_uneven_ = is_uneven_ || (key == "@equallength" && value == "false");
@@ -107,9 +106,14 @@ class TsReader {
     if (!has_classes_ || cell == "?") {
       return number(cell);
     }
-    if (listed_.size() > 0 ? listed_.find(folded(cell)) < 0 : cell.empty()) {
+    const std::string label = folded(cell);
+    std::vector<std::string_view> words = parts_of(label, " \t");
+    std::erase(words, "");
+    if (words.empty() ||
+        (!listed_.empty() && std::search(listed_.begin(), listed_.end(), words.begin(),
+                                         words.end()) == listed_.end())) {
       throw refuse(in_quotes(cell) + " is not among the labels of '@classLabel'",
-                   "end the line with a colon and one of " + some_of(listed_.texts()));
+                   "end the line with a colon and one of " + some_of(listed_));
     }
     return static_cast<double>(labels_.add(canonical_text(cell)));
   }
@@ -121,6 +125,9 @@ class TsReader {
     }
     if (has_classes_ || has_numbers_) {
       targets_.push_back(target(channels.back()));
+      channels.pop_back();
+    } else if (channels.size() > 1 && channels.back().empty()) {
+      // aeon writes the colon even if no target follows it.
       channels.pop_back();
     }
     const Index width = std::ssize(channels);
@@ -174,7 +181,8 @@ class TsReader {
   bool has_numbers_ = false;
   bool is_even_ = false;
   bool is_uneven_ = false;
-  Dictionary listed_;
+  /// The words of the labels, which may have spaces in them as well as between them.
+  std::vector<std::string> listed_;
   Dictionary labels_;
   StepRows<float> steps_;
   LongArray<double> targets_;

@@ -56,8 +56,8 @@ struct Cells {
 
 /// How prose is cut into tokens.
 struct Tokens {
-  /// With `lines` it is cut already, and has a word on each line.
-  enum class Unit { characters, words, bpe, lines };
+  /// With `lines` it is cut already, and has a word on each line. `ngrams` have no order.
+  enum class Unit { characters, words, bpe, lines, ngrams };
 
   Unit unit = Unit::words;
   /// The largest size of the vocabulary.

@@ -11,6 +11,13 @@ mean_of_embeddings: &tokens
   optimizer: {type: sgd, learning_rate: 0.3}
   training: {steps: 10, batch_size: 8, shuffle: false}
 
+token_bag:
+  <<: *tokens
+  model:
+    layers:
+      - {type: token_bag, name: bag, units: 7, count: 13, activation: tanh}
+      - {type: dense, name: out, units: auto}
+
 linear_of_images:
   <<: *tokens
   dataset: {type: npz, path: ../fixtures/data/images.npz}
