@@ -8,7 +8,8 @@ namespace netkiln {
 bool is_run_output(const std::string& name) {
   const std::string first = name.substr(0, name.find('/'));
   return first != run_file::info && first != run_file::config && first != run_file::encoding &&
-         first != run_file::plugins && first != run_file::weights && first != run_file::data;
+         first != run_file::schema && first != run_file::split && first != run_file::plugins &&
+         first != run_file::weights && first != run_file::data;
 }
 
 std::filesystem::path packed_data_path(const Provenance& provenance, std::size_t position) {

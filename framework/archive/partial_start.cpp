@@ -17,8 +17,9 @@ namespace fs = std::filesystem;
 /// Named as an unfinished write, so that `resume` removes one that outlived its start.
 constexpr const char* start_mark = ".netkiln-unfinished-start";
 
-constexpr std::array written_by_start{run_file::metrics, run_file::config,  run_file::encoding,
-                                      run_file::plugins, run_file::weights, run_file::data};
+constexpr std::array written_by_start{run_file::metrics, run_file::config, run_file::encoding,
+                                      run_file::schema,  run_file::split,  run_file::plugins,
+                                      run_file::weights, run_file::data};
 
 bool is_written_by_start(const fs::path& path) {
   return is_unfinished_write(path) ||

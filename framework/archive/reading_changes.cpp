@@ -24,6 +24,17 @@ bool are_same_encoders(const Encoder& one, const Encoder& other) {
          first.value("categories", none) == second.value("categories", none);
 }
 
+/// What the reader said that it skips, which an earlier one may have taken for data.
+std::string skipped_now(const PreparedData& data) {
+  std::string causes;
+  for (const std::string& line : data.summary) {
+    if (line.starts_with("skipped line")) {
+      causes += " (" + line.substr(0, line.rfind("; if ")) + ')';
+    }
+  }
+  return causes;
+}
+
 }  // namespace
 
 std::optional<std::string> change_of_rows(const Run& run, const Experiment& experiment,
@@ -32,8 +43,9 @@ std::optional<std::string> change_of_rows(const Run& run, const Experiment& expe
   for (const SplitMetrics& measured : info.metrics) {
     const Split* split = data.find(measured.split);
     if (const Index rows = split != nullptr ? split->rows() : 0; rows != measured.rows) {
-      return fmt::format("the run had {} in its {} split, and its data is now read as having {}",
-                         counted(measured.rows, "row"), measured.split, with_commas(rows));
+      return fmt::format("the run had {} in its {} split, and its data is now read as having {}{}",
+                         counted(measured.rows, "row"), measured.split, with_commas(rows),
+                         skipped_now(data));
     }
   }
   const TrainingSection& training = experiment.training;
@@ -42,8 +54,9 @@ std::optional<std::string> change_of_rows(const Run& run, const Experiment& expe
       training.batch_size.word.empty() ? std::min(rows, training.batch_size.value) : rows;
   if (const Index steps = (rows + (training.drop_last ? 0 : batch - 1)) / batch;
       steps != info.steps_per_epoch) {
-    return fmt::format("the run had {} in an epoch, and its data is now read as having rows for {}",
-                       counted(info.steps_per_epoch, "step"), steps);
+    return fmt::format(
+        "the run had {} in an epoch, and its data is now read as having rows for {}{}",
+        counted(info.steps_per_epoch, "step"), steps, skipped_now(data));
   }
   return std::nullopt;
 }

@@ -20,7 +20,8 @@ PreparedData found_data(const Run& run, const Experiment& experiment,
                         bool keeps_last_rows = false) {
   const std::vector<RecordedFile>& recorded = run.info().provenance.data;
   Value dataset = experiment.dataset.value();
-  DataOptions options{{}, ancestry_of(experiment.model.weights.text), encoding, keeps_last_rows};
+  DataOptions options{
+      {}, ancestry_of(experiment.model.weights.text), encoding, keeps_last_rows, run_record(run)};
   if (!data_folder.empty()) {
     options.folders.push_back(data_folder);
   }
@@ -58,6 +59,13 @@ Experiment run_experiment(const Run& run, const LoadOptions& loading) {
 Encoding run_encoding(const Run& run) {
   return Encoding::from_json(read_file(run.verified(run_file::encoding)),
                              run.path() / run_file::encoding);
+}
+
+DataRecord run_record(const Run& run) {
+  const auto text_of = [&run](const char* name) {
+    return run.info().files.contains(name) ? read_file(run.verified(name)) : "";
+  };
+  return DataRecord::from_json(text_of(run_file::schema), text_of(run_file::split), run.path());
 }
 
 Network run_network(const Run& run, const Experiment& experiment) {

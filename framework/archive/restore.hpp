@@ -15,6 +15,7 @@ Value run_tree(const Run& run);
 /// Loads the run's plugins, if they are trusted. Needs no data.
 Experiment run_experiment(const Run& run, const LoadOptions& loading = {});
 Encoding run_encoding(const Run& run);
+DataRecord run_record(const Run& run);
 /// The saved model, once its hash is checked. Needs no data. Warns if the run has diverged.
 Network run_network(const Run& run, const Experiment& experiment);
 
@@ -23,7 +24,7 @@ Network run_network(const Run& run, const Experiment& experiment);
 /// the run's encoding, and must have the rows that it had.
 PreparedData run_data(const Run& run, const Experiment& experiment,
                       const std::filesystem::path& data_folder = {}, bool keeps_last_rows = false);
-/// The same data as it is read and fitted today.
+/// The same data with an encoding that is fitted anew.
 PreparedData refitted_run_data(const Run& run, const Experiment& experiment,
                                const std::filesystem::path& data_folder);
 

@@ -7,6 +7,7 @@
 #include "config/yaml.hpp"
 #include "data/alignment.hpp"
 #include "data/cache/data_cache.hpp"
+#include "data/cache/file_survey.hpp"
 #include "data/inherited_scale.hpp"
 #include "data/input_fit.hpp"
 #include "data/labels.hpp"
@@ -20,6 +21,25 @@
 
 namespace netkiln {
 namespace {
+
+/// For each of the dataset's files that this run or an ancestor has read: the schema that it had.
+Entries<std::string> recorded_schemas(const Choice<Dataset>& dataset, const DataOptions& options) {
+  Entries<std::string> by_hash = options.record.schemas;
+  Entries<std::string> by_path;
+  for (const DataFile& file : named_files(dataset)) {
+    if (std::error_code absent;
+        by_hash.empty() || !std::filesystem::is_regular_file(file.path, absent)) {
+      continue;
+    }
+    const std::string hash = FileSurvey(file.path).sha256();
+    for (const auto& [recorded, schema] : by_hash) {
+      if (recorded == hash) {
+        by_path.emplace_back(file.path, schema);
+      }
+    }
+  }
+  return by_path;
+}
 
 DataRequest data_request(const Experiment& experiment, const DataOptions& options) {
   DataRequest request{{},
@@ -36,6 +56,7 @@ DataRequest data_request(const Experiment& experiment, const DataOptions& option
     }
   }
   request.needs_targets = !request.targets.empty();
+  request.schemas = recorded_schemas(experiment.dataset, options);
   return request;
 }
 
@@ -62,7 +83,10 @@ class Preparer {
         targets_,
         copies,
         seen};
-    division_ = divide_rows(dividing);
+    division_ =
+        options_.record.sets.empty() ? divide_rows(dividing) : options_.record.division_of(data_);
+    prepared_.record = DataRecord(data_, prepared_.files);
+    prepared_.record.store(division_);
     for (std::size_t part = 0; part < division_.size(); ++part) {
       require_weights(set_of(part).raw, division_[part], fmt::format("{} rows", split_words[part]));
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "data/ancestry.hpp"
+#include "data/data_record.hpp"
 
 namespace netkiln {
 
@@ -11,6 +12,7 @@ struct PreparedData {
   Entries<std::shared_ptr<const Split>> splits;
   std::vector<DataFile> files;
   Ancestry ancestry;
+  DataRecord record;
   /// Lines that say what was read and what was made of it.
   std::vector<std::string> summary;
   std::vector<Diagnostic> warnings;
@@ -30,6 +32,8 @@ struct DataOptions {
   /// A stored run's, to be used in place of fitting one.
   const Encoding* encoding = nullptr;
   bool keeps_last_rows = false;
+  /// A stored run's, to be used in place of sniffing and dividing.
+  DataRecord record = {};
 };
 
 /// Loads, splits and fits the experiment's dataset, with targets as its losses read them.

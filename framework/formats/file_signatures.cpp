@@ -111,7 +111,7 @@ const std::vector<Signature> text_signatures{
      {"<!DOCTYPEhtml", "<!doctypehtml", "<!DOCTYPEHTML", "<html", "<HTML", "<table"}},
     {data_format("XML", "save it as CSV: pandas.read_xml(FILE).to_csv(NEW, index=False)"),
      {"<?xml"}},
-    {data_format("JSON", "save it as CSV: pandas.read_json(FILE).to_csv(NEW, index=False)"),
+    {data_format("JSON", "read its records as a table, with the dataset type 'csv'"),
      {"{\"", "[{\""},
      "\":"},
     {data_format("JSON", "save it as CSV: pandas.read_json(FILE).to_csv(NEW, index=False)"),

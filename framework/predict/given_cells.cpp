@@ -127,7 +127,7 @@ std::string number_text(const Cells& cells, Index row) {
 
 GivenCells::GivenCells(const Encoder& encoder, const Value& options)
     : encoder_(&encoder),
-      missing_(option_texts(options, "missing")),
+      missing_(missing_marks_of(options, encoder.column().name)),
       plan_{.name = wanted().name,
             .kind = wanted().kind,
             .decimal_comma = false,

@@ -94,6 +94,11 @@ void write_run_inputs(const Setup& setup, const std::vector<fs::path>& passing_d
   keep_passing_data(passing_data, folder, *tree.find("dataset"), info.provenance);
   write_file(folder / run_file::config, to_yaml(tree));
   write_file(folder / run_file::encoding, setup.network.encoding.to_json());
+  const DataRecord& record = setup.data.record;
+  if (!record.schemas.empty()) {
+    write_file(folder / run_file::schema, record.schemas_json());
+  }
+  write_file(folder / run_file::split, record.splits_json());
 
   std::string hashes;
   for (const fs::path& name : visible_files(folder)) {

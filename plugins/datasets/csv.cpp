@@ -13,8 +13,9 @@ struct CsvDataset : Dataset, TableOptions {
   static void describe(Spec<CsvDataset>& spec) {
     using Self = CsvDataset;
     spec.summary(
-        "A text table, gzipped or not, or an Excel workbook. Give a column by name, by number from "
-        "1, or as last.");
+        "A text table or JSON records, gzipped or not, or an Excel workbook. Give a column by "
+        "name, "
+        "by number from 1, or as last.");
     spec.option("path", &Self::path, "The table.").required();
     spec.option("test_path", &Self::test_path, "A test set with the same columns.");
     spec.option("target", &Self::target,

@@ -22,7 +22,7 @@ TEST_CASE("a known format that is not read is named") {
            {"\x28\xB5\x2F\xFD\4", "zstd"},
            {"GIF89a\1\0"s, "GIF"},
            {"%PDF-1.7\n", "PDF"},
-           {"\xEF\xBB\xBF[\n  {\"x\": 1, \"y\": 2}\n]", "JSON"},
+           {"\xEF\xBB\xBF[\n  [1, 2],\n  [3, 4]\n]", "JSON"},
            {"version https://git-lfs.github.com/spec/v1\n", "a Git LFS pointer"}}) {
     const std::string path = scratch.write("data.csv", start);
     const auto names_it = has_text("data.csv: error: the file's format is " + name);

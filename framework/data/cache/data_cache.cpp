@@ -120,13 +120,17 @@ class DatasetLoader {
     const std::optional<FileLock> lock =
         may_keep && named_.size.is_large() ? wait_for_writers(outline) : std::nullopt;
     if (may_keep && has_entry_like(outline + '-')) {
-      if (std::optional<LoadedData> found = find(outline + '-' + named_.hash())) {
+      std::optional<LoadedData> found = find(outline + '-' + named_.hash());
+      if (!request_.schemas.empty() && !(found && follows_schemas(found->data))) {
+        found = find(outline + '-' + named_.hash() + schemas_key());
+      }
+      if (found) {
         return std::move(*found);
       }
     }
     Conversion made{open_dataset(dataset_, request_, split_place), named_.paths()};
     SurveyedFiles others = SurveyedFiles::found_by(made.data);
-    const std::string key = outline + '-' + named_.hash();
+    const std::string key = outline + '-' + named_.hash() + schemas_key();
     made.remarks.push_back(others.hash());
     const bool is_kept = may_keep && is_worth_keeping(made, others) && keep_conversion(key, made);
     return loaded(std::move(made.data), others, is_kept ? key + made.remarks.back() : "");
@@ -148,6 +152,21 @@ class DatasetLoader {
       text += fmt::format("\n{} {}", name, static_cast<int>(kind));
     }
     return short_hash(text);
+  }
+
+  /// Rows that were read by a run's schemas serve no one who would have the files sniffed.
+  std::string schemas_key() const {
+    std::string all;
+    for (const auto& entry : request_.schemas) {
+      all += entry.second;
+    }
+    return all.empty() ? "" : '-' + short_hash(all);
+  }
+
+  bool follows_schemas(const RawData& data) const {
+    return std::ranges::all_of(request_.schemas, [&data](const auto& entry) {
+      return entry.second == (entry.first == data.train.source ? data.train : data.test).schema;
+    });
   }
 
   static bool has_entry_like(const std::string& start) {

@@ -77,10 +77,15 @@ class WindowPreparer {
 
   /// Divides the rows, and says what each head learns of one step.
   std::vector<TargetEncoding> divide_and_choose() {
-    division_ = divide(data_.train, experiment_.split.seen_rows == "training"
-                                        ? seen_rows(prepared_.ancestry, experiment_, data_,
-                                                    prepared_.files, prepared_.warnings)[0]
-                                        : std::vector<bool>());
+    std::vector<bool> seen;
+    if (experiment_.split.seen_rows == "training") {
+      seen =
+          seen_rows(prepared_.ancestry, experiment_, data_, prepared_.files, prepared_.warnings)[0];
+    }
+    division_ = options_.record.sets.empty() ? divide(data_.train, seen)
+                                             : options_.record.time_division_of(data_);
+    prepared_.record = DataRecord(data_, prepared_.files);
+    prepared_.record.store(division_);
     std::vector<TargetEncoding> targets = choose_targets(experiment_, data_.train);
     for (std::size_t head = 0; head < targets.size(); ++head) {
       const TargetKind needed = is_text_ ? TargetKind::classes : TargetKind::numbers;

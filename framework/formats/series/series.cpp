@@ -41,6 +41,7 @@ class SeriesReader {
  public:
   SeriesReader(const std::string& path, SeriesOptions options, const DataRequest& request)
       : path_(path), options_(std::move(options)), request_{{{"", TargetKind::numbers}}} {
+    request_.schemas = request.schemas;
     options_.time = options_.time.value_or(std::vector<std::string>());
     if (request.new_rows != nullptr) {
       ask_for_new_rows(*request.new_rows);

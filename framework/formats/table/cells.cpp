@@ -94,6 +94,24 @@ bool has_leading_zero(std::string_view cell) {
   return cell.size() > 1 && cell[0] == '0' && std::ranges::all_of(cell, is_digit);
 }
 
+std::vector<std::string> missing_marks_of(const Value& options, const std::string& column) {
+  std::vector<std::string> marks;
+  const auto add_marks = [&marks](const Value& section) {
+    if (const Value* missing = section.find("missing")) {
+      std::ranges::transform(missing->items, std::back_inserter(marks), &Value::text);
+    }
+  };
+  add_marks(options);
+  if (const Value* columns = options.find("columns")) {
+    for (const Value& own : columns->items) {
+      if (name_key(own.key) == name_key(column)) {
+        add_marks(own);
+      }
+    }
+  }
+  return marks;
+}
+
 MissingMarks::MissingMarks(const std::vector<std::string>& option) {
   constexpr std::string_view negation = "not ";
   for (const std::string& text : option) {

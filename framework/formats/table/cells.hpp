@@ -1,5 +1,6 @@
 #pragma once
 
+#include <netkiln/value.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,6 +33,9 @@ Measure split_unit(std::string_view cell);
 bool has_many_digits(std::string_view cell);
 /// Digits alone that start with a needless 0, as in a postcode.
 bool has_leading_zero(std::string_view cell);
+
+/// What a table's checked `options` list as missing in the column of this name.
+std::vector<std::string> missing_marks_of(const Value& options, const std::string& column);
 
 /// What the option `missing` adds to the usual marks, and with `not` takes from them.
 class MissingMarks {

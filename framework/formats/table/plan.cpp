@@ -11,6 +11,7 @@
 #include "formats/column_names.hpp"
 #include "formats/numbers.hpp"
 #include "formats/spelling.hpp"
+#include "formats/table/cells.hpp"
 #include "support/console.hpp"
 #include "support/messages.hpp"
 
@@ -18,7 +19,7 @@ namespace netkiln {
 namespace {
 
 using Role = Column::Role;
-using Purpose = ColumnPlan::Purpose;
+using Purpose = ColumnSchema::Purpose;
 
 /// An option each of whose columns is an input of its own.
 struct OwnInputs {
@@ -171,6 +172,15 @@ class Planner {
 TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
                      const DataRequest& request) {
   Planner planner(layout, options);
+  ColumnNames lookup(layout.names);
+  for (const auto& entry : options.columns) {
+    const Index position =
+        resolve_column(lookup, layout.names, entry.first, "columns", layout.title());
+    if (name_key(layout.names[position]) != name_key(entry.first)) {
+      throw InputError::in_option("columns", in_quotes(entry.first) + " is no column's name",
+                                  "write " + in_quotes(layout.names[position]));
+    }
+  }
   const std::vector<Index> targets = planner.resolve("target", options.target);
   std::vector<Index> features = planner.resolve("features", options.features);
   std::vector<Index> ids = planner.resolve("id", {options.id});
@@ -238,6 +248,37 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
     planner.add(position, Role::weight, Column::Kind::number);
   }
   return planner.plan;
+}
+
+const ColumnOptions* options_of(const ColumnSchema& column, const TableOptions& options) {
+  const auto found = std::ranges::find_if(options.columns, [&column](const auto& entry) {
+    return name_key(entry.first) == name_key(column.name);
+  });
+  return found != options.columns.end() ? &found->second : nullptr;
+}
+
+void apply_column_options(const TableOptions& options, TablePlan& plan) {
+  const std::map<std::string, Column::Kind> kinds{{"number", Column::Kind::number},
+                                                  {"date", Column::Kind::date},
+                                                  {"time", Column::Kind::time},
+                                                  {"category", Column::Kind::text}};
+  for (ColumnSchema& column : plan) {
+    column.missing = options.missing;
+    const ColumnOptions* own = options_of(column, options);
+    if (own == nullptr) {
+      continue;
+    }
+    column.missing.insert(column.missing.end(), own->missing.begin(), own->missing.end());
+    const auto kind = kinds.find(own->kind.empty() && !own->unit.empty() ? "number" : own->kind);
+    if (!column.kind && kind != kinds.end() &&
+        (column.role != Role::order || kind->second != Column::Kind::text)) {
+      column.kind = kind->second;
+    }
+    // Other rows may be spelled otherwise, and are held against the unit that training had.
+    if (column.known == nullptr && !own->unit.empty()) {
+      column.unit = split_unit("1 " + own->unit).unit;
+    }
+  }
 }
 
 void describe_as_table(RawRows& like) {

@@ -15,7 +15,7 @@ std::optional<double> read_either(std::optional<bool> way, Read read) {
   return way || value == read(true) ? value : std::nullopt;
 }
 
-std::optional<double> date_in(std::string_view cell, const ColumnPlan& column) {
+std::optional<double> date_in(std::string_view cell, const ColumnSchema& column) {
   return read_either(column.day_first, [&](bool day_first) -> std::optional<double> {
     const auto date = written_date(cell, {day_first, column.first_year.value_or(1900)});
     if (!date || (date->has_short_year && !column.first_year)) {
@@ -27,7 +27,7 @@ std::optional<double> date_in(std::string_view cell, const ColumnPlan& column) {
 
 }  // namespace
 
-std::optional<double> QuantityReader::number(std::string_view cell, const ColumnPlan& column) {
+std::optional<double> QuantityReader::number(std::string_view cell, const ColumnSchema& column) {
   const Measure measure = split_unit(cell);
   const auto value = read_either(column.decimal_comma,
                                  [&](bool comma) { return written_number(measure.number, comma); });
@@ -40,7 +40,7 @@ std::optional<double> QuantityReader::number(std::string_view cell, const Column
   return value && has_its_unit && fits(measure.number, column) ? value : std::nullopt;
 }
 
-double QuantityReader::read_slowly(std::string_view cell, const ColumnPlan& column,
+double QuantityReader::read_slowly(std::string_view cell, const ColumnSchema& column,
                                    Index line) const {
   if (cell.empty() || missing_.lists(cell)) {
     return NAN;
@@ -61,7 +61,7 @@ double QuantityReader::read_slowly(std::string_view cell, const ColumnPlan& colu
   return NAN;
 }
 
-InputError QuantityReader::refusal(std::string_view cell, const ColumnPlan& column,
+InputError QuantityReader::refusal(std::string_view cell, const ColumnSchema& column,
                                    Index line) const {
   const bool is_date = column.kind == Column::Kind::date;
   const char* kind = is_date ? "dates" : (column.kind == Column::Kind::time ? "times" : "numbers");

@@ -15,7 +15,7 @@ class QuantityReader {
       : path_(path), missing_(missing) {}
 
   /// NaN for a missing value.
-  double read(std::string_view cell, const ColumnPlan& column, Index line) const {
+  double read(std::string_view cell, const ColumnSchema& column, Index line) const {
     // The usual case, inlined: it is a third of the time of reading a large table.
     if (column.kind == Column::Kind::number && column.unit.empty() &&
         (column.decimal_comma == false || cell.find('.') == std::string_view::npos)) {
@@ -28,14 +28,14 @@ class QuantityReader {
 
  private:
   /// False for a number that the survey did not foresee, which must then see every row.
-  static bool fits(std::string_view number, const ColumnPlan& column) {
+  static bool fits(std::string_view number, const ColumnSchema& column) {
     return (column.is_wide || number.size() < 8 || !has_many_digits(number)) &&
            (!column.is_guessed || number[0] != '0' || !has_leading_zero(number));
   }
 
-  double read_slowly(std::string_view cell, const ColumnPlan& column, Index line) const;
-  static std::optional<double> number(std::string_view cell, const ColumnPlan& column);
-  InputError refusal(std::string_view cell, const ColumnPlan& column, Index line) const;
+  double read_slowly(std::string_view cell, const ColumnSchema& column, Index line) const;
+  static std::optional<double> number(std::string_view cell, const ColumnSchema& column);
+  InputError refusal(std::string_view cell, const ColumnSchema& column, Index line) const;
 
   const std::string& path_;
   const MissingMarks& missing_;

@@ -8,10 +8,10 @@
 #include "formats/spelling.hpp"
 #include "formats/step_rows.hpp"
 #include "formats/table/quantity_reader.hpp"
-#include "formats/table/scan.hpp"
 #include "formats/table/text_column.hpp"
 #include "support/messages.hpp"
 #include "support/spill.hpp"
+#include "support/text.hpp"
 
 namespace netkiln {
 namespace {
@@ -24,7 +24,7 @@ constexpr std::size_t values_in_a_piece = 1 << 18;
 class Records {
  public:
   explicit Records(const TablePlan& plan) : plan_(plan), texts(plan.size()), prose(plan.size()) {
-    for (const ColumnPlan& column : plan) {
+    for (const ColumnSchema& column : plan) {
       slots_.push_back(column.is_wide ? wide_count_++ : narrow_count_++);
     }
   }
@@ -73,7 +73,7 @@ struct GrowingTable {
   const TableOptions& options;
   const std::function<void(RawRows)>& take;
   std::vector<std::string>& notes;
-  MissingMarks missing{options.missing};
+  std::vector<MissingMarks> missing = missing_marks(plan);
   Records records{plan};
   std::size_t bytes_of_prose = 0;
 
@@ -85,7 +85,7 @@ struct GrowingTable {
                                            .kind = plan[i].kind.value_or(Column::Kind::number),
                                            .role = plan[i].role,
                                            .unit = plan[i].unit});
-      if (plan[i].purpose == ColumnPlan::Purpose::indices) {
+      if (plan[i].purpose == ColumnSchema::Purpose::indices) {
         column.field = column.name;
         column.is_embedded = true;
       }
@@ -95,7 +95,7 @@ struct GrowingTable {
         column.tokens = options.chosen_tokens();
       } else if (column.kind == Column::Kind::text) {
         TextMeanings meanings =
-            interpret_texts(records.texts[i].texts(), plan[i], options, missing);
+            interpret_texts(records.texts[i].texts(), plan[i], options, missing[i]);
         records.renumber(i, meanings.positions);
         column.texts = std::move(meanings.texts);
         if (!meanings.note.empty()) {
@@ -111,14 +111,13 @@ struct GrowingTable {
 
 class TableSink : public RowSink {
  public:
-  explicit TableSink(GrowingTable& table)
-      : table_(table), reader_(table.layout.path, table.missing) {}
+  explicit TableSink(GrowingTable& table) : table_(table) {}
 
   void add(const TableRow& row) override {
     const TablePlan& plan = table_.plan;
     Records& own = own_ ? *own_ : own_.emplace(plan);
     for (std::size_t i = 0; i < plan.size(); ++i) {
-      const ColumnPlan& column = plan[i];
+      const ColumnSchema& column = plan[i];
       const std::string_view cell = row.cells[column.position];
       double value = 0;
       if (column.kind == Column::Kind::text) {
@@ -127,7 +126,7 @@ class TableSink : public RowSink {
         own.prose[i].add_row(canonical_text(cell));
         bytes_of_prose_ += cell.size();
       } else {
-        value = reader_.read(cell, column, row.line);
+        value = QuantityReader(table_.layout.path, table_.missing[i]).read(cell, column, row.line);
       }
       column.is_wide ? own.wide.push_back(value) : own.narrow.push_back(static_cast<float>(value));
     }
@@ -188,41 +187,66 @@ class TableSink : public RowSink {
   }
 
   GrowingTable& table_;
-  QuantityReader reader_;
   std::optional<Records> own_;
   std::size_t bytes_of_prose_ = 0;
 };
 
-/// A row of totals need not say so: it has no text, and its numbers are the sums of those above.
-bool ends_with_sums(const RawRows& rows) {
-  const Index last = rows.count - 1;
-  Index sums = 0;
-  for (const Column& column : rows.columns) {
-    const double total = last > 4 ? column.cells.at(last) : NAN;
-    if (std::isnan(total)) {
-      continue;
-    }
-    double sum = 0;
-    double largest = 0;
-    for (Index row = 0; row < last && column.kind == Column::Kind::number; ++row) {
-      const double value = column.cells.at(row);
-      sum += std::isnan(value) ? 0 : value;
-      largest = std::max(largest, std::abs(value));
-    }
-    if (column.kind != Column::Kind::number ||
-        std::abs(sum - total) > 1e-3 * std::max(std::abs(sum), largest)) {
-      return false;
-    }
-    sums += std::abs(total) > largest ? 1 : 0;
+/// "skipped lines 42 and 83 of FILE, rows of totals such as 'North Total'".
+std::string describe_reason(const TableLayout& layout, SkippedRows::Reason reason,
+                            const Lines& lines) {
+  constexpr Index most_listed = 6;
+  if (reason == SkippedRows::Reason::stated) {
+    return fmt::format("skipped {} of {} that dataset.skip_rows lists", counted(lines.count, "row"),
+                       layout.path);
   }
-  return sums > 0;
+  const bool is_one = lines.count == 1;
+  std::string listed;
+  for (Index count = 0; const SkippedRows& rows : layout.skipped) {
+    if (rows.reason == reason && ++count <= most_listed) {
+      listed += fmt::format("{}{}", count == 1 ? "" : (count == lines.count ? " and " : ", "),
+                            rows.first);
+    }
+  }
+  if (lines.count > most_listed) {
+    listed += fmt::format(" and {} more", with_commas(lines.count - most_listed));
+  }
+  std::string sort = is_one ? "a note" : "notes";
+  if (reason != SkippedRows::Reason::note) {
+    sort = fmt::format("{} of {}", is_one ? "a row" : "rows",
+                       reason == SkippedRows::Reason::units ? "units" : "totals");
+  }
+  return fmt::format(
+      "skipped {} {} of {}, {} ({}{}); if {} data, set dataset.skip_rows to ['not {}']",
+      is_one ? "line" : "lines", listed, layout.path, sort, in_quotes(lines.label),
+      is_one ? "" : " and so on", is_one ? "it is" : "one is", lines.first);
 }
 
-void describe_skipped(const ScanResult& scan, const std::string& path,
+void describe_layout(const TableLayout& layout, const TableOptions& options,
+                     std::vector<std::string>& notes) {
+  if (layout.sheet && layout.sheet->is_one_of_several && options.sheet.empty()) {
+    notes.push_back(fmt::format("read the sheet {} of {}; dataset.sheet chooses another",
+                                in_quotes(layout.sheet->name), layout.path));
+  }
+  if (layout.title_rows > 0) {
+    notes.push_back(fmt::format("skipped {} above the table in {}",
+                                counted(layout.title_rows, "title row"), layout.path));
+  }
+  const auto units =
+      std::ranges::count(layout.skipped, SkippedRows::Reason::units, &SkippedRows::reason);
+  if (const Index rows = std::ssize(layout.header_rows) - units; rows > 1) {
+    notes.push_back(fmt::format("the header of {} has {} rows, which give the names {}",
+                                layout.path, rows, some_of(layout.names, 12)));
+  }
+  if (layout.keeps_empty_rows && !layout.has_header) {
+    notes.push_back("read each line of " + layout.path + " as a text");
+  }
+}
+
+void describe_skipped(const ScanResult& scan, const TableLayout& layout,
                       std::vector<std::string>& notes) {
   const auto describe = [&](const Lines& lines, const std::string& text) {
     if (lines.count > 0) {
-      notes.push_back(fmt::format("{} in {}, first line {}", text, path, lines.first));
+      notes.push_back(fmt::format("{} in {}, first line {}", text, layout.path, lines.first));
     }
   };
   // Those below the data shift no row, and spreadsheets leave many there.
@@ -233,34 +257,33 @@ void describe_skipped(const ScanResult& scan, const std::string& path,
   describe(scan.comments, "skipped " + counted(scan.comments.count, "comment"));
   describe(scan.stray_quotes, "a quote that encloses no cell is kept as text: " +
                                   counted(scan.stray_quotes.count, "row"));
-  if (scan.totals.count > 0) {
-    notes.push_back(fmt::format("skipped line {} of {}, a row of totals", scan.totals.first, path));
+  for (std::size_t reason = 0; reason < scan.skipped.size(); ++reason) {
+    if (const Lines& lines = scan.skipped[reason]; lines.count > 0) {
+      notes.push_back(describe_reason(layout, static_cast<SkippedRows::Reason>(reason), lines));
+    }
   }
 }
 
 }  // namespace
 
-RawRows read_planned_rows(const TableLayout& layout, const TablePlan& plan,
-                          const TableOptions& options, std::vector<std::string>& notes,
-                          const std::function<void(RawRows)>& take) {
-  GrowingTable table{layout, plan, options, take, notes};
-  const ScanResult scan =
+TableRows read_table(const TableSchema& schema, const TableOptions& options,
+                     const std::function<void(RawRows)>& take) {
+  const TableLayout& layout = schema.layout;
+  std::vector<std::string> notes;
+  describe_layout(layout, options, notes);
+  GrowingTable table{layout, schema.columns, options, take, notes};
+  ScanResult scan =
       scan_rows(layout, false, [&table] { return std::make_unique<TableSink>(table); });
   if (scan.last_line == 0) {
     throw file_error(layout.path, 0, "there are no rows of data below the header",
                      "save the whole table");
   }
-  describe_skipped(scan, layout.path, notes);
+  describe_skipped(scan, layout, notes);
   if (take && table.records.rows > 0) {
     take(table.take_rows());
   }
   RawRows rows = table.take_rows();
-  if (ends_with_sums(rows)) {
-    --rows.count;
-    notes.push_back(
-        fmt::format("skipped line {} of {}, a row of totals", scan.last_line, layout.path));
-  }
-  return rows;
+  return {std::move(rows), std::move(notes), std::move(scan.last_cells)};
 }
 
 }  // namespace netkiln

@@ -135,7 +135,7 @@ bool has_unrecorded_pictures(const RawData& data) {
 
 RawRows TablePictures::load(RawRows rows) const {
   for (std::size_t i = 0; i < plan_.size() && rows.count > 0; ++i) {
-    if (plan_[i].purpose != ColumnPlan::Purpose::pictures) {
+    if (plan_[i].purpose != ColumnSchema::Purpose::pictures) {
       continue;
     }
     const Column names = with_own_texts(rows.columns[i], rows.columns[i].texts, rows.count);
@@ -166,7 +166,7 @@ RawRows TablePictures::load(RawRows rows) const {
 
 void TablePictures::hand_over(RawRows rows, const std::function<void(RawRows)>& take) const {
   Index row_bytes = 0;
-  for (const ColumnPlan& column : plan_) {
+  for (const ColumnSchema& column : plan_) {
     row_bytes += column.like != nullptr ? column.like->shape.size() : 0;
   }
   if (row_bytes == 0) {

@@ -13,20 +13,7 @@
 namespace netkiln {
 namespace {
 
-bool is_two_capitals(const std::string& text) {
-  return text.size() == 2 && std::ranges::all_of(text, [](char c) { return c >= 'A' && c <= 'Z'; });
-}
-
-/// Among codes such as EU and AS, NA is North America or Namibia.
-bool has_na_as_code(const std::vector<std::string>& cells) {
-  const auto codes = std::ranges::count_if(cells, is_two_capitals);
-  const auto gaps = std::ranges::count_if(cells, is_missing_text);
-  const auto others = std::ssize(cells) - gaps;
-  return std::ranges::count(cells, "NA") > 0 && others >= 2 && 2 * (codes - 1) >= others;
-}
-
-bool is_gap(const std::string& cell, const ColumnPlan& column, const MissingMarks& missing,
-            bool na_is_code) {
+bool is_gap(const std::string& cell, const ColumnSchema& column, const MissingMarks& missing) {
   const auto number = missing.lists_values() ? written_number_either_way(cell) : std::nullopt;
   if (missing.lists(cell) || (number && missing.lists(*number))) {
     return true;
@@ -35,24 +22,22 @@ bool is_gap(const std::string& cell, const ColumnPlan& column, const MissingMark
     return cell.empty();
   }
   return column.known != nullptr ? std::ranges::count(*column.known, cell) == 0
-                                 : !na_is_code || cell != "NA";
+                                 : !column.keeps_na || cell != "NA";
 }
 
 }  // namespace
 
-TextMeanings interpret_texts(const std::vector<std::string>& cells, const ColumnPlan& column,
+TextMeanings interpret_texts(const std::vector<std::string>& cells, const ColumnSchema& column,
                              const TableOptions& options, const MissingMarks& missing) {
   const bool is_name = column.role == Column::Role::id || column.role == Column::Role::group;
   const bool is_target = column.role == Column::Role::target;
-  const bool na_is_code = !is_name && has_na_as_code(cells);
   TextMeanings meanings;
   Dictionary texts;
   for (const std::string& cell : cells) {
     const auto label =
         std::ranges::find(options.labels, cell, &Entries<std::string>::value_type::first);
     const bool is_mapped = is_target && label != options.labels.end();
-    const bool is_missing =
-        is_name ? cell.empty() : !is_mapped && is_gap(cell, column, missing, na_is_code);
+    const bool is_missing = is_name ? cell.empty() : !is_mapped && is_gap(cell, column, missing);
     const std::string& text = is_mapped ? label->second : cell;
     meanings.positions.push_back(
         is_missing ? NAN

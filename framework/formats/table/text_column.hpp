@@ -17,7 +17,7 @@ struct TextMeanings {
   std::string note = {};
 };
 
-TextMeanings interpret_texts(const std::vector<std::string>& cells, const ColumnPlan& column,
+TextMeanings interpret_texts(const std::vector<std::string>& cells, const ColumnSchema& column,
                              const TableOptions& options, const MissingMarks& missing);
 
 }  // namespace netkiln

@@ -43,10 +43,10 @@ void for_each_line(const std::string& path, const std::string& encoding,
 }
 
 bool is_utf8_file(const std::string& path) {
-  require_text_table(path);
   TextReader reader(path, "");
   try {
-    while (!reader.next(1 << 20).is_last) {
+    for (std::string text; reader.decode_more(1 << 20, text);) {
+      text.clear();
     }
   } catch (const InputError&) {
     return false;

@@ -173,7 +173,7 @@ void TokenOptions::Sized::describe(Spec<Sized>& spec) {
 
 Tokens TokenOptions::chosen_tokens() const {
   using Unit = Tokens::Unit;
-  const auto& [bpe, words] = tokens.value;
+  const auto& [bpe, words, ngrams] = tokens.value;
   if (!tokens.word.empty()) {
     return {tokens.word == "words" ? Unit::words : Unit::characters};
   }

@@ -136,6 +136,7 @@ struct TokenOptions {
   struct Sized {
     std::optional<Index> bpe;
     std::optional<Index> words;
+    std::optional<Index> ngrams;
 
     static void describe(Spec<Sized>& spec);
   };
@@ -149,7 +150,8 @@ struct TokenOptions {
                 "What a text is cut into. `{bpe: 4000}` learns so many parts of words, and "
                 "`{words: 20000}` keeps the commonest words.")
         .or_word("characters")
-        .or_word("words");
+        .or_word("words")
+        .or_word("ngrams");
     spec.option("context", &T::context, context_help).at_least(1).at_most(longest_context);
   }
 
@@ -166,6 +168,21 @@ struct TableFormat {
   std::string encoding;
   /// Of a workbook: a name, or a number from 1.
   std::string sheet;
+  /// How many rows name the columns.
+  std::optional<Index> header_rows;
+  /// Lines such as `2`, `5-7` and `300-`, and after `not ` those that are data.
+  std::vector<std::string> skip_rows;
+};
+
+/// How one column is spelled. What is not set is as in the whole table.
+struct ColumnOptions {
+  std::string kind;
+  std::string unit;
+  std::string decimal;
+  std::string dates;
+  std::vector<std::string> missing;
+
+  static void describe(Spec<ColumnOptions>& spec);
 };
 
 /// A column is given by its name, its number from 1, or `last`.
@@ -192,11 +209,20 @@ struct TableOptions : TableFormat, TokenOptions, ImageOptions {
   Path image_folder;
   /// Set for a series, which needs no column beside its targets: the columns of its time, if given.
   std::optional<std::vector<std::string>> time;
+  /// By their names.
+  Entries<ColumnOptions> columns;
 
   /// The options that say how cells are spelled.
   template <class T>
   static void describe_spelling(Spec<T>& spec) {
     spec.option("header", &T::header, "Whether a row names the columns. By default as found.");
+    spec.option("header_rows", &T::header_rows,
+                "How many rows make the header, as groups above names do. By default as found.")
+        .at_least(1)
+        .at_most(100);
+    spec.option("skip_rows", &T::skip_rows,
+                "Lines to skip beside those that are found, as in `[2, 5-7, 300-]`. `not 12` keeps "
+                "one that would be skipped.");
     spec.option("separator", &T::separator,
                 "One character, tab, or tabs or spaces for runs of them. By default as found.");
     spec.option("decimal", &T::decimal, "The decimal mark. By default as found.")
@@ -212,10 +238,11 @@ struct TableOptions : TableFormat, TokenOptions, ImageOptions {
                 "Of a workbook: a name, or a number from 1. By default the first with the table.");
     spec.option("missing", &T::missing,
                 "Missing values beside NA, ? and the like. `not NA` takes one of those away.");
+    spec.option("columns", &T::columns, "How single columns are read, by their names.");
   }
 };
 
-/// A text table, gzipped or not, or a workbook. `test_path` may be empty.
+/// A text table or JSON records, gzipped or not, or a workbook. `test_path` may be empty.
 RawData read_tables(const std::string& path, const std::string& test_path,
                     const TableOptions& options, const DataRequest& request);
 

@@ -1,4 +1,4 @@
-#include "formats/table/survey.hpp"
+#include "formats/sniff/kinds.hpp"
 
 #include <fmt/format.h>
 
@@ -6,8 +6,9 @@
 #include <array>
 
 #include "formats/numbers.hpp"
+#include "formats/sniff/column_survey.hpp"
 #include "formats/table/cells.hpp"
-#include "formats/table/column_survey.hpp"
+#include "formats/table/plan.hpp"
 #include "formats/table/scan.hpp"
 #include "support/messages.hpp"
 
@@ -19,9 +20,15 @@ constexpr int least_year_gap = 5;
 /// The middle of a column's two-digit years is taken to lie in the hundred years from this one.
 constexpr int earliest_middle_year = 1945;
 
+bool is_listed_as_missing(std::string_view cell, const MissingMarks& missing) {
+  const auto number = missing.lists_values() ? plain_number(cell) : std::nullopt;
+  return missing.lists(cell) || (number && missing.lists(*number));
+}
+
 class SurveySink : public RowSink {
  public:
-  SurveySink(const TablePlan& plan, const MissingMarks& missing, std::vector<ColumnSurvey>& total)
+  SurveySink(const TablePlan& plan, const std::vector<MissingMarks>& missing,
+             std::vector<ColumnSurvey>& total)
       : plan_(plan), missing_(missing), total_(total) {}
 
   void add(const TableRow& row) override {
@@ -29,7 +36,7 @@ class SurveySink : public RowSink {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const std::string_view cell = row.cells[plan_[i].position];
       if (plan_[i].kind != Column::Kind::text && plan_[i].kind != Column::Kind::prose &&
-          !is_listed(cell)) {
+          !is_listed_as_missing(cell, missing_[i])) {
         columns_[i].add(row.line, cell);
       }
     }
@@ -42,13 +49,8 @@ class SurveySink : public RowSink {
   }
 
  private:
-  bool is_listed(std::string_view cell) const {
-    const auto number = missing_.lists_values() ? plain_number(cell) : std::nullopt;
-    return missing_.lists(cell) || (number && missing_.lists(*number));
-  }
-
   const TablePlan& plan_;
-  const MissingMarks& missing_;
+  const std::vector<MissingMarks>& missing_;
   std::vector<ColumnSurvey>& total_;
   std::vector<ColumnSurvey> columns_;
 };
@@ -62,7 +64,12 @@ struct Question {
   std::string usual;
   Readings whole_file = {};
 
-  std::optional<bool> answer(const Readings& column, const std::string& path) const {
+  /// `own` is what the options state of this column alone.
+  std::optional<bool> answer(const Readings& column, const std::string& own, bool is_like_others,
+                             const std::string& path) const {
+    if (!own.empty() && (!is_like_others || (given.empty() && !column.decided))) {
+      return own == answers[1];
+    }
     if (!given.empty()) {
       return given == answers[1];
     }
@@ -81,7 +88,8 @@ struct Question {
 };
 
 /// The one unit of a column of numbers. Only a percentage changes what a bare number could mean.
-std::string unit_of(const ColumnSurvey& survey, const ColumnPlan& column, const std::string& path) {
+std::string unit_of(const ColumnSurvey& survey, const ColumnSchema& column,
+                    const std::string& path) {
   Entries<Sighting> units = survey.units;
   if (!survey.holds_measures()) {
     std::erase_if(units,
@@ -105,7 +113,7 @@ std::string unit_of(const ColumnSurvey& survey, const ColumnPlan& column, const 
 
 /// The hundred years around the column's four-digit ones, or else those that keep its two-digit
 /// ones closest together.
-int first_year_of(const ColumnSurvey& survey, const ColumnPlan& column, const std::string& path) {
+int first_year_of(const ColumnSurvey& survey, const ColumnSchema& column, const std::string& path) {
   int gap = 0;
   int after_gap = 0;
   for (int year = 0, run = 0; year < 200; ++year) {
@@ -128,13 +136,13 @@ int first_year_of(const ColumnSurvey& survey, const ColumnPlan& column, const st
 }
 
 void settle_column(const ColumnSurvey& survey, const TableOptions& options, const std::string& path,
-                   ColumnPlan& column) {
+                   ColumnSchema& column) {
   if (!column.kind) {
     column.kind = column.is_quantity ? survey.quantity_kind() : survey.kind();
     column.is_guessed = !column.is_quantity && !survey.has_fraction;
   }
   if (column.kind == Column::Kind::number) {
-    column.unit = unit_of(survey, column, path);
+    column.unit = column.unit.empty() ? unit_of(survey, column, path) : column.unit;
     column.is_wide = column.is_wide || survey.has_many_digits;
   } else if (column.kind == Column::Kind::date) {
     column.is_wide = true;
@@ -145,19 +153,8 @@ void settle_column(const ColumnSurvey& survey, const TableOptions& options, cons
   }
 }
 
-}  // namespace
-
-void survey_columns(const TableLayout& layout, bool only_start, const TableOptions& options,
-                    const TableFormat& usual, TablePlan& plan) {
-  std::vector<ColumnSurvey> surveys(plan.size());
-  const MissingMarks missing(options.missing);
-  const auto make_sink = [&] { return std::make_unique<SurveySink>(plan, missing, surveys); };
-  const bool saw_all = scan_rows(layout, only_start, make_sink).reached_end;
-  if (!saw_all && std::ranges::any_of(surveys, [](auto& each) { return each.short_years.any(); })) {
-    // Later years may move the turn of the century.
-    surveys.assign(plan.size(), {});
-    scan_rows(layout, false, make_sink);
-  }
+void settle_columns(std::vector<ColumnSurvey>& surveys, const TableLayout& layout,
+                    const TableOptions& options, const TableFormat& usual, TablePlan& plan) {
   Question decimal{"decimal", {"point", "comma"}, options.decimal, usual.decimal};
   Question dates{"dates", {"month_first", "day_first"}, options.dates, usual.dates};
   bool doubtful_comma = false;
@@ -178,12 +175,46 @@ void survey_columns(const TableLayout& layout, bool only_start, const TableOptio
     decimal.usual = "point";
   }
   for (std::size_t i = 0; i < surveys.size(); ++i) {
+    const ColumnOptions* stated = options_of(plan[i], options);
+    const ColumnOptions own = stated != nullptr ? *stated : ColumnOptions();
+    const bool is_like_others = plan[i].known != nullptr;
     if (plan[i].kind == Column::Kind::number) {
-      plan[i].decimal_comma = decimal.answer(surveys[i].numbers, layout.path);
+      plan[i].decimal_comma =
+          decimal.answer(surveys[i].numbers, own.decimal, is_like_others, layout.path);
     } else if (plan[i].kind == Column::Kind::date) {
-      plan[i].day_first = dates.answer(surveys[i].dates, layout.path);
+      plan[i].day_first = dates.answer(surveys[i].dates, own.dates, is_like_others, layout.path);
     }
   }
+}
+
+}  // namespace
+
+void sniff_kinds(const TableLayout& layout, bool only_start, const TableOptions& options,
+                 const TableFormat& usual, TablePlan& plan) {
+  std::vector<ColumnSurvey> surveys(plan.size());
+  const std::vector<MissingMarks> missing = missing_marks(plan);
+  const auto make_sink = [&] { return std::make_unique<SurveySink>(plan, missing, surveys); };
+  const bool saw_all = scan_rows(layout, only_start, make_sink).reached_end;
+  if (!saw_all && std::ranges::any_of(surveys, [](auto& each) { return each.short_years.any(); })) {
+    // Later years may move the turn of the century.
+    surveys.assign(plan.size(), {});
+    scan_rows(layout, false, make_sink);
+  }
+  settle_columns(surveys, layout, options, usual, plan);
+}
+
+void sniff_kind(std::span<const std::string> texts, const TableOptions& options,
+                const std::string& source, ColumnSchema& column) {
+  std::vector<ColumnSurvey> surveys(1);
+  const MissingMarks missing(column.missing);
+  for (const std::string& text : texts) {
+    if (!is_listed_as_missing(text, missing)) {
+      surveys[0].add(0, text);
+    }
+  }
+  TablePlan plan{column};
+  settle_columns(surveys, {source}, options, {}, plan);
+  column = plan[0];
 }
 
 }  // namespace netkiln

@@ -1,4 +1,4 @@
-#include "formats/table/column_survey.hpp"
+#include "formats/sniff/column_survey.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "formats/table/sample.hpp"
+#include "formats/sniff/dialect.hpp"
 
 #include <algorithm>
 #include <map>
@@ -6,27 +6,11 @@
 #include "formats/numbers.hpp"
 #include "formats/spelling.hpp"
 #include "formats/table/records.hpp"
-#include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
 
 constexpr int sampled_lines = 200;
-
-char separator_of(const std::string& name) {
-  if (name == "tab" || name == "\\t") {
-    return '\t';
-  }
-  if (name == "spaces" || name == "tabs") {
-    return name == "tabs" ? runs_of_tabs : ' ';
-  }
-  if (name.size() != 1 || name.find_first_of("\"\r\n") == 0 || !is_ascii(name)) {
-    throw InputError::in_option(
-        "separator", in_quotes(name) + " cannot separate cells",
-        "write one character in quotes, such as ';', or tab, tabs or spaces");
-  }
-  return name[0];
-}
 
 TableSample split_sample(const TextChunk& start, char separator) {
   TableSample sample{separator};
@@ -131,6 +115,17 @@ TextChunk take_comments(TextChunk& start, Index& count) {
   return last;
 }
 
+/// Leaves them blank, so that the others keep their numbers.
+void erase_lines(TextChunk& start, const std::vector<SkippedRows>& skipped) {
+  std::string kept;
+  Index line = start.first_line;
+  for (std::size_t at = 0; at < start.text.size(); ++line) {
+    const std::size_t from = std::exchange(at, line_end(start.text, at));
+    kept += range_with(skipped, line) != nullptr ? " \n" : start.text.substr(from, at - from);
+  }
+  start.text = std::move(kept);
+}
+
 void keep_first_lines(std::string& text) {
   std::size_t end = 0;
   for (int line = 0; line < sampled_lines && end < text.size();) {
@@ -143,6 +138,9 @@ void keep_first_lines(std::string& text) {
 }  // namespace
 
 TableSample sample_table(TextChunk start, const TableFormat& given, const TableFormat& usual) {
+  if (!given.skip_rows.empty()) {
+    erase_lines(start, stated_lines(given.skip_rows, false));
+  }
   std::string separator = given.separator;
   // Excel's own note, such as "sep=;".
   if (const std::size_t first = line_end(start.text, 0);

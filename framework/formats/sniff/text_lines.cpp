@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
+#include "formats/sniff/layout.hpp"
 #include "formats/spelling.hpp"
-#include "formats/table/layout.hpp"
 #include "formats/table/records.hpp"
 
 namespace netkiln {
@@ -20,7 +20,6 @@ std::optional<TableLayout> layout_of_texts(const std::string& path, const std::s
                      .separator = no_separator,
                      .names = {column},
                      .cell_count = 1,
-                     .total_is_data = true,
                      .keeps_empty_rows = true};
   Index rows = 0;
   split_rows(start, no_separator, 1, [&](const TableRow& row) {

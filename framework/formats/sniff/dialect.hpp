@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/table/text_reader.hpp"
+#include "formats/table/schema.hpp"
 
 namespace netkiln {
 
@@ -27,7 +27,8 @@ struct TableSample {
   SampleRow last_comment = {};
 };
 
-/// Splits by the given separator, or else by the one that makes the most regular table.
+/// Splits by the given separator, or else by the one that makes the most regular table. The
+/// lines that `given` skips are left out.
 TableSample sample_table(TextChunk start, const TableFormat& given, const TableFormat& usual);
 
 }  // namespace netkiln

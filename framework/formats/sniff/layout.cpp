@@ -1,4 +1,4 @@
-#include "formats/table/layout.hpp"
+#include "formats/sniff/layout.hpp"
 
 #include <fmt/format.h>
 
@@ -7,16 +7,13 @@
 #include <span>
 
 #include "formats/numbers.hpp"
+#include "formats/sniff/header_rows.hpp"
 #include "formats/spelling.hpp"
 #include "formats/table/cells.hpp"
-#include "formats/table/records.hpp"
-#include "formats/table/sample.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
-
-constexpr Index most_columns = 100'000;
 
 Index filled_cells(const SampleRow& row) {
   return std::ssize(row.cells) - std::ranges::count(row.cells, "");
@@ -53,6 +50,7 @@ class HeaderFinder {
 
   /// Without the columns at the end that are empty throughout.
   Index width() const { return width_; }
+  const std::set<std::string>& known() const { return known_; }
 
   /// The first row that is as full as the body. An index column may have no name.
   Index first_full_row() const {
@@ -227,28 +225,127 @@ void take_commented_header(TableSample& sample, const std::vector<std::string>& 
   }
 }
 
+/// The header whose fullest row is at `start`.
+HeaderRows header_around(Index start, const std::vector<SampleRow>& rows,
+                         const HeaderFinder& finder, const TableFormat& given,
+                         const TableFormat& usual) {
+  // A model that was trained on the lowest names alone knows its columns by those.
+  const std::optional<Index> count =
+      !given.header_rows && usual.header_rows == 1 ? 1 : given.header_rows;
+  HeaderRows header(rows, start, finder.width(), finder.known());
+  if (std::ssize(rows) > start + 1 && is_ruler(rows[start + 1])) {
+    header.grow_up(count);
+    ++header.bottom;
+    return header;
+  }
+  const std::vector<SkippedRows> data = stated_lines(given.skip_rows, true);
+  header.grow_down(count, data);
+  header.grow_up(count);
+  header.fill_down(count.value_or(1));
+  if (header.top < start) {
+    // The fullest row may be that of the units, which only shows from above.
+    HeaderRows from_top(rows, header.top, finder.width(), finder.known());
+    from_top.grow_down(count, data);
+    if (from_top.bottom == header.bottom && std::ranges::count(from_top.unit_rows, start) > 0) {
+      return from_top;
+    }
+  }
+  return header;
+}
+
+/// Nothing if the file has none. `start` is the first full row.
+std::optional<HeaderRows> find_header(Index start, const std::vector<SampleRow>& rows,
+                                      const HeaderFinder& finder, const TableFormat& given,
+                                      const TableFormat& usual, const std::string& path) {
+  const std::optional<bool> is_header = finder.is_header(start, usual.header);
+  // Groups above names may leave each of the two rows with gaps.
+  for (Index top = start - 2; top >= std::max<Index>(start - 3, 0); --top) {
+    HeaderRows above = header_around(top, rows, finder, given, usual);
+    if (given.header != false && is_header == false && above.bottom == start - 1 &&
+        above.name_rows() > 1 && above.names_every_column()) {
+      return above;
+    }
+  }
+  std::optional<HeaderRows> header;
+  if (given.header.value_or(is_header == true || given.header_rows > 1)) {
+    header.emplace(header_around(start, rows, finder, given, usual));
+  }
+  const Index above = (header ? header->top : finder.first_data_row(start)) - 1;
+  if (above >= 0 && above + 1 >= (header ? start : 0) && !finder.names_known(rows[start]) &&
+      finder.names_known(rows[above]) && filled_cells(rows[above]) > 1) {
+    throw file_error(
+        path, rows[above + 1].line,
+        fmt::format("this row has {}, but the header above it has {}",
+                    counted(std::ssize(rows[above + 1].cells), "cell"), filled_cells(rows[above])),
+        "give every column a name, and every row a cell for each");
+  }
+  if (!header && !given.header && !is_header) {
+    throw file_error(path, rows[start].line, "cannot tell whether this line is a header or data",
+                     "say which, with dataset.header=true or dataset.header=false");
+  }
+  return header;
+}
+
+void take_header(const HeaderRows& header, const std::vector<SampleRow>& rows,
+                 TableLayout& layout) {
+  layout.has_header = true;
+  layout.title_rows = header.top;
+  for (Index row = header.top; row <= header.bottom; ++row) {
+    const auto& [line, cells, starts_with_quote] = rows[row];
+    if (std::ranges::count(header.unit_rows, row) > 0) {
+      layout.skipped.push_back({line, line, SkippedRows::Reason::units});
+    } else {
+      layout.first_line = line + 1;
+    }
+    if (!std::ranges::all_of(cells, is_quantity) && !is_ruler(rows[row])) {
+      layout.header_rows.emplace_back(cells.begin() + (layout.has_row_names && row == 0 ? 1 : 0),
+                                      cells.end());
+    }
+  }
+  std::ranges::transform(header.names, layout.names.begin(), canonical_text);
+}
+
+void sniff_header(TableSample& sample, const TableFormat& given, const TableFormat& usual,
+                  const std::vector<std::string>& known, TableLayout& layout) {
+  if (given.header != false) {
+    layout.has_row_names = name_the_row_names(sample);
+    take_commented_header(sample, known);
+  }
+  const std::vector<SampleRow>& rows = sample.rows;
+  const HeaderFinder finder(sample, known);
+  // A line that is stated to be kept is no title.
+  const std::vector<SkippedRows> kept = stated_lines(given.skip_rows, true);
+  const auto is_kept = [&](const SampleRow& row) { return range_with(kept, row.line) != nullptr; };
+  const Index start =
+      std::min<Index>(finder.first_full_row(), std::ranges::find_if(rows, is_kept) - rows.begin());
+  layout.names.resize(finder.width());
+  if (const auto header = find_header(start, rows, finder, given, usual, layout.path)) {
+    take_header(*header, rows, layout);
+  } else {
+    layout.title_rows = finder.first_data_row(start);
+    layout.first_line = rows[layout.title_rows].line;
+  }
+  layout.title_rows += sample.comment_lines;
+  for (std::size_t i = 0; i < layout.names.size(); ++i) {
+    if (layout.names[i].empty()) {
+      layout.names[i] = fmt::format("column_{}", i + 1);
+    }
+  }
+}
+
+void require_few_columns(const TableLayout& layout) {
+  if (layout.cell_count > most_columns) {
+    throw file_error(layout.path, 0,
+                     counted(layout.cell_count, "column") + " pass the limit of 100,000",
+                     "save wide data as npz");
+  }
+}
+
 }  // namespace
 
-std::string separator_name(char separator) {
-  if (separator == runs_of_tabs) {
-    return "tabs";
-  }
-  return separator == '\t' ? "tab" : (separator == ' ' ? "spaces" : std::string(1, separator));
-}
-
-std::string TableLayout::title() const {
-  return sheet && sheet->is_one_of_several ? path + " (sheet " + in_quotes(sheet->name) + ')'
-                                           : path;
-}
-
-bool is_total_word(std::string_view cell) {
-  const std::string word = cell.size() < 13 ? folded(cell.substr(0, cell.find(':'))) : "";
-  return word == "total" || word == "totals" || word == "grand total" || word == "sum";
-}
-
-TableLayout find_layout(const std::string& path, const TableFormat& given, const TableFormat& usual,
-                        const std::vector<std::string>& known) {
-  TableLayout layout{path};
+TableLayout sniff_layout(const std::string& path, const TableFormat& given,
+                         const TableFormat& usual, const std::vector<std::string>& known) {
+  TableLayout layout{.path = path, .skipped = stated_lines(given.skip_rows, false)};
   TableFormat spelling = given;
   if (is_workbook(path)) {
     layout.sheet = std::make_shared<const SheetText>(read_sheet(path, given, usual, known));
@@ -258,56 +355,24 @@ TableLayout find_layout(const std::string& path, const TableFormat& given, const
     const bool takes_usual =
         given.encoding.empty() && !usual.encoding.empty() && !is_utf8_file(path);
     layout.encoding = takes_usual ? usual.encoding : given.encoding;
+    if (holds_json_records(path)) {
+      sniff_json_keys(layout, known);
+      require_few_columns(layout);
+      return layout;
+    }
   }
   TableSample sample = sample_table(layout.reader().next(1 << 20), spelling, usual);
-  const std::vector<SampleRow>& rows = sample.rows;
-  if (rows.empty()) {
-    throw file_error(path, 0, "the file is empty", "save the table again");
+  if (sample.rows.empty()) {
+    throw layout.skipped.empty()
+        ? file_error(path, 0, "the file is empty", "save the table again")
+        : InputError::in_option("skip_rows", "no row is left at the start of " + path,
+                                "skip fewer lines");
   }
-  if (sample.width > most_columns) {
-    throw file_error(path, 0, counted(sample.width, "column") + " pass the limit of 100,000",
-                     "save wide data as npz");
-  }
-  if (given.header != false) {
-    layout.has_row_names = name_the_row_names(sample);
-    take_commented_header(sample, known);
-  }
-  const HeaderFinder finder(sample, known);
-  const Index start = finder.first_full_row();
-  const auto has_header = given.header ? given.header : finder.is_header(start, usual.header);
   layout.separator = sample.separator;
   layout.cell_count = sample.width;
-  layout.has_header = has_header.value_or(false);
-  layout.title_rows = layout.has_header ? start : finder.first_data_row(start);
-  const bool is_ruled =
-      layout.has_header && start + 1 < std::ssize(rows) && is_ruler(rows[start + 1]);
-  layout.first_line =
-      rows[layout.title_rows + (is_ruled ? 1 : 0)].line + (layout.has_header ? 1 : 0);
-  if (const Index above = layout.title_rows - 1; above >= 0 && !finder.names_known(rows[start]) &&
-                                                 finder.names_known(rows[above]) &&
-                                                 filled_cells(rows[above]) > 1) {
-    throw file_error(
-        path, rows[above + 1].line,
-        fmt::format("this row has {}, but the header above it has {}",
-                    counted(std::ssize(rows[above + 1].cells), "cell"), filled_cells(rows[above])),
-        "give every column a name, and every row a cell for each");
-  }
-  if (!has_header) {
-    throw file_error(path, rows[start].line, "cannot tell whether this line is a header or data",
-                     "say which, with dataset.header=true or dataset.header=false");
-  }
-  for (Index i = 0; i < finder.width(); ++i) {
-    const std::string name = layout.has_header ? canonical_text(rows[start].cells[i]) : "";
-    layout.names.push_back(name.empty() ? fmt::format("column_{}", i + 1) : name);
-  }
-  layout.title_rows += sample.comment_lines;
-  if (layout.has_header && !std::ranges::all_of(rows[start].cells, is_quantity)) {
-    layout.header_cells.assign(rows[start].cells.begin() + (layout.has_row_names ? 1 : 0),
-                               rows[start].cells.end());
-  }
-  layout.total_is_data = std::any_of(rows.begin(), rows.end() - 1, [](const SampleRow& row) {
-    return is_total_word(row.cells[0]);
-  });
+  require_few_columns(layout);
+  sniff_header(sample, given, usual, known, layout);
+  std::ranges::sort(layout.skipped, {}, &SkippedRows::first);
   return layout;
 }
 
