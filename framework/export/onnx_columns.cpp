@@ -9,6 +9,8 @@
 #include "data/encoders/cycles.hpp"
 #include "data/labels.hpp"
 #include "formats/dictionary.hpp"
+#include "formats/numbers.hpp"
+#include "formats/spelling.hpp"
 #include "formats/table/text_column.hpp"
 #include "support/messages.hpp"
 
@@ -35,25 +37,40 @@ std::string one_hot(OnnxGraph& graph, const std::string& indices, Index first, I
   return graph.cast(graph.add("Equal", {indices, graph.integers(numbers)}), OnnxType::f32);
 }
 
-/// Each category from 1, and the other spellings that programs give to one or to a missing value,
-/// as `predict` would read them.
+/// How a program writes a category again once it has taken it for a number or a truth value.
+std::vector<std::string> respellings(const std::string& text) {
+  if (const std::string word = folded(text); word == "true" || word == "false") {
+    return word == "true" ? std::vector<std::string>{"True", "TRUE", "true"}
+                          : std::vector<std::string>{"False", "FALSE", "false"};
+  }
+  const std::optional<double> number = plain_number(text);
+  if (!number) {
+    return {};
+  }
+  const std::string shortest = fmt::format("{}", *number);
+  return {shortest, shortest.find_first_of(".e") == std::string::npos ? shortest + ".0" : shortest};
+}
+
+/// Each category from 1, and the other spellings that programs give to one or to a missing value.
 Entries<Index> category_numbers(const Column& column, const RawColumns& raw) {
+  const std::vector<std::string> missing = missing_marks_of(raw.options, column.name);
   Dictionary spellings;
   for (const std::string& text : column.texts) {
     spellings.add(text);
-    if (!text.empty() && text.find_first_not_of("-0123456789") == std::string::npos) {
-      spellings.add(text + ".0");
+  }
+  for (const char* text : {"", "NA", "na", "N/A", "n/a", "NaN", "nan", "null", "NULL", "Null", "?",
+                           "<NA>", "\\N", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!"}) {
+    spellings.add(text);
+  }
+  for (const std::string& mark : missing) {
+    spellings.add(mark);
+    for (const std::string& other : respellings(mark)) {
+      spellings.add(other);
     }
-  }
-  for (const char* text : {"", "NA", "N/A", "NaN", "nan", "null", "NULL", "?", "<NA>", "#N/A"}) {
-    spellings.add(text);
-  }
-  for (const std::string& text : raw.missing) {
-    spellings.add(text);
   }
   const std::vector<std::string> cells = spellings.texts();
   const TextMeanings meanings =
-      interpret_texts(cells, {.known = &column.texts}, {}, MissingMarks(raw.missing));
+      interpret_texts(cells, {.known = &column.texts}, {}, MissingMarks(missing));
   const std::vector<Index> categories = match_loosely(meanings.texts, column.texts);
   const Index of_missing = match_loosely({""}, column.texts)[0];
   Entries<Index> numbers;
@@ -61,6 +78,13 @@ Entries<Index> category_numbers(const Column& column, const RawColumns& raw) {
     const double text = meanings.positions[i];
     numbers.emplace_back(
         cells[i], 1 + (std::isnan(text) ? of_missing : categories[static_cast<Index>(text)]));
+  }
+  for (Index i = 0; i < std::ssize(column.texts); ++i) {
+    for (const std::string& other : respellings(column.texts[i])) {
+      if (spellings.add(other) == std::ssize(numbers)) {
+        numbers.emplace_back(other, i + 1);
+      }
+    }
   }
   return numbers;
 }
@@ -72,10 +96,9 @@ std::string export_categories(OnnxGraph& graph, const Column& column, const RawC
 }
 
 /// Of 64-bit numbers.
-std::string missing_among(OnnxGraph& graph, const std::string& values, const RawColumns& raw) {
+std::string missing_among(OnnxGraph& graph, const std::string& values, const MissingMarks& marks) {
   const std::string is_nan = graph.add("IsNaN", {values});
   std::string missing = graph.add("Or", {is_nan, graph.add("IsInf", {values})});
-  const MissingMarks marks(raw.missing);
   for (const double mark : marks.values()) {
     missing = graph.add("Or", {missing, graph.add("Equal", {values, graph.wide_constant({mark})})});
   }
@@ -137,7 +160,8 @@ std::vector<std::string> export_number(OnnxGraph& graph, const Encoder& encoder,
       kind == Column::Kind::number
           ? given
           : graph.add("Div", {given, graph.wide_constant({seconds_in_unit})});
-  const std::string missing = missing_among(graph, values, raw);
+  const std::string missing = missing_among(
+      graph, values, MissingMarks(missing_marks_of(raw.options, encoder.column().name)));
   std::vector<std::string> parts = export_quantity(
       graph,
       graph.add("Where", {missing, graph.wide_constant({json.at("mean").get<double>()}), values}),
@@ -158,13 +182,7 @@ std::vector<std::string> export_number(OnnxGraph& graph, const Encoder& encoder,
 
 }  // namespace
 
-RawColumns raw_columns_of(const Choice<Dataset>& dataset) {
-  RawColumns raw;
-  if (const Value* missing = dataset.value().find("missing")) {
-    std::ranges::transform(missing->items, std::back_inserter(raw.missing), &Value::text);
-  }
-  return raw;
-}
+RawColumns raw_columns_of(const Choice<Dataset>& dataset) { return {dataset.value()}; }
 
 void require_raw_form(const Encoding& encoding, const std::vector<bool>& needed) {
   const auto refuse = [](const std::string& cause) {

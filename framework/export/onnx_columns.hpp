@@ -7,8 +7,8 @@ namespace netkiln {
 
 /// Says that a file is to take a table's columns as they are, and encode them itself.
 struct RawColumns {
-  /// The dataset's option of that name.
-  std::vector<std::string> missing;
+  /// The dataset's, which say what is missing.
+  Value options;
 };
 
 RawColumns raw_columns_of(const Choice<Dataset>& dataset);
