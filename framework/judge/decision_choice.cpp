@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "support/messages.hpp"
-#include "train/calibration.hpp"
+#include "judge/calibration.hpp"
 #include "train/decision_checks.hpp"
 #include "train/evaluation.hpp"
-#include "train/threshold.hpp"
+#include "judge/threshold.hpp"
 
 namespace netkiln {
 namespace {

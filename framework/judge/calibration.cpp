@@ -1,4 +1,4 @@
-#include "train/calibration.hpp"
+#include "judge/calibration.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "train/threshold.hpp"
+#include "judge/threshold.hpp"
 
 #include <fmt/format.h>
 
@@ -6,19 +6,11 @@
 #include <array>
 
 #include "data/statistics.hpp"
+#include "train/decision_checks.hpp"
 #include "train/row_sample.hpp"
 
 namespace netkiln {
 namespace {
-
-/// Higher is better, and undefined is worst.
-double merit_of(const Metric& metric, Predictions rows, std::span<const Index> decided) {
-  rows.decided = {decided.data(), rows.rows(), 1};
-  Metric::Tally tally;
-  metric.add(rows, tally);
-  const double value = metric.result(tally);
-  return std::isnan(value) ? -HUGE_VAL : (metric.higher_is_better() ? value : -value);
-}
 
 /// A number with few digits in the middle third between two probabilities, or else the higher.
 float round_between(float low, float high) {
@@ -56,14 +48,6 @@ LongArray<Index> useful_cuts(std::span<const float> falling, const std::vector<b
 }
 
 }  // namespace
-
-bool depends_on_threshold(const Metric& metric) {
-  constexpr std::array<float, 8> scores{0, -2, 0, -1, 0, 1, 0, 2};
-  constexpr std::array<float, 4> labels{0, 0, 1, 1};
-  const Predictions rows{{scores.data(), 4, 2}, {labels.data(), 4, 1}};
-  return merit_of(metric, rows, std::array<Index, 4>{0, 0, 1, 1}) !=
-         merit_of(metric, rows, std::array<Index, 4>{1, 1, 0, 0});
-}
 
 float best_threshold(const Head& head, const Metric& metric, const Predictions& rows) {
   // Each cut measures all rows, so of very many only some are tried, from all over the range.

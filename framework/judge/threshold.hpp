@@ -4,9 +4,6 @@
 
 namespace netkiln {
 
-/// Whether a metric of two classes can tell right decisions from wrong ones on the same scores.
-bool depends_on_threshold(const Metric& metric);
-
 /// The threshold that makes the metric best on these rows of a head with two classes. It lies about
 /// midway between two rows' probabilities, and of equally good ones it is the highest.
 float best_threshold(const Head& head, const Metric& metric, const Predictions& rows);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "config/experiment.hpp"
-#include "train/scored_rows.hpp"
+#include "judge/scored_rows.hpp"
 
 namespace netkiln {
 
