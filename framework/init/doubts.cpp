@@ -5,6 +5,7 @@
 #include <chrono>
 #include <map>
 #include <netkiln/random.hpp>
+#include <numeric>
 #include <set>
 
 #include "data/copies.hpp"
@@ -102,6 +103,41 @@ bool decides_target(const Column& column, const Column& target, Index rows) {
   }
   return later > 0 &&
          static_cast<double>(later - same) < 0.1 * (1 - by_chance) * static_cast<double>(later);
+}
+
+bool is_reading(const Column& column, const Column& target, Index rows) {
+  std::map<double, double> by_value;
+  Index filled = 0;
+  Index runs = 0;
+  for (Index row = 0; row < rows && column.kind == Column::Kind::number; ++row) {
+    if (!std::isnan(column.cells.at(row)) && !std::isnan(target.cells.at(row))) {
+      by_value.try_emplace(column.cells.at(row), target.cells.at(row));
+      ++filled;
+      runs += row == 0 || column.cells.at(row) != column.cells.at(row - 1) ? 1 : 0;
+    }
+  }
+  // Ids may be numbered by their targets, but then the rows of each mostly lie together.
+  if (10 * (runs - std::ssize(by_value)) <= filled - std::ssize(by_value)) {
+    return false;
+  }
+  std::vector<double> targets;
+  targets.reserve(by_value.size());
+  for (const auto& [value, own] : by_value) {
+    targets.push_back(own);
+  }
+  std::vector<Index> order(targets.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto roughness = [&] {
+    double sum = 0;
+    for (std::size_t i = 1; i < order.size(); ++i) {
+      const double step = std::abs(targets[order[i]] - targets[order[i - 1]]);
+      sum += target.kind == Column::Kind::number || step == 0 ? step : 1;
+    }
+    return sum;
+  };
+  const double between_neighbours = roughness();
+  Random(0, "doubts").shuffle(order);
+  return between_neighbours < roughness() / 3;
 }
 
 std::vector<Index> rows_to_judge(const RawRows& rows, const Column& target) {

@@ -11,6 +11,9 @@ std::optional<std::pair<std::string, Index>> likely_placeholder(const Column& co
 
 /// Whether the rows with the same value of a column nearly all have the same target.
 bool decides_target(const Column& column, const Column& target, Index rows);
+/// Whether the target follows a number smoothly, as it does a sensor's reading and not an id. A
+/// new value of it then does no harm.
+bool is_reading(const Column& column, const Column& target, Index rows);
 
 /// Up to 20,000 rows that have this target and are no copies of each other. They are shuffled, as a
 /// file may be sorted by it.

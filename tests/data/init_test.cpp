@@ -222,6 +222,18 @@ TEST_CASE("init says what it assumes of a column that groups the rows") {
   CHECK_THAT(text_for("farm"), has_text("same values of 'farm'") && has_text("split.group=farm"));
 }
 
+TEST_CASE("init takes a number that decides the target for a group only if it is no reading") {
+  const auto text_for = [](const std::function<double(int)>& target) {
+    return initialized_table(rows_of(
+        "level,x,y\n",
+        [&](int i) { return fmt::format("{},{},{}", i * 7 % 60, noise(i), target(i * 7 % 60)); },
+        600));
+  };
+  CHECK_THAT(text_for([](int level) { return 0.3 * level * level; }), !has_text("assumes"));
+  CHECK_THAT(text_for([](int level) { return level > 20 ? 1 : 0; }), !has_text("assumes"));
+  CHECK_THAT(text_for([](int level) { return noise(level, 1); }), has_text("split.group=level"));
+}
+
 TEST_CASE("init keeps a column that counts up or tells the time, unless it is named as a count") {
   const auto text_for = [](const std::string& name, const std::function<std::string(int)>& value) {
     return initialized_table(rows_of(name + ",x,y\n", [&](int i) {
