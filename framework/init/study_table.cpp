@@ -136,7 +136,8 @@ class TableStudy {
       const bool is_many =
           is_embedded || (profile.use == Use::category && profile.different >= many_categories);
       if (may_group &&
-          ((draft_.time.is_null() && is_many) || (decides_target(column, *target, rows_.count) && !is_reading(column, *target, rows_.count)))) {
+          ((draft_.time.is_null() && is_many) || (decides_target(column, *target, rows_.count) &&
+                                                  !is_reading(column, *target, rows_.count)))) {
         draft_.assumptions.push_back(
             fmt::format("the split assumes that new rows have the same values of {}; if they will "
                         "have others, set split.group={}",

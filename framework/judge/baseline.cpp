@@ -194,7 +194,7 @@ void Baseline::add(const Answers& answers) {
     const ConstTensor constant{outputs.data(), answers.rows, head.needed * head.positions()};
     const double loss =
         targets.score(head, 0, constant, {gradient.data(), constant.rows, constant.width});
-    const Predictions predictions = meter_.decode(number, constant, targets.values);
+    const Predictions predictions = meter_.decode(number, constant, targets);
     meter_.add(number, loss, targets, predictions);
     compare(number, answers.heads[number], predictions, targets);
     compare_entities(number, answers, predictions);
@@ -314,8 +314,17 @@ std::vector<std::string> describe_positive_classes(const Network& network) {
 }
 
 std::string describe_row_weights(const Network& network) {
-  return fmt::format("the loss weighs the rows by {}, and the metrics count each once",
-                     in_quotes(network.encoding.weight_name));
+  std::vector<std::string> plain;
+  for (const Head& head : network.heads) {
+    for (const NamedMetric& metric : head.metrics) {
+      if (!head.weighs_metrics || !metric.metric->weighs_rows()) {
+        plain.push_back(metric.name);
+      }
+    }
+  }
+  return fmt::format("the figures weigh the rows by {}{}; confusion matrices count each once",
+                     in_quotes(network.encoding.weight_name),
+                     plain.empty() ? "" : ", but for " + some_of(plain));
 }
 
 }  // namespace netkiln

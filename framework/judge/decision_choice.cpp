@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "support/messages.hpp"
 #include "judge/calibration.hpp"
+#include "judge/threshold.hpp"
+#include "support/messages.hpp"
 #include "train/decision_checks.hpp"
 #include "train/evaluation.hpp"
-#include "judge/threshold.hpp"
 
 namespace netkiln {
 namespace {
@@ -80,8 +80,11 @@ void choose_decisions(Setup& setup) {
                      stated_threshold(head.asked.threshold)};
     if (!head.decision.threshold && !head.asked.threshold.empty()) {
       DecisionRoom room;
-      head.decision.threshold = best_threshold(head, *threshold_metric(head),
-                                               decide(head, scored[number].predictions(), room));
+      Predictions rows = decide(head, scored[number].predictions(), room);
+      if (head.weighs_metrics) {
+        rows.weights = scored[number].weights;
+      }
+      head.decision.threshold = best_threshold(head, *threshold_metric(head), rows);
     }
   }
 }

@@ -14,9 +14,8 @@ namespace {
 constexpr std::size_t widest_matrix = 30;
 constexpr std::size_t most_mistakes = 20;
 
-std::string share_text(Index part, Index whole) {
-  return whole == 0 ? "-"
-                    : fmt::format("{:.4f}", static_cast<double>(part) / static_cast<double>(whole));
+std::string share_text(double part, double whole) {
+  return whole == 0 ? "-" : fmt::format("{:.4f}", part / whole);
 }
 
 }  // namespace
@@ -29,7 +28,12 @@ ClassReport::ClassReport(const std::vector<std::string>& classes, std::string it
 void ClassReport::add(const Predictions& batch) {
   for (Index row = 0; !names_.empty() && row < batch.rows(); ++row) {
     if (!std::isnan(batch.targets[row])) {
-      ++counts_[{batch.true_class(row), batch.predicted_class(row)}];
+      const Index truth = batch.true_class(row);
+      const Index predicted = batch.predicted_class(row);
+      ++counts_[{truth, predicted}];
+      weights_[truth].right += truth == predicted ? batch.weight(row) : 0;
+      weights_[predicted].predicted += batch.weight(row);
+      weights_[truth].actual += batch.weight(row);
     }
   }
 }
@@ -72,18 +76,15 @@ std::string ClassReport::commonest_mistakes() const {
 }
 
 std::string ClassReport::figures() const {
-  std::vector<Index> actual(names_.size());
-  std::vector<Index> predicted(names_.size());
+  std::vector<Index> sizes(names_.size());
   for (const auto& [pair, rows] : counts_) {
-    actual[pair.first] += rows;
-    predicted[pair.second] += rows;
+    sizes[pair.first] += rows;
   }
   std::vector<std::vector<std::string>> lines{{"class", items_, "precision", "recall", "f1"}};
   for (Index i = 0; i < std::ssize(names_); ++i) {
-    const Index right = count(i, i);
-    lines.push_back({names_[i], std::to_string(actual[i]), share_text(right, predicted[i]),
-                     share_text(right, actual[i]),
-                     share_text(2 * right, actual[i] + predicted[i])});
+    const auto [right, predicted, actual] = weights_[i];
+    lines.push_back({names_[i], std::to_string(sizes[i]), share_text(right, predicted),
+                     share_text(right, actual), share_text(2 * right, actual + predicted)});
   }
   return format_table(lines, "lrrrr");
 }

@@ -27,6 +27,13 @@ class ClassReport {
   std::string items_;
   /// By true and then predicted class.
   std::map<std::pair<Index, Index>, Index> counts_;
+  /// For each class, the weight of its rows that are right, predicted and true.
+  struct Weights {
+    double right = 0;
+    double predicted = 0;
+    double actual = 0;
+  };
+  std::vector<Weights> weights_ = std::vector<Weights>(names_.size());
 };
 
 }  // namespace netkiln

@@ -28,8 +28,8 @@ void Evaluator::run(const Split& split, bool with_targets, bool measures, const 
     }
     for (Index head = 0; head < std::ssize(heads); ++head) {
       heads[head] =
-          decide(network_.heads[head],
-                 meter_.decode(head, plan_.output(head), feed_.targets(head).values), rooms_[head]);
+          decide(network_.heads[head], meter_.decode(head, plan_.output(head), feed_.targets(head)),
+                 rooms_[head]);
       if (measures) {
         meter_.add(head, plan_.score(head), feed_.targets(head), heads[head]);
       }

@@ -54,6 +54,8 @@ struct Head {
   std::unique_ptr<Loss> loss;
   double weight = 1;
   std::vector<NamedMetric> metrics;
+  /// They are given the weights of the rows.
+  bool weighs_metrics = false;
   Meaning meaning = Meaning::values;
   /// How many outputs the loss needs for each position.
   Index needed = 0;

@@ -13,8 +13,14 @@ Meter::Meter(const Network& network) : network_(network), rooms_(network.heads.s
   }
 }
 
-Predictions Meter::decode(Index head, ConstTensor outputs, ConstTensor targets) {
-  return network_.heads[head].decode(outputs, targets, rooms_[head]);
+Predictions Meter::decode(Index head, ConstTensor outputs, const SplitFeed::BatchTargets& targets) {
+  const Head& own = network_.heads[head];
+  Predictions decoded = own.decode(outputs, targets.values, rooms_[head]);
+  decoded.positions = own.positions();
+  if (own.weighs_metrics) {
+    decoded.weights = targets.row_weights;
+  }
+  return decoded;
 }
 
 void Meter::add(Index head, double loss, const SplitFeed::BatchTargets& targets,
@@ -35,8 +41,7 @@ void Meter::add(const Plan& plan, const SplitFeed& feed) {
   for (Index head = 0; head < std::ssize(heads_); ++head) {
     const SplitFeed::BatchTargets& targets = feed.targets(head);
     add(head, plan.score(head), targets,
-        heads_[head].tallies.empty() ? Predictions()
-                                     : decode(head, plan.output(head), targets.values));
+        heads_[head].tallies.empty() ? Predictions() : decode(head, plan.output(head), targets));
   }
 }
 

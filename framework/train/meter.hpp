@@ -22,13 +22,13 @@ struct Counters {
   std::vector<double> list(const std::string& name) const;
 };
 
-/// Gathers the losses and the metrics over batches, so that every row weighs the same.
+/// Gathers the losses and the metrics over batches, so that their sizes do not matter.
 class Meter {
  public:
   explicit Meter(const Network& network);
 
   /// Valid until the next call for that head.
-  Predictions decode(Index head, ConstTensor outputs, ConstTensor targets);
+  Predictions decode(Index head, ConstTensor outputs, const SplitFeed::BatchTargets& targets);
   /// One head's part of a batch, where `loss` is the sum of its losses.
   void add(Index head, double loss, const SplitFeed::BatchTargets& targets,
            const Predictions& predictions);

@@ -9,7 +9,7 @@ struct AccuracyMetric : HitRateMetric {
   }
 
   void add(const Predictions& predictions, Tally& tally) const override {
-    count_hits(predictions.rows(), tally, [&predictions](Index row) {
+    count_hits(predictions, tally, [&predictions](Index row) {
       return predictions.predicted_class(row) == predictions.true_class(row);
     });
   }

@@ -16,23 +16,22 @@ struct AucMetric : ClassMetric {
   }
 
   double result(const Tally& tally) const override {
-    return figure_of_rankings(tally, !tally.empty() && tally[0] == 2 ? 1 : -1, area);
+    return figure_of_rankings(tally, ranked_classes(tally) == 2 ? 1 : -1, area);
   }
 
  private:
   /// The share of pairs in which the class's own row has the higher key; a tie counts half.
   static double area(const ClassRanking& ranking) {
     const auto& [own, others] = ranking;
-    if (own.empty() || others.empty()) {
+    if (own.rows().empty() || others.rows().empty()) {
       return undefined;
     }
     double wins = 0;
-    for (const double key : own) {
-      const auto ties = std::equal_range(others.begin(), others.end(), key);
-      wins += static_cast<double>(ties.first - others.begin()) +
-              static_cast<double>(ties.second - ties.first) / 2;
+    for (const RankedRows::Row& row : own.rows()) {
+      const double losses = (others.weight_from(row.key) + others.weight_above(row.key)) / 2;
+      wins += row.weight * (others.weight() - losses);
     }
-    return wins / static_cast<double>(own.size() * others.size());
+    return wins / (own.weight() * others.weight());
   }
 };
 

@@ -23,15 +23,13 @@ struct AveragePrecisionMetric : OneClassMetric {
 
  private:
   static double mean_precision(const ClassRanking& ranking) {
-    const auto at_least = [](const LongArray<double>& keys, double key) {
-      return static_cast<double>(keys.end() - std::lower_bound(keys.begin(), keys.end(), key));
-    };
+    const auto& [own, others] = ranking;
     double total = 0;
-    for (const double key : ranking.own) {
-      const double right = at_least(ranking.own, key);
-      total += right / (right + at_least(ranking.others, key));
+    for (const RankedRows::Row& row : own.rows()) {
+      const double right = own.weight_from(row.key);
+      total += row.weight * right / (right + others.weight_from(row.key));
     }
-    return ranking.own.empty() ? undefined : total / static_cast<double>(ranking.own.size());
+    return own.rows().empty() ? undefined : total / own.weight();
   }
 };
 

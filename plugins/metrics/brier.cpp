@@ -26,10 +26,10 @@ struct BrierMetric : ClassMetric {
       const double sum = std::accumulate(odds.begin(), odds.end(), 0.0);
       for (Index label = odds.size() == 2 ? 1 : 0; label < std::ssize(odds); ++label) {
         const double error = odds[label] / sum - (label == predictions.true_class(row) ? 1 : 0);
-        tally[0] += error * error;
+        tally[0] += predictions.weight(row) * error * error;
       }
+      tally[1] += predictions.weight(row);
     }
-    tally[1] += static_cast<double>(predictions.rows());
   }
 
   double result(const Tally& tally) const override {

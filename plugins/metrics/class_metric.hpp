@@ -10,6 +10,7 @@ namespace netkiln {
 struct ClassMetric : Metric {
   TargetKind needs() const override { return TargetKind::classes; }
   bool higher_is_better() const override { return true; }
+  bool weighs_rows() const override { return true; }
 
  protected:
   static constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
@@ -23,14 +24,13 @@ struct HitRateMetric : ClassMetric {
 
  protected:
   template <class Test>
-  static void count_hits(Index rows, Tally& tally, Test is_hit) {
-    Index hits = 0;
-    for (Index row = 0; row < rows; ++row) {
-      hits += static_cast<Index>(is_hit(row));
-    }
+  static void count_hits(const Predictions& predictions, Tally& tally, Test is_hit) {
     tally.resize(2);
-    tally[0] += static_cast<double>(hits);
-    tally[1] += static_cast<double>(rows);
+    for (Index row = 0; row < predictions.rows(); ++row) {
+      const double weight = predictions.weight(row);
+      tally[0] += is_hit(row) ? weight : 0;
+      tally[1] += weight;
+    }
   }
 };
 
@@ -77,9 +77,10 @@ struct PerClassMetric : OneClassMetric {
     for (Index row = 0; row < predictions.rows(); ++row) {
       const Index predicted = predictions.predicted_class(row);
       const Index actual = predictions.true_class(row);
-      tally[3 * actual] += predicted == actual ? 1 : 0;
-      ++tally[3 * predicted + 1];
-      ++tally[3 * actual + 2];
+      const double weight = predictions.weight(row);
+      tally[3 * actual] += predicted == actual ? weight : 0;
+      tally[3 * predicted + 1] += weight;
+      tally[3 * actual + 2] += weight;
     }
   }
 

@@ -20,9 +20,10 @@ struct PerplexityMetric : ClassMetric {
       const float highest = largest_of(scores);
       const double sum =
           sum_over(std::ssize(scores), [=](Index i) { return vector_exp(scores[i] - highest); });
-      tally[0] += portable::log(sum) + highest - scores[predictions.true_class(row)];
+      const double weight = predictions.weight(row);
+      tally[0] += weight * (portable::log(sum) + highest - scores[predictions.true_class(row)]);
+      tally[1] += weight;
     }
-    tally[1] += static_cast<double>(predictions.rows());
   }
 
   double result(const Tally& tally) const override {

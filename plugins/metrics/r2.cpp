@@ -4,7 +4,8 @@
 namespace netkiln {
 namespace {
 
-/// The tally is the count of rows, then three slots for each target.
+/// The tally is the weight of the rows, three slots for each target, and, if the rows differ in
+/// weight, their count.
 struct R2Metric : Metric {
   static void describe(Spec<R2Metric>& spec) {
     spec.summary(
@@ -14,12 +15,20 @@ struct R2Metric : Metric {
 
   TargetKind needs() const override { return TargetKind::numbers; }
   bool higher_is_better() const override { return true; }
+  bool weighs_rows() const override { return true; }
 
   void add(const Predictions& predictions, Tally& tally) const override {
-    tally.resize(1 + slot_count * predictions.outputs.width);
-    predictions.visit([&tally](auto outputs, auto targets) {
+    const Index counted = predictions.weights.empty() ? 0 : 1;
+    tally.resize(1 + slot_count * predictions.outputs.width + counted);
+    predictions.visit([&](auto outputs, auto targets) {
       for (Index row = 0; row < outputs.rows; ++row) {
-        const double share = 1 / ++tally[0];
+        const double weight = predictions.weight(row);
+        if (weight == 0) {
+          continue;
+        }
+        tally.back() += static_cast<double>(counted);
+        tally[0] += weight;
+        const double share = weight / tally[0];
         for (Index column = 0; column < outputs.width; ++column) {
           double* const slots = &tally[1 + slot_count * column];
           const double target = targets(row, column);
@@ -27,15 +36,15 @@ struct R2Metric : Metric {
           // Welford's update keeps its digits when the targets lie far from zero.
           const double deviation = target - slots[mean];
           slots[mean] += deviation * share;
-          slots[spread] += deviation * (target - slots[mean]);
-          slots[squared_error] += error * error;
+          slots[spread] += weight * deviation * (target - slots[mean]);
+          slots[squared_error] += weight * error * error;
         }
       }
     });
   }
 
   double result(const Tally& tally) const override {
-    if (tally.empty() || tally[0] < 2) {
+    if (tally.empty() || (tally.size() % slot_count == 1 ? tally[0] : tally.back()) < 2) {
       return std::numeric_limits<double>::quiet_NaN();
     }
     const Index width = std::ssize(tally) / slot_count;

@@ -23,7 +23,7 @@ struct TopKAccuracy : HitRateMetric {
   }
 
   void add(const Predictions& predictions, Tally& tally) const override {
-    count_hits(predictions.rows(), tally, [&](Index row) {
+    count_hits(predictions, tally, [&](Index row) {
       const std::span<const float> scores = predictions.outputs.row(row);
       const Index label = predictions.true_class(row);
       // Of equal scores the later class ranks higher, as in scikit-learn.

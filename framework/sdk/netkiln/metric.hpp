@@ -4,6 +4,7 @@
 #include <netkiln/registry.hpp>
 #include <netkiln/targets.hpp>
 #include <netkiln/tensor.hpp>
+#include <span>
 #include <vector>
 
 namespace netkiln {
@@ -18,15 +19,32 @@ struct Predictions {
   Rows<const double> exact_targets = {};
   /// Each row's class, where a threshold or class weights choose it; or else empty.
   Rows<const Index> decided = {};
+  /// Where each step or pixel has a target, so many rows here make one row of the data, and these
+  /// begin at the row `offset` of their batch.
+  Index positions = 1;
+  Index offset = 0;
+  /// For each of the batch's rows of data, or empty if all count the same.
+  std::span<const float> weights = {};
 
   Index rows() const { return outputs.rows; }
   Index true_class(Index row) const { return static_cast<Index>(targets[row]); }
   /// The decided class, or else the first with the highest score.
   Index predicted_class(Index row) const;
+  /// How many rows this one counts as.
+  double weight(Index row) const {
+    return weights.empty() ? 1 : weights[(offset + row) / positions];
+  }
+  /// Its step or pixel, from 0.
+  Index position(Index row) const { return (offset + row) % positions; }
   Predictions slice(Index first, Index count) const {
-    return {outputs.slice(first, count), targets.slice(first, count),
-            exact_outputs.slice(first, count), exact_targets.slice(first, count),
-            decided.slice(first, count)};
+    return {outputs.slice(first, count),
+            targets.slice(first, count),
+            exact_outputs.slice(first, count),
+            exact_targets.slice(first, count),
+            decided.slice(first, count),
+            positions,
+            offset + first,
+            weights};
   }
 
   /// Calls `use` with the outputs and the targets, as exact as they are known.
@@ -55,6 +73,8 @@ struct Metric : Component {
   virtual void setup(const Targets& /*targets*/) {}
   /// After `setup`: the one class that its figure is about, which the result then names; or -1.
   virtual Index measured_class() const { return -1; }
+  /// Whether `add` heeds `Predictions::weight`. If not, results say that it counts each row once.
+  virtual bool weighs_rows() const { return false; }
   virtual void add(const Predictions& predictions, Tally& tally) const = 0;
   /// NaN where the metric is undefined.
   virtual double result(const Tally& tally) const = 0;
