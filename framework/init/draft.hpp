@@ -75,6 +75,8 @@ struct Recipe {
   Index batch_size = 0;
   Index epochs = 0;
   double learning_rate = 0.002;
+  /// Where there are many classes, and rows enough.
+  double label_smoothing = 0.05;
   /// The layers end with the output.
   bool is_whole = false;
   bool stops_early = true;

@@ -68,11 +68,14 @@ bool stops_on_accuracy(const Draft& draft) {
 
 std::string yaml_text(const std::string& text) { return to_flow_yaml(Value::of_text(text)); }
 
-std::string task_lines(const Draft& draft, const DraftTarget& target, const std::string& indent) {
+std::string task_lines(const Draft& draft, const Recipe& recipe, const DraftTarget& target,
+                       const std::string& indent) {
   std::string loss = target.task == Task::numbers ? "mse" : "sigmoid_cross_entropy";
   if (target.task == Task::classes) {
-    loss = stops_on_accuracy(draft) ? "{type: softmax_cross_entropy, label_smoothing: 0.05}"
-                                    : "softmax_cross_entropy";
+    loss = stops_on_accuracy(draft)
+               ? fmt::format("{{type: softmax_cross_entropy, label_smoothing: {}}}",
+                             recipe.label_smoothing)
+               : "softmax_cross_entropy";
   }
   const char* metrics = target.task == Task::numbers ? "[rmse, mae, r2]" : "[accuracy, f1]";
   metrics = draft.form == Draft::Form::language ? "[perplexity, accuracy]" : metrics;
@@ -114,7 +117,7 @@ std::string ending_text(const Draft& draft, const Recipe& recipe) {
     return (recipe.is_whole ? ""
                             : output_layer(draft, recipe, draft.targets[0],
                                            "name: " + draft.layer_name("output"))) +
-           '\n' + task_lines(draft, draft.targets[0], "");
+           '\n' + task_lines(draft, recipe, draft.targets[0], "");
   }
   std::string layers;
   std::string heads = "\nheads:\n";
@@ -126,7 +129,7 @@ std::string ending_text(const Draft& draft, const Recipe& recipe) {
                            fmt::format("name: {}, inputs: [{}]", output, draft.layer_name("body")));
     heads += fmt::format("  {}:\n    output: {}\n", yaml_text(name), output);
     heads += name == target.column ? "" : "    target: " + yaml_text(target.column) + '\n';
-    heads += task_lines(draft, target, "    ");
+    heads += task_lines(draft, recipe, target, "    ");
   }
   return layers + heads;
 }

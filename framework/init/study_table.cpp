@@ -397,6 +397,7 @@ void study_table(const RawData& data, Draft& draft) {
   if (const Index bins = table_bins(draft); bins > 0 && draft.has_plain_input) {
     draft.infer("bins", Value::of_integer(bins));
   }
+  study_prose(data, draft);
   infer_label_mapping(data, draft);
 }
 

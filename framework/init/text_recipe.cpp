@@ -106,19 +106,20 @@ Recipe bag_recipe(const Draft& draft) {
   return {.layers = layers,
           .batch_size = batch_size,
           .epochs = std::clamp<Index>(600 * batch_size / rows, 15, 100),
+          .label_smoothing = 0.1,
           .is_whole = true,
           .stops_early = false,
           .optimizer =
               fmt::format(R"(
   type: adamw
-  learning_rate: 0.1
+  learning_rate: 0.15
   epsilon: {:.2g}  # so large that a rare token learns slowly
   weight_decay: {:.2g}
   groups:
-    - {{match: "*.gain", learning_rate: 0.3, weight_decay: {:.2g}}}
+    - {{match: "*.gain", learning_rate: 0.22, weight_decay: {:.2g}}}
     - {{match: "*.bias", weight_decay: 0}}
 )",
-                          0.128 / static_cast<double>(shares), std::min(2 / steps_per_epoch, 0.1),
+                          0.128 / static_cast<double>(shares), std::min(1.3 / steps_per_epoch, 0.1),
                           std::min(0.8 / steps_per_epoch, 0.04))};
 }
 

@@ -31,6 +31,17 @@ std::unique_ptr<Metric> make_metric(const Choice<Metric>& choice, const Head& he
                                  choice.type(), head.choice.type()),
                      "remove the metric", choice.place());
   }
+  // Some metrics of classes also measure a row's several labels, and say so once they know of them.
+  if (metric->needs() == TargetKind::classes && head.meaning == Head::Meaning::tags &&
+      head.target.input.empty() && head.target.shape.rank() == 1) {
+    Targets labels = targets;
+    labels.classes = head.target.labels.empty() ? head.target.columns : head.target.labels;
+    labels.classes.resize(targets.width);
+    set_up_at(choice, "metric", [&] { metric->setup(labels); });
+    if (metric->needs() == targets.kind) {
+      return metric;
+    }
+  }
   if (metric->needs() != targets.kind) {
     throw InputError(
         fmt::format("the metric '{}' needs {}, but the loss '{}' reads the targets as {}",

@@ -51,7 +51,7 @@ bool adapt_head(Setup& setup, Index number, const Node& node, WeightFile& file,
   const Head& head = setup.network.heads[number];
   const TargetEncoding* earlier = earlier_target(setup.data.ancestry.back().encoding, head.target);
   if (earlier == nullptr || head.meaning == Head::Meaning::values ||
-      are_same_numbers(*earlier, head.target)) {
+      (are_same_numbers(*earlier, head.target) && earlier->labels == head.target.labels)) {
     return false;
   }
   const std::vector<std::string>& classes = output_names(head.target);

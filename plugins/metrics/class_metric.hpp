@@ -8,12 +8,19 @@ namespace netkiln {
 
 /// A metric of class scores, where higher is better.
 struct ClassMetric : Metric {
-  TargetKind needs() const override { return TargetKind::classes; }
+  TargetKind needs() const override {
+    return has_labels ? TargetKind::numbers : TargetKind::classes;
+  }
   bool higher_is_better() const override { return true; }
   bool weighs_rows() const override { return true; }
 
  protected:
   static constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
+
+  static bool is_yes(float probability) { return probability > 0.5F; }
+
+  /// A metric that can measure several yes-or-no answers a row sets this if it is given such.
+  bool has_labels = false;
 };
 
 /// The share of rows that pass a test.
@@ -45,7 +52,7 @@ struct OneClassMetric : ClassMetric {
   }
 
   void setup(const Targets& targets) override {
-    measured_ = targets.class_count() == 2 ? targets.positive : -1;
+    measured_ = targets.class_count() == 2 && !has_labels ? targets.positive : -1;
     if (!positive.empty()) {
       measured_ = std::ranges::find(targets.classes, positive) - targets.classes.begin();
       if (measured_ == targets.class_count()) {
@@ -55,7 +62,10 @@ struct OneClassMetric : ClassMetric {
     }
   }
 
-  Index measured_class() const override { return measured_; }
+  Index measured_class() const override { return has_labels ? -1 : measured_; }
+
+ protected:
+  Index measured() const { return measured_; }
 
  private:
   Index measured_ = -1;
@@ -72,8 +82,17 @@ struct PerClassMetric : OneClassMetric {
 
   virtual double of_class(const Counts& counts) const = 0;
 
+  void setup(const Targets& targets) override {
+    has_labels = targets.kind == TargetKind::numbers;
+    OneClassMetric::setup(targets);
+  }
+
   void add(const Predictions& predictions, Tally& tally) const override {
     tally.resize(3 * predictions.outputs.width);
+    if (has_labels) {
+      add_labels(predictions, tally);
+      return;
+    }
     for (Index row = 0; row < predictions.rows(); ++row) {
       const Index predicted = predictions.predicted_class(row);
       const Index actual = predictions.true_class(row);
@@ -93,8 +112,8 @@ struct PerClassMetric : OneClassMetric {
       return counts.correct > 0 ? of_class(counts) : 0;
     };
     const Index classes = std::ssize(tally) / 3;
-    if (measured_class() >= 0 && classes > 0) {
-      return score(counts_of(measured_class()));
+    if (measured() >= 0 && classes > 0) {
+      return score(counts_of(measured()));
     }
     double total = 0;
     double occurring = 0;
@@ -104,6 +123,20 @@ struct PerClassMetric : OneClassMetric {
       occurring += counts.predicted + counts.actual > 0 ? 1 : 0;
     }
     return occurring > 0 ? total / occurring : undefined;
+  }
+
+ private:
+  static void add_labels(const Predictions& predictions, Tally& tally) {
+    for (Index row = 0; row < predictions.rows(); ++row) {
+      const double weight = predictions.weight(row);
+      for (Index label = 0; label < predictions.outputs.width; ++label) {
+        const bool is_predicted = is_yes(predictions.outputs(row, label));
+        const bool is_actual = is_yes(predictions.targets(row, label));
+        tally[3 * label] += is_predicted && is_actual ? weight : 0;
+        tally[3 * label + 1] += is_predicted ? weight : 0;
+        tally[3 * label + 2] += is_actual ? weight : 0;
+      }
+    }
   }
 };
 

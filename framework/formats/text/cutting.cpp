@@ -169,19 +169,32 @@ void TokenOptions::Sized::describe(Spec<Sized>& spec) {
   spec.option("words", &Sized::words, "How many of the commonest words to keep.")
       .at_least(2)
       .at_most(largest_vocabulary);
+  spec.option("ngrams", &Sized::ngrams, "How many of the commonest n-grams to keep.")
+      .at_least(2)
+      .at_most(largest_vocabulary);
 }
 
 Tokens TokenOptions::chosen_tokens() const {
   using Unit = Tokens::Unit;
   const auto& [bpe, words, ngrams] = tokens.value;
+  if (tokens.word == "characters") {
+    return {Unit::characters};
+  }
   if (!tokens.word.empty()) {
-    return {tokens.word == "words" ? Unit::words : Unit::characters};
+    return {tokens.word == "words" ? Unit::words : Unit::ngrams};
   }
-  if (bpe.has_value() == words.has_value()) {
+  std::vector<Tokens> named;
+  for (const auto& [unit, most] :
+       {std::pair{Unit::bpe, bpe}, {Unit::words, words}, {Unit::ngrams, ngrams}}) {
+    if (most) {
+      named.push_back({unit, *most});
+    }
+  }
+  if (named.size() != 1) {
     throw InputError::in_option("tokens", "'tokens' must name one way to cut a text",
-                                "write characters, words, {words: 20000} or {bpe: 4000}");
+                                "write characters, words, ngrams, {words: 20000} or {bpe: 4000}");
   }
-  return {bpe ? Unit::bpe : Unit::words, bpe.value_or(words.value_or(0))};
+  return named[0];
 }
 
 }  // namespace netkiln

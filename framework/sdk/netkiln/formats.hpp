@@ -148,7 +148,8 @@ struct TokenOptions {
   static void describe_tokens(Spec<T>& spec, std::string_view context_help) {
     spec.option("tokens", &T::tokens,
                 "What a text is cut into. `{bpe: 4000}` learns so many parts of words, and "
-                "`{words: 20000}` keeps the commonest words.")
+                "`{words: 20000}` keeps the commonest words. `ngrams` are words, pairs of words "
+                "and runs of characters, for a `token_bag`.")
         .or_word("characters")
         .or_word("words")
         .or_word("ngrams");
@@ -271,6 +272,10 @@ struct ConllOptions {
   std::string tag;
   Index context = 128;
   std::string encoding;
+  std::vector<std::string> columns = {};
+  /// Each is found from the file if it is empty.
+  std::string underscore = {};
+  std::string hash_lines = {};
 };
 
 /// Sentences with a token and its tag on each line. The last two paths may be empty.
