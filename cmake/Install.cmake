@@ -9,10 +9,10 @@ write_basic_package_version_file(${package}/netkilnConfigVersion.cmake
 
 # Libraries from outside the system's folders are found where the build found them. The build
 # folder has the same paths, as CMake would pad others with an entry that means the current folder.
-set_target_properties(netkiln netkiln_shared PROPERTIES
+set_target_properties(netkiln netkiln_shared netkiln_sentencepiece PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 set_target_properties(netkiln PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
-install(TARGETS netkiln netkiln_shared
+install(TARGETS netkiln netkiln_shared netkiln_sentencepiece
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib NAMELINK_COMPONENT development)
 install(FILES framework/library/netkiln.h DESTINATION include)
 install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/netkiln.pc DESTINATION lib/pkgconfig
@@ -40,6 +40,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12) | clang (>= 1:14)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "ca-certificates, dataset-fashion-mnist, gnuplot-nox | gnuplot, fonts-liberation, sentencepiece")
+    "ca-certificates, dataset-fashion-mnist, gnuplot-nox | gnuplot, fonts-liberation")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake, fortunes, openmpi-bin")
 include(CPack)

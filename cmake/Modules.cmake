@@ -2,7 +2,7 @@
 # Modules are object libraries, so libnetkiln holds, and exports, all that a plugin may call.
 function(netkiln_module name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(cli/main|module/module)\\.cpp$")
   netkiln_objects(${name} ${sources})
   target_include_directories(netkiln_${name} PUBLIC ${PROJECT_SOURCE_DIR}/framework)
   target_compile_definitions(netkiln_${name} PUBLIC NETKILN_VERSION="${PROJECT_VERSION}")

@@ -2,9 +2,6 @@
 
 #include "data/tokens/vocabulary.hpp"
 
-// SentencePiece runs as its two programs. Its library holds a protobuf of its own, which cannot be
-// in one process with the one that ONNX needs.
-
 namespace netkiln {
 
 /// Before it come "unknown" and a token for each byte.
@@ -14,7 +11,8 @@ inline constexpr int first_learned_token = 257;
 std::pair<std::string, std::vector<std::string>> learn_byte_pairs(const PieceCounts& counts,
                                                                   Index most);
 
-/// The tokens of each piece, by a model that has `size` of them.
+/// The tokens of each piece, by a model that has `size` of them. Throws std::runtime_error if it is
+/// no such model.
 std::vector<std::vector<int>> apply_byte_pairs(const std::string& model, Index size,
                                                const std::vector<std::string>& pieces);
 
