@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "data/encoders/kinds.hpp"
 #include "data/statistics.hpp"
 #include "formats/parallel_tasks.hpp"
 #include "support/messages.hpp"
@@ -9,13 +10,29 @@
 
 namespace netkiln {
 
+const Vocabulary* stored_byte_pairs(const Encoding* stored, const Column& column) {
+  if (stored == nullptr || column.tokens.unit != Tokens::Unit::bpe) {
+    return nullptr;
+  }
+  for (const InputEncoding& input : stored->inputs) {
+    if (const Encoder& encoder = *input.columns[0]; encoder.column().name == column.name) {
+      return encoder.tokens();
+    }
+  }
+  return nullptr;
+}
+
 Encoding fit_inputs(const RawData& data, std::span<const Index> rows, bool contains_far_values,
-                    std::vector<Diagnostic>& warnings) {
+                    std::vector<Diagnostic>& warnings, const Encoding* tokenizers) {
   const std::vector<const Column*> columns = data.train.with(Column::Role::input);
   std::vector<std::shared_ptr<const Encoder>> encoders(columns.size());
   std::vector<std::vector<Diagnostic>> said(columns.size());
   const std::vector<RunningMoments> moments = moments_of(columns, rows);
   parallel_tasks(std::ssize(columns), [&](Index i) {
+    if (const Vocabulary* stored = stored_byte_pairs(tokenizers, *columns[i])) {
+      encoders[i] = token_encoder(*columns[i], *stored);
+      return;
+    }
     encoders[i] =
         fit_encoder({*columns[i], rows, moments[i], data.max_categories, data.bins,
                      contains_far_values, said[i], data.train.timeline.window > 0, data.calendar});

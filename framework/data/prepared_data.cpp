@@ -16,6 +16,7 @@
 #include "data/target_fit.hpp"
 #include "data/windows/prepared_windows.hpp"
 #include "formats/arrays.hpp"
+#include "support/hash.hpp"
 #include "support/messages.hpp"
 #include "support/text.hpp"
 
@@ -31,7 +32,8 @@ Entries<std::string> recorded_schemas(const Choice<Dataset>& dataset, const Data
         by_hash.empty() || !std::filesystem::is_regular_file(file.path, absent)) {
       continue;
     }
-    const std::string hash = FileSurvey(file.path).sha256();
+    const std::string hash =
+        options.uses_cache ? FileSurvey(file.path).recalled_sha256() : sha256_of_path(file.path);
     for (const auto& [recorded, schema] : by_hash) {
       if (recorded == hash) {
         by_path.emplace_back(file.path, schema);
@@ -46,6 +48,7 @@ DataRequest data_request(const Experiment& experiment, const DataOptions& option
                       experiment.split.group,
                       experiment.split.by,
                       {options.folders.begin(), options.folders.end()}};
+  request.image_roots = options.image_roots;
   for (const auto& [name, head] : experiment.heads) {
     const std::unique_ptr<Loss> loss = head.loss.make();
     const TargetKind kind = head.target.size() > 1 ? TargetKind::numbers : loss->reads(1);
@@ -190,7 +193,7 @@ class Preparer {
       encoding = *options_.encoding;
     } else {
       encoding = fit_inputs(data_, division_[0], experiment_.preprocess.far_values == "contain",
-                            prepared_.warnings);
+                            prepared_.warnings, options_.tokenizers);
       encoding.targets = targets_;
       for (std::size_t head = 0; head < targets_.size(); ++head) {
         fit_target(experiment_, head, sets_, division_[0], encoding);

@@ -34,6 +34,13 @@ struct DataOptions {
   bool keeps_last_rows = false;
   /// A stored run's, to be used in place of sniffing and dividing.
   DataRecord record = {};
+  /// A stored run's, of which only the `bpe` models are used. Another SentencePiece may learn
+  /// others.
+  const Encoding* tokenizers = nullptr;
+  /// If false, nothing is taken from the cache, or put there.
+  bool uses_cache = true;
+  /// As in DataRequest.
+  Entries<std::string> image_roots = {};
 };
 
 /// Loads, splits and fits the experiment's dataset, with targets as its losses read them.

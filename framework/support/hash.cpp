@@ -4,7 +4,7 @@
 
 #include "support/descriptor.hpp"
 #include "support/digest.hpp"
-#include "support/files.hpp"
+#include "support/file_set.hpp"
 
 namespace netkiln {
 namespace {
@@ -25,14 +25,8 @@ std::string sha256(std::string_view bytes) {
 
 std::string sha256_of_path(const std::filesystem::path& path) {
   std::error_code unreadable;
-  if (!std::filesystem::is_directory(path, unreadable)) {
-    return sha256_of_file(path);
-  }
-  Sha256Digest digest;
-  for (const std::filesystem::path& name : visible_files(path)) {
-    digest.add(sha256_of_file(path / name) + "  " + name.string() + '\0');
-  }
-  return digest.text();
+  return std::filesystem::is_directory(path, unreadable) ? sha256_of_files(file_set(path))
+                                                         : sha256_of_file(path);
 }
 
 std::string base64(std::string_view bytes) {

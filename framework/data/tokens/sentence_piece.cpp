@@ -7,7 +7,6 @@
 #include <netkiln/error.hpp>
 
 #include "data/statistics.hpp"
-#include "data/tokens/module/interface.hpp"
 #include "formats/text/cutting.hpp"
 #include "support/files.hpp"
 
@@ -39,8 +38,7 @@ const SentencePieceModule& sentence_piece() {
 
 }  // namespace
 
-std::pair<std::string, std::vector<std::string>> learn_byte_pairs(const PieceCounts& counts,
-                                                                  Index most) {
+std::string learn_byte_pairs(const PieceCounts& counts, Index most) {
   LongArray<Index> order = all_rows(std::ssize(counts.pieces));
   std::erase_if(order, [&counts](Index i) { return is_kept_as_bytes(counts.pieces[i]); });
   std::ranges::stable_sort(order, std::greater(), [&counts](Index i) { return counts.counts[i]; });
@@ -53,15 +51,20 @@ std::pair<std::string, std::vector<std::string>> learn_byte_pairs(const PieceCou
     characters += std::ssize(counts.pieces[i]) * counts.counts[i];
   }
   lines.push_back(fmt::format(" \t{}", characters / 100 + 1));
-  const std::string options = fmt::format(
-      "--input_format=tsv --model_type=bpe --vocab_size={} --hard_vocab_limit=false "
-      "--byte_fallback=true --normalization_rule_name=identity --add_dummy_prefix=false "
-      "--remove_extra_whitespaces=false --allow_whitespace_only_pieces=true --bos_id=-1 "
-      "--eos_id=-1 --num_threads=1",
-      most);
+  const SentencePieceModule::Options options{{"input_format", "tsv"},
+                                             {"model_type", "bpe"},
+                                             {"vocab_size", std::to_string(most)},
+                                             {"hard_vocab_limit", "false"},
+                                             {"byte_fallback", "true"},
+                                             {"normalization_rule_name", "identity"},
+                                             {"add_dummy_prefix", "false"},
+                                             {"remove_extra_whitespaces", "false"},
+                                             {"allow_whitespace_only_pieces", "true"},
+                                             {"bos_id", "-1"},
+                                             {"eos_id", "-1"},
+                                             {"num_threads", "1"}};
   try {
-    const std::string model = sentence_piece().train(options, lines);
-    return {model, sentence_piece().load(model).labels};
+    return sentence_piece().train(options, lines);
   } catch (const std::runtime_error& error) {
     // Its statuses have one code for all causes.
     if (std::string_view(error.what()).find("required_chars") != std::string_view::npos) {
@@ -72,22 +75,15 @@ std::pair<std::string, std::vector<std::string>> learn_byte_pairs(const PieceCou
   }
 }
 
-std::vector<std::vector<int>> apply_byte_pairs(const std::string& model, Index size,
-                                               const std::vector<std::string>& pieces) {
-  const PieceModel loaded = sentence_piece().load(model);
-  if (std::ssize(loaded.labels) != size) {
-    throw std::runtime_error("the stored tokens are not those of their SentencePiece model");
+PieceModel load_byte_pairs(const std::string& model) { return sentence_piece().load(model); }
+
+std::vector<int> apply_byte_pairs(const PieceModel& model, const std::string& piece) {
+  if (!is_kept_as_bytes(piece)) {
+    return model.encode(piece);
   }
-  std::vector<std::vector<int>> all;
-  for (const std::string& piece : pieces) {
-    if (is_kept_as_bytes(piece)) {
-      std::ranges::transform(piece, std::back_inserter(all.emplace_back()),
-                             [](unsigned char byte) { return 1 + byte; });
-    } else {
-      all.push_back(loaded.encode(piece));
-    }
-  }
-  return all;
+  std::vector<int> tokens(piece.size());
+  std::ranges::transform(piece, tokens.begin(), [](unsigned char byte) { return 1 + byte; });
+  return tokens;
 }
 
 }  // namespace netkiln

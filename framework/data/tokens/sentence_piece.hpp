@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/tokens/module/interface.hpp"
 #include "data/tokens/vocabulary.hpp"
 
 namespace netkiln {
@@ -7,13 +8,13 @@ namespace netkiln {
 /// Before it come "unknown" and a token for each byte.
 inline constexpr int first_learned_token = 257;
 
-/// SentencePiece's model of at most `most` tokens, and their labels.
-std::pair<std::string, std::vector<std::string>> learn_byte_pairs(const PieceCounts& counts,
-                                                                  Index most);
+/// The bytes of SentencePiece's model of at most `most` tokens.
+std::string learn_byte_pairs(const PieceCounts& counts, Index most);
 
-/// The tokens of each piece, by a model that has `size` of them. Throws std::runtime_error if it is
-/// no such model.
-std::vector<std::vector<int>> apply_byte_pairs(const std::string& model, Index size,
-                                               const std::vector<std::string>& pieces);
+/// Throws std::runtime_error if the bytes are no such model.
+PieceModel load_byte_pairs(const std::string& model);
+
+/// The tokens of one piece.
+std::vector<int> apply_byte_pairs(const PieceModel& model, const std::string& piece);
 
 }  // namespace netkiln

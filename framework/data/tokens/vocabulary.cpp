@@ -86,7 +86,9 @@ Vocabulary::Vocabulary(const Column& prose, std::span<const Index> rows) : token
     labels_ = choose_ngrams(prose, rows);
   } else if (const PieceCounts counts = PieceNumbers().count(prose, rows, tokens_);
              tokens_.unit == Tokens::Unit::bpe) {
-    std::tie(model_, labels_) = learn_byte_pairs(counts, tokens_.most);
+    model_ = learn_byte_pairs(counts, tokens_.most);
+    loaded_model_ = std::make_shared<const PieceModel>(load_byte_pairs(model_));
+    labels_ = loaded_model_->labels;
   } else {
     labels_ = choose_words(counts, tokens_);
   }
@@ -101,6 +103,12 @@ Vocabulary::Vocabulary(const nlohmann::json& json)
   if (size() == 0 || numbers_.size() != size() ||
       (tokens_.unit == Tokens::Unit::bpe && size() < first_learned_token)) {
     throw std::invalid_argument("its tokens are missing or repeated");
+  }
+  if (tokens_.unit == Tokens::Unit::bpe) {
+    loaded_model_ = std::make_shared<const PieceModel>(load_byte_pairs(model_));
+    if (loaded_model_->labels != labels_) {
+      throw std::invalid_argument("its tokens are not those of its SentencePiece model");
+    }
   }
 }
 
@@ -118,12 +126,10 @@ void Vocabulary::save(nlohmann::json& json) const {
 }
 
 std::vector<std::vector<int>> Vocabulary::look_up(const std::vector<std::string>& pieces) const {
-  if (tokens_.unit == Tokens::Unit::bpe) {
-    return apply_byte_pairs(model_, size(), pieces);
-  }
   std::vector<std::vector<int>> tokens(pieces.size());
   std::ranges::transform(pieces, tokens.begin(), [this](const std::string& piece) {
-    return std::vector{static_cast<int>(find_word(piece, tokens_, numbers_))};
+    return loaded_model_ ? apply_byte_pairs(*loaded_model_, piece)
+                         : std::vector{static_cast<int>(find_word(piece, tokens_, numbers_))};
   });
   return tokens;
 }

@@ -8,6 +8,8 @@
 
 namespace netkiln {
 
+struct PieceModel;
+
 /// The different pieces of some texts, as they first come, and how often each does.
 struct PieceCounts {
   std::vector<std::string> pieces;
@@ -51,6 +53,7 @@ class Vocabulary {
   Dictionary numbers_;
   /// SentencePiece's, for `bpe`.
   std::string model_;
+  std::shared_ptr<const PieceModel> loaded_model_;
 };
 
 }  // namespace netkiln

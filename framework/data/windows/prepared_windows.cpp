@@ -100,10 +100,11 @@ class WindowPreparer {
     return targets;
   }
 
-  std::shared_ptr<const Encoder> fitted_text_encoder() const {
+  std::shared_ptr<const Encoder> fitted_text_encoder() {
     const auto fit = [this] {
-      const auto encoder =
+      auto [encoder, tokens] =
           fit_text(data_.train, [this](const RawRows& rows) { return divide(rows, {}); });
+      tokens_of_fitting_ = std::move(tokens);
       return Conversion{{}, {save_encoder(*encoder).dump()}};
     };
     const Value* split = experiment_.tree.find("split");
@@ -116,7 +117,8 @@ class WindowPreparer {
   void cut_into_tokens(const Encoder& encoder) {
     const auto cut = [&] {
       Conversion tokens;
-      tokens.data.train = token_rows(data_.train, encoder);
+      tokens.data.train = tokens_of_fitting_.count > 0 ? std::exchange(tokens_of_fitting_, {})
+                                                       : token_rows(data_.train, encoder);
       return tokens;
     };
     const std::string source = data_.train.source;
@@ -128,10 +130,12 @@ class WindowPreparer {
     const Encoding* earlier = options_.encoding != nullptr || prepared_.ancestry.empty()
                                   ? options_.encoding
                                   : &prepared_.ancestry.back().encoding;
+    const Column& text = data_.train.columns[0];
+    const Vocabulary* kept = earlier != nullptr && earlier->is_language()
+                                 ? earlier->inputs[0].columns[0]->tokens()
+                                 : stored_byte_pairs(options_.tokenizers, text);
     const std::shared_ptr<const Encoder> encoder =
-        earlier != nullptr && earlier->is_language()
-            ? token_encoder(data_.train.columns[0], *earlier->inputs[0].columns[0]->tokens())
-            : fitted_text_encoder();
+        kept != nullptr ? token_encoder(text, *kept) : fitted_text_encoder();
     cut_into_tokens(*encoder);
     if (encoder->vocabulary() < 3) {
       throw file_error(data_.train.source, 0, "the training part has too few different tokens",
@@ -273,6 +277,7 @@ class WindowPreparer {
   PreparedData prepared_;
   Encoding& encoding_ = prepared_.encoding;
   TimeDivision division_;
+  RawRows tokens_of_fitting_;
   RowSet set_;
 };
 

@@ -107,8 +107,8 @@ RawRows token_rows(const RawRows& text, const Encoder& encoder) {
 // Characters and words are pieces, and so show at once where training ends. Parts of words are
 // known only after fitting, and bytes stand in for them. If the tokens of training then end before
 // the text that was fitted on, it is fitted again on less.
-std::shared_ptr<const Encoder> fit_text(const RawRows& text,
-                                        const std::function<TimeDivision(const RawRows&)>& divide) {
+FittedText fit_text(const RawRows& text,
+                    const std::function<TimeDivision(const RawRows&)>& divide) {
   const Column& prose = *text.find(Column::Role::input);
   const Index all = prose.length(0);
   const bool are_pieces = prose.tokens.unit != Tokens::Unit::bpe;
@@ -120,12 +120,13 @@ std::shared_ptr<const Encoder> fit_text(const RawRows& text,
     Column part = prose;
     part.starts = Cells::of(std::vector{0.0, static_cast<double>(fitted)});
     auto encoder = token_encoder(prose, Vocabulary(part, all_rows(1)));
-    if (!are_pieces) {
-      const RawRows rows = token_rows(text, *encoder);
-      trained = bytes_of_tokens(*encoder->tokens(), rows.columns[0].cells, divide(rows)[0][0].end);
+    if (are_pieces) {
+      return {encoder};
     }
-    if (are_pieces || trained >= fitted) {
-      return encoder;
+    RawRows rows = token_rows(text, *encoder);
+    trained = bytes_of_tokens(*encoder->tokens(), rows.columns[0].cells, divide(rows)[0][0].end);
+    if (trained >= fitted) {
+      return {encoder, std::move(rows)};
     }
   }
 }

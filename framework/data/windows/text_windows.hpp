@@ -7,9 +7,14 @@ namespace netkiln {
 /// A text as a series with a row for each token, which is both its input and its target.
 RawRows token_rows(const RawRows& text, const Encoder& encoder);
 
+struct FittedText {
+  std::shared_ptr<const Encoder> encoder;
+  /// Its `token_rows`, if fitting had to make them.
+  RawRows tokens = {};
+};
+
 /// Fits a vocabulary on the text before the tokens that the split will hold out.
-std::shared_ptr<const Encoder> fit_text(const RawRows& text,
-                                        const std::function<TimeDivision(const RawRows&)>& divide);
+FittedText fit_text(const RawRows& text, const std::function<TimeDivision(const RawRows&)>& divide);
 
 /// Windows side by side, in which each token of the stretch is a target once, but for the text's
 /// first. The last one is filled up. A stretch may end one past the text, to ask what comes next.

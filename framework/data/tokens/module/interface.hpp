@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 // Debian's SentencePiece exports a protobuf of its own, whose names are those of the protobuf that
@@ -19,8 +20,10 @@ struct PieceModel {
 
 /// What the module's `netkiln_sentencepiece` returns. Both throw std::runtime_error.
 struct SentencePieceModule {
+  using Options = std::unordered_map<std::string, std::string>;
+
   /// Gives the bytes of a model. `options` are those of spm_train.
-  std::string (*train)(const std::string& options, const std::vector<std::string>& lines);
+  std::string (*train)(Options options, const std::vector<std::string>& lines);
   PieceModel (*load)(const std::string& model);
 };
 

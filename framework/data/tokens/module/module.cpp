@@ -28,12 +28,13 @@ class Lines : public sentencepiece::SentenceIterator {
   std::size_t next_ = 0;
 };
 
-std::string train(const std::string& options, const std::vector<std::string>& lines) {
+std::string train(netkiln::SentencePieceModule::Options options,
+                  const std::vector<std::string>& lines) {
   Lines source(lines);
   std::string model;
   // It must not log: bound as it is, it may see a std::cerr that the program has never set up.
-  require(
-      sentencepiece::SentencePieceTrainer::Train("--minloglevel=3 " + options, &source, &model));
+  options["minloglevel"] = "3";
+  require(sentencepiece::SentencePieceTrainer::Train(options, &source, &model));
   return model;
 }
 
