@@ -85,8 +85,32 @@ void OnnxGraph::add_input(const std::string& name, const Shape& row, OnnxType ty
                 static_cast<onnx::TensorProto::DataType>(type));
 }
 
+std::string OnnxGraph::at_least_one_row(const std::string& rows, const Shape& row,
+                                        const std::string& filler) {
+  if (added_rows_.empty()) {
+    const std::string count = add("Shape", {rows}, {{"end", Index{1}}});
+    const auto single = [this](const std::string& list) { return add("Squeeze", {list}); };
+    given_rows_ = add("Range", {single(integers({0})), single(count), single(integers({1}))});
+    added_rows_ = cast(add("Equal", {count, integers({0})}), OnnxType::i64);
+  }
+  // Pad takes what comes before each axis, and then what comes after each.
+  std::vector<Index> is_batch_end(2 * (row.rank() + 1));
+  is_batch_end[row.rank() + 1] = 1;
+  std::vector operands{rows, add("Mul", {added_rows_, integers(is_batch_end)})};
+  if (!filler.empty()) {
+    operands.push_back(add("Squeeze", {filler}));
+  }
+  std::vector<Index> extents = row.dims;
+  extents.insert(extents.begin(), -1);
+  return reshaped(add("Pad", operands), extents);
+}
+
+std::string OnnxGraph::given_rows_of(const std::string& rows) {
+  return add("Gather", {rows, given_rows_});
+}
+
 void OnnxGraph::add_output(const std::string& name, const Shape& row, bool is_wide) {
-  add("Identity", {result_});
+  given_rows_of(result_);
   onnx::GraphProto& graph = *model_->mutable_graph();
   declare_batch(*graph.add_output(), name, row,
                 is_wide ? onnx::TensorProto::DOUBLE : onnx::TensorProto::FLOAT);
@@ -94,7 +118,7 @@ void OnnxGraph::add_output(const std::string& name, const Shape& row, bool is_wi
 }
 
 void OnnxGraph::add_class_output(const std::string& name) {
-  add("Cast", {result_}, {{"to", Index{onnx::TensorProto::INT64}}});
+  given_rows_of(cast(result_, OnnxType::i64));
   onnx::GraphProto& graph = *model_->mutable_graph();
   declare_batch(*graph.add_output(), name, {1}, onnx::TensorProto::INT64);
   graph.mutable_node(graph.node_size() - 1)->set_output(0, name);

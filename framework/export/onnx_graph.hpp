@@ -24,6 +24,10 @@ class OnnxGraph final : public OnnxNode {
 
   void add_input(const std::string& name, const Shape& row, OnnxType type);
   bool has_input(const std::string& name) const { return input_names_.contains(name); }
+  /// The rows, with one of `filler` added if there are none: runtimes abort on an empty batch in
+  /// some operators. The outputs lose that row again.
+  std::string at_least_one_row(const std::string& rows, const Shape& row,
+                               const std::string& filler = {});
   /// Makes `result` an output, of 64-bit numbers if it `is_wide`.
   void add_output(const std::string& name, const Shape& row, bool is_wide = false);
   /// The same for one whole number a row.
@@ -54,6 +58,7 @@ class OnnxGraph final : public OnnxNode {
 
  private:
   std::string fresh_name(const std::string& kind);
+  std::string given_rows_of(const std::string& rows);
 
   std::unique_ptr<onnx::ModelProto> model_;
   std::string part_;
@@ -63,6 +68,9 @@ class OnnxGraph final : public OnnxNode {
   std::set<std::string> input_names_;
   std::set<std::string> written_parameters_;
   std::string result_;
+  /// Tensors: how many rows are added to the batch, and the positions of the given ones.
+  std::string added_rows_;
+  std::string given_rows_;
   int names_given_ = 0;
 };
 

@@ -33,8 +33,9 @@ bool is_all_indices(const Network& network, Index input) {
 }
 
 /// Scales an input, or holds a table's far values within their bounds.
-std::string adjusted_input(OnnxGraph& graph, const InputEncoding& input, const std::string& rows) {
-  graph.begin("preprocess", {rows});
+std::string adjusted_input(OnnxGraph& graph, const InputEncoding& input, const std::string& given) {
+  graph.begin("preprocess", {given});
+  const std::string rows = graph.at_least_one_row(given, input.shape());
   if (const float scale = input.columns[0]->adjustment().scale; scale != 1) {
     return graph.add("Mul", {rows, graph.scalar(scale)});
   }
@@ -105,10 +106,15 @@ std::vector<std::string> export_lengths(OnnxGraph& graph, const Network& network
   for (const Lengths& lengths : network.model.lengths()) {
     const Index source = network.sources[lengths.input].input;
     const InputEncoding& input = network.encoding.inputs[source];
-    all.push_back(
-        !needed[source] || network.model.nodes()[lengths.input].lengths == std::ssize(all)
-            ? lengths_name(input)
-            : graph.add("Gather", {graph.integers(lengths.by_input_length), lengths_name(input)}));
+    if (!needed[source]) {
+      all.emplace_back();
+      continue;
+    }
+    const std::string given =
+        graph.at_least_one_row(lengths_name(input), {}, graph.integers({input.shape()[0]}));
+    all.push_back(network.model.nodes()[lengths.input].lengths == std::ssize(all)
+                      ? given
+                      : graph.add("Gather", {graph.integers(lengths.by_input_length), given}));
   }
   return all;
 }

@@ -110,7 +110,7 @@ void export_own_units(OnnxGraph& graph, const Head& head) {
 
 void export_output(OnnxGraph& graph, const Network& network, Index number) {
   const Head& head = network.heads[number];
-  const Shape shape = head.members > 0 ? Shape{head.needed} : network.model.output(number).shape;
+  const Shape shape = averaged_shape(head, network.model.output(number).shape);
   Index width = shape.size();
   if (head.members > 0) {
     export_average(graph, head);

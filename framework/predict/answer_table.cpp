@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "train/members.hpp"
+
 namespace netkiln {
 namespace {
 
@@ -33,7 +35,7 @@ AnswerPart part_of_head(const Network& network, Index number) {
   const std::string stem = headed_name(head.name(), "prediction");
   AnswerPart part{.shape = target.shape, .output = number};
   if (head.meaning != Head::Meaning::classes) {
-    const Shape given = head.members > 0 ? Shape{head.needed} : network.model.output(number).shape;
+    const Shape given = averaged_shape(head, network.model.output(number).shape);
     part.shape =
         given.size() == target.shape.size() && target.shape.rank() > 1 ? target.shape : given;
     part.headings = numbered(stem, part.shape.size(), target.columns);

@@ -9,6 +9,11 @@ inline bool has_members(const Head& head, ConstTensor outputs) {
   return head.members > 1 && outputs.width == head.members * head.needed;
 }
 
+/// Of a row of the head's outputs, once its members are averaged. `output` is that of its layer.
+inline Shape averaged_shape(const Head& head, const Shape& output) {
+  return head.members > 0 ? Shape{head.needed} : output;
+}
+
 /// A mean probability counts as at least this, so that its logarithm is finite.
 constexpr float least_probability = 1e-30F;
 

@@ -223,6 +223,15 @@ class Peers(unittest.TestCase):
     def test_onnxruntime_computes_the_exported_file(self):
         self.compare("onnxruntime", self.models, lambda each: each.with_onnxruntime())
 
+    def test_no_rows_give_no_rows(self):
+        for model in self.models:
+            with self.subTest(model.name):
+                feed = {given.name: np.zeros([0, *given.shape[1:]],
+                                             "i8" if "int64" in given.type else "f4")
+                        for given in model.session.get_inputs()}
+                self.assertEqual([list(answer.shape) for answer in model.session.run(None, feed)],
+                                 [[0, *each.shape[1:]] for each in model.session.get_outputs()])
+
     @unittest.skipUnless(importlib.util.find_spec("torch"), "PEERS names no Python with torch")
     def test_pytorch_computes_the_weights(self):
         sys.path.insert(0, str(PARITY))

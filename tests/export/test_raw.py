@@ -88,6 +88,8 @@ class Raw(unittest.TestCase):
         feed = {name: values.astype(object if values.dtype.kind == "U" else float)
                 for name, values in new.items()}
         computed = session.run(None, feed | arrays)[0]
+        no_rows = {name: values[:0] for name, values in (feed | arrays).items()}
+        self.assertEqual(session.run(None, no_rows)[0].shape, (0, computed.shape[1]))
         expected = np.load(self.folder / "answers.npy").reshape(computed.shape)
         self.assertGreater(expected.std(0).min(), 0.005)
         np.testing.assert_allclose(computed, expected, atol=1e-5, rtol=1e-5)
