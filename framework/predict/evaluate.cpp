@@ -5,11 +5,13 @@
 #include <netkiln/host.hpp>
 #include <nlohmann/json.hpp>
 
+#include "archive/find_data.hpp"
 #include "archive/records.hpp"
 #include "archive/restore.hpp"
 #include "judge/baseline.hpp"
 #include "judge/decision_choice.hpp"
 #include "predict/class_report.hpp"
+#include "predict/repeated_rows.hpp"
 #include "support/hash.hpp"
 #include "support/messages.hpp"
 #include "support/text.hpp"
@@ -46,8 +48,41 @@ MeasuredRows choose_split(const PreparedData& data, const std::string& name) {
   throw InputError("this run has no split " + in_quotes(name), suggest(name, present));
 }
 
-MeasuredRows read_measured_rows(const Run& run, const Predictor& predictor,
-                                const InputFile& input) {
+/// Nothing if the run's data is not at hand.
+std::optional<RepeatedRows> find_trained_rows(const Run& run, const Experiment& experiment,
+                                              const Network& network, const Split& rows,
+                                              const std::filesystem::path& data_folder) {
+  try {
+    for (std::size_t i = 0; i < run.info().provenance.data.size(); ++i) {
+      find_data(run, i, data_folder).require();
+    }
+    return RepeatedRows::find(network, run_data(run, experiment, data_folder).train(), rows);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+void tell_of_trained_rows(const std::optional<RepeatedRows>& found, const MeasuredRows& rows,
+                          bool is_runs_file) {
+  const std::string remedy = "leave out --input to measure the rows that were held out";
+  if (found && (found->is_beyond_chance || (is_runs_file && found->count > 0))) {
+    warn(fmt::format("the model was trained on {} of the {} of {}, so the figures are too good\n  "
+                     "take those out, or {}",
+                     with_commas(found->count), counted(rows.rows->rows(), "row"), rows.name, remedy));
+  } else if (found && found->count > 0) {
+    note(fmt::format("{} of the {} equal a training row, which is no more than chance gives",
+                     with_commas(found->count), counted(rows.rows->rows(), "row")));
+  } else if (!found && is_runs_file) {
+    warn("the model was trained on rows of this very file, so the figures are too good; " + remedy);
+  } else if (!found) {
+    note("these rows were not compared with the training rows, which are too many or not at hand; "
+         "--data says where those are");
+  }
+}
+
+MeasuredRows read_measured_rows(const Run& run, const Experiment& experiment,
+                                const Predictor& predictor, const EvaluateRequest& request) {
+  const InputFile& input = request.input;
   NewRowEncoder encoder(predictor, true);
   std::shared_ptr<const Split> rows;
   read_new_rows(predictor, input, true, false,
@@ -57,13 +92,12 @@ MeasuredRows read_measured_rows(const Run& run, const Predictor& predictor,
   }
   std::ranges::for_each(encoder.warnings(), warn);
   const std::vector<RecordedFile>& data = run.info().provenance.data;
-  if (!data.empty() && input.path != "-" && data[0].sha256 == sha256_of_path(input.path) &&
-      !input.path.ends_with(".npz")) {
-    warn(
-        "the model was trained on rows of this very file, so the figures are too good; leave out "
-        "--input to measure the rows that were held out");
-  }
-  return {input.path == "-" ? "standard input" : input.path, rows, rows};
+  MeasuredRows measured{input.path == "-" ? "standard input" : input.path, rows, rows};
+  tell_of_trained_rows(
+      find_trained_rows(run, experiment, predictor.network, *rows, request.data_folder), measured,
+      !data.empty() && input.path != "-" && !input.path.ends_with(".npz") &&
+          data[0].sha256 == sha256_of_path(input.path));
+  return measured;
 }
 
 std::string figure_table(const Network& network, const Measurement& model,
@@ -127,7 +161,7 @@ std::string evaluate(const EvaluateRequest& request) {
   const MeasuredRows rows =
       input.path.empty()
           ? choose_split(run_data(run, experiment, request.data_folder), request.split)
-          : read_measured_rows(run, predictor, input);
+          : read_measured_rows(run, experiment, predictor, request);
   std::vector<Baseline> baselines = baselines_of(network, *rows.known, *rows.rows);
   const bool has_tokens = answers_each_token(network) && network.heads[0].target_width() > 0;
   std::vector<ClassReport> classes;
