@@ -114,6 +114,7 @@ bool has_key(const Value& tree, std::string_view key) {
 /// One line for each default that format 3 changed, with the value that keeps the earlier rule.
 void migrate_format_2([[maybe_unused]] Value& tree) {
   // Data.
+  keep_in_each(tree, "npz", "targets_as_inputs", Value::of_boolean(true));
 
   // Texts.
   if (const Value* model = tree.find("model"); model != nullptr && model->is_map()) {
