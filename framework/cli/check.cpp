@@ -2,7 +2,7 @@
 
 #include "archive/experiment_file.hpp"
 #include "cli/command.hpp"
-#include "train/summary.hpp"
+#include "runner/commands.hpp"
 
 namespace netkiln {
 namespace {
@@ -20,19 +20,7 @@ struct CheckCommand : Command {
   }
 
   int run() override {
-    const Experiment experiment = open_experiment_file(file, overrides, loading);
-    if (!experiment.dataset) {
-      std::cout << describe_model(assemble_network(experiment, {}).model);
-      return 0;
-    }
-    const Setup setup = set_up(experiment, experiment_data(experiment));
-    for (const Diagnostic& warning : setup.warnings) {
-      std::cerr << warning.text() << '\n';
-    }
-    for (const std::string& line : setup.data.summary) {
-      std::cout << line << '\n';
-    }
-    std::cout << '\n' << describe_setup(setup);
+    std::cout << check_report(open_experiment_file(file, overrides, loading)).text;
     return 0;
   }
 };

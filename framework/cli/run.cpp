@@ -42,9 +42,7 @@ struct RunCommand : Command {
   }
 
   Setup prepare(const std::string& free_folder) const {
-    const Experiment experiment = open_experiment_file(file, overrides, loading);
-    require_free_folder(free_folder);
-    return set_up(experiment, experiment_data(experiment));
+    return set_up_run(open_experiment_file(file, overrides, loading), free_folder);
   }
 
   int train(Team* team) {
@@ -59,9 +57,7 @@ struct RunCommand : Command {
   int submit(const SlurmRun& job) const {
     Setup setup = prepare(out);
     require_shard_for_each(slurm.nodes.value_or(1), setup);
-    for (const Diagnostic& warning : setup.warnings) {
-      print_above_bar(warning.text());
-    }
+    tell_warnings(setup);
     const RunResult begun =
         start_run(setup, out, {.command = command_line(), .experiment_file = file, .pause_at = 0});
     std::cout << printable(job.submit(begun.folder, {}));

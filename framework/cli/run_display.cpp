@@ -10,9 +10,7 @@
 #include "report/terminal_chart.hpp"
 #include "support/console.hpp"
 #include "support/shell_word.hpp"
-#include "support/team.hpp"
 #include "support/text.hpp"
-#include "support/threads.hpp"
 #include "train/layer_log.hpp"
 
 namespace netkiln {
@@ -97,33 +95,14 @@ void RunDisplay::begin() {
   begun_ = std::chrono::steady_clock::now();
 }
 
-double RunDisplay::seconds() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - begun_).count();
-}
-
 RunOptions RunDisplay::options(Team* team) {
-  processes_ = team != nullptr ? team->size() : 1;
-  return {.command = command_line(),
-          .seconds_before = seconds(),
-          .interruptible = true,
-          .observer = this,
-          .team = team};
+  RunOptions options = options_for(command_line(), team);
+  options.interruptible = true;
+  return options;
 }
 
-void RunDisplay::started(const Setup& setup, const std::filesystem::path& /*folder*/, Index step) {
-  for (const std::string& line : setup.data.summary) {
-    note(line);
-  }
-  for (const Diagnostic& warning : setup.warnings) {
-    print_above_bar(warning.text());
-    warned_.push_back(warning.message);
-  }
-  const int threads = std::min(thread_count(), setup.usable_threads);
-  note(fmt::format("training {}: {} steps, {} an epoch, on {}{} thread{}{}", setup.experiment.name,
-                   with_commas(setup.total_steps), with_commas(setup.steps_per_epoch),
-                   processes_ > 1 ? fmt::format("{} processes of ", processes_) : "", threads,
-                   threads == 1 ? "" : "s",
-                   step > 0 ? ", resumed after step " + with_commas(step) : ""));
+void RunDisplay::started(const Setup& setup, const std::filesystem::path& folder, Index step) {
+  RunAnnouncer::started(setup, folder, step);
   if (terminal_columns(STDERR_FILENO) > 0) {
     bar_.emplace("training", setup.total_steps, "steps");
     bar_->set(step);
@@ -180,12 +159,8 @@ int RunDisplay::conclude(const RunResult& result) {
     }
     std::cout << printable(final_metrics_table(info) + remarks_text(info)) << completion_line(info)
               << std::endl;
-    for (const std::string& warning : info.warnings) {
-      // Without --quiet, what was said before training has scrolled away.
-      if (!quiet_ || std::ranges::count(warned_, warning) == 0) {
-        warn(warning);
-      }
-    }
+    // Without --quiet, what was said before training has scrolled away.
+    tell_final_warnings(info, !quiet_);
     print_diagnosis(info);
   }
   std::cout << result.profile << "run: " << printable(result.folder.string()) << '\n';

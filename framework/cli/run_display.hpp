@@ -1,18 +1,17 @@
 #pragma once
 
-#include <chrono>
 #include <map>
 #include <netkiln/host.hpp>
 #include <optional>
 #include <string>
 
 #include "cli/command.hpp"
-#include "runner/train_run.hpp"
+#include "runner/commands.hpp"
 
 namespace netkiln {
 
 /// Shows a training on standard error: a bar on a terminal, and plain lines anywhere else.
-class RunDisplay : public RunObserver {
+class RunDisplay : public RunAnnouncer {
  public:
   /// `--threads` and `--quiet`, which every command that trains takes.
   void declare(Arguments& arguments);
@@ -30,12 +29,7 @@ class RunDisplay : public RunObserver {
   void logged(const Record& record) override;
 
  private:
-  double seconds() const;
-
-  std::vector<std::string> warned_;
   bool quiet_ = false;
-  int processes_ = 1;
-  std::chrono::steady_clock::time_point begun_;
   std::optional<ProgressBar> bar_;
   /// For each split, when it was last shown and how often.
   std::map<std::string, std::pair<double, Index>> shown_;

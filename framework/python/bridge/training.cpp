@@ -1,17 +1,12 @@
-#include <algorithm>
-#include <chrono>
-
 #include "archive/experiment_file.hpp"
 #include "config/yaml.hpp"
 #include "init/init.hpp"
 #include "python/bridge/call.hpp"
 #include "report/comparison.hpp"
-#include "runner/train_run.hpp"
-#include "support/console.hpp"
+#include "runner/commands.hpp"
 #include "sweep/sweep.hpp"
 #include "sweep/sweep_json.hpp"
 #include "train/layer_log.hpp"
-#include "train/summary.hpp"
 
 namespace netkiln::python {
 namespace {
@@ -21,35 +16,20 @@ std::optional<int> optional_count(const Call& call, const char* key) {
   return count.is_null() ? std::nullopt : std::optional(count.get<int>());
 }
 
-void tell_warnings(const Setup& setup) {
-  for (const Diagnostic& warning : setup.warnings) {
-    print_above_bar(warning.text());
-  }
-}
-
 /// Passes a training on to Python, as the program's RunDisplay shows it on a terminal.
-class Reporter : public RunObserver {
+class Reporter : public RunAnnouncer {
  public:
   explicit Reporter(Call& call) : call_(call) {}
 
-  RunOptions options() {
-    const std::chrono::duration<double> loading = std::chrono::steady_clock::now() - begun_;
-    return {.command = call_.words("command"), .seconds_before = loading.count(), .observer = this};
-  }
+  RunOptions options() { return options_for(call_.words("command")); }
 
   Json conclude(const RunResult& result) const {
-    for (const std::string& warning : result.info.warnings) {
-      if (std::ranges::count(warned_, warning, &Diagnostic::message) == 0) {
-        warn(warning);
-      }
-    }
+    tell_final_warnings(result.info, false);
     return result.folder.string();
   }
 
-  void started(const Setup& setup, const std::filesystem::path& /*folder*/, Index step) override {
-    std::ranges::for_each(setup.data.summary, note);
-    tell_warnings(setup);
-    warned_ = setup.warnings;
+  void started(const Setup& setup, const std::filesystem::path& folder, Index step) override {
+    RunAnnouncer::started(setup, folder, step);
     call_.news.set_step(step);
     call_.news.set_steps(setup.total_steps);
   }
@@ -64,21 +44,7 @@ class Reporter : public RunObserver {
 
  private:
   Call& call_;
-  std::chrono::steady_clock::time_point begun_ = std::chrono::steady_clock::now();
-  std::vector<Diagnostic> warned_;
 };
-
-Json checked_model(const Model& model, const std::string& text) {
-  Json layers = Json::array();
-  for (const LayerSummary& layer : summarize_layers(model)) {
-    layers.push_back({{"name", layer.name},
-                      {"type", layer.type},
-                      {"output", layer.output},
-                      {"parameters", layer.parameters},
-                      {"flops", layer.flops}});
-  }
-  return {{"text", printable(text)}, {"layers", layers}, {"parameters", model.parameter_count()}};
-}
 
 }  // namespace
 
@@ -95,25 +61,21 @@ Json init(Call& call) {
 }
 
 Json check(Call& call) {
-  const Experiment experiment = open_experiment(requested_tree(call), call.loading());
-  if (!experiment.dataset) {
-    const Network network = assemble_network(experiment, {});
-    return checked_model(network.model, describe_model(network.model));
+  const CheckReport report = check_report(open_experiment(requested_tree(call), call.loading()));
+  Json layers = Json::array();
+  for (const LayerSummary& layer : report.layers) {
+    layers.push_back({{"name", layer.name},
+                      {"type", layer.type},
+                      {"output", layer.output},
+                      {"parameters", layer.parameters},
+                      {"flops", layer.flops}});
   }
-  const Setup setup = set_up(experiment, experiment_data(experiment));
-  tell_warnings(setup);
-  std::string text;
-  for (const std::string& line : setup.data.summary) {
-    text += line + '\n';
-  }
-  return checked_model(setup.network.model, text + '\n' + describe_setup(setup));
+  return {{"text", report.text}, {"layers", layers}, {"parameters", report.parameters}};
 }
 
 Json run(Call& call) {
   Reporter reporter(call);
-  const Experiment experiment = open_experiment(requested_tree(call), call.loading());
-  require_free_folder(call.text("out"));
-  Setup setup = set_up(experiment, experiment_data(experiment));
+  Setup setup = set_up_run(open_experiment(requested_tree(call), call.loading()), call.text("out"));
   RunOptions options = reporter.options();
   options.experiment_file = call.request.contains("text") ? "" : call.text("file");
   options.passing_data = files_from_memory(call);
