@@ -24,26 +24,50 @@ struct ValueCounts {
   double span = 0;
 };
 
-ValueCounts count_values(const Column& column, Index rows) {
-  ValueCounts counts;
-  std::vector<double> values;
+/// Counts the rows of each whole value: in a table if their span is short, and otherwise by sorting.
+void count_whole_values(const Column& column, Index rows, double lowest, ValueCounts& counts) {
+  const bool is_short = counts.span < 2 * static_cast<double>(rows);
+  LongArray<Index> rows_alike(is_short ? static_cast<Index>(counts.span) + 1 : 0);
+  LongArray<double> values;
   for (Index row = 0; row < rows; ++row) {
-    if (const double value = column.cells.at(row); !std::isnan(value)) {
-      counts.rises += !values.empty() && value > values.back() ? 1 : 0;
-      counts.falls += !values.empty() && value < values.back() ? 1 : 0;
-      counts.whole = counts.whole && value == std::floor(value);
+    if (const double value = column.cells.at(row); is_short && !std::isnan(value)) {
+      ++rows_alike[static_cast<Index>(value - lowest)];
+    } else if (!std::isnan(value)) {
       values.push_back(value);
     }
   }
-  counts.filled = std::ssize(values);
-  if (counts.whole && !values.empty()) {
-    std::ranges::sort(values);
-    counts.span = values.back() - values.front();
-    for (auto first = values.begin(); first != values.end(); ++counts.different) {
-      const Index rows_alike = std::upper_bound(first, values.end(), *first) - first;
-      counts.common += rows_alike >= 5 ? rows_alike : 0;
-      first += rows_alike;
+  std::ranges::sort(values);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (i == 0 || values[i] != values[i - 1]) {
+      rows_alike.push_back(0);
     }
+    ++rows_alike.back();
+  }
+  for (const Index count : rows_alike) {
+    counts.different += count > 0 ? 1 : 0;
+    counts.common += count >= 5 ? count : 0;
+  }
+}
+
+ValueCounts count_values(const Column& column, Index rows) {
+  ValueCounts counts;
+  double before = NAN;
+  double lowest = HUGE_VAL;
+  double highest = -HUGE_VAL;
+  for (Index row = 0; row < rows; ++row) {
+    if (const double value = column.cells.at(row); !std::isnan(value)) {
+      ++counts.filled;
+      counts.rises += static_cast<Index>(value > before);
+      counts.falls += static_cast<Index>(value < before);
+      counts.whole = counts.whole && value == std::floor(value);
+      lowest = std::min(lowest, value);
+      highest = std::max(highest, value);
+      before = value;
+    }
+  }
+  if (counts.whole && counts.filled > 0) {
+    counts.span = highest - lowest;
+    count_whole_values(column, rows, lowest, counts);
   }
   return counts;
 }
