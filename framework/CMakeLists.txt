@@ -18,9 +18,9 @@ set(folders
     distributed
     runner
     export
+    predict
     sweep
     report
-    predict
     library
     cli)
 

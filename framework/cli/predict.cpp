@@ -1,6 +1,7 @@
 #include "predict/predict.hpp"
 
 #include "cli/command.hpp"
+#include "report/forecast_chart.hpp"
 
 namespace netkiln {
 namespace {
@@ -36,6 +37,7 @@ struct PredictCommand : Command {
   }
 
   int run() override {
+    request.forecast_chart = forecast_chart;
     predict(request);
     return 0;
   }

@@ -1,7 +1,5 @@
 #include "config/yaml_text.hpp"
 
-#include <utf8proc.h>
-
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -112,12 +110,6 @@ Place place_at(const SourcePointer& source, std::size_t offset, std::size_t leng
   return {source, static_cast<int>(std::ranges::count(before, '\n')) + 1,
           static_cast<int>(before.size() - line_start(before, before.size())) + 1,
           static_cast<int>(length)};
-}
-
-bool is_utf8(std::string_view text) {
-  // With no buffer, it only counts the characters.
-  return utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                            std::ssize(text), nullptr, 0, {}) >= 0;
 }
 
 std::size_t quoted_length(const SourcePointer& source, std::size_t offset) {

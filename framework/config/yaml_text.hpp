@@ -3,6 +3,8 @@
 #include <netkiln/error.hpp>
 
 /// What must be read from YAML's text itself, because yaml-cpp misses it or words it badly.
+#include "formats/spelling.hpp"
+
 namespace netkiln {
 
 using SourcePointer = std::shared_ptr<const Source>;
@@ -11,8 +13,6 @@ using SourcePointer = std::shared_ptr<const Source>;
 SourcePointer clean_source(Source source);
 
 Place place_at(const SourcePointer& source, std::size_t offset, std::size_t length = 1);
-
-bool is_utf8(std::string_view text);
 
 /// The length of the quoted text that opens at `offset`. Throws if the quote is not closed.
 std::size_t quoted_length(const SourcePointer& source, std::size_t offset);

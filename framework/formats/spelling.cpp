@@ -46,6 +46,12 @@ bool is_ascii(std::string_view text) {
   return bits < 0x80;
 }
 
+bool is_utf8(std::string_view text) {
+  // With no buffer, it only counts the characters.
+  return utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                            std::ssize(text), nullptr, 0, {}) >= 0;
+}
+
 std::string canonical_text(std::string_view text) {
   if (is_ascii(text)) {
     return std::string(text);

@@ -8,6 +8,7 @@ namespace netkiln {
 /// Without the spaces around it, no-break spaces among them.
 std::string_view trimmed(std::string_view text);
 bool is_ascii(std::string_view text);
+bool is_utf8(std::string_view text);
 
 /// One spelling for texts that look the same: accents composed, and no-break spaces made plain.
 std::string canonical_text(std::string_view text);

@@ -24,7 +24,8 @@ struct ValueCounts {
   double span = 0;
 };
 
-/// Counts the rows of each whole value: in a table if their span is short, and otherwise by sorting.
+/// Counts the rows of each whole value: in a table if their span is short, and otherwise by
+/// sorting.
 void count_whole_values(const Column& column, Index rows, double lowest, ValueCounts& counts) {
   const bool is_short = counts.span < 2 * static_cast<double>(rows);
   LongArray<Index> rows_alike(is_short ? static_cast<Index>(counts.span) + 1 : 0);

@@ -8,6 +8,8 @@
 #include "config/tree.hpp"
 #include "config/yaml.hpp"
 #include "data/prepared_data.hpp"
+#include "formats/sniff/spelled_quantities.hpp"
+#include "formats/typed/typed_file.hpp"
 #include "init/draft.hpp"
 #include "loader/open_experiment.hpp"
 #include "support/console.hpp"
@@ -63,6 +65,15 @@ Draft start_draft(const InitRequest& request, const Registry& registry) {
   draft.infer("horizon", Value::of_integer(request.horizon.value_or(1)));
   for (const std::string& name : dataset.apply(request.settings)) {
     dataset.options.set(name, *dataset.checked().value().find(name));
+  }
+  if (is_typed_table(request.data)) {
+    for (const FoundOption& option : sniff_typed_options(open_typed_table(request.data))) {
+      if (option.name == "numeric" && dataset.options.find("numeric") != nullptr) {
+        std::ranges::for_each(option.value.items,
+                              [&](const Value& name) { draft.extend("numeric", name); });
+      }
+      draft.infer(option.name, option.value, option.comment);
+    }
   }
   return draft;
 }

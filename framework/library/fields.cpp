@@ -5,8 +5,10 @@
 namespace netkiln {
 namespace {
 
-netkiln_kind public_kind(const Column& column) {
-  switch (column.kind) {
+using Texts = std::span<const std::string>;
+
+netkiln_kind public_kind(Column::Kind kind) {
+  switch (kind) {
     case Column::Kind::number:
       return NETKILN_NUMBER;
     case Column::Kind::date:
@@ -27,15 +29,19 @@ netkiln_kind public_kind(const Column& column) {
 
 }  // namespace
 
-Fields::Fields(const OpenModel& model) {
-  using Texts = std::span<const std::string>;
+Fields Fields::of_inputs(const OpenModel& model) {
+  Fields fields;
   for (const Column& column : model.inputs()) {
-    const netkiln_kind kind = public_kind(column);
+    const netkiln_kind kind = public_kind(column.kind);
     const bool has_shape = kind == NETKILN_ARRAY || kind == NETKILN_SEQUENCE;
-    inputs.push_back(field(input_name(column), kind,
-                           has_shape ? column.shape.dims : std::span<const Index>(),
-                           kind == NETKILN_CATEGORY ? column.texts : Texts()));
+    fields.add(input_name(column), kind, has_shape ? column.shape.dims : std::span<const Index>(),
+               kind == NETKILN_CATEGORY ? column.texts : Texts());
   }
+  return fields;
+}
+
+Fields Fields::of_outputs(const OpenModel& model) {
+  Fields fields;
   const Network& network = model.predictor().network;
   for (const AnswerPart& part : model.parts()) {
     const Head& head = network.heads[part.output];
@@ -43,23 +49,28 @@ Fields::Fields(const OpenModel& model) {
                                  ? network.model.output_name(part.output)
                                  : (head.name().empty() ? "prediction" : head.name());
     const netkiln_kind of_numbers = part.shape.size() == 1 ? NETKILN_NUMBER : NETKILN_ARRAY;
-    outputs.push_back(field(name, part.labels != nullptr ? NETKILN_CATEGORY : of_numbers,
-                            part.shape.dims, part.labels != nullptr ? *part.labels : Texts()));
+    fields.add(name, part.labels != nullptr ? NETKILN_CATEGORY : of_numbers, part.shape.dims,
+               part.labels != nullptr ? *part.labels : Texts());
   }
+  return fields;
 }
 
-netkiln_field Fields::field(const std::string& name, netkiln_kind kind,
-                            std::span<const Index> shape, std::span<const std::string> labels) {
+Fields Fields::of_columns(const std::vector<AnswerColumn>& columns) {
+  Fields fields;
+  for (const AnswerColumn& column : columns) {
+    fields.add(column.name, public_kind(column.kind), {}, column.labels);
+  }
+  return fields;
+}
+
+void Fields::add(const std::string& name, netkiln_kind kind, std::span<const Index> shape,
+                 std::span<const std::string> labels) {
   std::vector<const char*>& texts = labels_.emplace_back();
   for (const std::string& label : labels) {
     texts.push_back(label.c_str());
   }
-  return {names_.emplace_back(name).c_str(),
-          kind,
-          shape.size(),
-          shape.data(),
-          texts.size(),
-          texts.data()};
+  fields_.push_back({names_.emplace_back(name).c_str(), kind, shape.size(), shape.data(),
+                     texts.size(), texts.data()});
 }
 
 }  // namespace netkiln

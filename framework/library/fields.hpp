@@ -7,20 +7,25 @@
 
 namespace netkiln {
 
-/// A model's inputs and outputs as C sees them. They point into the model, which must outlive this.
+/// Inputs, outputs or columns as C sees them. They point into what they were made of, which must
+/// outlive this.
 class Fields {
  public:
-  explicit Fields(const OpenModel& model);
-  Fields(const Fields&) = delete;
-  Fields& operator=(const Fields&) = delete;
+  static Fields of_inputs(const OpenModel& model);
+  static Fields of_outputs(const OpenModel& model);
+  static Fields of_columns(const std::vector<AnswerColumn>& columns);
 
-  std::vector<netkiln_field> inputs;
-  std::vector<netkiln_field> outputs;
+  Fields() = default;
+  Fields(Fields&&) = default;
+  Fields& operator=(Fields&&) = default;
+
+  std::span<const netkiln_field> all() const { return fields_; }
 
  private:
-  netkiln_field field(const std::string& name, netkiln_kind kind, std::span<const Index> shape,
-                      std::span<const std::string> labels);
+  void add(const std::string& name, netkiln_kind kind, std::span<const Index> shape,
+           std::span<const std::string> labels);
 
+  std::vector<netkiln_field> fields_;
   std::deque<std::string> names_;
   std::deque<std::vector<const char*>> labels_;
 };

@@ -6,21 +6,15 @@
 #include <array>
 #include <cstring>
 
-#include "library/fields.hpp"
 #include "library/host_call.hpp"
+#include "library/model.hpp"
 #include "support/console.hpp"
-
-struct netkiln_model {
-  netkiln_model(const char* path, const netkiln_options& given)
-      : options(given), model(path, {.trust_plugins = given.trust_plugins != 0}), fields(model) {}
-
-  netkiln_options options;
-  netkiln::OpenModel model;
-  netkiln::Fields fields;
-};
 
 struct netkiln_answers {
   std::vector<netkiln::AnswerValues> outputs;
+  /// If they are a table. Its values are the outputs.
+  std::vector<netkiln::AnswerColumn> columns = {};
+  netkiln::Fields fields = {};
 };
 
 namespace netkiln {
@@ -65,7 +59,12 @@ auto or_error(const Work& work) noexcept -> decltype(work()) {
 
 template <class Work>
 auto for_host(const netkiln_options& options, const Work& work) {
-  Caller caller{.threads = std::max(options.threads, 1)};
+  if (options.threads < -1 || options.threads > most_call_threads) {
+    throw InputError(fmt::format("'threads' is {}", options.threads),
+                     fmt::format("give a count from 0 to {}, or -1 for all", most_call_threads));
+  }
+  Caller caller{.threads = options.threads < 0 ? 0 : std::max(options.threads, 1),
+                .stop = options.stop};
   if (options.warn != nullptr) {
     caller.listen = [&options](Notice notice, const std::string& message) {
       if (notice == Notice::warning) {
@@ -86,9 +85,10 @@ T& required(T* pointer, const char* name) {
   return *pointer;
 }
 
-GivenColumn given_column(const netkiln_column& column) {
-  using Type = GivenColumn::Type;
-  constexpr std::array types{Type::f32, Type::f64, Type::u8, Type::text};
+TypedColumn given_column(const netkiln_column& column) {
+  using Type = TypedColumn::Type;
+  constexpr std::array types{Type::f32, Type::f64,  Type::u8,   Type::text,
+                             Type::i64, Type::days, Type::hours};
   // C lets an enum hold any number, and C++ does not.
   unsigned type = 0;
   static_assert(sizeof type == sizeof column.type);
@@ -108,14 +108,49 @@ GivenColumn given_column(const netkiln_column& column) {
           column.lengths};
 }
 
-const netkiln_field* list_fields(const netkiln_model* model,
-                                 std::vector<netkiln_field> Fields::*side, std::size_t* count) {
-  return or_error([&] {
-    required(count, "count") = 0;
-    const std::vector<netkiln_field>& fields = required(model, "model").fields.*side;
-    *count = fields.size();
-    return fields.data();
-  });
+std::vector<TypedColumn> given_columns(const netkiln_column* columns, std::size_t count) {
+  std::vector<TypedColumn> given(count);
+  std::ranges::transform(std::span(&required(columns, "columns"), count), given.begin(),
+                         given_column);
+  return given;
+}
+
+const netkiln_field* list_fields(const Fields& fields, std::size_t* count) {
+  required(count, "count") = fields.all().size();
+  return fields.all().data();
+}
+
+netkiln_answers* new_table(std::vector<AnswerColumn> columns) {
+  auto answers = std::make_unique<netkiln_answers>();
+  answers->columns = std::move(columns);
+  for (AnswerColumn& column : answers->columns) {
+    answers->outputs.push_back(std::move(column.values));
+  }
+  answers->fields = Fields::of_columns(answers->columns);
+  return answers.release();
+}
+
+const netkiln_options& options_of(const netkiln_model* model, const netkiln_options* given) {
+  const netkiln_options& own = required(model, "model").options;
+  return given != nullptr ? *given : own;
+}
+
+LoadOptions loading_of(const netkiln_options& options) {
+  LoadOptions loading{.trust_plugins = options.trust_plugins != 0};
+  for (const char* const* file = options.plugins; file != nullptr && *file != nullptr; ++file) {
+    loading.replacements.emplace_back(*file);
+  }
+  return loading;
+}
+
+netkiln_about about_of(const Network& network) {
+  const Encoding& encoding = network.encoding;
+  netkiln_about about{encoding.file_columns.empty() ? 0 : 1, encoding.id_name.c_str(),
+                      NETKILN_EACH_ROW};
+  if (encoding.forecast || answers_each_token(network)) {
+    about.lines = encoding.forecast ? NETKILN_EACH_STEP : NETKILN_EACH_TOKEN;
+  }
+  return about;
 }
 
 const AnswerValues& values_of(const netkiln_answers* answers, std::size_t output) {
@@ -130,14 +165,17 @@ const AnswerValues& values_of(const netkiln_answers* answers, std::size_t output
 }  // namespace
 }  // namespace netkiln
 
+netkiln_model::netkiln_model(const char* path, const netkiln_options& given)
+    : options(given),
+      model(path, netkiln::loading_of(given)),
+      inputs(netkiln::Fields::of_inputs(model)),
+      outputs(netkiln::Fields::of_outputs(model)),
+      about(netkiln::about_of(model.predictor().network)) {}
+
 netkiln_model* netkiln_open(const char* path, const netkiln_options* options) {
   using namespace netkiln;
   const netkiln_options chosen = options != nullptr ? *options : netkiln_options{};
   return or_error([&] {
-    if (chosen.threads < 0 || chosen.threads > most_call_threads) {
-      throw InputError(fmt::format("'threads' is {}", chosen.threads),
-                       fmt::format("give a count from 0 to {}", most_call_threads));
-    }
     return for_host(chosen, [&] { return new netkiln_model(&required(path, "path"), chosen); });
   });
 }
@@ -145,23 +183,66 @@ netkiln_model* netkiln_open(const char* path, const netkiln_options* options) {
 void netkiln_close(netkiln_model* model) { delete model; }
 
 const netkiln_field* netkiln_inputs(const netkiln_model* model, size_t* count) {
-  return netkiln::list_fields(model, &netkiln::Fields::inputs, count);
+  using namespace netkiln;
+  return or_error([&] {
+    required(count, "count") = 0;
+    return list_fields(required(model, "model").inputs, count);
+  });
 }
 
 const netkiln_field* netkiln_outputs(const netkiln_model* model, size_t* count) {
-  return netkiln::list_fields(model, &netkiln::Fields::outputs, count);
+  using namespace netkiln;
+  return or_error([&] {
+    required(count, "count") = 0;
+    return list_fields(required(model, "model").outputs, count);
+  });
+}
+
+const netkiln_about* netkiln_describe(const netkiln_model* model) {
+  return netkiln::or_error([&] { return &netkiln::required(model, "model").about; });
 }
 
 netkiln_answers* netkiln_predict(const netkiln_model* model, const netkiln_column* columns,
                                  size_t column_count, int64_t rows) {
   using namespace netkiln;
   return or_error([&] {
-    return for_host(required(model, "model").options, [&] {
-      std::vector<GivenColumn> given(column_count);
-      std::ranges::transform(std::span(&required(columns, "columns"), column_count), given.begin(),
-                             given_column);
-      return new netkiln_answers{model->model.predict(given, rows)};
+    return for_host(options_of(model, nullptr), [&] {
+      return new netkiln_answers{model->model.predict(given_columns(columns, column_count), rows)};
     });
+  });
+}
+
+netkiln_answers* netkiln_predict_table(const netkiln_model* model, const netkiln_column* columns,
+                                       size_t column_count, int64_t rows,
+                                       const netkiln_options* options) {
+  using namespace netkiln;
+  return or_error([&] {
+    return for_host(options_of(model, options), [&] {
+      return new_table(model->model.tabulate(given_columns(columns, column_count), rows));
+    });
+  });
+}
+
+netkiln_answers* netkiln_predict_file(const netkiln_model* model, const char* path,
+                                      const netkiln_options* options) {
+  using namespace netkiln;
+  return or_error([&] {
+    return for_host(options_of(model, options), [&] {
+      return new_table(model->model.tabulate(InputFile{&required(path, "path")}));
+    });
+  });
+}
+
+const netkiln_field* netkiln_table(const netkiln_answers* answers, size_t* count, int64_t* rows) {
+  using namespace netkiln;
+  return or_error([&] {
+    required(count, "count") = 0;
+    if (required(answers, "answers").columns.empty()) {
+      throw InputError("these answers are no table", "ask netkiln_predict_table for one");
+    }
+    const AnswerValues& first = answers->outputs[0];
+    required(rows, "rows") = std::ssize(first.classes) + std::ssize(first.numbers);
+    return list_fields(answers->fields, count);
   });
 }
 

@@ -21,12 +21,18 @@ typedef struct netkiln_options {
   /* Loads plugins that came inside the run even if this user has never run them. They are native
      code, and can do anything that this process can. */
   int trust_plugins;
-  /* How many threads share one call's rows. With 0 or 1, only the calling one works. */
+  /* How many threads share one call's rows. With 0 or 1, only the calling one works, and with -1
+     as many as the process has cores. */
   int threads;
   /* Hears of doubtful input, such as a category that training never saw, before the call that got
      it returns. Several threads may call it at once. */
   void (*warn)(const char* message, void* context);
   void* context;
+  /* Once another thread or a signal's handler sets this to other than 0, the calls fail soon. */
+  const volatile int* stop;
+  /* Libraries or sources to load in place of the run's plugins of the same names. NULL ends them.
+   */
+  const char* const* plugins;
 } netkiln_options;
 
 /* A run's folder, a sweep's, or the archive of either. `options` may be NULL. */
@@ -59,8 +65,33 @@ typedef struct netkiln_field {
 const netkiln_field* netkiln_inputs(const netkiln_model* model, size_t* count);
 const netkiln_field* netkiln_outputs(const netkiln_model* model, size_t* count);
 
-/* A text is a `const char*` in UTF-8. NULL and NaN are missing values. */
-typedef enum netkiln_type { NETKILN_F32, NETKILN_F64, NETKILN_U8, NETKILN_TEXT } netkiln_type;
+/* What a model's table of answers has a line for. */
+typedef enum netkiln_lines {
+  NETKILN_EACH_ROW,
+  NETKILN_EACH_STEP,
+  NETKILN_EACH_TOKEN
+} netkiln_lines;
+
+typedef struct netkiln_about {
+  /* It was trained on a table, so its inputs have the names of columns. */
+  int is_table;
+  /* The column that names the rows or the series, or an empty text. */
+  const char* id;
+  netkiln_lines lines;
+} netkiln_about;
+
+const netkiln_about* netkiln_describe(const netkiln_model* model);
+
+/* NULL, NaN and INT64_MIN are missing values. */
+typedef enum netkiln_type {
+  NETKILN_F32,
+  NETKILN_F64,
+  NETKILN_U8,
+  NETKILN_TEXT, /* A `const char*` in UTF-8. */
+  NETKILN_I64,  /* For one value a row. */
+  NETKILN_DAYS, /* A date, as a double of days since 1970. */
+  NETKILN_HOURS /* A time of day, as a double of hours since midnight. */
+} netkiln_type;
 
 /* One input's values for all the rows, as a file would have them: not scaled and not encoded. */
 typedef struct netkiln_column {
@@ -81,6 +112,19 @@ typedef struct netkiln_column {
    rows of a series only one: their forecast. */
 netkiln_answers* netkiln_predict(const netkiln_model* model, const netkiln_column* columns,
                                  size_t column_count, int64_t rows);
+
+/* These two give the table that `netkiln predict` prints, for any model: of columns, or of any file
+   that the command reads. `options` may be NULL for the model's own. Of others, `trust_plugins` and
+   `plugins` do not count. */
+netkiln_answers* netkiln_predict_table(const netkiln_model* model, const netkiln_column* columns,
+                                       size_t column_count, int64_t rows,
+                                       const netkiln_options* options);
+netkiln_answers* netkiln_predict_file(const netkiln_model* model, const char* path,
+                                      const netkiln_options* options);
+/* Such a table's columns, which stand in the place of the outputs below. They last as long as the
+   answers. Each has numbers, or else `labels` and classes, of which -1 is a missing one. */
+const netkiln_field* netkiln_table(const netkiln_answers* answers, size_t* count, int64_t* rows);
+
 /* An output's probabilities, or its numbers in the target's own units, row after row. */
 const double* netkiln_numbers(const netkiln_answers* answers, size_t output);
 /* For an output of classes: each prediction's position in `labels`. */

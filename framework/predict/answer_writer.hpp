@@ -18,22 +18,58 @@ struct AnswerWriter {
   virtual void finish(const Sink& /*write*/) {}
 };
 
-/// With a comma after it, and as many digits as 32 bits keep of its distance from the targets'
-/// mean.
-void append_number(double number, double detail, std::string& text);
-/// A row's id and a comma, or nothing if the rows have no ids.
-std::string id_cell(const RawRows& rows, Index row);
+/// One column of a table of answers.
+struct Heading {
+  std::string name;
+  /// A number, a text that names something, or prose.
+  Column::Kind kind = Column::Kind::number;
+  /// All the texts that it can have, if they are known.
+  const std::vector<std::string>* labels = nullptr;
+};
+
+/// Takes a table a cell at a time, row after row. An empty text and NaN are missing values.
+struct CellSink {
+  virtual ~CellSink() = default;
+
+  virtual void add_text(std::string_view text) = 0;
+  /// `detail` is that of its AnswerPart.
+  virtual void add_number(double number, double detail) = 0;
+  virtual void end_row() = 0;
+
+  /// Adds the row's id, unless the rows have none.
+  void add_id(const RawRows& rows, Index row);
+};
+
+/// Lays answers out as a table, which becomes CSV or a caller's columns.
+class TableWriter : public AnswerWriter {
+ public:
+  /// First that of the rows' id, if they have one.
+  std::vector<Heading> headings_for(const RawRows& rows) const;
+  virtual void add_cells(const NewSplit& rows, Index first, Index count, CellSink& cells) const = 0;
+
+  void add(const NewSplit& rows, Index first, Index count, const Sink& write) final;
+
+ protected:
+  /// The headings as a line of CSV.
+  static std::string header_of(const std::vector<Heading>& headings);
+
+  /// Without the id's.
+  std::vector<Heading> headings_;
+
+ private:
+  bool has_header_ = false;
+};
 
 // Their arguments must outlive these.
 
-std::unique_ptr<AnswerWriter> csv_writer(const Network& network, const AnswerTable& table);
-/// CSV with a line for each token.
-std::unique_ptr<AnswerWriter> token_writer(const Network& network, const AnswerTable& table);
-/// CSV with a line for each step of a forecast, which starts with its time.
-std::unique_ptr<AnswerWriter> forecast_table(const Network& network, const AnswerTable& table);
-/// Forecasts beside their history. It saves the file itself, as plots are saved.
-std::unique_ptr<AnswerWriter> forecast_chart(const Network& network, const AnswerTable& table,
-                                             const std::filesystem::path& file);
+/// The one of the next three that suits the network's own predictions.
+std::unique_ptr<TableWriter> table_writer(const Network& network, const AnswerTable& table);
+/// A line for each row.
+std::unique_ptr<TableWriter> row_writer(const Network& network, const AnswerTable& table);
+/// A line for each token.
+std::unique_ptr<TableWriter> token_writer(const Network& network, const AnswerTable& table);
+/// A line for each step of a forecast, which starts with its time.
+std::unique_ptr<TableWriter> forecast_writer(const Network& network, const AnswerTable& table);
 /// One array of the numbers: in their own shape if they are one head's or layer's, and otherwise
 /// flat.
 std::unique_ptr<AnswerWriter> npy_writer(const AnswerTable& table);

@@ -66,17 +66,19 @@ void tell_of_trained_rows(const std::optional<RepeatedRows>& found, const Measur
                           bool is_runs_file) {
   const std::string remedy = "leave out --input to measure the rows that were held out";
   if (found && (found->is_beyond_chance || (is_runs_file && found->count > 0))) {
-    warn(fmt::format("the model was trained on {} of the {} of {}, so the figures are too good\n  "
-                     "take those out, or {}",
-                     with_commas(found->count), counted(rows.rows->rows(), "row"), rows.name, remedy));
+    warn(fmt::format(
+        "the model was trained on {} of the {} of {}, so the figures are too good\n  "
+        "take those out, or {}",
+        with_commas(found->count), counted(rows.rows->rows(), "row"), rows.name, remedy));
   } else if (found && found->count > 0) {
     note(fmt::format("{} of the {} equal a training row, which is no more than chance gives",
                      with_commas(found->count), counted(rows.rows->rows(), "row")));
   } else if (!found && is_runs_file) {
     warn("the model was trained on rows of this very file, so the figures are too good; " + remedy);
   } else if (!found) {
-    note("these rows were not compared with the training rows, which are too many or not at hand; "
-         "--data says where those are");
+    note(
+        "these rows were not compared with the training rows, which are too many or not at hand; "
+        "--data says where those are");
   }
 }
 

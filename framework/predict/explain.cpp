@@ -10,12 +10,12 @@
 #include "archive/layout.hpp"
 #include "archive/records.hpp"
 #include "archive/restore.hpp"
+#include "data/statistics.hpp"
 #include "predict/predictor.hpp"
 #include "predict/shuffled_rows.hpp"
 #include "support/files.hpp"
 #include "support/interrupts.hpp"
 #include "support/messages.hpp"
-#include "sweep/statistics.hpp"
 #include "train/evaluation.hpp"
 
 namespace netkiln {
@@ -100,9 +100,7 @@ Importance explain(const ExplainRequest& request) {
   const std::vector<Index> rows = sample_positions(split.rows(), request.rows);
   Evaluator evaluator(network);
   const auto measure = [&](const Split& measured) {
-    if (caught_interrupt() != 0) {
-      throw std::runtime_error("explain was interrupted");
-    }
+    stop_if_caller_asks();
     const double value = evaluator.measure(measured).values[figure].second;
     if (!std::isfinite(stored_figure(value))) {
       throw InputError(
@@ -117,17 +115,15 @@ Importance explain(const ExplainRequest& request) {
       std::ssize(rows), request.repeats,        run.info().files.at(run_file::model)};
   ProgressBar progress("shuffling", std::ssize(columns), "columns");
   for (const EncodedColumn& column : columns) {
-    std::vector<double> harms;
+    RunningMoments harm;
     for (Index repeat = 0; repeat < request.repeats; ++repeat) {
       std::vector<Index> donors = rows;
       Random(experiment.seed, "explain").fork(repeat).shuffle(donors);
       const double value = measure(ShuffledRows(split, rows, column, std::move(donors)));
-      harms.push_back(importance.higher_is_better ? unshuffled - value : value - unshuffled);
+      harm.add(importance.higher_is_better ? unshuffled - value : value - unshuffled);
     }
-    const SampleSummary harm = SampleSummary::of(harms);
-    const double share = static_cast<double>(request.repeats - 1) / static_cast<double>(harm.count);
-    importance.columns.push_back({column.name, stored_figure(harm.mean),
-                                  stored_figure(harm.deviation.value_or(0) * std::sqrt(share))});
+    importance.columns.push_back(
+        {column.name, stored_figure(harm.mean()), stored_figure(harm.deviation())});
     progress.advance();
   }
   std::ranges::stable_sort(importance.columns, std::greater(), &ColumnImportance::mean);

@@ -4,9 +4,7 @@
 
 #include "config/yaml.hpp"
 #include "formats/spelling.hpp"
-#include "formats/text/cutting.hpp"
-#include "predict/predictor.hpp"
-#include "support/files.hpp"
+#include "predict/given_table.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
@@ -46,7 +44,24 @@ std::vector<std::optional<std::string>> match_feed(const std::vector<std::string
   return values;
 }
 
-/// The values are read as a table of one row, so that they mean what a file's would.
+/// Reads one row of texts, which mean what a file's cells would.
+RawRows read_fed_row(const Predictor& predictor, const Entries<std::string>& cells,
+                     bool with_targets, const char* hint) {
+  std::vector<const char*> texts(cells.size());
+  TypedTable table{"--feed", 1};
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    texts[i] = cells[i].second.c_str();
+    table.columns.push_back({cells[i].first, TypedColumn::Type::text, &texts[i]});
+  }
+  RawRows rows;
+  try {
+    read_given(predictor, table, with_targets, [&rows](RawRows read) { rows = std::move(read); });
+  } catch (const InputError& error) {
+    throw InputError(error.diagnostics()[0].message, hint);
+  }
+  return rows;
+}
+
 RawRows feed_table(const Predictor& predictor, const std::vector<std::string>& feed,
                    bool with_targets) {
   const RawRows like = predictor.network.encoding.new_rows(with_targets).like;
@@ -61,58 +76,15 @@ RawRows feed_table(const Predictor& predictor, const std::vector<std::string>& f
   }
   names.insert(names.end(), like.file_columns.begin(), like.file_columns.end());
   const auto values = match_feed(feed, names, needed);
-  const auto cell = [](std::string text) {
-    replace_every(text, "\"", "\"\"");
-    return '"' + text + "\",";
-  };
-  std::string header;
-  std::string row;
+  Entries<std::string> cells;
   for (std::size_t i = 0; i < like.columns.size(); ++i) {
     if (const std::optional<std::string>& value = values[i]) {
-      header += cell(names[i]);
-      const bool may_be_empty =
-          like.columns[i].role == Column::Role::id || like.columns[i].kind == Column::Kind::prose;
-      row += cell(trimmed(*value).empty() && !may_be_empty ? "NaN" : *value);
+      cells.emplace_back(names[i], *value);
     }
   }
-  // A row of nothing but an empty text would be skipped.
-  header += "--feed";
-  row += '1';
-  RawRows rows;
-  try {
-    read_table_text(predictor, header + '\n' + row + '\n', "--feed", with_targets,
-                    [&rows](RawRows read) { rows = std::move(read); });
-  } catch (const InputError& error) {
-    throw InputError(
-        error.diagnostics()[0].message,
-        "write numbers like 1234.5, dates like 2024-01-31, and NA for what is missing");
-  }
-  return rows;
-}
-
-/// The one text of a language model, or the one sentence of a tagger.
-RawRows feed_text(const Predictor& predictor, const std::vector<std::string>& feed,
-                  bool with_targets) {
-  std::string text = match_feed(feed, {"text"}, 1)[0].value_or("");
-  if (!predictor.network.encoding.is_language()) {
-    std::string lines;
-    std::string_view rest = text;
-    for (std::string_view word; !(word = take_piece(rest, {})).empty();) {
-      lines.append(word) += '\n';
-    }
-    text = lines;
-  }
-  const TemporaryFolder folder;
-  write_file(folder.path() / "--feed", text);
-  RawRows rows;
-  try {
-    read_new_rows(predictor, {folder.path() / "--feed"}, with_targets, false,
-                  [&rows](RawRows read) { rows = std::move(read); });
-  } catch (const InputError& error) {
-    throw InputError(error.diagnostics()[0].message, "feed some words, as text='Hello there'");
-  }
-  rows.source = "--feed";
-  return rows;
+  return read_fed_row(
+      predictor, cells, with_targets,
+      "write numbers like 1234.5, dates like 2024-01-31, and NA for what is missing");
 }
 
 void append_fed_numbers(const Value& value, const Registry& registry, std::vector<float>& numbers) {
@@ -149,7 +121,9 @@ RawRows read_feed(const Predictor& predictor, const std::vector<std::string>& fe
     throw InputError("a forecast needs a history, which --feed cannot give", "use --input FILE");
   }
   if (answers_each_token(network)) {
-    return feed_text(predictor, feed, with_targets);
+    return read_fed_row(predictor, {{"text", match_feed(feed, {"text"}, 1)[0].value_or("")}},
+                        with_targets,
+                        "feed some words, as text='Hello there', or give --input FILE");
   }
   if (!network.encoding.file_columns.empty() ||
       (network.encoding.inputs[0].columns[0]->column().kind != Column::Kind::sequence &&

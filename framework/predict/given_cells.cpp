@@ -23,13 +23,13 @@ std::vector<std::string> option_texts(const Value& options, std::string_view nam
   return texts;
 }
 
-Shape given_shape(const GivenColumn& given) {
+Shape given_shape(const TypedColumn& given) {
   return given.shape.empty() ? Shape{1}
                              : Shape(std::vector(given.shape.begin(), given.shape.end()));
 }
 
-void require_type(const GivenColumn& given, bool is_text) {
-  if ((given.type == GivenColumn::Type::text) != is_text) {
+void require_type(const TypedColumn& given, bool is_text) {
+  if (given.is_text() != is_text) {
     throw file_error(given_source, 0,
                      fmt::format("column {} must hold {}", in_quotes(given.name),
                                  is_text ? "texts, but has numbers" : "numbers, but has texts"),
@@ -37,27 +37,20 @@ void require_type(const GivenColumn& given, bool is_text) {
   }
 }
 
-InputError unusable_number(const GivenColumn& given, Index row, double number) {
-  return file_error(given_source, row + 1,
-                    fmt::format("{} has a value that is {}", in_quotes(given.name),
-                                std::isnan(number) ? "NaN" : "infinite or too large for 32 bits"),
-                    "replace it or leave out its row");
-}
-
 template <class T>
-void require_usable(const GivenColumn& given, Index row, std::span<const T> values,
+void require_usable(const TypedColumn& given, Index row, std::span<const T> values,
                     bool allows_nan) {
   const auto is_bad = [allows_nan](double value) {
     return is_too_large(value) || (!allows_nan && std::isnan(value));
   };
   if constexpr (std::is_floating_point_v<T>) {
     if (const auto bad = std::ranges::find_if(values, is_bad); bad != values.end()) {
-      throw unusable_number(given, row, *bad);
+      throw given.unusable_number(row, *bad, given_source);
     }
   }
 }
 
-void read_given_array(const GivenColumn& given, Index first, Index count, Column& column) {
+void read_given_array(const TypedColumn& given, Index first, Index count, Column& column) {
   require_type(given, false);
   column.shape = given_shape(given);
   column.cells = given.numbers(first);
@@ -71,7 +64,7 @@ void read_given_array(const GivenColumn& given, Index first, Index count, Column
   });
 }
 
-void read_given_steps(const GivenColumn& given, Index first, Index count, Column& column) {
+void read_given_steps(const TypedColumn& given, Index first, Index count, Column& column) {
   require_type(given, false);
   const Shape shape = given_shape(given);
   const Index channels = column.shape.last();
@@ -98,9 +91,9 @@ void read_given_steps(const GivenColumn& given, Index first, Index count, Column
   std::move(steps).move_into(column);
 }
 
-void read_given_prose(const GivenColumn& given, Index first, Index count, Column& column) {
+void read_given_prose(const TypedColumn& given, Index first, Index count, Column& column) {
   require_type(given, true);
-  require_one_value(given);
+  given.require_one_value();
   StepRows<std::uint8_t> bytes;
   for (Index row = first; row < first + count; ++row) {
     bytes.add_row(canonical_text(given.text(row)));
@@ -109,21 +102,6 @@ void read_given_prose(const GivenColumn& given, Index first, Index count, Column
 }
 
 }  // namespace
-
-void require_one_value(const GivenColumn& given) {
-  if (given.width() != 1) {
-    throw file_error(given_source, 0,
-                     fmt::format("column {} has {} a row, but the model takes one",
-                                 in_quotes(given.name), counted(given.width(), "value")),
-                     "give each of the table's columns by its own name");
-  }
-}
-
-std::string number_text(const Cells& cells, Index row) {
-  return std::isnan(cells.at(row)) ? "" : cells.visit([&](const auto* values) {
-    return fmt::format("{}", values[row * cells.stride]);
-  });
-}
 
 GivenCells::GivenCells(const Encoder& encoder, const Value& options)
     : encoder_(&encoder),
@@ -145,7 +123,7 @@ GivenCells::GivenCells(const Encoder& encoder, const Value& options)
   }
 }
 
-bool GivenCells::read(const GivenColumn& given, Index first, Index count, Column& column) {
+bool GivenCells::read(const TypedColumn& given, Index first, Index count, Column& column) {
   using Kind = Column::Kind;
   if (given.lengths != nullptr && column.kind != Kind::sequence) {
     throw file_error(given_source, 0, in_quotes(given.name) + " has lengths, but is no sequence",
@@ -158,7 +136,7 @@ bool GivenCells::read(const GivenColumn& given, Index first, Index count, Column
                                                                                   count, column);
     return false;
   }
-  require_one_value(given);
+  given.require_one_value();
   values_.resize(count);
   bool is_alike = column.cells.data == values_.data();
   column.cells = {Cells::Type::f64, values_.data()};
@@ -169,8 +147,12 @@ bool GivenCells::read(const GivenColumn& given, Index first, Index count, Column
     column.texts.insert(column.texts.end(), strange.begin(), strange.end());
     return is_alike;
   }
-  const bool is_text = given.type == GivenColumn::Type::text;
-  is_text ? read_quantities(given, first, values_) : read_numbers(given, first, values_);
+  const bool is_text = given.is_text();
+  if (is_text) {
+    read_quantities(given, first, values_);
+  } else {
+    read_numbers(given, first, values_);
+  }
   if (const std::string_view unit = is_text ? plan_.unit : std::string_view();
       column.unit != unit) {
     column.unit = unit;
@@ -179,24 +161,16 @@ bool GivenCells::read(const GivenColumn& given, Index first, Index count, Column
   return is_alike;
 }
 
-void GivenCells::read_numbers(const GivenColumn& given, Index first, std::span<double> out) const {
-  const Cells cells = given.numbers(first);
-  cells.visit([&](const auto* values) {
-    for (Index row = 0; row < std::ssize(out); ++row) {
-      out[row] = values[row * cells.stride];
-      // As in a file, infinity is a missing value.
-      if (is_too_large(out[row])) {
-        out[row] = std::isinf(out[row]) ? NAN : throw unusable_number(given, first + row, out[row]);
-      }
-    }
-  });
+void GivenCells::read_numbers(const TypedColumn& given, Index first, std::span<double> out) const {
+  given.require_kind(wanted().kind, given_source);
+  given.copy_numbers(first, out, given_source);
   if (missing_.lists_values()) {
     std::ranges::replace_if(
         out, [this](double value) { return missing_.lists(value); }, NAN);
   }
 }
 
-void GivenCells::read_quantities(const GivenColumn& given, Index first,
+void GivenCells::read_quantities(const TypedColumn& given, Index first,
                                  std::span<double> out) const {
   const QuantityReader reader(given_source, missing_);
   for (Index row = 0; row < std::ssize(out); ++row) {
@@ -204,7 +178,7 @@ void GivenCells::read_quantities(const GivenColumn& given, Index first,
   }
 }
 
-std::vector<std::string> GivenCells::read_categories(const GivenColumn& given, Index first,
+std::vector<std::string> GivenCells::read_categories(const TypedColumn& given, Index first,
                                                      std::span<double> out) const {
   const Index known_count = std::ssize(wanted().texts);
   Dictionary others;
@@ -217,8 +191,8 @@ std::vector<std::string> GivenCells::read_categories(const GivenColumn& given, I
     return static_cast<double>(known >= 0 ? known : known_count + others.add(text));
   };
   for (Index row = 0; row < std::ssize(out); ++row) {
-    if (given.type != GivenColumn::Type::text) {
-      out[row] = position_of(number_text(given.numbers(first), row));
+    if (!given.is_text()) {
+      out[row] = position_of(given.spelled(first + row));
       continue;
     }
     // Nearly all are spelled as in training, and so need no checking or trimming.

@@ -3,7 +3,7 @@
 #include "formats/dictionary.hpp"
 #include "formats/table/cells.hpp"
 #include "formats/table/plan.hpp"
-#include "predict/given_column.hpp"
+#include "formats/typed/typed_column.hpp"
 #include "predict/predictor.hpp"
 
 namespace netkiln {
@@ -17,13 +17,13 @@ class GivenCells {
   const Column& wanted() const { return encoder_->column(); }
   /// Puts some rows into `column`, which starts as a copy of `wanted`. Returns whether it changed
   /// in nothing but the values in its cells. Throws InputError.
-  bool read(const GivenColumn& given, Index first, Index count, Column& column);
+  bool read(const TypedColumn& given, Index first, Index count, Column& column);
 
  private:
-  void read_numbers(const GivenColumn& given, Index first, std::span<double> out) const;
-  void read_quantities(const GivenColumn& given, Index first, std::span<double> out) const;
+  void read_numbers(const TypedColumn& given, Index first, std::span<double> out) const;
+  void read_quantities(const TypedColumn& given, Index first, std::span<double> out) const;
   /// Returns the texts that the model does not know, whose positions follow the known ones'.
-  std::vector<std::string> read_categories(const GivenColumn& given, Index first,
+  std::vector<std::string> read_categories(const TypedColumn& given, Index first,
                                            std::span<double> out) const;
 
   const Encoder* encoder_;
@@ -32,10 +32,5 @@ class GivenCells {
   Dictionary known_;
   std::vector<double> values_;
 };
-
-/// Throws InputError unless each row is one value.
-void require_one_value(const GivenColumn& given);
-/// The shortest text that reads as this row's number again, or nothing for NaN.
-std::string number_text(const Cells& cells, Index row);
 
 }  // namespace netkiln

@@ -5,40 +5,9 @@
 #include <algorithm>
 
 #include "formats/column_names.hpp"
-#include "support/files.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
-namespace {
-
-void append_quoted(std::string_view cell, std::string& table) {
-  std::string text(cell);
-  replace_every(text, "\"", "\"\"");
-  table += '"' + text + "\",";
-}
-
-std::string as_table(std::span<const GivenColumn> columns, Index rows) {
-  std::string table;
-  for (const GivenColumn& column : columns) {
-    require_one_value(column);
-    append_quoted(column.name, table);
-  }
-  table += "--row\n";
-  for (Index row = 0; row < rows; ++row) {
-    for (const GivenColumn& column : columns) {
-      if (column.type == GivenColumn::Type::text) {
-        append_quoted(column.text(row), table);
-      } else {
-        table += number_text(column.numbers(0), row) + ',';
-      }
-    }
-    // A row of nothing but missing values would be skipped.
-    table += "1\n";
-  }
-  return table;
-}
-
-}  // namespace
 
 const std::string& input_name(const Column& column) {
   return column.name.empty() ? column.field : column.name;
@@ -54,12 +23,12 @@ GivenRows::GivenRows(const Predictor& predictor) {
   matched_.resize(cells_.size());
 }
 
-void GivenRows::match(std::span<const GivenColumn> columns) {
+void GivenRows::match(std::span<const TypedColumn> columns) {
   if (columns.size() == 1 && columns[0].name.empty()) {
     cut_array(columns[0]);
     return;
   }
-  if (positions_.empty() || !std::ranges::equal(columns, names_, {}, &GivenColumn::name)) {
+  if (positions_.empty() || !std::ranges::equal(columns, names_, {}, &TypedColumn::name)) {
     find_names(columns);
   }
   for (std::size_t i = 0; i < matched_.size(); ++i) {
@@ -67,9 +36,9 @@ void GivenRows::match(std::span<const GivenColumn> columns) {
   }
 }
 
-void GivenRows::find_names(std::span<const GivenColumn> columns) {
+void GivenRows::find_names(std::span<const TypedColumn> columns) {
   std::vector<std::string> names;
-  for (const GivenColumn& column : columns) {
+  for (const TypedColumn& column : columns) {
     names.emplace_back(column.name);
   }
   std::map<std::string, ColumnNames> lookups;
@@ -96,7 +65,7 @@ void GivenRows::find_names(std::span<const GivenColumn> columns) {
   positions_ = std::move(positions);
 }
 
-void GivenRows::cut_array(const GivenColumn& array) {
+void GivenRows::cut_array(const TypedColumn& array) {
   if (matched_.size() == 1) {
     matched_[0] = array;
     matched_[0].name = input_name(cells_[0].wanted());
@@ -105,7 +74,7 @@ void GivenRows::cut_array(const GivenColumn& array) {
   Index width = 0;
   for (const GivenCells& cells : cells_) {
     const Column& wanted = cells.wanted();
-    if (array.type == GivenColumn::Type::text || wanted.kind == Column::Kind::prose ||
+    if (array.is_text() || wanted.kind == Column::Kind::prose ||
         (wanted.kind == Column::Kind::text && !wanted.texts.empty())) {
       throw file_error(given_source, 0, "texts cannot be a part of one array for all the inputs",
                        "give each column by its name");
@@ -133,19 +102,6 @@ bool GivenRows::read(Index first, Index count) {
     is_alike = cells_[i].read(matched_[i], first, count, rows_.columns[i]) && is_alike;
   }
   return is_alike;
-}
-
-RawRows read_given_series(const Predictor& predictor, std::span<const GivenColumn> columns,
-                          Index rows) {
-  RawRows series;
-  read_table_text(predictor, as_table(columns, rows), given_source, false,
-                  [&series](RawRows read) { series = std::move(read); });
-  if (series.timeline.starts.size() > 1) {
-    throw file_error(given_source, 0,
-                     fmt::format("they are of {} series", series.timeline.starts.size()),
-                     "give one series at a time");
-  }
-  return series;
 }
 
 }  // namespace netkiln

@@ -12,15 +12,15 @@ class GivenRows {
   explicit GivenRows(const Predictor& predictor);
 
   /// Finds each input among the columns, which must last until the next call. Throws InputError.
-  void match(std::span<const GivenColumn> columns);
+  void match(std::span<const TypedColumn> columns);
   /// Reads some of their rows. Returns whether those differ from the last ones in nothing but their
   /// count and the values in their cells, and have only texts that the model knows.
   bool read(Index first, Index count);
   const RawRows& rows() const { return rows_; }
 
  private:
-  void find_names(std::span<const GivenColumn> columns);
-  void cut_array(const GivenColumn& array);
+  void find_names(std::span<const TypedColumn> columns);
+  void cut_array(const TypedColumn& array);
 
   std::vector<GivenCells> cells_;
   RawRows rows_{.source = given_source};
@@ -28,14 +28,10 @@ class GivenRows {
   std::vector<std::string> names_;
   std::vector<Index> positions_;
   /// One for each input.
-  std::vector<GivenColumn> matched_;
+  std::vector<TypedColumn> matched_;
 };
 
 /// The name by which a caller gives this column.
 const std::string& input_name(const Column& column);
-
-/// One series, as its dataset reads a table of these columns: sorted by time and checked.
-RawRows read_given_series(const Predictor& predictor, std::span<const GivenColumn> columns,
-                          Index rows);
 
 }  // namespace netkiln

@@ -3,9 +3,9 @@
 #include <mutex>
 
 #include "archive/run.hpp"
+#include "formats/typed/typed_column.hpp"
 #include "loader/open_experiment.hpp"
 #include "predict/answer_table.hpp"
-#include "predict/given_column.hpp"
 #include "predict/predictor.hpp"
 
 namespace netkiln {
@@ -14,6 +14,14 @@ namespace netkiln {
 struct AnswerValues {
   std::vector<Index> classes;
   std::vector<double> numbers;
+};
+
+/// A column of what `netkiln predict` prints. A text is a class: its position in `labels`, or -1.
+struct AnswerColumn {
+  std::string name;
+  Column::Kind kind;
+  std::vector<std::string> labels = {};
+  AnswerValues values = {};
 };
 
 /// A run's model that stays loaded, for any number of threads at once. Bad input throws InputError.
@@ -30,14 +38,16 @@ class OpenModel {
   const std::vector<AnswerPart>& parts() const { return table_.parts(); }
 
   /// One for each part, with an answer for each row. The rows of a series get one, its forecast.
-  std::vector<AnswerValues> predict(std::span<const GivenColumn> columns, Index rows) const;
-  /// What `netkiln predict` prints for a file.
-  std::string predict_csv(const InputFile& file) const;
+  std::vector<AnswerValues> predict(std::span<const TypedColumn> columns, Index rows) const;
+  /// What `netkiln predict` prints for these rows, or for a file. Only a forecast has their ids.
+  std::vector<AnswerColumn> tabulate(std::span<const TypedColumn> columns, Index rows) const;
+  std::vector<AnswerColumn> tabulate(const InputFile& file) const;
 
  private:
   class Session;
 
-  std::unique_ptr<Session> take_session() const;
+  template <class Work>
+  auto in_session(const Work& work) const;
 
   Run run_;
   Predictor predictor_;

@@ -9,7 +9,6 @@
 #include "formats/byte_stream.hpp"
 #include "formats/spelling.hpp"
 #include "judge/decision_choice.hpp"
-#include "predict/answer_writer.hpp"
 #include "support/console.hpp"
 #include "support/descriptor.hpp"
 #include "support/messages.hpp"
@@ -30,7 +29,7 @@ bool gives_only_predictions(const PredictRequest& request) {
 
 bool draws_forecast(const PredictRequest& request, const Network& network) {
   const std::string ending = ending_of(request);
-  return network.encoding.forecast && gives_only_predictions(request) &&
+  return request.forecast_chart && network.encoding.forecast && gives_only_predictions(request) &&
          (ending == ".svg" || ending == ".png" || ending == ".pdf");
 }
 
@@ -51,12 +50,8 @@ std::unique_ptr<AnswerWriter> writer_for(const PredictRequest& request, const Pr
     }
   }
   const Network& network = predictor.network;
-  if (gives_only_predictions(request) && network.encoding.forecast) {
-    return forecast_table(network, table);
-  }
-  return (gives_only_predictions(request) && answers_each_token(network)
-              ? token_writer
-              : csv_writer)(network, table);
+  return gives_only_predictions(request) ? table_writer(network, table)
+                                         : row_writer(network, table);
 }
 
 /// Only earlier answers are replaced, so that a slip cannot destroy data.
@@ -113,7 +108,8 @@ void predict_with(Predictor predictor, const PredictRequest& request) {
     predictor.needed = network.inputs_behind(table.outputs());
   }
   if (draws_forecast(request, network)) {
-    write_answers(predictor, request, table, *forecast_chart(network, table, request.out), {});
+    write_answers(predictor, request, table, *request.forecast_chart(network, table, request.out),
+                  {});
     return;
   }
   const std::unique_ptr<AnswerWriter> writer = writer_for(request, predictor, table);
@@ -137,15 +133,6 @@ void predict_with(Predictor predictor, const PredictRequest& request) {
 }
 
 }  // namespace
-
-std::string predict_text(const Predictor& predictor, const InputFile& file) {
-  const PredictRequest request{.input = file};
-  AnswerTable table(predictor.network, -1, false);
-  std::string text;
-  write_answers(predictor, request, table, *writer_for(request, predictor, table),
-                [&text](std::string_view bytes) { text += bytes; });
-  return text;
-}
 
 void predict(const PredictRequest& given) {
   if (given.feed.empty() == given.input.path.empty()) {

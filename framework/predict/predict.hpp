@@ -1,7 +1,7 @@
 #pragma once
 
 #include "loader/open_experiment.hpp"
-#include "predict/predictor.hpp"
+#include "predict/answer_writer.hpp"
 
 namespace netkiln {
 
@@ -19,11 +19,13 @@ struct PredictRequest {
   /// Empty for standard output. Its ending chooses the format.
   std::string out;
   LoadOptions loading;
+  /// Draws a forecast, if that is what `out` asks for.
+  std::function<std::unique_ptr<AnswerWriter>(const Network&, const AnswerTable&,
+                                              const std::filesystem::path&)>
+      forecast_chart = {};
 };
 
 /// Writes an answer for each row.
 void predict(const PredictRequest& request);
-/// What that prints for a file, from a model that is loaded already.
-std::string predict_text(const Predictor& predictor, const InputFile& file);
 
 }  // namespace netkiln

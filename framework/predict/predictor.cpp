@@ -35,12 +35,11 @@ void save_standard_input(const std::filesystem::path& path) {
 }
 
 /// Reads a temporary copy, whose folder no message is to show.
-void read_spooled(const Predictor& predictor, InputFile file,
-                  const std::function<void(const std::filesystem::path&)>& save, bool with_targets,
-                  bool in_pieces, const std::function<void(RawRows)>& take) {
+void read_standard_input(const Predictor& predictor, InputFile file, bool with_targets,
+                         bool in_pieces, const std::function<void(RawRows)>& take) {
   const TemporaryFolder spool;
-  file.path = spool.path() / file.path;
-  save(file.path);
+  file.path = spool.path() / "standard input";
+  save_standard_input(file.path);
   const auto drop_folder = [folder = (spool.path() / "").string()](std::string& text) {
     for (auto at = text.find(folder); at != std::string::npos; at = text.find(folder, at)) {
       text.erase(at, folder.size());
@@ -163,11 +162,13 @@ NewSplit NewRowEncoder::encode(const RawRows& rows, bool drops_unlabelled) {
   return {split, aligned, rows_ - set.raw.count, shares_cells};
 }
 
-std::shared_ptr<const Split> NewRowEncoder::encode_again(const NewSplit& rows, Index count) {
-  review(rows.raw, count, false);
+std::shared_ptr<const Split> NewRowEncoder::encode_again(const RawRows& rows,
+                                                         const std::shared_ptr<const Split>& whole,
+                                                         Index count) {
+  review(rows, count, false);
   std::shared_ptr<const Split> split =
-      count == rows.raw.count ? rows.split : std::make_shared<const FirstRows>(rows.split, count);
-  require_indices(predictor_.network, *split, rows.raw.source, rows_);
+      count == rows.count ? whole : std::make_shared<const FirstRows>(whole, count);
+  require_indices(predictor_.network, *split, rows.source, rows_);
   rows_ += count;
   return split;
 }
@@ -219,8 +220,7 @@ std::vector<std::string> NewRowEncoder::warnings() const {
 void read_new_rows(const Predictor& predictor, const InputFile& file, bool with_targets,
                    bool in_pieces, const std::function<void(RawRows)>& take) {
   if (file.path == "-") {
-    read_spooled(predictor, {"standard input", file.targets, file.settings}, save_standard_input,
-                 with_targets, in_pieces, take);
+    read_standard_input(predictor, file, with_targets, in_pieces, take);
     return;
   }
   const Encoding encoding = predictor.read_encoding();
@@ -246,15 +246,6 @@ void read_new_rows(const Predictor& predictor, const InputFile& file, bool with_
   if (data.train.count > 0) {
     take(std::move(data.train));
   }
-}
-
-void read_table_text(const Predictor& predictor, std::string_view text, const std::string& name,
-                     bool with_targets, const std::function<void(RawRows)>& take) {
-  read_spooled(
-      predictor,
-      {name, "", {"dataset.header=true", "dataset.separator=','", "dataset.decimal=point"}},
-      [text](const std::filesystem::path& path) { OutputFile(path, O_CREAT | O_EXCL).write(text); },
-      with_targets, false, take);
 }
 
 }  // namespace netkiln

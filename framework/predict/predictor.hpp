@@ -52,7 +52,8 @@ class NewRowEncoder {
   NewSplit encode(const RawRows& rows, bool drops_unlabelled = false);
   /// For a split that shares its cells, once the first `count` of those hold the next rows. Their
   /// texts must all be known.
-  std::shared_ptr<const Split> encode_again(const NewSplit& rows, Index count);
+  std::shared_ptr<const Split> encode_again(const RawRows& rows,
+                                            const std::shared_ptr<const Split>& whole, Index count);
   /// Of all the rows so far.
   std::vector<std::string> warnings() const;
   /// Forgets those rows.
@@ -75,11 +76,6 @@ class NewRowEncoder {
 /// `in_pieces` as the dataset can.
 void read_new_rows(const Predictor& predictor, const InputFile& file, bool with_targets,
                    bool in_pieces, const std::function<void(RawRows)>& take);
-
-/// The same for the text of a table with a header, commas and decimal points. Messages call it
-/// `name`.
-void read_table_text(const Predictor& predictor, std::string_view text, const std::string& name,
-                     bool with_targets, const std::function<void(RawRows)>& take);
 
 /// The rows that `NAME=VALUE` words give, for the model's inputs or a table's columns.
 RawRows read_feed(const Predictor& predictor, const std::vector<std::string>& feed,

@@ -42,7 +42,8 @@ LongArray<std::uint64_t> sorted_row_hashes(const Network& network, const Split& 
       for (Index i = 0; i < values.rows; ++i) {
         const std::string_view bytes(reinterpret_cast<const char*>(values.row(i).data()),
                                      values.row(i).size_bytes());
-        hashes[rows[i]] = hashes[rows[i]] * 0x9E3779B97F4A7C15U + std::hash<std::string_view>()(bytes);
+        hashes[rows[i]] =
+            hashes[rows[i]] * 0x9E3779B97F4A7C15U + std::hash<std::string_view>()(bytes);
       }
     }
   });
@@ -71,7 +72,8 @@ std::optional<RepeatedRows> RepeatedRows::find(const Network& network, const Spl
     }
   }
   const auto count = static_cast<double>(given.size());
-  const double spread = std::sqrt(std::max(0.0, count * chance * (1 - chance)) * (1 + 2 * count / trained));
+  const double spread =
+      std::sqrt(std::max(0.0, count * chance * (1 - chance)) * (1 + 2 * count / trained));
   const auto repeats = static_cast<double>(found.count);
   // Where every row has its like, only the whole of them stands out.
   found.is_beyond_chance = repeats > count * chance + 3 * spread + 0.5 ||

@@ -1,9 +1,6 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "data/tokens/vocabulary.hpp"
-#include "formats/spelling.hpp"
 #include "formats/text/cutting.hpp"
 #include "predict/answer_writer.hpp"
 
@@ -13,36 +10,30 @@ namespace {
 /// Beyond this, a line has only the probability of its prediction.
 constexpr Index most_classes_listed = 100;
 
-/// A reader of CSV may drop the spaces around a cell that has no quotes.
-std::string token_cell(std::string_view token) {
-  const std::string cell = csv_cell(std::string(token));
-  return trimmed(cell) == cell ? cell : '"' + cell + '"';
-}
-
-class TokenWriter : public AnswerWriter {
+class TokenWriter : public TableWriter {
  public:
   TokenWriter(const Network& network, const AnswerTable& table)
       : encoder_(*network.encoding.inputs[0].columns[0]),
         is_language_(network.encoding.is_language()),
-        parts_(table.parts()),
-        header_(is_language_ ? "token" : "sentence,token") {
+        parts_(table.parts()) {
+    headings_.push_back({"token", Column::Kind::prose});
     for (const AnswerPart& part : parts_) {
       const std::string& head = network.heads[part.output].name();
-      header_ += ',' + csv_cell(headed_name(head, "prediction"));
+      headings_.push_back({headed_name(head, "prediction"),
+                           is_language_ ? Column::Kind::prose : Column::Kind::text, part.labels});
       for (const std::string& label :
            lists_all(part) ? *part.labels : std::vector<std::string>(1)) {
-        header_ +=
-            ',' + csv_cell(headed_name(head, lists_all(part) ? "p_" + label : "probability"));
+        headings_.push_back({headed_name(head, lists_all(part) ? "p_" + label : "probability")});
       }
     }
   }
 
   bool wrote(std::string_view start) const override {
-    return start.starts_with(header_.substr(0, header_.find("prediction,") + 11));
+    const std::string header = (is_language_ ? "" : "sentence,") + header_of(headings_);
+    return start.starts_with(header.substr(0, header.find("prediction,") + 11));
   }
 
-  void add(const NewSplit& rows, Index first, Index count, const Sink& write) override {
-    std::string text = rows.first_row + first == 0 ? header_ + '\n' : "";
+  void add_cells(const NewSplit& rows, Index first, Index count, CellSink& cells) const override {
     const Column& column = rows.raw.columns[0];
     const Index context = encoder_.shape()[0];
     for (Index row = first; row < first + count; ++row) {
@@ -51,14 +42,16 @@ class TokenWriter : public AnswerWriter {
         if (is_language_ ? row * context + step >= rows.raw.count : words.empty()) {
           break;
         }
-        text += is_language_
-                    ? token_cell(encoder_.tokens()->labels().at(
-                          static_cast<Index>(column.cells.at(row * context + step))))
-                    : id_cell(rows.raw, row) + token_cell(take_piece(words, column.tokens));
-        append_answers((row - first) * context + step, text);
+        if (is_language_) {
+          const auto token = static_cast<Index>(column.cells.at(row * context + step));
+          cells.add_text(encoder_.tokens()->labels().at(token));
+        } else {
+          cells.add_id(rows.raw, row);
+          cells.add_text(take_piece(words, column.tokens));
+        }
+        add_answers((row - first) * context + step, cells);
       }
     }
-    write(text);
   }
 
  private:
@@ -66,23 +59,21 @@ class TokenWriter : public AnswerWriter {
     return !is_language_ && std::ssize(*part.labels) <= most_classes_listed;
   }
 
-  void append_answers(Index position, std::string& text) const {
-    text += ',';
+  void add_answers(Index position, CellSink& cells) const {
     for (const AnswerPart& part : parts_) {
       const Index best = part.classes[position];
       const Index classes = std::ssize(*part.labels);
-      text += token_cell((*part.labels)[best]) + ',';
+      cells.add_text((*part.labels)[best]);
       for (Index i = lists_all(part) ? 0 : best; i < (lists_all(part) ? classes : best + 1); ++i) {
-        append_number(part.numbers[position * classes + i], 0, text);
+        cells.add_number(part.numbers[position * classes + i], 0);
       }
     }
-    text.back() = '\n';
+    cells.end_row();
   }
 
   const Encoder& encoder_;
   bool is_language_;
   const std::vector<AnswerPart>& parts_;
-  std::string header_;
 };
 
 }  // namespace
@@ -97,7 +88,7 @@ bool answers_each_token(const Network& network) {
          });
 }
 
-std::unique_ptr<AnswerWriter> token_writer(const Network& network, const AnswerTable& table) {
+std::unique_ptr<TableWriter> token_writer(const Network& network, const AnswerTable& table) {
   return std::make_unique<TokenWriter>(network, table);
 }
 

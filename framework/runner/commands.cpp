@@ -42,10 +42,12 @@ void tell_warnings(const Setup& setup) {
 
 RunOptions RunAnnouncer::options_for(std::vector<std::string> command, Team* team) {
   processes_ = team != nullptr ? team->size() : 1;
-  return {.command = std::move(command), .seconds_before = seconds(), .observer = this, .team = team};
+  return {
+      .command = std::move(command), .seconds_before = seconds(), .observer = this, .team = team};
 }
 
-void RunAnnouncer::started(const Setup& setup, const std::filesystem::path& /*folder*/, Index step) {
+void RunAnnouncer::started(const Setup& setup, const std::filesystem::path& /*folder*/,
+                           Index step) {
   std::ranges::for_each(setup.data.summary, note);
   tell_warnings(setup);
   warned_ = setup.warnings;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <clocale>
 #include <functional>
 #include <string>
@@ -16,8 +15,10 @@ struct Caller {
   std::function<void(Notice, const std::string&)> listen = {};
   /// 0 for all that are available.
   int threads = 0;
-  /// Any thread may store a signal's number here, which `caught_interrupt` then gives.
-  std::atomic<int> interrupt = 0;
+  /// Once any thread has set this to other than 0, `caught_interrupt` gives SIGINT.
+  const volatile int* stop = nullptr;
+  /// Its data came from its memory, so the cache is to keep no copy.
+  bool gives_data = false;
 };
 
 /// For whom this thread works. Null in netkiln's own program.

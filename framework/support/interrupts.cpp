@@ -5,6 +5,7 @@
 #include <atomic>
 #include <csignal>
 #include <ctime>
+#include <stdexcept>
 
 #include "support/caller.hpp"
 #include "support/temporary_path.hpp"
@@ -80,7 +81,18 @@ void catch_interrupts() {
 
 int caught_interrupt() {
   const Caller* caller = current_caller();
-  return (caller != nullptr ? caller->interrupt : first_signal).load(std::memory_order_relaxed);
+  if (caller == nullptr) {
+    return first_signal.load(std::memory_order_relaxed);
+  }
+  const bool is_asked =
+      caller->stop != nullptr && __atomic_load_n(caller->stop, __ATOMIC_RELAXED) != 0;
+  return is_asked ? SIGINT : 0;
+}
+
+void stop_if_caller_asks() {
+  if (current_caller() != nullptr && caught_interrupt() != 0) {
+    throw std::runtime_error("the call was stopped");
+  }
 }
 
 bool is_interrupt(int signal) { return signal == SIGINT || signal == SIGTERM || signal == SIGHUP; }

@@ -12,6 +12,8 @@ void end_cleanly_on_signals();
 void catch_interrupts();
 /// The signal that was caught or that the Caller gave, or 0.
 int caught_interrupt();
+/// For work that has nothing to save. Throws std::runtime_error.
+void stop_if_caller_asks();
 /// Whether `catch_interrupts` is for this signal.
 bool is_interrupt(int signal);
 

@@ -56,30 +56,26 @@ void require_tiling(std::vector<Stretch> stretches, std::uint64_t size) {
   }
 }
 
-StoredTensor decode_tensor(const std::string& name, const nlohmann::json& entry,
-                           std::string_view buffer) {
+TensorBytes locate_tensor(const std::string& name, const nlohmann::json& entry,
+                          std::string_view buffer) {
   const auto type_name = entry.at("dtype").get<std::string>();
   const ElementType* type = find_element_type(type_name);
   if (type == nullptr) {
     throw std::invalid_argument(fmt::format("'{}' has the unknown type {}", name, type_name));
   }
-  StoredTensor tensor{Shape(whole_numbers(entry.at("shape"), "the shape of '" + name + "'")), {}};
+  TensorBytes tensor{
+      type_name, Shape(whole_numbers(entry.at("shape"), "the shape of '" + name + "'")), {}};
   const auto [begin, end] = stretch_of(name, entry);
   const auto count = static_cast<std::uint64_t>(tensor.shape.size());
   if ((end - begin) % type->bytes != 0 || (end - begin) / type->bytes != count) {
     throw std::invalid_argument(fmt::format("'{}' has {} bytes, which is not {} values of {}", name,
                                             end - begin, tensor.shape.text(), type_name));
   }
-  tensor.values.resize(count);
-  type->widen(buffer.data() + begin, tensor.values);
-  if (type_name == "F64" && count > 0) {
-    tensor.exact.resize(count);
-    std::memcpy(tensor.exact.data(), buffer.data() + begin, end - begin);
-  }
+  tensor.bytes = buffer.substr(begin, end - begin);
   return tensor;
 }
 
-TensorFile decode_tensor_file(std::string_view bytes) {
+TensorIndex index_tensor_file(std::string_view bytes) {
   std::uint64_t length = 0;
   if (bytes.size() <= length_bytes) {
     throw std::invalid_argument(bytes.empty() ? "it is empty" : "it is cut short");
@@ -96,7 +92,7 @@ TensorFile decode_tensor_file(std::string_view bytes) {
   auto header = parse_json<nlohmann::json>(bytes.substr(length_bytes, length));
   const std::string_view buffer = bytes.substr(length_bytes + length);
 
-  TensorFile file;
+  TensorIndex file;
   if (const auto found = header.find(metadata_key); found != header.end()) {
     if (!found->is_null()) {
       found->get_to(file.metadata);
@@ -109,7 +105,7 @@ TensorFile decode_tensor_file(std::string_view bytes) {
   }
   require_tiling(std::move(stretches), buffer.size());
   for (const auto& entry : header.items()) {
-    file.tensors[entry.key()] = decode_tensor(entry.key(), entry.value(), buffer);
+    file.tensors[entry.key()] = locate_tensor(entry.key(), entry.value(), buffer);
   }
   return file;
 }
@@ -155,10 +151,10 @@ std::string encode_safetensors(std::span<const NamedTensor> tensors,
   return bytes;
 }
 
-TensorFile decode_safetensors(std::string_view bytes, const std::filesystem::path& path) {
+TensorIndex index_safetensors(std::string_view bytes, const std::filesystem::path& path) {
   std::string cause;
   try {
-    return decode_tensor_file(bytes);
+    return index_tensor_file(bytes);
   } catch (const std::invalid_argument& error) {
     cause = error.what();
   } catch (const nlohmann::json::exception& error) {
@@ -166,6 +162,22 @@ TensorFile decode_safetensors(std::string_view bytes, const std::filesystem::pat
   }
   throw InputError(fmt::format("cannot read '{}' as safetensors: {}", path.string(), cause),
                    "copy the file again, or save it with safetensors' save_file");
+}
+
+TensorFile decode_safetensors(std::string_view bytes, const std::filesystem::path& path) {
+  TensorIndex index = index_safetensors(bytes, path);
+  TensorFile file{{}, std::move(index.metadata)};
+  for (const auto& [name, stored] : index.tensors) {
+    StoredTensor& tensor = file.tensors[name];
+    tensor.shape = stored.shape;
+    tensor.values.resize(stored.shape.size());
+    find_element_type(stored.type)->widen(stored.bytes.data(), tensor.values);
+    if (stored.type == "F64" && !stored.bytes.empty()) {
+      tensor.exact.resize(tensor.values.size());
+      std::memcpy(tensor.exact.data(), stored.bytes.data(), stored.bytes.size());
+    }
+  }
+  return file;
 }
 
 TensorFile read_safetensors(const std::filesystem::path& path) {

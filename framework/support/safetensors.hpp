@@ -29,6 +29,21 @@ struct TensorFile {
   std::map<std::string, std::string> metadata;
 };
 
+/// A tensor as it lies in a file. `type` is one such as F32.
+struct TensorBytes {
+  std::string type;
+  Shape shape;
+  std::string_view bytes;
+};
+
+struct TensorIndex {
+  std::map<std::string, TensorBytes> tensors;
+  std::map<std::string, std::string> metadata;
+};
+
+/// Finds the tensors in a file's bytes, and copies none. Throws InputError, which names the file.
+TensorIndex index_safetensors(std::string_view bytes, const std::filesystem::path& path);
+
 /// Each of `lists` becomes an F64 tensor with one axis.
 std::string encode_safetensors(std::span<const NamedTensor> tensors,
                                const std::map<std::string, std::string>& metadata = {},

@@ -21,6 +21,30 @@ struct MixedRow {
                        given("day", day), given("share", share)};
 };
 
+/// As CSV without quotes. It frees the table.
+std::string table_text(netkiln_answers* table) {
+  INFO(netkiln_error());
+  REQUIRE(table != nullptr);
+  std::size_t count = 0;
+  std::int64_t rows = 0;
+  const netkiln_field* fields = netkiln_table(table, &count, &rows);
+  std::string text;
+  for (std::int64_t row = -1; row < rows; ++row) {
+    for (std::size_t i = 0; i < count; ++i) {
+      if (row < 0) {
+        text += fields[i].name;
+      } else if (fields[i].kind == NETKILN_NUMBER) {
+        text += fmt::format("{}", static_cast<float>(netkiln_numbers(table, i)[row]));
+      } else {
+        text += fields[i].labels[netkiln_classes(table, i)[row]];
+      }
+      text += i + 1 < count ? ',' : '\n';
+    }
+  }
+  netkiln_free(table);
+  return text;
+}
+
 TEST_CASE("a model tells of its inputs and outputs") {
   const Opened opened(made_runs() / "mixed");
   std::vector<std::pair<std::string, netkiln_kind>> fields;
@@ -208,6 +232,39 @@ TEST_CASE("a series gives one forecast, whatever the order of its rows") {
                              given(opened.inputs()[1].name, days)};
   CHECK("2024-03-04," + opened.lines(columns, 3, 1) == printed(folder, "run --input last.csv"));
   CHECK_THAT(opened.refusal(columns, 1), has_text("the given rows: error: the model needs 3 rows"));
+
+  const GivenNumbers since_1970{19'785, 19'783, 19'784};
+  const GivenColumns typed{columns[0], {"day", NETKILN_DAYS, since_1970.data()}};
+  CHECK(table_text(netkiln_predict_table(opened.model, typed.data(), 2, 3, nullptr)) ==
+        folder.netkiln("predict run --input last.csv").out);
+}
+
+TEST_CASE("a table of answers is what the command prints, for a file and for typed columns") {
+  const Opened opened(made_runs() / "mixed");
+  const std::filesystem::path file =
+      made_runs().write("typed.csv",
+                        "size,colour,code,day,share\n3,red,2,2024-03-05,40%\n"
+                        ",blue,1,1970-01-11,5%\n");
+  const std::string wanted = succeed(made_runs(), "netkiln predict mixed --input typed.csv").out;
+  CHECK(table_text(netkiln_predict_file(opened.model, file.c_str(), nullptr)) == wanted);
+
+  const std::array<std::int64_t, 4> wholes{3, 2, INT64_MIN, 1};
+  const GivenTexts colours{"red", "blue"};
+  const GivenNumbers days{19'787, 10};
+  const GivenNumbers shares{40, 5};
+  GivenColumns columns{{.name = "size", .type = NETKILN_I64, .values = wholes.data(), .stride = 2},
+                       {.name = "code", .type = NETKILN_I64, .values = &wholes[1], .stride = 2},
+                       {"day", NETKILN_DAYS, days.data()},
+                       given("colour", colours),
+                       given("share", shares)};
+  int stop = 0;
+  const netkiln_options options{.threads = -1, .stop = &stop};
+  CHECK(table_text(netkiln_predict_table(opened.model, columns.data(), 5, 2, &options)) == wanted);
+  stop = 1;
+  CHECK(netkiln_predict_table(opened.model, columns.data(), 5, 2, &options) == nullptr);
+  CHECK_THAT(netkiln_error(), has_text("stopped"));
+  columns[4].type = NETKILN_DAYS;
+  CHECK_THAT(opened.refusal(columns, 2), has_text("'share' must hold numbers, but has dates"));
 }
 
 TEST_CASE("wrong columns are refused with their place, and the model goes on") {

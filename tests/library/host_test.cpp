@@ -74,10 +74,13 @@ TEST_CASE("each caller has its own messages, threads and interrupt") {
                       heard += notice == Notice::warning && message == "doubt" ? 1 : 0;
                     },
                 .threads = 3};
+  int stop = 0;
+  caller.stop = &stop;
   {
     const HostCall call(caller);
     parallel_for(200, [](Index /*task*/) { warn("doubt"); });
-    caller.interrupt = SIGINT;
+    CHECK(caught_interrupt() == 0);
+    stop = 1;
     CHECK(thread_count() == 3);
     CHECK(caught_interrupt() == SIGINT);
   }

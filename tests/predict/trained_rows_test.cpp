@@ -59,8 +59,9 @@ loss: mse
 optimizer: sgd
 training: {steps: 1})");
   CHECK_THAT(run.refusal("check e.yaml"), has_text("the target 'flag' is also an input"));
-  run.output("check e.yaml 'dataset.inputs=[a, b]' 'dataset.targets=[b]' "
-             "dataset.targets_as_inputs=true");
+  run.output(
+      "check e.yaml 'dataset.inputs=[a, b]' 'dataset.targets=[b]' "
+      "dataset.targets_as_inputs=true");
 }
 
 }  // namespace

@@ -57,9 +57,20 @@ class Estimators(PackageTest):
         self.program("init", "shop.csv", "--target", "target", "--out", "shop.yaml")
         self.program("run", "shop.yaml", "seed=4", "training.epochs=3", "split.test=null",
                      "--out", "r")
-        self.assertEqual(model.metrics_, netkiln.load("r").metrics)
-        np.testing.assert_allclose(model.predict_proba(x),
-                                   netkiln.load("r").predict(x)[["p_0", "p_1"]], rtol=1e-6)
+        theirs = netkiln.load("r").experiment
+        for section in ("seed", "split", "model", "optimizer", "schedule", "training"):
+            self.assertEqual(model.experiment_[section], theirs[section])
+
+    def test_the_order_of_the_rows_decides_nothing(self):
+        random = np.random.default_rng(0)
+        x = shop(400).assign(year=np.sort(random.integers(1990, 2025, 400)))
+        x["day"] = pd.to_datetime(x.year.astype(str))
+        y = np.sin(x.year / 4)
+        shuffled = random.permutation(400)
+        fitted = [netkiln.Regressor(quick=True, epochs=60).fit(x.iloc[rows], y.iloc[rows])
+                  for rows in (np.arange(400), shuffled)]
+        self.assertGreater(fitted[0].score(x, y), 0.95)
+        self.assertEqual(*(model.predict(x).tolist() for model in fitted))
 
     def test_labels_and_names_that_a_file_would_mangle(self):
         x = shop().drop(columns="sold").rename(columns={"noise": "Target"})

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 from harness import ENDLESS, QUADRATIC, PackageTest, has_logged, netkiln, np, pd, run_bytes, shop
 from harness import small_experiment
@@ -61,6 +62,21 @@ class Host(PackageTest):
         length = {"training.steps": run.info["steps"] + 100}
         self.assertEqual(run.resume(length).status, "completed")
         self.assertEqual(run_bytes("r"), run_bytes(netkiln.run(QUADRATIC, ENDLESS | length).path))
+
+    def test_ctrl_c_stops_a_prediction(self):
+        # All the rows would take some minutes.
+        experiment = small_experiment(target="sold")
+        experiment["model"]["layers"][:1] = [{"type": "dense", "units": 3000}] * 2
+        run = netkiln.run(experiment, {"training.steps": 1, "training.epochs": None}, data=shop(20))
+        rows = shop(1000).iloc[np.arange(500_000) % 1000]
+        rows.to_csv("rows.csv", index=False)
+        for data in (rows, "rows.csv"):
+            begun = time.process_time()
+            press_ctrl_c_once(lambda: time.process_time() > begun + 1)
+            with self.assertRaises(KeyboardInterrupt):
+                run.predict(data, threads=1)
+            self.assertLess(time.process_time(), begun + 20)
+        self.assertEqual(len(run.predict(shop(3))), 3)
 
     def test_ctrl_c_stops_a_sweeps_processes_with_checkpoints(self):
         press_ctrl_c_once(lambda: has_logged("s/runs/*"))

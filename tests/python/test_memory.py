@@ -47,9 +47,10 @@ class Memory(PackageTest):
         self.program("resume", "moved", "training.epochs=15")
         run = netkiln.load("moved").resume({"training.epochs": 20})
         self.assertEqual(run_bytes(run.path), run_bytes(longer.path))
-        with open("moved/data/test.csv", "a") as file:
-            file.write("1,lamp,0,no\n")
-        self.assertIn("data/test.csv is changed", self.program("verify", "moved", status=1).stdout)
+        with open("moved/data/test.safetensors", "a") as file:
+            file.write("more")
+        self.assertIn("data/test.safetensors is changed",
+                      self.program("verify", "moved", status=1).stdout)
         shutil.rmtree("moved")
         self.program("evaluate", "again")
         self.program("run", "again/config.yaml", "--out", "third")
@@ -60,11 +61,11 @@ class Memory(PackageTest):
         self.program("pack", "shop", "--out", "bare.tar.gz")
         self.program("pack", "shop", "--out", "whole.tar.gz", "--with-data")
         self.assertEqual(set(packed_names("whole.tar.gz")) - set(packed_names("bare.tar.gz"))
-                         - {"data"}, {"data/data.csv"})
+                         - {"data"}, {"data/data.safetensors"})
         self.assertIn("identical", self.program("reproduce", "whole.tar.gz").stdout)
         # A file of that name in the current folder has nothing to do with it.
         os.mkdir("data")
-        pathlib.Path("data/data.csv").write_text("other")
+        pathlib.Path("data/data.safetensors").write_text("other")
         self.assertIn("not checked", self.program("verify", "bare.tar.gz").stdout)
         self.assertIn("is missing", self.program("reproduce", "bare.tar.gz", status=2).stderr)
         self.program("reproduce", "bare.tar.gz", "--data", "shop")
@@ -96,7 +97,71 @@ class Memory(PackageTest):
                          {name: name.rstrip("0123456789") for name in named})
         run = netkiln.run(experiment, data=frame, out="kinds")
         self.assertEqual(run.metrics["train"]["rows"] + run.metrics["validation"]["rows"], 60)
-        self.assert_predicts_as_program(run.predict(frame), "kinds", "kinds/data/data.csv")
+        self.assert_predicts_as_program(run.predict(frame), "kinds", "kinds/data/data.safetensors")
+
+    def test_dates_times_and_gaps_have_the_values_that_a_file_gives_them(self):
+        count = np.arange(60)
+        moments = pd.Timestamp("2024-03-01") + pd.to_timedelta(count * 30, "h")
+        frame = pd.DataFrame({"naive": moments, "zoned": moments.tz_localize("Asia/Tokyo"),
+                              "day": moments.date, "clock": moments.time,
+                              "whole": pd.array(count ** 6, "Int64"), "y": count % 3 * 1.0})
+        frame = frame.mask(np.eye(60, 6, dtype=bool))
+        frame.to_csv("rows.csv", index=False)
+        self.assertEqual(*(run_bytes(netkiln.run(small_experiment(target="y", type="csv"),
+                                                 data=data).path) for data in (frame, "rows.csv")))
+
+    def test_nothing_is_guessed_of_texts_or_of_rows(self):
+        labels = ["NA", "007", "7.5", "null", "TRUE"]
+        frame = pd.DataFrame({"name": ["Total", "name", *labels * 6, "Total"],
+                              "version": [f"1.{number}" for number in range(11)] * 3,
+                              "amount": [1.0] * 32 + [32.0],
+                              "y": [*labels * 6, "NA", "NA", "NA"]})
+        frame.iloc[5, :3] = None
+        run = netkiln.run(small_experiment(target="y"), {"split": None}, data=frame, out="r")
+        self.assertEqual(run.metrics["train"]["rows"], 33)
+        encoding = json.loads(pathlib.Path("r/encoding.json").read_text())
+        name, version, _ = encoding["inputs"]["columns"]
+        self.assertCountEqual(name["categories"], ["Total", "name", "", *labels])
+        self.assertCountEqual(version["categories"], ["", *set(frame.version.dropna())])
+        self.assertCountEqual(encoding["targets"]["classes"], labels)
+
+    def test_texts_are_dates_or_amounts_where_init_or_the_user_lists_them(self):
+        days = pd.date_range("2024-01-01", periods=200)
+        typed = shop().assign(day=days, share=np.arange(200) % 37 * 1.5)
+        frame = typed.assign(day=days.strftime("%d/%m/%Y"), share=typed.share.map("{}%".format),
+                             code=np.arange(200) % 30).astype({"code": str})
+        with self.assertWarnsRegex(netkiln.NetkilnWarning, "'day', 'share' look like dates"):
+            netkiln.check(small_experiment(target="sold"), data=frame)
+        experiment = netkiln.init(frame, "sold", quick=True)
+        self.assertEqual((experiment["dataset"]["numeric"], experiment["split"]["by"]),
+                         (["day", "share"], "day"))
+        run = netkiln.run(experiment, {"training.epochs": 2})
+        pd.testing.assert_frame_equal(run.predict(frame),
+                                      run.predict(typed.assign(code=frame.code)))
+
+    def test_ids_keep_all_their_digits(self):
+        frame = shop().assign(key=2 ** 60 + np.arange(200) // 100)
+        netkiln.run(small_experiment(target="sold", categorical=["key"]), data=frame, out="r")
+        self.assertIn(str(2 ** 60 + 1), pathlib.Path("r/encoding.json").read_text())
+
+    def test_a_frame_and_a_file_may_be_each_others_test_set(self):
+        shop().to_csv("train.csv", index=False)
+        shop(50, seed=1).to_csv("test.csv", index=False)
+        figures = [netkiln.run(small_experiment(target="sold", type="csv", path=train,
+                                                test_path=test)).metrics
+                   for train in (shop(), "train.csv") for test in (shop(50, seed=1), "test.csv")]
+        self.assertEqual(figures, figures[:1] * 4)
+
+    def test_a_damaged_stored_table_is_refused(self):
+        netkiln.run(small_experiment(target="sold"), data=shop(), out="r")
+        stored = pathlib.Path("r/data/data.safetensors").read_bytes()
+        for damaged, phrase in [(stored[:-9], "cut short"),
+                                (stored.replace(b'"text"', b'"tuxt"'), "unknown type"),
+                                (stored.replace(b"lamp\0", b"lamp_"), "a text that it lacks"),
+                                (stored.replace(b"lamp", b"l\xFCmp"), "damaged texts")]:
+            pathlib.Path("bad").write_bytes(damaged)
+            with self.subTest(phrase), self.refused(phrase):
+                netkiln.check(small_experiment(target="sold", type="csv"), data="bad")
 
     def test_columns_may_have_any_names(self):
         frame = shop()
@@ -113,7 +178,7 @@ class Memory(PackageTest):
         x = np.ones((20, 2))
         x[3, 1] = np.nan
         for experiment, data, phrase in [
-                (small_experiment(target="soldd"), frame, "data.csv has no column 'soldd'"),
+                (small_experiment(target="soldd"), frame, "data.safetensors has no column 'soldd'"),
                 (table, frame.iloc[:0], "no rows"),
                 (table, pd.DataFrame(), "empty"),
                 (table, frame.assign(tags=[["a"]] * 200), "column 'tags'"),

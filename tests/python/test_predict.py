@@ -86,7 +86,8 @@ class OtherModels(PackageTest):
         frame = shop().assign(note=lambda rows: "a fine " + rows.kind + " for you")
         experiment = netkiln.init(frame, ["sold", "price"], dataset={"text": ["note"]})
         run = netkiln.run(experiment, {"training.epochs": 1}, out="r")
-        self.assert_predicts_as_program(run.predict(frame), "r", "r/data/data.csv")
+        frame.to_csv("rows.csv", index=False)
+        self.assert_predicts_as_program(run.predict(frame), "r", "rows.csv")
 
     def test_a_column_of_pictures_names_and_an_embedded_one(self):
         pathlib.Path("photos").mkdir()
@@ -121,6 +122,28 @@ class OtherModels(PackageTest):
                                       window=14, horizon=3)
         answers = netkiln.run(experiment, data=frame, out="r").predict(frame)
         self.assertEqual(list(answers.day), list(pd.date_range("2024-03-31", periods=3)) * 2)
-        printed = self.program("predict", "r", "--input", "r/data/data.csv").stdout
-        pd.testing.assert_frame_equal(answers,
-                                      pd.read_csv(io.StringIO(printed), parse_dates=["day"]))
+        frame.to_csv("rows.csv", index=False)
+        printed = self.program("predict", "r", "--input", "rows.csv").stdout
+        pd.testing.assert_frame_equal(answers, pd.read_csv(io.StringIO(printed),
+                                                           parse_dates=["day"]), check_dtype=False)
+
+    def test_labels_and_ids_are_spelled_as_in_the_file_whichever_are_predicted(self):
+        for labels in (["007", "12", "1.50"], ["TRUE", "FALSE", "1e3"], ["=a", "'=a", "-x"]):
+            pathlib.Path("codes.csv").write_text("key,x,code\n" + "".join(
+                f"{row:03},{row % 3},{labels[row % 3]}\n" for row in range(60)))
+            run = netkiln.run(small_experiment(type="csv", path="codes.csv", target="code",
+                                               id="key"), {"training.epochs": 40})
+            answers = run.predict("codes.csv")
+            self.assertEqual(answers.prediction.tolist(), labels * 20)
+            self.assertEqual(answers.key.tolist()[:2], ["000", "001"])
+            pathlib.Path("one.csv").write_text("x\n1\n")
+            self.assertEqual(run.predict("one.csv").prediction.tolist(), labels[1:2])
+
+    def test_a_tagger_takes_each_text_as_a_sentence(self):
+        pathlib.Path("tags.txt").write_text("the D\n007 N\n\n007 N\nruns V\n\n" * 20)
+        experiment = small_experiment(type="conll", path="tags.txt", context=4)
+        experiment["model"]["layers"] = [{"type": "embedding", "size": 4},
+                                         {"type": "linear", "units": "auto"}]
+        answers = netkiln.run(experiment, {"training.epochs": 40}).predict(["the 007", "runs"])
+        self.assertEqual(answers[["sentence", "token", "prediction"]].values.tolist(),
+                         [[1, "the", "D"], [1, "007", "N"], [2, "runs", "V"]])

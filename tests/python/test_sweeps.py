@@ -38,7 +38,7 @@ class Sweeps(PackageTest):
         self.assertIn("2 of 5 runs to train", self.shown.getvalue())
         self.assertEqual(netkiln.load("s").explain().column[0], "price")
         os.rename("s", "moved")
-        self.assertEqual(len(list(pathlib.Path("moved").rglob("*.csv"))), 1)
+        self.assertEqual(len(list(pathlib.Path("moved").rglob("data*.safetensors"))), 1)
         self.assertNotIn("not checked", self.program("verify", "moved").stdout)
         self.program("pack", "moved", "--out", "bare.tar.gz")
         self.assertIn("not checked", self.program("verify", "bare.tar.gz").stdout)

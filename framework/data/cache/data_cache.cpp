@@ -11,8 +11,10 @@
 #include "formats/parallel_tasks.hpp"
 #include "formats/spelling.hpp"
 #include "formats/table/table_pictures.hpp"
+#include "formats/typed/typed_file.hpp"
 #include "support/build_id.hpp"
 #include "support/cache_parts.hpp"
+#include "support/caller.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
 
@@ -114,8 +116,8 @@ class DatasetLoader {
       : dataset_(dataset), request_(request), named_(named_files(dataset)) {}
 
   LoadedData load(const Place& split_place) {
-    const bool may_keep =
-        !named_.files.empty() && !names_plugin(dataset_) && CachePart::data().is_on();
+    const bool may_keep = !named_.files.empty() && !names_plugin(dataset_) &&
+                          CachePart::data().is_on() && !came_from_memory();
     const std::string outline = may_keep ? this->outline() : "";
     const std::optional<FileLock> lock =
         may_keep && named_.size.is_large() ? wait_for_writers(outline) : std::nullopt;
@@ -137,6 +139,12 @@ class DatasetLoader {
   }
 
  private:
+  /// Its giver expects no copy to stay. A stored table is also read as fast as an entry is.
+  bool came_from_memory() const {
+    return (current_caller() != nullptr && current_caller()->gives_data) ||
+           std::ranges::any_of(named_.paths(), is_typed_table);
+  }
+
   /// Another build may read files in another way. A file's ending counts, but not its name.
   std::string outline() const {
     Value options = dataset_.value();

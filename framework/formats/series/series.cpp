@@ -8,6 +8,8 @@
 #include "formats/series/calendar.hpp"
 #include "formats/series/times.hpp"
 #include "formats/table/rows.hpp"
+#include "formats/typed/typed_file.hpp"
+#include "formats/typed/typed_rows.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
@@ -39,8 +41,12 @@ Cells carried_forward(const Cells& cells, const RawRows& rows, Index& filled) {
 
 class SeriesReader {
  public:
-  SeriesReader(const std::string& path, SeriesOptions options, const DataRequest& request)
-      : path_(path), options_(std::move(options)), request_{{{"", TargetKind::numbers}}} {
+  SeriesReader(const std::string& path, SeriesOptions options, const DataRequest& request,
+               const TypedTable* given = nullptr)
+      : path_(path),
+        given_(given),
+        options_(std::move(options)),
+        request_{{{"", TargetKind::numbers}}} {
     request_.schemas = request.schemas;
     options_.time = options_.time.value_or(std::vector<std::string>());
     if (request.new_rows != nullptr) {
@@ -49,7 +55,8 @@ class SeriesReader {
   }
 
   RawData read() && {
-    data_ = read_tables(path_, "", options_, request_);
+    data_ = given_ != nullptr ? read_given_table(*given_, options_, request_)
+                              : read_tables(path_, "", options_, request_);
     rows_.timeline = {options_.window, options_.horizon, options_.season.value_or(0)};
     settle_time();
     settle_targets();
@@ -83,9 +90,14 @@ class SeriesReader {
     }
   }
 
+  Index line_of(Index row) const {
+    return given_ != nullptr || is_typed_table(path_)
+               ? row + 1
+               : lines_of_rows(path_, options_, request_).at(row);
+  }
+
   InputError refuse(Index row, std::string message, std::string hint) const {
-    return file_error(path_, lines_of_rows(path_, options_, request_).at(row), std::move(message),
-                      std::move(hint));
+    return file_error(path_, line_of(row), std::move(message), std::move(hint));
   }
 
   /// An input keeps seven digits, which are too few for a time, so such a one is read again.
@@ -217,7 +229,7 @@ class SeriesReader {
             86'400};
         throw refuse(order_[at],
                      fmt::format("the time {} is also that of line {}", spelling.time_text(when),
-                                 lines_of_rows(path_, options_, request_).at(order_[at - 1])),
+                                 line_of(order_[at - 1])),
                      "keep one row for each time; if the file holds several series, name the "
                      "column that tells them apart in dataset.id");
       }
@@ -278,6 +290,8 @@ class SeriesReader {
   }
 
   const std::string& path_;
+  /// New rows in memory, in place of a file.
+  const TypedTable* given_;
   SeriesOptions options_;
   DataRequest request_;
   NewRows wanted_;
@@ -291,6 +305,11 @@ class SeriesReader {
 };
 
 }  // namespace
+
+RawData read_given_series(const TypedTable& table, const SeriesOptions& options,
+                          const DataRequest& request) {
+  return SeriesReader(table.source, options, request, &table).read();
+}
 
 RawData read_series(const std::string& path, const SeriesOptions& options,
                     const DataRequest& request) {

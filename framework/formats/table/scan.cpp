@@ -8,6 +8,7 @@
 
 #include "formats/spelling.hpp"
 #include "formats/table/json_records.hpp"
+#include "support/interrupts.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
@@ -135,6 +136,7 @@ ScanResult scan_rows(const TableLayout& layout, bool only_start,
   ScanResult result;
   TextChunk unclosed;
   do {
+    stop_if_caller_asks();
     std::vector<ScannedChunk> parts;
     while (!result.reached_end && parts.size() < (only_start ? chunks_at_start : chunks_at_once)) {
       parts.push_back({keys.size() > 0 ? records.next(chunk_bytes) : reader.next(chunk_bytes),

@@ -8,6 +8,8 @@
 #include "formats/sniff/sniff.hpp"
 #include "formats/table/plan.hpp"
 #include "formats/table/table_pictures.hpp"
+#include "formats/typed/typed_file.hpp"
+#include "formats/typed/typed_rows.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
@@ -111,6 +113,16 @@ void describe_unused(const TableLayout& layout, const TablePlan& plan, bool is_s
 
 TableFile read_training_table(const std::string& path, const TableOptions& options,
                               const DataRequest& request, RawData& data) {
+  if (is_typed_table(path)) {
+    const TypedTable table = open_typed_table(path);
+    TableSchema schema{layout_of(table), {}};
+    schema.columns = plan_table(schema.layout, options, request);
+    apply_column_options(options, schema.columns);
+    RawRows rows = read_typed_rows(table, schema.columns, options);
+    describe_unused(schema.layout, schema.columns, options.time.has_value(), data);
+    rows = TablePictures(schema.columns, options, request, data).load(std::move(rows));
+    return {std::move(schema), std::move(rows)};
+  }
   TableSniffer sniffer(path, options, request);
   TableFile file = sniff_and_read(sniffer, options, data);
   describe_unused(file.schema.layout, file.schema.columns, options.time.has_value(), data);
@@ -139,6 +151,9 @@ TableOptions given_options(TableOptions options, const NewRows& wanted) {
 /// The file may be spelled otherwise than the first, whose format settles only what is ambiguous.
 RawRows read_table_like(const std::string& path, const NewRows& wanted, const TableOptions& first,
                         const TableFormat& usual, const DataRequest& request, RawData& data) {
+  if (is_typed_table(path)) {
+    return read_typed_like(open_typed_table(path), wanted, first, request, data);
+  }
   const TableOptions options = given_options(first, wanted);
   TableSniffer sniffer(path, options, request, &wanted, usual);
   const TablePictures pictures(sniffer.roles(), options, request, data);

@@ -11,6 +11,7 @@
 #include "formats/step_rows.hpp"
 #include "formats/table/text_reader.hpp"
 #include "formats/text/cutting.hpp"
+#include "formats/text/given_text.hpp"
 
 namespace netkiln {
 namespace {
@@ -187,12 +188,16 @@ void read_conll_lines(const std::string& path, const std::string& encoding,
   });
 }
 
+void add_running_sentence(std::string_view text, Sentences& sentences) {
+  for (std::string_view word; !(word = take_piece(text, {})).empty();) {
+    sentences.add(word, "");
+  }
+  sentences.end_sentence();
+}
+
 void read_running_text(const std::string& path, const std::string& encoding, Sentences& sentences) {
   for_each_line(path, encoding, [&](Index /*line*/, std::string_view text) {
-    for (std::string_view word; !(word = take_piece(text, {})).empty();) {
-      sentences.add(word, "");
-    }
-    sentences.end_sentence();
+    add_running_sentence(text, sentences);
     return true;
   });
 }
@@ -241,6 +246,16 @@ RawRows read_conll_file(const std::string& path, ConllOptions options, const New
 }
 
 }  // namespace
+
+RawRows sentences_of_lines(std::span<const std::string_view> lines, Index context,
+                           const std::string& source) {
+  Sentences sentences(source, context);
+  for (const std::string_view line : lines) {
+    add_running_sentence(line, sentences);
+  }
+  std::vector<std::string> notes;
+  return std::move(sentences).rows(false, true, notes);
+}
 
 RawData read_conll(const std::string& path, const std::string& validation_path,
                    const std::string& test_path, const ConllOptions& options,

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -9,6 +10,7 @@
 #include "formats/spelling.hpp"
 #include "formats/step_rows.hpp"
 #include "formats/table/text_reader.hpp"
+#include "formats/text/given_text.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
 
@@ -96,6 +98,17 @@ void append_text_folder(const std::filesystem::path& folder, const std::string& 
   }
 }
 
+RawRows as_one_row(TextBytes text, const Tokens& tokens, Index context, const std::string& source) {
+  if (text.values.empty()) {
+    throw file_error(source, 0, "there is no text", "give a text file, or a folder of them");
+  }
+  text.end_row();
+  Column column{.name = "text", .kind = Column::Kind::prose, .shape = {context}, .tokens = tokens};
+  column.tokens.is_written = true;
+  std::move(text).move_into(column);
+  return {.count = 1, .columns = {column}, .source = source, .timeline = {context}};
+}
+
 }  // namespace
 
 RawData read_text(const std::string& path, const std::string& encoding,
@@ -107,18 +120,15 @@ RawData read_text(const std::string& path, const std::string& encoding,
   } else {
     append_text_file(path, encoding, text);
   }
-  if (text.values.empty()) {
-    throw file_error(path, 0, "there is no text", "give a text file, or a folder of them");
-  }
-  text.end_row();
-  Column column{.name = "text",
-                .kind = Column::Kind::prose,
-                .shape = {options.context},
-                .tokens = options.chosen_tokens()};
-  column.tokens.is_written = true;
-  std::move(text).move_into(column);
-  data.train = {.count = 1, .columns = {column}, .source = path, .timeline = {options.context}};
+  data.train = as_one_row(std::move(text), options.chosen_tokens(), options.context, path);
   return data;
+}
+
+RawRows text_of_lines(std::span<const std::string_view> lines, const Column& like,
+                      const std::string& source) {
+  TextBytes text;
+  append_prose(fmt::format("{}", fmt::join(lines, "\n")), source, text);
+  return as_one_row(std::move(text), like.tokens, like.shape[0], source);
 }
 
 }  // namespace netkiln

@@ -1,6 +1,5 @@
 #include "python/bridge/call.hpp"
 
-#include <csignal>
 #include <map>
 #include <utility>
 
@@ -12,16 +11,15 @@ namespace {
 
 Json reply_to(Call& call, const char* request) {
   static const std::map<std::string, Json (*)(Call&)> operations{
-      {"init", init},         {"check", check},     {"run", run},
-      {"resume", resume},     {"sweep", sweep},     {"load", load},
-      {"open", open},         {"predict", predict}, {"predict_file", predict_file},
-      {"generate", generate}, {"explain", explain}};
+      {"init", init},   {"check", check}, {"run", run},           {"resume", resume},
+      {"sweep", sweep}, {"load", load},   {"generate", generate}, {"explain", explain}};
   const auto failure = [](const char* kind, const char* message) {
     return Json{{"failure", kind}, {"message", printable(message)}};
   };
   try {
     call.request = Json::parse(request);
     call.caller.threads = call.request.at("threads");
+    call.caller.gives_data = !call.request.value("files_from_memory", Json::array()).empty();
     const HostCall host(call.caller);
     return {{"result", operations.at(call.text("operation"))(call)}};
   } catch (const InputError& error) {
@@ -72,10 +70,10 @@ using netkiln::python::Call;
 // What _native.py calls. A null result means that memory ran out.
 extern "C" {
 
-const char* netkiln_python_version() { return NETKILN_VERSION; }
-
-Call* netkiln_python_new() try {
+/// Another thread may set `stop`.
+Call* netkiln_python_new(const volatile int* stop) try {
   auto call = std::make_unique<Call>();
+  call->caller.stop = stop;
   call->caller.listen = [news = &call->news](netkiln::Notice notice, const std::string& text) {
     news->add_message(notice, text);
   };
@@ -84,24 +82,20 @@ Call* netkiln_python_new() try {
   return nullptr;
 }
 
-/// `opened` is null, or an earlier call that opened a model.
-const char* netkiln_python_perform(Call* call, const char* request, const Call* opened,
-                                   const void* const* arrays) try {
-  call->model = opened != nullptr ? opened->model : nullptr;
-  call->arrays = arrays;
+const char* netkiln_python_perform(Call* call, const char* request,
+                                   const netkiln_model* model) try {
+  call->model = model;
   return netkiln::python::keep_as_text(netkiln::python::reply_to(*call, request), call->reply_text);
 } catch (const std::bad_alloc&) {
   return nullptr;
 }
 
-/// One other thread may call these two meanwhile.
+/// One other thread may call this meanwhile.
 const char* netkiln_python_news(Call* call) try {
   return netkiln::python::keep_as_text(call->news.take(), call->news_text);
 } catch (const std::bad_alloc&) {
   return nullptr;
 }
-
-void netkiln_python_interrupt(Call* call) { call->caller.interrupt = SIGINT; }
 
 void netkiln_python_free(Call* call) { delete call; }
 }

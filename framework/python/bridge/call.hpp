@@ -4,7 +4,7 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
-#include "predict/open_model.hpp"
+#include "library/model.hpp"
 #include "support/caller.hpp"
 
 namespace netkiln::python {
@@ -29,16 +29,13 @@ class News {
   std::atomic<Index> step_ = 0;
 };
 
-/// One request from Python. It holds what the reply points to, until Python frees it.
+/// One request from Python. It holds the reply, until Python frees it.
 struct Call {
   Caller caller;
   News news;
   Json request;
-  /// The arrays that the request refers to by position.
-  const void* const* arrays = nullptr;
-  /// The one that this call has opened, or that it uses.
-  std::shared_ptr<const OpenModel> model;
-  std::vector<AnswerValues> answers;
+  /// For a request that uses an open model.
+  const netkiln_model* model = nullptr;
   std::string reply_text;
   std::string news_text;
 
@@ -64,9 +61,6 @@ Json resume(Call& call);
 Json sweep(Call& call);
 
 Json load(Call& call);
-Json open(Call& call);
-Json predict(Call& call);
-Json predict_file(Call& call);
 Json generate(Call& call);
 Json explain(Call& call);
 

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "archive/experiment_file.hpp"
 #include "config/load.hpp"
 #include "config/tree.hpp"
@@ -8,44 +6,15 @@
 namespace netkiln::python {
 namespace {
 
-std::vector<Value> listed(const Value& dataset, const char* option) {
-  return dataset.find(option) != nullptr ? as_list(*dataset.find(option)) : std::vector<Value>();
-}
-
-/// The package wrote the table, so its spelling is known, whatever that of the experiment's own
-/// was.
-void spell_table(Value& dataset, const std::vector<std::string>& categorical) {
-  dataset.set("header", Value::of_boolean(true))
-      .set("separator", Value::of_text(","))
-      .set("decimal", Value::of_text("point"));
-  dataset.erase("encoding");
-  std::vector<Value> columns = listed(dataset, "categorical");
-  const std::vector<Value> numeric = listed(dataset, "numeric");
-  for (const std::string& name : categorical) {
-    if (std::ranges::count(columns, name, &Value::text) +
-            std::ranges::count(numeric, name, &Value::text) ==
-        0) {
-      columns.push_back(Value::of_text(name));
-    }
-  }
-  dataset.set("categorical", Value::list(std::move(columns)));
-}
-
 /// A dataset may be made of another.
 void describe_file(Value& dataset, const Json& file) {
   for (Value& item : dataset.items) {
     describe_file(item, file);
   }
   const Value* path = dataset.find("path");
-  if (path == nullptr || path->text != file.at("path").get<std::string>()) {
-    return;
-  }
-  if (type_of(dataset) == nullptr) {
+  if (path != nullptr && path->text == file.at("path").get<std::string>() &&
+      type_of(dataset) == nullptr) {
     dataset.set("type", Value::of_text(file.at("type")));
-  }
-  const std::string type = type_of(dataset)->text;
-  if (file.at("type") == "csv" && (type == "csv" || type == "series")) {
-    spell_table(dataset, file.at("categorical"));
   }
 }
 

@@ -33,13 +33,11 @@ Json generate(Call& call) {
   const Json& asked = call.request;
   const Sampling sampling{asked.at("tokens"), asked.at("temperature"), asked.at("top_k"),
                           asked.at("seed")};
-  TextGenerator generator(call.model->predictor().network, call.text("prompt"));
+  TextGenerator generator(call.model->model.predictor().network, call.text("prompt"));
   std::ranges::for_each(generator.warnings(), warn);
   std::string text;
   generator.generate(sampling, 0, [&text](std::string_view more) {
-    if (caught_interrupt() != 0) {
-      throw std::runtime_error("interrupted");
-    }
+    stop_if_caller_asks();
     text += more;
   });
   return text;

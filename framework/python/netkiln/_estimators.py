@@ -1,6 +1,7 @@
 """scikit-learn estimators that train what `netkiln init` would write for their data."""
 
 import contextlib
+import dataclasses
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
@@ -11,11 +12,11 @@ from sklearn.utils import validation
 from sklearn.utils.multiclass import check_classification_targets
 
 from ._arguments import Settings, settings
-from ._cells import as_frame, column_names, name_key
+from ._columns import Table, as_frame, column_names, name_key, typed_column
+from ._data_files import data_files
 from ._errors import InputError
-from ._experiments import run, spooled_init
+from ._experiments import run, init_with_files
 from ._saved_model import SavedModel
-from ._spool import open_spool
 
 _Self = TypeVar("_Self", bound="_Estimator")
 
@@ -23,10 +24,11 @@ _ARGUMENTS_HELP = """
 
     X is an array of numbers, or a DataFrame, which may have texts, categories and dates. Either may
     have missing values. The model and its training are those of `netkiln init`, which holds out
-    some rows to decide when to stop. Here none are held out for a test.
+    some rows to decide when to stop. Here none are held out for a test. The order of the rows
+    decides nothing, and no split is by time.
 
     Args:
-        seed: Decides the first weights and the order of the rows.
+        seed: Decides the first weights and the order of training.
         epochs, batch_size, learning_rate: In place of those that `init` chooses.
         quick: A smaller model, as with `init --quick`.
         overrides: Other changes to the experiment, such as {"optimizer.weight_decay": 0}.
@@ -53,6 +55,26 @@ def _unused_names(count: int, frame: pd.DataFrame) -> list[str]:
     taken = {name_key(name) for name in frame.columns}
     names = (f"target{number or ''}" for number in range(len(taken) + count))
     return [name for name in names if name not in taken][:count]
+
+
+def _in_own_order(table: Table) -> Table:
+    """Sorts the rows by a hash of their values, which shuffles them alike from any order."""
+    hashes = np.zeros(len(table.columns[0].values), np.uint64)
+    for column in table.columns:
+        if column.texts:
+            of_texts = pd.util.hash_array(np.array(column.texts, object), categorize=False)
+            bits = np.append(of_texts, np.uint64(0))[column.values]
+        else:
+            values = column.values
+            if np.isnan(values).any():  # NaN has many forms.
+                values = np.where(np.isnan(values), np.nan, values).astype(values.dtype, copy=False)
+            bits = values.view(f"u{values.itemsize}")
+        hashes ^= bits
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(29)
+    order = np.argsort(hashes)
+    return Table([dataclasses.replace(column, values=column.values[order])
+                  for column in table.columns])
 
 
 class _Estimator(BaseEstimator):
@@ -82,12 +104,15 @@ class _Estimator(BaseEstimator):
             targets = self._targets(y)
             validation.check_consistent_length(table, targets)
         names = _unused_names(targets.shape[1], table)
-        table = table.assign(**dict(zip(names, targets.T)))
-        with open_spool() as spool:
-            experiment = spooled_init(spool, table, names, task=self._task, quick=self.quick,
-                                      dataset=None, threads=self.threads, quiet=not self.verbose)
-            experiment["split"].pop("test", None)
-            done = run(experiment, self._overrides(), out=spool.folder / "run",
+        columns = Table.of(table).columns + [typed_column(name, pd.Series(values))
+                                             for name, values in zip(names, targets.T)]
+        with data_files() as memory:
+            experiment = init_with_files(memory, _in_own_order(Table(columns)), names,
+                                         task=self._task, quick=self.quick, dataset=None,
+                                         threads=self.threads, quiet=not self.verbose)
+            for key in ("test", "by"):
+                experiment["split"].pop(key, None)
+            done = run(experiment, self._overrides(), out=memory.folder / "run",
                        threads=self.threads, quiet=not self.verbose)
             self._saved = SavedModel(done.path)
         self.experiment_, self.history_, self.metrics_ = done.experiment, done.history, done.metrics

@@ -8,30 +8,30 @@ import pandas as pd
 
 from ._arguments import (AnyPath, Settings, override_words, path_text, plain_text, settings,
                          whole_or_none, yaml_text)
-from ._cells import column_name
+from ._columns import column_name
+from ._data_files import DataFiles, data_files
 from ._errors import refusal
 from ._native import Call
 from ._runs import Run, trained_run
 from ._scratch import without_scratch
-from ._spool import TABLE_SPELLING, Spool, open_spool
 
 
-def experiment_request(spool: Spool, caller: str, experiment: AnyPath | Settings,
+def experiment_request(memory: DataFiles, caller: str, experiment: AnyPath | Settings,
                        overrides: Settings | None, data: Any) -> dict[str, Any]:
     """What bridge/requested_tree.cpp reads, and the command that a run records."""
     overrides = settings("overrides", overrides)
     if isinstance(experiment, Mapping):
         if data is not None and isinstance(experiment.get("dataset"), Mapping):
             experiment = {**experiment, "dataset": {**experiment["dataset"], "path": None}}
-        request = {"file": "experiment", "text": yaml_text(spool.with_paths(experiment), indent=1)}
+        request = {"file": "experiment", "text": yaml_text(memory.with_paths(experiment), indent=1)}
     else:
         request = {"file": path_text("the experiment", experiment)}
     if not request["file"]:
         raise refusal("there is no experiment", "give a file's path, or a dict")
     if data is not None:
         overrides["dataset.path"] = data
-    words = override_words(spool.with_paths(overrides))
-    return {**request, "overrides": words, "files_from_memory": spool.files,
+    words = override_words(memory.with_paths(overrides))
+    return {**request, "overrides": words, "files_from_memory": memory.files,
             "command": [f"netkiln.{caller}", request["file"], *map(without_scratch, words)]}
 
 
@@ -55,10 +55,10 @@ def run(experiment: AnyPath | Settings, overrides: Settings | None = None, *, da
         InputError: For a mistake in any of these. No folder is made.
         DivergenceError: If the loss or a weight is no longer finite.
     """
-    with open_spool() as spool:
+    with data_files() as memory:
         call = Call("run", threads=threads, quiet=quiet, out=path_text("out", out),
                     trust_plugins=bool(trust_plugins),
-                    **experiment_request(spool, "run", experiment, overrides, data))
+                    **experiment_request(memory, "run", experiment, overrides, data))
         return trained_run(call, quiet, trust_plugins)
 
 
@@ -78,9 +78,9 @@ class Check:
 def check(experiment: AnyPath | Settings, overrides: Settings | None = None, *, data: Any = None,
           threads: int | None = None, trust_plugins: bool = False) -> Check:
     """Raises InputError for every mistake that `run` could find before its first step."""
-    with open_spool() as spool:
+    with data_files() as memory:
         found = Call("check", threads=threads, trust_plugins=bool(trust_plugins),
-                     **experiment_request(spool, "check", experiment, overrides, data)
+                     **experiment_request(memory, "check", experiment, overrides, data)
                      ).watched_result()
     return Check(without_scratch(found["text"]), pd.DataFrame(found["layers"]), found["parameters"])
 
@@ -100,27 +100,25 @@ def init(data: Any, target: Hashable | Sequence[Hashable] | None = None, *, test
         quick: For a table, a smaller model that trains in less time.
         dataset: Options of the dataset that are not to be inferred, such as {"ignore": ["note"]}.
     """
-    with open_spool() as spool:
-        experiment = spooled_init(spool, data, target, test=test, task=task, horizon=horizon,
-                                  quick=quick, dataset=dataset, threads=threads, quiet=quiet)
+    with data_files() as memory:
+        experiment = init_with_files(memory, data, target, test=test, task=task, horizon=horizon,
+                                     quick=quick, dataset=dataset, threads=threads, quiet=quiet)
         for option, given in (("path", data), ("test_path", test)):
-            if any(file["path"] == experiment["dataset"].get(option) for file in spool.files):
+            if any(file["path"] == experiment["dataset"].get(option) for file in memory.files):
                 experiment["dataset"][option] = given
     return experiment
 
 
-def spooled_init(spool: Spool, data: Any, target: Any, *, test: Any = None, task: str | None,
-                 horizon: int | None = None, quick: bool, dataset: Settings | None,
-                 threads: int | None, quiet: bool) -> dict[str, Any]:
-    """The experiment, with the paths of the spool's files."""
+def init_with_files(memory: DataFiles, data: Any, target: Any, *, test: Any = None,
+                    task: str | None, horizon: int | None = None, quick: bool,
+                    dataset: Settings | None, threads: int | None, quiet: bool) -> dict[str, Any]:
+    """The experiment, with the paths of the files in `memory`."""
     if data is None:
         raise refusal("there is no data", "give a path, a DataFrame or arrays")
-    path, options = spool.path_of(data), settings("dataset", dataset)
-    if spool.files and spool.files[0]["type"] == "csv":
-        options = {"categorical": spool.files[0]["categorical"], **options, **TABLE_SPELLING}
+    path, options = memory.path_of(data), settings("dataset", dataset)
     targets = [] if target is None else list(target) if isinstance(target, list) else [target]
     words = override_words({f"dataset.{key}": value for key, value in options.items()})
-    return Call("init", threads=threads, quiet=quiet, data=path, test=spool.path_of(test, "test"),
+    return Call("init", threads=threads, quiet=quiet, data=path, test=memory.path_of(test, "test"),
                 targets=[column_name(each) for each in targets], task=plain_text("task", task),
-                horizon=whole_or_none("horizon", horizon), quick=bool(quick), settings=words
-                ).watched_result()
+                horizon=whole_or_none("horizon", horizon), quick=bool(quick), settings=words,
+                files_from_memory=memory.files).watched_result()

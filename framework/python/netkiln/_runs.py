@@ -79,7 +79,7 @@ class Run:
         if not isinstance(temperature, numbers.Real) or not 0 <= float(temperature) < float("inf"):
             raise refusal(f"temperature must be a number from 0 up, not {temperature!r:.60}",
                           "write it as in 0.8")
-        return Call("generate", opened=self._model.opened, threads=threads,
+        return Call("generate", model=self._model.handle, threads=threads,
                     prompt=plain_text("prompt", prompt), tokens=whole("tokens", tokens),
                     temperature=float(temperature), top_k=whole_or_none("top_k", top_k) or 0,
                     seed=whole("seed", seed, 0, 2 ** 63 - 1)).watched_result()

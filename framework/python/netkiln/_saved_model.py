@@ -1,13 +1,15 @@
 """A model that needs no folder."""
 
 import functools
+import json
 from pathlib import Path
 
 from ._model import Model
 from ._scratch import scratch_folder
 
 # The log, the checkpoints and the figures, which hold some targets, stay behind with the data.
-_NEEDED = {"run.json", "config.yaml", "encoding.json", "model.safetensors", "plugins", "weights"}
+_NEEDED = {"run.json", "config.yaml", "encoding.json", "schema.json", "model.safetensors",
+           "plugins", "weights"}
 
 
 class SavedModel:
@@ -17,6 +19,10 @@ class SavedModel:
         names = [file.relative_to(run) for file in sorted(run.rglob("*")) if file.is_file()]
         self._files = {str(name): (run / name).read_bytes()
                        for name in names if name.parts[0] in _NEEDED}
+        # The split grows with the rows, and a run opens only with every input that it lists.
+        info = json.loads(self._files["run.json"])
+        del info["files"]["split.json"]
+        self._files["run.json"] = json.dumps(info).encode()
 
     @functools.cached_property
     def model(self) -> Model:

@@ -1,6 +1,7 @@
 """Trains many settings of one experiment."""
 
 import dataclasses
+import io
 import os
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._answers import parsed_csv
 from ._arguments import (AnyPath, Settings, path_text, plain_text, settings, whole_or_none,
                          yaml_text)
+from ._data_files import data_files
 from ._display import say
 from ._experiments import experiment_request
 from ._native import Call
 from ._runs import Run, load
-from ._spool import open_spool
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -36,6 +36,15 @@ class Sweep:
 
     def __repr__(self) -> str:
         return self.text
+
+
+def _parsed_csv(text: str) -> pd.DataFrame:
+    # The program puts an apostrophe before a text that a spreadsheet would take for a formula.
+    guarded = r"^'(?=[=+\-@\t\r])"
+    frame = pd.read_csv(io.StringIO(text), keep_default_na=False, na_values=[""],
+                        float_precision="round_trip")
+    frame.columns = frame.columns.str.replace(guarded, "", regex=True)
+    return frame.replace(guarded, "", regex=True)
 
 
 def _parameter_word(key: str, values: Any) -> str:
@@ -68,8 +77,8 @@ def sweep(experiment: AnyPath | Settings, parameters: Settings | None = None, *,
     The other arguments are those of `run`.
     """
     words = [_parameter_word(*each) for each in settings("parameters", parameters).items()]
-    with open_spool() as spool:
-        request = experiment_request(spool, "sweep", experiment, overrides, data)
+    with data_files() as memory:
+        request = experiment_request(memory, "sweep", experiment, overrides, data)
         request["command"] += words
         done = Call("sweep", threads=threads, quiet=quiet, parameters=words,
                     seeds=whole_or_none("seeds", seeds), folds=whole_or_none("folds", folds),
@@ -78,5 +87,5 @@ def sweep(experiment: AnyPath | Settings, parameters: Settings | None = None, *,
                     halving=bool(halving), refit=bool(refit), out=path_text("out", out),
                     trust_plugins=bool(trust_plugins), **request
                     ).watched_result(lambda _: say("interrupted and saved; the same call goes on"))
-    return Sweep(Path(os.path.abspath(done["folder"])), done["text"], parsed_csv(done["table"]),
+    return Sweep(Path(os.path.abspath(done["folder"])), done["text"], _parsed_csv(done["table"]),
                  done["record"]["groups"])

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "formats/typed/typed_column.hpp"
+
+// A run keeps a table from memory as safetensors, which docs/run-format.md describes.
+
+namespace netkiln {
+
+bool is_typed_table(const std::string& path);
+/// Its columns lie in the mapped file. Throws InputError.
+TypedTable open_typed_table(const std::string& path);
+
+}  // namespace netkiln
