@@ -26,6 +26,8 @@ Ancestry read_origin(const fs::path& file) {
                                          section("split"),
                                          Encoding::from_json(run.at("encoding").dump(), file),
                                          {}});
+      ancestor.record =
+          DataRecord::from_json(run.value("schemas", ""), run.value("splits", ""), file);
       for (const auto& data : run.at("data")) {
         ancestor.files.push_back({data.at("option"), {}, data.at("sha256")});
       }
@@ -63,8 +65,8 @@ Ancestry ancestry_of(const fs::path& weights) {
   Ancestry ancestry = start != nullptr
                           ? read_origin((home / start->text).parent_path() / run_file::origin)
                           : Ancestry();
-  Ancestor& last =
-      ancestry.emplace_back(Ancestor{section("dataset"), section("split"), run_encoding(run), {}});
+  Ancestor& last = ancestry.emplace_back(
+      Ancestor{section("dataset"), section("split"), run_encoding(run), {}, run_record(run)});
   for (const RecordedFile& file : run.info().provenance.data) {
     last.files.push_back({file.option, {}, file.sha256});
   }
@@ -81,6 +83,8 @@ std::string ancestry_json(const Ancestry& ancestry) {
     runs.push_back({{"dataset", to_flow_yaml(ancestor.dataset)},
                     {"split", to_flow_yaml(ancestor.split)},
                     {"data", data},
+                    {"schemas", ancestor.record.schemas_json()},
+                    {"splits", ancestor.record.splits_json()},
                     {"encoding", nlohmann::json::parse(ancestor.encoding.to_json())}});
   }
   return runs.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';

@@ -14,14 +14,15 @@
 namespace netkiln {
 namespace {
 
-/// By the name of the file or array that the rows are in.
+/// By `source_key`.
 using SeenBySource = std::map<std::string, std::vector<bool>>;
 
-SeenRows seen_in(const RawData& data, const SeenBySource& seen) {
+SeenRows seen_in(const RawData& data, const std::vector<DataFile>& files,
+                 const SeenBySource& seen) {
   SeenRows rows;
   const std::array sets{&data.train, &data.validation, &data.test};
   for (std::size_t i = 0; i < sets.size(); ++i) {
-    const auto found = seen.find(sets[i]->source);
+    const auto found = seen.find(source_key(*sets[i], files));
     // A dataset may give all its sets one name.
     const bool is_own = i == 0 || sets[i]->source != data.train.source;
     // One series may be read up to another row than before.
@@ -61,6 +62,26 @@ std::optional<Choice<Dataset>> dataset_here(const Ancestor& ancestor, const Expe
   return std::nullopt;
 }
 
+void add_stored_rows(const Ancestor& ancestor, SeenBySource& seen) {
+  const Value* also_validation = ancestor.split.find("train_on_validation");
+  const bool trained_on_validation =
+      also_validation != nullptr && !also_validation->is_null() && also_validation->boolean();
+  const std::vector<StoredSet>& sets = ancestor.record.sets;
+  for (const StoredSet& set : sets) {
+    if (set.rows == 0 || (&set != sets.data() && set.source == sets[0].source)) {
+      continue;
+    }
+    set.for_each_stretch([&](std::size_t part, Index begin, Index end) {
+      if (part == 0 || (part == 1 && trained_on_validation)) {
+        std::vector<bool>& rows = seen[set.source];
+        rows.resize(std::max(set.rows, std::ssize(rows)));
+        std::fill(rows.begin() + begin, rows.begin() + end, true);
+      }
+    });
+  }
+}
+
+/// A run of format 1 or 2 has no stored split, so its data is read and divided again.
 void add_trained_rows(const Ancestor& ancestor, const Choice<Dataset>& dataset,
                       const std::vector<DataFile>& files, SeenBySource& seen) {
   const auto split = check_section<SplitSection>(ancestor.split, dataset.registry());
@@ -73,9 +94,9 @@ void add_trained_rows(const Ancestor& ancestor, const Choice<Dataset>& dataset,
   if (ancestor.encoding.is_language()) {
     data.train = token_rows(data.train, *ancestor.encoding.inputs[0].columns[0]);
   }
-  const SeenRows earlier = split.seen_rows == "training" ? seen_in(data, seen) : SeenRows();
+  const SeenRows earlier = split.seen_rows == "training" ? seen_in(data, files, seen) : SeenRows();
   const auto nowhere = [](const std::string& /*key*/) { return Place(); };
-  std::vector<bool>& rows = seen[data.train.source];
+  std::vector<bool>& rows = seen[source_key(data.train, files)];
   rows.resize(std::max(data.train.count, std::ssize(rows)));
   if (data.train.timeline.window > 0) {
     const TimeDivision division = divide_in_time(split, nowhere, data.train, earlier[0]);
@@ -90,7 +111,7 @@ void add_trained_rows(const Ancestor& ancestor, const Choice<Dataset>& dataset,
     rows[row] = true;
   }
   if (split.train_on_validation == true && data.validation.source != data.train.source) {
-    seen[data.validation.source].assign(data.validation.count, true);
+    seen[source_key(data.validation, files)].assign(data.validation.count, true);
   }
 }
 
@@ -125,11 +146,14 @@ SeenRows seen_rows(const Ancestry& ancestry, const Experiment& experiment, const
                    const std::vector<DataFile>& files, std::vector<Diagnostic>& warnings) {
   SeenBySource seen;
   for (const Ancestor& ancestor : ancestry) {
-    if (const auto dataset = dataset_here(ancestor, experiment, files)) {
+    const auto dataset = dataset_here(ancestor, experiment, files);
+    if (dataset && !ancestor.record.sets.empty()) {
+      add_stored_rows(ancestor, seen);
+    } else if (dataset) {
       add_trained_rows(ancestor, *dataset, files, seen);
     }
   }
-  SeenRows rows = seen_in(data, seen);
+  SeenRows rows = seen_in(data, files, seen);
   if (!seen.empty() && std::ranges::all_of(rows, &std::vector<bool>::empty)) {
     warnings.push_back(
         {.message = "the starting weights were trained on other rows made of these files, so the "

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "data/division.hpp"
-#include "data/loading.hpp"
+#include "data/data_record.hpp"
 
 namespace netkiln {
 
@@ -12,6 +11,7 @@ struct Ancestor {
   Value split;
   Encoding encoding;
   std::vector<DataFile> files;
+  DataRecord record = {};
 };
 
 /// The earliest first. The last one saved the weights.

@@ -132,4 +132,22 @@ TEST_CASE(
   CHECK_THAT(outcome.out, has_text(cause) && has_text("\ndifferent\n"));
 }
 
+TEST_CASE("a run of format 2 keeps the names that it took from the lower of two header rows") {
+  const Scratch scratch;
+  succeed(scratch, R"(tar -xzf "$SOURCE"/tests/archive/format2/packed/headers.tar.gz)");
+  succeed(scratch, "netkiln predict headers --input headers/data/headers.csv");
+  CHECK_THAT(succeed(scratch, "netkiln reproduce headers").out, has_text("\nidentical\n"));
+  succeed(scratch, "netkiln resume headers training.steps=30");
+  succeed(scratch, "netkiln run headers/config.yaml dataset.header_rows=null --out joined");
+  CHECK_THAT(scratch.read("joined/encoding.json"), has_text("Outlet Temp"));
+}
+
+TEST_CASE("a run of format 2 that took subtotals for data predicts, and reproduce names them") {
+  const Scratch scratch;
+  succeed(scratch, R"(tar -xzf "$SOURCE"/tests/archive/format2/packed/subtotals.tar.gz)");
+  succeed(scratch, "netkiln predict subtotals --input subtotals/data/subtotals.csv");
+  CHECK_THAT(scratch.netkiln("reproduce subtotals").out,
+             has_text("rows of totals ('North Total'") && has_text("\ndifferent\n"));
+}
+
 }  // namespace netkiln::test

@@ -203,6 +203,7 @@ TEST_CASE("notes below a table are skipped, and short rows of data are not") {
       {all_sales + "Total,188,2913\n,,\nExported on Monday,,\n", " total@8 note@10"},
       {"x,y\n1,2\n3,4\n(2 rows)\n", " note@4"},
       {"x,y\n1,2\n3,4\nEND,\n", " note@4"},
+      {"```csv\nx,y\n1,2\n3,4\n```\n", " note@5"},
       {all_sales + "West,,\n", ""},
       {all_sales + "\nWest,4,\n", ""},
       {"day,y\n2024-01-01,1\n2024-01-02,2\n\n2024-01-03,\n", ""},
@@ -255,17 +256,18 @@ TEST_CASE("JSON records are a table, one on each line or in a list") {
   const std::string second = R"({"y": false, "v": [3, 4.5], "size": NaN, "tags": [], "late": 7})";
   const std::string text =
       GENERATE_COPY(first + '\n' + second, "\xEF\xBB\xBF" + first + "\r\n\r\n" + second + "\r\n",
-                    '[' + first + ',' + second + ']', "[\n " + first + ",\n " + second + "\n]\n");
+                    '[' + first + ',' + second + ']',
+                    "```json\n// made today\n[\n " + first + ",\n " + second + "\n]\n```\n");
   CAPTURE(text);
   CHECK(outline_of(sniffed(text, {.target = {"y"}})) ==
-        "json from 1: size=number at.town=text tags=text v.1=number v.2=number y=text late=number");
+        "json from 1: size=number at.town=text tags=text late=number v.1=number v.2=number y=text");
   const RawRows rows = sniffed_data(text, {.target = {"y"}}).train;
   REQUIRE(rows.count == 2);
   CHECK(rows.columns[0].cells.at(0) == 1.5);
   CHECK(std::isnan(rows.columns[0].cells.at(1)));
   CHECK(rows.columns[1].texts == std::vector<std::string>{"Köln \"}"});
   CHECK(rows.columns[2].texts == std::vector<std::string>{"a|b"});
-  CHECK(rows.columns[4].cells.at(1) == 4.5);
+  CHECK(rows.columns[5].cells.at(1) == 4.5);
 }
 
 TEST_CASE("JSON that is no table is refused with its line") {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <list>
 #include <set>
 
 #include "formats/file_kind.hpp"
@@ -14,6 +15,7 @@ namespace {
 
 /// What the records have under one key.
 struct KeySurvey {
+  std::list<std::string>::iterator place;
   bool has_values = false;
   /// If all are lists of numbers with one length: that length.
   std::size_t length = 0;
@@ -33,13 +35,20 @@ struct KeySurvey {
 bool holds_json_records(const std::string& path) {
   std::string start = file_start(path);
   // Without these, the start looks the same in any encoding.
-  std::erase_if(start, [](unsigned char byte) { return byte <= ' ' || byte > '~'; });
+  std::erase_if(start,
+                [](unsigned char byte) { return (byte <= ' ' && byte != '\n') || byte > '~'; });
+  // Comments, and the fence of a block in Markdown.
+  while (start.find_first_of("#/`\n") == 0) {
+    start.erase(0, std::min(start.find('\n'), start.size() - 1) + 1);
+  }
+  std::erase(start, '\n');
   return (start.starts_with("{\"") || start.starts_with("[{\"")) &&
          start.find("\":") != std::string::npos;
 }
 
 void sniff_json_keys(TableLayout& layout, const std::vector<std::string>& known) {
   Dictionary keys;
+  std::list<std::string> order;
   std::vector<KeySurvey> surveys;
   Index count = 0;
   TextReader reader = layout.reader();
@@ -48,15 +57,20 @@ void sniff_json_keys(TableLayout& layout, const std::vector<std::string>& known)
     chunk = records.next(1 << 17);
     for_each_record(chunk, layout.path, [&](Index /*line*/, const std::vector<JsonField>& fields) {
       ++count;
+      // A key that earlier records lacked goes where this one has it, so the last stays the last.
+      auto next = order.begin();
       for (const JsonField& field : fields) {
         const Index key = keys.add(field.key);
-        surveys.resize(keys.size());
+        if (key == std::ssize(surveys)) {
+          surveys.push_back({order.insert(next, field.key)});
+        }
         surveys[key].add(field);
+        next = std::next(surveys[key].place);
       }
     });
   }
-  for (std::size_t i = 0; const std::string& key : keys.texts()) {
-    const std::size_t length = surveys[i++].length;
+  for (const std::string& key : order) {
+    const std::size_t length = surveys[keys.find(key)].length;
     for (std::size_t item = 1; item <= length && length > 1; ++item) {
       layout.keys.push_back(fmt::format("{}.{}", key, item));
     }

@@ -47,6 +47,9 @@ class NoteFinder {
   bool starts_notes(const RowSketch& row, const TableBody& body) const {
     const bool has_letters = std::ranges::any_of(
         row.label, [](unsigned char letter) { return letter > 0x7F || std::isalpha(letter) != 0; });
+    if (row.label == "```") {
+      return true;
+    }
     if (!has_letters || is_quantity(row.label)) {
       return false;
     }

@@ -85,7 +85,9 @@ class FieldCollector : public nlohmann::json_sax<nlohmann::json> {
 }  // namespace
 
 void JsonRecords::take_between(char letter, std::string& lines) {
-  if (letter == '{') {
+  if (is_in_comment_ || letter == '#' || letter == '/' || letter == '`') {
+    is_in_comment_ = letter != '\n' && letter != '\r';
+  } else if (letter == '{') {
     record_line_ = file_line_;
     take_within(letter, lines);
   } else if (letter == (is_in_list_ ? ']' : '[')) {

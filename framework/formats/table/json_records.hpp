@@ -27,6 +27,7 @@ class JsonRecords {
   Index record_line_ = 1;
   Index depth_ = 0;
   bool is_in_list_ = false;
+  bool is_in_comment_ = false;
   bool is_in_text_ = false;
   bool is_escaped_ = false;
   char last_letter_ = 0;
