@@ -124,6 +124,12 @@ void migrate_format_2([[maybe_unused]] Value& tree) {
     }
   }
   keep(tree, "preprocess.unknown_tokens", Value::of_text("predicted"));
+  keep_in_each(tree, "conll", "hash_lines", Value::of_text("tokens"));
+  keep_in_each(tree, "conll", "underscore", Value::of_text("missing"));
+  keep_in_each(
+      tree, "conll", "columns",
+      OptionTraits<std::vector<std::string>>::write(
+          {"id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"}));
 
   // Training.
 }

@@ -8,7 +8,6 @@
 #include "config/load.hpp"
 #include "config/yaml.hpp"
 #include "data/windows/text_windows.hpp"
-#include "formats/column_names.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
@@ -115,31 +114,6 @@ void add_trained_rows(const Ancestor& ancestor, const Choice<Dataset>& dataset,
   }
 }
 
-std::vector<std::string> column_names(const InputEncoding& input) {
-  std::vector<std::string> names;
-  for (const auto& encoder : input.columns) {
-    names.push_back(encoder->column().name);
-  }
-  return names;
-}
-
-/// The names that only one of the two has, or has with another kind.
-std::vector<std::string> unmatched_columns(const InputEncoding& earlier,
-                                           const InputEncoding& input) {
-  std::vector<std::string> unmatched = column_names(input);
-  ColumnNames lookup(unmatched);
-  for (const auto& encoder : earlier.columns) {
-    const Index position = lookup.take(encoder->column().name);
-    if (position < 0) {
-      unmatched.push_back(encoder->column().name);
-    } else if (input.columns[position]->column().kind == encoder->column().kind) {
-      unmatched[position].clear();
-    }
-  }
-  std::erase(unmatched, "");
-  return unmatched;
-}
-
 }  // namespace
 
 SeenRows seen_rows(const Ancestry& ancestry, const Experiment& experiment, const RawData& data,
@@ -163,60 +137,6 @@ SeenRows seen_rows(const Ancestry& ancestry, const Experiment& experiment, const
          .severity = "warning"});
   }
   return rows;
-}
-
-const TargetEncoding* earlier_target(const Encoding& earlier, const TargetEncoding& target) {
-  const auto& all = earlier.targets;
-  auto found = std::ranges::find_if(all, [&](const TargetEncoding& each) {
-    return !each.is_penalty() && each.columns == target.columns && each.input == target.input;
-  });
-  found = found != all.end() ? found : std::ranges::find(all, target.head, &TargetEncoding::head);
-  return found != all.end() ? &*found : (all.size() == 1 ? all.data() : nullptr);
-}
-
-bool are_same_numbers(const TargetEncoding& one, const TargetEncoding& other) {
-  const auto are_alike = [](const std::string& a, const std::string& b) {
-    return a.empty() || b.empty() || name_key(a) == name_key(b);
-  };
-  return one.targets.kind == TargetKind::numbers && other.targets.kind == TargetKind::numbers &&
-         one.targets.width == other.targets.width &&
-         std::ranges::equal(one.columns, other.columns, are_alike);
-}
-
-std::optional<Diagnostic> inherit_encoding(const Encoding& earlier, Encoding& encoding) {
-  encoding.vocabularies = earlier.vocabularies;
-  std::vector<std::string> unmatched;
-  for (InputEncoding& input : encoding.inputs) {
-    const Index position = earlier.find_input(input.name);
-    if (position < 0 || input.is_array() || earlier.inputs[position].is_array()) {
-      continue;
-    }
-    const std::vector<std::string> names = unmatched_columns(earlier.inputs[position], input);
-    unmatched.insert(unmatched.end(), names.begin(), names.end());
-    input.columns = names.empty() ? earlier.inputs[position].columns : input.columns;
-  }
-  for (TargetEncoding& target : encoding.targets) {
-    const TargetEncoding* before = earlier_target(earlier, target);
-    if (!target.input.empty()) {
-      const Index positions = target.shape.size() / target.targets.width;
-      target.shape = encoding.inputs[encoding.find_input(target.input)].shape();
-      target.targets.width = target.shape.size() / positions;
-    } else if (before != nullptr && are_same_numbers(*before, target) && !target.scale.empty() &&
-               !before->scale.empty()) {
-      target.offset = before->offset;
-      target.scale = before->scale;
-    }
-  }
-  if (unmatched.empty()) {
-    return std::nullopt;
-  }
-  return Diagnostic{
-      .message = "the starting weights were trained on other columns, which differ in " +
-                 some_of(unmatched),
-      .hint =
-          "the columns are encoded anew, so the first layer no longer fits them; "
-          "give them the names and kinds that they had, or rename that layer",
-      .severity = "warning"};
 }
 
 }  // namespace netkiln

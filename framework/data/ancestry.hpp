@@ -21,14 +21,4 @@ using Ancestry = std::vector<Ancestor>;
 SeenRows seen_rows(const Ancestry& ancestry, const Experiment& experiment, const RawData& data,
                    const std::vector<DataFile>& files, std::vector<Diagnostic>& warnings);
 
-/// Gives a table's inputs the encoding that the weights were trained with, if it has the same
-/// columns, and likewise its numeric targets. Returns a warning if it has other columns.
-std::optional<Diagnostic> inherit_encoding(const Encoding& earlier, Encoding& encoding);
-
-/// The earlier head that a head stands for: the one of its name or its target, or the only one.
-const TargetEncoding* earlier_target(const Encoding& earlier, const TargetEncoding& target);
-
-/// Whether two heads learn the same quantities.
-bool are_same_numbers(const TargetEncoding& one, const TargetEncoding& other);
-
 }  // namespace netkiln

@@ -8,6 +8,7 @@
 #include "data/alignment.hpp"
 #include "data/cache/data_cache.hpp"
 #include "data/cache/file_survey.hpp"
+#include "data/inherited_encoding.hpp"
 #include "data/inherited_scale.hpp"
 #include "data/input_fit.hpp"
 #include "data/labels.hpp"
@@ -51,7 +52,8 @@ DataRequest data_request(const Experiment& experiment, const DataOptions& option
   request.image_roots = options.image_roots;
   for (const auto& [name, head] : experiment.heads) {
     const std::unique_ptr<Loss> loss = head.loss.make();
-    const TargetKind kind = head.target.size() > 1 ? TargetKind::numbers : loss->reads(1);
+    const TargetKind own = head.label_separator.empty() ? loss->reads(1) : TargetKind::classes;
+    const TargetKind kind = head.target.size() > 1 ? TargetKind::numbers : own;
     for (const std::string& target : head.target.empty() ? std::vector{name} : head.target) {
       if (loss->needs_target() && target != Column().field) {
         request.targets.emplace_back(target, kind);
@@ -147,6 +149,11 @@ class Preparer {
       }
     }
     targets_ = choose_targets(experiment_, data_.train);
+    for (TargetEncoding& target : targets_) {
+      if (!target.spelling.separator.empty()) {
+        list_labels(data_, target);
+      }
+    }
     sets_ = with_targets(data_, targets_);
     for (std::size_t head = 0; head < targets_.size(); ++head) {
       settle_target(head, sets_, targets_[head]);
@@ -156,7 +163,9 @@ class Preparer {
 
   void warn_of_odd_target(std::size_t head) {
     const TargetEncoding& target = targets_[head];
-    if (const auto alike = describe_alike_labels(target.targets.classes, "classes")) {
+    if (const auto alike = target.labels.empty()
+                               ? describe_alike_labels(target.targets.classes, "classes")
+                               : describe_alike_labels(target.labels, "labels")) {
       add_warning(*alike,
                   "if they mean the same, correct them, or map one to the other in a table's "
                   "dataset.labels");
@@ -200,11 +209,10 @@ class Preparer {
       }
       if (!prepared_.ancestry.empty()) {
         const Encoding& earlier = prepared_.ancestry.back().encoding;
-        for (const auto& warning : {inherit_encoding(earlier, encoding),
-                                    compare_scales(earlier, encoding, experiment_)}) {
-          if (warning) {
-            add_warning(warning->message, warning->hint, experiment_.place("model.weights"));
-          }
+        std::ranges::move(inherit_encoding(experiment_, earlier, encoding, prepared_.warnings),
+                          std::back_inserter(data_.notes));
+        if (const auto warning = compare_scales(earlier, encoding, experiment_)) {
+          prepared_.warnings.push_back(*warning);
         }
       }
     }
@@ -324,7 +332,7 @@ std::string data_key(const Experiment& experiment) {
   std::string key = experiment.model.weights.text;
   for (const auto& [name, head] : experiment.heads) {
     key += to_flow_yaml(OptionTraits<std::vector<std::string>>::write(
-               {name, head.positive, head.loss.type()})) +
+               {name, head.positive, head.label_separator, head.loss.type()})) +
            to_flow_yaml(OptionTraits<std::vector<std::string>>::write(head.target)) +
            (head.loss.make()->reads(1) == TargetKind::classes ? "classes" : "numbers") +
            (measures_classes(head) ? " of classes" : "");

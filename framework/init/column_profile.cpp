@@ -6,6 +6,7 @@
 
 #include "formats/numbers.hpp"
 #include "formats/pictures/listing.hpp"
+#include "formats/sniff/short_descriptions.hpp"
 #include "formats/spelling.hpp"
 #include "formats/text/cutting.hpp"
 
@@ -170,6 +171,12 @@ ColumnProfile::Use use_of(const Column& column, const ValueCounts& counts, bool 
     return Use::id;
   }
   if (column.kind == Column::Kind::text) {
+    const bool is_name = is_among(words.back(), {"name", "fullname"}) && !names_things(column.name);
+    const bool has_rare_values = counts.different > 20 && 5 * counts.common < 4 * counts.filled;
+    if (has_rare_values && !is_name && !names_pictures(column) &&
+        are_short_descriptions(column.texts)) {
+      return Use::prose;
+    }
     if (!is_varied || (is_first && counts.different == counts.filled)) {
       return is_varied ? Use::id : Use::category;
     }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
+#include "formats/sniff/label_separator.hpp"
 #include "formats/spelling.hpp"
 #include "init/draft.hpp"
 #include "support/messages.hpp"
@@ -101,6 +103,16 @@ DraftTarget choose_task(const std::vector<const Column*>& columns, const RawRows
   } else if (width > 1) {
     draft.task = task_of_wide_targets(values, width);
     found = counted(width, "value") + " a row";
+  } else if (request.task.empty() &&
+             !(draft.label_separator = sniff_label_separator(first.texts)).empty()) {
+    std::set<std::string> labels;
+    for (const std::string& cell : first.texts) {
+      const std::vector<std::string> own = ListSpelling{draft.label_separator}.split(cell);
+      labels.insert(own.begin(), own.end());
+    }
+    draft.task = Task::tags;
+    draft.values = std::ssize(labels);
+    found = "lists of the labels " + some_of({labels.begin(), labels.end()}, 3);
   } else if (!first.texts.empty()) {
     found = "the labels " + some_of(first.texts, 3);
     if (request.task == "numbers" ||

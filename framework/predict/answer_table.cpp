@@ -39,6 +39,9 @@ AnswerPart part_of_head(const Network& network, Index number) {
     part.shape =
         given.size() == target.shape.size() && target.shape.rank() > 1 ? target.shape : given;
     part.headings = numbered(stem, part.shape.size(), target.columns);
+    for (std::size_t i = 0; i < target.labels.size(); ++i) {
+      part.headings[i] = headed_name(head.name(), "p_" + target.labels[i]);
+    }
     part.detail = target.is_wide() ? std::ranges::min(target.scale) : 0;
     return part;
   }

@@ -11,6 +11,9 @@ class RowWriter : public TableWriter {
   RowWriter(const Network& network, const AnswerTable& table)
       : network_(network), parts_(table.parts()) {
     for (const AnswerPart& part : parts_) {
+      if (const TargetEncoding* target = listed_labels(part)) {
+        headings_.push_back({headed_name(target->head, "prediction"), Column::Kind::text});
+      }
       for (const std::string& name : part.label_headings) {
         headings_.push_back({name, Column::Kind::text, part.labels});
       }
@@ -59,7 +62,23 @@ class RowWriter : public TableWriter {
   }
 
  private:
-  static void add_part(const AnswerPart& part, Index row, CellSink& cells) {
+  /// Null unless the part is that of a head whose target is a list of labels.
+  const TargetEncoding* listed_labels(const AnswerPart& part) const {
+    const bool is_head = part.output >= 0 && part.output < std::ssize(network_.heads);
+    const TargetEncoding* target = is_head ? &network_.heads[part.output].target : nullptr;
+    return target != nullptr && !target->labels.empty() ? target : nullptr;
+  }
+
+  void add_part(const AnswerPart& part, Index row, CellSink& cells) const {
+    if (const TargetEncoding* target = listed_labels(part)) {
+      std::vector<std::string> likely;
+      for (std::size_t i = 0; i < target->labels.size(); ++i) {
+        if (part.numbers[row * target->labels.size() + i] > 0.5) {
+          likely.push_back(target->labels[i]);
+        }
+      }
+      cells.add_text(target->spelling.join(likely));
+    }
     const Index labels = std::ssize(part.label_headings);
     for (Index i = 0; i < labels; ++i) {
       const Index label = part.classes[row * labels + i];

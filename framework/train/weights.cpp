@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "data/inherited_encoding.hpp"
 #include "data/labels.hpp"
 #include "data/statistics.hpp"
 #include "support/messages.hpp"
@@ -51,7 +52,7 @@ bool adapt_head(Setup& setup, Index number, const Node& node, WeightFile& file,
   const Head& head = setup.network.heads[number];
   const TargetEncoding* earlier = earlier_target(setup.data.ancestry.back().encoding, head.target);
   if (earlier == nullptr || head.meaning == Head::Meaning::values ||
-      (are_same_numbers(*earlier, head.target) && earlier->labels == head.target.labels)) {
+      are_same_numbers(*earlier, head.target)) {
     return false;
   }
   const std::vector<std::string>& classes = output_names(head.target);

@@ -19,6 +19,15 @@ struct ConllDataset : Dataset, ConllOptions {
     spec.option("token", &Self::token,
                 "The tokens' column. By default the first, or the second if lines are numbered.");
     spec.option("tag", &Self::tag, "The tags' column. By default the last, or upos in CoNLL-U.");
+    spec.option("columns", &Self::columns,
+                "The columns' names. By default those of `# global.columns`, or else CoNLL-U's.");
+    spec.option("underscore", &Self::underscore, "What `_` is among the tags. By default as found.")
+        .one_of({"tag", "missing"});
+    spec.option(
+            "hash_lines", &Self::hash_lines,
+            "What a line is that starts a sentence with `#` and has a token's columns. By default "
+            "a token if it has a tag.")
+        .one_of({"tokens", "comments"});
     spec.option("context", &Self::context,
                 "The most tokens in a row. A longer sentence goes on in the next one.")
         .at_least(2)

@@ -24,6 +24,11 @@ TASKS = {
     "shakespeare": ("text/tinyshakespeare.txt --task language", "test.loss", 1.85),
     "sms": ("text/SMSSpamCollection.txt --target 1", "test.accuracy", 0.978),
     "trec": ("trec.train --test trec.test --target class", "test.accuracy", 0.87),
+    "trec_fine": ("fine.train --test fine.test --target class", "test.accuracy", 0.802),
+    "banking": ("text/banking77-train.csv --test text/banking77-test.csv --target category",
+                "test.accuracy", 0.885),
+    "news": ("text/ag_news.csv --target 1", "test.accuracy", 0.87),
+    "reviews": ("reviews.tsv --target class", "test.accuracy", 0.77),
     "ewt": (f"ewt_tags.yaml dataset.path={EWT.format('train')} "
             f"dataset.validation_path={EWT.format('dev')} dataset.test_path={EWT.format('test')}",
             "test.accuracy", 0.91),
@@ -44,8 +49,16 @@ def write_trec_tables(folder, scratch):
     """Its lines are `CLASS:detail question`, in Latin-1."""
     for part in ("train", "test"):
         lines = Path(folder, f"text/TREC.{part}").read_text("latin1").strip().split("\n")
-        rows = [f"{line.split(':')[0]}\t{line.split(' ', 1)[1]}\n" for line in lines]
-        Path(scratch, f"trec.{part}").write_text("class\tquestion\n" + "".join(rows), "utf-8")
+        for name, mark in (("trec", ":"), ("fine", " ")):
+            rows = [f"{line.split(mark)[0]}\t{line.split(' ', 1)[1]}\n" for line in lines]
+            Path(scratch, f"{name}.{part}").write_text("class\tquestion\n" + "".join(rows), "utf-8")
+
+
+def write_reviews(folder, scratch):
+    """Each class has a file with a review on each line."""
+    rows = [f"{side}\t{line.replace(chr(34), chr(39))}\n" for side in ("neg", "pos") for line in
+            Path(folder, f"text/rt-polarity.{side}").read_text("cp1252").strip().split("\n")]
+    Path(scratch, "reviews.tsv").write_text("class\treview\n" + "".join(rows), "utf-8")
 
 
 def located(word, folder):
@@ -66,8 +79,10 @@ def measure(options, name):
                     "--threads", options.threads, "--quiet")
             return json.loads(Path(scratch, str(seed), "run.json").read_text())
 
-        if name == "trec":
+        if name.startswith("trec"):
             write_trec_tables(options.folder, scratch)
+        if name == "reviews":
+            write_reviews(options.folder, scratch)
         experiment = [EXPERIMENTS / words[0], *words[1:]]
         if not words[0].endswith(".yaml"):
             netkiln("init", *words, "--out", "untouched.yaml")

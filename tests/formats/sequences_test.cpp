@@ -121,6 +121,38 @@ TEST_CASE("CoNLL files give each word once, with its tag") {
   CHECK_THROWS_WITH(tagged("a\nb\n"), has_text("both token and tag"));
 }
 
+TEST_CASE("a CoNLL comment may have a token's columns, and a token may start with #") {
+  const std::string text =
+      "# id 84a5\tdomain=en\nthe _ _ O\n\n# a short note\n#x _ _ O\n\n#y _ _ B-tag\n";
+  CHECK(tagged(text) == "the/O; #x/O; #y/B-tag; ");
+  CHECK(tagged(text, {.hash_lines = "tokens"}).starts_with("#/domain=en the/O"));
+  CHECK(tagged("# sentence 1\tO\na\tO\n\n#\t#\nb\tO\n") == "a/O; #/# b/O; ");
+}
+
+TEST_CASE("CoNLL-U's columns have the names that the file declares, and _ may be a tag") {
+  const std::string declared = "# global.columns = ID UPOS FORM HEAD\n1\tD\tthe\t2\n2\tN\tcat\t0\n";
+  CHECK(tagged(declared) == "the/D cat/N; ");
+  CHECK(tagged(declared, {.tag = "head"}) == "the/2 cat/0; ");
+  CHECK_THROWS_WITH(tagged(declared, {.tag = "lemma"}), has_text("no column 'lemma'"));
+  const std::string rest = "\t0\tdep\t_\t_\n";
+  const std::string features = "1\ta\ta\t_\t_\t_" + rest + "2\tb\tb\tN\t_\tNumber=Sing" + rest;
+  CHECK(tagged(features, {.tag = "feats"}) == "a/_ b/Number=Sing; ");
+  CHECK(tagged(features, {.tag = "6", .underscore = "missing"}) == "a/? b/Number=Sing; ");
+  CHECK(tagged(features) == "a/? b/N; ");
+  CHECK(tagged("a _\nb ARG\nc _\n") == "a/_ b/ARG c/_; ");
+  CHECK(tagged("a X\nb Y\nc _\nd X\ne Y\n\nf _\ng _\n") == "a/X b/Y c/? d/X e/Y; f/? g/?; ");
+}
+
+TEST_CASE(".ts files may have labels with spaces, or a colon and no label") {
+  const Scratch scratch;
+  const std::string spaced = "@classLabel true sitting down up\n@data\n1,2:sitting down\n3,4:up\n";
+  CHECK(read_ts(scratch.write("a.ts", spaced), "", {}).train.columns[1].texts ==
+        std::vector<std::string>{"sitting down", "up"});
+  const RawRows rows =
+      read_ts(scratch.write("b.ts", "@classLabel false\n@data\n1,2:3,4:\n"), "", {}).train;
+  CHECK((rows.columns.size() == 1 && rows.columns[0].shape == Shape{2, 2}));
+}
+
 TEST_CASE(".ts files give steps × channels, without the filling of short cases") {
   const Scratch scratch;
   const auto cases_in = [&scratch](const std::string& text) {

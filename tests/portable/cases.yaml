@@ -140,6 +140,15 @@ recurrent:
       - {type: concat, inputs: [last, mean, most]}
       - {type: dense, units: auto}
 
+ngrams:
+  <<: *language
+  dataset: {type: csv, path: sentences.csv, target: class, text: sentence, tokens: ngrams}
+  split: {validation: 4, method: first}
+  model:
+    layers:
+      - {type: token_bag, units: 19, weight_init: normal}
+      - {type: dense, units: auto}
+
 forecast:
   <<: *language
   dataset: {type: series, path: series.csv, time: day, target: [a, b], window: 11, horizon: 3}

@@ -9,6 +9,7 @@
 #include "config/yaml.hpp"
 #include "data/alignment.hpp"
 #include "data/encoders/kinds.hpp"
+#include "data/inherited_encoding.hpp"
 #include "data/input_fit.hpp"
 #include "data/labels.hpp"
 #include "data/target_fit.hpp"
@@ -30,7 +31,7 @@ LongArray<Index> rows_in(const std::vector<Stretch>& stretches) {
 }
 
 std::string describe_unknown(Index unknown, Index tokens, const std::string& where) {
-  return fmt::format("{} of the {} {} not in the vocabulary, and all such count as one token",
+  return fmt::format("{} of the {} {} not in the vocabulary, and no such token counts as predicted",
                      with_commas(unknown), counted(tokens, where + "token"),
                      unknown == 1 ? "is" : "are");
 }
@@ -126,16 +127,28 @@ class WindowPreparer {
     data_.train.source = source;
   }
 
+  /// The earlier vocabulary, and after it this text's new tokens, which are cut as the old were.
+  std::shared_ptr<const Encoder> inherited_text_encoder(const Vocabulary& known) const {
+    auto encoder = token_encoder(data_.train.columns[0], known);
+    if (options_.encoding != nullptr || experiment_.preprocess.new_values != "learned" ||
+        known.tokens().unit == Tokens::Unit::bpe) {
+      return encoder;
+    }
+    RawRows text = data_.train;
+    text.columns[0].tokens.unit = known.tokens().unit;
+    return extend_encoder(
+        encoder, *fit_text(text, [this](const RawRows& rows) { return divide(rows, {}); }).encoder);
+  }
+
   void prepare_text() {
     const Encoding* earlier = options_.encoding != nullptr || prepared_.ancestry.empty()
                                   ? options_.encoding
                                   : &prepared_.ancestry.back().encoding;
-    const Column& text = data_.train.columns[0];
-    const Vocabulary* kept = earlier != nullptr && earlier->is_language()
-                                 ? earlier->inputs[0].columns[0]->tokens()
-                                 : stored_byte_pairs(options_.tokenizers, text);
+    const Vocabulary* known = earlier != nullptr && earlier->is_language()
+                                  ? earlier->inputs[0].columns[0]->tokens()
+                                  : stored_byte_pairs(options_.tokenizers, data_.train.columns[0]);
     const std::shared_ptr<const Encoder> encoder =
-        kept != nullptr ? token_encoder(text, *kept) : fitted_text_encoder();
+        known != nullptr ? inherited_text_encoder(*known) : fitted_text_encoder();
     cut_into_tokens(*encoder);
     if (encoder->vocabulary() < 3) {
       throw file_error(data_.train.source, 0, "the training part has too few different tokens",
@@ -150,10 +163,12 @@ class WindowPreparer {
         target.shifts = encoding_.inputs[0].name;
       }
     }
-    prepared_.summary.push_back("vocabulary: " + encoder->describe() +
-                                (earlier != options_.encoding && earlier->is_language()
-                                     ? ", from the starting weights"
-                                     : ""));
+    prepared_.summary.push_back("vocabulary: " + encoder->describe());
+    if (known != nullptr && earlier != options_.encoding && earlier->is_language()) {
+      const Index added = encoder->vocabulary() - known->size();
+      prepared_.summary.back() += ", from the starting weights" +
+                                  (added > 0 ? " but for " + counted(added, "new one") : "");
+    }
     for (std::size_t part = 0; part < division_.size(); ++part) {
       if (const Index unknown = count_unknown(data_.train, division_[part][0]); unknown > 0) {
         prepared_.summary.push_back(describe_unknown(unknown, count_rows(division_[part]),
@@ -172,11 +187,10 @@ class WindowPreparer {
       settle_target(head, sets, encoding_.targets[head]);
       fit_target(experiment_, head, sets, trained, encoding_);
     }
-    if (const auto warning =
-            prepared_.ancestry.empty()
-                ? std::nullopt
-                : inherit_encoding(prepared_.ancestry.back().encoding, encoding_)) {
-      prepared_.warnings.push_back(*warning);
+    if (!prepared_.ancestry.empty()) {
+      std::ranges::move(inherit_encoding(experiment_, prepared_.ancestry.back().encoding, encoding_,
+                                         prepared_.warnings),
+                        std::back_inserter(data_.notes));
     }
     encoding_.inputs[0].steps = timeline.window;
     for (TargetEncoding& target : encoding_.targets) {
@@ -244,7 +258,8 @@ class WindowPreparer {
 
   void add_split(std::size_t part) {
     const std::shared_ptr<const Split> split =
-        is_text_ ? text_windows(data_.train, division_[part][0])
+        is_text_ ? text_windows(data_.train, division_[part][0],
+                                experiment_.preprocess.unknown_tokens == "skipped")
                  : series_windows(set_, division_[part], encoding_);
     const Timeline& timeline = data_.train.timeline;
     const std::string size =
@@ -262,9 +277,12 @@ class WindowPreparer {
           place);
     }
     if (!has_targets(*split)) {
-      throw InputError(size + ", and no window of them has its target",
-                       "remove the empty rows at the end, or leave them out with dataset.rows",
-                       place);
+      throw InputError(
+          size + ", and no window of them has its target",
+          is_text_ ? "none of its tokens is in the vocabulary: use 'tokens: {bpe: 4000}', or mix "
+                     "the text's parts"
+                   : "remove the empty rows at the end, or leave them out with dataset.rows",
+          place);
     }
     prepared_.splits.emplace_back(split_names[part], split);
   }
@@ -315,10 +333,14 @@ std::shared_ptr<const Split> new_windows(RowSet& set, const Encoding& encoding, 
     if (with_targets && rows.count < 2) {
       throw file_error(rows.source, 0, "a text of one token has no target", "give a longer one");
     }
+    if (with_targets && count_unknown(rows, {0, 1, rows.count}) == rows.count - 1) {
+      throw file_error(rows.source, 0, "none of its tokens is in the model's vocabulary",
+                       "give a text like the one that it was trained on");
+    }
     if (const Index unknown = count_unknown(rows, {0, 0, rows.count}); unknown > 0) {
       warnings.push_back(describe_unknown(unknown, rows.count, ""));
     }
-    return text_windows(rows, {0, 0, rows.count + (with_targets ? 0 : 1)});
+    return text_windows(rows, {0, 0, rows.count + (with_targets ? 0 : 1)}, true);
   }
   const ForecastEncoding& forecast = *encoding.forecast;
   require_same_step(rows, forecast.step);

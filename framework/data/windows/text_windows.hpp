@@ -20,7 +20,7 @@ FittedText fit_text(const RawRows& text, const std::function<TimeDivision(const 
 /// first. The last one is filled up. A stretch may end one past the text, to ask what comes next.
 /// With `skips_unknown`, a step that the unknown token follows has no target.
 std::shared_ptr<const Split> text_windows(const RawRows& tokens, Stretch stretch,
-                                          bool skips_unknown = false);
+                                          bool skips_unknown);
 
 Index count_unknown(const RawRows& tokens, Stretch stretch);
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <netkiln/formats.hpp>
+#include <optional>
 
 #include "formats/dictionary.hpp"
 #include "formats/numbers.hpp"
@@ -27,6 +29,8 @@ struct ConllLayout {
   /// The first column counts each sentence's tokens, as in CoNLL-U.
   bool is_numbered = false;
   bool is_regular = true;
+  /// In lower case. Empty if the columns have none.
+  std::vector<std::string> names;
 
   std::vector<std::string_view> cells_of(std::string_view line) const {
     std::vector<std::string_view> cells;
@@ -40,12 +44,20 @@ struct ConllLayout {
   }
 };
 
-ConllLayout survey_conll(const std::string& path, const std::string& encoding) {
+ConllLayout survey_conll(const std::string& path, const std::string& encoding,
+                         const std::vector<std::string>& given_names) {
   ConllLayout layout;
+  std::vector<std::string_view> names(given_names.begin(), given_names.end());
+  std::string declared;
   Index counted_lines = 0;
   Index numbered_lines = 0;
   for_each_line(path, encoding, [&](Index /*line*/, std::string_view text) {
     text = trimmed(text);
+    if (names.empty() && text.starts_with('#') &&
+        trimmed(text.substr(1)).starts_with("global.columns")) {
+      declared = text.substr(text.find('=') + 1);
+      names = ConllLayout().cells_of(declared);
+    }
     if (text.empty() || text.starts_with('#') || text.starts_with("-DOCSTART-")) {
       return true;
     }
@@ -57,16 +69,20 @@ ConllLayout survey_conll(const std::string& path, const std::string& encoding) {
     return counted_lines < lines_surveyed;
   });
   layout.is_numbered = layout.width >= 3 && 10 * numbered_lines > 9 * counted_lines;
+  if (names.empty() && layout.is_numbered) {
+    names.assign(conllu_columns.begin(), conllu_columns.end());
+  }
+  std::ranges::transform(names, std::back_inserter(layout.names), folded);
   return layout;
 }
 
 Index conll_column(const std::string& option, const std::string& given, const ConllLayout& layout,
                    const std::string& path) {
-  const auto* name = std::ranges::find(conllu_columns, folded(given));
+  const auto name = std::ranges::find(layout.names, folded(given));
   double number =
       given == "last" ? static_cast<double>(layout.width) : plain_number(given).value_or(0);
-  if (name != conllu_columns.end() && layout.is_numbered) {
-    number = static_cast<double>(name - conllu_columns.begin() + 1);
+  if (name != layout.names.end()) {
+    number = static_cast<double>(name - layout.names.begin() + 1);
   }
   if (number < 1 || number > static_cast<double>(layout.width) || number != std::floor(number)) {
     throw InputError::in_option(option, fmt::format("{} has no column {}", path, in_quotes(given)),
@@ -152,19 +168,87 @@ class Sentences {
   Index divided_ = 0;
 };
 
+/// What the lines that do not start with # have in one column.
+struct TagSurvey {
+  Dictionary tags;
+  /// Of the sentences that have any tag but `_`.
+  Index tokens = 0;
+  Index underscores = 0;
+
+  TagSurvey(const std::string& path, const std::string& encoding, const ConllLayout& layout,
+            Index column) {
+    Index length = 0;
+    Index blanks = 0;
+    const auto end_sentence = [&] {
+      tokens += blanks < length ? length : 0;
+      underscores += blanks < length ? blanks : 0;
+      length = blanks = 0;
+    };
+    for_each_line(path, encoding, [&](Index /*line*/, std::string_view text) {
+      const std::vector<std::string_view> cells = layout.cells_of(text);
+      if (cells.empty()) {
+        end_sentence();
+      } else if (std::ssize(cells) == layout.width && !cells[0].starts_with('#')) {
+        tags.add(cells[column]);
+        ++length;
+        blanks += cells[column] == "_" ? 1 : 0;
+      }
+      return true;
+    });
+    end_sentence();
+  }
+
+  /// Also a tag that no other token has, if it is spelled as `#`, `SYM` or `B-product` are.
+  bool knows(std::string_view cell) const {
+    const auto is_sign_or_capital = [](unsigned char c) {
+      return c != '=' && (std::ispunct(c) != 0 || std::isupper(c) != 0);
+    };
+    return tags.find(cell) >= 0 || cell.starts_with('#') || cell.starts_with("B-") ||
+           cell.starts_with("S-") || std::ranges::all_of(cell, is_sign_or_capital);
+  }
+};
+
+/// CoNLL-U leaves a column that every word has open with `_`, and writes it for no features too.
+/// Elsewhere, tags are missing here and there, and not for many of a sentence's tokens.
+bool is_underscore_a_tag(const std::string& path, const std::string& encoding,
+                         const ConllLayout& layout, Index tag) {
+  const std::string name = std::ssize(layout.names) == layout.width ? layout.names[tag] : "";
+  if (name == "feats" || name == "misc") {
+    return true;
+  }
+  if (std::ranges::count(conllu_columns, name) > 0) {
+    return false;
+  }
+  const TagSurvey survey(path, encoding, layout, tag);
+  return 4 * survey.underscores > survey.tokens;
+}
+
 /// `tag` is -1 if the tags are not wanted.
-void read_conll_lines(const std::string& path, const std::string& encoding,
+void read_conll_lines(const std::string& path, const ConllOptions& options,
                       const ConllLayout& layout, Index token, Index tag, Sentences& sentences) {
-  for_each_line(path, encoding, [&](Index line, std::string_view text) {
+  const Index telling = tag >= 0 ? tag : layout.width - 1;
+  std::optional<TagSurvey> survey;
+  // Where lines are not numbered, # may well be a token.
+  const auto is_token = [&](std::string_view text, const std::vector<std::string_view>& cells) {
+    if (std::ssize(cells) != layout.width || text.find(" = ") != text.npos) {
+      return false;
+    }
+    if (!options.hash_lines.empty()) {
+      return options.hash_lines == "tokens";
+    }
+    if (!survey) {
+      survey.emplace(path, options.encoding, layout, telling);
+    }
+    return !cells[0].starts_with("# ") && survey->knows(cells[telling]);
+  };
+  for_each_line(path, options.encoding, [&](Index line, std::string_view text) {
     const std::vector<std::string_view> cells = layout.cells_of(text);
     if (cells.empty() || cells[0] == "-DOCSTART-") {
       sentences.end_sentence();
       return true;
     }
-    // Where lines are not numbered, # may well be a token.
     if (cells[0].starts_with('#') &&
-        (layout.is_numbered || (sentences.is_at_start() && (std::ssize(cells) != layout.width ||
-                                                            text.find(" = ") != text.npos)))) {
+        (layout.is_numbered || (sentences.is_at_start() && !is_token(text, cells)))) {
       return true;
     }
     if (std::ssize(cells) != layout.width || cells[token].empty()) {
@@ -183,7 +267,8 @@ void read_conll_lines(const std::string& path, const std::string& encoding,
     if (layout.is_numbered && cells[0] == "1") {
       sentences.end_sentence();
     }
-    sentences.add(cells[token], tag < 0 || cells[tag] == "_" ? "" : cells[tag]);
+    const bool is_missing = tag < 0 || (cells[tag] == "_" && options.underscore != "tag");
+    sentences.add(cells[token], is_missing ? "" : cells[tag]);
     return true;
   });
 }
@@ -209,7 +294,13 @@ RawRows read_conll_file(const std::string& path, ConllOptions options, const New
     return like == nullptr || std::ranges::count(like->given, option) > 0;
   };
   options.encoding = is_new && !is_given("encoding") ? "" : options.encoding;
-  const ConllLayout layout = survey_conll(path, options.encoding);
+  const ConllLayout layout = survey_conll(path, options.encoding, options.columns);
+  const auto named_or = [&](const char* name, const char* otherwise) {
+    return std::ssize(layout.names) == layout.width && std::ranges::count(layout.names, name) > 0 &&
+                   (layout.is_numbered || options.columns.size() != conllu_columns.size())
+               ? name
+               : otherwise;
+  };
   const bool is_alike = like == nullptr || std::ssize(like->like.file_columns) == layout.width;
   const bool with_tags = like == nullptr || like->with_targets;
   const auto column = [&](const char* option, const std::string& given, const char* usual) {
@@ -222,16 +313,22 @@ RawRows read_conll_file(const std::string& path, ConllOptions options, const New
     data.notes.push_back("read " + path + " as running text, with a sentence on each line");
     read_running_text(path, options.encoding, sentences);
   } else if (layout.width > 0) {
-    const Index token = column("token", options.token, layout.is_numbered ? "2" : "1");
-    const Index tag = with_tags ? column("tag", options.tag,
-                                         layout.is_numbered && layout.width == 10 ? "4" : "last")
-                                : -1;
+    const Index token =
+        column("token", options.token, named_or("form", layout.is_numbered ? "2" : "1"));
+    const Index tag = with_tags ? column("tag", options.tag, named_or("upos", "last")) : -1;
     if (tag == token) {
       throw file_error(
           path, 0, fmt::format("column {} would be both token and tag", tag + 1),
           "put a tab or a space before each tag, or set dataset.token and dataset.tag");
     }
-    read_conll_lines(path, options.encoding, layout, token, tag, sentences);
+    if (with_tags && options.underscore.empty()) {
+      const Column* trained = like != nullptr ? like->like.find(Column::Role::target) : nullptr;
+      const bool is_tag = trained != nullptr
+                              ? std::ranges::count(trained->texts, "_") > 0
+                              : is_underscore_a_tag(path, options.encoding, layout, tag);
+      options.underscore = is_tag ? "tag" : "missing";
+    }
+    read_conll_lines(path, options, layout, token, tag, sentences);
     if (like == nullptr) {
       data.found = {{"token", Value::of_integer(token + 1)},
                     {"tag", Value::of_integer(tag + 1),
@@ -262,7 +359,7 @@ RawData read_conll(const std::string& path, const std::string& validation_path,
                    const DataRequest& request) {
   RawData data;
   data.train = read_conll_file(path, options, request.new_rows, request.new_rows != nullptr, data);
-  const NewRows like{{.file_columns = data.train.file_columns}, true};
+  const NewRows like{data.train, true};
   if (!validation_path.empty()) {
     data.validation = read_conll_file(validation_path, options, &like, false, data);
   }
