@@ -55,8 +55,10 @@ FileDataset::FileDataset(const std::string& path, const Registry& registry,
   options.set("type", Value::of_text(type()));
   options.set(std::ranges::find_if(declared, is_path)->name, Value::of_text(path));
   for (const Option& option : declared) {
+    // The lines to skip are those of the other file.
     if (const Value* value = usual.value().find(option.name);
-        value != nullptr && usual.type() == type() && !is_path(option)) {
+        value != nullptr && usual.type() == type() && !is_path(option) &&
+        option.name != "skip_rows") {
       options.set(option.name, *value);
     }
   }

@@ -28,7 +28,7 @@ class GivenCells {
 
   const Encoder* encoder_;
   MissingMarks missing_;
-  ColumnPlan plan_;
+  ColumnSchema plan_;
   Dictionary known_;
   std::vector<double> values_;
 };

@@ -50,7 +50,7 @@ TEST_CASE_METHOD(TableRun, "run.json has the result, the provenance and every fi
     CHECK_FALSE(run.at("provenance").at("platform").at(key).get<std::string>().empty());
   }
   CHECK_THAT(run.dump(), !has_text("hunter2"));
-  CHECK(run.at("files").size() == 6);
+  CHECK(run.at("files").size() == 8);
   for (const auto& file : run.at("files").items()) {
     CHECK(file.value() == sha256sum("run/" + file.key()));
   }

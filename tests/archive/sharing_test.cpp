@@ -102,7 +102,7 @@ TEST_CASE_METHOD(FinishedRun, "pack gives the same bytes for the same run, where
   CHECK(succeed(scratch, "tar -tzf a.tar.gz").out ==
         "table/checkpoints/step-000000000024.safetensors\ntable/config.yaml\ntable/data/table.csv\n"
         "table/encoding.json\ntable/figures.json\ntable/metrics.jsonl\ntable/"
-        "model.safetensors\ntable/run.json\n");
+        "model.safetensors\ntable/run.json\ntable/schema.json\ntable/split.json\n");
   succeed(scratch, "netkiln pack run --with-data --out a.tar.gz");
   for (const std::string out : {"a.tar.gz", "table.csv", "run", "none/a.tar.gz"}) {
     CHECK(scratch.netkiln("pack run --out " + out).status == 2);
@@ -155,7 +155,7 @@ training: {epochs: 2}
 }
 
 TEST_CASE_METHOD(FinishedRun, "verify names all that is changed or missing") {
-  CHECK(succeed(scratch, "netkiln verify run").out.starts_with("ok: 7 files"));
+  CHECK(succeed(scratch, "netkiln verify run").out.starts_with("ok: 9 files"));
   flip_bit(scratch, "run/model.safetensors");
   flip_bit(scratch, "run/checkpoints/step-000000000024.safetensors");
   flip_bit(scratch, "table.csv");

@@ -87,7 +87,6 @@ struct ColumnSchema {
   bool keeps_na = false;
 };
 
-using ColumnPlan = ColumnSchema;
 using TablePlan = std::vector<ColumnSchema>;
 
 /// One for each column.
