@@ -27,6 +27,11 @@ namespace {
 /// For each of the dataset's files that this run or an ancestor has read: the schema that it had.
 Entries<std::string> recorded_schemas(const Choice<Dataset>& dataset, const DataOptions& options) {
   Entries<std::string> by_hash = options.record.schemas;
+  for (auto ancestor = options.ancestry.rbegin(); ancestor != options.ancestry.rend(); ++ancestor) {
+    if (options.record.sets.empty()) {
+      std::ranges::copy(ancestor->record.schemas, std::back_inserter(by_hash));
+    }
+  }
   Entries<std::string> by_path;
   for (const DataFile& file : named_files(dataset)) {
     if (std::error_code absent;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "init/column_profile.hpp"
+#include "formats/sniff/column_profile.hpp"
 
 namespace netkiln {
 

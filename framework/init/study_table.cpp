@@ -8,8 +8,8 @@
 
 #include "config/tree.hpp"
 #include "data/labels.hpp"
+#include "formats/sniff/column_profile.hpp"
 #include "formats/table/picture_files.hpp"
-#include "init/column_profile.hpp"
 #include "init/doubts.hpp"
 #include "init/draft.hpp"
 #include "init/ids.hpp"

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "init/column_profile.hpp"
+#include "formats/sniff/column_profile.hpp"
 
 namespace netkiln {
 

@@ -83,10 +83,13 @@ TEST_CASE_METHOD(RecordedTable, "the lines to skip are those of one file, and JS
   succeed(scratch, "netkiln run e.yaml dataset.skip_rows=2-3 --out fewer --threads 1");
   CHECK(stored("fewer/split.json").at(0).at("rows") == 8);
   scratch.write("new.csv", "shop,x,y\na,1,0\nb,2,0\na,3,0\n");
-  scratch.write("new.jsonl", R"({"x": 1, "shop": "a", "y": 0})" "\n" R"({"y": 0, "shop": "b", "x": 2})");
+  scratch.write("new.jsonl", R"({"x": 1, "shop": "a", "y": 0})"
+                             "\n"
+                             R"({"y": 0, "shop": "b", "x": 2})");
   for (const std::string command : {"predict", "evaluate --json"}) {
     const std::string start = "netkiln " + command + " fewer --input ";
-    CHECK(succeed(scratch, start + "new.csv dataset.skip_rows=4").out == succeed(scratch, start + "new.jsonl").out);
+    CHECK(succeed(scratch, start + "new.csv dataset.skip_rows=4").out ==
+          succeed(scratch, start + "new.jsonl").out);
   }
 }
 

@@ -56,8 +56,9 @@ TEST_CASE("each write, sync and rename may fail, and resume still gives the same
 
   std::set<std::string> expected{"write metrics.jsonl", "sync metrics.jsonl", "rename broken"};
   for (const std::string file :
-       {"config.yaml", "encoding.json", "figures.json", "run.json", "model.safetensors", "schema.json", "split.json",
-        "step-000000000015.safetensors", "step-000000000024.safetensors"}) {
+       {"config.yaml", "encoding.json", "figures.json", "run.json", "model.safetensors",
+        "schema.json", "split.json", "step-000000000015.safetensors",
+        "step-000000000024.safetensors"}) {
     expected.insert({"write " + file, "sync " + file, "rename " + file});
   }
   CHECK(failed == expected);

@@ -1,4 +1,4 @@
-#include "init/column_profile.hpp"
+#include "formats/sniff/column_profile.hpp"
 
 #include <algorithm>
 #include <cctype>

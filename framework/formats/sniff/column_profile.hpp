@@ -16,7 +16,8 @@ inline constexpr std::array<std::pair<std::string_view, double>, 8> calendar_par
      {"minute", 60},
      {"second", 61}}};
 
-/// What a column is good for, judged by its values and its name.
+/// What a column is good for, judged by its values and its name. It takes the kind that the schema
+/// gave, and only `init` asks for it, which writes it down as options.
 struct ColumnProfile {
   /// `quantity` is for digits that were read as codes.
   enum class Use { feature, category, quantity, embedded, prose, picture, id, none };
