@@ -114,15 +114,12 @@ bool has_key(const Value& tree, std::string_view key) {
 /// One line for each default that format 3 changed, with the value that keeps the earlier rule.
 void migrate_format_2(Value& tree) {
   // Data.
-<<<<<<< ours
   keep_in_each(tree, "npz", "targets_as_inputs", Value::of_boolean(true));
-=======
   if (Value* dataset = tree.find("dataset")) {
     for (const char* type : {"csv", "series"}) {
       keep_in_each(*dataset, type, "header_rows", Value::of_integer(1));
     }
   }
->>>>>>> theirs
 
   // Texts.
   if (const Value* model = tree.find("model"); model != nullptr && model->is_map()) {
