@@ -90,8 +90,19 @@ Experiment open_experiment_file(const fs::path& file, const std::vector<std::str
 PreparedData experiment_data(const Experiment& experiment) {
   DataOptions options{.ancestry = ancestry_of(experiment.model.weights.text)};
   if (const auto& source = experiment.tree.place.source; source && is_run_config(source->name)) {
-    for (const fs::path& packed : packed_data(Run(source->folder))) {
-      options.folders.insert(options.folders.end(), packed.empty() ? 0 : 1, packed.parent_path());
+    const Run run(source->folder);
+    const std::vector<fs::path> packed = packed_data(run);
+    Value dataset = experiment.dataset ? experiment.dataset.value() : Value();
+    for (std::size_t i = 0; i < packed.size(); ++i) {
+      const Value* table = option_at(dataset, run.info().provenance.data[i].table);
+      if (packed[i].empty()) {
+        continue;
+      }
+      if (table == nullptr) {
+        options.folders.push_back(packed[i].parent_path());
+      } else if (std::ranges::count(packed, fs::path(table->text)) > 0) {
+        options.image_roots.emplace_back(table->text, packed[i]);
+      }
     }
   }
   return prepare_data(experiment, options);

@@ -1,7 +1,9 @@
 #include "archive/pack.hpp"
 
+#include <algorithm>
+#include <netkiln/host.hpp>
+
 #include "archive/checkpoint.hpp"
-#include "archive/find_data.hpp"
 #include "archive/layout.hpp"
 #include "archive/tarball.hpp"
 #include "archive/verify.hpp"
@@ -22,6 +24,21 @@ void require_packable(const Run& run) {
   if (!faults.empty()) {
     throw InputError("in '" + run.path().string() + "', " + faults.front(),
                      "put the original back; 'netkiln verify' lists all that differs");
+  }
+}
+
+/// Before format 3, a run recorded none of a table's images if very many lay beside it.
+void warn_of_unrecorded_images(const Run& run) {
+  const Value config = run.config();
+  const Value* dataset = config.find("dataset");
+  const Value* images = dataset != nullptr ? dataset->find("images") : nullptr;
+  if (images != nullptr && !images->items.empty() &&
+      std::ranges::all_of(run.info().provenance.data, [](const RecordedFile& file) {
+        return !file.option.empty() && file.bytes > 0;
+      })) {
+    warn(
+        "the run did not record its table's images, so the archive lacks them\n"
+        "  record them with 'netkiln reproduce RUN --out NEW', and pack that run");
   }
 }
 
@@ -53,6 +70,16 @@ void Packing::add(const fs::path& source, const fs::path& name) {
   }
 }
 
+void Packing::add_data(const FoundData& data, const fs::path& name) {
+  const fs::path source = data.require();
+  if (data.files.empty()) {
+    add(source, name);
+  }
+  for (const auto& [below, file] : data.files) {
+    files_[name / below] = file;
+  }
+}
+
 void Packing::write(const fs::path& out) const {
   if (fs::is_directory(out) || !fs::is_directory(fs::absolute(out).parent_path())) {
     throw InputError("--out must name a file in a folder that exists, and is '" + out.string() +
@@ -76,8 +103,10 @@ void pack_run(const Run& run, const fs::path& out, const PackOptions& options) {
   packing.add_run(run, top);
   const Provenance& provenance = run.info().provenance;
   for (std::size_t i = 0; options.with_data && i < provenance.data.size(); ++i) {
-    packing.add(find_data(run, i, options.data_folder).require(),
-                top / packed_data_path(provenance, i));
+    packing.add_data(find_data(run, i, options.data_folder), top / packed_data_path(provenance, i));
+  }
+  if (options.with_data) {
+    warn_of_unrecorded_images(run);
   }
   packing.write(out);
 }

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "archive/run.hpp"
+#include "archive/find_data.hpp"
 
 namespace netkiln {
 
@@ -21,6 +21,8 @@ class Packing {
   void add_run(const Run& run, const std::filesystem::path& name);
   /// A file, or the visible files of a folder.
   void add(const std::filesystem::path& source, const std::filesystem::path& name);
+  /// The files that a run read of it.
+  void add_data(const FoundData& data, const std::filesystem::path& name);
   /// `out` must not be a file with other contents.
   void write(const std::filesystem::path& out) const;
 

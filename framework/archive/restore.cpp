@@ -16,20 +16,21 @@ namespace netkiln {
 namespace {
 
 PreparedData found_data(const Run& run, const Experiment& experiment,
-                        const std::filesystem::path& data_folder, const Encoding* encoding,
-                        bool keeps_last_rows = false) {
+                        const std::filesystem::path& data_folder, DataOptions options) {
   const std::vector<RecordedFile>& recorded = run.info().provenance.data;
   Value dataset = experiment.dataset.value();
-  DataOptions options{
-      {}, ancestry_of(experiment.model.weights.text), encoding, keeps_last_rows, run_record(run)};
+  options.ancestry = ancestry_of(experiment.model.weights.text);
+  options.record = run_record(run);
   if (!data_folder.empty()) {
     options.folders.push_back(data_folder);
   }
   for (std::size_t i = 0; i < recorded.size(); ++i) {
     const FoundData found = find_data(run, i, data_folder);
-    if (Value* option = option_at(dataset, recorded[i].option)) {
-      option->text = found.require();
-    } else if (!found.path.empty()) {
+    // Only a dataset whose options name no file has places of its own in which to look.
+    const bool may_be_absent = recorded[0].option.empty() || names_plugin(experiment.dataset);
+    const std::filesystem::path path =
+        may_be_absent && recorded[i].option.empty() ? found.path : found.require();
+    if (!point_at(recorded[i], path, dataset, options.image_roots) && !path.empty()) {
       options.folders.insert(options.folders.begin(), found.path.parent_path());
     }
   }
@@ -81,7 +82,8 @@ Network run_network(const Run& run, const Experiment& experiment) {
 PreparedData run_data(const Run& run, const Experiment& experiment,
                       const std::filesystem::path& data_folder, bool keeps_last_rows) {
   const Encoding encoding = run_encoding(run);
-  PreparedData data = found_data(run, experiment, data_folder, &encoding, keeps_last_rows);
+  PreparedData data = found_data(run, experiment, data_folder,
+                                 {.encoding = &encoding, .keeps_last_rows = keeps_last_rows});
   if (const std::optional<std::string> change = change_of_rows(run, experiment, data)) {
     throw InputError(*change + ", so the run's splits cannot be made again",
                      "start a new run; 'predict' and 'evaluate --input' still work with this one");
@@ -91,7 +93,8 @@ PreparedData run_data(const Run& run, const Experiment& experiment,
 
 PreparedData refitted_run_data(const Run& run, const Experiment& experiment,
                                const std::filesystem::path& data_folder) {
-  return found_data(run, experiment, data_folder, nullptr);
+  const Encoding stored = run_encoding(run);
+  return found_data(run, experiment, data_folder, {.tokenizers = &stored, .uses_cache = false});
 }
 
 }  // namespace netkiln

@@ -24,7 +24,7 @@ Network run_network(const Run& run, const Experiment& experiment);
 /// the run's encoding, and must have the rows that it had.
 PreparedData run_data(const Run& run, const Experiment& experiment,
                       const std::filesystem::path& data_folder = {}, bool keeps_last_rows = false);
-/// The same data with an encoding that is fitted anew.
+/// The same data read without the cache, and with an encoding that is fitted anew but for `bpe`.
 PreparedData refitted_run_data(const Run& run, const Experiment& experiment,
                                const std::filesystem::path& data_folder);
 

@@ -24,6 +24,11 @@ struct RecordedFile {
   std::string sha256;
   /// 0 for a folder.
   Index bytes = 0;
+  /// If it is not 0, only the files that the dataset reads from the folder count, and are so many.
+  /// Their names are not recorded, as they may tell who is in them.
+  Index files = 0;
+  /// As in DataFile.
+  std::string table = {};
 };
 
 /// Where and how one stretch of a run was trained.

@@ -22,11 +22,21 @@ static void to_json(RunJson& json, const RecordedFile& file) {
   if (!file.option.empty()) {
     json["option"] = file.option;
   }
+  if (file.files > 0) {
+    json["files"] = file.files;
+  }
+  if (!file.table.empty()) {
+    json["table"] = file.table;
+  }
 }
 
 static void from_json(const RunJson& json, RecordedFile& file) {
-  file = {json.value("option", ""), json.at("path"), json.at("sha256"),
-          json.value("bytes", Index{})};
+  file = {json.value("option", ""),
+          json.at("path"),
+          json.at("sha256"),
+          json.value("bytes", Index{}),
+          json.value("files", Index{}),
+          json.value("table", "")};
 }
 
 static void to_json(RunJson& json, const Session& session) {

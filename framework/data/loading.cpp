@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "formats/file_lists.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
@@ -78,6 +79,27 @@ RawData open_dataset(const Choice<Dataset>& dataset, const DataRequest& request,
 std::vector<DataFile> named_files(const Choice<Dataset>& dataset) {
   std::vector<DataFile> files;
   collect_paths(dataset.value(), "", files);
+  return files;
+}
+
+std::vector<DataFile> files_read(const Choice<Dataset>& dataset, const RawData& data) {
+  std::vector<DataFile> files = named_files(dataset);
+  // A plugin may read more of a folder than a reader that it calls, and `verify` cannot ask it.
+  const bool is_plugin = names_plugin(dataset);
+  for (const std::string& path : is_plugin ? found_paths(data) : data.files) {
+    files.push_back({"", std::filesystem::absolute(path), ""});
+  }
+  const std::size_t named = files.size();
+  for (const FileList& list : is_plugin ? std::span<const FileList>() : data.file_lists) {
+    for (std::size_t i = 0; i < named; ++i) {
+      if (list.table.empty() && files[i].path == list.folder) {
+        files[i].names = list.names;
+      } else if (files[i].path == list.table) {
+        const std::filesystem::path root = std::filesystem::weakly_canonical(list.folder);
+        files.push_back({"", root, "", list.names, files[i].option});
+      }
+    }
+  }
   return files;
 }
 

@@ -11,8 +11,12 @@ struct DataFile {
   /// The dataset's option that names it; empty for a file that the dataset finds by itself.
   std::string option;
   std::filesystem::path path;
-  /// From sha256_of_path.
+  /// From sha256_of_path, or with `names` from sha256_of_files.
   std::string sha256;
+  /// If there are any, only these files count, from the folder `path`.
+  std::vector<std::string> names = {};
+  /// For images that are found from their table's folder, the option that names the table.
+  std::string table = {};
 };
 
 /// Opens a dataset, shows its mistakes at their options, and checks that its sets are alike.
@@ -21,6 +25,8 @@ RawData open_dataset(const Choice<Dataset>& dataset, const DataRequest& request,
 
 /// Those that its options name, without their hashes.
 std::vector<DataFile> named_files(const Choice<Dataset>& dataset);
+/// Those that it has read to make `data`, without their hashes.
+std::vector<DataFile> files_read(const Choice<Dataset>& dataset, const RawData& data);
 /// Whether a user's plugin has a part in making its rows.
 bool names_plugin(const Choice<Dataset>& dataset);
 

@@ -327,7 +327,8 @@ PreparedData prepare_data(const Experiment& experiment, const DataOptions& optio
   }
   LoadedData loaded =
       load_dataset(experiment.dataset, data_request(experiment, options),
-                   experiment.place(experiment.split.group.empty() ? "split.by" : "split.group"));
+                   experiment.place(experiment.split.group.empty() ? "split.by" : "split.group"),
+                   options.uses_cache);
   return loaded.data.train.timeline.window > 0
              ? prepare_windows(experiment, options, std::move(loaded))
              : Preparer(experiment, options, std::move(loaded)).prepare();

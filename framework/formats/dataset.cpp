@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <netkiln/dataset.hpp>
 
+#include "formats/file_lists.hpp"
+
 namespace netkiln {
 
 RawData::RawData(Data data)
@@ -14,8 +16,8 @@ RawData::RawData(Data data)
 
 RawData::operator Data() const {
   const Column* input = train.find(Column::Role::input);
-  return {train,          validation, test,  input != nullptr ? input->scale : 1,
-          max_categories, bins,       files, notes};
+  return {train, validation,         test, input != nullptr ? input->scale : 1, max_categories,
+          bins,  found_paths(*this), notes};
 }
 
 TargetKind DataRequest::reads(Index width) const {

@@ -86,6 +86,10 @@ RawData read_image_folders(const std::string& path, const std::string& validatio
   RawData data;
   const auto [train, validation, test] =
       find_picture_sets({path, validation_path, test_path}, data.notes);
+  list_sets_as_read({train, validation, test}, {path, validation_path, test_path}, data);
+  if (request.only_lists_files) {
+    return data;
+  }
   const Shape shape = choose_picture_shape(train, options);
   const bool labelled = request.needs_targets;
   auto [train_rows, levels] = load_training_pictures(train, shape, options, labelled, data.notes);

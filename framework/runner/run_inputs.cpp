@@ -56,7 +56,8 @@ void record_data(const PreparedData& data, Provenance& provenance) {
     if (!path.has_filename()) {
       path = path.parent_path();
     }
-    provenance.data.push_back({file.option, path, file.sha256, size_if_file(path)});
+    provenance.data.push_back(
+        {file.option, path, file.sha256, size_if_file(path), std::ssize(file.names), file.table});
   }
 }
 

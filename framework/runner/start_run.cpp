@@ -13,6 +13,7 @@
 #include "distributed/team_run.hpp"
 #include "runner/run_inputs.hpp"
 #include "runner/run_loop.hpp"
+#include "support/mapped_file.hpp"
 #include "support/shell_word.hpp"
 #include "support/temporary_path.hpp"
 
@@ -120,6 +121,8 @@ RunResult start_run(Setup& setup, const fs::path& folder, const RunOptions& opti
   const auto since = std::chrono::steady_clock::now();
   require_free_folder(folder);
   Training training(setup, make_stepper(setup, options.team));
+  // The encoding was fitted on these bytes, and a `resume` would keep it.
+  MappedFile::require_same_bytes();
   RunInfo info = first_run_info(setup, options);
   if (options.interruptible) {
     catch_interrupts();

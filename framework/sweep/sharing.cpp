@@ -64,7 +64,7 @@ void add_shared_data(const Run& run, const fs::path& top, const PackOptions& opt
     for (const fs::path& name : shared_data_paths(provenance, i)) {
       const auto [holder, is_new] = holders.try_emplace(name, provenance.data[i].sha256);
       if (is_new) {
-        packing.add(find_data(run, i, options.data_folder).require(), top / name);
+        packing.add_data(find_data(run, i, options.data_folder), top / name);
       }
       if (holder->second == provenance.data[i].sha256) {
         break;

@@ -185,9 +185,16 @@ struct PairsDataset : Dataset {
   RawData open(const DataRequest& request) const override {
     RawData given;
     try {
-      given = of.make()->open({{{"", TargetKind::classes}}, request.group, {}, request.folders});
+      given = of.make()->open({.targets = {{"", TargetKind::classes}},
+                               .group = request.group,
+                               .folders = request.folders,
+                               .image_roots = request.image_roots,
+                               .only_lists_files = request.only_lists_files});
     } catch (const InputError& error) {
       throw of.locate(error);
+    }
+    if (request.only_lists_files) {
+      return given;
     }
     RawData data = given;
     Kinship kin;

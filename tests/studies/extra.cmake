@@ -1,6 +1,6 @@
 # The commands are tested from Python, whose own readers judge the CSV, JSON, XML and HTML.
 foreach(part IN ITEMS sweep stored_sweep halving refit ablation heads compare plot loggers browser
-                      diagnosis layer_log sequences hangup decisions explain mpi large_data)
+                      diagnosis layer_log sequences hangup decisions explain mpi large_data archives)
   netkiln_python_test(studies_${part} test_${part}.py)
 endforeach()
 foreach(part IN ITEMS slurm slurm_sites slurm_run)

@@ -6,12 +6,11 @@ import random
 import pathlib
 import resource
 import shutil
-import struct
 import subprocess
 import tempfile
-import zlib
 
 from harness import PROGRAM, StudyTest, run_bytes, run_json
+from test_archives import grey_png
 from waiting import wait_until
 from team import npy_header
 
@@ -35,14 +34,6 @@ training: {steps: 30}
 
 def limited(kind, megabytes):
     return lambda: resource.setrlimit(kind, (megabytes * 10**6,) * 2)
-
-
-def grey_png(level):
-    def chunk(kind, data):
-        return struct.pack(f">I{len(data) + 4}sI", len(data), kind + data, zlib.crc32(kind + data))
-    return (b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">IIBBBBB", 2, 1, 8, 0, 0, 0, 0))
-            + chunk(b"IDAT", zlib.compress(bytes([0, *divmod(level, 256)]), 0))
-            + chunk(b"IEND", b""))
 
 
 class LargeData(StudyTest):
@@ -144,6 +135,10 @@ class LargeData(StudyTest):
         self.train("mended")
         with open(rows, "r+b") as file:
             file.write(bytes(4096))
+        for remembered in self.folder.glob("cache/netkiln/*/hash-*/hash"):
+            remembered.write_text("0" * remembered.stat().st_size)
+        self.netkiln("reproduce", "one", env=self.environment)
+        self.assertEqual(rows.read_bytes()[:4096], bytes(4096), "reproduce used the cache")
         self.assertIn("is damaged", self.train("zeroed").stderr)
         self.netkiln("verify", "zeroed")
         self.train("uncached", cache_gb="0")
@@ -158,8 +153,8 @@ class LargeData(StudyTest):
         self.assert_same_runs("edited", "edited_uncached")
         self.assertNotEqual(run_bytes(self.folder / "edited"), run_bytes(self.folder / "one"))
 
-    def test_pictures_that_a_table_names_are_kept_only_under_their_hash(self):
-        for folder, conversions in ((".", 0), ("p", 1)):
+    def test_pictures_that_a_table_names_are_kept_under_their_hash(self):
+        for folder, conversions in ((".", 1), ("p", 2)):
             (self.folder / folder).mkdir(exist_ok=True)
             for number in range(1100):
                 (self.folder / folder / f"{number}.png").write_bytes(grey_png(number))
@@ -185,6 +180,14 @@ class LargeData(StudyTest):
         self.assertEqual(self.kept(), {})
         self.refused(["cache", "plugin"], "plugins")
         self.assertIn("NETKILN_CACHE_GB", self.train("bad", cache_gb="lots", status=2).stderr)
+
+    def test_a_cache_in_memory_keeps_little(self):
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
+        if memory > 1.9e11 or " /dev/shm tmpfs " not in pathlib.Path("/proc/mounts").read_text():
+            self.skipTest("there is no tmpfs, or the memory is too large to limit the cache")
+        with tempfile.TemporaryDirectory(dir="/dev/shm") as cache:
+            table = self.netkiln("cache", env={**os.environ, "XDG_CACHE_HOME": cache}).stdout
+        self.assertNotRegex(table, r"data +0 \S+ +20(\.0)? GB")
 
     def test_an_array_that_changes_or_shrinks_stops_the_run_and_loses_nothing(self):
         self.write_array()

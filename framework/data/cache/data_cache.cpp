@@ -4,18 +4,20 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <netkiln/host.hpp>
 
 #include "config/yaml.hpp"
 #include "data/cache/file_survey.hpp"
+#include "formats/file_lists.hpp"
 #include "formats/parallel_tasks.hpp"
 #include "formats/spelling.hpp"
-#include "formats/table/table_pictures.hpp"
 #include "formats/typed/typed_file.hpp"
 #include "support/build_id.hpp"
 #include "support/cache_parts.hpp"
 #include "support/caller.hpp"
 #include "support/hash.hpp"
+#include "support/messages.hpp"
 #include "support/text.hpp"
 
 namespace netkiln {
@@ -71,27 +73,28 @@ bool keep_conversion(const std::string& key, Conversion& conversion) {
 /// Some of a dataset's files.
 struct SurveyedFiles {
   std::vector<DataFile> files;
-  std::vector<FileSurvey> surveys = {};
+  std::vector<std::shared_ptr<FileSurvey>> surveys = {};
   DataSize size = {};
 
-  explicit SurveyedFiles(std::vector<DataFile> listed) : files(std::move(listed)) {
+  /// What `earlier` has too is hashed once for both.
+  explicit SurveyedFiles(std::vector<DataFile> listed, const SurveyedFiles* earlier = nullptr)
+      : files(std::move(listed)) {
+    std::map<std::string, std::shared_ptr<FileSurvey>> known;
+    for (std::size_t i = 0; earlier != nullptr && i < earlier->surveys.size(); ++i) {
+      known[earlier->surveys[i]->stamp()] = earlier->surveys[i];
+    }
     for (const DataFile& file : files) {
-      size += surveys.emplace_back(file.path).size();
+      const auto survey = std::make_shared<FileSurvey>(file.path, file.names);
+      auto same = known.extract(survey->stamp());
+      size +=
+          surveys.emplace_back(same && survey->size().files > 0 ? same.mapped() : survey)->size();
     }
-  }
-
-  static SurveyedFiles found_by(const RawData& data) {
-    std::vector<DataFile> files;
-    for (const std::string& path : data.files) {
-      files.push_back({"", std::filesystem::absolute(path), ""});
-    }
-    return SurveyedFiles(files);
   }
 
   /// One for them all.
-  std::string hash() {
-    parallel_tasks(std::ssize(files), [this](Index i) {
-      files[i].sha256 = files[i].sha256.empty() ? surveys[i].sha256() : files[i].sha256;
+  std::string hash(bool may_recall) {
+    parallel_tasks(std::ssize(files), [&](Index i) {
+      files[i].sha256 = may_recall ? surveys[i]->recalled_sha256() : surveys[i]->sha256();
     });
     std::string hashes;
     for (const DataFile& file : files) {
@@ -107,35 +110,44 @@ struct SurveyedFiles {
   }
 };
 
-/// An entry's name is its outline, which needs no reading, and then the hash of the named files. So
-/// nothing is hashed before it has been read, unless the cache may well have it. The remarks are
-/// the named paths, and last the hash of the files that the dataset found by itself.
+/// An entry's name is its outline, which needs no reading, and then the hash of what the options
+/// name. So nothing is hashed before it has been read, unless the cache may well have it. The
+/// remarks are the named paths, and last the hash of the files that were read.
 class DatasetLoader {
  public:
   DatasetLoader(const Choice<Dataset>& dataset, const DataRequest& request)
       : dataset_(dataset), request_(request), named_(named_files(dataset)) {}
 
-  LoadedData load(const Place& split_place) {
-    const bool may_keep = !named_.files.empty() && !names_plugin(dataset_) &&
+  LoadedData load(const Place& split_place, bool uses_cache) {
+    const bool may_keep = uses_cache && !named_.files.empty() && !names_plugin(dataset_) &&
                           CachePart::data().is_on() && !came_from_memory();
     const std::string outline = may_keep ? this->outline() : "";
     const std::optional<FileLock> lock =
         may_keep && named_.size.is_large() ? wait_for_writers(outline) : std::nullopt;
     if (may_keep && has_entry_like(outline + '-')) {
-      std::optional<LoadedData> found = find(outline + '-' + named_.hash());
+      const std::string key = outline + '-' + named_.hash(true);
+      std::optional<LoadedData> found = find(key);
       if (!request_.schemas.empty() && !(found && follows_schemas(found->data))) {
-        found = find(outline + '-' + named_.hash() + schemas_key());
+        found = find(key + schemas_key());
       }
       if (found) {
         return std::move(*found);
       }
     }
+    const FileSurvey::Time start = std::chrono::system_clock::now();
     Conversion made{open_dataset(dataset_, request_, split_place), named_.paths()};
-    SurveyedFiles others = SurveyedFiles::found_by(made.data);
-    const std::string key = outline + '-' + named_.hash() + schemas_key();
-    made.remarks.push_back(others.hash());
-    const bool is_kept = may_keep && is_worth_keeping(made, others) && keep_conversion(key, made);
-    return loaded(std::move(made.data), others, is_kept ? key + made.remarks.back() : "");
+    SurveyedFiles read(files_read(dataset_, made.data), &named_);
+    made.remarks.push_back(read.hash(false));
+    require_steady(read, start);
+    std::string key;
+    if (may_keep && is_worth_keeping(made, read)) {
+      key = outline + '-' + named_.hash(false) + schemas_key();
+      key = keep_conversion(key, made) ? key + made.remarks.back() : "";
+      for (const SurveyedFiles* files : {&named_, &read}) {
+        std::ranges::for_each(files->surveys, &FileSurvey::remember);
+      }
+    }
+    return {std::move(made.data), std::move(read.files), key};
   }
 
  private:
@@ -143,6 +155,21 @@ class DatasetLoader {
   bool came_from_memory() const {
     return (current_caller() != nullptr && current_caller()->gives_data) ||
            std::ranges::any_of(named_.paths(), is_typed_table);
+  }
+
+  /// The hashes were taken after the reading, and must be those of what it saw. A whole folder may
+  /// also hold results, and a dataset may download the files that it finds by itself.
+  static void require_steady(const SurveyedFiles& read, FileSurvey::Time start) {
+    for (std::size_t i = 0; i < read.files.size(); ++i) {
+      const DataFile& file = read.files[i];
+      const bool is_watched = !file.names.empty() ||
+                              (!file.option.empty() && std::filesystem::is_regular_file(file.path));
+      if (is_watched &&
+          (read.surveys[i]->has_changed_since(start) || !read.surveys[i]->still_holds())) {
+        throw file_error(file.path, 0, "the data was changed while it was being read",
+                         "start again once nothing writes to it");
+      }
+    }
   }
 
   /// Another build may read files in another way. A file's ending counts, but not its name.
@@ -153,9 +180,9 @@ class DatasetLoader {
       option_at(options, file.option)->text =
           (path.extension() == ".gz" ? path.stem() : path).extension();
     }
-    std::string text =
-        fmt::format("{} {} {} {} {} {} {}", build_id(), to_flow_yaml(options), named_.size.files,
-                    named_.size.bytes, request_.needs_targets, request_.group, request_.order);
+    std::string text = fmt::format("{} {} {} {} {} {} {} {}", build_id(), to_flow_yaml(options),
+                                   named_.size.files, named_.size.bytes, request_.needs_targets,
+                                   request_.group, request_.order, request_.image_roots);
     for (const auto& [name, kind] : request_.targets) {
       text += fmt::format("\n{} {}", name, static_cast<int>(kind));
     }
@@ -193,12 +220,24 @@ class DatasetLoader {
     }
     RawData& data = kept->data;
     const std::vector<std::string> paths = named_.paths();
-    SurveyedFiles others = SurveyedFiles::found_by(data);
+    const std::vector<std::string>& before = kept->remarks;
     // Files that were found beside the named ones must be found again if those have moved.
-    if (!others.files.empty() &&
-        (!std::equal(paths.begin(), paths.end(), kept->remarks.begin()) ||
-         others.size.files < std::ssize(others.files) || others.hash() != kept->remarks.back())) {
+    if (!std::equal(paths.begin(), paths.end(), before.begin()) && !found_paths(data).empty()) {
       return std::nullopt;
+    }
+    for (FileList& list : data.file_lists) {
+      if (const auto named = std::ranges::find(before, list.folder);
+          list.table.empty() && named != before.end()) {
+        list.folder = paths.at(named - before.begin());
+      }
+    }
+    SurveyedFiles read(files_read(dataset_, data), &named_);
+    try {
+      if (read.hash(true) != before.back()) {
+        return std::nullopt;
+      }
+    } catch (const InputError&) {
+      return std::nullopt;  // The reader will say which file is missing.
     }
     for (std::size_t i = 0; i < paths.size(); ++i) {
       for (RawRows* rows : {&data.train, &data.validation, &data.test}) {
@@ -208,23 +247,14 @@ class DatasetLoader {
         replace_every(line, kept->remarks[i], paths[i]);
       }
     }
-    return loaded(std::move(data), others, key + kept->remarks.back());
+    return LoadedData{std::move(data), std::move(read.files), key + before.back()};
   }
 
-  /// Arrays that are mapped from their own files are not copied. Nor is what could change unseen.
-  bool is_worth_keeping(const Conversion& made, const SurveyedFiles& others) const {
-    DataSize size = named_.size;
-    size += others.size;
-    size.bytes = std::max(size.bytes, made.bytes(false));
+  /// Arrays that are mapped from their own files are not copied.
+  bool is_worth_keeping(const Conversion& made, const SurveyedFiles& read) const {
+    const DataSize size{read.size.files, std::max(read.size.bytes, made.bytes(false))};
     return size.is_large() && made.bytes(false) > made.bytes(true) &&
-           !has_unrecorded_pictures(made.data) &&
            std::ranges::all_of(named_.surveys, &FileSurvey::still_holds);
-  }
-
-  LoadedData loaded(RawData data, const SurveyedFiles& others, std::string key) const {
-    LoadedData result{std::move(data), named_.files, std::move(key)};
-    result.files.insert(result.files.end(), others.files.begin(), others.files.end());
-    return result;
   }
 
   const Choice<Dataset>& dataset_;
@@ -235,8 +265,8 @@ class DatasetLoader {
 }  // namespace
 
 LoadedData load_dataset(const Choice<Dataset>& dataset, const DataRequest& request,
-                        const Place& split_place) {
-  return DatasetLoader(dataset, request).load(split_place);
+                        const Place& split_place, bool uses_cache) {
+  return DatasetLoader(dataset, request).load(split_place, uses_cache);
 }
 
 Conversion derive_once(const LoadedData& loaded, const std::string& settings,

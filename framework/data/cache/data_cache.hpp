@@ -17,7 +17,7 @@ struct LoadedData {
 /// As `open_dataset`, with the hashes of its files. What a built-in dataset makes of large files is
 /// kept in the cache, under their content and its options, and mapped from there.
 LoadedData load_dataset(const Choice<Dataset>& dataset, const DataRequest& request,
-                        const Place& split_place);
+                        const Place& split_place, bool uses_cache = true);
 
 /// For more work on loaded rows, which depends on them and on `settings` alone. It is kept if they
 /// are.

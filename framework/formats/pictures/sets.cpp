@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "formats/file_lists.hpp"
 #include "formats/spelling.hpp"
 #include "support/messages.hpp"
 
@@ -182,6 +183,18 @@ std::array<PictureList, 3> find_class_sets(
                                 counted(std::ssize(root.files), noun), some_of(root.files, 3)));
   }
   return sets;
+}
+
+void list_sets_as_read(const std::array<PictureList, 3>& sets,
+                       const std::array<std::string, 3>& paths, RawData& data) {
+  for (std::size_t set = 0; set < sets.size(); ++set) {
+    FileList list{paths.at(set).empty() ? paths[0] : paths.at(set)};
+    const std::filesystem::path below = sets.at(set).folder.lexically_relative(list.folder);
+    for (const std::string& file : sets.at(set).files) {
+      list.names.push_back((below / file).lexically_normal());
+    }
+    list_as_read(data, std::move(list));
+  }
 }
 
 }  // namespace netkiln

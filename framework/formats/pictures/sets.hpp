@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include <netkiln/dataset.hpp>
 
 #include "formats/pictures/listing.hpp"
 
@@ -18,5 +19,9 @@ std::array<PictureList, 3> find_class_sets(
     const std::array<std::string, 3>& paths,
     const std::function<PictureList(const std::filesystem::path&)>& list, const std::string& noun,
     std::vector<std::string>& notes);
+
+/// Gives `data` the sets' files, by their names from the paths that they were found in.
+void list_sets_as_read(const std::array<PictureList, 3>& sets,
+                       const std::array<std::string, 3>& paths, RawData& data);
 
 }  // namespace netkiln

@@ -4,20 +4,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "formats/dictionary.hpp"
+#include "formats/file_lists.hpp"
 #include "formats/pictures/loading.hpp"
 #include "formats/table/picture_files.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
-
-constexpr std::string_view unrecorded_pictures =
-    "are too many to record one by one, so the run cannot check or pack them";
-/// A run's record is compared file by file, so it is kept short.
-constexpr std::size_t most_recorded_files = 1000;
 
 /// Keeps only the texts that these rows have, numbered as they first come.
 Column with_own_texts(const Column& column, const std::vector<std::string>& texts, Index count) {
@@ -58,6 +53,11 @@ Cells pictures_by_row(const Column& pictures, const Column& names, Index count,
 std::vector<std::filesystem::path> TablePictures::roots_for(const std::string& table) const {
   if (!options_.image_folder.text.empty()) {
     return {options_.image_folder.text};
+  }
+  for (const auto& [named, root] : request_.image_roots) {
+    if (named == table) {
+      return {root};
+    }
   }
   Dictionary roots;
   for (const std::string& folder : request_.folders) {
@@ -102,35 +102,10 @@ Column TablePictures::decode(const PictureList& list, const Column* like) const 
   return picture_columns(std::move(rows), levels).columns[0];
 }
 
-/// The table's own folder cannot stand for them, as results may be written there too.
 void TablePictures::record(const PictureList& list, const std::string& table) const {
-  const bool is_root = std::ranges::count(roots_for(table), list.folder) > 0;
-  std::set<std::string> paths;
-  for (const std::string& file : list.files) {
-    const std::filesystem::path name = std::filesystem::path(file).lexically_normal();
-    const bool leads_out = name.is_absolute() || *name.begin() == "..";
-    paths.insert(
-        (leads_out ? list.folder / name : (is_root ? list.folder / *name.begin() : list.folder))
-            .lexically_normal());
+  if (request_.new_rows == nullptr) {
+    list_as_read(data_, {list.folder, list.files, options_.image_folder.text.empty() ? table : ""});
   }
-  if (paths.size() > most_recorded_files) {
-    data_.notes.push_back(
-        fmt::format("the pictures of {} {}; put them in a folder of their own, and name it as "
-                    "dataset.image_folder",
-                    table, unrecorded_pictures));
-    return;
-  }
-  for (const std::string& path : paths) {
-    if (std::ranges::count(data_.files, path) == 0) {
-      data_.files.push_back(path);
-    }
-  }
-}
-
-bool has_unrecorded_pictures(const RawData& data) {
-  return std::ranges::any_of(data.notes, [](const std::string& line) {
-    return line.find(unrecorded_pictures) != std::string::npos;
-  });
 }
 
 RawRows TablePictures::load(RawRows rows) const {
@@ -140,14 +115,20 @@ RawRows TablePictures::load(RawRows rows) const {
     }
     const Column names = with_own_texts(rows.columns[i], rows.columns[i].texts, rows.count);
     Column& column = rows.columns[i];
+    if (request_.only_lists_files) {
+      if (const auto list = find_named_pictures(names, rows.source, roots_for(rows.source))) {
+        record(*list, rows.source);
+      }
+      // By this, a test table's column is known to name images.
+      column.kind = Column::Kind::array;
+      continue;
+    }
     if (names.texts.empty() && plan_[i].like != nullptr) {
       column = *plan_[i].like;
     } else {
       const PictureList list = find(names, rows.source);
       column = decode(list, plan_[i].like);
-      if (request_.new_rows == nullptr && options_.image_folder.text.empty()) {
-        record(list, rows.source);
-      }
+      record(list, rows.source);
     }
     column.name = column.field = names.name;
     column.cells = pictures_by_row(column, names, rows.count, rows.source);

@@ -32,7 +32,4 @@ class TablePictures {
   RawData& data_;
 };
 
-/// Some pictures lie beside their table in such numbers that no hash stands for them.
-bool has_unrecorded_pictures(const RawData& data);
-
 }  // namespace netkiln

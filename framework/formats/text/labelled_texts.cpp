@@ -186,15 +186,19 @@ RawData read_text_folders(const LabelledTextOptions& options, const DataRequest&
     data.train = read_text_files(files, options, request, data.notes);
     return data;
   }
-  const auto lists =
-      find_class_sets({options.path.text, options.validation_path.text, options.test_path.text},
-                      list, "text", data.notes);
+  const std::array paths{options.path.text, options.validation_path.text, options.test_path.text};
+  auto lists = find_class_sets(paths, list, "text", data.notes);
   const std::array sets{&data.train, &data.validation, &data.test};
   for (std::size_t i = 0; i < sets.size(); ++i) {
-    if (!lists[i].files.empty()) {
+    if (!lists[i].files.empty() && !request.only_lists_files) {
       *sets[i] = read_text_files(lists[i], options, request, data.notes);
     }
+    if (request.needs_targets) {
+      std::erase_if(lists[i].files,
+                    [](const std::string& name) { return name.find('/') == std::string::npos; });
+    }
   }
+  list_sets_as_read(lists, paths, data);
   return data;
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "formats/file_kind.hpp"
+#include "formats/file_lists.hpp"
 #include "formats/spelling.hpp"
 #include "formats/step_rows.hpp"
 #include "formats/table/text_reader.hpp"
@@ -70,7 +71,8 @@ void append_text_file(const std::string& path, const std::string& encoding, Text
 
 /// A copy of a file would put text that was trained on among the text that is held out.
 void append_text_folder(const std::filesystem::path& folder, const std::string& encoding,
-                        TextBytes& text, std::vector<std::string>& notes) {
+                        TextBytes& text, RawData& data) {
+  std::vector<std::string>& notes = data.notes;
   std::vector<std::string> others;
   std::vector<std::string> copies;
   std::set<std::string> hashes;
@@ -87,6 +89,7 @@ void append_text_folder(const std::filesystem::path& folder, const std::string& 
         text.values.push_back('\n');
       }
       append_text_file(folder / name, encoding, text);
+      list_as_read(data, {folder, {name}});
     }
   }
   notes.push_back("read " + counted(std::ssize(hashes), "file") + ", in the order of their names");
@@ -116,7 +119,7 @@ RawData read_text(const std::string& path, const std::string& encoding,
   RawData data;
   TextBytes text;
   if (std::error_code absent; std::filesystem::is_directory(path, absent)) {
-    append_text_folder(path, encoding, text, data.notes);
+    append_text_folder(path, encoding, text, data);
   } else {
     append_text_file(path, encoding, text);
   }
