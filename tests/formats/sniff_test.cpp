@@ -143,6 +143,7 @@ TEST_CASE("totals are found by their numbers, whatever they are called and where
       {with("North Total,101,1345", "South Total,87,1568"), " total@5 total@9"},
       {with("Subtotal,,1345", "Subtotal,,1568", "Grand Total,,2913\n"),
        " total@5 total@9 total@10"},
+      {with("North Total,,", "South Total,,"), " total@5 total@9"},
       {with(",101,1345", ",87,1568", ",188,2913\n"), " total@5 total@9 total@10"},
       {with("Yhteensä,101,1345", "Yhteensä,87,1568"), " total@5 total@9"},
       {with("North Average,33.667,448.333", "South Average,29,522.667"), " total@5 total@9"},

@@ -20,6 +20,11 @@ constexpr Index least_summed_rows = 5;
 /// A total that is not of all rows is looked for over at most so many subtotals.
 constexpr std::size_t most_subtotals = 400;
 
+/// "Total" or "North Total", as a spreadsheet writes them.
+bool ends_with_total(const std::string& label) {
+  return total_word_in(label) == TotalWord::total || folded(label).ends_with(" total");
+}
+
 /// How a row's numbers stand to those of some other rows.
 struct Agreement {
   Index sums = 0;
@@ -132,8 +137,7 @@ class TotalSearch {
     if (row.mark == Mark::word && least_ == Mark::word) {
       ++misses_;
       if (open_.rows > 1 && Agreement(row, open_).towers &&
-          (row.filled < std::ssize(row.amounts) || total_word_in(row.label) == TotalWord::total ||
-           folded(row.label).ends_with(" total"))) {
+          (row.filled < std::ssize(row.amounts) || ends_with_total(row.label))) {
         outdated_.push_back(row.line);
         close(closed_.size(), open_);
         return;
@@ -335,6 +339,13 @@ std::vector<Index> find_totals(const std::vector<KeptRow>& rows, bool whole) {
       if (lines.size() > totals.size()) {
         totals = {lines.begin(), lines.end()};
       }
+    }
+  }
+  for (const KeptRow& kept : rows) {
+    // Its formulas were never computed.
+    if (const RowSketch& row = kept.row;
+        row.filled == 1 && row.amounts.size() > 2 && ends_with_total(row.label)) {
+      totals.insert(row.line);
     }
   }
   if (whole && !rows.empty()) {
