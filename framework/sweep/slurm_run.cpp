@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "support/files.hpp"
 #include "support/process.hpp"
@@ -15,9 +16,9 @@ namespace netkiln {
 SlurmRun::SlurmRun(const SlurmOptions& options, int nodes)
     : arguments_{fmt::format("--nodes={}", nodes), "--requeue", "--open-mode=append"} {
   const std::vector<std::string> given = options.for_sbatch();
-  const auto is_given = [&given](std::string_view option, std::string_view letter) {
+  const auto is_given = [&given](std::string_view option, std::string_view other) {
     return std::ranges::any_of(given, [&](const std::string& word) {
-      return word.starts_with(option) || word.starts_with(letter);
+      return word.starts_with(option) || word.starts_with(other);
     });
   };
   if (!is_given("--ntasks", "-n")) {
@@ -25,6 +26,10 @@ SlurmRun::SlurmRun(const SlurmOptions& options, int nodes)
   }
   if (!is_given("--cpus-per-task", "-c")) {
     arguments_.emplace_back("--exclusive");
+    // The whole node's cores do not bring its memory with them.
+    if (!is_given("--mem=", "--mem-per-") && std::getenv("SBATCH_MEM_PER_NODE") == nullptr) {
+      arguments_.emplace_back("--mem=0");
+    }
   }
   arguments_.insert(arguments_.end(), given.begin(), given.end());
   require_slurm();

@@ -50,6 +50,13 @@ class SlurmRun(ClusterTest):
         self.assertRegex((self.folder / "told").read_text(), "one of .* 2 tasks.*\n.*--alone")
         self.assertEqual(run_json(self.folder / "r")["status"], "completed")
 
+    def test_a_whole_node_comes_with_its_memory(self):
+        for out, more in ("a", []), ("b", ["--mem", "900M"]):
+            self.netkiln("run", "a.yaml", "--slurm", "--sbatch=--hold", "--out", out, *more)
+        lines = [slurm("scontrol", "show", "job", job) for job in sorted(queue(), key=int)]
+        self.assertIn("MinMemoryNode=0 ", lines[0])
+        self.assertIn("MinMemoryNode=900M", lines[1])
+
     def test_a_refused_job_is_submitted_again_by_resume(self):
         self.refused(["run", "a.yaml", "--nodes", 2], "add --slurm")
         self.refused(["run", "a.yaml", "--slurm", "--nodes", 2], "only 1 shard")

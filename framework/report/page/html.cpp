@@ -28,13 +28,17 @@ std::string key_element(const std::string& tag, std::string_view text, const std
 std::string setting_element(const std::string& tag, std::string_view text,
                             const std::string& style) {
   std::string html;
-  for (std::size_t equals = text.find('='); equals != text.npos; equals = text.find('=')) {
-    const std::size_t end = std::min(text.find(' ', equals), text.size());
-    html += escape_html(text.substr(0, equals + 1)) +
-            element("span", text.substr(equals + 1, end - equals - 1), "value");
-    text.remove_prefix(end);
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find(' '), text.size());
+    std::string word = escape_html(text.substr(0, end));
+    if (const std::size_t equals = word.find('='); equals != std::string::npos) {
+      word = wrapped("span", word.insert(equals + 1, "<wbr>"), "value");
+    }
+    html += word;
+    html += text.substr(end, 1);
+    text.remove_prefix(std::min(end + 1, text.size()));
   }
-  return wrapped(tag, html + escape_html(text), style);
+  return wrapped(tag, html, style);
 }
 
 std::string labelled_cell(std::string_view label_text, std::string_view text,

@@ -14,7 +14,7 @@ std::string element(const std::string& tag, std::string_view text, const std::st
 /// For a key or a name, which may break after its dots.
 std::string key_element(const std::string& tag, std::string_view text,
                         const std::string& style = {});
-/// For "key=value, key=value", which may break before a value but not within it.
+/// For "key=value, key=value", which breaks between pairs, or else before a value.
 std::string setting_element(const std::string& tag, std::string_view text,
                             const std::string& style = {});
 /// A cell that shows its `label_text` where a narrow table has no headings.

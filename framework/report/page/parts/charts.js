@@ -42,12 +42,14 @@ function addSwatch(parent, colour, dashed = false) {
   });
 }
 
-/** A setting's label, which breaks before a value rather than within it. */
+/** A setting's label, which breaks between its pairs, or else before a value. */
 function addSetting(parent, label) {
-  label.split(/=([^ ]+)/).forEach((part, position) => {
-    parent.append(position % 2 === 1 ? '=' : part);
-    if (position % 2 === 1) add(parent, 'span', { className: 'value', textContent: part });
-  });
+  for (const word of label.split(/( )/)) {
+    const end = word.indexOf('=') + 1;
+    const pieces = [word.slice(0, end), document.createElement('wbr'), word.slice(end)];
+    if (end > 0) add(parent, 'span', { className: 'value' }).append(...pieces);
+    else parent.append(word);
+  }
 }
 
 /** Puts a line of [text, colour] entries before some charts. */
