@@ -1,6 +1,6 @@
 # No row of data and no step of training passes through these folders, and GCC compiles them in
 # little more than half the time at -Og. Any other folder is taken for a hot path.
-set(light_modules config probe loader diagnosis archive export sweep report cli)
+set(light_modules config loader diagnosis archive export sweep report cli)
 list(TRANSFORM light_modules PREPEND netkiln_)
 foreach(module IN LISTS light_modules)
   target_compile_options(${module} PRIVATE "$<$<CONFIG:Release>:${NETKILN_QUICK_FLAGS}>")
