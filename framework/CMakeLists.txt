@@ -4,13 +4,14 @@ set(folders
     support
     kernels
     formats
+    formula
     plugins
     config
+    engine
     probe
     loader
     data
     init
-    engine
     train
     judge
     diagnosis

@@ -19,6 +19,7 @@ set(builtins
     initializers/fan_in_uniform
     layers/dense
     layers/block
+    layers/formula
     layers/relu
     layers/leaky_relu
     layers/sigmoid
@@ -72,6 +73,7 @@ set(builtins
     initializers/uniform
     initializers/xavier_normal
     initializers/xavier_uniform
+    losses/formula
     losses/hinge
     losses/huber
     losses/mae

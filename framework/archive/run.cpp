@@ -9,6 +9,7 @@
 #include "archive/records.hpp"
 #include "archive/run_json.hpp"
 #include "archive/verify.hpp"
+#include "config/vars.hpp"
 #include "config/yaml.hpp"
 #include "support/file_lock.hpp"
 #include "support/files.hpp"
@@ -82,7 +83,7 @@ fs::path Run::packed_data(std::size_t position) const {
 }
 
 Value Run::config() const {
-  Value tree = read_yaml(folder() / run_file::config);
+  Value tree = with_vars_applied(read_yaml(folder() / run_file::config));
   migrate_experiment(*this, tree);
   return tree;
 }

@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "report/curves.hpp"
 #include "report/gnuplot.hpp"
+#include "report/scaling_chart.hpp"
 #include "report/terminal_chart.hpp"
 
 namespace netkiln {
@@ -11,6 +12,7 @@ namespace {
 struct PlotCommand : Command {
   std::vector<std::string> runs;
   CurveRequest request;
+  std::string against;
   std::string out;
 
   void declare(Arguments& arguments) override {
@@ -18,6 +20,8 @@ struct PlotCommand : Command {
     arguments.positionals("RUN", runs, "Runs, packed runs or sweeps, finished or not.", true);
     arguments.option("--metric", "NAME", request.metric,
                      "As accuracy, train.loss or gradient_norm (loss).");
+    arguments.option("--against", "WHAT", against,
+                     "Draw final figures against a key, 'parameters' or 'flops'.");
     arguments.option("--out", "FILE", out, "An .svg, .png or .pdf to write (the terminal).");
     arguments.option("--title", "TEXT", request.title, "Text above the plot.");
     arguments.flag("--log", request.logarithmic, "A logarithmic scale for the metric.");
@@ -26,7 +30,9 @@ struct PlotCommand : Command {
   }
 
   int run() override {
-    const Chart chart = chart_of_study(open_study(runs), request);
+    const Study study = open_study(runs);
+    const Chart chart =
+        against.empty() ? chart_of_study(study, request) : chart_against(study, against, request);
     if (out.empty()) {
       std::cout << terminal_chart(chart);
     } else {

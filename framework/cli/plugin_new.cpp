@@ -13,7 +13,8 @@ struct PluginNewCommand : Command {
 
   void declare(Arguments& arguments) override {
     arguments.positional("NAME", name, "The new type, which also names its files.");
-    arguments.option("--kind", "KIND", kind, "One of the kinds that 'list' shows (layer).");
+    arguments.option("--kind", "KIND", kind,
+                     "'module' for a layer in YAML, or for C++ a kind that 'list' shows (layer).");
     arguments.option("--out", "DIR", folder, "Where to write them (the working folder).");
   }
 

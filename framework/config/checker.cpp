@@ -44,10 +44,19 @@ struct Checked {
 
 Value faulty_value() { return {.kind = Value::Kind::plain}; }
 
+bool holds_path_or_map(const Value& value) {
+  return value.is_map() || value.kind == Value::Kind::path ||
+         std::ranges::any_of(value.items, holds_path_or_map);
+}
+
 Value placed_as(Value value, const Value& given) {
   value.place = given.place;
   value.key = given.key;
   value.key_place = given.key_place;
+  // A path is stored as it was resolved, and a component keeps its expression in its `type`.
+  if (!holds_path_or_map(value)) {
+    value.expression = given.expression;
+  }
   return value;
 }
 

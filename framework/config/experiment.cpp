@@ -4,7 +4,9 @@
 #include "config/head_checks.hpp"
 #include "config/limits.hpp"
 #include "config/load.hpp"
+#include "config/modules.hpp"
 #include "config/tree.hpp"
+#include "config/vars.hpp"
 #include "config/yaml.hpp"
 
 namespace netkiln {
@@ -79,11 +81,13 @@ Value check_component(const Value& component, Kind kind, const Registry& registr
                       registry);
 }
 
-Experiment check_experiment(const Value& tree, std::shared_ptr<const Registry> registry) {
-  if (!tree.is_map()) {
-    throw InputError("an experiment is a map of keys, but found " + found_text(tree),
-                     "write lines such as 'dataset: mnist'", tree.place);
+Experiment check_experiment(const Value& written, std::shared_ptr<const Registry> registry) {
+  if (!written.is_map()) {
+    throw InputError("an experiment is a map of keys, but found " + found_text(written),
+                     "write lines such as 'dataset: mnist'", written.place);
   }
+  const Value tree = with_vars_applied(written);
+  registry = with_own_modules(tree, std::move(registry));
   const std::vector<Option> options = Spec<Experiment>::collect().options;
   Problems problems;
   Value checked = check_tree(tree, options, *registry, problems);

@@ -82,6 +82,26 @@ struct ModelSection {
   static void describe(Spec<ModelSection>& spec);
 };
 
+struct ParameterSection {
+  Value shape;
+  Value init;
+
+  static void describe(Spec<ParameterSection>& spec);
+};
+
+/// What may hold `$(…)` stays as it is written until a layer of this type is built.
+struct ModuleSection {
+  std::string summary;
+  Entries<Value> options;
+  std::vector<std::string> inputs{"x"};
+  Entries<ParameterSection> parameters;
+  std::vector<Value> layers;
+  Entries<Value> state;
+  Value forward;
+
+  static void describe(Spec<ModuleSection>& spec);
+};
+
 struct EarlyStoppingSection {
   /// `loss` or a metric's name, with or without `validation.` before it.
   std::string metric = "loss";
@@ -138,6 +158,8 @@ struct Experiment : DecisionKeys {
   std::string name;
   Index seed = 0;
   std::vector<Path> plugins;
+  std::optional<Entries<Value>> vars;
+  std::optional<Entries<ModuleSection>> modules;
   Choice<Dataset> dataset;
   SplitSection split;
   PreprocessSection preprocess;

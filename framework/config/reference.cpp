@@ -8,6 +8,7 @@
 #include "config/scalars.hpp"
 #include "config/tree.hpp"
 #include "config/yaml.hpp"
+#include "formula/language/library.hpp"
 #include "support/text.hpp"
 
 namespace netkiln {
@@ -147,7 +148,10 @@ std::string list_components(const Registry& registry, const std::string& kind) {
 }
 
 std::string describe_topic(const Registry& registry, const std::string& name) {
-  std::vector<std::string> names;
+  if (name == "functions") {
+    return joined(formula::function_signatures(), "\n") + '\n';
+  }
+  std::vector<std::string> names{"functions"};
   std::vector<std::string> texts;
   for (const Topic& topic : all_topics(registry)) {
     names.push_back(split_key_path(topic.name).back());

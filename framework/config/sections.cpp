@@ -110,6 +110,27 @@ void ModelSection::describe(Spec<ModelSection>& spec) {
               "frozen.");
 }
 
+void ParameterSection::describe(Spec<ParameterSection>& spec) {
+  spec.option("shape", &ParameterSection::shape, "A list of its sizes.").required();
+  spec.option("init", &ParameterSection::init,
+              "An initializer, or a number for all its values. By default `fan_in_uniform`.");
+}
+
+void ModuleSection::describe(Spec<ModuleSection>& spec) {
+  using S = ModuleSection;
+  spec.option("summary", &S::summary, "What `list` and `describe` say of it.");
+  spec.option("options", &S::options,
+              "Each option's default, which may be a `$(…)` of its inputs and the options before "
+              "it. One without a default is required.");
+  spec.option("inputs", &S::inputs, "The names of its inputs.");
+  spec.option("parameters", &S::parameters, "The tensors that it learns.");
+  spec.option("layers", &S::layers,
+              "Its own layers. They run in order, unless it has a `forward`.");
+  spec.option("state", &S::state,
+              "Each recurrent state's shape. `forward` then sees one step of a sequence.");
+  spec.option("forward", &S::forward, "A formula: the body of a PyTorch `forward`.");
+}
+
 void EarlyStoppingSection::describe(Spec<EarlyStoppingSection>& spec) {
   using S = EarlyStoppingSection;
   spec.option("metric", &S::metric, "`loss` or one of `metrics`, on the validation split.");
@@ -189,7 +210,10 @@ void Experiment::describe(Spec<Experiment>& spec) {
   spec.option("name", &S::name, "Names the folder of results. By default the file's stem.");
   spec.option("seed", &S::seed, "Decides the first weights, the order of rows and all noise.")
       .at_least(0);
-  spec.option("plugins", &S::plugins, "C++ sources or shared libraries that add components.");
+  spec.option("plugins", &S::plugins,
+              "YAML files of `modules`, C++ sources or shared libraries that add components.");
+  spec.option("vars", &S::vars, "Values that `$(…)` and formulas can use anywhere else.");
+  spec.option("modules", &S::modules, "Layer types of your own, made of layers and a formula.");
   spec.option("dataset", &S::dataset, "The data. Without it, the model only computes.");
   spec.option("split", &S::split, "Which rows are held out of training.");
   spec.option("preprocess", &S::preprocess,

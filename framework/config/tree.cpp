@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <set>
+#include <utility>
 
 namespace netkiln {
 
@@ -25,6 +26,7 @@ void expand_component(Value& component) {
   if (component.is_scalar()) {
     Value type{.kind = component.kind, .text = component.text, .place = component.place};
     type.key_place = component.place;
+    type.expression = std::exchange(component.expression, {});
     component.kind = Value::Kind::map;
     component.text.clear();
     component.set("type", std::move(type));

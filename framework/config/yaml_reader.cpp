@@ -103,6 +103,15 @@ class TreeBuilder : public YAML::EventHandler {
     if (!is_utf8(text)) {
       throw InputError("this text is not UTF-8", "save the file as UTF-8", value.place);
     }
+    const bool is_formula = text.starts_with("$(") || (!open_.empty() && open_.back().key &&
+                                                       open_.back().key->text == "forward");
+    if (is_formula && value.kind == Value::Kind::plain &&
+        std::ranges::count(text, '(') > std::ranges::count(text, ')') &&
+        text_at(mark).substr(std::min(text.size(), text_at(mark).size())).starts_with(',')) {
+      throw InputError("YAML ends this formula at its first comma",
+                       "inside {} or [], put quotes around a formula that has a comma or a bracket",
+                       value.place);
+    }
     charge({expects_key() ? 0 : 1, std::ssize(text), 0}, value.place);
     add(std::move(value), anchor);
   }

@@ -138,6 +138,13 @@ InputError syntax_error(const SourcePointer& source, std::size_t offset,
   const std::size_t start = line_start(text, offset);
   const std::string_view line = line_around(text, offset);
   const std::size_t bracket = find_open_bracket(source, offset);
+  if (const std::size_t formula = std::min(line.find("$("), line.find("forward:"));
+      formula != nowhere && line.find_first_of("{[") < formula &&
+      complaint.find("flow") != nowhere) {
+    return InputError("YAML cannot read this formula as it stands",
+                      "inside {} or [], put quotes around a formula that has a comma or a bracket",
+                      place_at(source, start + formula));
+  }
   if (bracket != nowhere && complaint.find("flow") != nowhere) {
     return InputError(std::string("this '") + text[bracket] + "' is never closed",
                       "close it, and put commas between its items", place_at(source, bracket));

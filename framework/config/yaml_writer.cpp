@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <sstream>
 
 #include "config/yaml.hpp"
 
@@ -56,6 +57,19 @@ std::string scalar_yaml(const Value& scalar) {
 
 std::string key_yaml(const Value& entry) { return scalar_yaml(Value::of_text(entry.key)) + ':'; }
 
+/// Text of several lines, such as a formula, that a block would read back unchanged.
+bool suits_block(const Value& value) {
+  const std::string& text = value.text;
+  const auto is_plain = [](unsigned char c) { return c == '\n' || std::iscntrl(c) == 0; };
+  return value.key == "forward" && text.ends_with('\n') && !text.ends_with("\n\n") &&
+         text[0] != ' ' && text[0] != '\n' && text.find(" \n") == std::string::npos &&
+         std::ranges::all_of(text, is_plain);
+}
+
+bool holds_block(const Value& tree) {
+  return suits_block(tree) || std::ranges::any_of(tree.items, holds_block);
+}
+
 /// Writes the items of a list or map. The caller has already indented the first line.
 void write_block(const Value& tree, std::size_t indent, std::string& out) {
   constexpr std::size_t line_width = 100;
@@ -64,10 +78,16 @@ void write_block(const Value& tree, std::size_t indent, std::string& out) {
     out.append(&item == tree.items.data() ? 0 : indent, ' ');
     out += lead;
     const std::string flow = to_flow_yaml(item);
-    const bool fits = indent + lead.size() + flow.size() < line_width;
+    const bool fits = indent + lead.size() + flow.size() < line_width && !holds_block(item);
     const bool is_section = indent == 0 && item.is_map() && item.find("type") == nullptr;
-    if (item.items.empty() || (fits && !is_section) ||
-        (item.is_list() && std::ranges::all_of(item.items, &Value::is_scalar))) {
+    if (suits_block(item)) {
+      out += " |\n";
+      std::istringstream lines(item.text);
+      for (std::string line; std::getline(lines, line);) {
+        out += std::string(line.empty() ? 0 : indent + 2, ' ') + line + '\n';
+      }
+    } else if (item.items.empty() || (fits && !is_section) ||
+               (item.is_list() && std::ranges::all_of(item.items, &Value::is_scalar))) {
       out += ' ' + flow + '\n';
     } else {
       out += tree.is_map() ? '\n' + std::string(indent + 2, ' ') : " ";

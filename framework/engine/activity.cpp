@@ -41,13 +41,12 @@ void Activity::fail(const std::string& cause) const {
 
 Activity& Profile::activity(const std::string& subject, const std::string& phase,
                             double flops_per_row) {
-  for (Activity& known : activities_) {
-    if (known.subject == subject && known.phase == phase) {
-      known.flops_per_row += flops_per_row;
-      return known;
-    }
+  Activity*& known = by_name_[{subject, phase}];
+  if (known == nullptr) {
+    known = &activities_.emplace_back(Activity{subject, phase, 0});
   }
-  return activities_.emplace_back(Activity{subject, phase, flops_per_row});
+  known->flops_per_row += flops_per_row;
+  return *known;
 }
 
 void Profile::start(int workers) {

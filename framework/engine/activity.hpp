@@ -3,6 +3,7 @@
 #include <chrono>
 #include <deque>
 #include <exception>
+#include <map>
 #include <netkiln/shape.hpp>
 #include <string>
 #include <vector>
@@ -62,6 +63,7 @@ class Profile {
 
  private:
   std::deque<Activity> activities_;
+  std::map<std::pair<std::string, std::string>, Activity*> by_name_;
 };
 
 }  // namespace netkiln

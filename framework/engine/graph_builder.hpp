@@ -5,33 +5,34 @@
 #include <vector>
 
 #include "engine/model.hpp"
+#include "formula/lowering.hpp"
 
 namespace netkiln {
 
-/// Turns layers as they were written into nodes: expands blocks, resolves `inputs` and `shares`,
-/// and infers shapes.
+/// Turns layers as they were written into nodes: expands each, resolves `inputs` and `shares`, and
+/// infers shapes.
 class GraphBuilder {
  public:
   static constexpr int most_nodes = 10'000;
+  static constexpr int deepest_layer = 128;
 
   explicit GraphBuilder(const ModelPlan& plan);
 
   Graph build() &&;
 
  private:
-  /// A list of layers: the model's own, or one copy of a block's.
+  /// A list of layers: the model's own, a module's, or one copy of a block's.
   struct Scope {
     std::string prefix;
     bool frozen = false;
     const Scope* outer = nullptr;
-    /// Within a block, the block's name stands for the copy's input.
-    std::string block_name = {};
-    int input = 0;
-    /// In a block that shares another's parameters, that one's prefix.
+    /// A module's inputs; or a block's name, which within it stands for the copy's input.
+    Entries<Expression> known = {};
+    /// In one that shares another's parameters, that one's prefix.
     std::string shared_prefix = {};
   };
 
-  /// A node's name, and that of the node whose parameters it takes, if any.
+  /// A layer's name, and that of the layer whose parameters it takes, if any.
   struct Naming {
     std::string name;
     std::string shares;
@@ -42,28 +43,44 @@ class GraphBuilder {
     }
   };
 
-  /// Each of these returns the node that holds the result.
-  int add_layers(const std::vector<Choice<Layer>>& layers, const Scope& scope, int previous);
-  int add_written_layer(const Choice<Layer>& choice, const Scope& scope, int previous);
-  int add_block(const LayerGroup& block, const Choice<Layer>& choice, const Naming& naming,
-                const Scope& scope, int input);
-  int add_shortcut(const LayerGroup& block, const Choice<Layer>& choice, const Scope& copy,
-                   int body);
-  int add_activation(const Choice<Layer>& activation, const Naming& owner, int input);
-  int add_node(const Choice<Layer>& choice, const Naming& naming, std::vector<int> inputs);
+  class Site;
 
-  int find_input(const std::string& name, const Choice<Layer>& reader, const Scope& scope) const;
+  Naming naming_of(const Choice<Layer>& choice, const Scope& scope) const;
+  Expression add_written_layer(const Choice<Layer>& choice, const Scope& scope,
+                               const Expression& previous);
+  Expression add_layer(const Choice<Layer>& choice, const Naming& naming, const Scope& scope,
+                       Entries<Expression> inputs);
+  Expression add_activation(const Choice<Layer>& activation, const Naming& owner,
+                            const Scope& scope, const Expression& input);
+  /// The same values, held by a node.
+  Expression stored(const Expression& tensor);
+  int add_node(Node node, const std::string& shares);
+  Expression tensor_of(int node);
+  void name_result(const std::string& name, const Expression& result);
+
+  Expression find_input(const std::string& name, const Choice<Layer>& reader,
+                        const Scope& scope) const;
   std::string find_shared(const Choice<Layer>& sharer, const Scope& scope) const;
   std::vector<std::string> known_names(const Scope& scope) const;
   /// The output that the model's layer at this position leads to.
   const WantedOutput& output_after(std::size_t position) const;
   void find_outputs(int last);
+  void add_losses();
+  /// Returns the node with its value for each position.
+  int add_loss(int number);
+  Expression add_targets(int number, const Choice<Layer>& choice);
   void require_all_used() const;
 
   const ModelPlan& plan_;
   Graph graph_;
-  /// Each node by its own name, which for a layer with an activation is not that of its result.
-  std::map<std::string, int> nodes_by_name_;
+  formula::Lowering lowering_;
+  /// As Graph::results, and also those within a recurrent step, which no node holds.
+  std::map<std::string, Expression> results_;
+  /// The name in the model's table of each parameter that a formula shares.
+  std::map<std::string, std::string> shared_parameters_;
+  /// The layer that is being expanded, whose nodes those of a formula are.
+  Site* site_ = nullptr;
+  Index layers_expanded_ = 0;
   const WantedOutput* wanted_ = nullptr;
 };
 

@@ -1,6 +1,8 @@
 #include "engine/memory_plan.hpp"
 
 #include <algorithm>
+#include <limits>
+#include <set>
 
 namespace netkiln {
 
@@ -13,7 +15,7 @@ MemoryPlan::MemoryPlan(const Model& model, const Partition& partition)
   plan_forward(model, partition);
   const int count = static_cast<int>(nodes_.size());
   for (int number = 0; number < model.wanted_outputs(); ++number) {
-    const int owner = owners_[model.outputs()[number]];
+    const int owner = owners_[model.scored()[number]];
     const Node& node = model.nodes()[owner];
     const bool writes_first = partition.needs_gradient[owner] && nodes_[owner].gradient == none;
     const int buffer =
@@ -50,8 +52,10 @@ void MemoryPlan::plan_forward(const Model& model, const Partition& partition) {
       }
     }
   }
-  for (const int output : model.outputs()) {
-    needed_until[owners_[output]] = last_moment();
+  for (const std::vector<int>* outputs : {&model.outputs(), &model.scored()}) {
+    for (const int output : *outputs) {
+      needed_until[owners_[output]] = last_moment();
+    }
   }
 
   for (int position = 0; position < count; ++position) {
@@ -112,50 +116,46 @@ int MemoryPlan::acquire(RowLayout layout, int now, int until) {
   return static_cast<int>(leases_.size()) - 1;
 }
 
-bool MemoryPlan::stays_in_one_task(const Lease& lease, const Model& model,
-                                   const Partition& partition) const {
+std::vector<int> MemoryPlan::ends_of_tasks(const Model& model, const Partition& partition) const {
   const int count = static_cast<int>(nodes_.size());
-  for (int moment = lease.from; moment <= lease.until; ++moment) {
-    if (moment == last_moment()) {
-      return false;
-    }
+  std::vector<int> ends(last_moment() + 1, last_moment());
+  // The first moment after this one that not every shard can reach by itself.
+  int next = last_moment();
+  for (int moment = last_moment() - 1; moment >= 0; --moment) {
+    ends[moment] = next;
     if (moment == count) {
       continue;
     }
     const bool forward = moment < count;
     const int position = forward ? moment : backward_moment(moment);
     const Slicing& slicing = partition.slicings[position];
+    const bool is_sliced = (forward ? slicing.forward : slicing.backward) > 0;
+    const bool waits = partition.sums_batch(model.nodes()[position]);
+    next = is_sliced || waits ? moment : next;
     // A layer writes its inputs' gradients only after the wait for its sums.
-    const bool waits =
-        partition.sums_batch(model.nodes()[position]) && (forward || moment > lease.from);
-    if (waits || (forward ? slicing.forward : slicing.backward) > 0) {
-      return false;
-    }
+    ends[moment] = is_sliced || forward ? next : ends[moment];
   }
-  return true;
+  return ends;
 }
 
 void MemoryPlan::assign_buffers(const Model& model, const Partition& partition) {
+  const std::vector<int> ends = ends_of_tasks(model, partition);
   std::vector<int> assigned;
-  std::vector<int> held_until;
+  // The buffers of each kind, by the moment until which they are held and then from the last made.
+  std::map<std::tuple<Index, int, bool>, std::set<std::pair<int, int>>> kinds;
   for (const Lease& lease : leases_) {
-    const bool is_local = stays_in_one_task(lease, model, partition);
+    const bool is_local = lease.until < ends[lease.from];
+    auto& held = kinds[{lease.layout.width, lease.layout.lengths, is_local}];
     // The buffer that was freed last is the likeliest to be in the cache.
-    int best = none;
-    for (int buffer = 0; buffer < std::ssize(buffers_); ++buffer) {
-      if (buffers_[buffer].layout == lease.layout && buffers_[buffer].is_local == is_local &&
-          held_until[buffer] < lease.from &&
-          (best == none || held_until[buffer] > held_until[best])) {
-        best = buffer;
-      }
-    }
-    if (best == none) {
-      best = static_cast<int>(buffers_.size());
+    const auto busy = held.lower_bound({lease.from, std::numeric_limits<int>::min()});
+    int buffer = static_cast<int>(buffers_.size());
+    if (busy == held.begin()) {
       buffers_.push_back({lease.layout, is_local});
-      held_until.emplace_back();
+    } else {
+      buffer = -held.extract(std::prev(busy)).value().second;
     }
-    held_until[best] = lease.until;
-    assigned.push_back(best);
+    held.emplace(lease.until, -buffer);
+    assigned.push_back(buffer);
   }
   const auto resolve = [&](int& lease) { lease = lease == none ? none : assigned[lease]; };
   for (GradientTarget& target : outputs_) {

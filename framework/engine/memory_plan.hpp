@@ -62,7 +62,9 @@ class MemoryPlan {
   void plan_backward(const Model& model, const Partition& partition, int position);
   static RowLayout layout_of(const Node& node) { return {node.shape.size(), node.lengths}; }
   int acquire(RowLayout layout, int now, int until);
-  bool stays_in_one_task(const Lease& lease, const Model& model, const Partition& partition) const;
+  /// For each moment, the first from then on that room which a shard takes then cannot stay its
+  /// own.
+  std::vector<int> ends_of_tasks(const Model& model, const Partition& partition) const;
   void assign_buffers(const Model& model, const Partition& partition);
 
   /// A step's moments: each node's forward pass, the loss, each backward pass, the update.

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "engine/graph_builder.hpp"
+#include "formula/layers/derived_layer.hpp"
 
 namespace netkiln {
 
@@ -14,6 +15,8 @@ bool Node::keeps_state() const {
   return !frozen && !std::ranges::all_of(setup.parameters, &ParameterSpec::learned);
 }
 
+bool Node::mixes_rows() const { return derived != nullptr && derived->mixes_rows(); }
+
 Index Node::parameter_count() const {
   Index count = 0;
   for (const ParameterSpec& parameter : setup.parameters) {
@@ -23,7 +26,7 @@ Index Node::parameter_count() const {
 }
 
 double Node::flops() const {
-  if (!layer || setup.is_view) {
+  if (!layer || setup.is_view || target_of >= 0) {
     return 0;
   }
   return setup.flops > 0 ? setup.flops * static_cast<double>(input_steps)

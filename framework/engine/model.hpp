@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <netkiln/layer.hpp>
+#include <netkiln/loss.hpp>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,10 @@
 #include "support/safetensors.hpp"
 
 namespace netkiln {
+
+namespace formula {
+class Derived;
+}
 
 /// In place of a position among the model's Lengths.
 constexpr int even_rows = -1;
@@ -34,12 +39,18 @@ struct Node {
   Choice<Layer> choice = {};
   /// Null for an input.
   std::unique_ptr<Layer> layer = {};
+  /// The same layer, if it is derived from a formula. `choice` is then what wrote that.
+  const formula::Derived* derived = nullptr;
   /// Positions of earlier nodes.
   std::vector<int> inputs = {};
   LayerSetup setup = {};
   /// Of a whole row, at its longest.
   Shape shape = {};
   bool frozen = false;
+  /// It is a part of a loss' formula, and so runs only for a batch that is scored.
+  bool serves_loss = false;
+  /// The number of the output whose targets it holds, or -1.
+  int target_of = -1;
   /// Those of its values.
   int lengths = even_rows;
   /// How many rows its layer sees, at most, in one row of its inputs and of its output.
@@ -52,9 +63,16 @@ struct Node {
   std::vector<int> table_positions = {};
   std::vector<std::span<float>> parameters = {};
 
+  /// What it calls one of its parameters. A formula's nodes share theirs, and give them whole
+  /// names.
+  std::string tensor_name(const ParameterSpec& spec) const {
+    return derived != nullptr ? spec.name : name + '.' + spec.name;
+  }
   bool learns() const;
   /// It updates some parameters itself, such as running statistics.
   bool keeps_state() const;
+  /// A row's result depends on the other rows of its batch, in prediction too.
+  bool mixes_rows() const;
   double weight_bytes() const;
   Index parameter_count() const;
   /// Of one row's forward pass.
@@ -77,6 +95,20 @@ struct Parameter {
   std::span<float> values = {};
 };
 
+/// A loss that is a formula, and so a part of the graph.
+struct WantedLoss {
+  Choice<Loss> choice;
+  /// Of its head.
+  std::string name;
+  Value formula;
+  /// Those that the formula reads.
+  std::vector<std::string> names;
+  /// Of a row's targets, and how many of its steps or pixels have their own.
+  Shape target;
+  Index positions = 1;
+  bool has_classes = false;
+};
+
 /// A layer whose output a head reads.
 struct WantedOutput {
   /// Empty for the last layer.
@@ -87,6 +119,7 @@ struct WantedOutput {
   /// What `auto` stands for there: the values of a row, and those of its last axis. 0 if unknown.
   Index values = 0;
   Index channels = 0;
+  std::optional<WantedLoss> loss = {};
 };
 
 struct ModelInput {
@@ -112,15 +145,21 @@ struct ModelPlan {
   std::function<Index(int input)> find_vocabulary = [](int /*input*/) { return 0; };
   /// See LayerSetup::is_generating.
   bool is_generating = false;
+  /// The experiment's, which formulas may read.
+  Value vars = Value::map();
 };
 
 struct Graph {
   std::vector<Node> nodes;
   std::vector<Parameter> parameters;
+  /// Each parameter's position, by its own name and by those of its other uses.
+  std::map<std::string, int> parameter_positions;
   std::vector<Lengths> lengths;
   /// The node that holds each layer's, block's or input's result.
   std::map<std::string, int> results;
   std::vector<int> outputs;
+  /// For each wanted output, the node that its loss reads: itself, or the result of a formula.
+  std::vector<int> scored;
   /// As they were written.
   std::vector<std::string> output_names;
 };
@@ -140,6 +179,7 @@ class Model {
   /// Positions of nodes: those that were wanted, and then those that are watched.
   const std::vector<int>& outputs() const { return graph_.outputs; }
   int wanted_outputs() const { return wanted_outputs_; }
+  const std::vector<int>& scored() const { return graph_.scored; }
   const Node& output(Index number) const { return nodes()[outputs()[number]]; }
   const std::string& output_name(Index number) const { return graph_.output_names[number]; }
   /// Makes a layer's result one more output, and returns its number. Throws InputError.

@@ -70,7 +70,7 @@ void check_indices(const ModelPlan& plan, Graph& graph, const Node& node, int so
   for (const int input : node.inputs) {
     const int origin = origin_of(graph, input);
     const Index known = origin < std::ssize(plan.inputs) ? plan.inputs[origin].vocabulary : 0;
-    if (known > 0 && origin != source && !node.setup.is_view) {
+    if (known > 0 && origin != source && !node.setup.is_view && node.derived == nullptr) {
       throw InputError(
           fmt::format("'{}' holds tokens or ids, whose numbers mean nothing as quantities",
                       graph.nodes[origin].name),
@@ -123,8 +123,29 @@ void add_input(Graph& graph, const ModelInput& input) {
   graph.nodes.push_back(std::move(node));
 }
 
+Extent steps_of(const Graph& graph, const Node& node) {
+  if (node.lengths == even_rows) {
+    return node.shape[0];
+  }
+  // Lengths that differ from earlier ones by a constant are told by those, so formulas can join
+  // them.
+  const Lengths& own = graph.lengths[node.lengths];
+  for (int number = 0;; ++number) {
+    const Lengths& other = graph.lengths[number];
+    const Index added = own.most() - other.most();
+    const auto has_added = [added](Index length, Index base) { return length == base + added; };
+    if (other.input == own.input &&
+        std::ranges::equal(std::span(own.by_input_length).subspan(1),
+                           std::span(other.by_input_length).subspan(1), has_added)) {
+      return Extent::unknown(1 + number) + added;
+    }
+  }
+}
+
 void set_up_node(const ModelPlan& plan, Graph& graph, Node& node) {
-  require_same_steps(graph, node);
+  if (node.derived == nullptr) {
+    require_same_steps(graph, node);
+  }
   const Node& first = graph.nodes[node.inputs[0]];
   const bool sees_sequences = node.layer->sees() == Sees::sequences;
   const bool sees_one_step = !sees_sequences && first.lengths != even_rows;

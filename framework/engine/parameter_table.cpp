@@ -7,43 +7,43 @@
 namespace netkiln {
 namespace {
 
-/// The position in the table of the owner's parameter of that name, or -1.
-int shared_position(const Node& owner, const Node& sharer, const ParameterSpec& spec) {
-  const auto& specs = owner.setup.parameters;
-  const auto same = std::ranges::find(specs, spec.name, &ParameterSpec::name);
-  if (same == specs.end()) {
-    return -1;
-  }
-  if (same->shape != spec.shape || same->learned != spec.learned) {
+void require_same_form(const Parameter& known, const Node& sharer, const ParameterSpec& spec,
+                       const std::string& owner) {
+  if (known.spec.shape != spec.shape || known.spec.learned != spec.learned) {
     throw InputError(
         fmt::format("layer '{}' needs a {} of {}, but '{}', which it shares, has one of {}",
-                    sharer.name, spec.name, spec.shape.text(), owner.name, same->shape.text()),
+                    sharer.name, spec.name, spec.shape.text(), owner, known.spec.shape.text()),
         "give both the same options, and inputs of the same shape", sharer.choice.place("shares"));
   }
-  return owner.table_positions[same - specs.begin()];
 }
 
 }  // namespace
 
-void add_parameters(Graph& graph, int owner) {
+void add_parameters(Graph& graph, const std::string& shared) {
   Node& node = graph.nodes.back();
   const int position = static_cast<int>(graph.nodes.size()) - 1;
   bool shares_any = false;
   for (const ParameterSpec& spec : node.setup.parameters) {
-    int entry = owner < 0 ? -1 : shared_position(graph.nodes[owner], node, spec);
-    shares_any = shares_any || entry >= 0;
-    if (entry < 0) {
-      entry = static_cast<int>(graph.parameters.size());
-      graph.parameters.push_back({node.name + '.' + spec.name, spec, {}});
+    const std::string name = node.tensor_name(spec);
+    const auto known =
+        graph.parameter_positions.find(shared.empty() ? name : shared + '.' + spec.name);
+    int entry = static_cast<int>(graph.parameters.size());
+    if (known == graph.parameter_positions.end()) {
+      graph.parameters.push_back({name, spec, {}});
+    } else {
+      entry = known->second;
+      require_same_form(graph.parameters[entry], node, spec, shared.empty() ? name : shared);
+      shares_any = true;
     }
+    graph.parameter_positions[name] = entry;
     graph.parameters[entry].uses.push_back(
         {position, static_cast<int>(node.table_positions.size())});
     node.table_positions.push_back(entry);
   }
-  if (owner >= 0 && !shares_any) {
-    throw InputError(fmt::format("layer '{}' has no parameter that '{}' has too", node.name,
-                                 graph.nodes[owner].name),
-                     "share a layer of the same type", node.choice.place("shares"));
+  if (!shared.empty() && !shares_any) {
+    throw InputError(
+        fmt::format("layer '{}' has no parameter that '{}' has too", node.name, shared),
+        "share a layer of the same type", node.choice.place("shares"));
   }
 }
 

@@ -4,9 +4,9 @@
 
 namespace netkiln {
 
-/// Enters the last node's parameters into the table. Those that `owner` has under the same names
-/// are shared, unless it is -1. Throws InputError.
-void add_parameters(Graph& graph, int owner);
+/// Enters the last node's parameters in the table. It takes those that the layer `shared` has too,
+/// unless that is empty, and a formula's node any that have their names. Throws InputError.
+void add_parameters(Graph& graph, const std::string& shared);
 
 /// Freezes what `train_only` does not match, and every layer that shares a frozen one's parameters.
 void freeze_layers(const ModelPlan& plan, Graph& graph);

@@ -29,7 +29,8 @@ bool is_ample(double flops, Index rows) {
 Partition::Partition(const Model& model, Index rows, bool for_training)
     : batch_rows(rows), training(for_training), slicings(model.nodes().size()) {
   for (const Node& node : model.nodes()) {
-    needs_gradient.push_back(training && (node.learns() || inputs_need_gradient(node)));
+    needs_gradient.push_back(training && node.target_of < 0 &&
+                             (node.learns() || inputs_need_gradient(node)));
   }
   find_sparse_gradients(model);
   cut_rows(model);
@@ -90,7 +91,8 @@ void Partition::cut_weights(const Model& model) {
       Slicing& slicing = slicings[i] =
           layer->slice(batch_rows * node.input_steps, shard_rows * node.input_steps);
       const bool learns = training && node.learns();
-      if (!inputs_need_gradient(node) || (learns && slicing.tiles.empty())) {
+      if ((!inputs_need_gradient(node) && !(learns && node.mixes_rows())) ||
+          (learns && slicing.tiles.empty())) {
         slicing.backward = 0;
       }
       if (!learns) {

@@ -46,7 +46,11 @@ Plan::Plan(const Model& model, Index batch_rows, Index seed, const std::optional
   }
   for (const int output : model.outputs()) {
     padded_outputs_.emplace_back(batch_rows, padded_width(model.nodes()[output]));
-    padded_gradients_.emplace_back(batch_rows, padded_width(model.nodes()[output]));
+  }
+  for (const int scored : model.scored()) {
+    const Node& node = model.nodes()[scored];
+    padded_scored_.emplace_back(batch_rows, node.serves_loss ? padded_width(node) : 0);
+    padded_gradients_.emplace_back(batch_rows, padded_width(node));
   }
 }
 
@@ -59,7 +63,8 @@ std::vector<Stage> Plan::build_stages(const std::optional<UpdateRule>& rule) {
                              gather_shard(input, rows, worker);
                            }
                          });
-  builder.add_forward();
+  builder.add_forward(
+      [this](int node, RowRange rows, int worker) { gather_targets(node, rows, worker); });
   builder.add_shard_work(profile_.activity("the loss", "evaluate"),
                          [this](RowRange rows, int shard, int worker) {
                            for (int output = 0; output < std::ssize(model_.outputs()); ++output) {
@@ -97,6 +102,17 @@ void Plan::gather_shard(int input, RowRange rows, int worker) {
   padded_inputs_[input].pack(sequences, values);
 }
 
+void Plan::gather_targets(int node, RowRange rows, int worker) const {
+  const ConstTensor all = batch_->feed.target_values(model_.nodes()[node].target_of);
+  const Sequences sequences = sequences_of(node, rows);
+  for (Index row = 0; row < rows.count; ++row) {
+    // The loss of a missing target is left out afterwards, but must not be NaN on the way.
+    const Tensor own = sequences.of(workspace_.value(node, rows, worker), row);
+    std::ranges::transform(all.row(rows.first + row).first(own.size()), own.data,
+                           [](float target) { return std::isnan(target) ? 0 : target; });
+  }
+}
+
 void Plan::finish_shard(int output, RowRange rows, int shard, int worker) {
   const int node = model_.outputs()[output];
   ConstTensor values = workspace_.value(node, rows, worker);
@@ -111,10 +127,16 @@ void Plan::finish_shard(int output, RowRange rows, int shard, int worker) {
 void Plan::score_shard(int output, RowRange rows, int shard, ConstTensor values, int worker) {
   const Tensor gradient = workspace_.output_gradient(output, rows, worker);
   double& sum = scores_[output][shard].sum;
-  if (model_.output(output).lengths == even_rows) {
+  const int node = model_.scored()[output];
+  const bool is_even = model_.nodes()[node].lengths == even_rows;
+  if (node != model_.outputs()[output]) {
+    values = workspace_.value(node, rows, worker);
+    values = is_even ? values : padded_scored_[output].pad(sequences_of(node, rows), values);
+  }
+  if (is_even) {
     sum = batch_->feed.score(output, rows.first, values, gradient);
   } else {
-    const Sequences sequences = sequences_of(model_.outputs()[output], rows);
+    const Sequences sequences = sequences_of(node, rows);
     sum = batch_->feed.score(output, rows.first, values, padded_gradients_[output].rows(sequences));
     padded_gradients_[output].pack(sequences, gradient);
   }
@@ -127,6 +149,7 @@ void Plan::score_shard(int output, RowRange rows, int shard, ConstTensor values,
 void Plan::run(const Batch& batch) {
   batch_ = &batch;
   workspace_.begin_batch(batch.rows, batch.step);
+  workspace_.is_scored = batch.is_scored;
   for (int input = 0; input < model_.input_count(); ++input) {
     if (model_.nodes()[input].lengths != even_rows) {
       workspace_.set_lengths(input, batch.feed.lengths(input));

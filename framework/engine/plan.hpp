@@ -16,8 +16,10 @@ struct Feed {
   virtual std::span<const Index> lengths(int input) const = 0;
   /// Uneven rows are whole here and in `score`, with padding at the end.
   virtual void gather(int input, Index first_row, Tensor values) const = 0;
-  /// For one of the model's wanted outputs: returns the sum of these rows' losses, and sets the
-  /// gradient of the batch's whole loss.
+  /// The whole batch's, for an output whose loss is a formula. NaN is a target that is missing.
+  virtual ConstTensor target_values(int /*output*/) const { return {}; }
+  /// For one of the model's wanted outputs, or for its formula's losses: returns the sum of these
+  /// rows' losses, and sets the gradient of the batch's whole loss.
   virtual double score(int output, Index first_row, ConstTensor values, Tensor gradient) const = 0;
 };
 
@@ -72,6 +74,7 @@ class Plan {
   std::vector<Stage> build_stages(const std::optional<UpdateRule>& rule);
   Sequences sequences_of(int node, RowRange rows) const;
   void gather_shard(int input, RowRange rows, int worker);
+  void gather_targets(int node, RowRange rows, int worker) const;
   void finish_shard(int output, RowRange rows, int shard, int worker);
   void score_shard(int output, RowRange rows, int shard, ConstTensor values, int worker);
   Tensor output_rows(Index number, RowRange rows) const;
@@ -89,6 +92,8 @@ class Plan {
   /// For each input and output that is uneven.
   std::vector<PaddedRows> padded_inputs_;
   std::vector<PaddedRows> padded_outputs_;
+  /// And for what each loss reads.
+  std::vector<PaddedRows> padded_scored_;
   std::vector<PaddedRows> padded_gradients_;
   const Batch* batch_ = nullptr;
   bool holds_weights_ = false;

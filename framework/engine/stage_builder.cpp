@@ -101,12 +101,19 @@ void StageBuilder::add_packing() {
       "pack", [](const Node& node) { return node.setup.packed > 0; }, &Layer::pack);
 }
 
-void StageBuilder::add_forward() {
+void StageBuilder::add_forward(const std::function<void(int, RowRange, int)>& gather_targets) {
   for (int input = 0; input < model_.input_count(); ++input) {
     add_statistics(input, Workspace::Direction::forward);
   }
   for (int position = model_.input_count(); position < std::ssize(model_.nodes()); ++position) {
-    if (!model_.nodes()[position].setup.is_view) {
+    if (model_.nodes()[position].target_of >= 0) {
+      add_shard_work(profile_.activity("the batch", "gather"),
+                     [=, memory = workspace_](RowRange rows, int /*shard*/, int worker) {
+                       if (memory->is_scored) {
+                         gather_targets(position, rows, worker);
+                       }
+                     });
+    } else if (!model_.nodes()[position].setup.is_view) {
       add_node_forward(position);
       add_statistics(position, Workspace::Direction::forward);
     }
@@ -178,10 +185,15 @@ void StageBuilder::add_node_forward(int position) {
   Activity& activity = profile_.activity(subject_of(node), "forward", node.flops());
   add_batch_sums(position, activity, Workspace::Direction::forward);
   const int slices = partition_.slicings[position].forward;
+  const auto runs = [serves_loss = node.serves_loss, memory = workspace_] {
+    return !serves_loss || memory->is_scored;
+  };
   if (slices == 0) {
     add_shard_work(activity, [=, layer = node.layer.get(), memory = workspace_](
                                  RowRange rows, int /*shard*/, int worker) {
-      layer->forward(memory->pass(position, rows, worker));
+      if (runs()) {
+        layer->forward(memory->pass(position, rows, worker));
+      }
     });
     return;
   }
@@ -189,8 +201,11 @@ void StageBuilder::add_node_forward(int position) {
   const auto* layer = static_cast<const SlicedLayer*>(node.layer.get());
   stages_.push_back({slices, [=, &activity, memory = workspace_](int slice, int worker) {
                        activity.run(worker, [&] {
-                         layer->forward_slice(memory->pass(position, memory->whole_batch(), worker),
-                                              {slice, slices});
+                         if (runs()) {
+                           layer->forward_slice(
+                               memory->pass(position, memory->whole_batch(), worker),
+                               {slice, slices});
+                         }
                        });
                      }});
 }

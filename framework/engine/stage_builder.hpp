@@ -22,7 +22,8 @@ class StageBuilder {
 
   void add_shard_work(Activity& activity, ShardWork work);
   void add_packing();
-  void add_forward();
+  /// `gather_targets` fills a node that holds targets.
+  void add_forward(const std::function<void(int node, RowRange, int worker)>& gather_targets = {});
   /// Ends with the update of the state that layers keep themselves.
   void add_backward();
 

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <netkiln/vectorize.hpp>
 
+#include "formula/layers/derived_layer.hpp"
+
 namespace netkiln {
 namespace {
 
@@ -32,6 +34,17 @@ double scratch_floats(const Model& model, const Partition& partition) {
   return most;
 }
 
+/// What a thread keeps for the blocks of formulas.
+double formula_floats(const Model& model, const Partition& partition) {
+  double most = 0;
+  for (const Node& node : model.nodes()) {
+    if (node.derived != nullptr) {
+      most = std::max(most, node.derived->working_floats(partition.batch_rows, partition.training));
+    }
+  }
+  return most;
+}
+
 /// Even rows lie whole, but a layer that sees sequences gets a row for each of their steps.
 Tensor by_step(Tensor values, const Sequences& sequences) {
   return sequences.most == 1 || sequences.totals != nullptr
@@ -42,7 +55,8 @@ Tensor by_step(Tensor values, const Sequences& sequences) {
 }  // namespace
 
 double Workspace::bytes(const Model& model, const Partition& partition, int workers) {
-  double bytes = scratch_floats(model, partition) * sizeof(float) * workers;
+  double bytes = (scratch_floats(model, partition) + formula_floats(model, partition)) *
+                 sizeof(float) * workers;
   const MemoryPlan plan(model, partition);
   for (const auto& [layout, is_local] : plan.buffers()) {
     const Index rows = is_local ? partition.shard_rows * workers : partition.batch_rows;
@@ -85,6 +99,7 @@ Workspace::Workspace(const Model& model, const Partition& partition, Index seed,
   }
   for (WorkerMemory& worker : workers_) {
     worker.inputs.resize(most_inputs + spare_entries);
+    worker.input_sequences.resize(most_inputs + spare_entries);
     worker.input_gradients.resize(most_inputs + spare_entries);
     worker.scratch = Buffer(static_cast<Index>(scratch_floats(model, partition)));
   }
@@ -92,7 +107,9 @@ Workspace::Workspace(const Model& model, const Partition& partition, Index seed,
 
 Workspace::NodeMemory Workspace::allocate_node(int position, Index seed) {
   const Node& node = model_.nodes()[position];
-  NodeMemory memory{Random(seed, "layer", node.name), Buffer(node.setup.packed),
+  // A formula's draws have keys of their own, since several nodes may compute the same one.
+  NodeMemory memory{Random(seed, "layer", node.derived != nullptr ? "" : node.name),
+                    Buffer(node.setup.packed),
                     Buffer(node.setup.is_generating ? node.setup.kept.value_or(0) : 0)};
   if (partition_.training && !node.frozen) {
     memory.sums.resize(node.setup.batch_sums);
@@ -200,6 +217,9 @@ Tensor Workspace::view(int buffer, RowRange rows, int worker) const {
   for (std::size_t i = 0; i < owner.inputs.size(); ++i) {
     own.inputs[i] = by_step(value(owner.inputs[i], rows, worker), in);
   }
+  for (std::size_t i = 0; owner.derived != nullptr && i < owner.inputs.size(); ++i) {
+    own.input_sequences[i] = sequences(model_.nodes()[owner.inputs[i]].lengths, 1, rows);
+  }
   return {.rows = in.steps(),
           .first_row = in.first_step(),
           .batch_rows = sequences(lengths, owner.input_steps, whole_batch()).steps(),
@@ -221,6 +241,7 @@ Tensor Workspace::view(int buffer, RowRange rows, int worker) const {
           .gradient_sums = memory.gradient_sums,
           .sequences = in,
           .output_sequences = out,
+          .input_sequences = own.input_sequences,
           .past = past_,
           .kept = memory.kept.all()};
 }

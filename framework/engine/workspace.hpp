@@ -83,6 +83,9 @@ class Workspace {
   std::vector<int> buffers_read(int node, Direction direction) const;
   Tensor view(int buffer, RowRange rows, int worker) const;
 
+  /// Whether the nodes that serve a loss run for this batch.
+  bool is_scored = false;
+
  private:
   struct NodeMemory {
     Random random;
@@ -97,6 +100,7 @@ class Workspace {
 
   struct alignas(64) WorkerMemory {
     std::vector<ConstTensor> inputs;
+    std::vector<Sequences> input_sequences;
     std::vector<Tensor> input_gradients;
     Buffer scratch;
   };

@@ -5,6 +5,7 @@
 #include "data/statistics.hpp"
 #include "export/onnx_graph.hpp"
 #include "export/onnx_output.hpp"
+#include "formula/layers/derived_layer.hpp"
 #include "support/output.hpp"
 #include "support/text.hpp"
 
@@ -138,6 +139,20 @@ std::string with_zero_indices(OnnxGraph& graph, const Shape& shape) {
       graph, graph.add("Where", {graph.real_steps(shape[0]), steps, graph.integers({0})}), shape);
 }
 
+void export_formula(OnnxGraph& graph, const Model& model, const Node& node,
+                    const std::vector<std::string>& all_lengths) {
+  std::vector<std::string> lengths;
+  for (const int input : node.inputs) {
+    const int own = model.nodes()[input].lengths;
+    lengths.push_back(own == even_rows ? "" : all_lengths[own]);
+  }
+  try {
+    node.derived->export_onnx(graph, lengths);
+  } catch (const InputError& error) {
+    throw node.choice.locate(error, fmt::format("layer '{}': ", node.name));
+  }
+}
+
 /// Returns whether it could. A layer that was set up for one step gets all steps as its rows.
 bool export_layer(OnnxGraph& graph, const Model& model, const Node& node,
                   const std::vector<std::string>& results,
@@ -162,6 +177,10 @@ bool export_layer(OnnxGraph& graph, const Model& model, const Node& node,
   }
   graph.begin(node.name, std::move(inputs), std::move(parameters),
               lengths == even_rows || sees_one_step ? "" : all_lengths[lengths]);
+  if (node.derived != nullptr) {
+    export_formula(graph, model, node, all_lengths);
+    return true;
+  }
   const bool is_exported = node.layer->export_onnx(graph);
   if (sees_one_step) {
     with_row_shape(graph, graph.result(), node.shape);

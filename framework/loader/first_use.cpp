@@ -17,7 +17,7 @@ namespace {
 void check_once(const AnyChoice& choice, Kind kind, const std::string& shapes,
                 const std::function<ProbeReport()>& probe) {
   const std::string& origin = choice.registry().find(kind, choice.type())->origin;
-  if (origin.empty()) {
+  if (origin.empty() || loaded_library(origin).empty()) {
     return;
   }
   const std::filesystem::path mark =

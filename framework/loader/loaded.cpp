@@ -9,6 +9,8 @@
 #include <netkiln/layer.hpp>
 #include <set>
 
+#include "config/modules.hpp"
+#include "config/yaml.hpp"
 #include "loader/cache.hpp"
 #include "loader/library.hpp"
 #include "loader/trust.hpp"
@@ -20,11 +22,16 @@ namespace {
 struct LoadedPlugin {
   PluginFiles files;
   std::filesystem::path library;
-  AddComponents add_components;
+  std::function<void(Registry&)> add_components;
 };
 
 LoadedPlugin load_afresh(const std::filesystem::path& file, bool needs_trust) {
   PluginFiles files = read_plugin(file);
+  if (files.has_modules()) {
+    const Value tree = parse_yaml({file.string(), files.files[0].bytes, files.root.string()});
+    return {
+        std::move(files), {}, [tree](Registry& registry) { add_modules_of_file(registry, tree); }};
+  }
   if (needs_trust && !is_trusted(files)) {
     throw InputError("it is native code that came with a run, and you have never run it",
                      "it can do anything that you can; if you trust it, add --trust-plugins");
@@ -112,8 +119,8 @@ void load_plugin(Registry& registry, const std::filesystem::path& file, bool nee
     std::vector<Diagnostic> diagnostics = error.diagnostics();
     for (Diagnostic& diagnostic : diagnostics) {
       diagnostic.message.insert(0, prefix);
-      // A compiler's lines have places of their own.
-      if (diagnostic.message.find('\n') == std::string::npos) {
+      // A compiler's lines, and a module's, have places of their own.
+      if (diagnostic.message.find('\n') == std::string::npos && !diagnostic.place.source) {
         diagnostic.place = named_at;
       }
     }

@@ -20,6 +20,9 @@ Kind template_kind(const std::string& name) {
       return kind;
     }
   }
+  if (names.emplace_back("module") == name) {
+    return Kind::layer;
+  }
   throw InputError("there is no kind '" + name + "'", suggest(name, names));
 }
 
@@ -62,7 +65,7 @@ std::vector<std::filesystem::path> write_new_plugin(const std::string& name,
                                                     const std::filesystem::path& folder) {
   require_free_name(name, template_kind(kind));
   std::vector<PluginFile> files;
-  for (const char* ending : {".cpp", ".yaml"}) {
+  for (const char* ending : {kind == "module" ? ".module.yaml" : ".cpp", ".yaml"}) {
     std::string text = read_file(share_folder() / "plugins/templates" / (kind + ending));
     text = with_replaced(std::move(text), "type_name", name);
     files.push_back({name + ending, with_replaced(text, "TypeName", struct_name(name, kind))});

@@ -128,8 +128,12 @@ bool check_plugin(const PluginCheck& check, std::ostream& out) {
       report = try_component(component->kind, value, *registry, options);
     } catch (const InputError& error) {
       for (const Diagnostic& diagnostic : error.diagnostics()) {
-        report.refused.push_back(diagnostic.message + (diagnostic.hint.empty() ? "" : "; ") +
-                                 diagnostic.hint);
+        const bool is_in_module =
+            diagnostic.place.source && diagnostic.place.source->name.ends_with("ml");
+        report.refused.push_back(is_in_module
+                                     ? diagnostic.text()
+                                     : diagnostic.message + (diagnostic.hint.empty() ? "" : "; ") +
+                                           diagnostic.hint);
       }
     } catch (const std::exception& error) {
       report.findings.push_back(std::string("it throws an exception: ") + error.what());

@@ -1,6 +1,7 @@
 #include "loader/plugin_files.hpp"
 
 #include <algorithm>
+#include <array>
 #include <netkiln/error.hpp>
 #include <sstream>
 
@@ -35,7 +36,8 @@ class IncludeScan {
   explicit IncludeScan(const fs::path& file) : plugin_{file.parent_path(), {}, {}} { add(file); }
 
   PluginFiles finish() {
-    for (std::size_t i = 0; i < plugin_.files.size() && !plugin_.is_library(); ++i) {
+    for (std::size_t i = 0;
+         i < plugin_.files.size() && !plugin_.is_library() && !plugin_.has_modules(); ++i) {
       const fs::path folder = fs::path(plugin_.files[i].name).parent_path();
       std::istringstream lines(plugin_.files[i].bytes);
       for (std::string line; std::getline(lines, line);) {
@@ -91,6 +93,10 @@ class IncludeScan {
 
 bool PluginFiles::is_library() const { return files.front().name.ends_with(".so"); }
 
+bool PluginFiles::has_modules() const {
+  return files.front().name.ends_with(".yaml") || files.front().name.ends_with(".yml");
+}
+
 std::filesystem::path PluginFiles::copy_to(const std::filesystem::path& folder) const {
   for (const PluginFile& file : files) {
     fs::create_directories((folder / file.name).parent_path());
@@ -107,10 +113,10 @@ std::filesystem::path plugin_location(const std::filesystem::path& file) {
 }
 
 PluginFiles read_plugin(const std::filesystem::path& file) {
-  const fs::path ending = file.extension();
-  if (ending != ".cpp" && ending != ".cc" && ending != ".cxx" && ending != ".so") {
+  constexpr std::array endings{".cpp", ".cc", ".cxx", ".so", ".yaml", ".yml"};
+  if (std::ranges::count(endings, file.extension().string()) == 0) {
     throw InputError("a file of this type is not a plugin",
-                     "name a C++ source (.cpp, .cc or .cxx) or a library (.so)");
+                     "name a C++ source (.cpp, .cc or .cxx), a library (.so) or modules (.yaml)");
   }
   return IncludeScan(plugin_location(file)).finish();
 }

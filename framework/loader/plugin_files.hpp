@@ -22,6 +22,8 @@ struct PluginFiles {
 
   std::filesystem::path path() const { return root / files.front().name; }
   bool is_library() const;
+  /// A YAML file of modules, which is no native code.
+  bool has_modules() const;
   /// Writes the files below `folder`, and returns the path that an experiment would name. Give
   /// each plugin a folder of its own, since two may have different headers of the same name.
   std::filesystem::path copy_to(const std::filesystem::path& folder) const;

@@ -12,6 +12,7 @@
 #include "support/console.hpp"
 #include "support/descriptor.hpp"
 #include "support/messages.hpp"
+#include "train/formula_loss.hpp"
 
 namespace netkiln {
 namespace {
@@ -100,6 +101,12 @@ void predict_with(Predictor predictor, const PredictRequest& request) {
   Network& network = predictor.network;
   if (request.with_losses && !network.heads[0].loss) {
     throw InputError("--loss needs a model that has a loss", "give a trained run");
+  }
+  for (const Head& head : network.heads) {
+    if (request.with_losses && wanted_loss(head) && !head.loss_model) {
+      throw InputError("--loss cannot compute a formula that reads other layers than its output",
+                       "'netkiln evaluate' gives its mean");
+    }
   }
   set_thresholds(network, request.thresholds);
   AnswerTable table(network, request.layer.empty() ? -1 : network.model.watch(request.layer),

@@ -1,8 +1,10 @@
 #include <cmath>
+#include <netkiln/expansion.hpp>
 
 #include "probe/cases.hpp"
 #include "probe/finite_difference.hpp"
 #include "probe/layer_run.hpp"
+#include "probe/probe_formula.hpp"
 #include "probe/probe_steps.hpp"
 
 namespace netkiln {
@@ -189,11 +191,41 @@ std::string describe_inputs(const std::vector<Shape>& inputs) {
   return (inputs.size() == 1 ? "input " : "inputs ") + text;
 }
 
+/// If it takes none of the inputs, the mistake that it got furthest to is thrown, with its place.
+ProbeReport try_formula_on(const Choice<Layer>& layer, const ProbeOptions& options) {
+  std::vector<std::vector<Shape>> all = options.inputs;
+  if (all.empty()) {
+    all = {{{32}}, {{10, 32}}, {{8, 12, 32}}, {{32}, {32}}, {{10, 32}, {10, 32}}};
+    all.push_back({{10, 32}, {10, 32}, {10, 32}});
+  }
+  ProbeReport report;
+  std::vector<Diagnostic> mistakes;
+  for (const std::vector<Shape>& inputs : all) {
+    try {
+      report.checked.push_back(describe_inputs(inputs) +
+                               try_formula(layer, inputs, options.outputs_needed));
+    } catch (const InputError& refusal) {
+      const Diagnostic& first = refusal.diagnostics().front();
+      if (mistakes.empty() || first.place.line > mistakes.front().place.line) {
+        mistakes = refusal.diagnostics();
+      }
+    } catch (const Finding& finding) {
+      report.findings.push_back("with " + describe_inputs(inputs) + ", " + finding.what());
+    }
+  }
+  if (report.checked.empty() && report.findings.empty()) {
+    throw InputError(mistakes);
+  }
+  return report;
+}
+
 }  // namespace
 }  // namespace probe
 
 ProbeReport probe_layer(const Choice<Layer>& layer, const ProbeOptions& options) {
-  layer.make();
+  if (dynamic_cast<const FormulaLayer*>(layer.make().get()) != nullptr) {
+    return probe::try_formula_on(layer, options);
+  }
   bool surrogate = false;
   std::vector<probe::Case> cases;
   for (const auto& inputs : options.inputs.empty() ? probe::usual_inputs() : options.inputs) {

@@ -84,24 +84,6 @@ void add_last_rung(const Member& member, std::vector<Record>& logged) {
   }
 }
 
-void require_visible_points(const Chart& chart) {
-  Index shown = 0;
-  Index hidden = 0;
-  for (const Curve& curve : chart.curves) {
-    for (const CurvePoint& point : curve.points) {
-      ++(chart.can_show(point.y) ? shown : hidden);
-    }
-  }
-  if (shown == 0) {
-    throw InputError("there is no value of " + chart.y_label + " to draw",
-                     hidden > 0 ? "a log scale needs values above 0; leave out --log"
-                                : "the runs have logged no finite one; try another --metric");
-  }
-  if (hidden > 0) {
-    warn(fmt::format("the log scale leaves out {} values of 0 or less", hidden));
-  }
-}
-
 Chart chart_of_layers(const Study& study, const CurveRequest& request) {
   const auto best = std::span(study.groups).first(1);
   const StudyHistory history(best);
@@ -135,6 +117,24 @@ Chart chart_of_layers(const Study& study, const CurveRequest& request) {
 }
 
 }  // namespace
+
+void require_visible_points(const Chart& chart) {
+  Index shown = 0;
+  Index hidden = 0;
+  for (const Curve& curve : chart.curves) {
+    for (const CurvePoint& point : curve.points) {
+      ++(chart.can_show(point.y) ? shown : hidden);
+    }
+  }
+  if (shown == 0) {
+    throw InputError("there is no value of " + chart.y_label + " to draw",
+                     hidden > 0 ? "a log scale needs values above 0; leave out --log"
+                                : "the runs have logged no finite one; try another --metric");
+  }
+  if (hidden > 0) {
+    warn(fmt::format("the log scale leaves out {} values of 0 or less", hidden));
+  }
+}
 
 std::pair<std::string, std::string> split_logged(const std::string& metric) {
   const std::size_t dot = metric.find('.');

@@ -34,6 +34,9 @@ std::pair<std::string, std::string> split_logged(const std::string& metric);
 /// Whether every run has diverged or failed. Only then are such runs drawn by default.
 bool all_broke(std::span<const Group> groups);
 
+/// Throws InputError if there is none, and warns of those that a log scale leaves out.
+void require_visible_points(const Chart& chart);
+
 struct CurveRequest {
   /// It may name its split. If it does not, one group shows every split, and several validation.
   /// A figure of `logging.layers` that names no layer shows each layer of the best group.

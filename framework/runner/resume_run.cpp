@@ -11,6 +11,7 @@
 #include "archive/run_json.hpp"
 #include "archive/verify.hpp"
 #include "config/load.hpp"
+#include "config/vars.hpp"
 #include "config/yaml.hpp"
 #include "distributed/team_run.hpp"
 #include "runner/run_loop.hpp"
@@ -208,7 +209,8 @@ RunResult resume_run(const fs::path& folder, const ResumeOptions& resuming,
   if (options.interruptible) {
     catch_interrupts();
   }
-  reopen_run(held, training.step(), resuming.overrides.empty() ? "" : to_yaml(tree), options);
+  reopen_run(held, training.step(), resuming.overrides.empty() ? "" : to_yaml(as_written(tree)),
+             options);
   return train_held_run(held, setup, training, options);
 }
 

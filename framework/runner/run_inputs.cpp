@@ -5,6 +5,7 @@
 #include "archive/kept_data.hpp"
 #include "archive/layout.hpp"
 #include "archive/origin.hpp"
+#include "config/vars.hpp"
 #include "config/yaml.hpp"
 #include "loader/plugin_files.hpp"
 #include "support/files.hpp"
@@ -93,7 +94,7 @@ void write_run_inputs(const Setup& setup, const std::vector<fs::path>& passing_d
   }
   record_data(setup.data, info.provenance);
   keep_passing_data(passing_data, folder, *tree.find("dataset"), info.provenance);
-  write_file(folder / run_file::config, to_yaml(tree));
+  write_file(folder / run_file::config, to_yaml(as_written(tree)));
   write_file(folder / run_file::encoding, setup.network.encoding.to_json());
   const DataRecord& record = setup.data.record;
   if (!record.schemas.empty()) {

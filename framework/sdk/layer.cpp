@@ -1,17 +1,32 @@
 #include <algorithm>
+#include <netkiln/expansion.hpp>
 #include <netkiln/layout.hpp>
 #include <netkiln/sliced_layer.hpp>
 
 namespace netkiln {
 
-const Shape& LayerSetup::input() const {
-  if (inputs.size() != 1) {
-    throw InputError::in_option("inputs",
-                                "it takes one input, but has " + std::to_string(inputs.size()),
+namespace {
+
+void require_one_input(std::size_t count) {
+  if (count != 1) {
+    throw InputError::in_option("inputs", "it takes one input, but has " + std::to_string(count),
                                 "join them first with add, multiply or concat");
   }
+}
+
+}  // namespace
+
+const Shape& LayerSetup::input() const {
+  require_one_input(inputs.size());
   return inputs.front();
 }
+
+Expression Expansion::input() const {
+  require_one_input(inputs().size());
+  return inputs().front().second;
+}
+
+Expression Layer::expand(Expansion& expansion) const { return expansion.run_itself(); }
 
 const Shape& LayerSetup::image() const {
   if (!input().is_image()) {

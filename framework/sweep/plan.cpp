@@ -7,6 +7,7 @@
 
 #include "archive/kept_data.hpp"
 #include "archive/layout.hpp"
+#include "config/vars.hpp"
 #include "config/yaml.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
@@ -136,7 +137,7 @@ void prepare_trial(SweepPlan& plan, const Trial& trial, const CheckedSetting& se
                      "give --out a new folder; 'compare' and 'predict' still work with this one");
   }
   Value tree = setting.tree;
-  const std::string text = to_yaml(tree.set("seed", Value::of_integer(trial.seed)));
+  const std::string text = to_yaml(as_written(tree.set("seed", Value::of_integer(trial.seed))));
   const fs::path file = plan.folder.experiment(trial.name);
   if (!fs::exists(file) || read_file(file) != text) {
     write_file(file, text);

@@ -82,6 +82,20 @@ void caution_on_single_rows(Setup& setup) {
   }
 }
 
+void caution_on_mixed_rows(Setup& setup) {
+  const Model& model = setup.network.model;
+  for (const Node& node : model.nodes()) {
+    if (node.mixes_rows() && !node.serves_loss) {
+      setup.warn(fmt::format("the formula of '{}' mixes the rows of a batch, so predictions depend "
+                             "on the batch that a row is in",
+                             node.name),
+                 "unless that is intended, keep axis 0 out of its sums and products",
+                 node.choice.place());
+      return;
+    }
+  }
+}
+
 void caution_on_schedule(Setup& setup) {
   const Experiment& experiment = setup.experiment;
   const Progress start{0, setup.schedule_steps, setup.steps_per_epoch,
@@ -100,6 +114,7 @@ void add_cautions(Setup& setup) {
   caution_on_frozen_layers(setup);
   caution_on_image_order(setup);
   caution_on_single_rows(setup);
+  caution_on_mixed_rows(setup);
   caution_on_schedule(setup);
 }
 

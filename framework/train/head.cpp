@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <netkiln/expansion.hpp>
 
+#include "train/formula_loss.hpp"
 #include "train/members.hpp"
 
 namespace netkiln {
@@ -117,6 +119,18 @@ double Head::total_weight(ConstTensor targets, bool has_gaps) const {
 }
 
 double Head::score(const LossPass& rows, bool has_gaps) const {
+  if (dynamic_cast<const FormulaLoss*>(loss.get()) == nullptr) {
+    return score_computed(rows, has_gaps);
+  }
+  const std::vector<float> losses = losses_of_outputs(*this, rows.outputs, rows.targets);
+  std::vector<float> unused(losses.size());
+  return score_computed({{losses.data(), rows.outputs.rows, positions()},
+                         rows.targets,
+                         {unused.data(), rows.outputs.rows, positions()}},
+                        has_gaps);
+}
+
+double Head::score_computed(const LossPass& rows, bool has_gaps) const {
   if (has_members(*this, rows.outputs)) {
     return score_members(*this, rows, has_gaps);
   }

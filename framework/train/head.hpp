@@ -52,6 +52,8 @@ struct Head {
   Choice<Loss> choice;
   /// Null if nothing judges the output.
   std::unique_ptr<Loss> loss;
+  /// See `loss_model` in formula_loss.hpp.
+  std::shared_ptr<const Model> loss_model;
   double weight = 1;
   std::vector<NamedMetric> metrics;
   /// They are given the weights of the rows.
@@ -88,6 +90,8 @@ struct Head {
   double total_weight(ConstTensor targets, bool has_gaps) const;
   /// Returns the sum of the losses, and sets the gradient to `scale` times its derivative.
   double score(const LossPass& rows, bool has_gaps) const;
+  /// The same for what a plan has computed, which for a formula are its losses.
+  double score_computed(const LossPass& rows, bool has_gaps) const;
 
   /// As metrics see them, with a row for each position. `targets` may be empty.
   Predictions decode(ConstTensor outputs, ConstTensor targets, Decoded& room) const;

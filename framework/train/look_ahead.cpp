@@ -4,10 +4,19 @@
 
 #include <algorithm>
 
+#include "formula/layers/derived_layer.hpp"
+
 namespace netkiln {
 namespace {
 
-bool is_causal(const Node& node, const Node& input) {
+bool is_causal(const Node& node, const Node& input, const std::vector<bool>& carries) {
+  if (node.derived != nullptr) {
+    std::vector<bool> own;
+    for (const int position : node.inputs) {
+      own.push_back(carries[position]);
+    }
+    return !node.derived->looks_ahead(own);
+  }
   switch (node.layer->sees()) {
     case Sees::sequences:
       return node.setup.is_causal;
@@ -36,7 +45,7 @@ void refuse_looking_ahead(const Network& network, Index head) {
     const auto input =
         std::ranges::find_if(node.inputs, [&](int position) { return carries[position]; });
     carries.push_back(input != node.inputs.end() && needed[carries.size()]);
-    if (carries.back() && !is_causal(node, nodes[*input])) {
+    if (carries.back() && !is_causal(node, nodes[*input], carries)) {
       throw InputError(fmt::format("layer '{}' can see ahead, and the target is the input's later "
                                    "steps, so the model would read its answers",
                                    node.name),

@@ -10,6 +10,7 @@
 #include "support/text.hpp"
 #include "train/decision.hpp"
 #include "train/decision_checks.hpp"
+#include "train/formula_loss.hpp"
 #include "train/indices.hpp"
 #include "train/weights.hpp"
 
@@ -54,10 +55,12 @@ WantedOutput wanted_output(const Experiment& experiment, const HeadSection& sect
   const bool is_grey = head.meaning != Head::Meaning::classes && head.target.shape.rank() == 2 &&
                        head.positions() == 1;
   const bool is_judged = head.meaning != Head::Meaning::values;
-  return {section.output, "the head '" + head.name() + "'",
+  return {section.output,
+          "the head '" + head.name() + "'",
           experiment.head_place(head.name(), "output"),
           is_judged ? head.needed * head.positions() : 0,
-          !is_judged ? 0 : (has_channels ? head.target.shape.last() : (is_grey ? 1 : head.needed))};
+          !is_judged ? 0 : (has_channels ? head.target.shape.last() : (is_grey ? 1 : head.needed)),
+          wanted_loss(head)};
 }
 
 std::string output_remedy(const Network& network, const Head& head, const Shape& given) {
@@ -184,6 +187,9 @@ Network assemble_network(const Experiment& experiment, Encoding encoding,
                  experiment.place("model.train_only")};
   plan.arithmetic =
       experiment.training.arithmetic == "portable" ? Arithmetic::portable : Arithmetic::native;
+  if (const Value* vars = experiment.tree.find("vars")) {
+    plan.vars = *vars;
+  }
   Entries<Shape> shapes = experiment.model.inputs;
   if (encoding.inputs.empty()) {
     for (const auto& [name, shape] : shapes) {
@@ -220,6 +226,9 @@ Network assemble_network(const Experiment& experiment, Encoding encoding,
     Head& head = heads[number];
     const bool has_one_answer = head.meaning != Head::Meaning::values && head.positions() == 1;
     head.members = has_one_answer ? model.output(number).setup.members : 0;
+    if (plan.outputs[number].loss) {
+      head.loss_model = loss_model(head, model.output(number), plan);
+    }
   }
   Network network{experiment.name,    experiment.seed,  experiment.registry, std::move(encoding),
                   std::move(sources), std::move(heads), std::move(model)};

@@ -22,7 +22,8 @@ std::string pattern_remedy(const std::string& pattern, const Model& model,
       return fmt::format("for all of a layer's tensors, write '{}.*'", pattern);
     }
     for (const Parameter::Use& use : parameter.uses) {
-      const std::string alias = model.nodes()[use.node].name + '.' + parameter.spec.name;
+      const std::string alias =
+          model.nodes()[use.node].tensor_name(model.nodes()[use.node].setup.parameters[use.slot]);
       if (parameter.spec.learned &&
           (name_matches(pattern, alias) || name_matches(pattern + ".*", alias))) {
         return fmt::format("'{}' is shared, and has the name '{}'", alias, parameter.name);

@@ -15,6 +15,7 @@
 #include "train/augmenter.hpp"
 #include "train/cautions.hpp"
 #include "train/decision_checks.hpp"
+#include "train/formula_loss.hpp"
 #include "train/head_checks.hpp"
 #include "train/indices.hpp"
 #include "train/look_ahead.hpp"
@@ -161,12 +162,14 @@ void measure_needs(Setup& setup) {
 
 void check_new_plugins(const Network& network) {
   for (const Node& node : network.model.nodes()) {
-    if (node.layer) {
+    if (node.layer && node.derived == nullptr && !node.serves_loss) {
       check_first_use(node.choice, node.setup);
     }
   }
   for (const Head& head : network.heads) {
-    check_first_use(head.choice);
+    if (!wanted_loss(head)) {
+      check_first_use(head.choice);
+    }
   }
 }
 

@@ -21,11 +21,12 @@ double sum_by_weight(const SplitFeed::BatchTargets& targets, Index first, Index 
 }  // namespace
 
 double SplitFeed::BatchTargets::score(const Head& head, Index first_row, ConstTensor outputs,
-                                      Tensor gradient, float scale) const {
+                                      Tensor gradient, float scale,
+                                      decltype(&Head::score) method) const {
   return sum_by_weight(*this, first_row, outputs.rows, [&](Index first, Index count) {
-    return head.score({outputs.slice(first - first_row, count), values.slice(first, count),
-                       gradient.slice(first - first_row, count), scale * row_weight(first)},
-                      has_gaps);
+    return (head.*method)({outputs.slice(first - first_row, count), values.slice(first, count),
+                           gradient.slice(first - first_row, count), scale * row_weight(first)},
+                          has_gaps);
   });
 }
 
@@ -111,7 +112,7 @@ double SplitFeed::score(int output, Index first_row, ConstTensor values, Tensor 
   const Head& head = network_.heads[output];
   const BatchTargets& targets = targets_[output];
   const float scale = targets.weight > 0 ? static_cast<float>(head.weight / targets.weight) : 0;
-  return targets.score(head, first_row, values, gradient, scale);
+  return targets.score(head, first_row, values, gradient, scale, &Head::score_computed);
 }
 
 }  // namespace netkiln

@@ -22,7 +22,7 @@ class SplitFeed : public Feed {
     float row_weight(Index row) const { return row_weights.empty() ? 1 : row_weights[row]; }
     /// As Head::score for the rows from `first_row` on, but with each by its weight.
     double score(const Head& head, Index first_row, ConstTensor outputs, Tensor gradient,
-                 float scale = 1) const;
+                 float scale = 1, decltype(&Head::score) method = &Head::score) const;
   };
 
   SplitFeed(const Network& network, Index batch_rows, const Augmenter* augmenter = nullptr);
@@ -32,6 +32,7 @@ class SplitFeed : public Feed {
   const BatchTargets& targets(Index head) const { return targets_[head]; }
 
   std::span<const Index> lengths(int input) const override { return lengths_[input]; }
+  ConstTensor target_values(int output) const override { return targets_[output].values; }
   void gather(int input, Index first_row, Tensor values) const override;
   double score(int output, Index first_row, ConstTensor values, Tensor gradient) const override;
 

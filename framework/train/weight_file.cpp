@@ -84,7 +84,8 @@ WeightFile::WeightFile(const std::filesystem::path& file, const Model& model)
   // PyTorch may list a shared tensor under each of its names, or only under a later one.
   for (const Parameter& parameter : model.parameters()) {
     for (const Parameter::Use& use : std::span(parameter.uses).subspan(1)) {
-      if (auto entry = unread_.extract(model.nodes()[use.node].name + '.' + parameter.spec.name)) {
+      if (auto entry = unread_.extract(model.nodes()[use.node].tensor_name(
+              model.nodes()[use.node].setup.parameters[use.slot]))) {
         unread_.try_emplace(parameter.name, std::move(entry.mapped()));
       }
     }
@@ -103,7 +104,7 @@ std::vector<std::size_t> WeightFile::own_slots(const Node& node) const {
 
 bool WeightFile::has_layer(const Node& node) const {
   return std::ranges::any_of(node.setup.parameters, [&](const ParameterSpec& parameter) {
-    return unread_.contains(node.name + '.' + parameter.name);
+    return unread_.contains(node.tensor_name(parameter));
   });
 }
 
@@ -122,7 +123,7 @@ bool WeightFile::load_outputs(const Node& node, const AxisChange& outputs,
   bool has_all = true;
   for (const std::size_t slot : own_slots(node)) {
     const ParameterSpec& spec = node.setup.parameters[slot];
-    const auto entry = unread_.extract(node.name + '.' + spec.name);
+    const auto entry = unread_.extract(node.tensor_name(spec));
     AxisChanges axes(spec.shape.rank());
     if (spec.output_axis >= 0) {
       axes[spec.output_axis] = &outputs;
@@ -157,7 +158,7 @@ void WeightFile::throw_mistakes() const {
 void WeightFile::load_tensor(const Node& node, const ParameterSpec& parameter,
                              std::span<float> values, const std::vector<AxisChange>& changes) {
   AxisChanges axes(parameter.shape.rank());
-  const std::string name = node.name + '.' + parameter.name;
+  const std::string name = node.tensor_name(parameter);
   const auto entry = unread_.extract(name);
   if (entry.empty()) {
     reject(node, "has no tensor '" + name + "'",

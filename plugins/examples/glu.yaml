@@ -1,4 +1,4 @@
-# A layer on the SDK's matrix product: a gated linear unit.
+# A layer that gives only its forward pass: a gated linear unit.
 extends: [two_spirals.yaml]
 plugins: [two_spirals.cpp, glu.cpp]
 

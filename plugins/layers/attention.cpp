@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
+#include <netkiln/attention_head.hpp>
+#include <netkiln/expansion.hpp>
+#include <netkiln/projection.hpp>
+#include <netkiln/rotary.hpp>
 #include <numeric>
-
-#include "attention_head.hpp"
-#include "projection.hpp"
-#include "rotary.hpp"
 
 namespace netkiln {
 namespace {
@@ -67,16 +67,18 @@ struct AttentionLayer : SlicedLayer {
     return setup.sequence();
   }
 
-  Value layer_after() const override {
-    return Value::map()
-        .set("type", Value::of_text("linear"))
-        .set("name", Value::of_text("out_proj"))
-        .set("units", Value::of_integer(channels_))
-        .set("bias", Value::of_boolean(bias))
-        .set("weight_init", out_init.value())
-        .set("bias_init", Value::map()
-                              .set("type", Value::of_text("constant"))
-                              .set("value", Value::of_number(0.0)));
+  Expression expand(Expansion& expansion) const override {
+    const Expression taken = expansion.run_itself();
+    const Value zeros =
+        Value::map().set("type", Value::of_text("constant")).set("value", Value::of_number(0.0));
+    return expansion.call(Value::map()
+                              .set("type", Value::of_text("linear"))
+                              .set("name", Value::of_text("out_proj"))
+                              .set("units", Value::of_integer(taken.size(-1).fixed()))
+                              .set("bias", Value::of_boolean(bias))
+                              .set("weight_init", out_init.value())
+                              .set("bias_init", zeros),
+                          {taken});
   }
 
   Slicing slice(Index /*batch_rows*/, Index /*shard_rows*/) const override {
@@ -104,7 +106,7 @@ struct AttentionLayer : SlicedLayer {
           own.forward(output);
         }
         if (!pass.kept.empty()) {
-          go_on(pass, head, own, output);
+          own.go_on(&pass.kept[2 * head * steps_ * width_], steps_, pass.past, output);
         }
       }
     }
@@ -185,23 +187,6 @@ struct AttentionLayer : SlicedLayer {
                           pass.scratch.data());
         }
       }
-    }
-  }
-
-  /// Keeps the new keys, turned so that one query meets them in vectors, and the new values. Steps
-  /// that follow earlier ones then look at all that are kept.
-  void go_on(const Pass& pass, Index head, const AttentionHead& fresh, Matrix output) const {
-    float* const kept = &pass.kept[2 * head * steps_ * width_];
-    const Matrix keys = Matrix{kept, width_, steps_, steps_}.transposed();
-    const Matrix values{kept + steps_ * width_, steps_, width_, width_};
-    AttentionHead::copy_matrix(fresh.keys, keys.row_range(pass.past, pass.rows));
-    AttentionHead::copy_matrix(fresh.values, values.row_range(pass.past, pass.rows));
-    for (Index step = 0; pass.past > 0 && step < pass.rows; ++step) {
-      AttentionHead one = fresh;
-      one.queries = fresh.queries.row_range(step, 1);
-      one.keys = keys.row_range(0, pass.past + step + 1);
-      one.values = values.row_range(0, pass.past + step + 1);
-      one.forward_one(output.row_range(step, 1));
     }
   }
 

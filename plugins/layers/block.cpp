@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <netkiln/layer.hpp>
+#include <netkiln/expansion.hpp>
 
 namespace netkiln {
 namespace {
@@ -31,10 +31,10 @@ Value projection_layer(const Shape& from, const Shape& to) {
                           ? Pair{stride_between(from[0], to[0]), stride_between(from[1], to[1])}
                           : Pair{};
   if (stride.height == 0 || stride.width == 0) {
-    throw InputError::in_option(
-        "residual",
-        "turns " + from.text() + " into " + to.text() + ", and no shortcut can do the same",
-        "give its convolutions 'padding: same'");
+    throw InputError::in_option("residual",
+                                "the residual block turns " + from.text() + " into " + to.text() +
+                                    ", and no shortcut can do the same",
+                                "give its convolutions 'padding: same'");
   }
   return layer_of_type("conv2d")
       .set("filters", Value::of_integer(to.last()))
@@ -42,7 +42,31 @@ Value projection_layer(const Shape& from, const Shape& to) {
       .set("stride", OptionTraits<Pair>::write(stride));
 }
 
-struct LayerBlock : LayerGroup {
+std::vector<Value> shortcut_layers(const Shape& from, const Shape& to, bool is_normalized) {
+  std::vector shortcut{projection_layer(from, to)
+                           .set("name", Value::of_text("projection"))
+                           .set("bias", Value::of_boolean(!is_normalized))};
+  if (is_normalized) {
+    shortcut.push_back(layer_of_type("batch_norm").set("name", Value::of_text("projection_norm")));
+  }
+  return shortcut;
+}
+
+Expression with_shortcut(Expansion& copy, const Expression& result) {
+  Expression shortcut = copy.input();
+  const Shape from = copy.row_shape(shortcut);
+  if (const Shape to = copy.row_shape(result); from != to) {
+    shortcut = copy.chain(shortcut_layers(from, to, copy.has_run("batch_norm")), shortcut, {});
+  }
+  return copy.call(layer_of_type("add").set("name", Value::of_text("residual")),
+                   {result, shortcut});
+}
+
+struct LayerBlock : FormulaLayer {
+  std::vector<Choice<Layer>> layers;
+  Index repeat = 1;
+  bool residual = false;
+
   static void describe(Spec<LayerBlock>& spec) {
     spec.summary(
         "A list of layers, repeated with weights of their own. Its activation follows each copy.");
@@ -58,20 +82,18 @@ struct LayerBlock : LayerGroup {
     }
   }
 
-  std::vector<Value> shortcut_layers(const Shape& from, const Shape& to,
-                                     const std::vector<std::string>& types) const override {
-    const bool is_normalized = std::ranges::count(types, "batch_norm") > 0;
-    std::vector shortcut{projection_layer(from, to)
-                             .set("name", Value::of_text("projection"))
-                             .set("bias", Value::of_boolean(!is_normalized))};
-    if (is_normalized) {
-      shortcut.push_back(
-          layer_of_type("batch_norm").set("name", Value::of_text("projection_norm")));
+  Expression expand(Expansion& expansion) const override {
+    std::vector<Value> written(layers.size());
+    std::ranges::transform(layers, written.begin(), &AnyChoice::value);
+    Expression x = expansion.input();
+    for (Index number = 0; number < repeat; ++number) {
+      x = expansion.copy(number, x, [&](Expansion& copy) {
+        const Expression result = copy.chain(written, x, {});
+        return residual ? with_shortcut(copy, result) : result;
+      });
     }
-    return shortcut;
+    return x;
   }
-
-  Value joining_layer() const override { return layer_of_type("add"); }
 };
 
 }  // namespace

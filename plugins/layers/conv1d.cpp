@@ -1,7 +1,7 @@
+#include <netkiln/projection.hpp>
 #include <netkiln/vectorize.hpp>
 
 #include "add_to_rows.hpp"
-#include "projection.hpp"
 #include "step_window.hpp"
 
 namespace netkiln {

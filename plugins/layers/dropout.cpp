@@ -1,7 +1,6 @@
+#include <netkiln/dropout_mask.hpp>
 #include <netkiln/layout.hpp>
 #include <netkiln/vectorize.hpp>
-
-#include "dropout_mask.hpp"
 
 namespace netkiln {
 namespace {

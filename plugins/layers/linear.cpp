@@ -1,6 +1,5 @@
 #include <netkiln/layout.hpp>
-
-#include "projection.hpp"
+#include <netkiln/projection.hpp>
 
 namespace netkiln {
 namespace {
@@ -46,20 +45,7 @@ struct LinearLayer : SlicedLayer {
   }
 
   Slicing slice(Index batch_rows, Index shard_rows) const override {
-    constexpr Index weights_in_cache = 65'536;
-    constexpr Index rows_that_repay_reading = 64;
-    const Index inputs = projection_.inputs;
-    const Index outputs = projection_.outputs;
-    const bool by_columns = shard_rows < batch_rows && inputs * outputs > weights_in_cache &&
-                            shard_rows * positions_ < rows_that_repay_reading;
-    Slicing slicing{by_columns && outputs >= 64 ? Projection::slice_count(outputs)
-                                                : projection_.generating_slices(),
-                    by_columns && inputs >= 64 ? Projection::slice_count(inputs) : 0};
-    // A tile of few weights would be one long task, and each shard's own gradient of them is cheap.
-    if (inputs * outputs >= weights_in_cache / 8) {
-      slicing.tiles = projection_.tiles();
-    }
-    return slicing;
+    return projection_.slicing(batch_rows, shard_rows, positions_);
   }
 
   void pack(const Pass& pass) const override { projection_.pack(pass); }

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <array>
+#include <netkiln/projection.hpp>
 #include <numeric>
 
 #include "add_to_rows.hpp"
-#include "projection.hpp"
 
 namespace netkiln {
 

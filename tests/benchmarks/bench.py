@@ -21,7 +21,7 @@ from workloads import HERE, WORKLOADS
 
 VARIANTS = {"pytorch": ["eager", "compile"], "jax": ["scan", "step"],
             "tensorflow": ["graph", "xla"]}
-OWN_VARIANTS = ["portable", "bf16", "one_thread"]
+OWN_VARIANTS = ["portable", "bf16", "one_thread", "formulas"]
 # The workload that is also timed from start to exit. Its model computes alike in evaluation.
 TIMED_TO_ACCURACY = "mnist_sigmoid"
 CPU_INFO = pathlib.Path("/proc/cpuinfo")
@@ -64,7 +64,7 @@ def level_the_field(arguments):
     """Every process started from here inherits these settings."""
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:arguments.threads])
     os.environ.update(OMP_NUM_THREADS=str(arguments.threads), TF_ENABLE_ONEDNN_OPTS="1",
-                      PYTHONPATH=str(HERE.parent / "parity"))
+                      PYTHONPATH=f"{HERE.parent / 'parity'}:{HERE.parent / 'formula'}")
     os.environ.update(AVX2_ONLY if arguments.avx2 else {})
 
 
@@ -77,7 +77,8 @@ def own_variants(arguments, plan):
     has_bf16 = "avx512_bf16" in CPU_INFO.read_text() and not arguments.avx2
     trains = not plan["generates"]
     possible = {"portable": trains, "bf16": trains and has_bf16,
-                "one_thread": arguments.threads > 1}
+                "one_thread": arguments.threads > 1,
+                "formulas": trains and plan["experiment"].endswith("nanogpt.yaml")}
     return [variant for variant in arguments.variants if possible.get(variant)]
 
 
@@ -121,7 +122,7 @@ def measure(name, contestants, arguments):
 
 def run_workload(name, arguments):
     # The plan is built with the parity tests' PyTorch model.
-    sys.path.append(os.environ["PYTHONPATH"])
+    sys.path.extend(os.environ["PYTHONPATH"].split(":"))
     from plan import write_plan
     from zeros import share_of_zeros
 
@@ -132,16 +133,17 @@ def run_workload(name, arguments):
         # Inside a scan, XLA's convolutions are many times slower than in a step of their own.
         variants = set(arguments.variants) - ({"scan"} if plan["is_convolutional"] else set())
         environment = os.environ | ({} if arguments.plain_malloc else KEEPING_MEMORY)
+        is_plain = not (plan["generates"] or plan["with_modules"])
         peers = [Peer(peer, variant, folder, arguments.threads, environment)
                  for peer in arguments.peers for variant in VARIANTS[peer]
-                 if variant in variants and (peer == "pytorch" or not plan["generates"])]
+                 if variant in variants and (peer == "pytorch" or is_plain)]
         ours = [(NetkilnWriter if plan["generates"] else Netkiln)(program, plan, folder, variant)
                 for variant in [None, *own_variants(arguments, plan)]]
         entries, peak_gflops = measure(name, ours + peers, arguments)
         if "failure" in entries[0]:
             raise SystemExit(f"bench: netkiln failed: {entries[0]['failure']}")
-        zeros = (None if plan["generates"]
-                 else share_of_zeros(plan, folder, ours[0].out / "model.safetensors"))
+        zeros = (share_of_zeros(plan, folder, ours[0].out / "model.safetensors") if is_plain
+                 else None)
     report.summarize(entries, plan)
     report.print_workload(name, entries, zeros)
     return {"batch": plan["batch"], "zeros": zeros, "peak_gflops": peak_gflops,

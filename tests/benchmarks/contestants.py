@@ -8,11 +8,14 @@ import subprocess
 import sys
 import time
 
+from workloads import HERE
+
 # The loss is compared over so many windows, which are also the peers' warm-up.
 WINDOWS = 4
 MOST_EPOCHS = 20
 VARIANT_SETTINGS = {"bf16": ["training.precision=bf16"],
-                    "portable": ["training.arithmetic=portable"]}
+                    "portable": ["training.arithmetic=portable"],
+                    "formulas": [f"plugins={json.dumps(str(HERE / 'workloads/as_formulas.yaml'))}"]}
 
 
 class Failed(Exception):
@@ -39,7 +42,8 @@ class Program:
 
 
 class Netkiln:
-    """As users run it, or with a `variant` in bf16, in portable arithmetic or on one thread."""
+    """As users run it, or with a `variant`: in bf16, in portable arithmetic, on one thread, or
+    with formulas for its norms and activations."""
 
     def __init__(self, program, plan, folder, variant=None):
         self.peer = self.name = f"netkiln {variant}" if variant else "netkiln"

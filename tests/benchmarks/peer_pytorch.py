@@ -5,6 +5,7 @@ import itertools
 
 import torch
 
+import peer_formulas
 from torch_model import Model
 from torch_sequence_layers import Attention
 from torch_training import make_loss, make_optimizer
@@ -33,10 +34,12 @@ def by_step(loss):
     return of
 
 
-def start_model(job, shape):
+def start_model(job, shape, example=None):
     torch.set_flush_denormal(True)
     torch.set_num_threads(job.threads)
-    model = Model(job.plan["layers"], shape, job.plan["outputs"])
+    config = job.plan["with_modules"]
+    model = (peer_formulas.model_of(config, example) if config
+             else Model(job.plan["layers"], shape, job.plan["outputs"]))
     model.load_state_dict({name: torch.tensor(array) for name, array in job.weights.items()})
     return model
 
@@ -49,22 +52,24 @@ class Trainer:
     def __init__(self, job, variant):
         plan = job.plan
         x, y = map(torch.from_numpy, job.batches())
-        model = start_model(job, x.shape[2:])
+        model = start_model(job, x.shape[2:], x[0])
         for module in model.modules():
             if isinstance(module, Attention):
                 module.__class__ = FusedAttention
         if plan["is_convolutional"]:
             model.to(memory_format=torch.channels_last)
             x = x.movedim(4, 2)
-        self.model = straight_line(model)
+        self.model = model if plan["with_modules"] else straight_line(model)
         self.batches = itertools.cycle(list(zip(x, y)))
         self.optimizer = make_optimizer(plan["optimizer"], model, fused=True)
         forward, loss = self.model.forward, by_step(make_loss(plan["loss"]))
         self.loss_of = lambda inputs, targets: loss(forward(inputs), targets)
         if variant == "compile":
             # nn.LSTM is not compiled: it stays oneDNN's one fused call.
-            is_whole = not any(isinstance(module, torch.nn.LSTM) for module in model.modules())
-            self.loss_of = torch.compile(self.loss_of, fullgraph=is_whole, dynamic=False)
+            # A mixture's shapes depend on its router.
+            is_whole = not any(isinstance(module, torch.nn.LSTM) or hasattr(module, "router")
+                               for module in model.modules())
+            self.loss_of = torch.compile(self.loss_of, fullgraph=is_whole, dynamic=False if is_whole else None)
 
     def train(self, steps):
         losses = []

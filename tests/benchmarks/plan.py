@@ -50,7 +50,8 @@ def write_plan(workload, folder, netkiln):
     config = yaml.safe_load((start / "config.yaml").read_text())
     x, y = arrays["x_train"], torch.tensor(arrays["y_train"])
     outputs = outputs_needed(config["loss"], y)
-    nodes = Model(config["model"]["layers"], x.shape[1:], outputs).nodes
+    layers = [] if workload.has_modules else config["model"]["layers"]
+    nodes = Model(layers, x.shape[1:], outputs).nodes
     batch = 1 if workload.generates else config["training"]["batch_size"]
     batch = len(x) if batch == "all" else batch
     plan = {
@@ -63,6 +64,7 @@ def write_plan(workload, folder, netkiln):
         "nodes": [{"name": node.name, "inputs": node.inputs, "shape": node.shape,
                    "options": node.options} for node in nodes],
         "is_convolutional": any(node.options["type"] == "conv2d" for node in nodes),
+        "with_modules": config if workload.has_modules else None,
         "generates": workload.generates, "prompt": "A",
         "batch": batch, "steps_per_epoch": len(x) // batch, "window": workload.window,
     }

@@ -104,6 +104,8 @@ class Workload:
     needs: pathlib.Path | None = None
     # A step is one token that the model generates, and a window fills its context.
     generates: bool = False
+    # Its layers are modules, which of the peers only PyTorch can run.
+    has_modules: bool = False
 
     def arrays(self):
         arrays = images(self.data) if isinstance(self.data, str) else self.data()
@@ -128,5 +130,9 @@ WORKLOADS = {
     "wide_gelu": Workload(HERE / "workloads/wide_gelu.yaml", without_zeros, 10),
     "nanogpt": Workload(HERE / "workloads/nanogpt.yaml", next_tokens, 6),
     "lstm": Workload(HERE / "workloads/lstm.yaml", next_tokens, 3),
+    "kan": Workload(HERE / "workloads/kan.yaml", "mnist", 20, rows=12800, has_modules=True),
+    "mamba": Workload(HERE / "workloads/mamba.yaml", next_tokens, 6, has_modules=True),
+    "mixture": Workload(HERE / "workloads/mixture.yaml", next_tokens, 6, has_modules=True),
+    "llama": Workload(HERE / "workloads/llama.yaml", next_tokens, 6, has_modules=True),
     "generate": Workload(HERE / "workloads/nanogpt.yaml", next_tokens, CONTEXT, generates=True),
 }

@@ -244,4 +244,6 @@ class Peers(unittest.TestCase):
         layers = {line.split()[0] for line in netkiln("list", "layer").splitlines()
                   if line.startswith("  ") and not line.startswith("   ")}
         self.assertIn("dense", layers)
-        self.assertEqual(layers - types_in([model.config["model"] for model in self.models]), set())
+        # tests/formula gives each function of formulas to onnxruntime.
+        self.assertEqual(layers - types_in([model.config["model"] for model in self.models]),
+                         {"formula"})

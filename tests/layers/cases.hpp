@@ -85,7 +85,9 @@ std::vector<std::pair<std::string, Choice<Interface>>> every_case(
   return cases;
 }
 
-/// The engine expands a block, so it never runs itself.
-inline auto every_layer() { return every_case<Layer>(unusual_layers, {"block", "reshape"}); }
+/// The engine expands a block or a formula, so neither runs itself.
+inline auto every_layer() {
+  return every_case<Layer>(unusual_layers, {"block", "formula", "reshape"});
+}
 
 }  // namespace netkiln::test

@@ -43,7 +43,7 @@ TEST_CASE("every loss's gradient matches finite differences") {
       "{type: softmax_cross_entropy, label_smoothing: 0.2}",
       "{type: softmax_cross_entropy, label_smoothing: 0.1, class_weights: [1, 3, 0.5]}",
       "{type: huber, delta: 0.3}"};
-  for (const auto& [name, loss] : every_case<Loss>(unusual, {})) {
+  for (const auto& [name, loss] : every_case<Loss>(unusual, {"formula"})) {
     INFO(name);
     require_passed(probe_loss(loss));
   }

@@ -23,6 +23,7 @@ const std::map<std::string, std::vector<std::string>> parity_exemptions{
      {"dataset csv", "dataset fashion_mnist", "dataset idx", "dataset image_folder",
       "dataset inline", "dataset mnist", "dataset npy", "dataset pairs", "dataset polynomial",
       "dataset text", "dataset conll", "dataset series", "dataset ts"}},
+    {"PyTorch runs the same text in tests/formula", {"layer formula", "loss formula"}},
     {"it takes no part in training", {"logger csv", "logger tensorboard"}},
 };
 

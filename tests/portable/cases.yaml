@@ -231,3 +231,21 @@ columns:
   loss: mse
   optimizer: adam
   training: {epochs: 2, batch_size: 20}
+
+formulas:
+  <<: *base
+  modules:
+    cell:
+      parameters: {mix: {shape: [5, 5]}, experts: {shape: [3, 5, 5]}}
+      state: {h: [5]}
+      forward: |
+        h = tanh(h @ mix + erf(x[:, :5])) + sin(x[:, 1:]) * atan(h)
+        return einsum("noi,ni->no", experts[x[:, :3].argmax(1)], h)
+  model:
+    layers:
+      - {type: dense, units: 24}
+      - {type: formula, forward: "(softplus(x) ** 1.3 - x.mean(0) + randn_like(x) / 9).view(-1, 4, 6)"}
+      - cell
+      - {type: formula, forward: "attend(*[rope(x[:, :, None, :4])] * 3).amax(1).flatten(1)"}
+      - {type: dense, units: auto}
+  loss: {type: formula, classes: true, forward: "cross_entropy(output, target)"}

@@ -85,8 +85,8 @@ NETKILN_PLUGIN(registry) {{ registry.add<Wave>("{1}"); }}
 }
 
 TEST_CASE("no code that a run's numbers pass through calls libm's inexact functions") {
-  const std::set<std::string> folders{"sdk",  "kernels", "formats", "plugins",
-                                      "data", "engine",  "train"};
+  const std::set<std::string> folders{"sdk",     "kernels", "formats", "formula",
+                                      "plugins", "data",    "engine",  "train"};
   std::istringstream lines(read_file(build_folder() / "framework/order.txt"));
   std::size_t found = 0;
   for (std::string line; std::getline(lines, line);) {

@@ -36,7 +36,8 @@ def with_parts(layer):
 
 def components_in(case):
     for layer in case["model"]["layers"]:
-        yield from with_parts(layer)
+        if type_of(layer) not in case.get("modules", {}):
+            yield from with_parts(layer)
     for kind, used in (("losses", case["loss"]), ("optimizers", case["optimizer"]),
                        ("schedules", case.get("schedule", [])),
                        ("metrics", case.get("metrics", [])),

@@ -37,6 +37,30 @@ schedule: {{type: plateau, patience: 1}}
 training: {{epochs: 3, batch_size: 64}}
 """
 
+# Routing, a recurrence, rows that mix with parameters of their own, and a loss on the whole batch.
+FORMULAS = f"""\
+plugins: [{SOURCE / "configs/modules/mamba.yaml"}, {SOURCE / "configs/modules/mixture_of_experts.yaml"}]
+modules:
+  centre:
+    parameters: {{gain: {{shape: [$(x.size(1))], init: 1}}}}
+    forward: (x - x.mean(0)) * gain + randn_like(x) / 9
+dataset: {{type: csv, path: w.csv, target: y, text: [words]}}
+model:
+  layers:
+    - {{type: embedding, size: 32, inputs: [words]}}
+    - mamba_block
+    - mixture_of_experts
+    - {{type: formula, name: pooled, forward: x.amax(1)}}
+    - centre
+    - {{type: dense, units: auto}}
+loss:
+  type: formula
+  classes: true
+  forward: cross_entropy(output, target, reduction="none") + (pooled @ pooled.T).mean(1) / 99
+optimizer: adam
+training: {{steps: 5, batch_size: 64}}
+"""
+
 
 def command_of(*parts):
     """Each part is a count of processes and their arguments."""
@@ -94,11 +118,15 @@ class Mpi(StudyTest):
                 provenance = run_json(self.folder / f"{model}{count}")["provenance"]
                 self.assertEqual(provenance["processes"], count)
 
-    def test_plugins_and_uneven_rows_on_several_threads(self):
+    def test_plugins_formulas_and_uneven_rows_on_several_threads(self):
         chance = random.Random(0)
         self.write("w.csv", "words,y\n" + "".join(
             " ".join(chance.choices("abcdefg", k=chance.randint(1, 30))) + f",c{row % 3}\n"
             for row in range(200)))
+        self.write("f.yaml", FORMULAS)
+        self.netkiln("run", "f.yaml", "--out", "formulas_alone")
+        self.together(3, "run", "f.yaml", "--out", "formulas_shared")
+        self.assert_same_runs("formulas_alone", "formulas_shared")
         self.write("w.yaml", WORDS)
         self.netkiln("run", "w.yaml", "--out", "alone")
         output = self.together(2, "run", "w.yaml", "--out", "shared", "--threads", 2, "--profile")

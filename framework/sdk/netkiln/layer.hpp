@@ -1,5 +1,6 @@
 #pragma once
 
+#include <netkiln/expression.hpp>
 #include <netkiln/initializer.hpp>
 #include <netkiln/pass.hpp>
 #include <optional>
@@ -110,6 +111,7 @@ enum class Sees {
   sequences
 };
 
+class Expansion;
 class OnnxNode;
 
 /// Every method but `setup` is const: many threads call them at once, each on its own rows.
@@ -142,8 +144,9 @@ struct Layer : Component {
   virtual bool flattens_input() const { return false; }
   /// A layer to put between it and an input of this shape, or null.
   Value layer_before(const Shape& input) const;
-  /// After `setup`: a named layer that finishes its work, and is named below it; or null.
-  virtual Value layer_after() const { return {}; }
+  /// Its result, made of tensor operations and layers. By default it is just its own passes. It is
+  /// called on an instance that is never set up. See <netkiln/expansion.hpp>.
+  virtual Expression expand(Expansion& expansion) const;
   /// Writes the layer as ONNX operators, and returns whether it could.
   virtual bool export_onnx(OnnxNode& /*node*/) const { return false; }
 };
@@ -158,23 +161,6 @@ struct LayerPlacement {
 
   static void describe(Spec<LayerPlacement>& spec);
   static LayerPlacement of(const Choice<Layer>& layer);
-};
-
-/// A layer made of layers. The engine expands it, so it never runs itself.
-struct LayerGroup : Layer {
-  std::vector<Choice<Layer>> layers;
-  Index repeat = 1;
-  bool residual = false;
-
-  /// With `residual`: the named layers that bring a copy's input to the shape of its output, given
-  /// the types of the layers in it, and the layer that joins the two.
-  virtual std::vector<Value> shortcut_layers(const Shape& from, const Shape& to,
-                                             const std::vector<std::string>& types) const = 0;
-  virtual Value joining_layer() const = 0;
-
-  Shape setup(LayerSetup& setup) final { return setup.input(); }
-  void forward(const Pass& /*pass*/) const final {}
-  void backward(const Pass& /*pass*/) const final {}
 };
 
 }  // namespace netkiln

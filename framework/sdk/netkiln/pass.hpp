@@ -49,6 +49,8 @@ struct Pass {
   /// output. A whole row counts as a sequence of one step.
   Sequences sequences = {};
   Sequences output_sequences = {};
+  /// Only for the layers that are derived from formulas, whose inputs may differ in their lengths.
+  std::span<const Sequences> input_sequences = {};
   /// In `generate` there is one sequence, which goes on after `past` steps of earlier passes. The
   /// layer has LayerSetup::kept floats in which to remember those. Otherwise they are 0 and empty.
   Index past = 0;

@@ -14,8 +14,10 @@ struct Registration {
   Kind kind;
   std::string name;
   Description description;
-  std::unique_ptr<Component> (*create)(const std::vector<Option>&, const Value&, const Registry&);
-  /// The plugin file that it came from; empty for a built-in.
+  std::function<std::unique_ptr<Component>(const std::vector<Option>&, const Value&,
+                                           const Registry&)>
+      create;
+  /// The plugin file that it came from, or the experiment's `modules`; empty for a built-in.
   std::string origin = {};
 };
 

@@ -21,6 +21,8 @@ struct Value {
   /// Set on a map's entries.
   std::string key = {};
   Place key_place = {};
+  /// The `$(…)` that it was computed from, if any.
+  std::string expression = {};
 
   static Value of_text(std::string text);
   static Value of_boolean(bool flag);

@@ -75,6 +75,18 @@ struct Projection {
                          std::clamp<Index>(std::min(size() / 65'536, outputs / 128), 1, 8));
   }
 
+  /// For rows that each have so many positions.
+  Slicing slicing(Index batch_rows, Index shard_rows, Index positions) const {
+    constexpr Index weights_in_cache = 65'536;
+    constexpr Index rows_that_repay_reading = 64;
+    const bool by_columns = shard_rows < batch_rows && size() > weights_in_cache &&
+                            shard_rows * positions < rows_that_repay_reading;
+    // A tile of few weights would be one long task, and each shard's own gradient of them is cheap.
+    return {by_columns && outputs >= 64 ? slice_count(outputs) : generating_slices(),
+            by_columns && inputs >= 64 ? slice_count(inputs) : 0,
+            size() >= weights_in_cache / 8 ? tiles() : std::vector<Tile>()};
+  }
+
   ConstMatrix weights(const Pass& pass) const {
     return matrix(pass.parameters[weight], outputs, inputs);
   }

@@ -7,14 +7,14 @@
 namespace netkiln {
 
 /// Rotary positions. Value i of a head's first half and value i of its second turn together, by the
-/// step's number times 10000^(-2i / width).
+/// step's number times base^(-2i / width).
 class Rotary {
  public:
   Rotary() = default;
-  explicit Rotary(Index width) : speeds_(width / 2) {
+  explicit Rotary(Index width, double base = 10'000) : speeds_(width / 2) {
     for (Index i = 0; i < half(); ++i) {
       speeds_[i] = static_cast<float>(
-          portable::pow(10'000, -static_cast<double>(i) / static_cast<double>(half())));
+          portable::pow(base, -static_cast<double>(i) / static_cast<double>(half())));
     }
   }
 

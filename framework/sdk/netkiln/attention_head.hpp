@@ -2,10 +2,9 @@
 
 #include <array>
 #include <cmath>
+#include <netkiln/dropout_mask.hpp>
 #include <netkiln/matmul.hpp>
 #include <netkiln/vector_math.hpp>
-
-#include "dropout_mask.hpp"
 
 namespace netkiln {
 
@@ -76,6 +75,24 @@ struct AttentionHead {
     }
     for_each_index(keys.rows, [all, part = 1 / sum](Index key) { all[key] *= part; });
     matmul(shares, values, output, precision);
+  }
+
+  /// For `generate`: keeps the new keys, turned so that one query meets them in vectors, and the
+  /// new values, in room for `most` steps of each. Steps that follow earlier ones then look at them
+  /// all.
+  void go_on(float* kept, Index most, Index past, Matrix output) const {
+    const Index width = keys.columns;
+    const Matrix all_keys = Matrix{kept, width, most, most}.transposed();
+    const Matrix all_values{kept + most * width, most, width, width};
+    copy_matrix(keys, all_keys.row_range(past, keys.rows));
+    copy_matrix(values, all_values.row_range(past, keys.rows));
+    for (Index step = 0; past > 0 && step < queries.rows; ++step) {
+      AttentionHead one = *this;
+      one.queries = queries.row_range(step, 1);
+      one.keys = all_keys.row_range(0, past + step + 1);
+      one.values = all_values.row_range(0, past + step + 1);
+      one.forward_one(output.row_range(step, 1));
+    }
   }
 
   static void copy_matrix(ConstMatrix from, Matrix to) {

@@ -1,0 +1,1 @@
+netkiln_module(formula)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <netkiln/expression.hpp>
+
+namespace netkiln::formula {
+
+/// What a loss' formula has given, as a value for each of a row's `positions`, which are those with
+/// a target of their own. Further axes are averaged. Throws InputError.
+Expression loss_by_position(Expression result, const Extents& positions);
+
+}  // namespace netkiln::formula
