@@ -107,6 +107,7 @@ struct EarlyStoppingSection {
   std::string metric = "loss";
   Index patience = 10;
   Duration every;
+  std::optional<Duration> warmup;
 
   static void describe(Spec<EarlyStoppingSection>& spec);
 };
@@ -120,6 +121,7 @@ struct TrainingSection {
   std::optional<double> clip_norm;
   std::optional<Index> average_weights;
   std::optional<EarlyStoppingSection> early_stopping;
+  bool weighted_metrics = true;
   std::vector<Choice<Transform>> augment;
   std::string precision = "f32";
   std::string arithmetic = "native";
