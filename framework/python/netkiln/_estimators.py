@@ -65,10 +65,10 @@ def _in_own_order(table: Table) -> Table:
             of_texts = pd.util.hash_array(np.array(column.texts, object), categorize=False)
             bits = np.append(of_texts, np.uint64(0))[column.values]
         else:
-            values = column.values
-            if np.isnan(values).any():  # NaN has many forms.
-                values = np.where(np.isnan(values), np.nan, values).astype(values.dtype, copy=False)
-            bits = values.view(f"u{values.itemsize}")
+            # Equal numbers of any type hash alike, and so does NaN in all its forms.
+            values = column.values.astype(np.float64, copy=False)
+            gaps = np.isnan(values)
+            bits = (np.where(gaps, np.nan, values) if gaps.any() else values).view(np.uint64)
         hashes ^= bits
         hashes *= np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> np.uint64(29)
