@@ -85,6 +85,7 @@ set(builtins
     metrics/auc
     metrics/average_precision
     metrics/brier
+    metrics/entity_f1
     metrics/f1
     metrics/mae
     metrics/perplexity

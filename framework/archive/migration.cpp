@@ -137,6 +137,7 @@ void migrate_format_2(Value& tree) {
           {"id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"}));
 
   // Training.
+  keep(tree, "training.weighted_metrics", Value::of_boolean(false));
 }
 
 }  // namespace

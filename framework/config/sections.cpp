@@ -137,6 +137,9 @@ void EarlyStoppingSection::describe(Spec<EarlyStoppingSection>& spec) {
   spec.option("patience", &S::patience, "Checks without improvement before training stops.")
       .at_least(1);
   spec.option("every", &S::every, "How often to check.");
+  spec.option("warmup", &S::warmup,
+              "The time to learn. A check in it does not stop training, and is kept only if the "
+              "later ones are clearly worse.");
 }
 
 void TrainingSection::describe(Spec<TrainingSection>& spec) {
@@ -161,6 +164,8 @@ void TrainingSection::describe(Spec<TrainingSection>& spec) {
   spec.option("early_stopping", &S::early_stopping,
               "Stops when validation no longer improves, and keeps the best weights. `{}` turns "
               "it on with its defaults.");
+  spec.option("weighted_metrics", &S::weighted_metrics,
+              "Whether the metrics weigh the rows by `dataset.weight`, as the loss does.");
   spec.option("augment", &S::augment, "Random changes to the training rows.");
   spec.option("precision", &S::precision,
               "`bf16` rounds the factors of large products while training, which is faster on CPUs "

@@ -18,6 +18,8 @@ struct DraftTarget {
   Index values = 0;
   /// It has a class or numbers for each pixel.
   bool is_picture = false;
+  /// Its classes are tags such as B-PER and I-PER.
+  bool has_entities = false;
   /// If its cells are lists of labels.
   std::string label_separator = {};
 };

@@ -79,6 +79,7 @@ std::string task_lines(const Draft& draft, const Recipe& recipe, const DraftTarg
   }
   const char* metrics = target.task == Task::numbers ? "[rmse, mae, r2]" : "[accuracy, f1]";
   metrics = draft.form == Draft::Form::language ? "[perplexity, accuracy]" : metrics;
+  metrics = target.has_entities ? "[entity_f1, accuracy]" : metrics;
   return fmt::format("{0}# Here {1}.\n{0}loss: {2}\n", indent, target.reason, loss) +
          (target.label_separator.empty()
               ? ""
@@ -150,10 +151,20 @@ Recipe recipe_for(const Draft& draft) {
   }
 }
 
+std::string stopping_text(const Draft& draft, const Recipe& recipe) {
+  constexpr Index steps_to_learn = 300;
+  const char* metric = stops_on_accuracy(draft) ? "accuracy" : "loss";
+  // A forecast starts from its baseline, so its first checks may well be its best.
+  const bool checks_early =
+      draft.form != Draft::Form::series && draft.rows < 2 * steps_to_learn * recipe.batch_size;
+  return fmt::format(
+      "  early_stopping: {{metric: {}, patience: {}{}}}  # keeps the weights of the best epoch\n",
+      draft.targets[0].has_entities ? "entity_f1" : metric,
+      std::max<Index>(recipe.epochs * 3 / 10, 3),
+      checks_early ? fmt::format(", warmup: {} steps", steps_to_learn) : "");
+}
+
 std::string training_text(const Draft& draft, const Recipe& recipe) {
-  const std::string stopping = fmt::format(
-      "  early_stopping: {{metric: {}, patience: {}}}  # keeps the weights of the best epoch\n",
-      stops_on_accuracy(draft) ? "accuracy" : "loss", std::max<Index>(recipe.epochs * 3 / 10, 3));
   const std::string optimizer = fmt::format(
       " {{type: adamw, learning_rate: {}, weight_decay: 0.05}}\n", recipe.learning_rate);
   return fmt::format(R"(optimizer:{}schedule: cosine
@@ -163,7 +174,7 @@ training:
 {}{})",
                      recipe.optimizer.empty() ? optimizer : recipe.optimizer, recipe.epochs,
                      recipe.batch_size, recipe.averages_weights ? "  average_weights: 3\n" : "",
-                     recipe.stops_early ? stopping : "");
+                     recipe.stops_early ? stopping_text(draft, recipe) : "");
 }
 
 }  // namespace

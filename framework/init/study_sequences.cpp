@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <netkiln/entity_tags.hpp>
 #include <netkiln/host.hpp>
 
 #include "data/statistics.hpp"
@@ -82,7 +83,8 @@ void study_text(const RawData& data, Draft& draft) {
 void study_sentences(const RawData& data, Draft& draft) {
   draft.form = Draft::Form::tagging;
   const std::vector<std::string>& tags = data.train.find(Column::Role::target)->texts;
-  draft.targets = {{.reason = "each token has one of the tags " + some_of(tags, 3)}};
+  draft.targets = {{.reason = "each token has one of the tags " + some_of(tags, 3),
+                    .has_entities = has_entity_tags(tags)}};
 }
 
 void study_sequences(const RawData& data, Draft& draft) {

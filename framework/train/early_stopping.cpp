@@ -21,6 +21,7 @@ EarlyStopping::EarlyStopping(const Setup& setup, const EarlyStoppingSection& sec
     : figure_(watched_figure(setup, section.metric, "early stopping", {})),
       every_(section.every.steps(setup.steps_per_epoch)),
       patience_(std::max<Index>(section.patience, 1)),
+      warmup_(section.warmup ? section.warmup->steps(setup.steps_per_epoch) : 0),
       model_(setup.network.model.tensors()),
       measured_(std::move(measured)) {
   for (const NamedTensor& tensor : measured_) {
@@ -41,15 +42,28 @@ void EarlyStopping::after_last_step(Training& training) {
   }
 }
 
+/// A model that has hardly begun gives cautious answers, which a few validation rows may favour by
+/// chance. So its error counts for up to a tenth more, the earlier it is. A figure that should be
+/// high is taken to be perfect at 1.
+double EarlyStopping::with_handicap(double value, Index step) const {
+  if (step >= warmup_) {
+    return value;
+  }
+  const double share = 0.1 * (1 - static_cast<double>(step) / static_cast<double>(warmup_));
+  return figure_.higher_is_better ? value - share * std::abs(1 - value)
+                                  : value + share * std::abs(value);
+}
+
 void EarlyStopping::check(Training& training) {
-  const double value = training.measure("validation").values[figure_.position].second;
+  const double value = with_handicap(training.measure("validation").values[figure_.position].second,
+                                     training.step());
   const bool improves = figure_.higher_is_better ? value > best_value_ : value < best_value_;
   if (std::isfinite(value) && (best_step_ == 0 || improves)) {
     best_step_ = training.step();
     best_value_ = value;
     checks_since_best_ = 0;
     copy_tensors(measured_, best_);
-  } else {
+  } else if (training.step() > warmup_) {
     ++checks_since_best_;
   }
 }

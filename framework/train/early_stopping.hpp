@@ -26,10 +26,12 @@ class EarlyStopping : public Callback {
 
  private:
   void check(Training& training);
+  double with_handicap(double value, Index step) const;
 
   WatchedFigure figure_;
   Index every_;
   Index patience_;
+  Index warmup_;
   std::vector<NamedTensor> model_;
   std::vector<NamedTensor> measured_;
   std::vector<NamedTensor> best_;

@@ -57,7 +57,7 @@ struct Head {
   double weight = 1;
   std::vector<NamedMetric> metrics;
   /// They are given the weights of the rows.
-  bool weighs_metrics = false;
+  bool weighs_metrics = true;
   Meaning meaning = Meaning::values;
   /// How many outputs the loss needs for each position.
   Index needed = 0;

@@ -205,6 +205,7 @@ Network assemble_network(const Experiment& experiment, Encoding encoding,
     heads.push_back(encoding.targets.empty() ? Head()
                                              : Head(section, encoding.targets.at(heads.size())));
     heads.back().target.head = name;
+    heads.back().weighs_metrics = experiment.training.weighted_metrics;
     plan.outputs.push_back(wanted_output(experiment, section, heads.back()));
   }
   std::vector<InputSource> sources = input_sources(experiment, encoding, shapes);

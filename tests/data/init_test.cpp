@@ -325,10 +325,10 @@ TEST_CASE("init reads sentences as free text, and long labels as categories") {
         i % 4, i, i % 7, i % 2);
   }));
   CHECK_THAT(text, has_text("text: [body]") && has_text("categorical: [degree]") &&
-                       has_text("ignore: [full name]") && has_text("inputs: [numbers, phrases_1]"));
+                       has_text("ignore: [full name]") && has_text("inputs: [numbers, text_1]"));
   CHECK_THAT(initialized_table(rows_of(
                  "说明,y\n", [](int i) { return fmt::format("这个包裹晚到了{}天,{}", i, i % 2); })),
-             has_text("embedding") && !has_text("concat"));
+             has_text("token_bag") && !has_text("concat"));
 }
 
 TEST_CASE("init writes a forecaster for the columns, the season and the drift that it finds") {
@@ -362,13 +362,14 @@ TEST_CASE("init names the task that a text or a lone series lacks") {
 }
 
 TEST_CASE("init writes a model for a text, tagged sentences and a .ts file") {
-  const auto [name, line, arguments, layer] =
-      GENERATE(table<std::string, std::string, std::string, std::string>({
-          {"t.txt", "Line {} of a text.", "--task language", "causal: true"},
-          {"t.conll", "the DET\nw{} NOUN\n", "", "lstm"},
-          {"t.txt", "the DET\nw{} NOUN\n", "--task tags", "lstm"},
-          {"t.ts", "1,2,{0}:{0}.5", "", "loss: mse"},
-      }));
+  const auto [name, line, arguments,
+              layer] = GENERATE(table<std::string, std::string, std::string, std::string>({
+      {"t.txt", "Line {} of a text.", "--task language", "causal: true"},
+      {"t.conll", "the DET\nw{} NOUN\n", "", "lstm"},
+      {"t.conll", "in O\nw{} B-LOC\n", "", "{metric: entity_f1, patience: 12, warmup: 300 steps}"},
+      {"t.txt", "the DET\nw{} NOUN\n", "--task tags", "lstm"},
+      {"t.ts", "1,2,{0}:{0}.5", "", "loss: mse"},
+  }));
   const Scratch scratch;
   scratch.write(
       name, rows_of(name == "t.ts" ? "@targetLabel true\n@data\n" : "",

@@ -24,6 +24,8 @@ const std::map<std::string, std::vector<std::string>> parity_exemptions{
       "dataset inline", "dataset mnist", "dataset npy", "dataset pairs", "dataset polynomial",
       "dataset text", "dataset conll", "dataset series", "dataset ts"}},
     {"PyTorch runs the same text in tests/formula", {"layer formula", "loss formula"}},
+    {"PyTorch has no counterpart; tests/components checks it against seqeval's figures",
+     {"metric entity_f1"}},
     {"it takes no part in training", {"logger csv", "logger tensorboard"}},
 };
 

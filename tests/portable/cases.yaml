@@ -149,6 +149,13 @@ ngrams:
       - {type: token_bag, units: 19, weight_init: normal}
       - {type: dense, units: auto}
 
+entities:
+  <<: *language
+  dataset: {type: conll, path: tags.conll}
+  split: {validation: 4, method: first}
+  model: {layers: [{type: embedding, size: 5}, {type: linear, units: auto}]}
+  metrics: [entity_f1]
+
 forecast:
   <<: *language
   dataset: {type: series, path: series.csv, time: day, target: [a, b], window: 11, horizon: 3}

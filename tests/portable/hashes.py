@@ -57,6 +57,9 @@ def write_sequences(folder: pathlib.Path) -> None:
     (folder / "text.txt").write_text(text)
     (folder / "sentences.csv").write_text("sentence,class\n" + "".join(
         f"{text[20 * row:][:3 + noise[row] % 17]},{'xyz'[row % 3]}\n" for row in range(16)))
+    (folder / "tags.conll").write_text("\n".join("".join(
+        f"w{value % 5} {['O', 'B-a', 'I-a', 'B-b', 'O'][value % 5]}\n"
+        for value in noise[20 * row:][:3 + row % 5]) for row in range(16)))
     (folder / "series.csv").write_text("day,a,b\n" + "".join(
         f"{day},{noise[day] / 64},{noise[day + 60] / 64}\n" for day in range(60)))
     (folder / "shops.csv").write_text("when,shop,sales\n" + "".join(

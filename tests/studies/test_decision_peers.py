@@ -10,6 +10,7 @@ except ImportError as error:
     raise unittest.SkipTest(f"PEERS names no Python with {error.name}")
 
 from customers import BALANCED, ENSEMBLE, HEADS, ROWS, TEST, TRAIN, VALIDATION, CustomerTest
+from harness import run_json
 
 LEFT = np.array([row["left"] == "yes" for row in ROWS])
 NUMBERS = np.array([[row["a"], row["b"], row["noise"]] for row in ROWS])
@@ -35,6 +36,41 @@ class ScikitLearn(CustomerTest):
         platt = calibration.CalibratedClassifierCV(frozen.FrozenEstimator(identity))
         platt.fit(scores[VALIDATION], LEFT[VALIDATION])
         np.testing.assert_allclose(self.chances(), platt.predict_proba(scores)[:, 1], atol=1e-4)
+
+    def test_metrics_and_baselines_are_its_own_with_sample_weight(self):
+        metrics = peer("sklearn.metrics")
+        # They add up to less than one row.
+        weights = np.array([row["w"] * (1 + abs(row["b"])) / 1e4 for row in ROWS], np.float32)
+        self.write_rows("t.csv", [{**row, "w": w} for row, w in zip(ROWS, weights)])
+
+        def check(run, truth, answers, where="test"):
+            info = run_json(self.folder / run)
+            figures = info["metrics"][where] if where == "test" else info["baseline"]["metrics"]
+            for name, (score, answer) in answers.items():
+                self.assertAlmostEqual(figures[name], score(truth[TEST], answer[TEST],
+                                                            sample_weight=weights[TEST]), 5, name)
+
+        self.train("dataset.weight=w")
+        chances = np.array(self.chances())
+        check("run", LEFT, {
+            "accuracy": (metrics.accuracy_score, chances > 0.5),
+            "f1": (metrics.f1_score, chances > 0.5),
+            "recall": (metrics.recall_score, chances > 0.5),
+            "auc": (metrics.roc_auc_score, chances),
+            "brier": (metrics.brier_score_loss, chances),
+            "average_precision": (metrics.average_precision_score, chances)})
+        check("run", LEFT, {"accuracy": (metrics.accuracy_score, LEFT & False)}, "baseline")
+
+        self.train("dataset.weight=w", "dataset.target=chance", "loss=mse",
+                   "metrics=[mae, rmse, r2]", out="numbers")
+        truth = np.array([row["chance"] for row in ROWS])
+        said = np.array([float(row["prediction"]) for row in self.predict(run="numbers")])
+        mean = np.full(len(ROWS), np.average(truth[TRAIN], weights=weights[TRAIN]))
+        for where, answer in (("test", said), ("baseline", mean)):
+            check("numbers", truth, {
+                "mae": (metrics.mean_absolute_error, answer), "r2": (metrics.r2_score, answer),
+                "rmse": (lambda *pair, **more: metrics.mean_squared_error(*pair, **more) ** 0.5,
+                         answer)}, where)
 
     def test_weights_of_rows_and_classes_give_its_logistic_regression(self):
         weights = np.array([row["w"] for row in ROWS])[TRAIN]

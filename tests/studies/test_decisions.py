@@ -179,16 +179,22 @@ class RowWeights(CustomerTest):
             gap = max(abs(p - q) for p, q in zip(self.chances(), self.chances(run)))
             self.assertEqual(gap < 1e-3, is_same, gap)
 
-    def test_the_loss_is_a_weighted_mean_and_the_metrics_are_not(self):
-        self.assertIn("the loss weighs the rows by 'w'", self.train("dataset.weight=w").stdout)
+    def test_the_loss_and_the_metrics_are_weighted_means(self):
+        self.assertIn("weigh the rows by 'w';", self.train("dataset.weight=w").stdout)
         losses = [-math.log(float(said["p_" + row["left"]]))
                   for row, said in zip(ROWS, self.predict())][TEST]
         weights = [row["w"] for row in ROWS[TEST]]
+        said = said_yes(self.predict())[TEST]
+        copies = [pair for pair in zip(ROWS[TEST], said) for _ in range(pair[0]["w"])]
         self.write_rows("new.csv", ROWS[TEST])
         for figures in (self.evaluate(), self.evaluate("--input", "new.csv")):
             self.assertAlmostEqual(figures["loss"] * sum(weights),
                                    sum(w * loss for w, loss in zip(weights, losses)), 2)
-            self.assertAlmostEqual(figures["f1"], f1(ROWS[TEST], said_yes(self.predict())[TEST]), 6)
+            self.assertAlmostEqual(figures["f1"], f1(*zip(*copies)), 6)
+        self.assertIn("but for 'f1'", self.train("dataset.weight=w", "metrics=[f1]",
+                                                 "training.weighted_metrics=false",
+                                                 out="plain").stdout)
+        self.assertAlmostEqual(self.evaluate(run="plain")["f1"], f1(ROWS[TEST], said), 6)
         self.write_rows("new.csv", [{key: row[key] for key in row if key != "w"}
                                     for row in ROWS[TEST]])
         self.assertAlmostEqual(self.evaluate("--input", "new.csv")["loss"], mean(losses), 5)

@@ -106,6 +106,30 @@ TEST_CASE("early stopping leaves the best weights, whether or not the run reache
   CHECK(Evaluator(setup.network).measure(*setup.data.find("validation")).values == best.values);
 }
 
+TEST_CASE(
+    "early stopping waits for its warm-up, and keeps an early check only if it is far better") {
+  // The model answers w, which rises by a thousandth a step, so the validation loss is `target` +
+  // w.
+  const auto ending = [](const std::string& target, const std::string& warmup) {
+    const Experiment experiment = experiment_of(R"(
+dataset: {type: inline, inputs: [[1], [1], [1]], targets: [100, 100, -)" +
+                                                target + R"(]}
+split: {validation: 1, method: last}
+model: {layers: [{type: dense, units: 1, bias: false, weight_init: {type: constant, value: 0}}]}
+loss: mae
+optimizer: {type: sgd, learning_rate: 0.001}
+training: {epochs: 50, early_stopping: {patience: 3, warmup: )" +
+                                                warmup + "}}");
+    Setup setup = set_up(experiment, prepare_data(experiment));
+    Training training(setup);
+    train_fully(training);
+    return std::pair(training.saved_step(), training.step());
+  };
+  CHECK(ending("1", "null") == std::pair<Index, Index>(1, 4));
+  CHECK(ending("1", "20 steps") == std::pair<Index, Index>(20, 23));
+  CHECK(ending("0.01", "20 steps") == std::pair<Index, Index>(1, 23));
+}
+
 TEST_CASE("divergence names the step and a remedy") {
   Setup setup = set_up(experiment_of("model: {layers: [{type: dense, units: 1}]}\nloss: "
                                      "mse\noptimizer: {type: sgd, learning_rate: 1e6}"),
