@@ -5,6 +5,7 @@
 
 #include "config/yaml.hpp"
 #include "init/draft.hpp"
+#include "init/model_text.hpp"
 
 namespace netkiln {
 namespace {
@@ -30,25 +31,19 @@ Index epochs_for(Index steps, Index rows, Index batch_size, Index least, Index m
 Recipe dense_recipe(const Draft& draft) {
   const Index batch_size =
       draft.rows < 1000 ? 32 : (draft.rows < 10'000 ? 64 : (draft.rows < 200'000 ? 128 : 512));
-  return {fmt::format("{}    - {{type: dense, name: {}, units: 256, activation: relu}}\n"
-                      "    - {{type: dropout, rate: 0.1}}\n"
-                      "    - {{type: dense, name: {}, units: 128, activation: relu}}\n"
-                      "    - {{type: dropout, name: {}, rate: 0.1}}\n",
-                      joining_layers(draft), draft.layer_name("hidden_1"),
-                      draft.layer_name("hidden_2"), draft.layer_name("body")),
-          batch_size,
-          epochs_for(draft.rows < 10'000 ? 10'000 : 4000, draft.rows, batch_size, 10, 100)};
+  return {
+      joining_layers(draft) + model_text("perceptron", {{"first", draft.layer_name("hidden_1")},
+                                                        {"second", draft.layer_name("hidden_2")},
+                                                        {"body", draft.layer_name("body")}}),
+      batch_size, epochs_for(draft.rows < 10'000 ? 10'000 : 4000, draft.rows, batch_size, 10, 100)};
 }
 
-std::string halving_stages(const Shape& shape, std::string first_keys) {
+std::string halving_stages(const Shape& shape, std::string input) {
   std::string layers;
   Index filters = 32;
   for (Index side = std::min(shape[0], shape[1]); side >= 8; side /= 2) {
-    layers += fmt::format(
-        "    - {{type: conv2d, filters: {}, kernel: 3, padding: same, bias: false{}}}\n"
-        "    - {{type: batch_norm, activation: relu}}\n"
-        "    - {{type: max_pool2d, kernel: 2}}\n",
-        filters, std::exchange(first_keys, {}));
+    layers += model_text("halving_stage",
+                         {{"filters", filters}, source_option(std::exchange(input, {}))});
     filters = std::min<Index>(2 * filters, 128);
   }
   return layers;
@@ -68,19 +63,11 @@ Recipe convolution_recipe(const Draft& draft) {
         fmt::format("    - {{type: reshape, shape: [{}, {}, 1]}}\n", shape[0], shape[1]);
   }
   if (std::ranges::any_of(draft.targets, &DraftTarget::is_picture)) {
-    recipe.layers += R"(    - type: block
-      name: body
-      repeat: 4
-      residual: true
-      activation: relu
-      layers:
-        - {type: conv2d, filters: 32, kernel: 3, padding: same, bias: false}
-        - batch_norm
-)";
+    recipe.layers += model_text("every_pixel");
   } else {
     recipe.layers += halving_stages(shape, {}) +
-                     "    - {type: dense, name: hidden, units: 128, activation: relu}\n"
-                     "    - {type: dropout, name: body, rate: 0.3}\n";
+                     model_text("hidden_layer", {{"result", std::string("hidden")}}) +
+                     model_text("last_dropout");
   }
   return recipe;
 }

@@ -119,8 +119,8 @@ Recipe bag_recipe(const Draft& draft);
 Recipe dense_recipe(const Draft& draft);
 Recipe convolution_recipe(const Draft& draft);
 /// The parts of that which also serve a table's pictures: convolutions that halve one until it is
-/// a few pixels wide, with more keys for the first of them; and all but the layers.
-std::string halving_stages(const Shape& shape, std::string first_keys);
+/// a few pixels wide, from the named input unless that is empty; and all but the layers.
+std::string halving_stages(const Shape& shape, std::string input);
 Recipe picture_training(const Draft& draft);
 
 Recipe language_recipe(const Draft& draft);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "init/draft.hpp"
+#include "init/model_text.hpp"
 
 namespace netkiln {
 
@@ -12,25 +13,7 @@ Recipe language_recipe(const Draft& draft) {
   const Index steps =
       std::clamp<Index>(draft.rows * 10 / (batch_size * draft.shape[0]) / 100 * 100, 200, 1000);
   return {
-      .layers = R"(    - {type: embedding, name: tokens, size: 96}
-    - type: block
-      name: transformer
-      repeat: 3
-      layers:
-        - type: block
-          name: attend
-          residual: true
-          layers: [layer_norm, {type: attention, heads: 4, causal: true, rotary: true}]
-        - type: block
-          name: compute
-          residual: true
-          layers:
-            - layer_norm
-            - {type: linear, units: 384, activation: gelu}
-            - {type: linear, units: 96}
-    - layer_norm
-    - {type: linear, name: output, units: auto}
-)",
+      .layers = model_text("language_model"),
       .is_whole = true,
       .training = fmt::format(R"(optimizer: {{type: adamw, learning_rate: 0.004, weight_decay: 0.1}}
 schedule: {{type: cosine, warmup: 100 steps}}
@@ -45,18 +28,11 @@ logging: {{every: {2} steps, evaluate_every: {2} steps}}
 }
 
 Recipe tagging_recipe(const Draft& draft) {
-  return {
-      .layers =
-          R"(    - {type: embedding, name: words, size: 64, weight_init: {type: normal, stddev: 0.1}}
-    - {type: dropout, rate: 0.3}
-    - {type: lstm, units: 64, bidirectional: true}
-    - {type: dropout, rate: 0.3}
-    - {type: linear, name: output, units: auto}
-)",
-      .batch_size = 32,
-      .epochs = std::clamp<Index>(2000 * 32 / draft.rows, 3, 40),
-      .learning_rate = 0.01,
-      .is_whole = true};
+  return {.layers = model_text("tagger"),
+          .batch_size = 32,
+          .epochs = std::clamp<Index>(2000 * 32 / draft.rows, 3, 40),
+          .learning_rate = 0.01,
+          .is_whole = true};
 }
 
 /// Each convolution reaches twice as far as the one before, until they span about half a case.
@@ -66,15 +42,11 @@ Recipe sequences_recipe(const Draft& draft) {
   for (Index layer = 0, reach = 1; layer < 2 || (layer < 6 && 2 * reach < draft.shape[0]);
        ++layer) {
     const Index dilation = 2 * reach < draft.shape[0] ? Index{1} << layer : 1;
-    layers += fmt::format(
-        "    - {{type: conv1d, filters: 48, kernel: {}, dilation: {}, padding: same, bias: "
-        "false}}\n"
-        "    - {{type: batch_norm, activation: relu}}\n",
-        kernel, dilation);
+    layers += model_text("dilated_stage", {{"kernel", kernel}, {"dilation", dilation}});
     reach += (kernel - 1) * dilation;
   }
   const Index batch_size = draft.rows < 1000 ? 16 : 32;
-  Recipe recipe{layers + "    - {type: global_avg_pool1d, name: body}\n", batch_size,
+  Recipe recipe{layers + model_text("mean_of_steps"), batch_size,
                 std::clamp<Index>(1000 * batch_size / draft.rows / 5 * 5, 10, 200), 0.003};
   recipe.stops_early = draft.holds_out_validation();
   return recipe;
@@ -83,19 +55,11 @@ Recipe sequences_recipe(const Draft& draft) {
 Recipe series_recipe(const Draft& draft) {
   const Index horizon = draft.shape[0];
   const Index targets = draft.shape[1];
-  const std::string from_zero = "weight_init: {type: constant, value: 0}";
-  std::string layers = "    - {type: dense, name: steps, units: auto, " + from_zero + "}\n";
+  std::string layers = model_text("linear_forecast");
   if (draft.has_plain_input) {
-    layers.insert(
-        0, fmt::format(
-               "    - {{type: linear, units: {}}}  # mixes the columns of each step into a few\n",
-               targets + 1));
+    layers.insert(0, model_text("mixed_columns", {{"targets", targets}}));
   } else if (targets > 1) {
-    layers = fmt::format(
-        "    - transpose  # the columns share one linear map from their past to their future\n"
-        "    - {{type: linear, units: {}, {}}}\n"
-        "    - {{type: transpose, name: steps}}\n",
-        horizon, from_zero);
+    layers = model_text("shared_forecast", {{"horizon", horizon}});
   }
   if (draft.drifts) {
     layers = fmt::format(

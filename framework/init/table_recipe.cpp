@@ -5,8 +5,8 @@
 #include <bit>
 #include <cmath>
 
-#include "config/yaml.hpp"
 #include "init/draft.hpp"
+#include "init/model_text.hpp"
 
 namespace netkiln {
 namespace {
@@ -29,7 +29,7 @@ struct SideInputs {
 
   explicit SideInputs(const Draft& draft) {
     for (const InputEncoding& input : draft.table_inputs) {
-      const std::string source = "inputs: [" + to_flow_yaml(Value::of_text(input.name)) + "]";
+      const std::string& source = input.name;
       if (input.columns[0]->column().tokens.unit == Tokens::Unit::ngrams) {
         add_bag(source, draft.layer_name(fmt::format("text_{}", ++bags)));
         cost += 2 * bag_units;
@@ -62,34 +62,26 @@ struct SideInputs {
   static constexpr Index bag_units = 32;
 
   void add_bag(const std::string& source, const std::string& name) {
-    layers += fmt::format("    - {{type: token_bag, name: {}, units: {}, {}}}\n", name, bag_units,
-                          source);
+    layers +=
+        model_text("bag_column", {{"result", name}, {"units", bag_units}, source_option(source)});
     names.push_back(name);
   }
 
   void add_text(const std::string& source, const std::string& name) {
-    layers += fmt::format(
-        "    - {{type: embedding, name: {}, size: 64, weight_init: {{type: normal, stddev: 0.1}}, "
-        "{}}}\n"
-        "    - {{type: dropout, rate: 0.3}}\n"
-        "    - {{type: conv1d, filters: 128, kernel: 3, padding: same, activation: relu}}\n"
-        "    - {{type: global_max_pool1d, name: {}}}\n",
-        tables.back(), source, name);
+    layers += model_text("text_column",
+                         {{"table", tables.back()}, {"result", name}, source_option(source)});
     names.push_back(name);
   }
 
   void add_id(const std::string& source, const std::string& name) {
-    layers += fmt::format(
-        "    - {{type: embedding, name: {}, size: 16, weight_init: {{type: normal, stddev: 0.05}}, "
-        "{}}}\n",
-        name, source);
+    layers += model_text("id_column", {{"table", name}, source_option(source)});
     names.push_back(name);
   }
 
   void add_picture(const std::string& source, const std::string& name, const Shape& shape) {
-    const std::string stages = halving_stages(shape, ", " + source);
-    layers += fmt::format("{}    - {{type: dense, name: {}, units: 128, activation: relu{}}}\n",
-                          stages, name, stages.empty() ? ", " + source : "");
+    const std::string stages = halving_stages(shape, source);
+    layers += stages + model_text("hidden_layer",
+                                  {{"result", name}, source_option(stages.empty() ? source : "")});
     names.push_back(name);
   }
 };
@@ -108,10 +100,8 @@ Recipe quick_recipe(const Draft& draft, const SideInputs& sides) {
     recipe.epochs = std::clamp<Index>(1700 * recipe.batch_size / draft.rows, 3, 60);
     recipe.learning_rate = 0.003;
   }
-  recipe.layers = fmt::format(
-      "{}{}    - {{type: dropout, name: {}, rate: 0.3}}\n", layers,
-      draft.table_inputs.size() > 1 ? "    - {type: dense, units: 128, activation: relu}\n" : "",
-      draft.layer_name("body"));
+  recipe.layers = layers + (draft.table_inputs.size() > 1 ? model_text("hidden_layer") : "") +
+                  model_text("last_dropout", {{"body", draft.layer_name("body")}});
   return recipe;
 }
 
@@ -127,9 +117,7 @@ bool is_wider_than_long(const Draft& draft) { return draft.shape.size() > draft.
 /// rate is safe even if all columns are alike, and the momentum finds small differences among them.
 Recipe linear_recipe(const Draft& draft, Index width) {
   constexpr Index most_values_read = 1'000'000'000;
-  return {.layers = fmt::format("    - {{type: flatten, name: {}}}  # a linear model, as there are "
-                                "more columns than rows\n",
-                                draft.layer_name("body")),
+  return {.layers = model_text("linear_model", {{"body", draft.layer_name("body")}}),
           .batch_size = 256,
           .epochs = std::clamp<Index>(
               std::min(most_values_read / width / draft.training_rows, 10 * width), 50, 5000),
@@ -157,14 +145,10 @@ class EnsembleRecipe {
     if (sides_.bags > 0) {
       groups_ += "    - {match: [\"text_*.weight\", \"text_*.gain\"], learning_rate: 0.01}\n";
     }
-    layers_ += fmt::format(
-        R"(    - {{type: ensemble, members: {}}}  # each has its own loss, and their answers are averaged
-    - type: block
-      name: {}
-      repeat: {}
-      layers: [{{type: linear, units: {}, activation: relu}}, {{type: dropout, rate: 0.1}}]
-)",
-        members, draft_.layer_name("body"), depth, units);
+    layers_ += model_text("table_ensemble", {{"members", members},
+                                             {"depth", depth},
+                                             {"units", units},
+                                             {"body", draft_.layer_name("body")}});
     return {.layers = layers_,
             .batch_size = batch_size(),
             .epochs = epochs(),
@@ -196,10 +180,9 @@ class EnsembleRecipe {
       bins = std::max(bins, number.bins);
     }
     std::string name = draft_.layer_name("numbers");
-    layers_ = fmt::format(
-        "    - {{type: number_embedding, name: {}, size: {}, weight_init: {{type: normal, stddev: "
-        "0.35}}{}}}\n",
-        name, size, sides_.names.empty() ? "" : ", inputs: [" + input.name + "]");
+    layers_ = model_text(
+        "embedded_numbers",
+        {{"numbers", name}, {"size", size}, source_option(sides_.names.empty() ? "" : input.name)});
     // Each of many bins weighs little, and so must learn faster.
     groups_ = fmt::format("    - {{match: \"{}.*\", learning_rate: {:.2g}, weight_decay: 0.002}}\n",
                           name, std::max(0.009, 0.0005 * static_cast<double>(bins)));

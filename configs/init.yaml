@@ -1,0 +1,134 @@
+# The models that `netkiln init` starts from. It chooses the sizes, and writes a module's layers
+# into the new experiment, below its summary, so that they are there to be edited.
+modules:
+  perceptron:
+    summary: Two hidden layers.
+    options: {first: hidden_1, second: hidden_2, body: body}
+    layers:
+      - {type: dense, name: $(first), units: 256, activation: relu}
+      - {type: dropout, rate: 0.1}
+      - {type: dense, name: $(second), units: 128, activation: relu}
+      - {type: dropout, name: $(body), rate: 0.1}
+
+  linear_model:
+    summary: This is a linear model, as there are more columns than rows.
+    options: {body: body}
+    layers: [{type: flatten, name: $(body)}]
+
+  embedded_numbers:
+    options: {numbers: numbers, size: 8, source: []}
+    layers:
+      - type: number_embedding
+        name: $(numbers)
+        size: $(size)
+        weight_init: {type: normal, stddev: 0.35}
+        inputs: $(source)
+
+  table_ensemble:
+    summary: Each member has its own loss, and their answers are averaged.
+    options: {members: 8, depth: 3, units: 128, body: body}
+    layers:
+      - {type: ensemble, members: $(members)}
+      - type: block
+        name: $(body)
+        repeat: $(depth)
+        layers: [{type: linear, units: $(units), activation: relu}, {type: dropout, rate: 0.1}]
+
+  id_column:
+    options: {table: id, source: []}
+    layers:
+      - {type: embedding, name: $(table), size: 16, weight_init: {type: normal, stddev: 0.05}, inputs: $(source)}
+
+  bag_column:
+    options: {result: text, units: 32, source: []}
+    layers: [{type: token_bag, name: $(result), units: $(units), inputs: $(source)}]
+
+  text_column:
+    options: {table: embedding, result: phrases, source: []}
+    layers:
+      - {type: embedding, name: $(table), size: 64, weight_init: {type: normal, stddev: 0.1}, inputs: $(source)}
+      - {type: dropout, rate: 0.3}
+      - {type: conv1d, filters: 128, kernel: 3, padding: same, activation: relu}
+      - {type: global_max_pool1d, name: $(result)}
+
+  hidden_layer:
+    options: {result: "", source: []}
+    layers: [{type: dense, name: $(result), units: 128, activation: relu, inputs: $(source)}]
+
+  last_dropout:
+    options: {body: body}
+    layers: [{type: dropout, name: $(body), rate: 0.3}]
+
+  halving_stage:
+    options: {filters: 32, source: []}
+    layers:
+      - {type: conv2d, filters: $(filters), kernel: 3, padding: same, bias: false, inputs: $(source)}
+      - {type: batch_norm, activation: relu}
+      - {type: max_pool2d, kernel: 2}
+
+  every_pixel:
+    summary: The image keeps its size, since each pixel has a target.
+    layers:
+      - type: block
+        name: body
+        repeat: 4
+        residual: true
+        activation: relu
+        layers: [{type: conv2d, filters: 32, kernel: 3, padding: same, bias: false}, batch_norm]
+
+  language_model:
+    summary: A small transformer.
+    options: {width: 96, depth: 3}
+    layers:
+      - {type: embedding, name: tokens, size: $(width)}
+      - type: block
+        name: transformer
+        repeat: $(depth)
+        layers:
+          - type: block
+            name: attend
+            residual: true
+            layers: [layer_norm, {type: attention, heads: 4, causal: true, rotary: true}]
+          - type: block
+            name: compute
+            residual: true
+            layers:
+              - layer_norm
+              - {type: linear, units: $(4 * width), activation: gelu}
+              - {type: linear, units: $(width)}
+      - layer_norm
+      - {type: linear, name: output, units: auto}
+
+  tagger:
+    summary: An LSTM that reads each sentence both ways.
+    layers:
+      - {type: embedding, name: words, size: 64, weight_init: {type: normal, stddev: 0.1}}
+      - {type: dropout, rate: 0.3}
+      - {type: lstm, units: 64, bidirectional: true}
+      - {type: dropout, rate: 0.3}
+      - {type: linear, name: output, units: auto}
+
+  dilated_stage:
+    options: {kernel: 7, dilation: 1}
+    layers:
+      - {type: conv1d, filters: 48, kernel: $(kernel), dilation: $(dilation), padding: same, bias: false}
+      - {type: batch_norm, activation: relu}
+
+  mean_of_steps:
+    layers: [{type: global_avg_pool1d, name: body}]
+
+  mixed_columns:
+    summary: The columns of each step are mixed into a few.
+    options: {targets: 1}
+    layers: [{type: linear, units: $(targets + 1)}]
+
+  linear_forecast:
+    layers: [{type: dense, name: steps, units: auto, weight_init: {type: constant, value: 0}}]
+
+  shared_forecast:
+    summary: The columns share one linear map from their past to their future.
+    options: {horizon: 1}
+    layers:
+      - transpose
+      - {type: linear, units: $(horizon), weight_init: {type: constant, value: 0}}
+      - {type: transpose, name: steps}
