@@ -1,21 +1,21 @@
 modules:
   mamba_block:
     summary: A gated selective state-space model after an RMS norm, added to its input.
-    options:
-      states: 16
-      inner: $(2 * x.size(-1))
-      rank: $(ceil(x.size(-1) / 16))
-      kernel: 4
+    options: {states: 16, inner: $(2 * x.size(-1)), rank: $(ceil(x.size(-1) / 16))}
+    parameters:
+      taps: {shape: [4, $(inner)], init: {type: uniform, low: -0.5, high: 0.5}}
+      bias: {shape: [$(inner)], init: 0}
     layers:
       - {type: rms_norm, name: norm, epsilon: 1.0e-5}
       - {type: linear, name: in_proj, units: $(inner), bias: false}
       - {type: linear, name: gate_proj, units: $(inner), bias: false}
-      - {type: conv1d, name: conv, filters: $(inner), groups: $(inner), kernel: $(kernel), padding: causal}
       - {type: selective_scan, name: scan, states: $(states), rank: $(rank)}
       - {type: linear, name: out_proj, units: $(x.size(-1)), bias: false}
     forward: |
       h = norm(x)
-      return x + out_proj(scan(silu(conv(in_proj(h)))) * silu(gate_proj(h)))
+      u = pad(in_proj(h), (0, 0, 3, 0))  # each channel's causal convolution over four steps
+      u = taps[0] * u[:, :-3] + taps[1] * u[:, 1:-2] + taps[2] * u[:, 2:-1] + taps[3] * u[:, 3:]
+      return x + out_proj(scan(silu(u + bias)) * silu(gate_proj(h)))
 
   selective_scan:
     summary: Each channel keeps a few states, and each step says how much they take in and forget.

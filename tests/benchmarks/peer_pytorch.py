@@ -69,7 +69,8 @@ class Trainer:
             # A mixture's shapes depend on its router.
             is_whole = not any(isinstance(module, torch.nn.LSTM) or hasattr(module, "router")
                                for module in model.modules())
-            self.loss_of = torch.compile(self.loss_of, fullgraph=is_whole, dynamic=False if is_whole else None)
+            self.loss_of = torch.compile(self.loss_of, fullgraph=is_whole,
+                                         dynamic=False if is_whole else None)
 
     def train(self, steps):
         losses = []

@@ -13,7 +13,7 @@ arcsinh({a}) - arccosh({b} ** 2 + 2) + arctanh(cos({a}) / 2) + hypot({a}, v)
 ({a} ** 2 + 1) ** 1.3 / 5 + ({b} ** 2 + 2) ** -2 + tanh({a}) ** 11 + ({a} * {a} + 1) ** 0.5
 floor({a} * 1.37 + 0.11) + ceil({b} * 0.73 + 0.13) + round({a} + 0.07) + trunc({b} * 0.9) * {a}
 frac({a} * 0.7) + ({b} + 0.17) % 1.5 + fmod({a}, 1.7) + ({b}.detach() + 0.3) // 2 + sign({a}) * sgn(v)
-remainder({a} + 0.21, -1.3) + floor_divide({b}.detach() + 0.4, 0.9) + ({a} * 0.9).long() - v.int()
+remainder({a} + 0.21, -1.3) + floor_divide({b}.detach() + 0.4, 0.9) + {a}.long() - v.int()
 add({a}, v) - sub({b}, 1) * mul({a}, 0.5) + div({b}, 3) + neg({a}) - negative({b})
 subtract({a}, {b}) + multiply({a}, v) + divide({b}, 2) + true_divide({a}, v * v + 1)
 maximum({a}, {b}) + minimum({a}, v) + torch.max({a}, -{b}) - torch.min({b}, v)
@@ -63,7 +63,8 @@ v.expand_as({a}) * {b}[..., :1].expand(-1, -1, 6) + broadcast_to(v, {a}.size()) 
 mse_loss({a}, {b}, reduction="none") + l1_loss({a}, {b} + v, reduction="none") * len(v) / v.numel()
 huber_loss({a}, {b}, reduction="none") + kl_div({a}, sigmoid({b}), reduction="none")
 binary_cross_entropy_with_logits({a}, sigmoid({b}), reduction="none").view_as({a}) / {a}.ndim
-cross_entropy({a}.movedim(2, 1), argmax({b} + v, 2), reduction="none", label_smoothing=0.1)[..., None] + v
+cross_entropy({a}.movedim(2, 1), argmax({b} + v, 2), reduction="none",\
+    label_smoothing=0.1)[..., None] + v
 nll_loss({a}.swapaxes(1, 2), argmin({b} + v, 2), reduction="none")[..., None] * v
 """
 

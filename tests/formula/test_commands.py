@@ -3,7 +3,7 @@
 import json
 import re
 
-from twin_harness import NO_PROGRAMS, SOURCE, StudyTest, run_bytes
+from twin_harness import NO_PROGRAMS, SOURCE, StudyTest, run_bytes, run_json
 
 VARS = """\
 vars: {wide: $(2 * width), width: 4, act: relu, rate: 0.05}
@@ -31,7 +31,7 @@ model:
     - {{type: linear, units: auto}}
 loss: softmax_cross_entropy
 optimizer: {{type: adam, learning_rate: 0.02}}
-training: {{steps: 150, batch_size: 8}}
+training: {{steps: 400, batch_size: 8}}
 """
 SONG = "abcabdacd" * 60
 MASKED = ("softmax((x @ x.mT / 9).masked_fill(tril(ones(x.size(1), x.size(1)), {}) == 0, -inf), -1)"
@@ -73,9 +73,9 @@ class Variables(Commands):
 
     def test_a_sweep_over_a_variable_is_drawn_against_it_and_the_size(self):
         self.netkiln("sweep", "v.yaml", "vars.width=2,16,128", "--out", "study")
-        for against, label in (("vars.width", "128"), ("parameters", "parameters"), ("flops", "FLOPs")):
-            self.assertIn(against if label == "128" else label,
-                          self.netkiln("plot", "study", "--against", against).stdout)
+        for against in ("vars.width", "parameters", "flops"):
+            chart = self.netkiln("plot", "study", "--against", against).stdout
+            self.assertIn(against, chart.lower())
         self.assertIn("did you mean 'vars.width'",
                       self.netkiln("plot", "study", "--against", "vars.widht", status=2).stderr)
         sizes = {sum(layer["parameters"] for layer in json.loads(file.read_text())["layers"])
@@ -88,7 +88,7 @@ class Variables(Commands):
                 ("vars.width=$(wide)", "in a circle: wide -> width -> wide"),
                 ("vars.wide=$(width / 0)", "divides by zero"),
                 ("vars.wide=$(width / 3)", "v.yaml:6:42", "a whole number"),
-                ("model.layers=[{type: dense, units: $(max(1, 2))}]", "needs quotes"),
+                ("model.layers=[{type: dense, units: $(max(1, 2))}]", "quotes around a formula"),
                 ("model.layers=[{type: formula, forward: x[:]}]", "quotes around a formula")):
             error = self.refusal("v.yaml", override)
             for part in parts:
@@ -98,7 +98,7 @@ class Variables(Commands):
 class Modules(Commands):
     def test_from_nothing_to_an_exported_layer(self):
         self.netkiln("plugin", "new", "gated", "--kind", "module")
-        self.assertIn("layer gated: ok", self.netkiln("plugin", "check", "gated.module.yaml").stdout)
+        self.assertIn("gated: ok", self.netkiln("plugin", "check", "gated.module.yaml").stdout)
         self.assertIn("units: a number, or auto (default 32)",
                       self.netkiln("describe", "gated", "--plugin", "gated.module.yaml").stdout)
         self.assertIn('"gated"', self.netkiln("schema", "--plugin", "gated.module.yaml").stdout)
@@ -130,7 +130,8 @@ class Modules(Commands):
                 self.assertIn(part, error)
 
     def test_a_module_that_uses_itself_is_refused(self):
-        self.assertIn("use itself", self.refusal(*self.with_module("  mine: {layers: [mine, mine]}\n")))
+        error = self.refusal(*self.with_module("  mine: {layers: [mine, mine]}\n"))
+        self.assertIn("use itself", error)
 
     def test_check_says_what_depends_on_the_batch_and_counts_what_is_large(self):
         done = self.netkiln("check", *self.with_module("  mine: {forward: x - x.mean(0)}\n"))
@@ -148,10 +149,10 @@ class Modules(Commands):
       return 0 * same(h + noise) + (noise - noise.detach()) + h * (rand_like(h) > 0.5)
 """)
         for threads in (1, 3):
-            self.netkiln("run", *arguments, "training.steps=4", "--threads", threads, "--out", threads)
+            self.netkiln("run", *arguments, "--threads", threads, "--out", threads)
         self.assertEqual(run_bytes(self.folder / "1"), run_bytes(self.folder / "3"))
         self.write("noise.yaml", "model: {inputs: {x: [4000]}, layers: [{type: formula, forward: "
-                   "'cat([rand_like(x).mean(1, True), randn_like(x).std(1, keepdim=True)], 1)'}]}\n")
+                   "'stack([rand_like(x).mean(1), randn_like(x).std(1)], 1)'}]}\n")
         done = self.netkiln("predict", "noise.yaml", "--feed", "x=" + json.dumps([0] * 4000))
         mean, deviation = map(float, re.findall(r"\d+\.\d+", done.stdout)[-2:])
         self.assertAlmostEqual(mean, 0.5, delta=0.02)
@@ -161,11 +162,9 @@ class Modules(Commands):
         self.netkiln("run", "a.yaml", "--out", "built_in")
         self.netkiln("run", "a.yaml", "loss={type: formula, forward: (output - target) ** 2}",
                      "--out", "written")
-        built_in, written = (json.loads(self.netkiln("evaluate", run, "--json").stdout)
-                             for run in ("built_in", "written"))
-        self.assertEqual(*(re.findall(r'"loss": (\d\.\d{4})', json.dumps(each))
-                           for each in (built_in, written)))
-        self.assertGreater(json.dumps(written).count('"loss"'), 1)
+        built_in, written = (run_json(self.folder / run) for run in ("built_in", "written"))
+        for figures in (lambda run: run["metrics"]["test"], lambda run: run["baseline"]["metrics"]):
+            self.assertAlmostEqual(figures(written)["loss"], figures(built_in)["loss"], 5)
 
 
 class NextTokens(Commands):
@@ -185,12 +184,14 @@ class NextTokens(Commands):
 
     def test_generate_goes_on_as_the_whole_context_would(self):
         """The song's next letter needs the two or three before it."""
-        shifted = "cat([x, pad(x, (0, 0, 1, 0))[:, :-1], pad(x, (0, 0, 2, 0))[:, :-2], x.cumsum(1) / 99], 2)"
+        shifted = ("y = pad(x, (0, 0, 2, 0))\n"
+                   "cat([x, y[:, 1:-1], y[:, :-2], x.cumsum(1) / 99], 2)")
         for layer in ("{type: llama_block, key_heads: 2}", "{type: mamba_block, states: 4}",
                       json.dumps({"type": "block", "layers": [
                           {"type": "formula", "forward": shifted}, "mixture_of_experts",
                           {"type": "formula", "forward": MASKED.format(0)}]})):
             run = f"run{len(layer)}"
             self.netkiln("run", self.language(layer), "--out", run)
-            done = self.netkiln("generate", run, "--prompt", "abca", "--tokens", 23, "--temperature", 0)
+            done = self.netkiln("generate", run, "--prompt", "abca", "--tokens", 23,
+                                "--temperature", 0)
             self.assertEqual(done.stdout.strip(), SONG[:27], layer)

@@ -97,16 +97,18 @@ model: {layers: [{type: linear, name: first, units: 100}, {type: tied, name: tie
     def test_corners_have_pytorchs_gradients(self):
         x = torch.tensor([[0.0, 0, -1, 2, 2, 0.5]]).repeat(ROWS, 1)
         corners = ["x ** 2", "x.amax(-1, keepdim=True) * x", "abs(x) + relu(x)", "x.clamp(0, 2)",
-                   "maximum(x, x.flip(-1)) * arange(6)", "x.prod(-1, True) + x[:, 1:].cumprod(1)[:, 2:3] + x",
-                   "where(x > 0, x, sqrt(x.detach() - 1) * 0).nan_to_num() + x[:, :2].norm(dim=1)[:, None]",
-                   "x.max(-1, True).values * x", "x + exp(logsumexp(x.detach() - inf, -1, True))"]
+                   "maximum(x, x.flip(-1)) * arange(6)", "x.max(-1, True).values * x",
+                   "x.prod(-1, True) + x[:, 1:].cumprod(1)[:, 2:3] + x",
+                   "where(x < 3, x, sqrt(x.detach() - 1)) + x[:, :2].norm(dim=1)[:, None]",
+                   "x + exp(logsumexp(x.detach() - torch.inf, -1, True))"]
         modules = {f"f{i}": {"parameters": {"v": {"shape": [6]}},
-                             "forward": f"x = x + (v - v.detach())\nreturn {text}\n".replace("inf", "torch.inf")}
+                             "forward": f"x = x + (v - v.detach())\nreturn {text}\n"}
                    for i, text in enumerate(corners)}
         layers = [{"type": name, "name": name, "inputs": ["input"]} for name in modules]
         layers.append({"type": "formula", "name": "all", "inputs": list(modules),
                        "forward": f"cat([{', '.join(modules)}], -1)"})
-        self.compare({"modules": modules, "model": {"layers": layers}}, x, dict(zip(modules, corners)))
+        self.compare({"modules": modules, "model": {"layers": layers}}, x,
+                     dict(zip(modules, corners)))
 
     def loss(self, formula, targets, wanted, x=None, **options):
         experiment = written("""
@@ -124,12 +126,13 @@ model: {layers: [{type: linear, name: hidden, units: 5}, {type: linear, name: la
     def test_losses(self):
         functional = torch.nn.functional
         self.loss("log(cosh(output - target)).sum(1) + hidden.abs().mean(1)", torch.randn(300, 4),
-                  lambda y, target, hidden: (y - target).cosh().log().sum(1).mean() + hidden.abs().mean())
+                  lambda y, target, h: (y - target).cosh().log().sum(1).mean() + h.abs().mean())
         self.loss("F.cross_entropy(output, target)", torch.arange(300) % 4,
                   lambda y, target, _: functional.cross_entropy(y, target), classes=True)
-        self.loss("cross_entropy(output.mT, target, reduction='none')", torch.arange(70).view(10, 7) % 4,
-                  lambda y, target, _: functional.cross_entropy(y.mT, target), torch.randn(10, 7, 3),
-                  classes=True)
+        self.loss("cross_entropy(output.mT, target, reduction='none')",
+                  torch.arange(70).view(10, 7) % 4,
+                  lambda y, target, _: functional.cross_entropy(y.mT, target),
+                  torch.randn(10, 7, 3), classes=True)
         self.loss("cross_entropy(output @ target.T, arange(output.size(0)))", torch.randn(300, 4),
                   lambda y, target, _: functional.cross_entropy(y @ target.T, torch.arange(300)))
 
@@ -140,8 +143,9 @@ class UnevenRows(TwinTest):
     def agree(self, experiment, channels, texts=None):
         lengths = [7, 1, 4, 2, 7, 3, 5, 6] * 3
         rows = [torch.randn(1, length, channels) for length in lengths]
-        experiment["model"]["layers"].append({"type": "formula", "name": "pooled", "forward": "x.mean(1)"})
-        experiment["model"]["layers"].append({"type": "linear", "name": "score", "units": 2})
+        experiment["model"]["layers"] += [
+            {"type": "formula", "name": "pooled", "forward": "x.mean(1)"},
+            {"type": "linear", "name": "score", "units": 2}]
         twin = torch_twin.twin_of(experiment, rows[0])
         self.write("rows.ts", "@problemName rows\n@univariate false\n@equalLength false\n"
                    "@classLabel true a b\n@data\n" + "".join(
@@ -150,8 +154,8 @@ class UnevenRows(TwinTest):
         steps = torch.cat(rows, 1)
         scaled = [(row - steps.mean(1)) / steps.std(1, unbiased=False) for row in rows]
         run, gradients = self.step(
-            {**experiment, "dataset": {"type": "ts", "path": "rows.ts"}, "loss": "softmax_cross_entropy"},
-            twin, {})
+            {**experiment, "dataset": {"type": "ts", "path": "rows.ts"},
+             "loss": "softmax_cross_entropy"}, twin, {})
         loss = torch.nn.functional.cross_entropy(torch.cat([twin(row) for row in scaled]),
                                                  torch.arange(len(rows)) % 2)
         self.assert_same_gradients(gradients, twin, loss, texts)

@@ -58,40 +58,24 @@ def computed(value, names):
     return eval(found[1], dict(NAMES), names) if found else value
 
 
-class ChannelsLast(torch.nn.Module):
+class Conv2d(torch.nn.Conv2d):
     def forward(self, x):
         return super().forward(x.movedim(-1, 1)).movedim(1, -1)
-
-
-class Conv2d(ChannelsLast, torch.nn.Conv2d):
-    pass
-
-
-class Conv1d(ChannelsLast, torch.nn.Conv1d):
-    pass
-
-
-class CausalConv1d(Conv1d):
-    def forward(self, x):
-        return super().forward(F.pad(x, (0, 0, self.kernel_size[0] - 1, 0)))
 
 
 def built_in(layer, x):
     kind, width, bias = layer["type"], x.size(-1), layer.get("bias", True)
     if kind in ("linear", "dense"):
         return torch.nn.Linear(width, layer["units"], bias)
-    if kind in ("conv1d", "conv2d"):
-        padding = layer.get("padding", 0)
-        made = Conv2d if kind == "conv2d" else CausalConv1d if padding == "causal" else Conv1d
-        return made(width, layer["filters"], layer["kernel"], layer.get("stride", 1),
-                    0 if padding == "causal" else padding, groups=layer.get("groups", 1), bias=bias)
+    if kind == "conv2d":
+        return Conv2d(width, layer["filters"], layer["kernel"], layer.get("stride", 1),
+                      layer.get("padding", 0), groups=layer.get("groups", 1), bias=bias)
     if kind == "embedding":
         return torch.nn.Embedding(layer["count"], layer["size"])
     if kind == "layer_norm":
         return torch.nn.LayerNorm(width, layer.get("epsilon", 1e-5))
-    if kind == "rms_norm":
-        return torch.nn.RMSNorm(width, layer.get("epsilon"))
-    return {"flatten": torch.nn.Flatten, "tanh": torch.nn.Tanh}[kind]()
+    assert kind == "rms_norm", kind
+    return torch.nn.RMSNorm(width, layer.get("epsilon"))
 
 
 class Module(torch.nn.Module):

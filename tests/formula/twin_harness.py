@@ -6,7 +6,7 @@ import sys
 import unittest
 
 sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1] / "studies"))
-from harness import NO_PROGRAMS, SOURCE, StudyTest, run_bytes  # noqa: E402, F401
+from harness import NO_PROGRAMS, SOURCE, StudyTest, run_bytes, run_json  # noqa: E402, F401
 
 try:
     import numpy as np
@@ -77,7 +77,8 @@ class TwinTest(StudyTest):
         heads = {"y": {"loss": "mse", "weight": weight}}
         run, gradients = self.step({"loss": None, "heads": heads, **experiment}, twin,
                                    {"x_train": x.numpy(), "y_train": targets.numpy()}, **options)
-        self.assert_same_gradients(gradients, twin, weight * ((output - targets) ** 2).mean(), texts)
+        loss = weight * ((output - targets) ** 2).mean()
+        self.assert_same_gradients(gradients, twin, loss, texts)
         twin.load_state_dict(safetensors.torch.load_file(run / "model.safetensors"))
         wanted = twin.eval()(x[1:]).detach()
         np.save(self.folder / "new.npy", x[1:].numpy())

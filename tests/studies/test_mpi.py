@@ -39,7 +39,9 @@ training: {{epochs: 3, batch_size: 64}}
 
 # Routing, a recurrence, rows that mix with parameters of their own, and a loss on the whole batch.
 FORMULAS = f"""\
-plugins: [{SOURCE / "configs/modules/mamba.yaml"}, {SOURCE / "configs/modules/mixture_of_experts.yaml"}]
+plugins:
+  - {SOURCE / "configs/modules/mamba.yaml"}
+  - {SOURCE / "configs/modules/mixture_of_experts.yaml"}
 modules:
   centre:
     parameters: {{gain: {{shape: [$(x.size(1))], init: 1}}}}

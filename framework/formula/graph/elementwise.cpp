@@ -92,6 +92,19 @@ std::vector<Kernel> cheap(Function /*function*/) {
   return std::copysign(size > 1 ? quarter - angle : angle, x);
 }
 
+/// A minimax fit, within 4e-7. Unlike portable::erf, it needs no exponential.
+[[gnu::always_inline]] inline float error_function(float x) {
+  using portable::detail::polynomial;
+  constexpr float saturated = 3.925F;
+  const float square = x * x;
+  const float ratio = x *
+                      polynomial(square, 1.12837911F, 0.190594494F, 0.0527693965F, 0.00377258216F,
+                                 0.000284844369F, 2.04602361e-06F) /
+                      polynomial(square, 1.0F, 0.502242684F, 0.114183024F, 0.0149832619F,
+                                 0.00116386579F, 3.80477795e-05F);
+  return square > saturated * saturated ? std::copysign(1.0F, x) : ratio;
+}
+
 [[gnu::always_inline]] inline float power(float x, float y) {
   const float size = portable::exp(y * portable::log(std::abs(x)));
   const float sign = rounded(y / 2) == y / 2 ? 1.0F : -1.0F;
@@ -158,7 +171,7 @@ std::vector<Elementwise> functions_of_one() {
            [](const Slope& s) { return s.gradient * (1 - s.result * s.result); }, "Tanh"},
           {"sigmoid", 1, costly<1>([](float x) { return portable::sigmoid(x); }),
            [](const Slope& s) { return s.gradient * (s.result * (1 - s.result)); }, "Sigmoid"},
-          {"erf", 1, costly<1>([](float x) { return portable::erf(x); }),
+          {"erf", 1, costly<1>([](float x) { return error_function(x); }),
            [](const Slope& s) {
              return s.gradient * (2 * std::numbers::inv_sqrtpi) * (-(s.x[0] * s.x[0])).apply("exp");
            },
