@@ -12,7 +12,8 @@ arcsinh({a}) - arccosh({b} ** 2 + 2) + arctanh(cos({a}) / 2) + hypot({a}, v)
 (abs({a}) + 0.5) ** tanh({b}) + 2 ** sin({a}) + pow({b}, 3) / 9 + (1 + {a} ** 2) ** -0.5
 ({a} ** 2 + 1) ** 1.3 / 5 + ({b} ** 2 + 2) ** -2 + tanh({a}) ** 11 + ({a} * {a} + 1) ** 0.5
 floor({a} * 1.37 + 0.11) + ceil({b} * 0.73 + 0.13) + round({a} + 0.07) + trunc({b} * 0.9) * {a}
-frac({a} * 0.7) + ({b} + 0.17) % 1.5 + fmod({a}, 1.7) + ({b}.detach() + 0.3) // 2 + sign({a}) * sgn(v)
+frac({a} * 0.7) + ({b} + 0.17) % 1.5 + fmod({a}, 1.7) + ({b}.detach() + 0.3) // 2
+sign({a}) * sgn(v) + {b}
 remainder({a} + 0.21, -1.3) + floor_divide({b}.detach() + 0.4, 0.9) + {a}.long() - v.int()
 add({a}, v) - sub({b}, 1) * mul({a}, 0.5) + div({b}, 3) + neg({a}) - negative({b})
 subtract({a}, {b}) + multiply({a}, v) + divide({b}, 2) + true_divide({a}, v * v + 1)

@@ -22,7 +22,7 @@ logging: {every: '$(str(5 * width) + " steps")'}
 
 TEXT = """\
 plugins: [{modules}/llama.yaml, {modules}/mamba.yaml, {modules}/mixture_of_experts.yaml]
-dataset: {{type: text, path: song.txt, context: 12}}
+dataset: {{type: text, path: song.txt, context: 13}}
 split: {{validation: 0.2}}
 model:
   layers:
@@ -149,7 +149,8 @@ class Modules(Commands):
       return 0 * same(h + noise) + (noise - noise.detach()) + h * (rand_like(h) > 0.5)
 """)
         for threads in (1, 3):
-            self.netkiln("run", *arguments, "--threads", threads, "--out", threads)
+            self.netkiln("run", *arguments, "optimizer=adam", "--threads", threads,
+                         "--out", threads)
         self.assertEqual(run_bytes(self.folder / "1"), run_bytes(self.folder / "3"))
         self.write("noise.yaml", "model: {inputs: {x: [4000]}, layers: [{type: formula, forward: "
                    "'stack([rand_like(x).mean(1), randn_like(x).std(1)], 1)'}]}\n")
@@ -179,7 +180,7 @@ class NextTokens(Commands):
     def test_what_may_see_ahead_is_refused(self):
         for text in ("x - x.mean(1, True)", "x.flip(1)", "roll(x, -1, 1)", MASKED.format(1),
                      "attend(*[x[:, :, None]] * 3).flatten(2)", "x + x.mean(0)", "x.sort(1).values",
-                     "x.reshape(-1, 16, 12).mT", "pad(x, (0, 0, 0, 1))[:, 1:]"):
+                     "x.reshape(-1, 16, 13).mT", "pad(x, (0, 0, 0, 1))[:, 1:]"):
             self.assertIn("can see ahead", self.refusal(self.formula(text)), text)
 
     def test_generate_goes_on_as_the_whole_context_would(self):

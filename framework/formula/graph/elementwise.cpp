@@ -125,6 +125,13 @@ Expression power_slope(const Slope& s) {
          where(is_zero(s.x[0]) * zero.apply("le", {s.x[1]}), zero, s.result * s.x[0].apply("log"));
 }
 
+Expression quotient_slope(const Slope& s) {
+  // A divisor that many values share is inverted once.
+  const Expression share =
+      s.x[1].shape() == s.result.shape() ? s.gradient / s.x[1] : s.gradient * (1 / s.x[1]);
+  return s.operand == 0 ? share : -(share * s.result);
+}
+
 /// Equal operands get half each.
 Expression maximum_slope(const Slope& s) {
   const Expression& own = s.x[s.operand];
@@ -202,11 +209,7 @@ std::vector<Elementwise> functions_of_several() {
        [](const Slope& s) { return s.operand == 0 ? s.gradient : -s.gradient; }, "Sub"},
       {"mul", 2, cheap<2>([](float x, float y) { return x * y; }),
        [](const Slope& s) { return s.gradient * s.x[1 - s.operand]; }, "Mul"},
-      {"div", 2, cheap<2>([](float x, float y) { return x / y; }),
-       [](const Slope& s) {
-         return s.operand == 0 ? s.gradient / s.x[1] : -(s.gradient / s.x[1] * s.result);
-       },
-       "Div"},
+      {"div", 2, cheap<2>([](float x, float y) { return x / y; }), quotient_slope, "Div"},
       {"pow", 2, costly<2>([](float x, float y) { return power(x, y); }), power_slope, "Pow"},
       {"maximum", 2, cheap<2>([](float x, float y) { return std::isnan(y) ? y : (x < y ? y : x); }),
        maximum_slope, "Max"},
