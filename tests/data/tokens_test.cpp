@@ -71,7 +71,7 @@ TEST_CASE("a text's vocabulary knows nothing of what is held out") {
       table<std::string, Index>({{"characters", 5000}, {"words", 1100}, {"{bpe: 600}", 5000}}));
   const PreparedData data =
       prepared_text(made_up_words(4000, "abcd") + made_up_words(1000, "wxyz"),
-                    "context: 8, tokens: " + tokens, fmt::format("{{test: {}}}", size));
+                    "context: 8, tokens: " + tokens, fmt::format("{{test: {}}}\npreprocess: {{unknown_tokens: predicted}}", size));
   CHECK(count_targets(data, "test") == size);
   for (const std::string& label : vocabulary_of(data.encoding).labels()) {
     REQUIRE((label.starts_with('<') || label.find_first_of("wxyz") == std::string::npos));
