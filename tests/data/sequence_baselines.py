@@ -27,8 +27,8 @@ TASKS = {
     "trec_fine": ("fine.train --test fine.test --target class", "test.accuracy", 0.802),
     "banking": ("text/banking77-train.csv --test text/banking77-test.csv --target category",
                 "test.accuracy", 0.885),
-    "news": ("text/ag_news.csv --target 1", "test.accuracy", 0.87),
-    "reviews": ("reviews.tsv --target class", "test.accuracy", 0.77),
+    "news": ("text/ag_news.csv --target 1", "test.accuracy", 0.872),
+    "reviews": ("reviews.tsv --target class", "test.accuracy", 0.776),
     "ewt": (f"ewt_tags.yaml dataset.path={EWT.format('train')} "
             f"dataset.validation_path={EWT.format('dev')} dataset.test_path={EWT.format('test')}",
             "test.accuracy", 0.91),

@@ -69,9 +69,9 @@ TEST_CASE("a text's vocabulary knows nothing of what is held out") {
   // The second part has 5,000 characters, or 1,100 words and line ends, and no pair of the first.
   const auto [tokens, size] = GENERATE(
       table<std::string, Index>({{"characters", 5000}, {"words", 1100}, {"{bpe: 600}", 5000}}));
-  const PreparedData data =
-      prepared_text(made_up_words(4000, "abcd") + made_up_words(1000, "wxyz"),
-                    "context: 8, tokens: " + tokens, fmt::format("{{test: {}}}\npreprocess: {{unknown_tokens: predicted}}", size));
+  const PreparedData data = prepared_text(
+      made_up_words(4000, "abcd") + made_up_words(1000, "wxyz"), "context: 8, tokens: " + tokens,
+      fmt::format("{{test: {}}}\npreprocess: {{unknown_tokens: predicted}}", size));
   CHECK(count_targets(data, "test") == size);
   for (const std::string& label : vocabulary_of(data.encoding).labels()) {
     REQUIRE((label.starts_with('<') || label.find_first_of("wxyz") == std::string::npos));
