@@ -121,12 +121,9 @@ std::shared_ptr<const Registry> with_own_modules(const Value& experiment,
 
 void add_modules_of_file(Registry& registry, const Value& file) {
   const Value* modules = file.find("modules");
-  const auto other =
-      std::ranges::find_if(file.items, [&](const Value& item) { return &item != modules; });
-  if (modules == nullptr || modules->items.empty() || other != file.items.end()) {
-    throw InputError("a plugin in YAML holds 'modules', and nothing else",
-                     "'extends' brings in the other parts of an experiment",
-                     other != file.items.end() && file.is_map() ? other->key_place : file.place);
+  if (modules == nullptr || modules->items.empty()) {
+    throw InputError("this file has no 'modules'", "a plugin in YAML lists its layer types there",
+                     file.place);
   }
   add_modules(registry, *modules);
 }

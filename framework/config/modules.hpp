@@ -10,7 +10,7 @@ namespace netkiln {
 std::shared_ptr<const Registry> with_own_modules(const Value& experiment,
                                                  std::shared_ptr<const Registry> registry);
 
-/// Adds those of a plugin file, which holds nothing else. Throws InputError.
+/// Adds those of a plugin file. Throws InputError.
 void add_modules_of_file(Registry& registry, const Value& file);
 
 }  // namespace netkiln

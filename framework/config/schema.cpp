@@ -83,6 +83,9 @@ SchemaJson value_schema(const OptionType& type, const Option& option, bool in_li
   if (!option.words.empty()) {
     schema = either(schema, {{"enum", option.words}});
   }
+  if (type.form != SchemaForm::any && type.form != SchemaForm::section) {
+    schema = either(schema, definition_link("expression"));
+  }
   const bool may_be_null = in_list ? type.nullable : accepts_null(option);
   return may_be_null ? either(schema, {{"type", "null"}}) : schema;
 }
@@ -139,6 +142,11 @@ std::string experiment_schema(const Registry& registry) {
   SchemaJson schema{{"$schema", "http://json-schema.org/draft-07/schema#"},
                     {"title", "netkiln experiment"}};
   schema.update(keys_schema(file_keys()));
+  // An experiment's own modules are layer types that no schema can know.
+  schema["if"] = {{"required", SchemaJson::array({"modules"})}};
+  schema["else"]["properties"]["model"] = schema["properties"]["model"];
+  schema["properties"]["model"] = {{"description", schema["properties"]["model"]["description"]}};
+  schema["definitions"]["expression"] = {{"type", "string"}, {"pattern", R"(^\$\(.*\)$)"}};
   for (const Kind kind : all_kinds) {
     schema["definitions"][kind_name(kind)] =
         kind_schema(registry, kind, placement_of(kind).options);

@@ -23,14 +23,18 @@ struct LoadedPlugin {
   PluginFiles files;
   std::filesystem::path library;
   std::function<void(Registry&)> add_components;
+  /// Of a file of modules.
+  Value tree = {};
 };
 
 LoadedPlugin load_afresh(const std::filesystem::path& file, bool needs_trust) {
   PluginFiles files = read_plugin(file);
   if (files.has_modules()) {
     const Value tree = parse_yaml({file.string(), files.files[0].bytes, files.root.string()});
-    return {
-        std::move(files), {}, [tree](Registry& registry) { add_modules_of_file(registry, tree); }};
+    return {std::move(files),
+            {},
+            [tree](Registry& registry) { add_modules_of_file(registry, tree); },
+            tree};
   }
   if (needs_trust && !is_trusted(files)) {
     throw InputError("it is native code that came with a run, and you have never run it",
@@ -114,7 +118,15 @@ void load_plugin(Registry& registry, const std::filesystem::path& file, bool nee
   const std::string prefix = "plugin " + file.string() + ": ";
   try {
     // A command keeps to what it started with, but a host lives on while files are replaced.
-    add_from(registry, load_once(file, needs_trust, current_caller() != nullptr));
+    const LoadedPlugin& plugin = load_once(file, needs_trust, current_caller() != nullptr);
+    // A command may be shown a whole experiment, but one that lists it would lose the rest.
+    for (const Value& entry : plugin.tree.items) {
+      if (named_at.source && entry.key != "modules") {
+        throw InputError("a plugin in YAML holds 'modules', and nothing else",
+                         "'extends' brings in the other parts of an experiment", entry.key_place);
+      }
+    }
+    add_from(registry, plugin);
   } catch (const InputError& error) {
     std::vector<Diagnostic> diagnostics = error.diagnostics();
     for (Diagnostic& diagnostic : diagnostics) {

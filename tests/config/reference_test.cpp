@@ -56,6 +56,8 @@ TEST_CASE("the schema accepts the project's files and a run's config") {
   const Scratch folder;
   folder.write("config.yaml", to_yaml(checked(minimal, {"optimizer=adam"}).tree));
   folder.write("piece.yaml", "optimizer: {learning_rate: 1e-4}\ntraining:\nmetrics: accuracy\n");
+  folder.write("vars.yaml", "vars: {n: 2}\nmodel: {layers: [{type: dense, units: $(n)}]}\n");
+  folder.write("own.yaml", "modules: {mine: {forward: -x}}\nmodel: {layers: [mine]}\n");
   folder.shell("cp -R \"$SOURCE/experiments\" \"$SOURCE/configs\" .");
   CHECK_THAT(schema_verdicts(folder, "$(grep -rL ^plugins: . --include='*.yaml')"),
              has_text("valid ./experiments/mnist_sigmoid.yaml") && !has_text("invalid"));
