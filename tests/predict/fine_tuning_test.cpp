@@ -77,8 +77,7 @@ TEST_CASE("a language model learns another alphabet, and unknown tokens are neve
   CHECK_THAT(run.refusal("evaluate old --input unknown.txt"), has_text("none of its tokens"));
   const auto perplexity_of = [&run](const std::string& text) {
     run.write("t.txt", text);
-    return nlohmann::json::parse(
-               run.output("evaluate old --input t.txt --json"))["metrics"]["perplexity"]
+    return nlohmann::json::parse(run.output("evaluate old --input t.txt --json"))["perplexity"]
         .get<double>();
   };
   CHECK(std::abs(perplexity_of("abcdbaωωωωωωωωωωωωωωωω") - perplexity_of("abcdba")) < 1e-4);
