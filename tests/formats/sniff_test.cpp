@@ -144,6 +144,8 @@ TEST_CASE("totals are found by their numbers, whatever they are called and where
       {with("Subtotal,,1345", "Subtotal,,1568", "Grand Total,,2913\n"),
        " total@5 total@9 total@10"},
       {with("North Total,,", "South Total,,"), " total@5 total@9"},
+      {"g,a,b,y\nA,1,2,3.25\nA,4,5,600.5\nA Total,,,604\nB,7,8,9.75\nB,1,1,700.5\nB Total,,,710\n", " total@4 total@7"},
+      {"g,a,b,y\nA,1,2,3\nA Count,,,1\nB,4,5,6\nB Count,,,1\nC,7,8,9\nC Count,,,1\n", " total@3 total@5 total@7"},
       {with(",101,1345", ",87,1568", ",188,2913\n"), " total@5 total@9 total@10"},
       {with("Yhteensä,101,1345", "Yhteensä,87,1568"), " total@5 total@9"},
       {with("North Average,33.667,448.333", "South Average,29,522.667"), " total@5 total@9"},

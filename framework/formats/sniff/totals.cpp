@@ -64,7 +64,7 @@ struct Agreement {
     const double step = std::max(std::min(amount.step, tally.step), 1e-9 * scale);
     const auto count = static_cast<double>(tally.filled);
     // A sheet adds the digits that it does not show.
-    const double rounding = std::min(0.005 * scale, step * (1 + std::sqrt(count)));
+    const double rounding = std::min(0.005 * scale, step * (1 + std::sqrt(count)) + std::min(amount.step, 1.0) / 2);
     const double off_sum = std::abs(amount.value - tally.sum);
     const double off_mean = std::abs(amount.value - tally.sum / count);
     towers = towers || size > 2 * largest;
@@ -211,6 +211,24 @@ class TotalSearch {
   bool ends_with_sure_total_ = false;
 };
 
+/// Counts, maxima and sums that are out of date show by their shape: there are several, and every
+/// row with such a word lacks cells that the data above it has.
+std::set<Index> named_rows_with_gaps(const std::vector<KeptRow>& rows) {
+  constexpr std::size_t least_rows = 3;
+  std::set<Index> lines;
+  Index filled_above = 0;
+  for (const KeptRow& kept : rows) {
+    if (kept.row.mark != Mark::word) {
+      filled_above = kept.row.filled;
+    } else if (kept.row.filled + 2 <= filled_above) {
+      lines.insert(kept.row.line);
+    } else {
+      return {};
+    }
+  }
+  return lines.size() >= least_rows ? lines : std::set<Index>();
+}
+
 /// The last rows may be called just "Total", or "Mean" and "Max", and have other numbers than those
 /// above give. One such row is data if it looks like the others.
 void add_closing_rows(const std::vector<KeptRow>& rows, std::set<Index>& totals) {
@@ -314,7 +332,7 @@ TotalWord total_word_in(std::string_view cell) {
   const std::string_view text = label;
   for (const std::string_view word : {text.substr(0, text.find_first_of(punctuation)),
                                       text.substr(text.find_last_of(punctuation) + 1)}) {
-    if (totals.contains(word) || word == "average" || word == "mean") {
+    if (totals.contains(word) || word == "average" || word == "mean" || word == "count" || word == "max" || word == "min") {
       return TotalWord::within;
     }
   }
@@ -341,6 +359,7 @@ std::vector<Index> find_totals(const std::vector<KeptRow>& rows, bool whole) {
       }
     }
   }
+  totals.merge(named_rows_with_gaps(rows));
   for (const KeptRow& kept : rows) {
     // Its formulas were never computed.
     if (const RowSketch& row = kept.row;
