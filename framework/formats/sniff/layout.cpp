@@ -243,10 +243,10 @@ HeaderRows header_around(Index start, const std::vector<SampleRow>& rows,
   header.grow_up(count);
   header.fill_down(count.value_or(1));
   if (header.top < start) {
-    // The fullest row may be that of the units, which only shows from above.
+    // Only from the top does it show that a lower row tells no more columns apart.
     HeaderRows from_top(rows, header.top, finder.width(), finder.known());
     from_top.grow_down(count, data);
-    if (from_top.bottom == header.bottom && std::ranges::count(from_top.unit_rows, start) > 0) {
+    if (from_top.bottom == header.bottom && !from_top.unit_rows.empty()) {
       return from_top;
     }
   }

@@ -64,7 +64,8 @@ struct Agreement {
     const double step = std::max(std::min(amount.step, tally.step), 1e-9 * scale);
     const auto count = static_cast<double>(tally.filled);
     // A sheet adds the digits that it does not show.
-    const double rounding = std::min(0.005 * scale, step * (1 + std::sqrt(count)) + std::min(amount.step, 1.0) / 2);
+    const double rounding =
+        std::min(0.005 * scale, step * (1 + std::sqrt(count)) + std::min(amount.step, 1.0) / 2);
     const double off_sum = std::abs(amount.value - tally.sum);
     const double off_mean = std::abs(amount.value - tally.sum / count);
     towers = towers || size > 2 * largest;
@@ -332,7 +333,8 @@ TotalWord total_word_in(std::string_view cell) {
   const std::string_view text = label;
   for (const std::string_view word : {text.substr(0, text.find_first_of(punctuation)),
                                       text.substr(text.find_last_of(punctuation) + 1)}) {
-    if (totals.contains(word) || word == "average" || word == "mean" || word == "count" || word == "max" || word == "min") {
+    if (totals.contains(word) || word == "average" || word == "mean" || word == "count" ||
+        word == "max" || word == "min") {
       return TotalWord::within;
     }
   }
