@@ -27,7 +27,7 @@ RowHash mixed(RowHash hash, RowHash value) {
 /// Two files number their texts differently, and may keep their numbers in other widths.
 class ColumnHasher {
  public:
-  ColumnHasher(const Column& column, bool is_wide) : column_(column), is_wide_(is_wide) {
+  ColumnHasher(const Column& column, bool is_wide) : column_(column), is_wide_(is_wide), width_(column.shape.size()) {
     for (const std::string& text : column.texts) {
       texts_.push_back(std::hash<std::string>()(text));
     }
@@ -35,15 +35,30 @@ class ColumnHasher {
 
   RowHash of(Index row) const {
     const Cells& cells = column_.cells;
-    if (const bool has_steps = column_.has_steps(); has_steps || column_.shape.size() > 1) {
+    if (const bool has_steps = column_.has_steps(); has_steps || width_ > 1) {
       const Index first = (has_steps ? column_.start(row) : row) * cells.stride;
-      const Index width = has_steps ? column_.length(row) * cells.stride : column_.shape.size();
+      const Index width = has_steps ? column_.length(row) * cells.stride : width_;
       return cells.visit([&](const auto* values) {
         return std::hash<std::string_view>()(
             {reinterpret_cast<const char*>(values + first), width * sizeof(*values)});
       });
     }
-    const double value = cells.at(row);
+    return of_value(cells.at(row));
+  }
+
+  /// Mixes in the rows from `first` on.
+  void add_to(std::span<RowHash> hashes, Index first) const {
+    const bool is_one_value = width_ == 1 && !column_.has_steps();
+    column_.cells.visit([&](const auto* values) {
+      for (Index row = first; RowHash& hash : hashes) {
+        hash = mixed(hash, is_one_value ? of_value(values[row * column_.cells.stride]) : of(row));
+        ++row;
+      }
+    });
+  }
+
+ private:
+  RowHash of_value(double value) const {
     if (std::isnan(value)) {
       return 0;
     }
@@ -52,9 +67,9 @@ class ColumnHasher {
                : std::bit_cast<RowHash>((is_wide_ ? value : static_cast<float>(value)) + 0.0) + 1;
   }
 
- private:
   const Column& column_;
   bool is_wide_;
+  Index width_;
   std::vector<RowHash> texts_;
 };
 
@@ -65,12 +80,11 @@ LongArray<RowHash> hash_rows(const std::vector<const Column*>& columns,
   for (std::size_t i = 0; i < columns.size(); ++i) {
     hashers.emplace_back(*columns[i], like[i]->cells.type == Cells::Type::f64);
   }
-  constexpr Index piece = 1024;
-  parallel_for((std::ssize(hashes) + piece - 1) / piece, [&](Index part) {
-    for (Index row = part * piece; row < std::min(std::ssize(hashes), (part + 1) * piece); ++row) {
-      for (const ColumnHasher& hasher : hashers) {
-        hashes[row] = mixed(hashes[row], hasher.of(row));
-      }
+  constexpr Index piece = 256;
+  parallel_for((count + piece - 1) / piece, [&](Index part) {
+    const Index first = part * piece;
+    for (const ColumnHasher& hasher : hashers) {
+      hasher.add_to({&hashes[first], static_cast<std::size_t>(std::min(piece, count - first))}, first);
     }
   });
   return hashes;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <netkiln/random.hpp>
-#include <numeric>
 #include <utility>
 
 #include "data/statistics.hpp"
@@ -157,28 +156,38 @@ class Divider {
   };
 
   Index rows_left() const {
-    return std::accumulate(left_.begin(), left_.end(), Index{0},
-                           [this](Index sum, Index unit) { return sum + units_[unit].rows; });
+    Index rows = 0;
+    for (const Unit& unit : units_) {
+      rows += unit.part == Part::train ? unit.rows : 0;
+    }
+    return rows;
   }
 
   /// The units in the order of taking, so that any first few hold each class in proportion. One
   /// unit of each class comes first, one comes last for a later split, and one stays for training.
   LongArray<Index> candidates() const {
     LongArray<Index> left = left_;
-    std::stable_partition(left.begin(), left.end(),
-                          [this](Index unit) { return !units_[unit].is_seen; });
+    if (!dividing_.seen[0].empty()) {
+      std::stable_partition(left.begin(), left.end(),
+                            [this](Index unit) { return !units_[unit].is_seen; });
+    }
     if (strata_ == 1) {
       return {left.begin(), left.end() - 1};
     }
     std::vector<Index> counts(strata_);
-    for (const Index unit : left) {
-      ++counts[units_[unit].stratum];
+    // The units lie in another order, so each is looked up once.
+    LongArray<int> strata(left.size());
+    std::ranges::transform(left, strata.begin(), [this](Index unit) { return units_[unit].stratum; });
+    for (const int stratum : strata) {
+      ++counts[stratum];
     }
     std::vector<Index> seen(strata_);
     LongArray<std::pair<float, Index>> turns;
-    for (const Index unit : left) {
-      const Index count = counts[units_[unit].stratum];
-      const Index rank = seen[units_[unit].stratum]++;
+    turns.reserve(left.size());
+    for (std::size_t i = 0; i < left.size(); ++i) {
+      const Index unit = left[i];
+      const Index count = counts[strata[i]];
+      const Index rank = seen[strata[i]]++;
       const float share = (static_cast<float>(rank) + 0.5F) / static_cast<float>(count);
       if (rank < count - 1) {
         turns.emplace_back(rank == 0 ? share - 1 : (rank == count - 2 ? share + 1 : share), unit);

@@ -26,6 +26,15 @@ std::string written_value(const Column& column, double value) {
                      static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()));
 }
 
+/// Those that a SortedSample would take of all.
+std::vector<Index> sample_of_rows(Index count) {
+  std::vector<Index> rows;
+  for (Index row = 0; row < count; row += count / 20'000 + 1) {
+    rows.push_back(row);
+  }
+  return rows;
+}
+
 struct ValueAndTarget {
   /// Infinity if it is missing, which can tell as much as a value.
   double value;
@@ -63,7 +72,7 @@ Chance rank_targets(std::vector<ValueAndTarget>& sample, bool has_classes) {
 }  // namespace
 
 std::optional<std::pair<std::string, Index>> likely_placeholder(const Column& column, Index rows) {
-  const std::vector<double> values = SortedSample(column.cells, all_rows(rows)).distinct;
+  const std::vector<double> values = SortedSample(column.cells, sample_of_rows(rows)).distinct;
   const std::size_t count = values.size();
   if (count < 6) {
     return std::nullopt;
@@ -71,12 +80,15 @@ std::optional<std::pair<std::string, Index>> likely_placeholder(const Column& co
   for (const bool is_low : {true, false}) {
     const double end = is_low ? values[0] : values[count - 1];
     const double gap = is_low ? values[1] - end : end - values[count - 2];
+    // The gap is wider than all the other values' span. Zero is most often a true amount.
+    if (end == 0 || 2 * gap <= values[count - 1] - values[0]) {
+      continue;
+    }
     Index repeats = 0;
     for (Index row = 0; row < rows; ++row) {
       repeats += column.cells.at(row) == end ? 1 : 0;
     }
-    // The gap is wider than all the other values' span. Zero is most often a true amount.
-    if (repeats >= 3 && end != 0 && 2 * gap > values[count - 1] - values[0]) {
+    if (repeats >= 3) {
       return std::pair(written_value(column, end), repeats);
     }
   }
@@ -95,6 +107,9 @@ bool decides_target(const Column& column, const Column& target, Index rows) {
       later += is_new ? 0 : 1;
       same += !is_new && entry->second == value ? 1 : 0;
       ++counts[value];
+      if (10 * (later - same) > rows) {
+        return false;
+      }
     }
   }
   double by_chance = 0;

@@ -19,8 +19,8 @@ struct Direction {
   Index falls = 0;
 
   void add(double earlier, double later) {
-    rises += later > earlier ? 1 : 0;
-    falls += later < earlier ? 1 : 0;
+    rises += static_cast<Index>(later > earlier);
+    falls += static_cast<Index>(later < earlier);
   }
   bool is_one_way() const { return std::min(rises, falls) == 0 && rises + falls > 1; }
   /// Rows in no order go either way about as often.
@@ -40,11 +40,17 @@ Direction across(const std::vector<double>& times, std::size_t distance) {
 Direction within(const Column& group, const Column& time, Index rows) {
   Direction direction;
   std::unordered_map<double, double> latest;
+  std::vector<double> latest_of_text(group.texts.size(), NAN);
   for (Index row = 0; row < rows; ++row) {
     if (const double value = time.cells.at(row);
         !std::isnan(value) && !std::isnan(group.cells.at(row))) {
-      double& before = latest.try_emplace(group.cells.at(row), value).first->second;
+      const double key = group.cells.at(row);
+      double& before = group.kind != Column::Kind::text ? latest.try_emplace(key, value).first->second
+                                           : latest_of_text[static_cast<Index>(key)];
       direction.add(std::exchange(before, value), value);
+      if (6 * std::min(direction.rises, direction.falls) > rows) {
+        break;  // The rest cannot make it mostly one way.
+      }
     }
   }
   return direction;
@@ -53,6 +59,7 @@ Direction within(const Column& group, const Column& time, Index rows) {
 std::optional<std::string> how_rows_follow(const Column& time, Index rows,
                                            const std::vector<const Column*>& groups) {
   std::vector<double> times;
+  times.reserve(rows);
   for (Index row = 0; row < rows; ++row) {
     if (const double value = time.cells.at(row); !std::isnan(value)) {
       times.push_back(value);

@@ -105,8 +105,17 @@ void Random::fill_normal(Index first, std::span<float> values) const {
 }
 
 void Random::shuffle(std::span<Index> items) const {
-  for (Index i = std::ssize(items) - 1; i > 0; --i) {
-    std::swap(items[i], items[below(i + 1, i)]);
+  // Partners are drawn some at a time, so that a long list's are fetched from memory together.
+  std::array<Index, 32> partners{};
+  for (Index last = std::ssize(items) - 1; last > 0; last -= std::ssize(partners)) {
+    const Index count = std::min(last, std::ssize(partners));
+    for (Index i = 0; i < count; ++i) {
+      partners[i] = below(last - i + 1, last - i);
+      __builtin_prefetch(&items[partners[i]]);
+    }
+    for (Index i = 0; i < count; ++i) {
+      std::swap(items[last - i], items[partners[i]]);
+    }
   }
 }
 

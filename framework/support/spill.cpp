@@ -12,6 +12,7 @@
 
 #include "support/descriptor.hpp"
 #include "support/files.hpp"
+#include "support/huge_pages.hpp"
 #include "support/machine.hpp"
 #include "support/text.hpp"
 
@@ -78,6 +79,9 @@ void* allocate_long(std::size_t bytes) {
   void* start = wanted > memory / 2 ? map_nameless_file(bytes) : MAP_FAILED;
   if (start == MAP_FAILED && wanted <= memory) {
     start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start != MAP_FAILED) {
+      prefer_huge_pages(start, bytes);
+    }
   }
   if (start == MAP_FAILED) {
     const std::filesystem::path folder = cache_folder();
