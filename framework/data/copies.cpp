@@ -27,7 +27,8 @@ RowHash mixed(RowHash hash, RowHash value) {
 /// Two files number their texts differently, and may keep their numbers in other widths.
 class ColumnHasher {
  public:
-  ColumnHasher(const Column& column, bool is_wide) : column_(column), is_wide_(is_wide), width_(column.shape.size()) {
+  ColumnHasher(const Column& column, bool is_wide)
+      : column_(column), is_wide_(is_wide), width_(column.shape.size()) {
     for (const std::string& text : column.texts) {
       texts_.push_back(std::hash<std::string>()(text));
     }
@@ -50,7 +51,7 @@ class ColumnHasher {
   void add_to(std::span<RowHash> hashes, Index first) const {
     const bool is_one_value = width_ == 1 && !column_.has_steps();
     column_.cells.visit([&](const auto* values) {
-      for (Index row = first; RowHash& hash : hashes) {
+      for (Index row = first; RowHash & hash : hashes) {
         hash = mixed(hash, is_one_value ? of_value(values[row * column_.cells.stride]) : of(row));
         ++row;
       }
@@ -84,7 +85,8 @@ LongArray<RowHash> hash_rows(const std::vector<const Column*>& columns,
   parallel_for((count + piece - 1) / piece, [&](Index part) {
     const Index first = part * piece;
     for (const ColumnHasher& hasher : hashers) {
-      hasher.add_to({&hashes[first], static_cast<std::size_t>(std::min(piece, count - first))}, first);
+      hasher.add_to({&hashes[first], static_cast<std::size_t>(std::min(piece, count - first))},
+                    first);
     }
   });
   return hashes;

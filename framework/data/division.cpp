@@ -177,7 +177,8 @@ class Divider {
     std::vector<Index> counts(strata_);
     // The units lie in another order, so each is looked up once.
     LongArray<int> strata(left.size());
-    std::ranges::transform(left, strata.begin(), [this](Index unit) { return units_[unit].stratum; });
+    std::ranges::transform(left, strata.begin(),
+                           [this](Index unit) { return units_[unit].stratum; });
     for (const int stratum : strata) {
       ++counts[stratum];
     }

@@ -45,8 +45,9 @@ Direction within(const Column& group, const Column& time, Index rows) {
     if (const double value = time.cells.at(row);
         !std::isnan(value) && !std::isnan(group.cells.at(row))) {
       const double key = group.cells.at(row);
-      double& before = group.kind != Column::Kind::text ? latest.try_emplace(key, value).first->second
-                                           : latest_of_text[static_cast<Index>(key)];
+      double& before = group.kind != Column::Kind::text
+                           ? latest.try_emplace(key, value).first->second
+                           : latest_of_text[static_cast<Index>(key)];
       direction.add(std::exchange(before, value), value);
       if (6 * std::min(direction.rises, direction.falls) > rows) {
         break;  // The rest cannot make it mostly one way.

@@ -73,7 +73,7 @@ def _in_own_order(table: Table) -> Table:
         hashes *= np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> np.uint64(29)
     order = np.argsort(hashes)
-    return Table([dataclasses.replace(column, values=column.values[order])
+    return Table([dataclasses.replace(column, values=column.values.take(order))
                   for column in table.columns])
 
 
