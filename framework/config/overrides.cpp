@@ -8,6 +8,7 @@
 #include "config/merge.hpp"
 #include "config/problems.hpp"
 #include "config/tree.hpp"
+#include "config/vars.hpp"
 #include "config/yaml_reader.hpp"
 
 namespace netkiln {
@@ -243,6 +244,7 @@ std::vector<std::string> apply_settings(Value& tree, const std::vector<Value>& s
   forget_item_names(tree);
   problems.throw_any();
   refuse_stale_aliases(before, tree);
+  refuse_new_unused_vars(before, tree);
   return dropped;
 }
 

@@ -1,5 +1,7 @@
 #include "config/vars.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <set>
@@ -54,7 +56,43 @@ class VarComputer {
   std::set<std::string> done_;
 };
 
+/// Whether an expression or a formula has a name as a word of its own.
+bool mentions(const Value& tree, const std::string& name) {
+  const std::string& text = tree.expression.empty() ? tree.text : tree.expression;
+  const auto is_in_word = [&text](std::size_t at) {
+    return at < text.size() &&
+           (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
+  };
+  for (std::size_t at = text.find(name);
+       at != std::string::npos && (formula::is_expression(tree) || tree.key == "forward");
+       at = text.find(name, at + 1)) {
+    if (!is_in_word(at - 1) && !is_in_word(at + name.size())) {
+      return true;
+    }
+  }
+  return std::ranges::any_of(tree.items, [&](const Value& item) { return mentions(item, name); });
+}
+
 }  // namespace
+
+void refuse_new_unused_vars(const Value& before, const Value& after) {
+  const Value* vars = after.find("vars");
+  if (vars == nullptr || before.is_null()) {
+    return;
+  }
+  std::vector<std::string> known;
+  if (const Value* written = before.find("vars")) {
+    std::ranges::transform(written->items, std::back_inserter(known), &Value::key);
+  }
+  for (const Value& var : vars->items) {
+    if (vars->is_map() && std::ranges::count(known, var.key) == 0 && !mentions(after, var.key)) {
+      throw InputError(
+          fmt::format("the experiment has no variable '{}', so this changes nothing", var.key),
+          known.empty() ? "write it under 'vars', and use it with $(…)" : suggest(var.key, known),
+          var.key_place);
+    }
+  }
+}
 
 void require_formula_name(const Value& entry) {
   const auto fits = [](unsigned char c) { return c >= 0x80 || std::isalnum(c) != 0 || c == '_'; };

@@ -13,5 +13,7 @@ Value as_written(Value tree);
 
 /// Whether a formula can call something so. Throws InputError at the entry's key if not.
 void require_formula_name(const Value& entry);
+/// Throws InputError if overrides have added a variable that nothing reads.
+void refuse_new_unused_vars(const Value& before, const Value& after);
 
 }  // namespace netkiln

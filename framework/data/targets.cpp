@@ -54,8 +54,9 @@ std::vector<double> numbers_of_labels(const Column& column, const std::string& s
                        "for several --target");
     }
     if (!number) {
-      throw file_error(source, 0, "the loss needs numbers, but a target is " + in_quotes(label),
-                       "for classes, use the loss softmax_cross_entropy");
+      throw file_error(
+          source, 0, "the loss needs numbers, but a target is " + in_quotes(label),
+          "for classes, use the loss softmax_cross_entropy, or give a formula 'classes: true'");
     }
     numbers.push_back(*number);
   }

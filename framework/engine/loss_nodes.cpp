@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/layer_site.hpp"
 #include "formula/loss.hpp"
@@ -39,6 +40,13 @@ Expression for_each_member(const Expression& tensor, Index members, bool has_mem
   shape[0] = shape[0] * members;
   shape.erase(shape.begin() + 1);
   return all.reshape(shape);
+}
+
+/// PyTorch's `ignore_index`.
+constexpr double missing_class = -100;
+
+Expression with_gaps_filled(const Expression& targets, double filling) {
+  return targets.apply("eq", {targets}).apply("where", {targets, targets.constant(filling)});
 }
 
 }  // namespace
@@ -91,7 +99,20 @@ int GraphBuilder::add_loss(int number) {
     // Any layer may be the one that a mistyped name means.
     Entries<Expression> all = names;
     all.insert(all.end(), results_.begin(), results_.end());
-    return formula::loss_by_position(site.formula(loss.formula, all), positions);
+    const auto target = std::ranges::find(all, "target", &Entries<Expression>::value_type::first);
+    const Expression given = target == all.end() ? Expression() : target->second;
+    const auto with_gaps_as = [&](double filling) {
+      if (target != all.end()) {
+        target->second = with_gaps_filled(given, filling);
+      }
+      return formula::loss_by_position(site.formula(loss.formula, all), positions);
+    };
+    // The loss of a missing target is left out afterwards, so any target will do in its place,
+    // unless it reaches the losses of others.
+    const Expression apart = with_gaps_as(0);
+    return target != all.end() && formula::mixes_targets(apart, given)
+               ? with_gaps_as(loss.has_classes ? missing_class : NAN)
+               : apart;
   });
   for (Node& node : std::span(graph_.nodes).subspan(first)) {
     node.serves_loss = true;

@@ -106,10 +106,8 @@ void Plan::gather_targets(int node, RowRange rows, int worker) const {
   const ConstTensor all = batch_->feed.target_values(model_.nodes()[node].target_of);
   const Sequences sequences = sequences_of(node, rows);
   for (Index row = 0; row < rows.count; ++row) {
-    // The loss of a missing target is left out afterwards, but must not be NaN on the way.
     const Tensor own = sequences.of(workspace_.value(node, rows, worker), row);
-    std::ranges::transform(all.row(rows.first + row).first(own.size()), own.data,
-                           [](float target) { return std::isnan(target) ? 0 : target; });
+    std::copy_n(&all(rows.first + row, 0), own.size(), own.data);
   }
 }
 

@@ -50,6 +50,13 @@ std::unique_ptr<Metric> make_metric(const Choice<Metric>& choice, const Head& he
                     choice.type(), word(metric->needs()), head.choice.type(), word(targets.kind)),
         "choose another metric or another loss", choice.place());
   }
+  if (targets.kind == TargetKind::numbers && head.needed != targets.width &&
+      dynamic_cast<const FormulaLoss*>(head.loss.get()) != nullptr) {
+    throw InputError(fmt::format("the metric '{}' needs one output for each of {} targets, but the "
+                                 "loss has {}",
+                                 choice.type(), targets.width, head.needed),
+                     "remove the metric", choice.place());
+  }
   set_up_at(choice, "metric", [&] { metric->setup(targets); });
   return metric;
 }

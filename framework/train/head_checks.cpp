@@ -63,7 +63,7 @@ void caution_on_unread_inputs(Setup& setup) {
 }  // namespace
 
 bool has_some_target(const Head& head, Index number, const Split& split) {
-  if (!split.has_gaps(number)) {
+  if (head.target.is_penalty() || !split.has_gaps(number)) {
     return true;
   }
   std::vector<float> values(head.target_width());

@@ -108,7 +108,9 @@ void check_output(const Network& network, Index number) {
                      "remove it: predict still gives probabilities", last.choice.place());
   }
   const Shape& shape = network.model.output(number).shape;
-  if (network.model.output(number).lengths != even_rows && head.positions() % shape[0] != 0) {
+  const bool is_formula_penalty = head.target.is_penalty() && wanted_loss(head).has_value();
+  if (network.model.output(number).lengths != even_rows && head.positions() % shape[0] != 0 &&
+      !is_formula_penalty) {
     throw InputError(
         fmt::format(
             "'{}' gives sequences that differ in length, but the loss '{}' has no target for "

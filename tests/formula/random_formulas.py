@@ -29,6 +29,9 @@ relu({a}) + relu6({b} * 5) / 5 + leaky_relu({a}, 0.2) + elu({b}) + celu({a}, 0.5
 gelu({a}) + F.gelu({b}, approximate="tanh") + silu({a}) + mish({b}) + softplus({a}, beta=2)
 logsigmoid({a}) + softsign({b}) + hardtanh({a}) + hardsigmoid({b} * 3) + hardswish({a} * 2)
 softshrink({a}) + hardshrink({b}) + tanhshrink({a}) + threshold({b}, 0.1, -1)
+addcmul({a}, {b}, v, value=0.5) + logit(sigmoid({a}), eps=0.2) + softplus({b}, 1, 1.3)
+smooth_l1_loss({a}, {b} + v, reduction="none", beta=0.7) + {a}.new_full((6,), 0.5)
+binary_cross_entropy(sigmoid({a}), sigmoid({b}.detach()), reduction="none") + relu({b}, inplace=False)
 glu(cat([{a}, {b}], -1)) + dropout({a}, 0.0, training) + {b}.clone().contiguous().type_as(v)
 {a} if training else {a} + 0 * {b}.to(torch.float32)
 """
@@ -63,6 +66,8 @@ zeros_like({a}) + ones_like({b}) * full_like({a}, 0.3) + {a}.new_ones(6) - {b}.n
 v.expand_as({a}) * {b}[..., :1].expand(-1, -1, 6) + broadcast_to(v, {a}.size()) * {a}.dim() / 3
 mse_loss({a}, {b}, reduction="none") + l1_loss({a}, {b} + v, reduction="none") * len(v) / v.numel()
 huber_loss({a}, {b}, reduction="none") + kl_div({a}, sigmoid({b}), reduction="none")
+var_mean({a}, -1, keepdim=True)[0] + pairwise_distance({a}, {b} + v, keepdim=True) * v
+binary_cross_entropy_with_logits({a}, sigmoid({b}), reduction="none", pos_weight=v.detach() ** 2)
 binary_cross_entropy_with_logits({a}, sigmoid({b}), reduction="none").view_as({a}) / {a}.ndim
 cross_entropy({a}.movedim(2, 1), argmax({b} + v, 2), reduction="none",\
     label_smoothing=0.1)[..., None] + v
@@ -79,6 +84,7 @@ tril(ones({a}.size(1), {a}.size(1))) @ {a} / 3 + {b}.var((1, 2), keepdim=True)
 {a}.permute(0, 2, 1).logsumexp(2)[:, None] + {b}.moveaxis(1, 2).amax((1, 2))[:, None, None] * {b}
 attend({a}.unflatten(2, (2, 3)), {b}[:, :, None, :3], {a}[:, :, None, 3:], causal=True).flatten(2)
 attend(rope({a}[:, :, None], 100), rope({b}[:, :, None]), {b}[:, :, None])[:, :, 0]
+scaled_dot_product_attention({a}[:, None], {b}[:, None], {a}[:, None], is_causal=True)[:, 0]
 cat([{a}, {b}[:, :1]], 1)[:, 1:] + ({b} + v).sort(1).values
 """
 

@@ -82,6 +82,10 @@ class Variables(Commands):
                  for file in self.folder.glob("study/runs/*/figures.json")}
         self.assertEqual(sizes, {3 * wide + 1 for wide in (4, 32, 256)})
 
+    def test_a_variable_that_the_file_lacks_cannot_be_overridden(self):
+        self.assertIn("did you mean 'width'", self.refusal("v.yaml", "vars.widht=6"))
+        self.netkiln("check", "v.yaml", "vars.more=6", "model.layers.hidden.units=$(more)")
+
     def test_mistakes(self):
         for override, *parts in (
                 ("vars.wide=$(2 * widht)", "'widht' is not set", "did you mean 'width'"),
@@ -159,6 +163,36 @@ class Modules(Commands):
         self.assertAlmostEqual(mean, 0.5, delta=0.02)
         self.assertAlmostEqual(deviation, 1, delta=0.04)
 
+    def test_what_would_be_misread_is_refused(self):
+        self.write("v.yaml", VARS)
+        self.assertIn("x ** 2", self.refusal("v.yaml", "model.layers.scaled.forward=x ^ 2"))
+        self.assertIn("N×N", self.refusal(
+            "v.yaml", "loss={type: formula, forward: 'output - target[:, 0]'}"))
+        self.assertIn("one output for each", self.refusal(
+            "v.yaml", "loss={type: formula, outputs: 3, forward: (output - target) ** 2}",
+            "metrics=[rmse]"))
+
+    def test_a_missing_target_counts_in_no_loss(self):
+        rows = [f"{i % 7},{i % 5},{i % 3 + 4 if i % 4 else ''}" for i in range(60)]
+        self.write("t.csv", "\n".join(["a,y,z", *rows]))
+        self.write("t.yaml", """\
+dataset: {type: csv, path: t.csv}
+model: {layers: [{type: dense, name: p, units: 1}, {type: dense, name: q, units: 1}]}
+heads:
+  y: {target: y, output: p, loss: mse}
+  z: {target: z, output: q, loss: mse}
+optimizer: sgd
+training: {steps: 6, batch_size: 60}
+""")
+        losses = []
+        for loss in ("mse", "{type: formula, forward: '2 * (0.5 * mse_loss(output, target))'}",
+                     "{type: formula, forward: 'known = ~isnan(target); "
+                     "(((output - nan_to_num(target)) * known) ** 2).sum() / known.sum()'}"):
+            self.netkiln("run", "t.yaml", "heads.z.loss=" + loss, "--out", f"r{len(losses)}")
+            losses.append(run_json(self.folder / f"r{len(losses)}")["metrics"]["train"]["z.loss"])
+        self.assertAlmostEqual(losses[1] / losses[0], 1, places=4)
+        self.assertAlmostEqual(losses[2] / losses[0], 1, places=4)
+
     def test_a_loss_has_its_baseline(self):
         self.netkiln("run", "a.yaml", "--out", "built_in")
         self.netkiln("run", "a.yaml", "loss={type: formula, forward: (output - target) ** 2}",
@@ -176,6 +210,12 @@ class NextTokens(Commands):
 
     def formula(self, text):
         return self.language(json.dumps({"type": "formula", "forward": text}))
+
+    def test_a_penalty_can_read_a_layer_within_another(self):
+        self.netkiln("run", *self.language("{type: mixture_of_experts, name: mix}"), "loss=null",
+                     "training.steps=3", "model.layers.linear.name=out",
+                     "heads={next: {output: out, loss: softmax_cross_entropy}, "
+                     "even: {output: mix, loss: {type: formula, forward: mix.router ** 2}}}")
 
     def test_what_may_see_ahead_is_refused(self):
         for text in ("x - x.mean(1, True)", "x.flip(1)", "roll(x, -1, 1)", MASKED.format(1),

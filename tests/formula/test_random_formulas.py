@@ -48,4 +48,5 @@ class RandomFormulas(TwinTest):
         listed = re.findall(r"^(\w+)\(", self.netkiln("describe", "functions").stdout, re.M)
         self.assertGreater(len(listed), 150)
         used = set(re.findall(r"(\w+)\(", "".join(FAMILIES)))
-        self.assertEqual(set(listed) - used, {"rand", "randn", "rand_like", "randn_like"})
+        self.assertEqual(set(listed) - used,
+                         {"rand", "randn", "rand_like", "randn_like", "bernoulli"})

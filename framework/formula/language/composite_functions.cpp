@@ -21,12 +21,14 @@ std::vector<Definition> arithmetic_functions() {
           {"exp2(x)", "exp(x * log(2))"},
           {"log2(x)", "log(x) / log(2)"},
           {"log10(x)", "log(x) / log(10)"},
-          {"logit(x)", "log(x) - log1p(-x)"},
+          {"logit(x, eps=None)",
+           "y = x if eps is None else clamp(x, eps, 1 - eps); log(y) - log1p(-y)"},
           {"xlogy(x, other)", "x * log(where((x == 0) & (other <= 0), 1, other))"},
           {"logaddexp(x, other)",
            "logsumexp(stack([x + zeros_like(other), other + zeros_like(x)], -1), -1)"},
           {"hypot(x, other)", "sqrt(x * x + other * other)"},
           {"lerp(x, end, weight)", "x + weight * (end - x)"},
+          {"addcmul(x, tensor1, tensor2, value=1)", "x + value * tensor1 * tensor2"},
           {"erfc(x)", "1 - erf(x)"},
           {"tan(x)", "sin(x) / cos(x)"},
           {"sinc(x)", "y = pi * where(x == 0, 1, x); where(x == 0, 1, sin(y) / y)"},
@@ -73,57 +75,60 @@ std::vector<Definition> arithmetic_functions() {
 }
 
 std::vector<Definition> activation_functions() {
-  return {
-      {"relu(x)", "where(x <= 0, 0, x)"},
-      {"relu6(x)", "hardtanh(x, 0, 6)"},
-      {"threshold(x, threshold, value)", "where(x <= threshold, value, x)"},
-      {"leaky_relu(x, negative_slope=0.01)", "x * where(x > 0, 1, negative_slope)"},
-      {"elu(x, alpha=1)", "where(x > 0, x, alpha * expm1(where(x > 0, 0, x)))"},
-      {"celu(x, alpha=1)", "alpha * elu(x / alpha)"},
-      {"selu(x)", "1.0507009873554805 * elu(x, 1.6732632423543772)"},
-      {"gelu(x, approximate='none')",
-       "x * (0.5 + 0.5 * erf(x * sqrt(0.5))) if approximate == 'none' else "
-       "x * sigmoid(x * (sqrt(8 / pi) + sqrt(8 / pi) * 0.044715 * (x * x))) "
-       "if approximate == 'tanh' else _refuse('approximate', approximate)"},
-      {"silu(x)", "x * sigmoid(x)"},
-      {"mish(x)", "x * tanh(softplus(x))"},
-      {"glu(x, dim=-1)", "a, b = chunk(x, 2, dim); a * sigmoid(b)"},
-      {"softplus(x, beta=1)",
-       "y = x * beta; low = where(y > 20, 20, y); where(y > 20, x, log1p(exp(low)) * (1 / beta))"},
-      {"logsigmoid(x)", "-softplus(-x)"},
-      {"softsign(x)", "x / (1 + abs(x))"},
-      {"hardtanh(x, min_val=-1, max_val=1)",
-       "where(x <= min_val, min_val, where(x >= max_val, max_val, x))"},
-      {"hardsigmoid(x)", "hardtanh(x + 3, 0, 6) / 6"},
-      {"hardswish(x)", "x * hardsigmoid(x)"},
-      {"softshrink(x, lambd=0.5)", "where(abs(x) <= lambd, 0, x - sign(x) * lambd)"},
-      {"hardshrink(x, lambd=0.5)", "where(abs(x) <= lambd, 0, x)"},
-      {"tanhshrink(x)", "x - tanh(x)"},
-      {"softmax(x, dim)", "y = exp(x - amax(x, dim, True).detach()); y / sum(y, dim, True)"},
-      {"softmin(x, dim)", "softmax(-x, dim)"},
-      {"log_softmax(x, dim)",
-       "y = x - amax(x, dim, True).detach(); y - log(sum(exp(y), dim, True))"},
-      {"dropout(x, p=0.5, training=True)",
-       "x * ((rand_like(x) >= p) * (1 / (1 - p))) if training else x"},
-      {"linear(x, weight, bias=None)", "x @ weight.T if bias is None else x @ weight.T + bias"},
-      {"embedding(x, weight)", "weight[x]"},
-      {"_affine(x, weight, bias)",
-       "y = x if weight is None else x * weight; y if bias is None else y + bias"},
-      {"layer_norm(x, normalized_shape, weight=None, bias=None, eps=1e-5)",
-       "y = flatten(x, -len(normalized_shape)); y = y - mean(y, -1, True)\n"
-       "_affine((y * rsqrt(mean(y * y, -1, True) + eps)).view_as(x), weight, bias)"},
-      {"rms_norm(x, normalized_shape, weight=None, eps=1.1920929e-7)",
-       "y = flatten(x, -len(normalized_shape))\n"
-       "_affine((y * rsqrt(mean(y * y, -1, True) + eps)).view_as(x), weight, None)"},
-      {"_attend(q, k, v, causal)",
-       "n, t, h, d = q.shape; g = k.size(2)\n"
-       "scores = einsum('ntgrd,nsgd->ngrts', q.reshape(n, t, g, h // g, d), k) / sqrt(d)\n"
-       "scores = where(tril(ones(t, k.size(1))), scores, -inf) if causal else scores\n"
-       "einsum('ngrts,nsgd->ntgrd', softmax(scores, -1), v).reshape(n, t, h, -1)"},
-      {"_rope(x, base)",
-       "a, b = chunk(x, 2, -1); half = a.size(-1)\n"
-       "angles = arange(x.size(1))[:, None, None] * base ** (-arange(half) / half)\n"
-       "cat([a * cos(angles) - b * sin(angles), b * cos(angles) + a * sin(angles)], -1)"}};
+  return {{"relu(x)", "where(x <= 0, 0, x)"},
+          {"relu6(x)", "hardtanh(x, 0, 6)"},
+          {"threshold(x, threshold, value)", "where(x <= threshold, value, x)"},
+          {"leaky_relu(x, negative_slope=0.01)", "x * where(x > 0, 1, negative_slope)"},
+          {"elu(x, alpha=1)", "where(x > 0, x, alpha * expm1(where(x > 0, 0, x)))"},
+          {"celu(x, alpha=1)", "alpha * elu(x / alpha)"},
+          {"selu(x)", "1.0507009873554805 * elu(x, 1.6732632423543772)"},
+          {"gelu(x, approximate='none')",
+           "x * (0.5 + 0.5 * erf(x * sqrt(0.5))) if approximate == 'none' else "
+           "x * sigmoid(x * (sqrt(8 / pi) + sqrt(8 / pi) * 0.044715 * (x * x))) "
+           "if approximate == 'tanh' else _refuse('approximate', approximate)"},
+          {"silu(x)", "x * sigmoid(x)"},
+          {"mish(x)", "x * tanh(softplus(x))"},
+          {"glu(x, dim=-1)", "a, b = chunk(x, 2, dim); a * sigmoid(b)"},
+          {"softplus(x, beta=1, threshold=20)",
+           "y = x * beta; low = where(y > threshold, threshold, y)\n"
+           "where(y > threshold, x, log1p(exp(low)) * (1 / beta))"},
+          {"logsigmoid(x)", "-softplus(-x)"},
+          {"softsign(x)", "x / (1 + abs(x))"},
+          {"hardtanh(x, min_val=-1, max_val=1)",
+           "where(x <= min_val, min_val, where(x >= max_val, max_val, x))"},
+          {"hardsigmoid(x)", "hardtanh(x + 3, 0, 6) / 6"},
+          {"hardswish(x)", "x * hardsigmoid(x)"},
+          {"softshrink(x, lambd=0.5)", "where(abs(x) <= lambd, 0, x - sign(x) * lambd)"},
+          {"hardshrink(x, lambd=0.5)", "where(abs(x) <= lambd, 0, x)"},
+          {"tanhshrink(x)", "x - tanh(x)"},
+          {"softmax(x, dim)", "y = exp(x - amax(x, dim, True).detach()); y / sum(y, dim, True)"},
+          {"softmin(x, dim)", "softmax(-x, dim)"},
+          {"log_softmax(x, dim)",
+           "y = x - amax(x, dim, True).detach(); y - log(sum(exp(y), dim, True))"},
+          {"dropout(x, p=0.5, training=True)",
+           "x * ((rand_like(x) >= p) * (1 / (1 - p))) if training else x"},
+          {"linear(x, weight, bias=None)", "x @ weight.T if bias is None else x @ weight.T + bias"},
+          {"embedding(x, weight)", "weight[x]"},
+          {"_affine(x, weight, bias)",
+           "y = x if weight is None else x * weight; y if bias is None else y + bias"},
+          {"layer_norm(x, normalized_shape, weight=None, bias=None, eps=1e-5)",
+           "y = flatten(x, -len(normalized_shape)); y = y - mean(y, -1, True)\n"
+           "_affine((y * rsqrt(mean(y * y, -1, True) + eps)).view_as(x), weight, bias)"},
+          {"rms_norm(x, normalized_shape, weight=None, eps=1.1920929e-7)",
+           "y = flatten(x, -len(normalized_shape))\n"
+           "_affine((y * rsqrt(mean(y * y, -1, True) + eps)).view_as(x), weight, None)"},
+          {"_attend(q, k, v, causal)",
+           "n, t, h, d = q.shape; g = k.size(2)\n"
+           "scores = einsum('ntgrd,nsgd->ngrts', q.reshape(n, t, g, h // g, d), k) / sqrt(d)\n"
+           "scores = where(tril(ones(t, k.size(1))), scores, -inf) if causal else scores\n"
+           "einsum('ngrts,nsgd->ntgrd', softmax(scores, -1), v).reshape(n, t, h, -1)"},
+          {"scaled_dot_product_attention(query, key, value, causal=False)",
+           "attend(query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2), causal)"
+           ".transpose(1, 2)"},
+          {"_rope(x, base)",
+           "a, b = chunk(x, 2, -1); half = a.size(-1)\n"
+           "angles = arange(x.size(1))[:, None, None] * base ** (-arange(half) / half)\n"
+           "cat([a * cos(angles) - b * sin(angles), b * cos(angles) + a * sin(angles)], -1)"}};
 }
 
 std::vector<Definition> reducing_functions() {
@@ -132,6 +137,8 @@ std::vector<Definition> reducing_functions() {
       {"var(x, dim=None, unbiased=True, keepdim=False, correction=None)",
        "y = x - mean(x, dim, True); lost = unbiased if correction is None else correction\n"
        "sum(y * y, dim, keepdim) / (_count(x, dim) - lost)"},
+      {"var_mean(x, dim=None, unbiased=True, keepdim=False, correction=None)",
+       "var(x, dim, unbiased, keepdim, correction), mean(x, dim, keepdim)"},
       {"_root(x)", "where(x == 0, 0, sqrt(where(x == 0, 1, x)))"},
       {"std(x, dim=None, unbiased=True, keepdim=False, correction=None)",
        "_root(var(x, dim, unbiased, keepdim, correction))"},
@@ -168,6 +175,8 @@ std::vector<Definition> reducing_functions() {
       {"cosine_similarity(x1, x2, dim=1, eps=1e-8)",
        "sum(normalize(x1, 2, dim, eps) * normalize(x2, 2, dim, eps), dim)"},
       {"cdist(x1, x2, p=2)", "norm(x1[..., None, :] - x2[..., None, :, :], p, -1)"},
+      {"pairwise_distance(x1, x2, p=2, eps=1e-6, keepdim=False)",
+       "norm(x1 - x2 + eps, p, -1, keepdim)"},
       {"outer(x, vec2)", "x[:, None] * vec2"},
       {"_reduced(x, reduction)",
        "x if reduction == 'none' else mean(x) if reduction == 'mean' else "
@@ -177,14 +186,25 @@ std::vector<Definition> reducing_functions() {
       {"huber_loss(x, target, reduction='mean', delta=1)",
        "y = abs(x - target)\n"
        "_reduced(where(y < delta, y * y / 2, delta * (y - delta / 2)), reduction)"},
-      {"binary_cross_entropy_with_logits(x, target, reduction='mean')",
-       "_reduced(softplus(x) - x * target, reduction)"},
+      {"smooth_l1_loss(x, target, reduction='mean', beta=1)",
+       "_reduced(huber_loss(x, target, 'none', beta) / beta, reduction)"},
+      {"binary_cross_entropy(x, target, reduction='mean')",
+       "_reduced(-lerp(clamp(log1p(-clamp(x, None, 1 - 6e-8)), -100), "
+       "log(clamp(x, 1e-38)), target), reduction)"},
+      {"binary_cross_entropy_with_logits(x, target, reduction='mean', pos_weight=None)",
+       "_reduced(softplus(x) - x * target if pos_weight is None else "
+       "(1 - target) * softplus(x) + pos_weight * target * softplus(-x), reduction)"},
+      {"_over_known(x, target, reduction)",
+       "known = target != -100; y = x * known\n"
+       "_as_mean(sum(y) / sum(known), y) if reduction == 'mean' else _reduced(y, reduction)"},
+      {"_picked(x, target)", "-gather(x, 1, where(target == -100, 0, target)[:, None])[:, 0]"},
       {"nll_loss(x, target, reduction='mean')",
-       "_reduced(-gather(x, 1, target[:, None])[:, 0], reduction)"},
+       "_over_known(_picked(x, target), target, reduction)"},
       {"cross_entropy(x, target, reduction='mean', label_smoothing=0)",
-       "y = log_softmax(x, 1)\n"
-       "own = -sum(y * target, 1) if target.ndim == x.ndim else nll_loss(y, target, 'none')\n"
-       "_reduced(lerp(own, -mean(y, 1), label_smoothing) if label_smoothing else own, reduction)"},
+       "y = log_softmax(x, 1); is_soft = target.ndim == x.ndim\n"
+       "own = -sum(y * target, 1) if is_soft else _picked(y, target)\n"
+       "own = lerp(own, -mean(y, 1), label_smoothing) if label_smoothing else own\n"
+       "_reduced(own, reduction) if is_soft else _over_known(own, target, reduction)"},
       {"kl_div(x, target, reduction='mean')",
        "y = xlogy(target, target) - target * x\n"
        "sum(y) / x.size(0) if reduction == 'batchmean' else _reduced(y, reduction)"}};
@@ -197,10 +217,12 @@ std::vector<Definition> arranging_functions() {
           {"ones(*size)", "full(size, 1)"},
           {"new_zeros(x, *size)", "zeros(size)"},
           {"new_ones(x, *size)", "ones(size)"},
+          {"new_full(x, size, fill_value)", "full(size, fill_value)"},
           {"full_like(x, fill_value)", "full(size(x), fill_value)"},
           {"zeros_like(x)", "full_like(x, 0)"},
           {"ones_like(x)", "full_like(x, 1)"},
           {"rand_like(x)", "rand(size(x))"},
+          {"bernoulli(x)", "rand_like(x) < x"},
           {"randn_like(x)", "randn(size(x))"},
           {"linspace(start, end, steps)",
            "start + arange(steps) * ((end - start) / where(tensor(steps) > 1, steps - 1, 1))"},

@@ -25,6 +25,15 @@ bool is_prefix(const Syntax& node, const Scope& scope) {
               : node.kind == Part::attribute && is_prefix(node.children[0], scope));
 }
 
+/// Such as `block.router`, the name of a layer within another. Empty for anything else.
+std::string dotted_name(const Syntax& node) {
+  if (node.kind != Part::attribute) {
+    return node.kind == Part::name ? node.text : "";
+  }
+  const std::string outer = dotted_name(node.children[0]);
+  return outer.empty() ? "" : outer + '.' + node.text;
+}
+
 std::optional<Object> built_in_value(const std::string& name, Graph& graph) {
   static const std::map<std::string, Object> values{
       {"None", {}},           {"True", true},
@@ -32,7 +41,8 @@ std::optional<Object> built_in_value(const std::string& name, Graph& graph) {
       {"false", false},       {"pi", std::numbers::pi},
       {"e", std::numbers::e}, {"inf", double{INFINITY}},
       {"nan", double{NAN}},   {"float", {}},
-      {"float32", {}}};
+      {"float32", {}},        {"bool", {}},
+      {"long", {}},           {"int64", {}}};
   if (name == "training") {
     return graph.add({Code::training});
   }
@@ -41,7 +51,8 @@ std::optional<Object> built_in_value(const std::string& name, Graph& graph) {
 
 class Evaluator {
  public:
-  Evaluator(const Value& written, Scope& scope) : written_(written), scope_(scope) {}
+  Evaluator(const Value& written, Scope& scope)
+      : written_(written), scope_(scope), own_(scope.names) {}
 
   Object value_of(const Syntax& node) {
     return located(node, [&] { return computed(node); });
@@ -85,6 +96,12 @@ class Evaluator {
         return {values_of(parts),
                 node.kind == Part::tuple ? Object::Kind::tuple : Object::Kind::slice};
       case Part::attribute:
+        if (parts[0].text == "self" && own_.contains(node.text)) {
+          return own_.at(node.text);
+        }
+        if (const std::string dotted = dotted_name(node); scope_.names.contains(dotted)) {
+          return scope_.names.at(dotted);
+        }
         return is_prefix(parts[0], scope_) ? named(node.text)
                                            : attribute(value_of(parts[0]), node.text);
       case Part::call:
@@ -233,6 +250,9 @@ class Evaluator {
       }
       return values[0].is_none() == (function == "is");
     }
+    if (function == "logical_xor" && !(values[0].is_tensor() && values[1].is_tensor())) {
+      throw InputError("'^' joins two masks, and is no power", "write x ** 2");
+    }
     return call_function(scope_.graph, function, std::move(values));
   }
 
@@ -281,6 +301,8 @@ class Evaluator {
 
   const Value& written_;
   Scope& scope_;
+  /// The names before any assignment, which `self.` reads.
+  std::map<std::string, Object> own_;
 };
 
 void gather_names(const Syntax& node, std::vector<std::string>& names) {

@@ -94,7 +94,7 @@ std::vector<Object> bound(const std::string& name, const Function& function,
   for (const auto& [written, value] : keywords) {
     const std::string& key = other_names.contains(written) ? other_names.at(written) : written;
     const auto at = std::ranges::find(parameters, key, &Parameter::name) - parameters.begin();
-    if (key == "dtype" || key == "device") {
+    if (key == "dtype" || key == "device" || key == "inplace") {
       continue;
     }
     if (at > last || given[at]) {

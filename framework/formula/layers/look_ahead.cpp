@@ -23,7 +23,10 @@ struct Reached {
   Expression is(double number) const {
     return is_known() * value.apply("eq", {value.constant(number)});
   }
-  Expression is_infinite() const { return is(INFINITY) + is(-INFINITY); }
+  /// Or so large that it swallows a score in rounding, as the -1e9 of many masks does.
+  Expression is_infinite() const {
+    return is_known() * value.constant(1e9).apply("le", {value.apply("abs", {})});
+  }
 };
 
 Expression later(const Expression& a, const Expression& b) { return a.apply("maximum", {b}); }
