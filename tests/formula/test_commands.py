@@ -176,7 +176,7 @@ class Modules(Commands):
         rows = [f"{i % 7},{i % 5},{i % 3 + 4 if i % 4 else ''}" for i in range(60)]
         self.write("t.csv", "\n".join(["a,y,z", *rows]))
         self.write("t.yaml", """\
-dataset: {type: csv, path: t.csv}
+dataset: {type: csv, path: t.csv, target: [y, z]}
 model: {layers: [{type: dense, name: p, units: 1}, {type: dense, name: q, units: 1}]}
 heads:
   y: {target: y, output: p, loss: mse}
@@ -212,7 +212,7 @@ class NextTokens(Commands):
         return self.language(json.dumps({"type": "formula", "forward": text}))
 
     def test_a_penalty_can_read_a_layer_within_another(self):
-        self.netkiln("run", *self.language("{type: mixture_of_experts, name: mix}"), "loss=null",
+        self.netkiln("run", self.language("{type: mixture_of_experts, name: mix}"), "loss=null",
                      "training.steps=3", "model.layers.linear.name=out",
                      "heads={next: {output: out, loss: softmax_cross_entropy}, "
                      "even: {output: mix, loss: {type: formula, forward: mix.router ** 2}}}")
