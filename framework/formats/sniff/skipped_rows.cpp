@@ -120,7 +120,7 @@ class SketchSink : public RowSink {
   void add_cell(std::string_view cell, std::size_t column, RowSketch& sketch) const {
     const bool comma = table_.decimal_comma;
     Measure measure{cell};
-    std::optional<double> number = comma ? std::nullopt : plain_number(cell);
+    std::optional<double> number = plain_number(comma ? "" : cell);
     if (!number && cell.substr(0, 8).find_first_of("0123456789") != std::string::npos) {
       measure = split_unit(cell);
       number = written_number(measure.number, comma);
