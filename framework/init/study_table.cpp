@@ -40,7 +40,7 @@ class TableStudy {
     parallel_for(std::ssize(profiles_), [&](Index i) {
       const bool is_first =
           !rows_.file_columns.empty() && columns_[i]->name == rows_.file_columns[0];
-      profiles_[i] = profile_column(*columns_[i], rows_.count, is_first);
+      profiles_[i] = profile_column(*columns_[i], rows_.count, is_first, std::ssize(columns_) - 1);
     });
   }
 

@@ -151,7 +151,7 @@ bool holds_prose(const Column& column, bool is_varied) {
 }
 
 ColumnProfile::Use use_of(const Column& column, const ValueCounts& counts, bool counts_rows,
-                          bool is_first) {
+                          bool is_first, Index others) {
   using Use = ColumnProfile::Use;
   const std::vector<std::string> words = words_of(column.name);
   const bool is_unique = counts.filled >= 8 && 10 * counts.different >= 9 * counts.filled;
@@ -173,7 +173,9 @@ ColumnProfile::Use use_of(const Column& column, const ValueCounts& counts, bool 
   if (column.kind == Column::Kind::text) {
     const bool is_name = is_among(words.back(), {"name", "fullname"}) && !names_things(column.name);
     const bool has_rare_values = counts.different > 20 && 5 * counts.common < 4 * counts.filled;
-    if (has_rare_values && !is_name && !names_pictures(column) &&
+    // In a short, wide table, a model learns the rows by their descriptions and neglects the rest.
+    const bool has_enough_rows = counts.filled >= 100 * others;
+    if (has_rare_values && has_enough_rows && !is_name && !names_pictures(column) &&
         are_short_descriptions(column.texts)) {
       return Use::prose;
     }
@@ -200,7 +202,7 @@ ColumnProfile::Use use_of(const Column& column, const ValueCounts& counts, bool 
 
 }  // namespace
 
-ColumnProfile profile_column(const Column& column, Index rows, bool is_first) {
+ColumnProfile profile_column(const Column& column, Index rows, bool is_first, Index others) {
   using Use = ColumnProfile::Use;
   if (column.kind == Column::Kind::prose || column.kind == Column::Kind::array) {
     return {column.kind == Column::Kind::prose ? Use::prose : Use::picture};
@@ -226,8 +228,9 @@ ColumnProfile profile_column(const Column& column, Index rows, bool is_first) {
     profile.counts_rows = is_number && counts.filled >= 8 && counts.falls == 0 &&
                           counts.different == counts.filled &&
                           counts.span + 1 == static_cast<double>(counts.filled);
-    profile.use =
-        column.is_embedded ? Use::embedded : use_of(column, counts, profile.counts_rows, is_first);
+    profile.use = column.is_embedded
+                      ? Use::embedded
+                      : use_of(column, counts, profile.counts_rows, is_first, others);
     profile.names_things = names_things(column.name);
     profile.names_pictures = names_pictures(column);
     profile.different = counts.different;

@@ -46,6 +46,7 @@ struct ColumnProfile {
   }
 };
 
-ColumnProfile profile_column(const Column& column, Index rows, bool is_first);
+/// `others` is the number of inputs beside it.
+ColumnProfile profile_column(const Column& column, Index rows, bool is_first, Index others = 0);
 
 }  // namespace netkiln
