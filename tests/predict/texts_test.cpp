@@ -62,6 +62,17 @@ TEST_CASE("init learns from short descriptions, and leaves out numbered orders")
   CHECK_THAT(run.read("e.yaml"), has_text("text: [description]") && has_text("ignore: [order]"));
 }
 
+TEST_CASE("init leaves short descriptions out of a short, wide table") {
+  const TrainedRun run;
+  const auto row = [](int i) {
+    return fmt::format("{} {},{},{},{},{},{}", keyword(i % 3, i), 10'000 + one_of(80'000, i, 2),
+                       noise(i), noise(i + 500), noise(i + 1000), noise(i + 1500), topics.at(i % 3));
+  };
+  run.write("t.csv", rows_of("description,a,b,c,d,topic\n", row, 200));
+  untouched(run, "t.csv --target topic");
+  CHECK_THAT(run.read("e.yaml"), has_text("ignore: [description]"));
+}
+
 TEST_CASE("init finds nothing in texts of noise") {
   const TrainedRun run;
   run.write("t.csv", rows_of(

@@ -174,7 +174,7 @@ ColumnProfile::Use use_of(const Column& column, const ValueCounts& counts, bool 
     const bool is_name = is_among(words.back(), {"name", "fullname"}) && !names_things(column.name);
     const bool has_rare_values = counts.different > 20 && 5 * counts.common < 4 * counts.filled;
     // In a short, wide table, a model learns the rows by their descriptions and neglects the rest.
-    const bool has_enough_rows = counts.filled >= 100 * others;
+    const bool has_enough_rows = others < 4 || counts.filled >= 100 * others;
     if (has_rare_values && has_enough_rows && !is_name && !names_pictures(column) &&
         are_short_descriptions(column.texts)) {
       return Use::prose;
