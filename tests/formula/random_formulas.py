@@ -31,7 +31,7 @@ logsigmoid({a}) + softsign({b}) + hardtanh({a}) + hardsigmoid({b} * 3) + hardswi
 softshrink({a}) + hardshrink({b}) + tanhshrink({a}) + threshold({b}, 0.1, -1)
 addcmul({a}, {b}, v, value=0.5) + logit(sigmoid({a}), eps=0.2) + softplus({b}, 1, 1.3)
 smooth_l1_loss({a}, {b} + v, reduction="none", beta=0.7) + {a}.new_full((6,), 0.5)
-binary_cross_entropy(sigmoid({a}), sigmoid({b}.detach()), reduction="none") + relu({b}, inplace=False)
+binary_cross_entropy(sigmoid({a}), sigmoid({b}.detach()), reduction="none") + elu(v, inplace=False)
 glu(cat([{a}, {b}], -1)) + dropout({a}, 0.0, training) + {b}.clone().contiguous().type_as(v)
 {a} if training else {a} + 0 * {b}.to(torch.float32)
 """
