@@ -143,6 +143,10 @@ TEST_CASE("totals are found by their numbers, whatever they are called and where
       {with("North Total,101,1345", "South Total,87,1568"), " total@5 total@9"},
       {with("Subtotal,,1345", "Subtotal,,1568", "Grand Total,,2913\n"),
        " total@5 total@9 total@10"},
+      {with("Carried forward,,1345", "Carried forward,,2913",
+            "East,5,200\nEast,9,300\nCarried forward,,3413\n"),
+       " total@5 total@9 total@12"},
+      {all_sales + "mean,,485.5\nsd,,98.1\nn,,6\n", " total@8 total@9 total@10"},
       {with("North Total,,", "South Total,,"), " total@5 total@9"},
       {"g,a,b,y\nA,1,2,3.25\nA,4,5,600.5\nA Total,,,604\nB,7,8,9.75\nB,1,1,700.5\nB Total,,,710\n",
        " total@4 total@7"},
@@ -164,6 +168,21 @@ TEST_CASE("totals are found by their numbers, whatever they are called and where
       {"year,sales\n2020,5\n2021,7\n2022,6\nTotal,18\n", " total@5"},
       {"n;y\n1,25;1.000,5\n2,5;2.000,25\n3;10\n4;20\n5;30\n15,75;3.060,75\n", " total@7"},
   });
+}
+
+TEST_CASE("totals among JSON records are found as in a table") {
+  std::string text;
+  for (const auto& [region, sales] : Entries<int>{{"a", 417},
+                                                  {"a", 533},
+                                                  {"a", 395},
+                                                  {"a Total", 1345},
+                                                  {"b", 616},
+                                                  {"b", 448},
+                                                  {"b", 504},
+                                                  {"b Total", 1568}}) {
+    text += fmt::format(R"({{"region": "{}", "sales": {}}})", region, sales) + '\n';
+  }
+  CHECK(skipped_in(sniffed(text)) == " total@4 total@8");
 }
 
 TEST_CASE("rows that only look like totals are data") {

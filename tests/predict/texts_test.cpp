@@ -66,7 +66,8 @@ TEST_CASE("init leaves short descriptions out of a short, wide table") {
   const TrainedRun run;
   const auto row = [](int i) {
     return fmt::format("{} {},{},{},{},{},{}", keyword(i % 3, i), 10'000 + one_of(80'000, i, 2),
-                       noise(i), noise(i + 500), noise(i + 1000), noise(i + 1500), topics.at(i % 3));
+                       noise(i), noise(i + 500), noise(i + 1000), noise(i + 1500),
+                       topics.at(i % 3));
   };
   run.write("t.csv", rows_of("description,a,b,c,d,topic\n", row, 200));
   untouched(run, "t.csv --target topic");

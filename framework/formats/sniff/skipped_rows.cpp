@@ -167,17 +167,19 @@ bool holds_column_sum(const Column& column, Index row, Index count) {
 }  // namespace
 
 bool sniff_skipped_rows(TableLayout& layout, const TableOptions& options, bool only_start) {
-  // Programs write records, and a line of prose is a text whatever it says.
-  if (!layout.keys.empty() || layout.keeps_empty_rows) {
+  // A line of prose is a text whatever it says.
+  if (layout.keeps_empty_rows) {
     return true;
   }
-  TableSketch table{layout.names.size(), leans_to_decimal_commas(layout, options),
+  const bool is_json = !layout.keys.empty();
+  TableSketch table{layout.names.size(), !is_json && leans_to_decimal_commas(layout, options),
                     MissingMarks(options.missing)};
   const bool whole = scan_rows(layout, only_start && !layout.sheet, [&table] {
                        return std::make_unique<SketchSink>(table);
                      }).reached_end;
   const std::vector<RowSketch> tail(table.tail.begin(), table.tail.end());
-  const Index data_rows = std::ssize(tail) - (whole ? count_notes(table.body, tail) : 0);
+  const Index data_rows =
+      std::ssize(tail) - (whole && !is_json ? count_notes(table.body, tail) : 0);
   std::vector<SkippedRows> found;
   for (Index i = 0; i < std::ssize(tail); ++i) {
     const RowSketch& row = tail[i];

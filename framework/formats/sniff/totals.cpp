@@ -164,12 +164,14 @@ class TotalSearch {
       close(closed_.size(), open_);
       return true;
     }
-    if (closed_.empty() || (open_.rows > 0 && row.mark != Mark::word && !is_last)) {
+    if (closed_.empty() || (open_.rows > 0 && row.mark == Mark::none && !is_last)) {
       return false;
     }
+    // With no more than gaps to show for it, a row after data can only be a running total.
+    const bool may_be_of_some = open_.rows == 0 || row.mark == Mark::word || is_last;
     RowTallies group = open_;
     for (std::size_t first = closed_.size();
-         first > 0 && closed_.size() - first < most_subtotals;) {
+         may_be_of_some && first > 0 && closed_.size() - first < most_subtotals;) {
       group.add(closed_[--first]);
       if (sums_up(row, group, is_last)) {
         close(first, group);
@@ -234,7 +236,8 @@ std::set<Index> named_rows_with_gaps(const std::vector<KeptRow>& rows) {
 /// above give. One such row is data if it looks like the others.
 void add_closing_rows(const std::vector<KeptRow>& rows, std::set<Index>& totals) {
   const auto is_bare = [](const KeptRow& kept) {
-    return total_word_in(kept.row.label) >= TotalWord::statistic;
+    return total_word_in(kept.row.label) >= TotalWord::statistic ||
+           (folded(kept.row.label) == "n" && kept.row.mark == Mark::gaps);
   };
   const auto first = std::find_if_not(rows.rbegin(), rows.rend(), is_bare).base();
   std::set<std::string> labels;
