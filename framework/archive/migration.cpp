@@ -106,6 +106,15 @@ void keep_in_each(Value& tree, std::string_view type, std::string_view key_path,
   }
 }
 
+/// For an option whose default kept its name and changed its meaning.
+void keep_split_rule(Value& tree, const std::string& key, const std::string& usual,
+                     const std::string& earlier) {
+  keep(tree, "split." + key, Value::of_text(earlier));
+  if (Value* rule = tree.find("split")->find(key); rule != nullptr && rule->text == usual) {
+    rule->text = earlier;
+  }
+}
+
 bool has_key(const Value& tree, std::string_view key) {
   return tree.key == key ||
          std::ranges::any_of(tree.items, [key](const Value& item) { return has_key(item, key); });
@@ -126,6 +135,7 @@ void migrate_format_2(Value& tree) {
     if (const Value* weights = model->find("weights"); weights != nullptr && !weights->is_null()) {
       keep(tree, "model.new_layers", Value::list({Value::of_text("*")}));
       keep(tree, "preprocess.new_values", Value::of_text("unknown"));
+      keep_split_rule(tree, "seen_rows", "training", "same_file");
     }
   }
   keep(tree, "preprocess.unknown_tokens", Value::of_text("predicted"));

@@ -23,8 +23,9 @@ void SplitSection::describe(Spec<SplitSection>& spec) {
               "Whether a random or stratified split keeps copies of a row in one split.")
       .one_of({"together", "apart"});
   spec.option("seen_rows", &S::seen_rows,
-              "Where the rows may go that `model.weights` were trained on.")
-      .one_of({"training", "anywhere"});
+              "Where the rows may go that `model.weights` were trained on. With `same_file` they "
+              "stay in training only if the file is unchanged.")
+      .one_of({"training", "same_file", "anywhere"});
   spec.option("folds", &S::folds, "Cross-validation: the number of parts.").at_least(2);
   spec.option("fold", &S::fold, "The part that validates, from 0. By default the first.")
       .at_least(0);

@@ -82,7 +82,7 @@ class Preparer {
     load();
     const Copies copies(sets_);
     const SeenRows seen =
-        experiment_.split.seen_rows == "training"
+        experiment_.split.seen_rows != "anywhere"
             ? seen_rows(prepared_.ancestry, experiment_, data_, prepared_.files, prepared_.warnings)
             : SeenRows();
     warn_of_unknown_overlap(seen);
@@ -134,15 +134,16 @@ class Preparer {
 
   void warn_of_unknown_overlap(const SeenRows& seen) {
     if (prepared_.ancestry.empty() || !seen[0].empty() ||
-        experiment_.split.seen_rows != "training") {
+        experiment_.split.seen_rows == "anywhere") {
       return;
     }
     const std::vector<std::string>& columns = prepared_.ancestry.back().encoding.file_columns;
     if (!columns.empty() && columns == data_.train.file_columns) {
       prepared_.warnings.push_back(
-          {"the starting weights come from another file with these columns; any row that both "
-           "files have makes the held-out figures too good",
-           "hold out only new rows, with split.by or a test file",
+          {"the starting weights come from another file with these columns, whose rows could not "
+           "be matched; any row that both files have makes the held-out figures too good",
+           "put that file back where it was, or hold out only new rows, with split.by or a test "
+           "file",
            experiment_.place("model.weights"), "train", "warning"});
     }
   }

@@ -113,7 +113,13 @@ training: {steps: 300, batch_size: all})");
   CHECK(test_accuracy("child", "run", "split.seed=1") == honest);
   CHECK(test_accuracy("grandchild", "child", "split.seed=2") == honest);
   CHECK(test_accuracy("leaky", "run", "split.seed=1 split.seen_rows=anywhere") > 0.75);
-  REQUIRE(run.shell("rm -r run child").status == 0);
+  REQUIRE(run.shell("(head -1 t.csv; tail -n +2 t.csv | tac) > turned.csv").status == 0);
+  CHECK(test_accuracy("turned", "run", "dataset.path=turned.csv") == honest);
+  CHECK(test_accuracy("unmatched", "run", "dataset.path=turned.csv split.seen_rows=same_file") >
+        0.75);
+  REQUIRE(run.shell("cp t.csv kept.csv && sed -i 's/$/\\r/' t.csv").status == 0);
+  CHECK(test_accuracy("saved_again", "run", "split.seed=1") == honest);
+  REQUIRE(run.shell("mv kept.csv t.csv && rm -r run child").status == 0);
   CHECK_THAT(run.output("reproduce grandchild --quiet"), has_text("identical"));
   run.output("run e.yaml --quiet --out whole split.test=0 training.steps=1");
   CHECK_THAT(run.refusal("run e.yaml model.weights=whole/model.safetensors"),

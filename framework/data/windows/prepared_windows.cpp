@@ -79,7 +79,7 @@ class WindowPreparer {
   /// Divides the rows, and says what each head learns of one step.
   std::vector<TargetEncoding> divide_and_choose() {
     std::vector<bool> seen;
-    if (experiment_.split.seen_rows == "training") {
+    if (experiment_.split.seen_rows != "anywhere") {
       seen =
           seen_rows(prepared_.ancestry, experiment_, data_, prepared_.files, prepared_.warnings)[0];
     }
