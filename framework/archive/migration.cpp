@@ -123,6 +123,7 @@ bool has_key(const Value& tree, std::string_view key) {
 /// One line for each default that format 3 changed, with the value that keeps the earlier rule.
 void migrate_format_2(Value& tree) {
   // Data.
+  keep_split_rule(tree, "copies", "together", "same_target");
   keep_in_each(tree, "npz", "targets_as_inputs", Value::of_boolean(true));
   if (Value* dataset = tree.find("dataset")) {
     for (const char* type : {"csv", "series"}) {

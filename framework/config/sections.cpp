@@ -20,8 +20,9 @@ void SplitSection::describe(Spec<SplitSection>& spec) {
               "A column of dates or numbers, or several such as year and month, that orders the "
               "rows for `first` and for `last`, which is then the default.");
   spec.option("copies", &S::copies,
-              "Whether a random or stratified split keeps copies of a row in one split.")
-      .one_of({"together", "apart"});
+              "Whether a random or stratified split keeps copies of a row in one split. With "
+              "`same_target` it does if most of them agree in their target.")
+      .one_of({"together", "same_target", "apart"});
   spec.option("seen_rows", &S::seen_rows,
               "Where the rows may go that `model.weights` were trained on. With `same_file` they "
               "stay in training only if the file is unchanged.")

@@ -7,6 +7,7 @@
 
 #include "config/load.hpp"
 #include "config/yaml.hpp"
+#include "data/copy_rule.hpp"
 #include "data/windows/text_windows.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
@@ -117,7 +118,8 @@ void add_trained_rows(const Ancestor& ancestor, const Choice<Dataset>& dataset,
     return;
   }
   const RowSets sets = with_targets(data, targets);
-  const Division division = divide_rows({split, nowhere, sets, targets, Copies(sets), earlier});
+  const Division division =
+      divide_rows({split, nowhere, sets, targets, copies_by_rule(sets, "same_target"), earlier});
   for (const Index row : division[0]) {
     rows[row] = true;
   }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <netkiln/host.hpp>
 
+#include "data/copy_rule.hpp"
 #include "data/statistics.hpp"
 
 namespace netkiln {
@@ -14,6 +15,11 @@ using RowHash = std::uint64_t;
 
 /// With fewer different rows than this, the rows are cases of a few kinds.
 constexpr Index least_different_rows = 8;
+/// So are a few more, such as towns, if each comes often and with other targets.
+constexpr Index most_kinds = 100;
+constexpr Index least_rows_of_kind = 8;
+/// Rare repeats with other targets are different things that look alike, such as new customers.
+constexpr double rare_pairs_per_row = 0.02;
 constexpr double most_times_chance = 4;
 constexpr double least_share_with_same_target = 0.75;
 /// In deviations: two measurements of one thing are this near, and few random pairs are.
@@ -197,9 +203,22 @@ Copies::Copies(const RowSets& sets) {
   }
   const LongArray<Index> different = different_rows(hashes[0]);
   const double most_chance = pairs / (count * (count - 1) / 2) / most_times_chance;
-  are_real = std::ssize(different) >= least_different_rows &&
-             share_with_same_target(sets, hashes) >= least_share_with_same_target &&
+  const Index kinds = std::ssize(different);
+  const bool may_be_lookalikes =
+      (kinds <= most_kinds && sets[0].raw.count >= least_rows_of_kind * kinds) ||
+      pairs < rare_pairs_per_row * count;
+  are_real = kinds >= least_different_rows &&
+             (!may_be_lookalikes ||
+              share_with_same_target(sets, hashes) >= least_share_with_same_target) &&
              chance_to_agree(sets[0].raw, different, most_chance) < most_chance;
+}
+
+Copies copies_by_rule(const RowSets& sets, std::string_view rule) {
+  Copies copies(sets);
+  if (copies.are_real && rule == "same_target") {
+    copies.are_real = share_with_same_target(sets, copies.hashes) >= least_share_with_same_target;
+  }
+  return copies;
 }
 
 LongArray<RowHash> text_hashes(const Column& column, Index rows) {

@@ -141,7 +141,7 @@ std::vector<std::string> describe_division(const Dividing& dividing, const Divis
             ? ""
             : ", so the held-out rows are not the file's end; split.by holds out the latest"));
   }
-  if (dividing.copies.are_real && split.copies == "together" && is_drawn(split) &&
+  if (dividing.copies.are_real && split.copies != "apart" && is_drawn(split) &&
       names_groups(dividing.copies.hashes[0])) {
     lines.emplace_back("copies of a row stay in one split");
   }

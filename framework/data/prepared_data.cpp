@@ -8,6 +8,7 @@
 #include "data/alignment.hpp"
 #include "data/cache/data_cache.hpp"
 #include "data/cache/file_survey.hpp"
+#include "data/copy_rule.hpp"
 #include "data/inherited_encoding.hpp"
 #include "data/inherited_scale.hpp"
 #include "data/input_fit.hpp"
@@ -80,7 +81,7 @@ class Preparer {
 
   PreparedData prepare() && {
     load();
-    const Copies copies(sets_);
+    const Copies copies = copies_by_rule(sets_, experiment_.split.copies);
     const SeenRows seen =
         experiment_.split.seen_rows != "anywhere"
             ? seen_rows(prepared_.ancestry, experiment_, data_, prepared_.files, prepared_.warnings)

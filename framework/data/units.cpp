@@ -102,7 +102,7 @@ Units form_units(const Dividing& dividing, LongArray<Index> rows) {
   } else if (!earlier.columns.empty()) {
     joined.join_by(time_keys(earlier, rows, raw.count), rows);
   }
-  if (dividing.copies.are_real && split.copies == "together" && is_drawn(split)) {
+  if (dividing.copies.are_real && split.copies != "apart" && is_drawn(split)) {
     joined.join_by(dividing.copies.hashes[0], rows);
   }
   Units units{std::move(rows), {}};

@@ -59,6 +59,23 @@ TEST_CASE("rows that repeat by chance, or with other targets, are split like any
   CHECK_THAT(said_of(towns), !has_text("copies") && !has_text("repeat"));
 }
 
+TEST_CASE("copies stay in one split though their targets disagree") {
+  const auto row = [](int i) {
+    return fmt::format("{},{},{}", noise(i % 150), noise(i % 150, 1), i % 150 + 1000 * (i / 150));
+  };
+  const std::string table = rows_of("a,b,y\n", row, 600);
+  const auto leaked = [&table](const std::string& rule) {
+    const PreparedData data = prepared_table(table, held_out + rule);
+    const std::vector<float> train = targets_of(data, "train");
+    return std::ranges::count_if(targets_of(data, "test"), [&train](float target) {
+      return std::ranges::any_of(
+          train, [target](float other) { return static_cast<int>(other - target) % 1000 == 0; });
+    });
+  };
+  CHECK(leaked("}") == 0);
+  CHECK(leaked(", copies: same_target}") > 90);
+}
+
 TEST_CASE("a test file that repeats training rows is named, and its other rows are a split") {
   const std::string train = rows_of("a,b,c,y\n", row_of_kind, 100);
   const PreparedData data =
