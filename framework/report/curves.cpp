@@ -206,10 +206,10 @@ Chart chart_of_study(const Study& study, const CurveRequest& request) {
 
   const auto [first_split, name] = split_logged(metrics.front());
   if (first_split != layers_split && name != "learning_rate" && !study.measures_alike(name)) {
-    warn(differ_in_tokens(study.differences)
-             ? tokens_differ
-             : "the settings differ in their loss, so its curves cannot be compared; try another "
-               "--metric");
+    warn(differ_in_tokens(study.differences) ? tokens_differ
+                                             : "the settings differ in their loss or data, so "
+                                               "these curves cannot be compared; try another "
+                                               "--metric");
   }
   Chart chart{request.title, history.x_label(),
               alone || first_split == layers_split ? name : first_split + ' ' + name,

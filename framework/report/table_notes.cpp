@@ -118,7 +118,8 @@ std::vector<std::string> ranking_notes(const Study& study, const MetricHeadings&
     notes.emplace_back("A setting with a diverged or failed run ranks below those with none.");
   }
   if (!study.measures_alike("loss") && !differ_in_tokens(study.differences)) {
-    notes.emplace_back("The settings differ in their loss, so its values cannot be compared.");
+    notes.emplace_back(
+        "The settings differ in their loss or data, so their losses cannot be compared.");
   }
   if (study.varies("dataset") || study.varies("split")) {
     notes.emplace_back("The settings differ in their data, so they may be measured on other rows.");

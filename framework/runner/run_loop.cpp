@@ -1,7 +1,9 @@
 #include "runner/run_loop.hpp"
 
 #include <ctime>
+#include <netkiln/host.hpp>
 #include <optional>
+#include <string>
 
 #include "archive/checkpoint.hpp"
 #include "archive/layout.hpp"
@@ -59,9 +61,7 @@ class RunLoop {
       info_.status = RunStatus::diverged;
       info_.error = divergence.what();
       status = diverged_status;
-      // A model from before a `resume` is not one that the unbroken run would have.
-      forget_model();
-      std::filesystem::remove(run_.folder / run_file::model);
+      set_earlier_model_aside();
       if (training_.restore_best()) {
         save_model(training_.saved_step());
       }
@@ -183,6 +183,22 @@ class RunLoop {
       forget_final_metrics(info_);
       info_.files.erase(run_file::model);
       write_info();
+    }
+  }
+
+  /// A model from before a `resume` is not one that the unbroken run would have, but it may be the
+  /// only good one.
+  void set_earlier_model_aside() {
+    const std::filesystem::path model = run_.folder / run_file::model;
+    const std::filesystem::path kept =
+        run_.folder / run_file::checkpoints /
+        ("earlier-model-" + std::to_string(info_.saved_step.value_or(0)) + ".safetensors");
+    forget_model();
+    if (std::filesystem::exists(model)) {
+      std::filesystem::create_directories(kept.parent_path());
+      std::filesystem::rename(model, kept);
+      warn("the model from before the resume is no longer this run's, and is kept as '" +
+           kept.string() + "'; model.weights starts a new run from it");
     }
   }
 

@@ -130,7 +130,8 @@ Study open_study(const std::vector<std::string>& paths, const std::string& metri
   if (sources.size() == 1 && sources[0].is_sweep()) {
     const SweepFolder folder = SweepFolder::of(sources[0]);
     Study study = study_of_sweep(folder, read_sweep(folder));
-    if (!metric.empty()) {
+    // An earlier version may have recorded a metric that the settings do not measure alike.
+    if (!metric.empty() || (study.ranked() && !study.measures_alike(study.metric))) {
       rank(study, ranking_metric(metric, study));
       // By this metric, another run than the refitted one may be the best.
       if (const Member* best = study.best_member();

@@ -34,10 +34,16 @@ std::string metric_for(const SweepDesign& design, const std::vector<CheckedSetti
     throw InputError(tokens_differ,
                      "halving and a refit need a ranking: sweep each kind of tokens by itself");
   }
-  if (metric.empty() && !differ_in_tokens(differences) &&
+  // A sweep over data sets is of use without a ranking.
+  std::vector<std::string> beside_data = differences;
+  std::erase_if(beside_data, [](const std::string& key) { return key.starts_with("dataset."); });
+  const bool needs_metric =
+      design.halving || design.refit || !is_measured_alike("loss", beside_data);
+  if (metric.empty() && needs_metric && !differ_in_tokens(differences) &&
       std::ranges::any_of(shared, is_validation_metric)) {
-    throw InputError("the settings differ in their loss, and have no other metric to be ranked by",
-                     "add one to the experiment, such as metrics=accuracy or metrics=rmse");
+    throw InputError(
+        "the settings differ in their loss or data, and have no other metric to be ranked by",
+        "add one to the experiment, such as metrics=accuracy or metrics=rmse");
   }
   return metric;
 }

@@ -1,6 +1,7 @@
 #include "sweep/ranking.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <iterator>
 
@@ -21,6 +22,16 @@ std::string default_ranking_metric(const std::vector<std::string>& available,
     }
   }
   return {};
+}
+
+/// Numeric targets are standardized by their own training rows, so other values give a loss
+/// another unit.
+bool changes_target_values(const std::string& key) {
+  constexpr std::array options{"type",   "path",      "sha256",  "sheet",
+                               "target", "skip_rows", "missing", "columns"};
+  return std::ranges::any_of(options, [&key](const char* option) {
+    return is_in_section(key, std::string("dataset.") + option);
+  });
 }
 
 /// Compares names without their split, which would make any two look alike.
@@ -149,6 +160,13 @@ bool is_measured_alike(const std::string& metric, const std::vector<std::string>
   }
   const std::vector<std::string> figure = split_key_path(split_metric(metric).second);
   const bool is_sum = figure.size() == 1;
+  if (figure.back() == "loss" && std::ranges::any_of(differences, changes_target_values)) {
+    return false;
+  }
+  const bool has_target_unit = figure[0] == "rmse" || figure[0] == "mae" || figure[0] == "mse";
+  if (is_sum && has_target_unit && std::ranges::count(differences, "dataset.target") > 0) {
+    return false;
+  }
   return figure.back() != "loss" || std::ranges::none_of(differences, [&](const std::string& key) {
            const std::vector<std::string> path = split_key_path(key);
            if (path[0] != "heads" || path.size() < 3) {
@@ -174,8 +192,9 @@ std::string ranking_metric(const std::string& requested, const std::vector<std::
     throw InputError(tokens_differ, "name no metric, or rank each kind of tokens by itself", place);
   }
   if (!is_measured_alike(metric, differences)) {
-    throw InputError("the settings differ in their loss, so its values cannot be compared",
-                     "rank by a metric, such as validation.accuracy or validation.rmse", place);
+    throw InputError(
+        "the settings differ in their loss or data, so " + metric + " cannot be compared",
+        "rank by a metric that they measure alike, such as accuracy, rmse or r2", place);
   }
   if (std::ranges::count(available, metric) == 0) {
     throw InputError("cannot rank by " + metric + ", which is not measured",

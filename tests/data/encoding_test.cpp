@@ -88,7 +88,9 @@ TEST_CASE("classes that differ only in spelling get a warning until they are map
 TEST_CASE("a row of empty cells is named if rows of data follow it") {
   CHECK_THAT(said_of(prepared_table("x,y\n1,2\n,\n3,4\n,\n", as_numbers)),
              has_text("t.csv, first line 3"));
-  CHECK_THAT(said_of(prepared_table(",\nx,y\n1,2\n\n3,4\n,\n", as_numbers)),
+  CHECK_THAT(said_of(prepared_table("x,y\n1,2\n\n3,4\n", as_numbers)),
+             has_text("t.csv, first line 3"));
+  CHECK_THAT(said_of(prepared_table(",\nx,y\n1,2\n3,4\n\n,\n", as_numbers)),
              !has_text("all empty"));
 }
 

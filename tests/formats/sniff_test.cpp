@@ -185,6 +185,18 @@ TEST_CASE("totals among JSON records are found as in a table") {
   CHECK(skipped_in(sniffed(text)) == " total@4 total@8");
 }
 
+TEST_CASE("totals that are out of date are found by their size") {
+  const auto thrice = [](const std::string& total) {
+    return sales_head + north_sales + total + south_sales + total + north_sales + total;
+  };
+  check_skipped({
+      {thrice("Total,120,1700\n"), " total@5 total@9 total@13"},
+      {sales_head + north_sales + "Subtotal,120,1700\n" + south_sales, " total@5"},
+      {thrice("Total,31,470\n"), ""},
+      {thrice("Total,9000,170000\n") + south_sales, ""},
+  });
+}
+
 TEST_CASE("rows that only look like totals are data") {
   check_skipped({
       {all_sales + "Total,31,470\n", ""},

@@ -149,6 +149,27 @@ class Archives(StudyTest):
                    + MODEL.replace("dense", "token_bag"))
         self.assert_packs(read, "d")
 
+    def test_a_completed_model_outlives_a_lengthening_that_diverges(self):
+        self.netkiln("run", "a.yaml", "model.layers=[{type: linear, units: 1}]", "training.steps=5",
+                     "optimizer.learning_rate=3", "--out", "r")
+        model = (self.folder / "r/model.safetensors").read_bytes()
+        kept = "r/checkpoints/earlier-model-5.safetensors"
+        self.assertIn(kept, self.netkiln("resume", "r", "training.steps=5000", status=3).stderr)
+        self.assertEqual((self.folder / kept).read_bytes(), model)
+        self.assertFalse((self.folder / "r/model.safetensors").exists())
+        self.netkiln("verify", "r")
+        self.netkiln("run", "r/config.yaml", "model.weights=" + kept, "training.steps=1",
+                     "--out", "next")
+
+    def test_predict_warns_of_lines_that_get_no_answer(self):
+        self.write("t.csv", "x,y\n" + "".join(f"{x},{2 * x}\n" for x in range(60)))
+        self.netkiln("run", "a.yaml", "dataset={type: csv, path: t.csv, target: y}", "--out", "r")
+        for text, slides in (("x\n5\n\n50\n", True), ("x,y\n5,1\n,\n50,1\n", True),
+                             ("x\n5\n50\n\n", False)):
+            self.write("new.csv", text)
+            said = self.netkiln("predict", "r", "--input", "new.csv").stderr
+            self.assertEqual("first line 3; they get no answer" in said, slides, said)
+
     def test_a_run_that_diverges_after_resuming_keeps_no_earlier_model(self):
         # The weights grow by a ten-thousandth at each step, until they overflow.
         self.write("a.yaml", """\

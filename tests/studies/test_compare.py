@@ -119,6 +119,20 @@ class Compare(StudyTest):
                          "--out", f"r{power}")
         self.assertRegex(self.compare("r2", "r3"), "(?s)dataset.sha256.*differ in their data")
 
+    def test_other_data_is_not_ranked_by_its_standardized_loss(self):
+        # The wide table is fitted better for its spread, but worse in the target's own unit.
+        for name, slope, noise in (("narrow", 0, 1), ("wide", 100, 50)):
+            self.write(f"{name}.csv", "x,y\n" + "".join(
+                f"{x},{slope * x + noise * (x * x % 7)}\n" for x in range(60)))
+        data = ["dataset={type: csv, path: wide.csv, target: y}",
+                "dataset.path=wide.csv,narrow.csv"]
+        self.sweep(*data)
+        for paths in (["s"], self.runs()):
+            self.assertRegex(self.compare(*paths), r"(?s)\n\* +\S*narrow.csv.*Ranked by \S*rmse")
+        self.refused(["compare", "s", "--metric", "loss"], "differ in their loss or data")
+        self.netkiln("sweep", "a.yaml", *data, "metrics=[]", "--out", "bare")
+        self.assertIn("Not ranked", self.compare("bare"))
+
     def test_odd_names_stay_text(self):
         self.sweep(quoted_values("name", ODD_NAMES))
         rows = csv.DictReader(io.StringIO(self.compare("s", "--format", "csv")))

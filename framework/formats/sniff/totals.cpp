@@ -214,22 +214,62 @@ class TotalSearch {
   bool ends_with_sure_total_ = false;
 };
 
+/// Whether half of a row's numbers or more are far above those of some rows, yet of a size that a
+/// sum of them could have.
+bool is_sized_like_sum(const RowSketch& row, const RowTallies& group) {
+  Index compared = 0;
+  Index large = 0;
+  for (std::size_t i = 0; i < std::min(row.amounts.size(), group.columns.size()); ++i) {
+    const Tally& tally = group.columns[i];
+    const double value = row.amounts[i].value;
+    if (std::isnan(value) || tally.filled < 2 || (value == tally.low && value == tally.high)) {
+      continue;
+    }
+    const double times = std::abs(value) / std::max(std::abs(tally.low), std::abs(tally.high));
+    ++compared;
+    large += times > 1.5 && times < 4 * static_cast<double>(tally.filled) ? 1 : 0;
+  }
+  return large > 0 && 2 * large >= compared;
+}
+
 /// Counts, maxima and sums that are out of date show by their shape: there are several, and every
-/// row with such a word lacks cells that the data above it has.
-std::set<Index> named_rows_with_gaps(const std::vector<KeptRow>& rows) {
+/// row with such a word lacks cells that the data above it has, or is far above its neighbours.
+/// No firm is called "Subtotal", so such a row needs no others.
+std::set<Index> named_rows_unlike_data(const std::vector<KeptRow>& rows) {
   constexpr std::size_t least_rows = 3;
-  std::set<Index> lines;
+  struct Named {
+    const RowSketch* row;
+    bool has_gaps;
+    std::size_t group_below;
+  };
+  std::vector<Named> named;
+  std::vector<RowTallies> groups(1);
   Index filled_above = 0;
-  for (const KeptRow& kept : rows) {
-    if (kept.row.mark != Mark::word) {
-      filled_above = kept.row.filled;
-    } else if (kept.row.filled + 2 <= filled_above) {
-      lines.insert(kept.row.line);
-    } else {
-      return {};
+  for (const auto& [row, above] : rows) {
+    groups.back().add(above);
+    if (row.mark != Mark::word) {
+      groups.back().add(row);
+      filled_above = row.filled;
+      continue;
+    }
+    if (groups.back().rows > 0) {
+      groups.emplace_back();
+    }
+    named.push_back({&row, row.filled + 2 <= filled_above, groups.size() - 1});
+  }
+  std::set<Index> lines;
+  std::set<Index> subtotals;
+  for (const auto& [row, has_gaps, below] : named) {
+    const bool is_large = is_sized_like_sum(*row, groups[below]) ||
+                          (below > 0 && is_sized_like_sum(*row, groups[below - 1]));
+    if (has_gaps || is_large) {
+      lines.insert(row->line);
+    }
+    if (is_large && folded(row->label).find("subtotal") != std::string::npos) {
+      subtotals.insert(row->line);
     }
   }
-  return lines.size() >= least_rows ? lines : std::set<Index>();
+  return lines.size() >= least_rows && lines.size() == named.size() ? lines : subtotals;
 }
 
 /// The last rows may be called just "Total", or "Mean" and "Max", and have other numbers than those
@@ -364,7 +404,7 @@ std::vector<Index> find_totals(const std::vector<KeptRow>& rows, bool whole) {
       }
     }
   }
-  totals.merge(named_rows_with_gaps(rows));
+  totals.merge(named_rows_unlike_data(rows));
   for (const KeptRow& kept : rows) {
     // Its formulas were never computed.
     if (const RowSketch& row = kept.row;

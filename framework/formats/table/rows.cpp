@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <netkiln/host.hpp>
 
 #include "formats/dictionary.hpp"
 #include "formats/spelling.hpp"
@@ -249,10 +250,6 @@ void describe_skipped(const ScanResult& scan, const TableLayout& layout,
       notes.push_back(fmt::format("{} in {}, first line {}", text, layout.path, lines.first));
     }
   };
-  // Those below the data shift no row, and spreadsheets leave many there.
-  if (scan.empty.first < scan.last_line) {
-    describe(scan.empty, "skipped each row whose cells are all empty");
-  }
   describe(scan.headers, "skipped " + counted(scan.headers.count, "repeat") + " of the header");
   describe(scan.comments, "skipped " + counted(scan.comments.count, "comment"));
   describe(scan.stray_quotes, "a quote that encloses no cell is kept as text: " +
@@ -277,6 +274,19 @@ TableRows read_table(const TableSchema& schema, const TableOptions& options,
   if (scan.last_line == 0) {
     throw file_error(layout.path, 0, "there are no rows of data below the header",
                      "save the whole table");
+  }
+  // Those below the data shift no row, and spreadsheets leave many there.
+  if (scan.empty.count > 0 && scan.empty.first < scan.last_line) {
+    const std::string text = fmt::format(
+        "skipped each blank line and each row whose cells are all empty in {}, first line {}",
+        layout.path, scan.empty.first);
+    if (take) {
+      warn(text +
+           "; they get no answer, so the later answers do not line up with the file's "
+           "lines: remove them, or write NA in their cells");
+    } else {
+      notes.push_back(text);
+    }
   }
   describe_skipped(scan, layout, notes);
   if (take && table.records.rows > 0) {

@@ -94,8 +94,8 @@ void scan_chunk(const TableLayout& layout, const Dictionary& keys, ScannedChunk&
       split_json_rows(part.chunk, layout.path, keys, visit);
       return;
     }
-    part.unclosed = split_rows(part.chunk, layout.separator, layout.cell_count, visit, visit_empty,
-                               layout.keeps_empty_rows);
+    part.unclosed =
+        split_rows(part.chunk, layout.separator, layout.cell_count, visit, visit_empty, true);
     split_rows(
         {std::string(last_row), 1, true}, layout.separator, layout.cell_count,
         [&](const TableRow& row) { found.last_cells.assign(row.cells.begin(), row.cells.end()); });
