@@ -293,7 +293,7 @@ TEST_CASE("init says what to change when named arrays give it no model") {
       "init \"$SOURCE\"/tests/parity/fixtures/data/two_images.npz --target flag ";
   CHECK_THAT(scratch.netkiln(init).err, has_text("add dataset.inputs=["));
   CHECK_THAT(scratch.netkiln(init + "'dataset.inputs=[a, flag]'").err,
-             has_text("take it out of dataset.inputs"));
+             has_text("take it out of one list"));
   const Outcome pixels = scratch.netkiln(init + "--target mask 'dataset.inputs=[a, b]'");
   CHECK(pixels.status == 2);
   CHECK_THAT(pixels.err, has_text("'mask'") && has_text("list only the picture"));
