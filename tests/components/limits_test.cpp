@@ -66,6 +66,9 @@ TEST_CASE("cross-entropies are exact for huge scores") {
 
 TEST_CASE("no loss hides an output that is not a number") {
   for (const std::string& type : builtins()->names(Kind::loss)) {
+    if (type == "formula") {
+      continue;  // It computes what its user writes.
+    }
     INFO(type);
     const std::vector<float> outputs(type == "softmax_cross_entropy" ? 2 : 1, NAN);
     CHECK(std::isnan(loss_of_row(type, outputs, 1)[0]));

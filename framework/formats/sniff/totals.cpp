@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <netkiln/portable.hpp>
+#include <numbers>
 #include <set>
 #include <utility>
 
@@ -19,6 +21,8 @@ constexpr double bits_if_unnamed = 12;
 constexpr Index least_summed_rows = 5;
 /// A total that is not of all rows is looked for over at most so many subtotals.
 constexpr std::size_t most_subtotals = 400;
+
+double bits_in(double choices) { return portable::log(choices) / std::numbers::ln2; }
 
 /// "Total" or "North Total", as a spreadsheet writes them.
 bool ends_with_total(const std::string& label) {
@@ -74,7 +78,7 @@ struct Agreement {
     }
     if (off_sum <= rounding) {
       ++sums;
-      bits += tally.nonzero > 1 ? std::log2(scale / std::max(step, 2 * off_sum)) : 0;
+      bits += tally.nonzero > 1 ? bits_in(scale / std::max(step, 2 * off_sum)) : 0;
       stands_out = stands_out || size > largest;
     } else if (amount.value < tally.low || amount.value > tally.high) {
       ++beyond;
@@ -82,7 +86,7 @@ struct Agreement {
                off_mean <= std::min(1.001 * half, span / 20) + 1e-9 * scale) {
       ++means;
       // A row of data is far likelier to be near the mean than near the sum.
-      bits += std::max(0.0, std::log2(span / std::max(step, 2 * half))) / 3;
+      bits += std::max(0.0, bits_in(span / std::max(step, 2 * half))) / 3;
     } else {
       ++within;
     }
@@ -121,7 +125,8 @@ class TotalSearch {
     const double bits_each = bits_ / static_cast<double>(std::max<Index>(named_, 1));
     if (named_ > 0 && bits_ >= bits_if_named &&
         (named_ >= 2 * misses_ ||
-         (named_ > 1 && bits_each >= bits_if_unnamed + std::log2(1 + misses_)))) {
+         (named_ > 1 &&
+          bits_each >= bits_if_unnamed + bits_in(static_cast<double>(1 + misses_))))) {
       lines.insert(lines.end(), outdated_.begin(), outdated_.end());
       return lines;
     }
