@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <netkiln/host.hpp>
+#include <set>
 
 #include "config/load.hpp"
 #include "config/tree.hpp"
@@ -108,6 +110,31 @@ RawData read_data(const InitRequest& request, const Draft& draft) {
   return data;
 }
 
+/// With a decimal comma, "4,1" is a number, or else the labels 4 and 1. As labels, the two differ
+/// and each also comes by itself.
+bool may_be_pairs_of_labels(const Column& target, Index rows) {
+  std::set<double> values;
+  for (Index row = 0; row < rows && target.kind == Column::Kind::number; ++row) {
+    if (const double value = target.cells.at(row); !std::isnan(value)) {
+      values.insert(value);
+    }
+  }
+  Index pairs = 0;
+  for (const double value : values) {
+    const double whole = std::floor(value);
+    const auto is_label = [&](double scale) {
+      const double part = (value - whole) * scale;
+      return std::abs(part - std::round(part)) < 0.01 && std::round(part) != whole &&
+             values.contains(std::round(part));
+    };
+    if (value != whole && !(values.contains(whole) && (is_label(10) || is_label(100)))) {
+      return false;
+    }
+    pairs += value != whole ? 1 : 0;
+  }
+  return pairs > 0;
+}
+
 void choose_tasks(const InitRequest& request, const RawRows& rows, Draft& draft) {
   const std::vector<const Column*> targets = rows.with(Column::Role::target);
   // The columns of one `dataset.target` are one head's.
@@ -119,6 +146,16 @@ void choose_tasks(const InitRequest& request, const RawRows& rows, Draft& draft)
     }
   } else {
     draft.targets.push_back(choose_task(targets, rows, request));
+  }
+  const Value* decimal = draft.dataset.options.find("decimal");
+  for (const Column* target : targets) {
+    if (request.task.empty() && decimal != nullptr && decimal->text == "comma" &&
+        may_be_pairs_of_labels(*target, rows.count)) {
+      warn("the commas in the target " + in_quotes(target->name) +
+           " are read as decimal commas, but may stand between labels; if so, add "
+           "dataset.categorical=" +
+           target->name);
+    }
   }
 }
 

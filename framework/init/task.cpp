@@ -70,6 +70,21 @@ bool is_whole(const std::pair<const double, Index>& count) {
   return count.first == std::floor(count.first);
 }
 
+/// Most of them start with one of the others and end with another, yet no one mark divides them.
+bool seem_to_be_lists(const std::vector<std::string>& cells) {
+  const std::set<std::string_view> all(cells.begin(), cells.end());
+  const auto lists = std::ranges::count_if(cells, [&all](std::string_view cell) {
+    bool starts = false;
+    bool ends = false;
+    for (std::size_t at = 0; (at = cell.find_first_of(" ,;|/\n", at)) != cell.npos; ++at) {
+      starts = starts || all.contains(cell.substr(0, at));
+      ends = ends || (starts && all.contains(cell.substr(at + 1)));
+    }
+    return ends;
+  });
+  return lists > 4 && 2 * lists > std::ssize(cells);
+}
+
 }  // namespace
 
 DraftTarget choose_task(const std::vector<const Column*>& columns, const RawRows& rows,
@@ -132,6 +147,11 @@ DraftTarget choose_task(const std::vector<const Column*>& columns, const RawRows
   constexpr std::array readings{"classes", "a quantity", "independent yes-or-no answers"};
   draft.reason = fmt::format("{} has {}, read as {}", target, found,
                              readings.at(static_cast<std::size_t>(draft.task)));
+  if (request.task.empty() && draft.task == Task::classes && seem_to_be_lists(first.texts)) {
+    draft.reason +=
+        ". If they are lists, write them all with one mark, such as |, between their "
+        "labels: a line break or a mix of marks does not divide them";
+  }
   return draft;
 }
 

@@ -157,7 +157,7 @@ std::string evaluate(const EvaluateRequest& request) {
   }
   const Run run(request.run);
   const Experiment experiment = run_experiment(run, request.loading);
-  Predictor predictor{run_network(run, experiment), experiment.dataset};
+  Predictor predictor = Predictor::of(run, experiment);
   set_thresholds(predictor.network, request.thresholds);
   const Network& network = predictor.network;
   const MeasuredRows rows =

@@ -23,11 +23,6 @@ namespace {
 /// the answers have the bits of a file's.
 constexpr Index rows_in_a_piece = 2048;
 
-Predictor predictor_of(const Run& run, const LoadOptions& loading) {
-  const Experiment experiment = run_experiment(run, loading);
-  return {run_network(run, experiment), experiment.dataset};
-}
-
 /// Gathers a table of answers as columns.
 class ColumnSink : public CellSink {
  public:
@@ -212,7 +207,9 @@ class OpenModel::Session {
 };
 
 OpenModel::OpenModel(const std::filesystem::path& path, const LoadOptions& loading)
-    : run_(path), predictor_(predictor_of(run_, loading)), table_(predictor_.network, -1, false) {
+    : run_(path),
+      predictor_(Predictor::of(run_, run_experiment(run_, loading))),
+      table_(predictor_.network, -1, false) {
   predictor_.needed = predictor_.network.inputs_behind(table_.outputs());
   for (const InputEncoding& input : predictor_.read_encoding().inputs) {
     for (const auto& encoder : input.columns) {

@@ -171,7 +171,7 @@ void predict(const PredictRequest& given) {
   } else {
     const Run run(request.model);
     const Experiment experiment = run_experiment(run, request.loading);
-    predict_with({run_network(run, experiment), experiment.dataset}, request);
+    predict_with(Predictor::of(run, experiment), request);
   }
 }
 

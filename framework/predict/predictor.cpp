@@ -6,7 +6,10 @@
 #include <array>
 #include <netkiln/host.hpp>
 
+#include "archive/layout.hpp"
+#include "archive/restore.hpp"
 #include "data/alignment.hpp"
+#include "data/data_record.hpp"
 #include "data/file_dataset.hpp"
 #include "data/loading.hpp"
 #include "data/row_weights.hpp"
@@ -15,6 +18,7 @@
 #include "formats/arrays.hpp"
 #include "support/descriptor.hpp"
 #include "support/files.hpp"
+#include "support/hash.hpp"
 #include "support/messages.hpp"
 #include "train/indices.hpp"
 
@@ -103,7 +107,31 @@ class FirstRows : public Split {
   Index count_;
 };
 
+/// If the run has read this very file, under any name: the schemas that it had.
+Entries<std::string> schemas_of_file(const Predictor& predictor, const std::string& path) {
+  Entries<std::string> found;
+  if (std::error_code absent;
+      !predictor.schemas.empty() && std::filesystem::is_regular_file(path, absent)) {
+    const std::string hash = sha256_of_path(path);
+    for (const auto& [recorded, schema] : predictor.schemas) {
+      if (recorded == hash) {
+        found.emplace_back(path, schema);
+      }
+    }
+  }
+  return found;
+}
+
 }  // namespace
+
+Predictor Predictor::of(const Run& run, const Experiment& experiment) {
+  Predictor predictor{run_network(run, experiment), experiment.dataset};
+  if (run.info().files.contains(run_file::schema)) {
+    predictor.schemas =
+        DataRecord::from_json(read_file(run.verified(run_file::schema)), "", run.path()).schemas;
+  }
+  return predictor;
+}
 
 bool Predictor::reads(Index input) const {
   return needed.empty() || needed[input] || !network.encoding.inputs[input].is_array();
@@ -232,6 +260,13 @@ void read_new_rows(const Predictor& predictor, const InputFile& file, bool with_
   FileDataset dataset(file.path, *predictor.network.registry, predictor.dataset,
                       is_own_type ? predictor.dataset.type() : "");
   wanted.given = dataset.apply(file.settings);
+  const Entries<std::string> schemas = schemas_of_file(predictor, file.path);
+  if (!schemas.empty() && dataset.has("skip_rows") &&
+      dataset.options.find("skip_rows") == nullptr) {
+    if (const Value* lines = predictor.dataset.value().find("skip_rows")) {
+      dataset.options.set("skip_rows", *lines);
+    }
+  }
   if (!file.targets.empty()) {
     if (dataset.options.items[1].key != "inputs") {
       throw InputError("--targets goes with an NPY or IDX file",
@@ -241,7 +276,8 @@ void read_new_rows(const Predictor& predictor, const InputFile& file, bool with_
   }
   RawData data = open_dataset(dataset.checked(), {.targets = target_kinds(encoding.targets),
                                                   .new_rows = &wanted,
-                                                  .needs_targets = wanted.with_targets});
+                                                  .needs_targets = wanted.with_targets,
+                                                  .schemas = schemas});
   std::ranges::for_each(data.notes, note);
   if (data.train.count > 0) {
     take(std::move(data.train));

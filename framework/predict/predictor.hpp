@@ -5,6 +5,9 @@
 
 namespace netkiln {
 
+class Run;
+struct Experiment;
+
 struct InputFile {
   /// `-` is standard input.
   std::string path;
@@ -21,6 +24,10 @@ struct Predictor {
   Choice<Dataset> dataset;
   /// For each input of the encoding, whether the wanted answers depend on it. Empty means all.
   std::vector<bool> needed = {};
+  /// How the run read its tables, by their SHA-256.
+  Entries<std::string> schemas = {};
+
+  static Predictor of(const Run& run, const Experiment& experiment);
 
   /// New rows may lack an array that no answer depends on.
   bool reads(Index input) const;

@@ -82,6 +82,8 @@ TEST_CASE_METHOD(RecordedTable, "a recorded file is read and divided as the run 
 TEST_CASE_METHOD(RecordedTable, "the lines to skip are those of one file, and JSON is new rows") {
   succeed(scratch, "netkiln run e.yaml dataset.skip_rows=2-3 --out fewer --threads 1");
   CHECK(stored("fewer/split.json").at(0).at("rows") == 8);
+  succeed(scratch, "cp t.csv copy.csv");
+  CHECK_THAT(succeed(scratch, "netkiln evaluate fewer --input copy.csv").out, has_text("8 rows"));
   scratch.write("new.csv", "shop,x,y\na,1,0\nb,2,0\na,3,0\n");
   scratch.write("new.jsonl", R"({"x": 1, "shop": "a", "y": 0})"
                              "\n"

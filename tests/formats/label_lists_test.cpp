@@ -24,6 +24,9 @@ TEST_CASE("a list of labels is read with or without spaces, brackets and quotes"
   const ListSpelling plain{", "};
   CHECK(plain.split("a,b c , d,") == Labels{"a", "b c", "d"});
   CHECK(plain.split(R"(["a, b", 'c', d])") == Labels{"a, b", "c", "d"});
+  CHECK(plain.split("('a b',)") == Labels{"a b"});
+  CHECK(plain.split("(none)") == Labels{"(none)"});
+  CHECK(ListSpelling::of(", ", {"('a', 'b')"}).join({"a"}) == "('a',)");
   CHECK(plain.split("[]").empty());
   CHECK(plain.join({"a", "b"}) == "a, b");
   CHECK(ListSpelling::of(",", {"[]", R"(["a"])"}).join({"a", "b"}) == R"(["a","b"])");

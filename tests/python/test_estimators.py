@@ -43,6 +43,19 @@ class Estimators(PackageTest):
         model = netkiln.Regressor().fit(x, noise[:len(y)])
         self.assertLess(model.score(x_new, noise[len(y):]), 0.05)
 
+    def test_durations_are_learned_as_seconds_in_any_unit(self):
+        x = np.arange(40.0).reshape(-1, 1)
+        seconds = x.ravel() * 3
+        expected = netkiln.Regressor(epochs=2).fit(x, seconds).predict(x)
+        durations = pd.to_timedelta(seconds, unit="s")
+        for y in pd.Series(durations), durations.to_numpy().astype("timedelta64[ms]"):
+            self.assertEqual(list(netkiln.Regressor(epochs=2).fit(x, y).predict(x)), list(expected))
+
+    def test_init_finds_labels_that_are_listed_in_cells(self):
+        for tags in ([["a"], ["b", "a"], [], ["c", "b"], ["c"]], [[1], [2, 1], [], [3, 2], [3]]):
+            frame = pd.DataFrame({"x": np.sin(np.arange(60)), "tags": tags * 12})
+            self.assertEqual(netkiln.init(frame, "tags")["label_separator"], "|")
+
     def test_targets_far_from_zero_keep_their_digits(self):
         x = np.linspace(0, 1, 200).reshape(-1, 1)
         y = 1e12 + 10 * np.hstack([x, 1 - x])

@@ -181,7 +181,7 @@ class Memory(PackageTest):
                 (small_experiment(target="soldd"), frame, "data.safetensors has no column 'soldd'"),
                 (table, frame.iloc[:0], "no rows"),
                 (table, pd.DataFrame(), "empty"),
-                (table, frame.assign(tags=[["a"]] * 200), "column 'tags'"),
+                (table, frame.assign(tags=[[0.5, 1.5]] * 200), "column 'tags'"),
                 (table, frame.assign(wave=1j), "column 'wave'"),
                 (small_experiment(), (x, np.arange(20) % 2), "NaN"),
                 (small_experiment(), (x[4:], np.arange(20) % 2), "16"),

@@ -12,9 +12,10 @@ namespace {
 
 constexpr Index most_header_rows = 5;
 
-/// Also with a unit, or as the bound of a measurement.
+/// Also with a unit, or as the bound of a measurement. "[1]" and "[10^3 t]" are units.
 bool is_amount(const std::string& cell) {
-  return is_quantity(cell) || split_unit(cell).has_word || cell.find_first_of("<>") == 0;
+  return !cell.starts_with('[') &&
+         (is_quantity(cell) || split_unit(cell).has_word || cell.find_first_of("<>") == 0);
 }
 
 bool is_bracketed(const std::string& cell) {

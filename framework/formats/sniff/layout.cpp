@@ -75,6 +75,27 @@ class HeaderFinder {
             std::ranges::equal(std::set(row.cells.begin(), row.cells.end()), known_));
   }
 
+  /// Above columns of texts, a title can be as full as a row. The known names then show the header.
+  Index named_row_from(Index start) const {
+    constexpr Index most_title_rows = 20;
+    if (known_.empty() || width_ < 2 || start >= std::ssize(rows_) ||
+        is_header(start, std::nullopt) == true) {
+      return start;
+    }
+    for (Index row = start + 1; row < std::min(std::ssize(rows_) - 1, most_title_rows); ++row) {
+      std::set<std::string> names;
+      for (const std::string& cell : rows_[row].cells) {
+        names.insert(name_key(cell));
+      }
+      if (fits(rows_[row]) && (std::ranges::includes(names, known_) ||
+                               (names.size() > 1 && std::ranges::includes(known_, names)))) {
+        const Contrast own = contrast(row, start - 1);
+        return own.numbers + own.recurring == 0 ? row : start;
+      }
+    }
+    return start;
+  }
+
   /// Nothing if the rows cannot tell, unless it is known what is `usual`.
   std::optional<bool> is_header(Index start, std::optional<bool> usual) const {
     if (names_known(rows_[start])) {
@@ -281,7 +302,9 @@ std::optional<HeaderRows> find_header(Index start, const std::vector<SampleRow>&
   }
   if (!header && !given.header && !is_header) {
     throw file_error(path, rows[start].line, "cannot tell whether this line is a header or data",
-                     "say which, with dataset.header=true or dataset.header=false");
+                     "say which, with dataset.header=true or dataset.header=false; a title goes in "
+                     "dataset.skip_rows, "
+                     "and two rows of names need dataset.header_rows=2");
   }
   return header;
 }
@@ -316,8 +339,10 @@ void sniff_header(TableSample& sample, const TableFormat& given, const TableForm
   // A line that is stated to be kept is no title.
   const std::vector<SkippedRows> kept = stated_lines(given.skip_rows, true);
   const auto is_kept = [&](const SampleRow& row) { return range_with(kept, row.line) != nullptr; };
-  const Index start =
-      std::min<Index>(finder.first_full_row(), std::ranges::find_if(rows, is_kept) - rows.begin());
+  const Index full = finder.first_full_row();
+  const Index named =
+      given.header == false || given.header_rows ? full : finder.named_row_from(full);
+  const Index start = std::min<Index>(named, std::ranges::find_if(rows, is_kept) - rows.begin());
   layout.names.resize(finder.width());
   if (const auto header = find_header(start, rows, finder, given, usual, layout.path)) {
     take_header(*header, rows, layout);

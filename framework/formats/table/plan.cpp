@@ -50,9 +50,12 @@ Index resolve_column(ColumnNames& lookup, const std::vector<std::string>& names,
   const bool unnamed = names.back() == fmt::format("column_{}", names.size());
   throw InputError::in_option(
       option, fmt::format("{} has no column {}", path, in_quotes(reference)),
-      unnamed || number != 0 ? fmt::format("{}give a number from 1 to {}, or last",
-                                           unnamed ? "it has no header, so " : "", count)
-                             : printable(suggest(reference, names)));
+      unnamed || number != 0
+          ? fmt::format(
+                "{}give a number from 1 to {}, or last{}", unnamed ? "it has no header, so " : "",
+                count,
+                unnamed ? "; if a title hides the header, list its lines in dataset.skip_rows" : "")
+          : printable(suggest(reference, names)));
 }
 
 std::vector<std::string> names_of(const std::vector<const Column*>& columns) {

@@ -45,6 +45,20 @@ TableFormat format_in(const TableSchema& schema, const TableOptions& options) {
           options.header_rows};
 }
 
+/// A row that is refused right below the header is often one of units.
+InputError with_advice_to_skip(const InputError& error, const TableLayout& layout) {
+  std::vector<Diagnostic> diagnostics = error.diagnostics();
+  if (Diagnostic& first = diagnostics[0]; layout.has_header && layout.keys.empty() &&
+                                          first.place.line == layout.first_line &&
+                                          first.hint.find("skip_rows") == std::string::npos) {
+    first.hint = fmt::format(
+        "if this row has units or names, skip it with dataset.skip_rows={}; "
+        "otherwise {}",
+        layout.first_line, first.hint);
+  }
+  return InputError(std::move(diagnostics));
+}
+
 /// The first rows nearly always show how to read the rest. If they misled, all rows decide.
 TableFile sniff_and_read(TableSniffer& sniffer, const TableOptions& options, RawData& data,
                          const std::function<void(RawRows)>& take = {}) {
@@ -62,7 +76,11 @@ TableFile sniff_and_read(TableSniffer& sniffer, const TableOptions& options, Raw
   if (!read || !sniffer.holds_for(schema, *read)) {
     read.reset();
     schema = sniffer.sniff(false);
-    read = read_table(schema, options, take);
+    try {
+      read = read_table(schema, options, take);
+    } catch (const InputError& error) {
+      throw with_advice_to_skip(error, schema.layout);
+    }
   }
   std::ranges::move(read->notes, std::back_inserter(data.notes));
   read->rows.schema = schema_json(schema, options);
@@ -132,7 +150,14 @@ TableFile read_training_table(const std::string& path, const TableOptions& optio
 }
 
 /// The options for another file than the training one, whose spelling holds only if it is given.
-TableOptions given_options(TableOptions options, const NewRows& wanted) {
+/// The training file itself, which a run knows by its schema, keeps them all.
+TableOptions given_options(const std::string& path, TableOptions options, const NewRows& wanted,
+                           const DataRequest& request) {
+  for (const auto& [file, json] : request.schemas) {
+    if (request.new_rows != nullptr && file == path && stored_schema(json, path, options)) {
+      return options;
+    }
+  }
   const auto is_given = [&wanted](const char* name) {
     return std::ranges::count(wanted.given, name) > 0;
   };
@@ -154,7 +179,7 @@ RawRows read_table_like(const std::string& path, const NewRows& wanted, const Ta
   if (is_typed_table(path)) {
     return read_typed_like(open_typed_table(path), wanted, first, request, data);
   }
-  const TableOptions options = given_options(first, wanted);
+  const TableOptions options = given_options(path, first, wanted, request);
   TableSniffer sniffer(path, options, request, &wanted, usual);
   const TablePictures pictures(sniffer.roles(), options, request, data);
   std::function<void(RawRows)> take;
@@ -194,7 +219,8 @@ RawRows with_blanks_as_text(RawRows rows) {
 std::vector<Index> lines_of_rows(const std::string& path, const TableOptions& options,
                                  const DataRequest& request) {
   const NewRows* wanted = request.new_rows;
-  const TableOptions own = wanted != nullptr ? given_options(options, *wanted) : options;
+  const TableOptions own =
+      wanted != nullptr ? given_options(path, options, *wanted, request) : options;
   TableSniffer sniffer(path, own, request, wanted,
                        wanted != nullptr ? TableFormat(options) : TableFormat());
   std::vector<Index> lines;

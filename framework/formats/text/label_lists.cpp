@@ -7,14 +7,17 @@
 namespace netkiln {
 namespace {
 
-char closing_bracket(char opening) { return opening == '[' ? ']' : '}'; }
-
-bool is_in_brackets(std::string_view cell) {
-  return cell.size() > 1 && (cell[0] == '[' || cell[0] == '{') &&
-         cell.back() == closing_bracket(cell[0]);
-}
+char closing_bracket(char opening) { return opening == '(' ? ')' : (opening == '[' ? ']' : '}'); }
 
 bool is_quote_mark(char letter) { return letter == '\'' || letter == '"'; }
+
+/// Round ones count only as Python prints a tuple of texts, since "(none)" is a label.
+bool is_in_brackets(std::string_view cell) {
+  return cell.size() > 1 &&
+         (cell[0] == '[' || cell[0] == '{' ||
+          (cell[0] == '(' && (cell[1] == ')' || is_quote_mark(cell[1])))) &&
+         cell.back() == closing_bracket(cell[0]);
+}
 
 }  // namespace
 
@@ -50,6 +53,7 @@ std::string ListSpelling::join(const std::vector<std::string>& labels) const {
   for (const std::string& label : labels) {
     cell.append(cell.empty() ? "" : separator).append(quote).append(label).append(quote);
   }
+  cell += opening.starts_with('(') && labels.size() == 1 ? "," : "";
   return opening.empty() ? cell : opening[0] + cell + closing_bracket(opening[0]);
 }
 

@@ -99,11 +99,31 @@ def _typed(name: str, values: pd.Series) -> Column:
         return Column(name, "date", days)
     if kind == "m" and is_numpy:
         return Column(name, "number", values.to_numpy() / np.timedelta64(1, "s"))
-    positions, different = pd.factorize(values.to_numpy() if is_numpy else values)
+    try:
+        positions, different = pd.factorize(values.to_numpy() if is_numpy else values)
+    except TypeError:
+        positions, different = pd.factorize(_joined_labels(values))
     objects = np.asarray(different.astype(object))
     if isinstance(values.dtype, pd.CategoricalDtype):
         return Column(name, "category", positions.astype(np.int32), list(map(_spelled, objects)))
     return _of_objects(name, positions, objects)
+
+
+def _joined_labels(values: pd.Series) -> np.ndarray:
+    """Lists of labels, spelled as those of a JSON record are."""
+    lists = {row: sorted(cell) if isinstance(cell, set) else list(cell)
+             for row, cell in enumerate(values) if isinstance(cell, (list, set, np.ndarray))}
+    found = pd.api.types.infer_dtype([label for own in lists.values() for label in own])
+    # Whole numbers are labels too, unless they are as many in each row, as a vector's are.
+    are_codes = found == "integer" and len(set(map(len, lists.values()))) > 1
+    if not lists or not (found in ("string", "empty") or are_codes):
+        raise TypeError("its cells hold several values that are no labels")
+    cells = values.to_numpy(object, copy=True)
+    for row, labels in lists.items():
+        if any("|" in str(label) for label in labels):
+            raise ValueError(f"a label in row {row + 1} has a '|', which separates labels")
+        cells[row] = "|".join(map(str, labels))
+    return cells
 
 
 def _of_objects(name: str, positions: np.ndarray, different: np.ndarray) -> Column:

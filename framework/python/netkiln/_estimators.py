@@ -215,6 +215,13 @@ class Regressor(RegressorMixin, _Estimator):
         return numbers.ravel() if self._is_flat else numbers.astype(np.float64)
 
     def _targets(self, y: Any) -> np.ndarray:
+        frame = as_frame(y)
+        if frame is None and isinstance(y, (np.ndarray, pd.Index)) and y.dtype.kind == "m":
+            frame = pd.DataFrame(y)
+        if frame is not None and any(dtype.kind == "m" for dtype in frame.dtypes):
+            # scikit-learn would count durations in whatever unit they are stored in.
+            frame = frame.apply(lambda c: c.dt.total_seconds() if c.dtype.kind == "m" else c)
+            y = frame.iloc[:, 0] if np.ndim(y) == 1 else frame
         y = validation.check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
         self._is_flat = y.ndim == 1
         return y.reshape(len(y), -1)
