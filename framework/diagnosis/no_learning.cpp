@@ -116,7 +116,8 @@ class Rules {
         return *found;
       }
     }
-    if (seen_.beats_constant && seen_.baseline_loss < 0.9 * seen_.constant_loss) {
+    if (seen_.beats_constant && seen_.baseline_loss < 0.9 * seen_.constant_loss &&
+        !has_only_begun(seen_)) {
       return describe_token_level(seen_);
     }
     if (has_signal_) {

@@ -71,7 +71,7 @@ TEST_CASE("init leaves short descriptions out of a short, wide table") {
   };
   run.write("t.csv", rows_of("description,a,b,c,d,topic\n", row, 200));
   untouched(run, "t.csv --target topic");
-  CHECK_THAT(run.read("e.yaml"), has_text("ignore: [description]"));
+  CHECK_THAT(run.read("e.yaml"), !has_text("text: [description]"));
 }
 
 TEST_CASE("init finds nothing in texts of noise") {

@@ -155,7 +155,7 @@ TEST_CASE("a kill while an existing folder is being filled leaves it fit for run
   succeed(scratch, unsynced("run table.yaml --out whole"));
   const std::string run = "run table.yaml --out made";
   int restarts = 0;
-  for (int call = 1; call <= 13; ++call) {
+  for (int call = 1; call <= 21; ++call) {
     INFO(call);
     succeed(scratch, "rm -rf made && mkdir made");
     REQUIRE(scratch.shell(faulty(SIGKILL, call, run + "; exit $?")).status == 137);
@@ -169,7 +169,7 @@ TEST_CASE("a kill while an existing folder is being filled leaves it fit for run
     CHECK(succeed(scratch, "find made -name '.*' ! -name .lock").out.empty());
   }
   CHECK(restarts > 3);
-  CHECK(restarts < 13);
+  CHECK(restarts < 21);
 
   // Neither a file of the user's with a run's name, nor one added after the kill, is removed.
   succeed(scratch, "rm -r made && mkdir made own");

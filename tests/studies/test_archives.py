@@ -176,9 +176,9 @@ class Archives(StudyTest):
 dataset: {type: inline, inputs: [1], targets: [5]}
 model: {layers: [{type: linear, units: 1, bias: false}]}
 loss: mse
-optimizer: {type: sgd, learning_rate: 1.0005}
+optimizer: {type: sgd, learning_rate: 1.00005}
 training: {steps: 10000000}
-logging: {every: 100 steps}
+logging: {every: 2000 steps}
 """)
         self.netkiln("run", "a.yaml", "--out", "whole", status=3)
         process = self.start("run", "a.yaml", "--out", "r")
