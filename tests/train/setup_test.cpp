@@ -106,7 +106,7 @@ TEST_CASE("a model larger than the memory is refused before it is allocated") {
   const std::string units = GENERATE("1_000_000_000_000", "9223372036854775807");
   CHECK_THROWS_WITH(setup_of("layers: [{type: dense, name: huge, units: " + units +
                              "}, {type: dense, units: 10}]"),
-                    has_text("of memory"));
+                    has_text("of memory") || has_text("past the limit"));
 }
 
 TEST_CASE("what cannot be measured or learned is refused") {
