@@ -1,4 +1,4 @@
-extends: ../../../configs/modules/kan.yaml
+extends: [../../../configs/datasets/mnist.yaml, ../../../configs/modules/kan.yaml]
 model:
   layers:
     - {type: formula, name: pixels, forward: x.flatten(1)}
