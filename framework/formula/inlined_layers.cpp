@@ -33,6 +33,7 @@ Expression inlined_layer(const Choice<Layer>& choice, Expansion& expansion) {
   if (!layer_formulas.contains(type.name) || !type.origin.empty() ||
       (type.name == "dense" && x.rank() != 2)) {
     std::vector<std::string> names;
+    names.reserve(layer_formulas.size());
     for (const auto& entry : layer_formulas) {
       names.push_back(entry.first);
     }

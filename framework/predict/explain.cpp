@@ -119,7 +119,7 @@ Importance explain(const ExplainRequest& request) {
     for (Index repeat = 0; repeat < request.repeats; ++repeat) {
       std::vector<Index> donors = rows;
       Random(experiment.seed, "explain").fork(repeat).shuffle(donors);
-      const double value = measure(ShuffledRows(split, rows, column, std::move(donors)));
+      const double value = measure(ShuffledRows(split, rows, column, donors));
       harm.add(importance.higher_is_better ? unshuffled - value : value - unshuffled);
     }
     importance.columns.push_back(

@@ -26,9 +26,9 @@ std::vector<EncodedColumn> encoded_columns(const Encoding& encoding);
 class ShuffledRows : public ChosenRows {
  public:
   /// `donors` has a row for each of `rows`.
-  ShuffledRows(const Split& whole, std::vector<Index> rows, const EncodedColumn& column,
-               std::vector<Index> donors)
-      : ChosenRows(whole, std::move(rows)), column_(column), donors_(whole, std::move(donors)) {}
+  ShuffledRows(const Split& whole, const std::vector<Index>& rows, const EncodedColumn& column,
+               const std::vector<Index>& donors)
+      : ChosenRows(whole, rows), column_(column), donors_(whole, donors) {}
 
   void gather_input(Index input, std::span<const Index> chosen, Tensor values) const override;
   void gather_lengths(Index input, std::span<const Index> chosen,

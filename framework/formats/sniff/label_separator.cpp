@@ -53,7 +53,7 @@ bool are_label_lists(const std::vector<std::string>& cells, const std::string& s
 }  // namespace
 
 std::string sniff_label_separator(const std::vector<std::string>& cells) {
-  for (const std::string mark : {"|", ";", ",", "#", "+", "/", "&", " "}) {
+  for (std::string mark : {"|", ";", ",", "#", "+", "/", "&", " "}) {
     const auto has = [&cells](const std::string& part) {
       return std::ranges::count_if(
           cells, [&part](const std::string& cell) { return cell.find(part) != std::string::npos; });

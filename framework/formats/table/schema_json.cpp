@@ -45,7 +45,7 @@ void read_optional(const TableJson& json, const char* key, std::optional<T>& val
 TableJson without_blanks(const TableJson& all) {
   TableJson kept = TableJson::object();
   for (const auto& item : all.items()) {
-    if (!item.value().empty() && item.value() != "") {
+    if (!item.value().empty() && item.value() != TableJson("")) {
       kept[item.key()] = item.value();
     }
   }

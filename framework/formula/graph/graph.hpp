@@ -62,6 +62,7 @@ struct Op {
     return code == Code::reshape || code == Code::permute || code == Code::expand;
   }
   bool is_random() const { return code == Code::uniform || code == Code::normal; }
+  // NOLINTNEXTLINE(modernize-use-nullptr): the 0 is one that the compiler writes.
   auto operator<=>(const Op&) const = default;
 };
 

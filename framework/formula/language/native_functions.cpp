@@ -235,6 +235,7 @@ Object stacked(Given a) {
 
 /// Into pieces of one size, of which the last may be smaller, or of the listed sizes.
 Object split_into(const Expression& x, const Object& sizes, int axis) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the graph grows below.
   const Extent whole = x.size(axis);
   Extents each;
   if (sizes.is_tuple()) {

@@ -27,7 +27,7 @@ Range range_of(const Object& slice, const Extent& size, const std::vector<Index>
     if (slice.items[number].is_none()) {
       return otherwise;
     }
-    const Extent position = from_start(slice.items[number].extent(), size, most);
+    Extent position = from_start(slice.items[number].extent(), size, most);
     if (!position.is_fixed() || size.depends_on(Extent::rows())) {
       return position;
     }

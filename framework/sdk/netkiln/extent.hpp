@@ -34,6 +34,7 @@ class Extent {
   Extent operator*(const Extent& other) const;
   bool operator==(const Extent&) const = default;
   /// An order for maps, which says nothing of which is larger.
+  // NOLINTNEXTLINE(modernize-use-nullptr): the 0 is one that the compiler writes.
   std::strong_ordering operator<=>(const Extent&) const = default;
 
  private:
@@ -42,6 +43,7 @@ class Extent {
     std::vector<int> powers;
     Index factor;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): the 0 is one that the compiler writes.
     auto operator<=>(const Term&) const = default;
   };
 
