@@ -240,7 +240,7 @@ bool is_sized_like_sum(const RowSketch& row, const RowTallies& group) {
 /// Counts, maxima and sums that are out of date show by their shape: there are several, and every
 /// row with such a word lacks cells that the data above it has, or is far above its neighbours.
 /// No firm is called "Subtotal", so such a row needs no others.
-std::set<Index> named_rows_unlike_data(const std::vector<KeptRow>& rows) {
+std::set<Index> named_rows_unlike_data(const std::vector<KeptRow>& rows, bool has_true_sums) {
   constexpr std::size_t least_rows = 3;
   struct Named {
     const RowSketch* row;
@@ -267,7 +267,8 @@ std::set<Index> named_rows_unlike_data(const std::vector<KeptRow>& rows) {
   for (const auto& [row, has_gaps, below] : named) {
     const bool is_large = is_sized_like_sum(*row, groups[below]) ||
                           (below > 0 && is_sized_like_sum(*row, groups[below - 1]));
-    if (has_gaps || is_large) {
+    // Where sums add up, they may have counted a large row such as "Total Recall" as data.
+    if (has_gaps || (is_large && (!has_true_sums || ends_with_total(row->label)))) {
       lines.insert(row->line);
     }
     if (is_large && folded(row->label).find("subtotal") != std::string::npos) {
@@ -409,7 +410,7 @@ std::vector<Index> find_totals(const std::vector<KeptRow>& rows, bool whole) {
       }
     }
   }
-  totals.merge(named_rows_unlike_data(rows));
+  totals.merge(named_rows_unlike_data(rows, !totals.empty()));
   for (const KeptRow& kept : rows) {
     // Its formulas were never computed.
     if (const RowSketch& row = kept.row;
