@@ -9,6 +9,7 @@
 #include "config/yaml.hpp"
 #include "data/copy_rule.hpp"
 #include "data/windows/text_windows.hpp"
+#include "formats/spelling.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
 #include "support/messages.hpp"
@@ -163,8 +164,11 @@ void mark_equal_rows(const RawRows& rows, const RawRows& earlier, const std::vec
     return column.role == Column::Role::input || column.role == Column::Role::target;
   };
   for (const Column& column : rows.columns) {
+    const bool is_respelled = std::ranges::count(earlier.columns, column.name, &Column::name) == 0;
     const auto same = std::ranges::find_if(earlier.columns, [&](const Column& other) {
-      return is_learned(other) && other.name == column.name && other.kind == column.kind &&
+      const bool has_name =
+          is_respelled ? folded(other.name) == folded(column.name) : other.name == column.name;
+      return is_learned(other) && has_name && other.kind == column.kind &&
              other.shape == column.shape && other.cells.type == column.cells.type;
     });
     if (is_learned(column) && same != earlier.columns.end()) {

@@ -115,6 +115,8 @@ training: {steps: 300, batch_size: all})");
   CHECK(test_accuracy("leaky", "run", "split.seed=1 split.seen_rows=anywhere") > 0.75);
   REQUIRE(run.shell("(head -1 t.csv; tail -n +2 t.csv | tac) > turned.csv").status == 0);
   CHECK(test_accuracy("turned", "run", "dataset.path=turned.csv") == honest);
+  REQUIRE(run.shell("sed '1s/.*/\\U&/' turned.csv > upper.csv").status == 0);
+  CHECK(test_accuracy("upper", "run", "dataset.path=upper.csv") == honest);
   CHECK(test_accuracy("unmatched", "run", "dataset.path=turned.csv split.seen_rows=same_file") >
         0.75);
   REQUIRE(run.shell("cp t.csv kept.csv && sed -i 's/$/\\r/' t.csv").status == 0);
