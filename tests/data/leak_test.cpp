@@ -65,12 +65,12 @@ TEST_CASE("copies stay in one split though their targets disagree") {
   };
   const std::string table = rows_of("a,b,y\n", row, 600);
   const auto leaked = [&table](const std::string& rule) {
-    const PreparedData data =
-        prepared_table(table, "preprocess: {standardize_targets: false}\n" + held_out + rule);
+    const PreparedData data = prepared_table(table, held_out + rule);
+    const double scale = data.encoding.targets[0].scale.at(0);
     const std::vector<float> train = targets_of(data, "train");
-    return std::ranges::count_if(targets_of(data, "test"), [&train](float target) {
+    return std::ranges::count_if(targets_of(data, "test"), [&](float target) {
       return std::ranges::any_of(
-          train, [target](float other) { return static_cast<int>(other - target) % 1000 == 0; });
+          train, [&](float other) { return std::lround((other - target) * scale) % 1000 == 0; });
     });
   };
   CHECK(leaked("}") == 0);
