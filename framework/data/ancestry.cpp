@@ -7,7 +7,6 @@
 
 #include "config/load.hpp"
 #include "config/yaml.hpp"
-#include "data/copy_rule.hpp"
 #include "data/windows/text_windows.hpp"
 #include "formats/spelling.hpp"
 #include "support/files.hpp"

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <netkiln/host.hpp>
 
-#include "data/copy_rule.hpp"
 #include "data/statistics.hpp"
 
 namespace netkiln {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "data/targets.hpp"
@@ -17,6 +18,9 @@ struct Copies {
 
   explicit Copies(const RowSets& sets);
 };
+
+/// The copies under a value of `split.copies`. With `same_target`, most must agree in their target.
+Copies copies_by_rule(const RowSets& sets, std::string_view rule);
 
 /// Each row's hash of one text column, or 0 where it is missing. Equal texts in two files agree.
 LongArray<std::uint64_t> text_hashes(const Column& column, Index rows);

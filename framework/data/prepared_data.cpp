@@ -8,7 +8,6 @@
 #include "data/alignment.hpp"
 #include "data/cache/data_cache.hpp"
 #include "data/cache/file_survey.hpp"
-#include "data/copy_rule.hpp"
 #include "data/inherited_encoding.hpp"
 #include "data/inherited_scale.hpp"
 #include "data/input_fit.hpp"
