@@ -10,7 +10,7 @@
 namespace netkiln {
 
 /// The newest format that this version reads, and the one that it writes.
-inline constexpr int run_format = 3;
+inline constexpr int run_format = 4;
 
 /// The names in a run's folder.
 namespace run_file {

@@ -151,10 +151,13 @@ void migrate_format_2(Value& tree) {
   keep(tree, "training.weighted_metrics", Value::of_boolean(false));
 }
 
+/// The same for format 4.
+void migrate_format_3(Value& /*tree*/) {}
+
 }  // namespace
 
 void migrate_experiment(const Run& run, Value& tree) {
-  if (run.info().format >= 3 || !tree.is_map()) {
+  if (!tree.is_map()) {
     return;
   }
   if (run.info().format == 1) {
@@ -164,10 +167,11 @@ void migrate_experiment(const Run& run, Value& tree) {
   }
   // A run's experiment has every option that there was, so one without this had plain dates.
   if (Value* dataset = tree.find("dataset");
-      dataset != nullptr && !has_key(read_yaml(run.folder() / run_file::config), "calendar")) {
+      dataset != nullptr && run.info().format <= 2 &&
+      !has_key(read_yaml(run.folder() / run_file::config), "calendar")) {
     keep_in_each(*dataset, "csv", "calendar", Value::of_boolean(false));
   }
-  migrate_format_2(tree);
+  migrate_experiment(std::max<Index>(run.info().format, 2), tree);
 }
 
 void migrate_experiment(Index format, Value& tree) {
@@ -176,6 +180,9 @@ void migrate_experiment(Index format, Value& tree) {
   }
   if (format <= 2) {
     migrate_format_2(tree);
+  }
+  if (format <= 3) {
+    migrate_format_3(tree);
   }
 }
 

@@ -45,6 +45,15 @@ struct Session {
   int processes = 1;
 };
 
+/// A model whose weights a run builds on, and does not store.
+struct RecordedBase {
+  /// The layer's `from`, and the commit if that is a name on the hub.
+  std::string name;
+  std::string commit;
+  /// Each file's SHA-256, by its path within the model.
+  std::map<std::string, std::string> files;
+};
+
 struct Provenance {
   /// The start, then each time that the run was resumed. Never empty.
   std::vector<Session> sessions;
@@ -52,6 +61,7 @@ struct Provenance {
   std::vector<RecordedFile> plugins;
   /// The starting weights, and any other file that an option of the model names.
   std::vector<RecordedFile> weights;
+  std::vector<RecordedBase> bases;
   /// Of the experiment's folder. Empty outside a git repository.
   std::string git_commit;
   bool git_dirty = false;

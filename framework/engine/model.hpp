@@ -18,6 +18,9 @@ namespace formula {
 class Derived;
 }
 
+class BackedLayer;
+struct BaseTensor;
+
 /// In place of a position among the model's Lengths.
 constexpr int even_rows = -1;
 
@@ -93,6 +96,10 @@ struct Parameter {
   /// In the order of the nodes.
   std::vector<Use> uses;
   std::span<float> values = {};
+  /// Where its first values lie, if it belongs to a model that was trained elsewhere.
+  std::shared_ptr<const BaseTensor> base = {};
+  /// Times its optimizer's learning rate.
+  double rate_factor = 1;
 };
 
 /// A loss that is a formula, and so a part of the graph.
@@ -162,6 +169,8 @@ struct Graph {
   std::vector<int> scored;
   /// As they were written.
   std::vector<std::string> output_names;
+  /// Each by its name.
+  Entries<std::shared_ptr<const BackedLayer>> backed_layers;
 };
 
 /// A graph of layers with its weights. Inputs come first among the nodes.
@@ -194,7 +203,12 @@ class Model {
 
   /// Makes room for the weights and gives them their first values.
   void allocate(Index seed);
-  /// Every parameter, learned or not, in PyTorch's layout.
+  /// Gives a parameter memory of its own in place of its base, whose values no longer count.
+  void detach(int position);
+  /// Whether it keeps the values of its base, so that nothing need store it.
+  bool is_borrowed(const Parameter& parameter) const;
+  const auto& backed_layers() const { return graph_.backed_layers; }
+  /// Every parameter that is not borrowed, learned or not, in PyTorch's layout.
   std::vector<NamedTensor> tensors() const;
   /// The same layers on the same weights, set up for one sequence that grows. Throws InputError.
   Model for_generating() const;

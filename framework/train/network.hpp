@@ -7,11 +7,15 @@
 
 namespace netkiln {
 
+class FrozenBody;
+
 /// Where one input of the model comes from: an input of the encoding, from this value of its row
 /// on.
 struct InputSource {
   Index input;
   Index first = 0;
+  /// If it is set, the model gets what this makes of those values.
+  std::shared_ptr<FrozenBody> body = {};
 };
 
 /// A model with all that is needed to feed it and to read its outputs.

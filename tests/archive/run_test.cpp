@@ -34,7 +34,7 @@ TEST_CASE_METHOD(TableRun, "run.json has the result, the provenance and every fi
   CHECK_THAT(outcome.err, has_text("epoch 4  step 24") && !has_text("\r") && !has_text("\x1b"));
 
   const nlohmann::json run = json("run");
-  CHECK(run.at("format") == 3);
+  CHECK(run.at("format") == 4);
   CHECK(run.at("name") == "table");
   CHECK(run.at("status") == "completed");
   CHECK(run.at("steps") == 24);
@@ -193,7 +193,7 @@ TEST_CASE("a URL is recorded without its credentials") {
 TEST_CASE_METHOD(TableRun, "a newer format and a damaged run.json are named") {
   succeed(scratch, "netkiln run table.yaml --out run");
   const std::string good = scratch.read("run/run.json");
-  scratch.write("run/run.json", R"({"format": 4})");
+  scratch.write("run/run.json", R"({"format": 5})");
   for (const std::string command : {"verify", "resume", "reproduce", "pack --out a.tar.gz"}) {
     const Outcome outcome = scratch.netkiln(command + " run");
     CHECK(outcome.status == 2);

@@ -89,6 +89,8 @@ struct Fusion {
   bool has_inputs_first = false;
   bool is_causal = false;
   double base = 0;
+  /// The share of the attention's weights that training drops.
+  double dropout = 0;
 };
 
 /// The operations of formulas. Each is held once, however often it is written.
