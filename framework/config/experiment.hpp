@@ -183,6 +183,8 @@ struct Experiment : DecisionKeys {
   Value tree;
   /// Keeps alive what the choices refer to.
   std::shared_ptr<const Registry> registry;
+  /// Not a key: whoever opens a model to predict with it may ask for another.
+  Precision inference_precision = Precision::f32;
 
   static void describe(Spec<Experiment>& spec);
   /// Where a key such as "training.batch_size" was written, or else the nearest thing above it.

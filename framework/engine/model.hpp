@@ -154,6 +154,8 @@ struct ModelPlan {
   bool is_generating = false;
   /// The experiment's, which formulas may read.
   Value vars = Value::map();
+  /// Of the plans that do not train.
+  Precision inference_precision = Precision::f32;
 };
 
 struct Graph {
@@ -184,6 +186,7 @@ class Model {
   const std::vector<Lengths>& lengths() const { return graph_.lengths; }
   /// Of every plan of this model, whether it trains or evaluates.
   Arithmetic arithmetic() const { return arithmetic_; }
+  Precision inference_precision() const { return plan_.inference_precision; }
   int input_count() const { return input_count_; }
   /// Positions of nodes: those that were wanted, and then those that are watched.
   const std::vector<int>& outputs() const { return graph_.outputs; }

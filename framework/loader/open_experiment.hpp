@@ -14,6 +14,8 @@ struct LoadOptions {
   bool trust_plugins = false;
   /// Each is loaded in place of the plugin whose file has its name, with any ending.
   std::vector<std::string> replacements = {};
+  /// Of the model's predictions.
+  Precision precision = Precision::f32;
 };
 
 /// The built-ins, and the components of these plugin files.

@@ -69,6 +69,8 @@ struct LayerSetup {
   Index scratch = 0;
   Index scratch_per_row = 0;
   Index packed = 0;
+  /// The size of Pass::rounded, and of Pass::rounded_for_backward.
+  Index rounded = 0;
   /// The size of Pass::sums and Pass::gradient_sums. They are not gathered for a frozen layer.
   Index batch_sums = 0;
 

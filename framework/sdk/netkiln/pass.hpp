@@ -15,7 +15,8 @@ struct Pass {
   Index batch_rows = 0;
   bool training = false;
   bool frozen = false;
-  /// To hand on to `matmul` or a `Convolution`. Outside training it is always f32.
+  /// To hand on to `matmul` or a `Convolution`. Outside training it is f32, unless a prediction
+  /// was asked for in another.
   Precision precision = Precision::f32;
   /// The layers after this one leave at most a quarter of `output_gradient` non-zero.
   bool sparse_gradient = false;
@@ -41,6 +42,10 @@ struct Pass {
   std::span<float> scratch = {};
   /// The parameters as `pack` rearranged them.
   std::span<float> packed = {};
+  /// In int16: the weights as `pack` rounded them for each direction. They are empty where the
+  /// weights would be read only once, or not at all.
+  std::span<float> rounded = {};
+  std::span<float> rounded_for_backward = {};
   /// The whole batch's totals from `sum_forward` and `sum_backward`.
   std::span<const double> sums = {};
   std::span<const double> gradient_sums = {};
