@@ -2,6 +2,7 @@
 set(folders
     sdk
     support
+    weights
     kernels
     formats
     formula

@@ -1,2 +1,2 @@
-netkiln_module(formats ZLIB::ZLIB CURL::libcurl LibArchive::LibArchive LibXml2::LibXml2 PNG::PNG
+netkiln_module(formats ZLIB::ZLIB LibArchive::LibArchive LibXml2::LibXml2 PNG::PNG
                PkgConfig::FORMATS)

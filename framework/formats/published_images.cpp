@@ -6,9 +6,10 @@
 #include <netkiln/host.hpp>
 
 #include "formats/array_header.hpp"
-#include "formats/download.hpp"
 #include "formats/parallel_tasks.hpp"
 #include "support/cache_parts.hpp"
+#include "support/download.hpp"
+#include "support/environment.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
 #include "support/huge_pages.hpp"
@@ -55,11 +56,6 @@ VerifiedArray read_verified(const std::string& path, const std::string& hash) {
       "replace it, or delete it so that it is downloaded again");
 }
 
-std::string environment_text(const char* variable) {
-  const char* text = std::getenv(variable);
-  return text != nullptr ? text : "";
-}
-
 std::string find_published(const PublishedImages& images, const std::string& file,
                            const DataRequest& request) {
   std::vector<fs::path> folders;
@@ -90,8 +86,7 @@ bool is_downloaded(const PublishedImages& images, const fs::path& file) {
 std::string download_published(const PublishedImages& images, const std::string& file,
                                const std::string& hash) {
   const std::string remedy = fmt::format("put it in $NETKILN_DATA/{}/", images.name);
-  if (const auto offline = environment_text("NETKILN_OFFLINE");
-      !offline.empty() && offline != "0") {
+  if (is_offline()) {
     throw InputError(fmt::format("cannot find {}'s {}, and NETKILN_OFFLINE forbids a download",
                                  images.name, file),
                      remedy + ", or unset NETKILN_OFFLINE");
@@ -104,7 +99,7 @@ std::string download_published(const PublishedImages& images, const std::string&
         fmt::format("{}{}{}", mirror, mirror.ends_with('/') ? "" : "/", file);
     note("downloading " + address);
     try {
-      const std::string bytes = download(address, file, largest_published_file);
+      const std::string bytes = download({address}, file, largest_published_file);
       const TemporaryFolder trial;
       write_file(trial.path() / file, bytes);
       read_verified(trial.path() / file, hash);

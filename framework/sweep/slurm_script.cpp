@@ -18,8 +18,9 @@ std::string exports_for_task(const std::vector<std::string>& arguments) {
   if (const char* data = std::getenv("NETKILN_DATA"); data != nullptr && *data != '\0') {
     variables.emplace_back("NETKILN_DATA", std::filesystem::absolute(data));
   }
-  for (const char* name : {"NETKILN_OFFLINE", "NETKILN_CACHE_GB", "LD_LIBRARY_PATH", "CXX", "CPATH",
-                           "CPLUS_INCLUDE_PATH", "ONEDNN_MAX_CPU_ISA"}) {
+  for (const char* name :
+       {"NETKILN_OFFLINE", "NETKILN_CACHE_GB", "LD_LIBRARY_PATH", "CXX", "CPATH",
+        "CPLUS_INCLUDE_PATH", "ONEDNN_MAX_CPU_ISA", "HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE"}) {
     if (const char* value = std::getenv(name)) {
       variables.emplace_back(name, value);
     }

@@ -8,7 +8,6 @@
 #include <netkiln/host.hpp>
 
 #include "config/yaml.hpp"
-#include "data/cache/file_survey.hpp"
 #include "formats/file_lists.hpp"
 #include "formats/parallel_tasks.hpp"
 #include "formats/spelling.hpp"
@@ -16,6 +15,7 @@
 #include "support/build_id.hpp"
 #include "support/cache_parts.hpp"
 #include "support/caller.hpp"
+#include "support/file_survey.hpp"
 #include "support/hash.hpp"
 #include "support/messages.hpp"
 #include "support/text.hpp"

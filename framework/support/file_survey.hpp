@@ -39,7 +39,7 @@ class FileSurvey {
 
   /// As `sha256_of_path` or `sha256_of_files`. The files are read once.
   const std::string& sha256();
-  /// The same, or what the cache remembers for this stamp. That may only serve to find an entry.
+  /// The same, or what the cache remembers for this stamp, which misses a fault of the disk.
   std::string recalled_sha256();
   /// Keeps the hash of large data in the cache.
   void remember() const;

@@ -1,4 +1,4 @@
-#include "data/cache/file_survey.hpp"
+#include "support/file_survey.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
