@@ -67,6 +67,7 @@ struct HeadSection : DecisionKeys {
   std::vector<Choice<Metric>> metrics;
   std::string positive;
   std::string label_separator;
+  std::optional<Index> classes;
 
   static void describe(Spec<HeadSection>& spec);
 };
@@ -102,6 +103,23 @@ struct ModuleSection {
   static void describe(Spec<ModuleSection>& spec);
 };
 
+struct BatchSection {
+  Entries<std::vector<Choice<Transform>>> augment;
+  std::vector<Choice<Layer>> layers;
+  /// It returns the fields by their names.
+  Value forward;
+  Entries<double> defaults;
+
+  static void describe(Spec<BatchSection>& spec);
+};
+
+struct SamplingSection {
+  Index steps = 1;
+  Value forward;
+
+  static void describe(Spec<SamplingSection>& spec);
+};
+
 struct EarlyStoppingSection {
   /// `loss` or a metric's name, with or without `validation.` before it.
   std::string metric = "loss";
@@ -120,6 +138,8 @@ struct TrainingSection {
   bool drop_last = false;
   std::optional<double> clip_norm;
   std::optional<Index> average_weights;
+  std::optional<double> average_decay;
+  std::optional<bool> evaluate_by_batch;
   std::optional<EarlyStoppingSection> early_stopping;
   bool weighted_metrics = true;
   std::vector<Choice<Transform>> augment;
@@ -165,7 +185,9 @@ struct Experiment : DecisionKeys {
   Choice<Dataset> dataset;
   SplitSection split;
   PreprocessSection preprocess;
+  std::optional<BatchSection> batch;
   ModelSection model;
+  std::optional<SamplingSection> sampling;
   /// Once it is checked, `loss` and the keys that go with it are also here, as one head with no
   /// name.
   Entries<HeadSection> heads;

@@ -47,6 +47,8 @@ struct TargetEncoding {
   /// The target is then 1 or 0 for each.
   std::vector<std::string> labels = {};
   ListSpelling spelling = {};
+  /// The field of the batch stage that is the target. The data gives none, as for a penalty.
+  std::string field = {};
 
   bool is_penalty() const { return columns.empty() && input.empty(); }
   /// The targets are so far from zero that 32 bits would not hold their differences.

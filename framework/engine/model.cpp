@@ -115,9 +115,10 @@ void Model::allocate(Index seed) {
   hand_out_parameters();
 }
 
-Model Model::for_generating() const {
+Model Model::for_generating(int growing_input) const {
   ModelPlan plan = plan_;
-  plan.inputs[0].is_uneven = plan.is_generating = true;
+  plan.growing_input = growing_input;
+  plan.inputs[growing_input].is_uneven = plan.is_generating = true;
   plan.find_vocabulary = [this](int input) { return nodes()[input].vocabulary; };
   Model model(plan);
   for (std::size_t i = 0; i < parameters().size(); ++i) {

@@ -138,6 +138,8 @@ struct ModelInput {
   Index vocabulary = 0;
   /// See LayerSetup::numbers.
   std::optional<std::vector<TableNumber>> numbers = {};
+  /// The batch stage makes it. Such inputs come after those of the data.
+  bool is_field = false;
 };
 
 struct ModelPlan {
@@ -154,6 +156,10 @@ struct ModelPlan {
   bool is_generating = false;
   /// The experiment's, which formulas may read.
   Value vars = Value::map();
+  /// While generating, the input that gets new steps. Layers that do not depend on it run once.
+  int growing_input = 0;
+  /// A layer that nothing reads is no mistake.
+  bool allows_unread = false;
   /// Of the plans that do not train.
   Precision inference_precision = Precision::f32;
 };
@@ -214,7 +220,13 @@ class Model {
   /// Every parameter that is not borrowed, learned or not, in PyTorch's layout.
   std::vector<NamedTensor> tensors() const;
   /// The same layers on the same weights, set up for one sequence that grows. Throws InputError.
-  Model for_generating() const;
+  Model for_generating(int growing_input = 0) const;
+  /// In place of `allocate`: each tensor is the other model's of the same name without `prefix`.
+  /// Any that it lacks gets its first values.
+  void share_weights(const Model& other, const std::string& prefix);
+  /// The values of the tensor of this name, or none.
+  std::span<float> find_tensor(const std::string& name) const;
+  const ModelPlan& plan() const { return plan_; }
 
  private:
   void hand_out_parameters();

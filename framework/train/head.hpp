@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 
 #include "config/experiment.hpp"
 #include "data/encoding.hpp"
@@ -54,7 +55,10 @@ struct Head {
   std::unique_ptr<Loss> loss;
   /// See `loss_model` in formula_loss.hpp.
   std::shared_ptr<const Model> loss_model;
+  /// If it follows a schedule, this is its last value, by which every figure is weighed.
   double weight = 1;
+  /// Empty unless it does. It takes the share of the run that is done.
+  std::function<double(double progress)> scheduled_weight;
   std::vector<NamedMetric> metrics;
   /// They are given the weights of the rows.
   bool weighs_metrics = true;

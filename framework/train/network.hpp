@@ -7,6 +7,7 @@
 
 namespace netkiln {
 
+class BatchStage;
 class FrozenBody;
 
 /// Where one input of the model comes from: an input of the encoding, from this value of its row
@@ -25,10 +26,14 @@ struct Network {
   /// Keeps alive what the layers and the heads were made by.
   std::shared_ptr<const Registry> registry;
   Encoding encoding;
-  /// One for each of the model's inputs, and one for each of its wanted outputs.
+  /// One for each of the model's inputs that is no field, and one for each of its wanted outputs.
   std::vector<InputSource> sources;
   std::vector<Head> heads;
   Model model;
+  /// Null without one.
+  std::shared_ptr<BatchStage> batch = {};
+  /// The rows that are measured together, if that matters to the figures. Otherwise 0.
+  Index measured_together = 0;
 
   /// `loss`, and then each head's figures, as a measurement has them.
   Entries<bool> higher_is_better() const;

@@ -131,6 +131,9 @@ class Graph {
   std::vector<Index> most{1};
   /// Keys the next random table. Each layer starts it from its name.
   std::uint64_t next_random = 0;
+  /// What `progress` is: in a model a tensor, which this gives, and elsewhere a plain number.
+  std::function<Expression()> progress_tensor;
+  double progress = 1;
 
  private:
   std::optional<Expression> simplified(Op& op);

@@ -24,11 +24,14 @@ struct Update {
   Index size() const { return static_cast<Index>(weights.size()); }
 };
 
-/// Tensors that learn at a rate or with a decay of their own.
+struct Optimizer;
+
+/// Tensors that learn at a rate, with a decay or by an optimizer of their own.
 struct OptimizerGroup {
   std::vector<std::string> match;
   std::optional<double> learning_rate;
   std::optional<double> weight_decay;
+  Choice<Optimizer> optimizer;
 
   static void describe(Spec<OptimizerGroup>& spec);
 };

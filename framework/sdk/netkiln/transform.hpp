@@ -13,6 +13,10 @@ struct Sample {
   std::span<float> scratch;
   /// Belongs to this transform, step and row alone.
   Random random;
+  /// It is a target that moves with its input, and keeps its colours.
+  bool is_target = false;
+  /// Its values stand for classes, so none may be blended with another.
+  bool holds_classes = false;
 };
 
 struct Transform : Component {
