@@ -152,7 +152,10 @@ void migrate_format_2(Value& tree) {
 }
 
 /// The same for format 4.
-void migrate_format_3(Value& /*tree*/) {}
+void migrate_format_3(Value& tree) {
+  keep(tree, "training.micro_batch", Value::of_text("all"));
+  keep(tree, "logging.sample_train", Value::of_boolean(false));
+}
 
 }  // namespace
 

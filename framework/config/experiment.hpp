@@ -134,6 +134,7 @@ struct TrainingSection {
   std::optional<Index> epochs;
   std::optional<Index> steps;
   OrWord<Index> batch_size{32};
+  OrWord<Index> micro_batch{0, "auto"};
   bool shuffle = true;
   bool drop_last = false;
   std::optional<double> clip_norm;
@@ -158,6 +159,8 @@ struct LoggingSection {
   Duration checkpoint_every{60, Duration::Unit::seconds};
   std::vector<Choice<Logger>> loggers;
   bool layers = false;
+  bool sample_train = true;
+  std::string diagnosis = "auto";
 
   static void describe(Spec<LoggingSection>& spec);
 };

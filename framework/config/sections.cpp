@@ -154,6 +154,12 @@ void TrainingSection::describe(Spec<TrainingSection>& spec) {
       .at_least(1)
       .at_most(longest);
   spec.option("batch_size", &S::batch_size, "Rows in each update.").at_least(1).or_word("all");
+  spec.option("micro_batch", &S::micro_batch,
+              "The most rows that are computed at once. Their gradients are accumulated, so it "
+              "changes the memory and not the update. `auto` goes by the model's shapes.")
+      .at_least(1)
+      .or_word("auto")
+      .or_word("all");
   spec.option("shuffle", &S::shuffle, "Puts the rows in a new order for each epoch.");
   spec.option("drop_last", &S::drop_last, "Leaves out an epoch's last batch if it is short.");
   spec.option("clip_norm", &S::clip_norm, "Scales the gradients down to this joint L2 norm.")
@@ -195,6 +201,13 @@ void LoggingSection::describe(Spec<LoggingSection>& spec) {
   spec.option("loggers", &S::loggers, "Outputs beside metrics.jsonl.");
   spec.option("layers", &S::layers,
               "Also log each layer's gradient norm, update size and share of dead units.");
+  spec.option("sample_train", &S::sample_train,
+              "Takes the final train figures from a sample, where the whole split would take long "
+              "beside the training.");
+  spec.option("diagnosis", &S::diagnosis,
+              "When to look for the cause of a run that diverges or learns nothing. `auto` spends "
+              "at most a tenth of the run on it.")
+      .one_of({"auto", "always", "never"});
 }
 
 void SweepSection::describe(Spec<SweepSection>& spec) {

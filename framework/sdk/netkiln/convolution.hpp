@@ -17,14 +17,20 @@ struct Convolution {
   Precision precision = Precision::f32;
   bool sparse_gradient = false;
   bool has_backward = true;
+  /// How many images a call has, about, where that is a whole batch.
+  Index images = 1;
 
   Convolution in(Precision other) const {
-    return {input, filters, groups, window, has_bias, other, sparse_gradient, has_backward};
+    Convolution changed = *this;
+    changed.precision = other;
+    return changed;
   }
   /// With all that a layer's pass knows.
   Convolution in(const Pass& pass) const {
-    return {input,        filters, groups, window, has_bias, pass.precision, pass.sparse_gradient,
-            pass.training};
+    Convolution changed = in(pass.precision);
+    changed.sparse_gradient = pass.sparse_gradient;
+    changed.has_backward = pass.training;
+    return changed;
   }
   Shape output() const { return window.output(input, filters); }
   Shape weight_shape() const {

@@ -69,6 +69,9 @@ struct LayerSetup {
   Index scratch = 0;
   Index scratch_per_row = 0;
   Index packed = 0;
+  /// So many at the end of Pass::packed serve `backward` alone. They are left out where that never
+  /// runs, and `pack` is then told that it is not training.
+  Index packed_for_backward = 0;
   /// The size of Pass::rounded, and of Pass::rounded_for_backward.
   Index rounded = 0;
   /// The size of Pass::sums and Pass::gradient_sums. They are not gathered for a frozen layer.
@@ -99,6 +102,9 @@ struct LayerSetup {
   bool thins_gradient = false;
   /// Wherever the output's gradient is zero, the input's is too.
   bool keeps_zero_gradients = false;
+  /// It is a SlicedLayer of one input that maps each position's channels by themselves, and takes
+  /// any number of positions as its rows. So a head can compute it in chunks.
+  bool maps_positions = false;
 };
 
 /// What a row of a layer's tensors is.

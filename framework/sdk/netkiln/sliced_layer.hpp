@@ -23,6 +23,9 @@ struct Slicing {
   int backward = 0;
   /// Stretches that cover every learned parameter once, or none to sum gradients shard by shard.
   std::vector<Tile> tiles = {};
+  /// Each slice packs its own part of the weights, and Pass::packed is empty. That suits weights
+  /// that change with every step, so a layer that does not learn keeps to rows.
+  bool packs_in_slices = false;
 };
 
 /// A layer whose weights are too large to be read again for every few rows. It can also cut its
