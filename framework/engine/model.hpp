@@ -140,6 +140,8 @@ struct ModelInput {
   std::optional<std::vector<TableNumber>> numbers = {};
   /// The batch stage makes it. Such inputs come after those of the data.
   bool is_field = false;
+  /// The earlier input whose lengths an uneven field has, or -1.
+  int lengths_of = -1;
 };
 
 struct ModelPlan {
