@@ -105,6 +105,10 @@ set(builtins
     schedules/one_cycle
     schedules/plateau
     schedules/step
+    tokenizers/bpe
+    tokenizers/characters
+    tokenizers/ngrams
+    tokenizers/words
     transforms/gaussian_noise
     transforms/random_crop
     transforms/random_erase

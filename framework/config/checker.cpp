@@ -306,6 +306,11 @@ class TreeChecker {
   }
 
   Value check_component(const Value& given, const OptionType& type, const Checked& what) {
+    if (type.component == Kind::tokenizer) {
+      if (Value expanded = given; expand_tokens(expanded)) {
+        return check_component(expanded, type, what);
+      }
+    }
     const Value& chosen = chosen_type(given, type, what);
     const Registration* registration = registry_->find(type.component, chosen.text);
     if (registration == nullptr) {

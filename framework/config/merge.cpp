@@ -83,10 +83,12 @@ void merge_value(Value& base, Value change, const std::string& path,
   if (base.is_map() && change.is_null() && change.place.source && change.place.length == 0) {
     return;
   }
-  // It names one way to cut a text, as a word or as a map, and is no component.
   if (path.ends_with("dataset.tokens")) {
-    replace_value(base, std::move(change));
-    return;
+    if (Value expanded = change; !change.is_map() || expand_tokens(expanded)) {
+      replace_value(base, std::move(change));
+      return;
+    }
+    expand_tokens(base);
   }
   const Value* old_type = type_of(base);
   const Value* new_type = type_of(change);

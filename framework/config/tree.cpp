@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <set>
 #include <utility>
@@ -31,6 +32,20 @@ void expand_component(Value& component) {
     component.text.clear();
     component.set("type", std::move(type));
   }
+}
+
+bool expand_tokens(Value& tokens) {
+  std::vector<Value> given = tokens.items;
+  std::erase_if(given, std::mem_fn(&Value::is_null));
+  if (!tokens.is_map() || given.size() != 1 ||
+      (given[0].key != "bpe" && given[0].key != "words" && given[0].key != "ngrams")) {
+    return false;
+  }
+  tokens.items.clear();
+  tokens.set("type",
+             {.kind = Value::Kind::text, .text = given[0].key, .place = given[0].key_place});
+  tokens.set("size", given[0]);
+  return true;
 }
 
 std::vector<std::string> layer_names(const std::vector<Value>& layers) {

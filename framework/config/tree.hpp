@@ -14,6 +14,9 @@ std::vector<Value> as_list(Value value);
 const Value* type_of(const Value& component);
 /// Turns a bare name into a map of `type`.
 void expand_component(Value& component);
+/// Turns `{bpe: 4000}` into `{type: bpe, size: 4000}`, and so for `words` and `ngrams`. Returns
+/// whether it was written so.
+bool expand_tokens(Value& tokens);
 
 /// Each layer's `name`, or else `<type>_<n>`.
 std::vector<std::string> layer_names(const std::vector<Value>& layers);

@@ -47,12 +47,13 @@ std::vector<Index> match_entries(const Encoder& earlier, const Encoder& fitted) 
   if (earlier.tokens() == nullptr) {
     return match_loosely(entries_of(fitted), entries_of(earlier));
   }
-  const Tokens::Unit unit = earlier.column().tokens.unit;
+  const Tokens& old = earlier.column().tokens;
+  const Tokens& now = fitted.column().tokens;
   std::vector<Index> positions;
   // Byte pairs spell every text as they are.
-  if (unit != Tokens::Unit::bpe && unit == fitted.column().tokens.unit) {
+  if (!earlier.tokens()->has_model() && old.type() == now.type() && old.is_cut == now.is_cut) {
     for (const std::string& label : entries_of(fitted)) {
-      positions.push_back(earlier.tokens()->numbers().find(label));
+      positions.push_back(earlier.tokens()->tokenizer().table.find(label));
     }
   }
   return positions;

@@ -11,12 +11,14 @@
 namespace netkiln {
 
 const Vocabulary* stored_byte_pairs(const Encoding* stored, const Column& column) {
-  if (stored == nullptr || column.tokens.unit != Tokens::Unit::bpe) {
+  if (stored == nullptr || column.kind != Column::Kind::prose) {
     return nullptr;
   }
   for (const InputEncoding& input : stored->inputs) {
-    if (const Encoder& encoder = *input.columns[0]; encoder.column().name == column.name) {
-      return encoder.tokens();
+    const Vocabulary* tokens = input.columns[0]->tokens();
+    if (input.columns[0]->column().name == column.name && tokens != nullptr &&
+        tokens->has_model() && !tokens->traits().is_pretrained && tokens->is_open()) {
+      return tokens;
     }
   }
   return nullptr;

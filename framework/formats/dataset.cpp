@@ -30,4 +30,21 @@ Data Dataset::load(const DataRequest& /*request*/) const {
   throw InputError("the dataset gives no rows", "define its method 'load' or 'open'");
 }
 
+Reading DataRequest::reading_of(const std::string& input) const {
+  if (new_rows != nullptr) {
+    const std::vector<const Column*> trained = new_rows->like.with(Column::Role::input);
+    for (const Column* column : trained) {
+      if (column->field == input || trained.size() == 1) {
+        return column->reading;
+      }
+    }
+  }
+  for (const auto& [name, reading] : readings) {
+    if (name == input || name.empty()) {
+      return reading;
+    }
+  }
+  return {};
+}
+
 }  // namespace netkiln

@@ -30,7 +30,7 @@ struct SideInputs {
   explicit SideInputs(const Draft& draft) {
     for (const InputEncoding& input : draft.table_inputs) {
       const std::string& source = input.name;
-      if (input.columns[0]->column().tokens.unit == Tokens::Unit::ngrams) {
+      if (input.columns[0]->column().tokens.type() == "ngrams") {
         add_bag(source, draft.layer_name(fmt::format("text_{}", ++bags)));
         cost += 2 * bag_units;
       } else if (input.columns[0]->tokens() != nullptr) {

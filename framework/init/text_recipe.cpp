@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <bit>
 #include <netkiln/formats.hpp>
+#include <netkiln/words.hpp>
 
 #include "config/tree.hpp"
 #include "config/yaml.hpp"
-#include "formats/text/cutting.hpp"
 #include "init/draft.hpp"
 
 namespace netkiln {
@@ -47,7 +47,7 @@ Index context_for(const std::vector<std::string_view>& texts, const std::string&
   Index most = 0;
   for (std::string_view text : texts) {
     Index count = tokens == "words" ? 0 : std::ssize(text);
-    while (tokens == "words" && !take_piece(text, {}).empty()) {
+    while (tokens == "words" && !take_word(text).empty()) {
       ++count;
     }
     most = std::max(most, count);
@@ -69,14 +69,14 @@ void study_prose(const RawData& data, Draft& draft) {
   }
   const Index most = most_bag_weights / outputs_of(draft.targets[0]);
   draft.infer("tokens",
-              most < Tokens().most
+              most < usual_vocabulary
                   ? Value::map().set("ngrams", Value::of_integer(most / 1000 * 1000 + 1000))
                   : Value::of_text("ngrams"),
               "words, pairs of words, and runs of four characters");
-  const Value& tokens = *draft.dataset.options.find("tokens");
-  const auto given = std::ranges::find_if_not(tokens.items, &Value::is_null);
-  draft.infer("context", Value::of_integer(context_for(
-                             texts, given != tokens.items.end() ? given->key : tokens.text)));
+  Value tokens = *draft.dataset.options.find("tokens");
+  expand_tokens(tokens);
+  const Value* type = type_of(tokens);
+  draft.infer("context", Value::of_integer(context_for(texts, type != nullptr ? type->text : "")));
 }
 
 // With so large an epsilon, Adam moves a rare token's weights as plain gradient descent does, and

@@ -87,6 +87,8 @@ ProbeReport try_component(Kind kind, const Value& value, const Registry& registr
       return try_contract(Choice<Transform>(value, registry), options);
     case Kind::logger:
       return try_contract(Choice<Logger>(value, registry));
+    case Kind::tokenizer:
+      return try_contract(Choice<Tokenizer>(value, registry));
   }
   return {};
 }

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "data/tokens/vocabulary.hpp"
-#include "formats/text/cutting.hpp"
 #include "predict/answer_writer.hpp"
 
 namespace netkiln {
@@ -47,7 +46,7 @@ class TokenWriter : public TableWriter {
           cells.add_text(encoder_.tokens()->labels().at(token));
         } else {
           cells.add_id(rows.raw, row);
-          cells.add_text(take_piece(words, column.tokens));
+          cells.add_text(take_line(words));
         }
         add_answers((row - first) * context + step, cells);
       }
@@ -81,7 +80,7 @@ class TokenWriter : public TableWriter {
 bool answers_each_token(const Network& network) {
   const InputEncoding& input = network.encoding.inputs[0];
   const Tokens& tokens = input.columns[0]->column().tokens;
-  return (tokens.is_written || tokens.unit == Tokens::Unit::lines) &&
+  return (tokens.is_written || tokens.is_cut) &&
          std::ranges::all_of(network.heads, [&input](const Head& head) {
            return head.meaning == Head::Meaning::values ||
                   (head.meaning == Head::Meaning::classes && head.target.shape == input.shape());

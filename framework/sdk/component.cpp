@@ -3,8 +3,8 @@
 namespace netkiln {
 
 std::string kind_name(Kind kind) {
-  constexpr std::array names{"dataset",  "layer",  "initializer", "loss",  "optimizer",
-                             "schedule", "metric", "transform",   "logger"};
+  constexpr std::array names{"dataset",  "layer",  "initializer", "loss",   "optimizer",
+                             "schedule", "metric", "transform",   "logger", "tokenizer"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -9,7 +9,6 @@
 
 #include "data/tokens/vocabulary.hpp"
 #include "formats/spelling.hpp"
-#include "formats/text/cutting.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
@@ -109,7 +108,7 @@ TextGenerator::TextGenerator(const Network& network, std::string prompt)
   replace_every(read, "\r\n", "\n");
   replace_every(read, "\r", "\n");
   std::string_view rest = read;
-  const bool is_empty = take_piece(rest, vocabulary_.tokens()).empty();
+  const bool is_empty = vocabulary_.tokenizer().next_piece(rest).empty();
   std::vector<std::string> unknown;
   const std::vector<int> tokens =
       is_empty ? vocabulary_.encode("\n") : vocabulary_.encode(read, &unknown);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "data/tokens/word_choice.hpp"
+#include "data/tokens/vocabulary.hpp"
 
 namespace netkiln {
 namespace {
@@ -47,11 +47,10 @@ std::vector<AxisChange> new_entries_of(const Encoder& old, const Encoder& now, b
       change.sources.push_back(Vocabulary::unknown);
     } else if (is_fresh) {
       change.sources.push_back(AxisChange::fresh);
-    } else if (tokens->tokens().unit == Tokens::Unit::ngrams) {
+    } else if (!tokens->traits().keeps_pieces) {
       change.sources.push_back(AxisChange::zero);
     } else {
-      change.sources.push_back(
-          find_word(tokens->labels()[entry], tokens->tokens(), old.tokens()->numbers()));
+      change.sources.push_back(old.tokens()->tokenizer().encode(tokens->labels()[entry]).at(0));
     }
   }
   return {change};

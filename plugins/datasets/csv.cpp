@@ -33,7 +33,9 @@ struct CsvDataset : Dataset, TableOptions {
                 "Columns of ids or of many categories. Each is an input of its name, for an "
                 "`embedding`.");
     spec.option("text", &Self::text, "Columns of free text. Each is an input of its name.");
-    describe_tokens(spec, "The most tokens of such a text that count. The rest is cut.");
+    describe_tokens(spec,
+                    "The most tokens of such a text that count: by default 256, or a "
+                    "pretrained model's length.");
     spec.option("images", &Self::images,
                 "Columns that name picture files. Each is an input of its name, scaled to 0..1.");
     spec.option("image_folder", &Self::image_folder,
@@ -54,10 +56,7 @@ struct CsvDataset : Dataset, TableOptions {
                 "A date gives its hour, weekday and season beside its trend.");
   }
 
-  void validate() const override {
-    chosen_tokens();
-    validate_pictures();
-  }
+  void validate() const override { validate_pictures(); }
 
   Claim claims(const FileStart& file) const override {
     return file.is_folder ? Claim::no : Claim::maybe;

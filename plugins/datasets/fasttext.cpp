@@ -11,8 +11,6 @@ struct FasttextDataset : Dataset, LabelledTextOptions {
     describe_texts(spec, "The training texts, gzipped or not.");
   }
 
-  void validate() const override { chosen_tokens(); }
-
   /// A label may come anywhere in the line, but is a word by itself, and no cell of a table.
   Claim claims(const FileStart& file) const override {
     const std::string line = file.bytes.substr(0, file.bytes.find('\n'));

@@ -8,7 +8,7 @@ struct TextDataset : Dataset, TokenOptions {
   Path path;
   std::string encoding;
 
-  TextDataset() : TokenOptions{{.word = "characters"}, 64} {}
+  TextDataset() : TokenOptions{Choice<Tokenizer>("characters"), 64} {}
 
   static void describe(Spec<TextDataset>& spec) {
     spec.summary("A text for a language model. Each token's target is the next one.");
@@ -19,8 +19,8 @@ struct TextDataset : Dataset, TokenOptions {
   }
 
   void validate() const override {
-    if (chosen_tokens().unit == Tokens::Unit::ngrams) {
-      throw InputError::in_option("tokens", "n-grams have no order, so none is the next",
+    if (const TokenizerTraits traits = tokens.make()->traits(); !traits.is_ordered) {
+      throw InputError::in_option("tokens", traits.units + " have no order, so none is the next",
                                   "write characters, words or {bpe: 4000}");
     }
   }

@@ -9,8 +9,6 @@ struct TextFolderDataset : Dataset, LabelledTextOptions {
     describe_texts(spec, "Holds the classes' folders, or train, val and test that do.");
   }
 
-  void validate() const override { chosen_tokens(); }
-
   /// What others may read too comes here only from a model that was trained on such folders.
   Claim claims(const FileStart& file) const override {
     if (file.is_folder && holds_folders_of_texts(file.path)) {

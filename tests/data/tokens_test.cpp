@@ -102,7 +102,7 @@ TEST_CASE("words are written with spaces between them, and unknown ones are name
   std::vector<std::string> unknown;
   CHECK(vocabulary.encode("once the cat", &unknown)[0] == Vocabulary::unknown);
   CHECK(unknown == std::vector<std::string>{"once", "the"});
-  CHECK(vocabulary.encode("") == std::vector{Vocabulary::unknown});
+  CHECK(vocabulary.encode("").empty());
   CHECK_THAT(said_of(data), has_text("1 of the 25 training tokens is not in the vocabulary"));
 }
 

@@ -2,11 +2,11 @@
 #include <cstdlib>
 #include <netkiln/formats.hpp>
 #include <netkiln/random.hpp>
+#include <netkiln/words.hpp>
 
 #include "fixtures.hpp"
 #include "formats/picture.hpp"
 #include "formats/series/calendar.hpp"
-#include "formats/text/cutting.hpp"
 #include "picture_kinds.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
@@ -127,13 +127,14 @@ TEST_CASE("damaged series are read or refused") {
 TEST_CASE("damaged texts are refused, or cut into pieces that lose nothing") {
   fuzz("It's 3.5 °C,\r\n  Köln 東京 👍🏽 ▁\t.", [](const std::string& path) {
     const Column column = read_text(path, "", {}).train.columns[0];
-    for (const auto unit : {Tokens::Unit::characters, Tokens::Unit::bpe, Tokens::Unit::words}) {
+    const auto word = +[](std::string_view& text) { return take_word(text); };
+    for (const auto take : {take_character, take_spaced_word, word}) {
       std::string joined;
       std::string_view rest = column.prose(0);
-      for (std::string_view piece; !(piece = take_piece(rest, {unit})).empty();) {
+      for (std::string_view piece; !(piece = take(rest)).empty();) {
         joined += piece;
       }
-      REQUIRE((rest.empty() && (unit == Tokens::Unit::words || joined == column.prose(0))));
+      REQUIRE((rest.empty() && (take == word || joined == column.prose(0))));
     }
   });
 }

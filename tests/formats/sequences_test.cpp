@@ -1,8 +1,8 @@
 #include <cmath>
 #include <netkiln/formats.hpp>
+#include <netkiln/words.hpp>
 
 #include "formats/series/calendar.hpp"
-#include "formats/text/cutting.hpp"
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
 
@@ -11,9 +11,9 @@ using namespace netkiln::test;
 
 namespace {
 
-std::string pieces_of(std::string_view text, const Tokens& tokens) {
+std::string pieces_of(std::string_view text, std::string_view (*take)(std::string_view&)) {
   std::string joined;
-  for (std::string_view piece; !(piece = take_piece(text, tokens)).empty();) {
+  for (std::string_view piece; !(piece = take(text)).empty();) {
     joined.append(piece) += '|';
   }
   return joined;
@@ -28,7 +28,7 @@ std::string tagged(const std::string& text, const ConllOptions& options = {}) {
     std::string_view words = rows.columns[0].prose(row);
     for (Index step = 0; !words.empty(); ++step) {
       const double tag = rows.columns[1].at(row, step);
-      joined += take_piece(words, rows.columns[0].tokens);
+      joined += take_line(words);
       joined += '/' + (std::isnan(tag) ? "?" : rows.columns[1].texts[static_cast<Index>(tag)]) +
                 (words.empty() ? "; " : " ");
     }
@@ -68,13 +68,14 @@ std::string times_after(const std::string& header, const std::vector<std::string
 }  // namespace
 
 TEST_CASE("a text is cut into characters, words, or what parts of words lie within") {
-  using Unit = Tokens::Unit;
-  CHECK(pieces_of("aé\n東😀", {Unit::characters}) == "a|é|\n|東|😀|");
-  CHECK(pieces_of("Don't pay $3.50,\nOK? 東京 привет😀", {Unit::words}) ==
+  const auto word = [](std::string_view& text) { return take_word(text); };
+  const auto written = [](std::string_view& text) { return take_word(text, true); };
+  CHECK(pieces_of("aé\n東😀", take_character) == "a|é|\n|東|😀|");
+  CHECK(pieces_of("Don't pay $3.50,\nOK? 東京 привет😀", word) ==
         "Don't|pay|$|3.50|,|OK|?|東|京|привет|😀|");
-  CHECK(pieces_of("a  b\n\nc", {.unit = Unit::words, .is_written = true}) == "a|b|\n|\n|c|");
-  CHECK(pieces_of("a  b,c\n\t▁d ", {Unit::bpe}) == "a|  b,c|\n|\t|▁|d| |");
-  CHECK(pieces_of(" \t ", {Unit::words}).empty());
+  CHECK(pieces_of("a  b\n\nc", written) == "a|b|\n|\n|c|");
+  CHECK(pieces_of("a  b,c\n\t▁d ", take_spaced_word) == "a|  b,c|\n|\t|▁|d| |");
+  CHECK(pieces_of(" \t ", word).empty());
 }
 
 TEST_CASE("a text reads the same with any line ends, a byte-order mark or accents apart") {

@@ -16,6 +16,10 @@ TEST_CASE("a new plugin of every kind compiles without warnings, passes its chec
   const auto validation = folder.json("run/run.json")["metrics"]["validation"];
   if (kind == "dataset") {
     CHECK(validation["accuracy"] > 0.9);
+  } else if (kind == "tokenizer") {
+    CHECK(folder.json("run/run.json")["metrics"]["train"]["accuracy"] > 0.3);
+    CHECK(folder.must("netkiln generate run --prompt '  ' --tokens 5 --trust-plugins").out.size() ==
+          12);
   } else if (kind == "metric") {
     CHECK(validation["my_thing"] > 0.5);
   } else {

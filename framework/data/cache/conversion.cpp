@@ -42,8 +42,14 @@ static void to_json(nlohmann::json& json, const Value& value) {
 static void from_json(const nlohmann::json& json, Value& value) {
   value = {.kind = json.at(0), .text = json.at(1), .items = json.at(2), .key = json.at(3)};
 }
+/// Whoever maps the rows gives them their registry again.
+static void to_json(nlohmann::json& json, const AnyChoice& choice) { json = choice.value(); }
+static void from_json(const nlohmann::json& json, AnyChoice& choice) {
+  static const Registry none;
+  choice = {json.get<Value>(), none};
+}
 STORED_FIELDS(Shape, dims, is_plain)
-STORED_FIELDS(Tokens, unit, most, is_written)
+STORED_FIELDS(Tokens, tokenizer, is_written, is_cut, is_dialogue)
 STORED_FIELDS(Column, name, kind, texts, role, field, shape, scale, unit, reading, cells, starts,
               tokens, is_embedded)
 STORED_FIELDS(Timeline, window, horizon, season, starts, time_names)

@@ -147,10 +147,19 @@ class DatasetLoader {
         std::ranges::for_each(files->surveys, &FileSurvey::remember);
       }
     }
-    return {std::move(made.data), std::move(read.files), key};
+    return {with_registry(std::move(made.data)), std::move(read.files), key};
   }
 
  private:
+  RawData with_registry(RawData data) const {
+    for (RawRows* rows : {&data.train, &data.validation, &data.test}) {
+      for (Column& column : rows->columns) {
+        column.tokens.tokenizer = {column.tokens.tokenizer.value(), dataset_.registry()};
+      }
+    }
+    return data;
+  }
+
   /// Its giver expects no copy to stay. A stored table is also read as fast as an entry is.
   bool came_from_memory() const {
     return (current_caller() != nullptr && current_caller()->gives_data) ||
@@ -180,9 +189,10 @@ class DatasetLoader {
       option_at(options, file.option)->text =
           (path.extension() == ".gz" ? path.stem() : path).extension();
     }
-    std::string text = fmt::format("{} {} {} {} {} {} {} {}", build_id(), to_flow_yaml(options),
-                                   named_.size.files, named_.size.bytes, request_.needs_targets,
-                                   request_.group, request_.order, request_.image_roots);
+    std::string text =
+        fmt::format("{} {} {} {} {} {} {} {} {}", build_id(), to_flow_yaml(options),
+                    named_.size.files, named_.size.bytes, request_.needs_targets, request_.group,
+                    request_.order, request_.image_roots, request_.readings);
     for (const auto& [name, kind] : request_.targets) {
       text += fmt::format("\n{} {}", name, static_cast<int>(kind));
     }
@@ -247,7 +257,7 @@ class DatasetLoader {
         replace_every(line, kept->remarks[i], paths[i]);
       }
     }
-    return LoadedData{std::move(data), std::move(read.files), key + before.back()};
+    return LoadedData{with_registry(std::move(data)), std::move(read.files), key + before.back()};
   }
 
   /// Arrays that are mapped from their own files are not copied.

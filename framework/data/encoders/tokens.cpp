@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <array>
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "data/encoders/kinds.hpp"
@@ -29,9 +29,8 @@ class TokenEncoder : public StepEncoder {
   bool is_uneven() const override { return !column_.tokens.is_written; }
 
   std::string describe() const override {
-    constexpr std::array units{"characters", "words", "parts of words", "words", "n-grams"};
     return fmt::format("{} for {}, {} at a time", counted(vocabulary(), "token"),
-                       units.at(static_cast<std::size_t>(column_.tokens.unit)),
+                       vocabulary_.traits().units,
                        (is_uneven() ? "up to " : "") + std::to_string(column_.shape[0]));
   }
 
@@ -40,11 +39,16 @@ class TokenEncoder : public StepEncoder {
   }
 
   ColumnGather bind(const Column& cells) const override {
-    return [cells, most = column_.shape[0]](std::span<const Index> rows, float* out, Index stride) {
+    return [cells, most = column_.shape[0], after = vocabulary_.traits().after](
+               std::span<const Index> rows, float* out, Index stride) {
       cells.cells.visit([&](const auto* tokens) {
         for (const Index row : rows) {
           const Index length = std::min(cells.length(row), most);
           std::fill(std::copy_n(tokens + cells.start(row), length, out), out + most, 0.0F);
+          // A text that is cut still ends as the model expects.
+          if (length < cells.length(row) && std::ssize(after) < most) {
+            std::ranges::copy(after, out + most - after.size());
+          }
           out += stride;
         }
       });

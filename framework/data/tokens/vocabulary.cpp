@@ -3,162 +3,188 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <nlohmann/json.hpp>
 
-#include "data/statistics.hpp"
-#include "data/tokens/ngrams.hpp"
-#include "data/tokens/sentence_piece.hpp"
-#include "data/tokens/word_choice.hpp"
 #include "formats/spelling.hpp"
 #include "formats/step_rows.hpp"
-#include "formats/text/cutting.hpp"
 
 namespace netkiln {
-
-NLOHMANN_JSON_SERIALIZE_ENUM(Tokens::Unit, {{Tokens::Unit::characters, "characters"},
-                                            {Tokens::Unit::words, "words"},
-                                            {Tokens::Unit::bpe, "bpe"},
-                                            {Tokens::Unit::lines, "lines"},
-                                            {Tokens::Unit::ngrams, "ngrams"}})
-
 namespace {
 
-/// A Dictionary that finds a piece of one byte without hashing it, as most characters are.
-class PieceNumbers {
- public:
-  PieceNumbers() { of_bytes_.fill(-1); }
+const Registry& builtin_components() {
+  static Registry registry;
+  [[maybe_unused]] static const bool is_filled = (add_builtins(registry), true);
+  return registry;
+}
 
-  Index add(std::string_view piece) {
-    if (piece.size() > 1) {
-      return all_.add(piece);
-    }
-    Index& number = of_bytes_[static_cast<unsigned char>(piece[0])];
-    return number >= 0 ? number : number = all_.add(piece);
+const char* model_key(const Tokens& tokens) {
+  return tokens.type() == "bpe" ? "sentencepiece" : "model";
+}
+
+/// Holds what a run has stored, until the experiment says what opens it.
+struct ClosedTokenizer : Tokenizer {
+  void fit(const Column& /*prose*/, std::span<const Index> /*rows*/) override {}
+
+  std::vector<int> encode(std::string_view /*piece*/) const override {
+    throw InputError(fmt::format("the stored tokens need the tokenizer {}", in_quotes(use.type())),
+                     "give the experiment the 'dataset.tokens' or the pretrained layer that the "
+                     "run had");
   }
-
-  PieceCounts count(const Column& prose, std::span<const Index> rows, const Tokens& tokens) {
-    std::vector<Index> counts;
-    for (const Index row : rows) {
-      std::string_view text = prose.prose(row);
-      for (std::string_view piece; !(piece = take_piece(text, tokens)).empty();) {
-        const Index number = add(piece);
-        counts.resize(all_.size());
-        ++counts[number];
-      }
-    }
-    return {all_.texts(), std::move(counts)};
-  }
-
- private:
-  Dictionary all_;
-  std::array<Index, 256> of_bytes_;
 };
-
-Column one_text(std::string_view text) {
-  StepRows<std::uint8_t> bytes;
-  bytes.add_row(canonical_text(text));
-  Column column;
-  std::move(bytes).move_into(column);
-  return column;
-}
-
-std::string hex_text(std::string_view bytes) {
-  std::string text;
-  for (const unsigned char byte : bytes) {
-    fmt::format_to(std::back_inserter(text), "{:02x}", byte);
-  }
-  return text;
-}
-
-std::string bytes_of_hex(const std::string& text) {
-  std::string bytes(text.size() / 2, '\0');
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    bytes[i] = static_cast<char>(std::stoi(text.substr(2 * i, 2), nullptr, 16));
-  }
-  return bytes;
-}
 
 }  // namespace
 
-Vocabulary::Vocabulary(const Column& prose, std::span<const Index> rows) : tokens_(prose.tokens) {
-  if (tokens_.unit == Tokens::Unit::ngrams) {
-    labels_ = choose_ngrams(prose, rows);
-  } else if (const PieceCounts counts = PieceNumbers().count(prose, rows, tokens_);
-             tokens_.unit == Tokens::Unit::bpe) {
-    model_ = learn_byte_pairs(counts, tokens_.most);
-    loaded_model_ = std::make_shared<const PieceModel>(load_byte_pairs(model_));
-    labels_ = loaded_model_->labels;
-  } else {
-    labels_ = choose_words(counts, tokens_);
-  }
-  index_labels();
+std::unique_ptr<Tokenizer> make_tokenizer(const Tokens& tokens) {
+  const AnyChoice& chosen = tokens.tokenizer;
+  std::unique_ptr<Tokenizer> tokenizer =
+      Choice<Tokenizer>(chosen ? chosen.value() : Value::of_text(tokens.type()),
+                        chosen.has_registry() ? chosen.registry() : builtin_components())
+          .make();
+  tokenizer->use = tokens;
+  return tokenizer;
 }
 
-Vocabulary::Vocabulary(const nlohmann::json& json)
-    : tokens_{.unit = json.at("cut_into"), .is_written = json.at("written")},
-      labels_(json.at("tokens").get<std::vector<std::string>>()),
-      model_(bytes_of_hex(json.value("sentencepiece", ""))) {
-  index_labels();
-  if (size() == 0 || numbers_.size() != size() ||
-      (tokens_.unit == Tokens::Unit::bpe && size() < first_learned_token)) {
-    throw std::invalid_argument("its tokens are missing or repeated");
+Vocabulary::Vocabulary(const Column& prose, std::span<const Index> rows) {
+  std::unique_ptr<Tokenizer> tokenizer = make_tokenizer(prose.tokens);
+  tokenizer->fit(prose, rows);
+  take(std::move(tokenizer));
+}
+
+Vocabulary::Vocabulary(const nlohmann::json& json) : is_plugin_(json.value("plugin", false)) {
+  const std::string type = json.at("cut_into");
+  const Tokens tokens{AnyChoice(type == "lines" ? "words" : type), json.at("written"),
+                      type == "lines" || json.value("cut", false), json.value("dialogue", false)};
+  const bool is_pretrained = json.contains("token_count");
+  is_open_ = !is_plugin_ && !is_pretrained;
+  std::unique_ptr<Tokenizer> tokenizer =
+      is_open_ ? make_tokenizer(tokens) : std::make_unique<ClosedTokenizer>();
+  tokenizer->use = tokens;
+  tokenizer->model = json.value(model_key(tokens), "");
+  if (is_pretrained) {
+    constexpr Index most = 1 << 24;
+    std::vector<std::string> numbers(std::clamp<Index>(json.at("token_count"), 1, most));
+    for (std::size_t token = 0; token < numbers.size(); ++token) {
+      numbers[token] = std::to_string(token);
+    }
+    tokenizer->table = TokenTable(std::move(numbers));
+  } else {
+    tokenizer->table = TokenTable(json.at("tokens").get<std::vector<std::string>>());
   }
-  if (tokens_.unit == Tokens::Unit::bpe) {
-    loaded_model_ = std::make_shared<const PieceModel>(load_byte_pairs(model_));
-    if (loaded_model_->labels != labels_) {
-      throw std::invalid_argument("its tokens are not those of its SentencePiece model");
+  const TokenTable& table = tokenizer->table;
+  for (int token = 0; token == 0 || token < table.size(); ++token) {
+    if (table.size() == 0 || table.find(table.labels()[token]) != token) {
+      throw std::invalid_argument("its tokens are missing or repeated");
     }
   }
+  take(std::move(tokenizer));
+  traits_.is_pretrained = is_pretrained;
 }
 
-void Vocabulary::index_labels() {
-  for (const std::string& label : labels_) {
-    numbers_.add(label);
+Vocabulary Vocabulary::opened_by(const AnyChoice& tokenizer) const {
+  Tokens use = tokens();
+  use.tokenizer = tokenizer;
+  std::unique_ptr<Tokenizer> opened = make_tokenizer(use);
+  opened->table = tokenizer_->table;
+  opened->model = tokenizer_->model;
+  return Vocabulary(std::move(opened));
+}
+
+void Vocabulary::take(std::unique_ptr<Tokenizer> tokenizer) {
+  tokenizer->setup();
+  tokenizer_ = std::move(tokenizer);
+  traits_ = tokenizer_->traits();
+  if (const AnyChoice& chosen = tokens().tokenizer; chosen.has_registry()) {
+    is_plugin_ = !chosen.registry().find(Kind::tokenizer, tokens().type())->origin.empty();
+  }
+  if (size() == 0) {
+    throw InputError(fmt::format("the tokenizer {} has no tokens", in_quotes(tokens().type())),
+                     "add them to its table in fit()");
   }
 }
 
 void Vocabulary::save(nlohmann::json& json) const {
-  json.update({{"cut_into", tokens_.unit}, {"written", tokens_.is_written}, {"tokens", labels_}});
-  if (!model_.empty()) {
-    json["sentencepiece"] = hex_text(model_);
+  const Tokens& use = tokens();
+  const bool is_lines = use.is_cut && use.type() == "words";
+  json.update({{"cut_into", is_lines ? "lines" : use.type()}, {"written", use.is_written}});
+  if (traits_.is_pretrained) {
+    json["token_count"] = size();
+  } else {
+    json["tokens"] = labels();
+  }
+  if (has_model()) {
+    json[model_key(use)] = tokenizer_->model;
+  }
+  for (const auto& [key, is_so] : {std::pair{"cut", use.is_cut && !is_lines},
+                                   {"dialogue", use.is_dialogue},
+                                   {"plugin", is_plugin_}}) {
+    if (is_so) {
+      json[key] = true;
+    }
   }
 }
 
-std::vector<std::vector<int>> Vocabulary::look_up(const std::vector<std::string>& pieces) const {
-  std::vector<std::vector<int>> tokens(pieces.size());
-  std::ranges::transform(pieces, tokens.begin(), [this](const std::string& piece) {
-    return loaded_model_ ? apply_byte_pairs(*loaded_model_, piece)
-                         : std::vector{static_cast<int>(find_word(piece, tokens_, numbers_))};
-  });
-  return tokens;
+std::vector<int> Vocabulary::look_up(std::string_view piece) const {
+  std::vector<int> found = tokenizer_->encode(piece);
+  if (std::ranges::any_of(found, [this](int token) { return token < 0 || token >= size(); })) {
+    throw InputError(fmt::format("the tokenizer {} gives {} a token that its table lacks",
+                                 in_quotes(tokens().type()), in_quotes(piece)),
+                     "make encode() give only numbers of the table");
+  }
+  // A word needs a step to carry its tag.
+  if (found.empty() && tokens().is_cut) {
+    found.push_back(std::max(traits_.unknown, 0));
+  }
+  return found;
 }
 
-// Each different piece is looked up once, and the tokens are counted before they are kept.
+// Each different piece is looked up once, and the tokens are counted before they are kept. A piece
+// that is its row's whole text will hardly come again.
 Column Vocabulary::encode(const Column& prose, Index rows) const {
-  if (tokens_.unit == Tokens::Unit::ngrams) {
-    return encode_ngrams(prose, rows, numbers_);
+  const auto for_each_piece = [&](Index row, const auto& visit) {
+    std::string_view text = prose.prose(row);
+    for (std::string_view piece; !(piece = tokenizer_->next_piece(text)).empty();) {
+      visit(piece, std::ssize(piece) == prose.length(row));
+    }
+  };
+  PieceCounts counts;
+  for (Index row = 0; row < rows; ++row) {
+    for_each_piece(row, [&counts](std::string_view piece, bool is_whole) {
+      if (!is_whole) {
+        counts.add(piece);
+      }
+    });
   }
-  PieceNumbers numbers;
-  const PieceCounts counts = numbers.count(prose, all_rows(rows), tokens_);
-  const std::vector<std::vector<int>> tokens = look_up(counts.pieces);
-  Index most = rows;
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
-    most += counts.counts[i] * std::ssize(tokens[i]);
+  const TokenizerTraits around = tokens().keeps_form() ? TokenizerTraits() : traits_;
+  std::vector<std::vector<int>> known;
+  Index most = rows * (1 + std::ssize(around.before) + std::ssize(around.after));
+  for (const std::string& piece : counts.pieces.labels()) {
+    known.push_back(look_up(piece));
+    most += counts.counts[known.size() - 1] * std::ssize(known.back());
   }
   Column column = prose;
   const auto fill = [&]<class T>(StepRows<T> steps) {
     require_memory(static_cast<double>(most * sizeof(T)), "the text");
     steps.values.reserve(most);
+    const auto add = [&steps](const std::vector<int>& numbers) {
+      steps.make_room(numbers.size(), "the text");
+      for (const int token : numbers) {
+        steps.values.push_back(static_cast<T>(token));
+      }
+    };
     for (Index row = 0; row < rows; ++row) {
       const std::size_t before = steps.values.size();
-      std::string_view text = prose.prose(row);
-      for (std::string_view piece; !(piece = take_piece(text, tokens_)).empty();) {
-        for (const int token : tokens[numbers.add(piece)]) {
-          steps.values.push_back(static_cast<T>(token));
+      add(around.before);
+      for_each_piece(row, [&](std::string_view piece, bool is_whole) {
+        if (is_whole) {
+          add(look_up(piece));
+        } else {
+          add(known[counts.pieces.find(piece)]);
         }
+      });
+      add(around.after);
+      if (steps.values.size() == before) {
+        add({traits_.ends.empty() ? std::max(traits_.unknown, 0) : traits_.ends[0]});
       }
-      steps.values.resize(std::max(steps.values.size(), before + 1), unknown);
       steps.end_row();
     }
     std::move(steps).move_into(column);
@@ -169,30 +195,21 @@ Column Vocabulary::encode(const Column& prose, Index rows) const {
 
 std::vector<int> Vocabulary::encode(std::string_view text,
                                     std::vector<std::string>* unknown_pieces) const {
-  const Column prose = one_text(text);
-  if (unknown_pieces != nullptr && tokens_.unit != Tokens::Unit::bpe) {
-    std::ranges::copy_if(PieceNumbers().count(prose, all_rows(1), tokens_).pieces,
-                         std::back_inserter(*unknown_pieces), [this](const std::string& piece) {
-                           return find_word(piece, tokens_, numbers_) == unknown;
-                         });
+  const std::string read = traits_.is_pretrained ? std::string(text) : canonical_text(text);
+  std::string_view rest = read;
+  std::vector<int> all;
+  TokenTable strange;
+  for (std::string_view piece; !(piece = tokenizer_->next_piece(rest)).empty();) {
+    const std::vector<int> found = look_up(piece);
+    if (found == std::vector{traits_.unknown}) {
+      strange.add(piece);
+    }
+    all.insert(all.end(), found.begin(), found.end());
   }
-  const Column column = encode(prose, 1);
-  std::vector<int> tokens(column.length(0));
-  for (Index i = 0; i < std::ssize(tokens); ++i) {
-    tokens[i] = static_cast<int>(column.cells.at(i));
+  if (unknown_pieces != nullptr) {
+    *unknown_pieces = strange.labels();
   }
-  return tokens;
-}
-
-std::string Vocabulary::spell(int token, int previous) const {
-  std::string text = labels_.at(token);
-  if (tokens_.unit == Tokens::Unit::bpe && token != unknown) {
-    replace_every(text, space_mark, " ");
-    return token < first_learned_token ? std::string(1, static_cast<char>(token - 1)) : text;
-  }
-  const bool has_space =
-      tokens_.unit == Tokens::Unit::words && previous >= 0 && is_spaced(labels_.at(previous), text);
-  return has_space ? ' ' + text : text;
+  return all;
 }
 
 }  // namespace netkiln

@@ -131,11 +131,13 @@ class WindowPreparer {
   std::shared_ptr<const Encoder> inherited_text_encoder(const Vocabulary& known) const {
     auto encoder = token_encoder(data_.train.columns[0], known);
     if (options_.encoding != nullptr || experiment_.preprocess.new_values != "learned" ||
-        known.tokens().unit == Tokens::Unit::bpe) {
+        known.has_model()) {
       return encoder;
     }
     RawRows text = data_.train;
-    text.columns[0].tokens.unit = known.tokens().unit;
+    if (Tokens& tokens = text.columns[0].tokens; tokens.type() != known.tokens().type()) {
+      tokens = known.tokens();
+    }
     return extend_encoder(
         encoder, *fit_text(text, [this](const RawRows& rows) { return divide(rows, {}); }).encoder);
   }

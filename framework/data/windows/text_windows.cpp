@@ -5,7 +5,6 @@
 
 #include "data/encoders/kinds.hpp"
 #include "data/statistics.hpp"
-#include "formats/text/cutting.hpp"
 
 namespace netkiln {
 namespace {
@@ -67,8 +66,9 @@ struct FirstPieces {
   Index bytes = 0;
 
   FirstPieces(const Column& prose, Index most_pieces, Index most_bytes) {
+    const std::unique_ptr<Tokenizer> tokenizer = make_tokenizer(prose.tokens);
     std::string_view rest = prose.prose(0);
-    while (count < most_pieces && !take_piece(rest, prose.tokens).empty() &&
+    while (count < most_pieces && !tokenizer->next_piece(rest).empty() &&
            prose.length(0) - std::ssize(rest) <= most_bytes) {
       ++count;
       bytes = prose.length(0) - std::ssize(rest);
@@ -111,7 +111,7 @@ FittedText fit_text(const RawRows& text,
                     const std::function<TimeDivision(const RawRows&)>& divide) {
   const Column& prose = *text.find(Column::Role::input);
   const Index all = prose.length(0);
-  const bool are_pieces = prose.tokens.unit != Tokens::Unit::bpe;
+  const bool are_pieces = make_tokenizer(prose.tokens)->traits().keeps_pieces;
   const Index units = are_pieces ? std::max<Index>(FirstPieces(prose, all, all).count, 1) : all;
   for (Index trained = divide({.count = units})[0][0].end;;) {
     const Index fitted =

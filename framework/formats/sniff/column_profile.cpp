@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <netkiln/words.hpp>
 
 #include "formats/numbers.hpp"
 #include "formats/pictures/listing.hpp"
 #include "formats/sniff/short_descriptions.hpp"
 #include "formats/spelling.hpp"
-#include "formats/text/cutting.hpp"
 
 namespace netkiln {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <netkiln/words.hpp>
 #include <set>
 
 #include "formats/spelling.hpp"
-#include "formats/text/cutting.hpp"
 
 namespace netkiln {
 
@@ -17,7 +17,7 @@ bool are_short_descriptions(const std::vector<std::string>& texts) {
   for (Index i = 0; i < count; ++i) {
     std::string_view text = texts[i * std::ssize(texts) / count];
     const bool has_gap = text.find_first_of(" *#") != std::string_view::npos || !is_ascii(text);
-    for (std::string_view word; has_gap && !(word = take_piece(text, {})).empty();) {
+    for (std::string_view word; has_gap && !(word = take_word(text)).empty();) {
       if (word.size() > 2 && word_shape(word).find_first_of("0-") == std::string::npos &&
           words[i].insert(word).second) {
         ++texts_with[word];

@@ -92,7 +92,7 @@ struct GrowingTable {
       }
       if (column.kind == Column::Kind::prose) {
         column.field = column.name;
-        column.shape = {options.context};
+        column.shape = {options.chosen_context()};
         column.tokens = options.chosen_tokens();
       } else if (column.kind == Column::Kind::text) {
         TextMeanings meanings =

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <cmath>
 #include <netkiln/formats.hpp>
+#include <netkiln/words.hpp>
 #include <optional>
 
 #include "formats/dictionary.hpp"
@@ -12,7 +13,6 @@
 #include "formats/spelling.hpp"
 #include "formats/step_rows.hpp"
 #include "formats/table/text_reader.hpp"
-#include "formats/text/cutting.hpp"
 #include "formats/text/given_text.hpp"
 
 namespace netkiln {
@@ -133,7 +133,7 @@ class Sentences {
                  {{.name = "token",
                    .kind = Column::Kind::prose,
                    .shape = {context_},
-                   .tokens = {Tokens::Unit::lines}}},
+                   .tokens = {.is_cut = true}}},
                  path_};
     std::move(words_).move_into(rows.columns[0]);
     if (with_tags) {
@@ -274,7 +274,7 @@ void read_conll_lines(const std::string& path, const ConllOptions& options,
 }
 
 void add_running_sentence(std::string_view text, Sentences& sentences) {
-  for (std::string_view word; !(word = take_piece(text, {})).empty();) {
+  for (std::string_view word; !(word = take_word(text)).empty();) {
     sentences.add(word, "");
   }
   sentences.end_sentence();

@@ -1,9 +1,9 @@
-#include "formats/text/cutting.hpp"
-
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <netkiln/formats.hpp>
+#include <netkiln/words.hpp>
+
+#include "formats/spelling.hpp"
 
 namespace netkiln {
 namespace {
@@ -102,28 +102,37 @@ std::size_t stretch_bytes(std::string_view text) {
   return end;
 }
 
-}  // namespace
-
-std::string_view take_piece(std::string_view& text, const Tokens& tokens) {
-  using Unit = Tokens::Unit;
-  while (tokens.unit == Unit::words && !text.empty() && !(tokens.is_written && text[0] == '\n') &&
-         first_character(text).sort == Sort::blank) {
-    text.remove_prefix(character_bytes(text));
-  }
-  if (text.empty()) {
-    return {};
-  }
-  if (tokens.unit == Unit::lines) {
-    const std::string_view word = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(text.size(), word.size() + 1));
-    return word;
-  }
-  const std::string_view piece =
-      text.substr(0, tokens.unit == Unit::characters || text[0] == '\n'
-                         ? character_bytes(text)
-                         : (tokens.unit == Unit::words ? word_bytes(text) : stretch_bytes(text)));
+std::string_view take_bytes(std::string_view& text, std::size_t (*count)(std::string_view)) {
+  const std::string_view piece = text.substr(0, text.empty() ? 0 : count(text));
   text.remove_prefix(piece.size());
   return piece;
+}
+
+}  // namespace
+
+std::string_view take_character(std::string_view& text) {
+  return take_bytes(text, character_bytes);
+}
+
+std::string_view take_word(std::string_view& text, bool keeps_line_ends) {
+  while (!text.empty() && !(keeps_line_ends && text[0] == '\n') &&
+         first_character(text).sort == Sort::blank) {
+    take_character(text);
+  }
+  return take_bytes(text, text.starts_with('\n') ? character_bytes : word_bytes);
+}
+
+std::string_view take_spaced_word(std::string_view& text) {
+  return take_bytes(text, stretch_bytes);
+}
+
+std::string plain_form(std::string_view text) {
+  std::string plain = folded(text);
+  for (const auto& [curled, straight] :
+       {std::pair{"‘", "'"}, {"’", "'"}, {"“", "\""}, {"”", "\""}}) {
+    replace_every(plain, curled, straight);
+  }
+  return plain;
 }
 
 std::string word_shape(std::string_view word) {
@@ -159,42 +168,6 @@ Index count_words(std::string_view text) {
     is_counted = next.sort != Sort::blank && (is_counted || next.is_letter());
   }
   return halves / 2;
-}
-
-void TokenOptions::Sized::describe(Spec<Sized>& spec) {
-  // 257 are taken by "unknown" and the bytes.
-  spec.option("bpe", &Sized::bpe, "How many tokens byte-pair encoding may learn.")
-      .at_least(400)
-      .at_most(largest_vocabulary);
-  spec.option("words", &Sized::words, "How many of the commonest words to keep.")
-      .at_least(2)
-      .at_most(largest_vocabulary);
-  spec.option("ngrams", &Sized::ngrams, "How many of the commonest n-grams to keep.")
-      .at_least(2)
-      .at_most(largest_vocabulary);
-}
-
-Tokens TokenOptions::chosen_tokens() const {
-  using Unit = Tokens::Unit;
-  const auto& [bpe, words, ngrams] = tokens.value;
-  if (tokens.word == "characters") {
-    return {Unit::characters};
-  }
-  if (!tokens.word.empty()) {
-    return {tokens.word == "words" ? Unit::words : Unit::ngrams};
-  }
-  std::vector<Tokens> named;
-  for (const auto& [unit, most] :
-       {std::pair{Unit::bpe, bpe}, {Unit::words, words}, {Unit::ngrams, ngrams}}) {
-    if (most) {
-      named.push_back({unit, *most});
-    }
-  }
-  if (named.size() != 1) {
-    throw InputError::in_option("tokens", "'tokens' must name one way to cut a text",
-                                "write characters, words, ngrams, {words: 20000} or {bpe: 4000}");
-  }
-  return named[0];
 }
 
 }  // namespace netkiln

@@ -38,7 +38,7 @@ class LabelledTexts {
                  {{.name = "text",
                    .kind = Column::Kind::prose,
                    .field = "text",
-                   .shape = {options.context},
+                   .shape = {options.chosen_context()},
                    .tokens = options.chosen_tokens()}},
                  source_,
                  {"text", "label"}};

@@ -123,7 +123,7 @@ RawData read_text(const std::string& path, const std::string& encoding,
   } else {
     append_text_file(path, encoding, text);
   }
-  data.train = as_one_row(std::move(text), options.chosen_tokens(), options.context, path);
+  data.train = as_one_row(std::move(text), options.chosen_tokens(), options.chosen_context(), path);
   return data;
 }
 

@@ -141,7 +141,7 @@ class TypedColumnReader {
       bytes.add_row(canonical_text(given_.spelled(row)));
     }
     column.field = column.name;
-    column.shape = {options_.context};
+    column.shape = {options_.chosen_context()};
     column.tokens = options_.chosen_tokens();
     std::move(bytes).move_into(column);
   }

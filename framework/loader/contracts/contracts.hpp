@@ -5,6 +5,7 @@
 #include <netkiln/metric.hpp>
 #include <netkiln/optimizer.hpp>
 #include <netkiln/schedule.hpp>
+#include <netkiln/tokenizer.hpp>
 #include <netkiln/transform.hpp>
 
 #include "probe/probe.hpp"
@@ -19,6 +20,7 @@ ProbeReport try_contract(const Choice<Logger>& logger);
 ProbeReport try_contract(const Choice<Metric>& metric);
 ProbeReport try_contract(const Choice<Optimizer>& optimizer);
 ProbeReport try_contract(const Choice<Schedule>& schedule);
+ProbeReport try_contract(const Choice<Tokenizer>& tokenizer);
 /// On the first of each list of shapes, or else on usual ones.
 ProbeReport try_contract(const Choice<Transform>& transform, const ProbeOptions& options);
 

@@ -7,8 +7,8 @@
 
 #include "archive/restore.hpp"
 #include "config/tree.hpp"
+#include "data/tokens/vocabulary.hpp"
 #include "formats/pictures/png_bytes.hpp"
-#include "formats/text/cutting.hpp"
 #include "report/chart.hpp"
 #include "runner/figure_gatherer.hpp"
 #include "support/hash.hpp"
@@ -136,7 +136,7 @@ Entries<std::string> RunExamples::inputs(const std::string& head, const RowFigur
 
 std::string RunExamples::wrong_tags(Index number, const Column& words, const RowFigure& row) const {
   const Head& head = network_.heads[number];
-  if (words.kind != Column::Kind::prose || words.tokens.unit != Tokens::Unit::lines ||
+  if (words.kind != Column::Kind::prose || !words.tokens.is_cut ||
       head.meaning != Head::Meaning::classes || head.positions() == 1 || row.row < 0 ||
       row.row >= split().rows()) {
     return {};
@@ -147,7 +147,7 @@ std::string RunExamples::wrong_tags(Index number, const Column& words, const Row
     const Predictions& own = answers.heads[number];
     std::string_view rest = words.prose(row.file_row);
     for (Index step = 0; step < own.rows(); ++step) {
-      const std::string_view word = take_piece(rest, words.tokens);
+      const std::string_view word = take_line(rest);
       if (!std::isnan(own.targets[step]) && own.true_class(step) != own.predicted_class(step)) {
         mistakes.push_back(fmt::format("{} ({} for {})", word, tags[own.predicted_class(step)],
                                        tags[own.true_class(step)]));

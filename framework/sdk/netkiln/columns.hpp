@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <memory>
+#include <netkiln/component.hpp>
 #include <netkiln/long_array.hpp>
 #include <netkiln/shape.hpp>
 #include <string>
@@ -56,15 +57,21 @@ struct Cells {
 
 /// How prose is cut into tokens.
 struct Tokens {
-  /// With `lines` it is cut already, and has a word on each line. `ngrams` have no order.
-  enum class Unit { characters, words, bpe, lines, ngrams };
-
-  Unit unit = Unit::words;
-  /// The largest size of the vocabulary.
-  Index most = 100'000;
+  /// A `Choice<Tokenizer>`. Without one, the tokens are words.
+  AnyChoice tokenizer = {};
   /// The model is to write such text, so words keep their letter case, and line ends are tokens.
   bool is_written = false;
+  /// It is cut into words already, and has one on each line.
+  bool is_cut = false;
+  /// Each row is a prompt or its answer, whose words are kept as those of a written text are.
+  bool is_dialogue = false;
+
+  std::string type() const { return tokenizer ? tokenizer.type() : "words"; }
+  bool keeps_form() const { return is_written || is_dialogue; }
 };
+
+/// Numbers by name, which say how a column is read from its files.
+using Reading = std::map<std::string, std::vector<float>>;
 
 /// One thing that every row has. NaN is a missing value in every kind but `array`.
 struct Column {
@@ -87,7 +94,7 @@ struct Column {
   /// What the cells had beside their numbers, such as `%` or `kg`.
   std::string unit = {};
   /// What the reader found from the training rows and needs again for new ones. A run keeps it.
-  std::map<std::string, std::vector<float>> reading = {};
+  Reading reading = {};
   Cells cells = {};
   /// For prose, sequences and a target for each step: the step at which each row starts, and last
   /// the end. `cells` then has a row for each step, and `shape` starts with the most that count.

@@ -17,12 +17,13 @@ enum class Kind {
   schedule,
   metric,
   transform,
-  logger
+  logger,
+  tokenizer
 };
 
-inline constexpr std::array all_kinds{Kind::dataset, Kind::layer,     Kind::initializer,
-                                      Kind::loss,    Kind::optimizer, Kind::schedule,
-                                      Kind::metric,  Kind::transform, Kind::logger};
+inline constexpr std::array all_kinds{
+    Kind::dataset,  Kind::layer,  Kind::initializer, Kind::loss,   Kind::optimizer,
+    Kind::schedule, Kind::metric, Kind::transform,   Kind::logger, Kind::tokenizer};
 
 std::string kind_name(Kind kind);
 
@@ -48,6 +49,8 @@ class AnyChoice {
   explicit operator bool() const { return !value_.is_null(); }
   const std::string& type() const;
   const Value& value() const { return value_; }
+  /// False for a default that no `describe` has declared, which `make` refuses.
+  bool has_registry() const { return registry_ != nullptr; }
   const Registry& registry() const { return *registry_; }
   /// Where `option` was written, or failing that the component itself.
   const Place& place(std::string_view option = {}) const;

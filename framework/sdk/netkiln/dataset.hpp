@@ -99,7 +99,11 @@ struct DataRequest {
   bool only_lists_files = false;
   /// For each file that a run has recorded, by its path: the `schema` that its rows had.
   Entries<std::string> schemas = {};
+  /// How a pretrained model wants an input read, by its name. The empty name stands for any.
+  Entries<Reading> readings = {};
 
+  /// That of `readings`, or for new rows the one that the model's input had in training.
+  Reading reading_of(const std::string& input) const;
   /// How to read the targets of a dataset that has one, with `width` values a row.
   TargetKind reads(Index width) const;
 };

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <netkiln/dataset.hpp>
+#include <netkiln/tokenizer.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -129,35 +130,22 @@ bool starts_like_picture(std::string_view bytes);
 inline constexpr std::string_view encoding_help =
     "Such as windows-1252 or utf-16. By default UTF-8.";
 inline constexpr Index longest_context = 65'536;
-inline constexpr Index largest_vocabulary = 250'000;
 
 /// The options of a dataset that has prose.
 struct TokenOptions {
-  struct Sized {
-    std::optional<Index> bpe;
-    std::optional<Index> words;
-    std::optional<Index> ngrams;
-
-    static void describe(Spec<Sized>& spec);
-  };
-
-  OrWord<Sized> tokens{.word = "words"};
-  Index context = 256;
+  Choice<Tokenizer> tokens{"words"};
+  std::optional<Index> context = {};
 
   template <class T>
   static void describe_tokens(Spec<T>& spec, std::string_view context_help) {
     spec.option("tokens", &T::tokens,
-                "What a text is cut into. `{bpe: 4000}` learns so many parts of words, and "
-                "`{words: 20000}` keeps the commonest words. `ngrams` are words, pairs of words "
-                "and runs of characters, for a `token_bag`.")
-        .or_word("characters")
-        .or_word("words")
-        .or_word("ngrams");
+                "What a text is cut into. `{bpe: 4000}` is short for `{type: bpe, size: 4000}`, "
+                "and so for `words` and `ngrams`. A pretrained model brings its own.");
     spec.option("context", &T::context, context_help).at_least(1).at_most(longest_context);
   }
 
-  /// Throws InputError unless the option names one way.
-  Tokens chosen_tokens() const;
+  Tokens chosen_tokens() const { return {tokens}; }
+  Index chosen_context() const { return context.value_or(256); }
 };
 
 /// How a table is spelled. What is not set is found from the file.

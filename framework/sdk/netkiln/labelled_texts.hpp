@@ -18,7 +18,9 @@ struct LabelledTextOptions : TokenOptions {
     spec.option("path", &T::path, path_help).required();
     spec.option("validation_path", &T::validation_path, "A validation set, laid out the same.");
     spec.option("test_path", &T::test_path, "A test set, laid out the same.");
-    describe_tokens(spec, "The most tokens of a text that count. The rest is cut.");
+    describe_tokens(spec,
+                    "The most tokens of a text that count: by default 256, or a pretrained "
+                    "model's length.");
     spec.option("encoding", &T::encoding, encoding_help);
   }
 };

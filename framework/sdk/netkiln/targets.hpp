@@ -20,6 +20,8 @@ struct Targets {
   Index positive = 1;
   /// How many training rows have each class, each counted by its weight. Empty for a text's tokens.
   std::vector<double> class_rows = {};
+  /// Steps are parts of words, and only a word's first has its class.
+  bool has_subwords = false;
 
   Index class_count() const { return static_cast<Index>(classes.size()); }
 };
