@@ -21,6 +21,8 @@ inline constexpr const char* schema = "schema.json";
 inline constexpr const char* split = "split.json";
 inline constexpr const char* metrics = "metrics.jsonl";
 inline constexpr const char* model = "model.safetensors";
+/// With `training.refit`: the model that was trained again on all rows, which predicts.
+inline constexpr const char* refit = "refit.safetensors";
 inline constexpr const char* figures = "figures.json";
 /// What `explain` measured last. It is no part of the result, so run.json does not list it.
 inline constexpr const char* importance = "importance.json";

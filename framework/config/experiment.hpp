@@ -29,6 +29,7 @@ struct SplitSection {
   std::optional<Index> folds;
   std::optional<Index> fold;
   std::optional<bool> train_on_validation;
+  std::string cut = "same_time";
 
   static void describe(Spec<SplitSection>& spec);
 };
@@ -142,6 +143,7 @@ struct TrainingSection {
   std::optional<double> average_decay;
   std::optional<bool> evaluate_by_batch;
   std::optional<EarlyStoppingSection> early_stopping;
+  bool refit = false;
   bool weighted_metrics = true;
   std::vector<Choice<Transform>> augment;
   std::string precision = "f32";

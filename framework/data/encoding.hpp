@@ -80,6 +80,8 @@ struct Encoding {
 
   /// Whether the rows are windows of one text.
   bool is_language() const { return inputs[0].columns[0]->column().tokens.is_written; }
+  /// Whether an input is computed from a series' windows, and so is no column of the data.
+  bool is_derived(Index input) const { return forecast && inputs[input].is_array(); }
   /// Puts a column's encoder into its input, which may be a new one.
   void add(std::shared_ptr<const Encoder> encoder);
   /// -1 if there is none of that name.

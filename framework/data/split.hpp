@@ -1,12 +1,24 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <netkiln/tensor.hpp>
 
 #include "data/encoding.hpp"
 
 namespace netkiln {
+
+/// How one target of one row relates to the data's units, where each row has a way of its own.
+struct RowScale {
+  /// The model learns (target - offset) / scale.
+  double offset = 0;
+  double scale = 1;
+  /// No answer lies below this.
+  double lowest = -HUGE_VAL;
+  /// As in Predictions.
+  double naive_error = 1;
+};
 
 /// Rows that are ready for a model. Many threads gather from them at once.
 class Split {
@@ -28,6 +40,13 @@ class Split {
   virtual void gather_weights(std::span<const Index> /*chosen*/, std::span<float> weights) const {
     std::ranges::fill(weights, 1.0F);
   }
+  /// Whether rows have such scales, which apply after the encoding's; and then those of the chosen
+  /// rows, for each value of a head's step.
+  virtual bool has_scales() const { return false; }
+  virtual void gather_scales(Index /*head*/, std::span<const Index> /*chosen*/,
+                             Rows<RowScale> /*scales*/) const {}
+  /// For a window: the name of its series, if there are several.
+  virtual std::string series_of(Index /*row*/) const { return {}; }
   /// For messages: the row's position, from 0, among those that its file has for this split.
   virtual Index file_row(Index row) const { return row; }
 

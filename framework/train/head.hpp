@@ -42,6 +42,8 @@ struct Head {
     std::vector<float> targets;
     std::vector<double> exact_outputs;
     std::vector<double> exact_targets;
+    std::vector<double> quantiles;
+    std::vector<double> naive_errors;
   };
 
   /// An output that nothing judges.

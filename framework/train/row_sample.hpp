@@ -23,6 +23,11 @@ class ChosenRows : public Split {
   void gather_weights(std::span<const Index> chosen, std::span<float> weights) const override {
     whole_.gather_weights(in_whole(chosen), weights);
   }
+  void gather_scales(Index head, std::span<const Index> chosen,
+                     Rows<RowScale> scales) const override {
+    whole_.gather_scales(head, in_whole(chosen), scales);
+  }
+  bool has_scales() const override { return whole_.has_scales(); }
   bool has_weights() const override { return whole_.has_weights(); }
   bool has_gaps(Index head) const override { return whole_.has_gaps(head); }
   Index file_row(Index row) const override { return whole_.file_row(rows_[row]); }

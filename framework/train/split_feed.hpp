@@ -18,6 +18,8 @@ class SplitFeed : public Feed {
     double weight = 0;
     /// Empty if every row counts the same.
     std::span<const float> row_weights = {};
+    /// Empty unless the rows have their own.
+    Rows<const RowScale> scales = {};
 
     float row_weight(Index row) const { return row_weights.empty() ? 1 : row_weights[row]; }
     /// As Head::score for the rows from `first_row` on, but with each by its weight.
@@ -49,6 +51,7 @@ class SplitFeed : public Feed {
   std::vector<Buffer> storage_;
   std::vector<BatchTargets> targets_;
   std::vector<float> row_weights_;
+  std::vector<std::vector<RowScale>> scales_;
   const Split* split_ = nullptr;
   std::span<const Index> rows_;
   Index step_ = 0;

@@ -34,6 +34,9 @@ struct Loss : Component {
   virtual bool needs_target() const { return true; }
   /// The layer type that this loss applies by itself, which the model must not end with.
   virtual std::string_view applies() const { return {}; }
+  /// The levels of the quantiles that it trains, in rising order. A row's outputs are then a
+  /// prediction for each target, and after those the same for each level.
+  virtual std::vector<double> quantile_levels() const { return {}; }
   /// Turns one row's class scores into probabilities. The default is the softmax.
   virtual void to_probabilities(std::span<float> scores) const;
 };

@@ -25,6 +25,11 @@ struct Predictions {
   Index offset = 0;
   /// For each of the batch's rows of data, or empty if all count the same.
   std::span<const float> weights = {};
+  /// For each of `Targets::quantiles`, a value for each target; or empty.
+  Rows<const double> quantiles = {};
+  /// Of a forecast, for each of the batch's rows of data and each target: the mean error that
+  /// repeating the last season has made in that series.
+  Rows<const double> naive_errors = {};
 
   Index rows() const { return outputs.rows; }
   Index true_class(Index row) const { return static_cast<Index>(targets[row]); }
@@ -33,6 +38,9 @@ struct Predictions {
   /// How many rows this one counts as.
   double weight(Index row) const {
     return weights.empty() ? 1 : weights[(offset + row) / positions];
+  }
+  double naive_error(Index row, Index target) const {
+    return naive_errors((offset + row) / positions, target);
   }
   /// Its step or pixel, from 0.
   Index position(Index row) const { return (offset + row) % positions; }
@@ -44,7 +52,9 @@ struct Predictions {
             decided.slice(first, count),
             positions,
             offset + first,
-            weights};
+            weights,
+            quantiles.slice(first, count),
+            naive_errors};
   }
 
   /// Calls `use` with the outputs and the targets, as exact as they are known.
