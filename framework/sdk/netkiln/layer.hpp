@@ -49,6 +49,8 @@ struct LayerSetup {
   Index vocabulary = 0;
   /// It is set up for `generate`: one sequence, mostly a step at a time, and weights that stay.
   bool is_generating = false;
+  /// Pass::precision outside training.
+  Precision inference_precision = Precision::f32;
   /// If its input is a table's encoded columns, the numbers among them that have over two values.
   std::optional<std::vector<TableNumber>> numbers = {};
   /// If its input is members × channels, how many members the ensemble has; otherwise 0. A layer
