@@ -1,5 +1,6 @@
 #include "archive/experiment_file.hpp"
 
+#include "archive/bases.hpp"
 #include "archive/layout.hpp"
 #include "archive/migration.hpp"
 #include "archive/origin.hpp"
@@ -68,6 +69,7 @@ Value read_experiment_file(const fs::path& file, const std::vector<std::string>&
   const Run run(fs::absolute(file).parent_path());
   Value tree = read_experiment(file, {});
   migrate_experiment(run, tree);
+  offer_packed_bases(run);
   const std::vector<fs::path> packed = packed_data(run);
   for (std::size_t i = 0; i < packed.size() && tree.find("dataset") != nullptr; ++i) {
     const RecordedFile& recorded = run.info().provenance.data[i];

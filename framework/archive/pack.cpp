@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <netkiln/host.hpp>
 
+#include "archive/bases.hpp"
 #include "archive/checkpoint.hpp"
 #include "archive/layout.hpp"
 #include "archive/tarball.hpp"
@@ -80,6 +81,15 @@ void Packing::add_data(const FoundData& data, const fs::path& name) {
   }
 }
 
+void Packing::add_bases(const Run& run, const fs::path& top) {
+  for (const RecordedBase& base : run.info().provenance.bases) {
+    const ModelFiles found = find_base(run, base);
+    for (const auto& file : base.files) {
+      files_[top / packed_base_path(base) / file.first] = fs::canonical(found.require(file.first));
+    }
+  }
+}
+
 void Packing::write(const fs::path& out) const {
   if (fs::is_directory(out) || !fs::is_directory(fs::absolute(out).parent_path())) {
     throw InputError("--out must name a file in a folder that exists, and is '" + out.string() +
@@ -106,6 +116,7 @@ void pack_run(const Run& run, const fs::path& out, const PackOptions& options) {
     packing.add_data(find_data(run, i, options.data_folder), top / packed_data_path(provenance, i));
   }
   if (options.with_data) {
+    packing.add_bases(run, top);
     warn_of_unrecorded_images(run);
   }
   packing.write(out);

@@ -23,6 +23,8 @@ class Packing {
   void add(const std::filesystem::path& source, const std::filesystem::path& name);
   /// The files that a run read of it.
   void add_data(const FoundData& data, const std::filesystem::path& name);
+  /// The pretrained models that a run builds on, once for all runs below `top`.
+  void add_bases(const Run& run, const std::filesystem::path& top);
   /// `out` must not be a file with other contents.
   void write(const std::filesystem::path& out) const;
 

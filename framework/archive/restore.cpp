@@ -5,6 +5,7 @@
 #include <netkiln/dataset.hpp>
 #include <netkiln/host.hpp>
 
+#include "archive/bases.hpp"
 #include "archive/find_data.hpp"
 #include "archive/layout.hpp"
 #include "archive/origin.hpp"
@@ -50,6 +51,7 @@ Value run_tree(const Run& run) {
       run.verified(name);
     }
   }
+  find_bases(run);
   return run.config();
 }
 
@@ -94,7 +96,10 @@ PreparedData run_data(const Run& run, const Experiment& experiment,
 PreparedData refitted_run_data(const Run& run, const Experiment& experiment,
                                const std::filesystem::path& data_folder) {
   const Encoding stored = run_encoding(run);
-  return found_data(run, experiment, data_folder, {.tokenizers = &stored, .uses_cache = false});
+  PreparedData data =
+      found_data(run, experiment, data_folder, {.tokenizers = &stored, .uses_cache = false});
+  data.uses_cache = false;
+  return data;
 }
 
 }  // namespace netkiln

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "archive/platform.hpp"
+#include "support/hash.hpp"
 #include "support/shell_word.hpp"
 
 namespace netkiln {
@@ -36,6 +37,14 @@ std::optional<double> RunInfo::metric(const std::string& split,
   return std::nullopt;
 }
 
+std::string RecordedBase::sha256() const {
+  std::string all;
+  for (const auto& [file, hash] : files) {
+    all += file + hash;
+  }
+  return netkiln::sha256(all);
+}
+
 Entries<std::string> describe_provenance(const Provenance& provenance) {
   const Session& first = provenance.sessions.front();
   Entries<std::string> lines{{"started", first.started},
@@ -51,6 +60,10 @@ Entries<std::string> describe_provenance(const Provenance& provenance) {
     for (const RecordedFile& file : *files) {
       lines.emplace_back(kind, file.path + "  " + file.sha256);
     }
+  }
+  for (const RecordedBase& base : provenance.bases) {
+    lines.emplace_back("base",
+                       base.name + "  " + (base.commit.empty() ? base.sha256() : base.commit));
   }
   for (std::size_t i = 1; i < provenance.sessions.size(); ++i) {
     const Session& later = provenance.sessions[i];

@@ -52,6 +52,9 @@ struct RecordedBase {
   std::string commit;
   /// Each file's SHA-256, by its path within the model.
   std::map<std::string, std::string> files;
+
+  /// One for them all.
+  std::string sha256() const;
 };
 
 struct Provenance {

@@ -39,6 +39,15 @@ static void from_json(const RunJson& json, RecordedFile& file) {
           json.value("table", "")};
 }
 
+static void to_json(RunJson& json, const RecordedBase& base) {
+  json = {{"name", base.name}, {"commit", base.commit}, {"files", base.files}};
+}
+
+static void from_json(const RunJson& json, RecordedBase& base) {
+  base = {json.at("name"), json.at("commit"), {}};
+  json.at("files").get_to(base.files);
+}
+
 static void to_json(RunJson& json, const Session& session) {
   json = {{"step", session.first_step},
           {"started", session.started},
@@ -70,6 +79,7 @@ RunJson provenance_to_json(const Provenance& provenance) {
   json["data"] = provenance.data;
   json["plugins"] = provenance.plugins;
   json["weights"] = provenance.weights;
+  json["bases"] = provenance.bases;
   json["resumes"] = std::vector(provenance.sessions.begin() + 1, provenance.sessions.end());
   return json;
 }
@@ -85,6 +95,7 @@ Provenance provenance_from_json(const RunJson& json) {
   json.at("data").get_to(provenance.data);
   json.at("plugins").get_to(provenance.plugins);
   json.at("weights").get_to(provenance.weights);
+  json.value("bases", RunJson::array()).get_to(provenance.bases);
   return provenance;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "archive/bases.hpp"
 #include "archive/checkpoint.hpp"
 #include "archive/find_data.hpp"
 #include "archive/layout.hpp"
@@ -57,6 +58,13 @@ std::vector<std::string> file_faults(const fs::path& folder, const RunInfo& info
   for (std::size_t i = 0; i < info.provenance.data.size(); ++i) {
     if (const fs::path name = packed_data_path(info.provenance, i); fs::exists(folder / name)) {
       check(name, info.provenance.data[i].sha256);
+    }
+  }
+  for (const RecordedBase& base : info.provenance.bases) {
+    for (const auto& [file, hash] : base.files) {
+      if (fs::exists(folder / packed_base_path(base))) {
+        check(packed_base_path(base) / file, hash);
+      }
     }
   }
   if (!info.files.contains(run_file::metrics) && info.status != RunStatus::running) {

@@ -1,1 +1,1 @@
-netkiln_module(config yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json PkgConfig::FORMATS)
+netkiln_module(config yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json nlohmann_json::nlohmann_json PkgConfig::FORMATS)

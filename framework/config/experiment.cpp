@@ -5,6 +5,8 @@
 #include "config/limits.hpp"
 #include "config/load.hpp"
 #include "config/modules.hpp"
+#include "config/pretrained/pinning.hpp"
+#include "config/pretrained/pretrained_layer.hpp"
 #include "config/tree.hpp"
 #include "config/vars.hpp"
 #include "config/yaml.hpp"
@@ -46,6 +48,14 @@ Place Experiment::head_place(const std::string& head, const std::string& key) co
     return place("heads." + head + '.' + key);
   }
   return place(std::ranges::count(single_head_keys, key) > 0 ? key : "loss");
+}
+
+std::shared_ptr<Registry> builtin_registry() {
+  auto registry = std::make_shared<Registry>();
+  add_builtins(*registry);
+  // It reads YAML, which is more than the SDK offers to a plugin.
+  registry->add<PretrainedLayer>("pretrained");
+  return registry;
 }
 
 Description placement_of(Kind kind) {
@@ -93,6 +103,7 @@ Experiment check_experiment(const Value& written, std::shared_ptr<const Registry
   Value checked = check_tree(tree, options, *registry, problems);
   cross_check(tree, checked, problems);
   problems.throw_any();
+  pin_pretrained_models(checked);
   check_written_size(checked);
 
   Experiment experiment;

@@ -121,9 +121,7 @@ class ExtendsReader {
 void add_other_mistakes(const Value& tree, Problems& problems) {
   problems.attempt([&tree] {
     if (plugin_paths(tree).empty()) {
-      auto builtins = std::make_shared<Registry>();
-      add_builtins(*builtins);
-      check_experiment(tree, std::move(builtins));
+      check_experiment(tree, builtin_registry());
     }
   });
 }

@@ -9,6 +9,9 @@
 
 namespace netkiln {
 
+/// Every component that comes with netkiln.
+std::shared_ptr<Registry> builtin_registry();
+
 /// An experiment file with `extends` merged and the overrides applied, not yet checked.
 Value read_experiment(const std::filesystem::path& file, const std::vector<std::string>& overrides);
 /// The same for one that is in no file.

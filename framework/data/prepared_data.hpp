@@ -18,6 +18,8 @@ struct PreparedData {
   std::vector<Diagnostic> warnings;
   /// With `keeps_last_rows`: the set that the last split is drawn from, as the dataset gave it.
   RawRows last_rows = {};
+  /// What is computed from these rows may be taken from the cache, and kept there.
+  bool uses_cache = true;
 
   /// Null if there is no split of that name.
   const Split* find(std::string_view name) const;

@@ -74,8 +74,10 @@ double Examination::trial_loss(double rate_share, Index length, Index measured,
   experiment.training.early_stopping.reset();
   Setup copy = set_up(experiment, setup.data);
   for (std::size_t i = 0; i < model.parameters().size() && !from_start; ++i) {
-    std::ranges::copy(model.parameters()[i].values,
-                      copy.network.model.parameters()[i].values.begin());
+    if (!model.is_borrowed(model.parameters()[i])) {
+      std::ranges::copy(model.parameters()[i].values,
+                        copy.network.model.parameters()[i].values.begin());
+    }
   }
   ShareOfRate schedule;
   schedule.share = rate_share;

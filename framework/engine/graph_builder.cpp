@@ -103,7 +103,7 @@ Expression GraphBuilder::add_layer(const Choice<Layer>& choice, const Naming& na
     input.second = stored(input.second);
   }
   Site site(*this, choice, naming, scope, std::move(inputs));
-  Expression result = site.expand([&] { return choice.make()->expand(site); });
+  Expression result = site.expand([&] { return site.run_layer(); });
   if (!site.has_copies()) {
     result = add_activation(LayerPlacement::of(choice).activation, naming, scope, result);
   }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "engine/parameter_table.hpp"
 #include "formula/inlined_layers.hpp"
+#include "weights/backed_layer.hpp"
 
 namespace netkiln {
 
@@ -21,7 +23,36 @@ GraphBuilder::Site::Site(GraphBuilder& builder, const Choice<Layer>& choice, Nam
              {},
              naming_.shares.empty() ? "" : naming_.shares + '.'},
       inputs_(std::move(inputs)),
-      is_in_learning_step_(parent_ != nullptr && parent_->is_in_learning_step_) {}
+      is_in_learning_step_(parent_ != nullptr && parent_->is_in_learning_step_),
+      vars_(parent_ != nullptr ? parent_->vars_ : &builder.plan_.vars),
+      backed_(parent_ != nullptr ? parent_->backed_ : nullptr),
+      backed_prefix_(parent_ != nullptr ? parent_->backed_prefix_ : 0) {}
+
+Expression GraphBuilder::Site::run_layer() {
+  const std::shared_ptr<Layer> layer =
+      backed_ != nullptr ? backed_->make(choice_, naming_.name.substr(backed_prefix_))
+                         : choice_.make();
+  const auto backed = std::dynamic_pointer_cast<BackedLayer>(layer);
+  return backed ? run_backed(backed) : layer->expand(*this);
+}
+
+Expression GraphBuilder::Site::run_backed(const std::shared_ptr<BackedLayer>& layer) {
+  // A run must find it in its experiment, to record which weights it had.
+  if (parent_ != nullptr) {
+    throw InputError(fmt::format("'{}' cannot lie within a block or a module", choice_.type()),
+                     "list it in model.layers, and give the module its output");
+  }
+  layer->open(!naming_.frozen);
+  backed_ = layer.get();
+  backed_prefix_ = scope_.prefix.size();
+  vars_ = &layer->inner_vars();
+  const std::size_t first_node = builder_.graph_.nodes.size();
+  const std::size_t first_parameter = builder_.graph_.parameters.size();
+  const Expression result = builder_.stored(layer->expand(*this));
+  back_parameters(builder_.graph_, naming_.name, *layer, first_node, first_parameter);
+  builder_.graph_.backed_layers.emplace_back(naming_.name, layer);
+  return result;
+}
 
 InputError GraphBuilder::Site::located(const InputError& error) const {
   const std::string prefix = fmt::format("layer '{}': ", naming_.name);
@@ -138,7 +169,7 @@ Choice<Layer> GraphBuilder::Site::sublayer(Value layer) const {
   if (layer.find("name") == nullptr) {
     throw InputError("a layer that it calls has no name", "give each a map with 'type' and 'name'");
   }
-  return {std::move(layer), choice_.registry()};
+  return {std::move(layer), backed_ != nullptr ? backed_->inner_registry() : choice_.registry()};
 }
 
 Expression GraphBuilder::Site::call(const Value& layer, const std::vector<Expression>& inputs) {
@@ -232,6 +263,13 @@ Expression GraphBuilder::Site::copy(Index number, const Expression& input,
   const Naming naming = naming_.below(std::to_string(number));
   Site own(builder_, choice_, naming, *scope_.outer, {{"x", input}});
   own.scope_.known = {{placement.name, input}};
+  Value vars = *vars_;
+  // An experiment's own variable of that name stays what it is.
+  if (backed_ != nullptr || builder_.plan_.vars.find("copies") == nullptr) {
+    Value copies = vars.find("copies") != nullptr ? *vars.find("copies") : Value::list();
+    copies.items.push_back(Value::of_integer(number));
+    own.vars_ = &vars.set("copies", copies);
+  }
   return builder_.add_activation(placement.activation, naming, own.scope_, own.finished(body(own)));
 }
 

@@ -15,6 +15,8 @@ class GraphBuilder::Site final : public Expansion {
 
   /// What `result` gives, as this layer's, before any activation.
   Expression expand(const std::function<Expression()>& result);
+  /// Makes its layer, and gives that layer's result.
+  Expression run_layer();
   /// Whether its activation has followed each of its copies.
   bool has_copies() const { return has_copies_; }
   Expression add_derived(std::unique_ptr<Layer> layer, std::vector<int> inputs);
@@ -22,7 +24,7 @@ class GraphBuilder::Site final : public Expansion {
   const Entries<Expression>& inputs() const override { return inputs_; }
   Shape row_shape(const Expression& tensor) override;
   Index channels_needed() const override;
-  const Value& vars() const override { return builder_.plan_.vars; }
+  const Value& vars() const override { return *vars_; }
   Expression parameter(const ParameterSpec& spec) override;
   Expression call(const Value& layer, const std::vector<Expression>& inputs) override;
   Expression chain(const std::vector<Value>& layers, const Expression& input,
@@ -38,6 +40,7 @@ class GraphBuilder::Site final : public Expansion {
   Choice<Layer> sublayer(Value layer) const;
   /// The node that holds a formula's result takes the layer's own name.
   Expression finished(const Expression& result);
+  Expression run_backed(const std::shared_ptr<BackedLayer>& layer);
   InputError located(const InputError& error) const;
 
   GraphBuilder& builder_;
@@ -52,6 +55,10 @@ class GraphBuilder::Site final : public Expansion {
   bool has_copies_ = false;
   /// It is within a recurrent step, whose one node learns.
   bool is_in_learning_step_;
+  const Value* vars_;
+  /// The backed layer that it is or lies below, if any, and where the names below that one start.
+  const BackedLayer* backed_;
+  std::size_t backed_prefix_;
 };
 
 }  // namespace netkiln

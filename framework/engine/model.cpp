@@ -2,8 +2,11 @@
 
 #include <fnmatch.h>
 
+#include <netkiln/host.hpp>
+
 #include "engine/graph_builder.hpp"
 #include "formula/layers/derived_layer.hpp"
+#include "weights/base_tensor.hpp"
 
 namespace netkiln {
 
@@ -98,10 +101,26 @@ double Model::weight_bytes() const {
 }
 
 void Model::allocate(Index seed) {
-  storage_.clear();
+  storage_ = std::vector<Buffer>(parameters().size());
+  const auto give_room = [this](Index position) {
+    storage_[position] = Buffer(parameters()[position].spec.shape.size());
+    return graph_.parameters[position].values = storage_[position].all();
+  };
+  if (!backed_layers().empty()) {
+    parallel_for(std::ssize(parameters()), [&](Index position) {
+      Parameter& parameter = graph_.parameters[position];
+      parameter.values = is_borrowed(parameter) ? parameter.base->in_place() : std::span<float>();
+      if (parameter.base && parameter.values.empty()) {
+        parameter.base->copy_to(give_room(position));
+      }
+    });
+  }
   for (Parameter& parameter : graph_.parameters) {
+    if (parameter.base) {
+      continue;
+    }
     const ParameterSpec& spec = parameter.spec;
-    parameter.values = storage_.emplace_back(spec.shape.size()).all();
+    give_room(&parameter - parameters().data());
     if (!spec.initializer) {
       std::ranges::fill(parameter.values, spec.value);
       continue;
@@ -113,6 +132,18 @@ void Model::allocate(Index seed) {
                               Random(seed, "initialize", parameter.name)});
   }
   hand_out_parameters();
+}
+
+void Model::detach(int position) {
+  Parameter& parameter = graph_.parameters[position];
+  storage_[position] = Buffer(parameter.spec.shape.size());
+  parameter.values = storage_[position].all();
+  parameter.base.reset();
+  hand_out_parameters();
+}
+
+bool Model::is_borrowed(const Parameter& parameter) const {
+  return parameter.base && nodes()[parameter.uses[0].node].frozen;
 }
 
 Model Model::for_generating(int growing_input) const {
@@ -140,7 +171,9 @@ void Model::hand_out_parameters() {
 std::vector<NamedTensor> Model::tensors() const {
   std::vector<NamedTensor> tensors;
   for (const Parameter& parameter : parameters()) {
-    tensors.push_back({parameter.name, parameter.spec.shape, parameter.values});
+    if (!is_borrowed(parameter)) {
+      tensors.push_back({parameter.name, parameter.spec.shape, parameter.values});
+    }
   }
   return tensors;
 }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "weights/backed_layer.hpp"
+
 namespace netkiln {
 namespace {
 
@@ -44,6 +46,26 @@ void add_parameters(Graph& graph, const std::string& shared) {
     throw InputError(
         fmt::format("layer '{}' has no parameter that '{}' has too", node.name, shared),
         "share a layer of the same type", node.choice.place("shares"));
+  }
+}
+
+void back_parameters(Graph& graph, const std::string& name, BackedLayer& layer,
+                     std::size_t first_node, std::size_t first_parameter) {
+  const std::span<Parameter> own = std::span(graph.parameters).subspan(first_parameter);
+  Entries<Shape> tensors;
+  for (const Parameter& parameter : own) {
+    tensors.emplace_back(parameter.name.substr(name.size() + 1), parameter.spec.shape);
+  }
+  // One that shares another's has none.
+  const auto backings = own.empty() ? std::vector<BackedLayer::Backing>() : layer.back(tensors);
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    own[i].base = backings[i].base;
+    own[i].rate_factor = backings[i].rate_factor;
+    Node& owner = graph.nodes[own[i].uses[0].node];
+    owner.frozen = owner.frozen || backings[i].is_frozen;
+  }
+  for (Node& node : std::span(graph.nodes).subspan(first_node)) {
+    node.frozen = node.frozen || layer.is_constant();
   }
 }
 

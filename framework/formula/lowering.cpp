@@ -21,7 +21,10 @@ Expression reference_of(const Fusion& fusion, Region& region) {
     x.push_back(region.graph.at(input));
   }
   if (fusion.parameter < 0) {
-    return plain_attention(fusion, x);
+    // It serves for export, where nothing is dropped.
+    Fusion evaluated = fusion;
+    evaluated.dropout = 0;
+    return plain_attention(evaluated, x);
   }
   const Extent inputs = x[0].size(-1);
   const Extent outputs = region.output_shape.back();

@@ -4,7 +4,7 @@
 
 #include "config/yaml.hpp"
 #include "formula/language/formula.hpp"
-#include "loader/installation.hpp"
+#include "support/installation.hpp"
 
 namespace netkiln {
 

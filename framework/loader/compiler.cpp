@@ -8,8 +8,8 @@
 #include <span>
 #include <sstream>
 
-#include "loader/installation.hpp"
 #include "support/files.hpp"
+#include "support/installation.hpp"
 #include "support/process.hpp"
 
 namespace netkiln {

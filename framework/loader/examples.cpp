@@ -4,9 +4,9 @@
 #include <sstream>
 
 #include "config/yaml.hpp"
-#include "loader/installation.hpp"
 #include "loader/new_files.hpp"
 #include "support/files.hpp"
+#include "support/installation.hpp"
 #include "support/text.hpp"
 
 namespace netkiln {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cctype>
 
-#include "loader/installation.hpp"
 #include "loader/new_files.hpp"
 #include "loader/open_experiment.hpp"
 #include "loader/replace.hpp"
 #include "support/files.hpp"
+#include "support/installation.hpp"
 
 namespace netkiln {
 namespace {

@@ -45,8 +45,7 @@ std::size_t replaced_position(const std::vector<Value>& plugins,
 
 std::shared_ptr<Registry> open_registry(const std::vector<std::string>& plugin_files,
                                         const LoadOptions& options) {
-  auto registry = std::make_shared<Registry>();
-  add_builtins(*registry);
+  auto registry = builtin_registry();
   for (const std::string& file : plugin_files) {
     load_plugin(*registry, file, !options.trust_plugins && lies_in_run(file));
   }

@@ -13,12 +13,12 @@
 namespace netkiln {
 
 CheckReport check_report(const Experiment& experiment) {
-  const auto report = [](const Model& model, const std::string& text) {
-    return CheckReport{printable(text), summarize_layers(model), model.parameter_count()};
+  const auto report = [](const Network& network, const std::string& text) {
+    return CheckReport{printable(text), summarize_layers(network), network.parameter_count()};
   };
   if (!experiment.dataset) {
     const Network network = assemble_network(experiment, {});
-    return report(network.model, describe_model(network.model));
+    return report(network, describe_model(network));
   }
   const Setup setup = set_up_run(experiment, {});
   tell_warnings(setup);
@@ -26,7 +26,7 @@ CheckReport check_report(const Experiment& experiment) {
   for (const std::string& line : setup.data.summary) {
     text += line + '\n';
   }
-  return report(setup.network.model, text + '\n' + describe_setup(setup));
+  return report(setup.network, text + '\n' + describe_setup(setup));
 }
 
 Setup set_up_run(const Experiment& experiment, const std::filesystem::path& folder) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "archive/bases.hpp"
 #include "archive/kept_data.hpp"
 #include "archive/layout.hpp"
 #include "archive/origin.hpp"
@@ -92,6 +93,7 @@ void write_run_inputs(const Setup& setup, const std::vector<fs::path>& passing_d
         (folder / tree.find("model")->find("weights")->text).parent_path() / run_file::origin,
         ancestry_json(setup.data.ancestry));
   }
+  info.provenance.bases = record_bases(tree);
   record_data(setup.data, info.provenance);
   keep_passing_data(passing_data, folder, *tree.find("dataset"), info.provenance);
   write_file(folder / run_file::config, to_yaml(as_written(tree)));
@@ -110,6 +112,9 @@ void write_run_inputs(const Setup& setup, const std::vector<fs::path>& passing_d
   }
   for (const RecordedFile& file : info.provenance.data) {
     hashes += file.sha256;
+  }
+  for (const RecordedBase& base : info.provenance.bases) {
+    hashes += base.sha256();
   }
   info.fingerprint = sha256(hashes);
 }

@@ -253,7 +253,7 @@ class RunLoop {
   double earlier_total_seconds_;
   Index checkpoint_step_;
   double checking_seconds_ = 0;
-  Figures figures_{summarize_layers(setup_.network.model)};
+  Figures figures_{summarize_layers(setup_.network)};
   std::optional<MetricsLog> log_;
   std::vector<std::unique_ptr<Logger>> loggers_;
 };

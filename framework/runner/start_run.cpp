@@ -38,7 +38,7 @@ RunInfo first_run_info(const Setup& setup, const RunOptions& options) {
   info.name = setup.experiment.name;
   info.planned_steps = setup.total_steps;
   info.steps_per_epoch = setup.steps_per_epoch;
-  info.parameters = setup.network.model.parameter_count();
+  info.parameters = setup.network.parameter_count();
   const Entries<bool> directions = setup.network.higher_is_better();
   info.higher_is_better = {directions.begin(), directions.end()};
   info.provenance.sessions = {new_session(0, options.command, options.team)};

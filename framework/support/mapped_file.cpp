@@ -50,8 +50,9 @@ bool is_same_time(const timespec& one, const timespec& other) {
 
 }  // namespace
 
-MappedFile::MappedFile(std::filesystem::path path)
+MappedFile::MappedFile(std::filesystem::path path, Watch watch)
     : path_(std::move(path)),
+      watch_(watch),
       file_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)),
       shrunk_message_(changed_in_use(path_, "shrank or could not be read").what() +
                       std::string("\n")) {
@@ -74,7 +75,7 @@ MappedFile::MappedFile(std::filesystem::path path)
     mappings().files.push_back(this);
   }
   // Only now would a file that shrinks get its message.
-  checksum_ = checksum_of(bytes_);
+  checksum_ = watch_ == Watch::bytes ? checksum_of(bytes_) : 0;
   is_summed_ = true;
 }
 
@@ -82,6 +83,11 @@ MappedFile::~MappedFile() {
   const std::lock_guard lock(mappings().mutex);
   mappings().files.remove(this);
   munmap(const_cast<char*>(bytes_.data()), bytes_.size());
+}
+
+void MappedFile::forget(std::string_view part) const {
+  const std::size_t before = (part.data() - bytes_.data()) % sysconf(_SC_PAGESIZE);
+  madvise(const_cast<char*>(part.data() - before), part.size() + before, MADV_DONTNEED);
 }
 
 bool MappedFile::contains(const void* address) const {
@@ -101,7 +107,7 @@ bool MappedFile::seems_unchanged() {
       !is_same_time(now.st_mtim, status_.st_mtim)) {
     return false;
   }
-  if (is_same_time(now.st_ctim, status_.st_ctim)) {
+  if (watch_ == Watch::times || is_same_time(now.st_ctim, status_.st_ctim)) {
     return true;
   }
   // A writer can put the time of writing back, but not this one. It also moves when the file is
@@ -133,7 +139,8 @@ void MappedFile::require_same_bytes() {
   require_unchanged();
   const std::lock_guard lock(mappings().mutex);
   for (const MappedFile* file : mappings().files) {
-    if (file->is_summed_ && checksum_of(file->bytes_) != file->checksum_) {
+    if (file->is_summed_ && file->watch_ == Watch::bytes &&
+        checksum_of(file->bytes_) != file->checksum_) {
       throw changed_in_use(file->path_, "was changed");
     }
   }

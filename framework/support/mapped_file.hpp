@@ -14,13 +14,18 @@ namespace netkiln {
 /// A file whose bytes are read from the disk as they are needed, and take no memory of their own.
 class MappedFile {
  public:
+  /// What shows that the file has changed. `bytes` reads all of it.
+  enum class Watch { bytes, times };
+
   /// It holds a shared lock, which tells others that the file is in use. Throws InputError.
-  explicit MappedFile(std::filesystem::path path);
+  explicit MappedFile(std::filesystem::path path, Watch watch = Watch::bytes);
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
 
   std::string_view bytes() const { return bytes_; }
+  /// Takes some of its bytes out of the process' memory, until they are read again.
+  void forget(std::string_view part) const;
 
   /// Of the bytes as they were mapped. It finds accidents, and only this build can repeat it.
   std::size_t checksum() const { return checksum_; }
@@ -44,6 +49,7 @@ class MappedFile {
   std::filesystem::path path_;
   /// Where it was last seen, without links.
   std::filesystem::path place_;
+  Watch watch_;
   Descriptor file_;
   struct stat status_ {};
   std::string_view bytes_;

@@ -6,6 +6,7 @@
 #include "archive/layout.hpp"
 #include "config/checker.hpp"
 #include "config/experiment.hpp"
+#include "config/load.hpp"
 #include "config/yaml.hpp"
 #include "support/hash.hpp"
 #include "sweep/sweep_json.hpp"
@@ -52,10 +53,8 @@ Value config_with_defaults(const Run& run) {
   static const std::vector<Option> options = Spec<Experiment>::collect().options;
   Value config = run.config();
   if (run.info().format < run_format) {
-    Registry builtins;
-    add_builtins(builtins);
     Problems ignored;
-    add_absent_options(config, check_tree(config, options, builtins, ignored));
+    add_absent_options(config, check_tree(config, options, *builtin_registry(), ignored));
   }
   return config;
 }

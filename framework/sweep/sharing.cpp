@@ -59,6 +59,7 @@ struct WholeSweep {
 /// `holders` has the hash of each name that is taken.
 void add_shared_data(const Run& run, const fs::path& top, const PackOptions& options,
                      std::map<fs::path, std::string>& holders, Packing& packing) {
+  packing.add_bases(run, top);
   const Provenance& provenance = run.info().provenance;
   for (std::size_t i = 0; i < provenance.data.size(); ++i) {
     for (const fs::path& name : shared_data_paths(provenance, i)) {

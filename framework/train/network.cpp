@@ -11,6 +11,7 @@
 #include "train/decision.hpp"
 #include "train/decision_checks.hpp"
 #include "train/formula_loss.hpp"
+#include "train/frozen_body.hpp"
 #include "train/indices.hpp"
 #include "train/weights.hpp"
 
@@ -146,6 +147,25 @@ void check_output(const Network& network, Index number) {
 
 }  // namespace
 
+std::vector<const Model*> Network::models() const {
+  std::vector<const Model*> all;
+  for (const InputSource& source : sources) {
+    if (source.body) {
+      all.push_back(&source.body->model());
+    }
+  }
+  all.push_back(&model);
+  return all;
+}
+
+Index Network::parameter_count() const {
+  Index count = 0;
+  for (const Model* part : models()) {
+    count += part->parameter_count();
+  }
+  return count;
+}
+
 Entries<bool> Network::higher_is_better() const {
   Entries<bool> figures{{"loss", false}};
   for (const Head& head : heads) {
@@ -177,7 +197,8 @@ const Node& scoring_node(const Model& model, Index head) {
 }
 
 Network assemble_network(const Experiment& experiment, Encoding encoding,
-                         const Split* training_rows) {
+                         const Split* training_rows,
+                         const std::vector<std::shared_ptr<FrozenBody>>& bodies) {
   if (experiment.model.layers.empty()) {
     throw InputError("the model has no layers", "list them under model.layers",
                      experiment.place("model.layers"));
@@ -216,6 +237,10 @@ Network assemble_network(const Experiment& experiment, Encoding encoding,
     plan.inputs.push_back({shapes[i].first, shapes[i].second, source.is_uneven(),
                            source.vocabulary(),
                            shapes[i].second == source.shape() ? source.numbers() : std::nullopt});
+    if (i < bodies.size() && bodies[i]) {
+      sources[i].body = bodies[i];
+      plan.inputs.back() = {shapes[i].first, bodies[i]->shape(), bodies[i]->is_uneven()};
+    }
   }
   plan.find_vocabulary = [&](int input) {
     Index& count = encoding.vocabularies[shapes[input].first];
@@ -281,7 +306,8 @@ Network restore_network(const Experiment& experiment, const Encoding& encoding,
                         const std::filesystem::path& weights) {
   Network network = assemble_network(experiment, encoding);
   Model& model = network.model;
-  if (weights.empty() && model.weight_bytes() > 0) {
+  const auto has_base = [](const Parameter& parameter) { return parameter.base != nullptr; };
+  if (weights.empty() && !std::ranges::all_of(model.parameters(), has_base)) {
     throw InputError("the model has weights, and this experiment does not say what they are",
                      "give a trained run's folder instead, or set model.weights",
                      experiment.place("model"));

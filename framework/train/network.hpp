@@ -35,6 +35,9 @@ struct Network {
   /// The rows that are measured together, if that matters to the figures. Otherwise 0.
   Index measured_together = 0;
 
+  /// The model, after those of its frozen bodies.
+  std::vector<const Model*> models() const;
+  Index parameter_count() const;
   /// `loss`, and then each head's figures, as a measurement has them.
   Entries<bool> higher_is_better() const;
   /// For each input of the encoding, whether one of these outputs of the model depends on it.
@@ -43,9 +46,11 @@ struct Network {
 
 /// The network for this encoding, checked against its losses and metrics. It has no weights yet.
 /// An encoding with no inputs gets those of `model.inputs`, and with no targets nothing is judged.
-/// The training rows tell how many indices an array holds, if the encoding does not yet.
+/// The training rows tell how many indices an array holds, if the encoding does not yet. `bodies`
+/// has one, or null, for each of the model's first inputs.
 Network assemble_network(const Experiment& experiment, Encoding encoding,
-                         const Split* training_rows = nullptr);
+                         const Split* training_rows = nullptr,
+                         const std::vector<std::shared_ptr<FrozenBody>>& bodies = {});
 
 /// The network with the weights, calibrations and thresholds of a run's model.safetensors.
 Network restore_network(const Experiment& experiment, const Encoding& encoding,

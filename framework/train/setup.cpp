@@ -16,6 +16,7 @@
 #include "train/cautions.hpp"
 #include "train/decision_checks.hpp"
 #include "train/formula_loss.hpp"
+#include "train/frozen_body.hpp"
 #include "train/head_checks.hpp"
 #include "train/indices.hpp"
 #include "train/look_ahead.hpp"
@@ -156,6 +157,9 @@ void measure_needs(Setup& setup) {
   setup.memory_bytes = model.weight_bytes() * weight_copies +
                        Plan::bytes(model, setup.batch_rows, Optimizers(setup).rule()) +
                        Plan::bytes(model, evaluation_rows(model), {}) * (1 + watchers);
+  for (const InputSource& source : setup.network.sources) {
+    setup.memory_bytes += source.body ? source.body->bytes() : 0;
+  }
   require_memory(model, setup.memory_bytes);
   setup.usable_threads = Partition(model, setup.batch_rows, true).widest_stage();
 }
@@ -197,8 +201,9 @@ Setup set_up(const Experiment& experiment, PreparedData data) {
     throw InputError(std::move(errors));
   }
   add_cautions(setup);
-  measure_needs(setup);
   check_new_plugins(setup.network);
+  set_frozen_bodies_apart(setup);
+  measure_needs(setup);
   setup.network.model.allocate(experiment.seed);
   if (!experiment.model.weights.empty()) {
     load_starting_weights(setup);

@@ -1,5 +1,7 @@
 #include "train/split_feed.hpp"
 
+#include "train/frozen_body.hpp"
+
 namespace netkiln {
 namespace {
 
@@ -92,7 +94,11 @@ void SplitFeed::blank_padding(const Lengths& lengths, Tensor targets) const {
 }
 
 void SplitFeed::gather(int input, Index first_row, Tensor values) const {
-  const auto [source, first] = network_.sources[input];
+  const auto& [source, first, body] = network_.sources[input];
+  if (body) {
+    body->gather(*split_, rows_.subspan(first_row, values.rows), values);
+    return;
+  }
   Tensor whole = values;
   if (widths_[source] != values.width) {
     thread_local std::vector<float> rows;

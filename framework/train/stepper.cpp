@@ -1,11 +1,19 @@
 #include "train/stepper.hpp"
 
+#include "train/frozen_body.hpp"
+
 namespace netkiln {
 
 Stepper::Stepper(const Setup& setup, NodeStatistics* statistics, Team* team)
     : setup_(setup),
       plan_(setup.network.model, setup.batch_rows, setup.experiment.seed, optimizers_.rule(),
-            statistics, team) {}
+            statistics, team) {
+  for (const InputSource& source : setup.network.sources) {
+    if (source.body) {
+      source.body->compute();
+    }
+  }
+}
 
 void Stepper::step(Index step, std::span<double> rates, bool measures_gradients) {
   const std::span<const Index> rows = order_.at(step);

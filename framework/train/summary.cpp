@@ -31,38 +31,84 @@ std::string describe_tasks(const Setup& setup) {
                             partition.shards, counted(partition.shard_rows, "row"), limit);
 }
 
+LayerSummary summarize_node(const Model& model, const Node& node) {
+  const Index count = node.parameter_count();
+  std::string type = node.layer ? node.choice.type() : "input";
+  type += node.frozen && count > 0 ? " (frozen)" : "";
+  const auto is_borrowed = [&](int entry) {
+    return &model.nodes()[model.parameters()[entry].uses[0].node] != &node;
+  };
+  type += std::ranges::any_of(node.table_positions, is_borrowed) ? " (shared)" : "";
+  return {node.name, type, node.shape.text(), count, static_cast<Index>(node.flops())};
+}
+
+bool lies_in(const std::string& name, const std::string& layer) {
+  return name == layer || name.starts_with(layer + '.');
+}
+
+/// Without its output and FLOPs.
+LayerSummary summarize_backed(const Model& model, const std::string& name) {
+  const auto written = std::ranges::find(model.plan().layers, name, [](const Choice<Layer>& layer) {
+    return LayerPlacement::of(layer).name;
+  });
+  LayerSummary summary{name, written->type(), ""};
+  Index learned = 0;
+  for (const Parameter& parameter : model.parameters()) {
+    if (lies_in(parameter.name, name) && parameter.spec.learned) {
+      summary.parameters += parameter.spec.shape.size();
+      learned += model.learns(parameter) ? parameter.spec.shape.size() : 0;
+    }
+  }
+  if (learned < summary.parameters) {
+    summary.type += learned == 0 ? " (frozen)" : fmt::format(" ({} learn)", with_commas(learned));
+  }
+  return summary;
+}
+
+/// A pretrained model's hundreds of layers take one line.
+void add_summaries(const Model& model, std::vector<LayerSummary>& layers) {
+  for (const Node& node : model.nodes()) {
+    const auto backed = std::ranges::find_if(
+        model.backed_layers(), [&](const auto& entry) { return lies_in(node.name, entry.first); });
+    if (backed == model.backed_layers().end()) {
+      if (node.layer || std::ranges::count(layers, node.name, &LayerSummary::name) == 0) {
+        layers.push_back(summarize_node(model, node));
+      }
+      continue;
+    }
+    if (layers.back().name != backed->first) {
+      layers.push_back(summarize_backed(model, backed->first));
+    }
+    layers.back().output = node.shape.text();
+    layers.back().flops += static_cast<Index>(node.flops());
+  }
+}
+
 }  // namespace
 
-std::vector<LayerSummary> summarize_layers(const Model& model) {
+std::vector<LayerSummary> summarize_layers(const Network& network) {
   std::vector<LayerSummary> layers;
-  for (const Node& node : model.nodes()) {
-    const Index count = node.parameter_count();
-    std::string type = node.layer ? node.choice.type() : "input";
-    type += node.frozen && count > 0 ? " (frozen)" : "";
-    const auto is_borrowed = [&](int entry) {
-      return &model.nodes()[model.parameters()[entry].uses[0].node] != &node;
-    };
-    type += std::ranges::any_of(node.table_positions, is_borrowed) ? " (shared)" : "";
-    layers.push_back({node.name, type, node.shape.text(), count, static_cast<Index>(node.flops())});
+  for (const Model* model : network.models()) {
+    add_summaries(*model, layers);
   }
   return layers;
 }
 
-std::string describe_model(const Model& model) {
+std::string describe_model(const Network& network) {
   std::vector<std::vector<std::string>> table{
       {"layer", "type", "output", "parameters", "FLOPs a row"}};
   Index flops = 0;
-  for (const LayerSummary& layer : summarize_layers(model)) {
+  for (const LayerSummary& layer : summarize_layers(network)) {
     table.push_back({layer.name, layer.type, layer.output, with_commas(layer.parameters),
                      with_commas(layer.flops)});
     flops += layer.flops;
   }
-  table.push_back({"total", "", "", with_commas(model.parameter_count()), with_commas(flops)});
+  table.push_back({"total", "", "", with_commas(network.parameter_count()), with_commas(flops)});
   return format_table(table, "llrrr");
 }
 
 std::string describe_setup(const Setup& setup) {
-  return describe_model(setup.network.model) +
+  return describe_model(setup.network) +
          fmt::format(
              "\nsteps:   {} in all, {} an epoch, in batches of {}\n"
              "memory:  {} beside the data\n",

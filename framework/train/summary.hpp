@@ -18,11 +18,11 @@ struct LayerSummary {
   Index flops = 0;
 };
 
-std::vector<LayerSummary> summarize_layers(const Model& model);
+std::vector<LayerSummary> summarize_layers(const Network& network);
 
 /// A table of each layer's shape, parameters and FLOPs, then the steps, memory and threads.
 std::string describe_setup(const Setup& setup);
 /// The table alone.
-std::string describe_model(const Model& model);
+std::string describe_model(const Network& network);
 
 }  // namespace netkiln

@@ -72,7 +72,7 @@ void copy_along_axes(std::span<const float> stored, std::span<float> values,
 
 }  // namespace
 
-WeightFile::WeightFile(const std::filesystem::path& file, const Model& model)
+WeightFile::WeightFile(const std::filesystem::path& file, Model& model)
     : file_(file.string()), model_(model) {
   TensorFile stored = read_safetensors(file);
   unread_ = std::move(stored.tensors);
@@ -89,13 +89,17 @@ WeightFile::WeightFile(const std::filesystem::path& file, const Model& model)
         unread_.try_emplace(parameter.name, std::move(entry.mapped()));
       }
     }
+    if (parameter.base && unread_.contains(parameter.name)) {
+      model.detach(static_cast<int>(&parameter - model.parameters().data()));
+    }
   }
 }
 
 std::vector<std::size_t> WeightFile::own_slots(const Node& node) const {
   std::vector<std::size_t> slots;
   for (std::size_t slot = 0; slot < node.table_positions.size(); ++slot) {
-    if (&model_.nodes()[model_.parameters()[node.table_positions[slot]].uses[0].node] == &node) {
+    const Parameter& parameter = model_.parameters()[node.table_positions[slot]];
+    if (&model_.nodes()[parameter.uses[0].node] == &node && !parameter.base) {
       slots.push_back(slot);
     }
   }

@@ -20,9 +20,10 @@ struct AxisChange {
 /// Moves tensors from a safetensors file into a model, and gathers the mistakes.
 class WeightFile {
  public:
-  WeightFile(const std::filesystem::path& file, const Model& model);
+  /// What the file has takes the place of a tensor's base, and what it lacks keeps that.
+  WeightFile(const std::filesystem::path& file, Model& model);
 
-  /// Whether the node is the first to use some parameter.
+  /// Whether the node is the first to use some parameter that has no base.
   bool owns_parameters(const Node& node) const { return !own_slots(node).empty(); }
   bool has_layer(const Node& node) const;
   /// An axis that has another extent in the file takes the one of `changes` that fits.

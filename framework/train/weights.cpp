@@ -108,10 +108,27 @@ bool is_listed_as_new(const Experiment& experiment, const Node& node) {
   });
 }
 
+/// The layers above a pretrained one have learned to read it as it was tuned.
+void require_tuning_kept(const Model& model, const std::vector<std::string>& unused,
+                         const Place& place) {
+  for (const auto& [name, layer] : model.backed_layers()) {
+    for (const std::string& tensor : unused) {
+      if (tensor.starts_with(name + '.')) {
+        throw InputError(
+            fmt::format("the starting weights have '{}', for which '{}' has no place", tensor,
+                        name),
+            "give it the 'tune' and 'lora' of the earlier run, or take it from that run's "
+            "'export --format huggingface'",
+            place);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void load_starting_weights(Setup& setup) {
-  const Model& model = setup.network.model;
+  Model& model = setup.network.model;
   const std::string& path = setup.experiment.model.weights.text;
   const Place place = setup.experiment.place("model.weights");
   if (std::filesystem::is_directory(path)) {
@@ -179,6 +196,7 @@ void load_starting_weights(Setup& setup) {
                                  offered.empty() ? "none" : some_of(offered, most_names_listed)),
                      "give each layer the name that its tensors have there", place);
   }
+  require_tuning_kept(model, unused, place);
   if (!fresh.empty()) {
     setup.warn(fmt::format("these layers are not in {} and start fresh: {}", path,
                            some_of(fresh, most_names_listed)),
@@ -191,7 +209,7 @@ void load_starting_weights(Setup& setup) {
   }
 }
 
-std::map<std::string, std::string> load_saved_weights(const Model& model,
+std::map<std::string, std::string> load_saved_weights(Model& model,
                                                       const std::filesystem::path& path) {
   WeightFile file(path, model);
   for (const Node& node : model.nodes()) {

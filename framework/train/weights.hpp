@@ -10,8 +10,9 @@ namespace netkiln {
 /// one of those lies before a loaded layer, and is not among `model.new_layers`.
 void load_starting_weights(Setup& setup);
 
-/// Copies in a run's weights, which must hold every tensor. Returns the file's metadata.
-std::map<std::string, std::string> load_saved_weights(const Model& model,
+/// Copies in a run's weights, which must hold every tensor that has no base. Returns the file's
+/// metadata.
+std::map<std::string, std::string> load_saved_weights(Model& model,
                                                       const std::filesystem::path& path);
 
 }  // namespace netkiln

@@ -46,7 +46,28 @@ std::string hash_of_model_file(const std::filesystem::path& path) {
   return hash;
 }
 
+struct Substitutes {
+  std::mutex mutex;
+  std::map<std::pair<std::string, std::string>, std::filesystem::path> folders;
+};
+
+Substitutes& model_substitutes() {
+  static Substitutes all;
+  return all;
+}
+
+std::filesystem::path substitute_for(const std::string& from, const std::string& revision) {
+  const std::lock_guard lock(model_substitutes().mutex);
+  return model_substitutes().folders[{from, revision}];
+}
+
 }  // namespace
+
+void ModelFiles::substitute(const std::string& from, const std::string& revision,
+                            const std::filesystem::path& folder) {
+  const std::lock_guard lock(model_substitutes().mutex);
+  model_substitutes().folders[{from, revision}] = folder;
+}
 
 bool ModelFiles::is_hub_name(const std::string& from) { return is_repository_name(from); }
 
@@ -54,7 +75,11 @@ ModelFiles ModelFiles::open(const std::string& from, const std::string& revision
   ModelFiles files;
   files.name_ = from;
   std::error_code unreadable;
-  if (std::filesystem::is_directory(from, unreadable)) {
+  if (const std::filesystem::path folder = substitute_for(from, revision);
+      std::filesystem::is_directory(folder, unreadable)) {
+    files.commit_ = revision;
+    files.folder_ = folder;
+  } else if (std::filesystem::is_directory(from, unreadable)) {
     files.folder_ = std::filesystem::absolute(from);
     if (!revision.empty()) {
       throw InputError(fmt::format("'{}' is a folder, which has no revision", from),

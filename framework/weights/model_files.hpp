@@ -20,6 +20,9 @@ class ModelFiles {
   /// `main`, which a process asks the hub for once. A whole commit that is cached needs no network.
   /// Throws InputError, or std::runtime_error if the network or the disk fails.
   static ModelFiles open(const std::string& from, const std::string& revision = {});
+  /// From now on, and while it exists, this folder serves for that model and revision.
+  static void substitute(const std::string& from, const std::string& revision,
+                         const std::filesystem::path& folder);
   /// Whether this is written as the hub's names are, such as "timm/resnet18.a1_in1k".
   static bool is_hub_name(const std::string& from);
 

@@ -117,11 +117,12 @@ std::vector<Definition> activation_functions() {
           {"rms_norm(x, normalized_shape, weight=None, eps=1.1920929e-7)",
            "y = flatten(x, -len(normalized_shape))\n"
            "_affine((y * rsqrt(mean(y * y, -1, True) + eps)).view_as(x), weight, None)"},
-          {"_attend(q, k, v, causal)",
+          {"_attend(q, k, v, causal, p)",
            "n, t, h, d = q.shape; g = k.size(2)\n"
            "scores = einsum('ntgrd,nsgd->ngrts', q.reshape(n, t, g, h // g, d), k) / sqrt(d)\n"
            "scores = where(tril(ones(t, k.size(1))), scores, -inf) if causal else scores\n"
-           "einsum('ngrts,nsgd->ntgrd', softmax(scores, -1), v).reshape(n, t, h, -1)"},
+           "shares = dropout(softmax(scores, -1), p, training) if p else softmax(scores, -1)\n"
+           "einsum('ngrts,nsgd->ntgrd', shares, v).reshape(n, t, h, -1)"},
           {"scaled_dot_product_attention(query, key, value, causal=False)",
            "attend(query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2), causal)"
            ".transpose(1, 2)"},

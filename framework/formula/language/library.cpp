@@ -168,6 +168,9 @@ Expression plain_attention(const Fusion& fusion, const std::vector<Expression>& 
   const bool is_rope = fusion.kind == Fusion::Kind::rope;
   std::vector<Object> values(operands.begin(), operands.end());
   values.push_back(is_rope ? Object(fusion.base) : Object(fusion.is_causal));
+  if (!is_rope) {
+    values.emplace_back(fusion.dropout);
+  }
   return call_function(operands[0].graph(), is_rope ? "_rope" : "_attend", std::move(values))
       .expression;
 }

@@ -300,9 +300,13 @@ Object attended(Given a) {
         "each is batch × steps × heads × channels; keys and values have the same steps "
         "and heads, which divide the queries' heads");
   }
+  if (!(a[4].number() >= 0 && a[4].number() < 1)) {
+    throw InputError("attend's dropout_p is a share of the weights", "give one from 0 to below 1");
+  }
   const Fusion fusion{.kind = Fusion::Kind::attend,
                       .operands = {x[0].id(), x[1].id(), x[2].id()},
-                      .is_causal = a[3].flag()};
+                      .is_causal = a[3].flag(),
+                      .dropout = a[4].number()};
   const Expression plain = plain_attention(fusion, x);
   const bool has_kernel =
       x[2].size(3) == x[1].size(3) && (!fusion.is_causal || x[0].size(1) == x[1].size(1));
@@ -406,7 +410,7 @@ std::vector<Definition> computing_functions() {
       {"einsum(equation, *operands)",
        {},
        [](Given a) { return Expression::einsum(a[0].text, tensors_in(a, 1)); }},
-      {"attend(q, k, v, causal=False)", {}, attended},
+      {"attend(q, k, v, causal=False, dropout_p=0)", {}, attended},
       {"rope(x, base=10000)", {}, rotated},
       {"_is_tensor(x)", {}, [](Given a) { return a[0].is_tensor(); }},
       {"_pair(values, indices)",

@@ -21,9 +21,10 @@ MatrixView<T> head_in(Rows<T> tensor, const Extents& shape, const Sequences& seq
 
 class AttendLayer final : public DerivedLayer<Layer> {
  public:
-  AttendLayer(std::unique_ptr<const Region> own, bool is_causal)
+  AttendLayer(std::unique_ptr<const Region> own, const Fusion& fusion)
       : DerivedLayer(std::move(own)),
-        is_causal_(is_causal),
+        is_causal_(fusion.is_causal),
+        dropout_(static_cast<float>(fusion.dropout)),
         heads_(region().input_shapes[0][2].fixed()),
         group_(heads_ / region().input_shapes[1][2].fixed()),
         width_(region().input_shapes[0][3].fixed()),
@@ -93,7 +94,9 @@ class AttendLayer final : public DerivedLayer<Layer> {
       hand_on(own, copies[input], false);
       room += own.rows * width_;
     }
-    return {copies[0], copies[1], copies[2], is_causal_, {0, pass.random, 0}, pass.precision, room};
+    const DropoutMask mask(pass.training ? dropout_ : 0, pass.random,
+                           (pass.sequences.first + row) * heads_ + head);
+    return {copies[0], copies[1], copies[2], is_causal_, mask, pass.precision, room};
   }
 
   static void hand_on(ConstMatrix from, Matrix to, bool adds) {
@@ -114,6 +117,7 @@ class AttendLayer final : public DerivedLayer<Layer> {
   }
 
   bool is_causal_;
+  float dropout_;
   Index heads_;
   /// Of the queries' heads that share one of keys and values.
   Index group_;
@@ -169,7 +173,7 @@ std::unique_ptr<Layer> make_attention_layer(std::unique_ptr<const Region> region
   if (fusion.kind == Fusion::Kind::rope) {
     return std::make_unique<RopeLayer>(std::move(region), fusion.base);
   }
-  return std::make_unique<AttendLayer>(std::move(region), fusion.is_causal);
+  return std::make_unique<AttendLayer>(std::move(region), fusion);
 }
 
 }  // namespace netkiln::formula

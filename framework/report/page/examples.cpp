@@ -104,7 +104,7 @@ Figures RunExamples::figures() const {
   FigureGatherers gatherers(network_, data_);
   Evaluator(network_).measure(split(),
                               [&gatherers](const Answers& answers) { gatherers.add(answers); });
-  Figures figures{summarize_layers(network_.model)};
+  Figures figures{summarize_layers(network_)};
   gatherers.finish(figures);
   return figures;
 }

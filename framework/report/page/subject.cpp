@@ -129,7 +129,7 @@ void PageSubject::read_run(const Run& run) {
     has_saved_figures = true;
   } else if (const Value* plugins = config.find("plugins");
              plugins == nullptr || (plugins->items.empty() && !plugins->is_scalar())) {
-    figures.layers = summarize_layers(assemble_network(run_experiment(run), encoding).model);
+    figures.layers = summarize_layers(assemble_network(run_experiment(run), encoding));
   }
 }
 

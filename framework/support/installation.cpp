@@ -1,4 +1,4 @@
-#include "loader/installation.hpp"
+#include "support/installation.hpp"
 
 #include <netkiln/error.hpp>
 

@@ -1,0 +1,48 @@
+#include "config/pretrained/pinning.hpp"
+
+#include "config/tree.hpp"
+#include "weights/hub_names.hpp"
+#include "weights/model_files.hpp"
+
+namespace netkiln {
+
+std::vector<Value*> pretrained_layers(Value& tree) {
+  std::vector<Value*> found;
+  for (Value& section : tree.items) {
+    Value* layers = section.find("layers");
+    if (layers == nullptr || (section.key != "model" && section.key != "batch")) {
+      continue;
+    }
+    for (Value& layer : layers->items) {
+      if (type_of(layer)->text == "pretrained" && layer.find("from") != nullptr) {
+        found.push_back(&layer);
+      }
+    }
+  }
+  return found;
+}
+
+void pin_pretrained_models(Value& tree) {
+  for (Value* layer : pretrained_layers(tree)) {
+    Value& from = *layer->find("from");
+    const std::string revision = layer->find("revision")->text;
+    if (is_hexadecimal(revision, sha1_digits)) {
+      continue;
+    }
+    const std::string path = absolute_path(from).text;
+    if (std::error_code unreadable;
+        std::filesystem::exists(path, unreadable) || !ModelFiles::is_hub_name(from.text)) {
+      from.text = path;
+      from.expression.clear();
+      continue;
+    }
+    try {
+      layer->set("revision", Value::of_text(ModelFiles::open(from.text, revision).commit()));
+    } catch (const InputError& error) {
+      const Diagnostic& first = error.diagnostics()[0];
+      throw InputError(first.message, first.hint, from.place);
+    }
+  }
+}
+
+}  // namespace netkiln

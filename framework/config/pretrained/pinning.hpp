@@ -1,0 +1,14 @@
+#pragma once
+
+#include <netkiln/value.hpp>
+
+namespace netkiln {
+
+/// The `pretrained` layers of a checked experiment.
+std::vector<Value*> pretrained_layers(Value& tree);
+
+/// Makes each one mean the same files from anywhere and at any time: a folder becomes absolute, and
+/// a name on the hub gets its commit. Throws InputError.
+void pin_pretrained_models(Value& tree);
+
+}  // namespace netkiln
