@@ -12,3 +12,5 @@ netkiln_python_test(studies_layer_peers test_layer_peers.py
                     sh -c [[exec env PATH="${PEERS:+$PEERS/bin:}$PATH" "$@"]] with_peers)
 netkiln_python_test(studies_decision_peers test_decision_peers.py
                     sh -c [[exec env PATH="${PEERS:+$PEERS/bin:}$PATH" "$@"]] with_peers)
+netkiln_python_test(studies_download test_download.py
+                    sh -c [[exec env PATH="${PEERS:+$PEERS/bin:}$PATH" "$@"]] with_peers)
