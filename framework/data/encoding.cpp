@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "data/encoders/kinds.hpp"
+#include "data/series/forecast_encoding.hpp"
 #include "data/statistics.hpp"
 
 namespace netkiln {

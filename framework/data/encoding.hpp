@@ -5,7 +5,6 @@
 #include <netkiln/layer.hpp>
 
 #include "data/encoders/encoder.hpp"
-#include "formats/series/calendar.hpp"
 #include "formats/text/label_lists.hpp"
 
 namespace netkiln {
@@ -55,15 +54,7 @@ struct TargetEncoding {
   bool is_wide() const;
 };
 
-/// How a series is cut into windows, and how its time goes on.
-struct ForecastEncoding {
-  Index window = 1;
-  Index horizon = 1;
-  /// 0 if it has none.
-  Index season = 0;
-  TimeStep step = {};
-  std::vector<std::string> time_names = {};
-};
+struct ForecastEncoding;
 
 /// All that was fitted on the training rows. A run stores it, so `predict` needs no data.
 struct Encoding {
@@ -74,7 +65,8 @@ struct Encoding {
   std::vector<std::string> file_columns;
   /// For each input of the model whose plain numbers a layer reads as indices: how many there are.
   std::map<std::string, Index> vocabularies;
-  std::optional<ForecastEncoding> forecast;
+  /// Null unless the rows are windows of series.
+  std::shared_ptr<const ForecastEncoding> forecast;
   /// The column that weighs the rows, if there is one.
   std::string weight_name;
 

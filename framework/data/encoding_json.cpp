@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "data/encoding.hpp"
+#include "data/series/forecast_encoding.hpp"
 #include "support/json.hpp"
 #include "support/messages.hpp"
 
@@ -98,8 +99,9 @@ Encoding load_encoding(const EncodingJson& json) {
     encoding.add(load_encoder(column));
   }
   if (json.contains("forecast")) {
-    const ForecastEncoding& forecast =
-        encoding.forecast.emplace(json.at("forecast").get<ForecastEncoding>());
+    encoding.forecast =
+        std::make_shared<ForecastEncoding>(json.at("forecast").get<ForecastEncoding>());
+    const ForecastEncoding& forecast = *encoding.forecast;
     encoding.inputs[0].steps = forecast.window;
     if (std::min(forecast.window, forecast.horizon) < 1 || !(forecast.step.size > 0)) {
       throw std::invalid_argument("its window, horizon or step holds nothing");

@@ -47,6 +47,8 @@ class Split {
                              Rows<RowScale> /*scales*/) const {}
   /// For a window: the name of its series, if there are several.
   virtual std::string series_of(Index /*row*/) const { return {}; }
+  /// Of a training split: the same with the held-out rows too, or null if it cannot have them.
+  virtual std::shared_ptr<const Split> with_all_rows() const { return nullptr; }
   /// For messages: the row's position, from 0, among those that its file has for this split.
   virtual Index file_row(Index row) const { return row; }
 

@@ -4,6 +4,7 @@
 #include <netkiln/entity_tags.hpp>
 #include <netkiln/host.hpp>
 
+#include "data/series/forecast_encoding.hpp"
 #include "data/statistics.hpp"
 #include "data/windows/series_windows.hpp"
 #include "init/draft.hpp"

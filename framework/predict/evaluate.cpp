@@ -8,6 +8,7 @@
 #include "archive/find_data.hpp"
 #include "archive/records.hpp"
 #include "archive/restore.hpp"
+#include "data/sources/row_source.hpp"
 #include "judge/baseline.hpp"
 #include "judge/decision_choice.hpp"
 #include "predict/class_report.hpp"
@@ -188,11 +189,11 @@ std::string evaluate(const EvaluateRequest& request) {
   if (request.as_json) {
     return measurement_json(network, measurement, tokens);
   }
-  std::string text = fmt::format(
-      "{} of {}\n\n{}",
-      has_tokens ? counted(tokens, "token")
-                 : counted(measurement.rows, network.encoding.forecast ? "window" : "row"),
-      rows.name, figure_table(network, measurement, baselines));
+  std::string text =
+      fmt::format("{} of {}\n\n{}",
+                  has_tokens ? counted(tokens, "token")
+                             : counted(measurement.rows, source_of(network.encoding).row_word()),
+                  rows.name, figure_table(network, measurement, baselines));
   text += rows.rows->has_weights() ? describe_row_weights(network) + '\n' : "";
   for (std::size_t head = 0; head < classes.size(); ++head) {
     const std::string& name = network.heads[head].name();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/series/forecast_encoding.hpp"
 #include "predict/answer_table.hpp"
 
 namespace netkiln {

@@ -7,7 +7,7 @@ namespace {
 class ForecastWriter : public TableWriter {
  public:
   ForecastWriter(const Network& network, const AnswerTable& table)
-      : forecast_(network.encoding.forecast.value()), columns_(forecast_columns(network, table)) {
+      : forecast_(*network.encoding.forecast), columns_(forecast_columns(network, table)) {
     headings_.push_back({time_heading(forecast_), Column::Kind::text});
     for (const ForecastColumn& column : columns_) {
       headings_.push_back({column.heading});

@@ -4,6 +4,8 @@
 #include <netkiln/host.hpp>
 
 #include "data/loading.hpp"
+#include "data/series/forecast_encoding.hpp"
+#include "data/sources/row_source.hpp"
 #include "formats/text/given_text.hpp"
 #include "formats/typed/typed_rows.hpp"
 #include "support/messages.hpp"
@@ -54,7 +56,7 @@ void read_given(const Predictor& predictor, const TypedTable& table, bool with_t
     take(read_given_text(encoding, table, with_targets));
     return;
   }
-  NewRows wanted = encoding.new_rows(with_targets);
+  NewRows wanted = source_of(predictor.network.encoding).wanted(encoding, with_targets);
   wanted.with_targets = with_targets && wanted.like.find(Column::Role::target) != nullptr;
   wanted.take = take;
   const DataRequest request{.targets = target_kinds(encoding.targets), .new_rows = &wanted};

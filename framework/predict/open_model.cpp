@@ -7,6 +7,8 @@
 #include <netkiln/host.hpp>
 
 #include "archive/restore.hpp"
+#include "data/series/forecast_encoding.hpp"
+#include "data/sources/row_source.hpp"
 #include "formats/dictionary.hpp"
 #include "formats/spelling.hpp"
 #include "predict/answer_writer.hpp"
@@ -154,7 +156,7 @@ class OpenModel::Session {
              });
     };
     const Encoding& encoding = predictor_.network.encoding;
-    return encoding.forecast || answers_each_token(predictor_.network) ||
+    return !source_of(encoding).rows_stand_alone() || answers_each_token(predictor_.network) ||
            (!encoding.file_columns.empty() &&
             std::ranges::any_of(given_.rows().columns, names_pictures));
   }

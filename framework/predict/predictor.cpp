@@ -12,10 +12,7 @@
 #include "data/data_record.hpp"
 #include "data/file_dataset.hpp"
 #include "data/loading.hpp"
-#include "data/row_weights.hpp"
-#include "data/statistics.hpp"
-#include "data/windows/prepared_windows.hpp"
-#include "formats/arrays.hpp"
+#include "data/sources/row_source.hpp"
 #include "support/descriptor.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
@@ -159,32 +156,22 @@ NewRowEncoder::NewRowEncoder(const Predictor& predictor, bool with_targets)
 NewSplit NewRowEncoder::encode(const RawRows& rows, bool drops_unlabelled) {
   const Encoding& encoding = predictor_.network.encoding;
   const RawRows aligned = align_inputs(rows, read_, has_channels_first(predictor_.dataset));
-  RowSet set{encoding.is_language() ? aligned : prepare_inputs(aligned, read_)};
-  if (!encoding.is_language()) {
+  const RowSource& source = source_of(encoding);
+  RowSet set{aligned};
+  if (source.prepares_columns()) {
+    set.raw = prepare_inputs(aligned, read_);
     review(set.raw, set.raw.count, true);
   }
   const auto values = [](const Column& column) { return column.cells.data; };
   const bool shares_cells = std::ranges::equal(set.raw.columns, rows.columns, {}, values, values);
   add_blanks(predictor_, set.raw);
-  if (rows.timeline.window > 0) {
-    std::shared_ptr<const Split> windows = new_windows(set, encoding, with_targets_, warnings_);
-    return {std::move(windows), std::move(set.raw), 0};
+  const std::shared_ptr<const Split> split = source.new_split(
+      set, encoding, {with_targets_, drops_unlabelled, has_channels_first(predictor_.dataset)},
+      warnings_);
+  if (!source.rows_stand_alone()) {
+    return {split, std::move(set.raw), 0};
   }
-  for (std::size_t head = 0; with_targets_ && head < encoding.targets.size(); ++head) {
-    Column& column = set.targets.emplace_back(target_column(encoding.targets[head], set.raw));
-    const Shape& shape = encoding.targets[head].shape;
-    if (has_channels_first(predictor_.dataset) && shape.rank() == 3 &&
-        column.shape == Shape{shape[2], shape[0], shape[1]}) {
-      move_channels_last(column, set.raw.count);
-    }
-  }
-  LongArray<Index> chosen =
-      drops_unlabelled ? usable_rows(set, encoding.targets) : all_rows(set.raw.count);
-  if (drops_unlabelled) {
-    require_weights(set.raw, chosen, "rows");
-  }
-  dropped_ += set.raw.count - std::ssize(chosen);
-  const std::shared_ptr<const Split> split = encode_rows(set, std::move(chosen), encoding);
+  dropped_ += set.raw.count - split->rows();
   require_indices(predictor_.network, *split, rows.source, rows_);
   rows_ += set.raw.count;
   return {split, aligned, rows_ - set.raw.count, shares_cells};
@@ -252,11 +239,12 @@ void read_new_rows(const Predictor& predictor, const InputFile& file, bool with_
     return;
   }
   const Encoding encoding = predictor.read_encoding();
-  NewRows wanted = encoding.new_rows(with_targets);
+  const RowSource& source = source_of(predictor.network.encoding);
+  NewRows wanted = source.wanted(encoding, with_targets);
   wanted.with_targets = with_targets && wanted.like.find(Column::Role::target) != nullptr;
   wanted.take = in_pieces ? take : nullptr;
   // No file's start tells a text, a series or plain sentences from a table.
-  const bool is_own_type = encoding.forecast || answers_each_token(predictor.network);
+  const bool is_own_type = !source.rows_stand_alone() || answers_each_token(predictor.network);
   FileDataset dataset(file.path, *predictor.network.registry, predictor.dataset,
                       is_own_type ? predictor.dataset.type() : "");
   wanted.given = dataset.apply(file.settings);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "data/sources/row_source.hpp"
 #include "formats/spelling.hpp"
 #include "predict/answer_writer.hpp"
 
@@ -76,7 +77,7 @@ void TableWriter::add(const NewSplit& rows, Index first, Index count, const Sink
 }
 
 std::unique_ptr<TableWriter> table_writer(const Network& network, const AnswerTable& table) {
-  if (network.encoding.forecast) {
+  if (source_of(network.encoding).lines() == RowSource::Lines::steps) {
     return forecast_writer(network, table);
   }
   return answers_each_token(network) ? token_writer(network, table) : row_writer(network, table);

@@ -25,7 +25,7 @@ std::string short_time(std::string time, bool drops_midnight) {
 class ForecastChart : public AnswerWriter {
  public:
   ForecastChart(const Network& network, const AnswerTable& table, std::filesystem::path file)
-      : forecast_(network.encoding.forecast.value()),
+      : forecast_(*network.encoding.forecast),
         columns_(forecast_columns(network, table)),
         file_(std::move(file)) {}
 

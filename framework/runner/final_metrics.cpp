@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "archive/records.hpp"
+#include "data/sources/row_source.hpp"
 #include "judge/baseline.hpp"
 #include "runner/diagnose_run.hpp"
 #include "runner/figure_gatherer.hpp"
@@ -29,13 +30,11 @@ void count_confusions(const Predictions& batch, std::vector<std::vector<Index>>&
   }
 }
 
-/// One pass over a long text can take far longer than the steps that were trained on it.
-std::optional<ChosenRows> sample_of_training_text(const PreparedData& data) {
-  constexpr Index most_tokens = 1 << 17;
-  if (!data.encoding.is_language() || data.splits.size() == 1) {
+std::optional<ChosenRows> sample_of_training_rows(const PreparedData& data) {
+  const Index most = source_of(data.encoding).most_measured_rows(data.encoding);
+  if (most == 0 || data.splits.size() == 1) {
     return std::nullopt;
   }
-  const Index most = most_tokens / data.encoding.inputs[0].shape().size();
   const Split& all = data.train();
   return all.rows() > most ? std::optional(ChosenRows(all, sample_positions(all.rows(), most)))
                            : std::nullopt;
@@ -68,7 +67,7 @@ void measure_final_metrics(const Setup& setup, Stepper& stepper, RunInfo& info, 
   std::vector<Baseline> baselines = baselines_of(network, data.train(), *data.splits.back().second);
   const std::string& last = data.splits.back().first;
   FigureGatherers gatherers(network, data);
-  const std::optional<ChosenRows> sample = sample_of_training_text(data);
+  const std::optional<ChosenRows> sample = sample_of_training_rows(data);
   for (const auto& named : data.splits) {
     const Split& rows = sample && named.first == "train" ? *sample : *named.second;
     std::vector confusion(info.classes.size(), std::vector<Index>(info.classes.size()));

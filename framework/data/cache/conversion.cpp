@@ -52,7 +52,7 @@ STORED_FIELDS(Shape, dims, is_plain)
 STORED_FIELDS(Tokens, tokenizer, is_written, is_cut, is_dialogue)
 STORED_FIELDS(Column, name, kind, texts, role, field, shape, scale, unit, reading, cells, starts,
               tokens, is_embedded)
-STORED_FIELDS(Timeline, window, horizon, season, starts, time_names)
+STORED_FIELDS(Timeline, window, horizon, season, starts, time_names, ends, layout)
 STORED_FIELDS(RawRows, count, columns, source, file_columns, timeline, schema)
 STORED_FIELDS(FoundOption, name, value, comment)
 STORED_FIELDS(FileList, folder, names, table)

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "data/series/forecast_encoding.hpp"
 #include "data/targets.hpp"
 #include "support/messages.hpp"
 
@@ -26,7 +27,7 @@ RawRows with_pasts_as_targets(const RawRows& rows) {
 class SeriesWindows : public Split {
  public:
   SeriesWindows(const RowSet& set, const std::vector<Stretch>& stretches, const Encoding& encoding)
-      : input_(encoding.inputs[0]), forecast_(encoding.forecast.value()) {
+      : input_(encoding.inputs[0]), forecast_(*encoding.forecast) {
     for (const Stretch& stretch : stretches) {
       const Index first = std::max(stretch.begin, stretch.start + forecast_.window);
       if (const Index count = stretch.end - forecast_.horizon + 1 - first; count > 0) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "data/windows/stretches.hpp"
+#include "formats/series/calendar.hpp"
 
 namespace netkiln {
 

@@ -158,7 +158,7 @@ std::string RunExamples::wrong_tags(Index number, const Column& words, const Row
 }
 
 ForecastContext RunExamples::context(const ForecastFigure& figure) const {
-  const std::optional<ForecastEncoding>& forecast = network_.encoding.forecast;
+  const auto& forecast = network_.encoding.forecast;
   return forecast ? context_of(figure, data_.last_rows, *forecast) : ForecastContext();
 }
 

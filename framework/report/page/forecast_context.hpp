@@ -3,6 +3,7 @@
 #include <netkiln/columns.hpp>
 
 #include "archive/figures.hpp"
+#include "data/series/forecast_encoding.hpp"
 
 namespace netkiln {
 

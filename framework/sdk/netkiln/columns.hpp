@@ -133,6 +133,11 @@ struct Timeline {
   std::vector<Index> starts = {0};
   /// The file's columns that the column with the role `order` was made of.
   std::vector<std::string> time_names = {};
+  /// For each series, the row after its last value. Later rows only tell what is known ahead. Empty
+  /// if every row counts.
+  std::vector<Index> ends = {};
+  /// What `read_series` found of the table, as JSON. New rows are read by it.
+  std::string layout = {};
 };
 
 struct Examples;

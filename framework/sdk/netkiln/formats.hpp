@@ -198,6 +198,8 @@ struct TableOptions : TableFormat, TokenOptions, ImageOptions {
   Path image_folder;
   /// Set for a series, which needs no column beside its targets: the columns of its time, if given.
   std::optional<std::vector<std::string>> time;
+  /// The columns that name a series.
+  std::vector<std::string> series_ids;
   /// By their names.
   Entries<ColumnOptions> columns;
 
@@ -240,6 +242,13 @@ struct SeriesOptions : TableOptions {
   Index horizon = 1;
   std::optional<Index> season;
   std::optional<Index> rows;
+  /// Each of these three is found from the data if it is not set.
+  std::optional<std::vector<std::string>> known;
+  std::string form;
+  std::string scale;
+  std::string steps = "time";
+  std::optional<Index> origins;
+  bool allow_negative = false;
 };
 
 /// A table of one series or many, sorted by time. Its targets are also its first inputs.

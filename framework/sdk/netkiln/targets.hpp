@@ -22,6 +22,10 @@ struct Targets {
   std::vector<double> class_rows = {};
   /// Steps are parts of words, and only a word's first has its class.
   bool has_subwords = false;
+  /// The levels of the quantiles that the loss gives beside its prediction, in rising order.
+  std::vector<double> quantiles = {};
+  /// They are the steps that follow a window of a series.
+  bool is_forecast = false;
 
   Index class_count() const { return static_cast<Index>(classes.size()); }
 };
