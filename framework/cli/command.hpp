@@ -24,6 +24,9 @@ class Arguments {
   /// `label` stands for the value in the help, such as "FILE".
   void option(const std::string& name, const std::string& label, std::string& value,
               const std::string& help, bool required = false);
+  /// Given without a value, it is empty.
+  void flag_or_option(const std::string& name, const std::string& label,
+                      std::optional<std::string>& value, const std::string& help);
   /// May be repeated. With `greedy`, it also takes all the words that follow.
   void options(const std::string& name, const std::string& label, std::vector<std::string>& values,
                const std::string& help, bool greedy = false);

@@ -45,6 +45,11 @@ struct InitCommand : Command {
     arguments.count("--horizon", request.horizon, longest_context, "The steps to forecast (1).");
     arguments.flag("--quick", request.quick,
                    "For a table, one small network, which trains sooner and is less accurate.");
+    arguments.flag_or_option("--pretrained", "NAME", request.pretrained,
+                             "Start from this model of the Hugging Face hub or in a folder, or "
+                             "from a small one that suits the texts or images. It is downloaded.");
+    arguments.option("--tune", "HOW", request.tune,
+                     "Which of its weights learn: none, lora or all (by the data's size).");
     arguments.option("--out", "FILE", request.out,
                      "A new file for the experiment (standard output).");
     arguments.options("--plugin", "FILE", request.plugins, "A plugin whose dataset may read DATA.");
@@ -52,6 +57,12 @@ struct InitCommand : Command {
   }
 
   int run() override {
+    // A setting that follows a bare --pretrained is not its name.
+    if (const std::string name = request.pretrained.value_or("");
+        name.starts_with("dataset.") && name.find('=') != std::string::npos) {
+      request.settings.push_back(name);
+      request.pretrained = "";
+    }
     request.try_out = tell_duration;
     std::cout << init_experiment(request);
     return 0;

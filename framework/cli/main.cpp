@@ -159,6 +159,15 @@ void Arguments::option(const std::string& name, const std::string& label, std::s
   app_->add_option(name, value, help)->type_name(label)->required(required);
 }
 
+void Arguments::flag_or_option(const std::string& name, const std::string& label,
+                               std::optional<std::string>& value, const std::string& help) {
+  const auto take = [&value](const CLI::results_t& words) {
+    value = words.empty() ? "" : words.back();
+    return true;
+  };
+  app_->add_option(name, take, help)->type_name('[' + label + ']')->type_size(0, 1);
+}
+
 void Arguments::options(const std::string& name, const std::string& label,
                         std::vector<std::string>& values, const std::string& help, bool greedy) {
   app_->add_option(name, values, help)->type_name(label)->allow_extra_args(greedy);

@@ -3,6 +3,7 @@
 #include "data/encoding.hpp"
 #include "data/file_dataset.hpp"
 #include "init/init.hpp"
+#include "init/pretrained.hpp"
 
 namespace netkiln {
 
@@ -26,7 +27,7 @@ struct DraftTarget {
 
 /// What `init` has found out, and will write down.
 struct Draft {
-  enum class Form { rows, language, tagging, sequences, series };
+  enum class Form { rows, language, tagging, sequences, series, answers };
 
   FileDataset dataset;
   Form form = Form::rows;
@@ -45,6 +46,7 @@ struct Draft {
   std::vector<InputEncoding> table_inputs = {};
   Index training_rows = 0;
   bool is_quick = false;
+  std::optional<PretrainedDraft> pretrained = {};
   /// Whether a table has columns for its `input`, or a series any beside its targets.
   bool has_plain_input = false;
   /// A series' level differs much from one time, or one series, to another.
@@ -98,6 +100,8 @@ DraftTarget choose_task(const std::vector<const Column*>& columns, const RawRows
 
 /// These complete a draft that has its targets.
 void study_table(const RawData& data, Draft& draft);
+/// The texts of the columns that are read as prose, or that the draft now lists as such.
+std::vector<std::string_view> prose_of(const RawRows& rows, const Draft& draft);
 /// Chooses the tokens of the texts that `study_table` has found.
 void study_prose(const RawData& data, Draft& draft);
 void study_arrays(const RawData& data, Draft& draft);

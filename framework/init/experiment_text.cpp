@@ -30,9 +30,14 @@ std::string split_text(const Draft& draft) {
   // A table's model gains more from further training rows than from a finer choice of epoch.
   const bool spares_less =
       draft.is_table && !draft.is_quick && draft.rows >= 2000 && size == "0.15";
+  std::string validation = spares_less ? "0.1" : size;
+  // A pretrained model's recipe chooses no epoch at all.
+  if (draft.pretrained && size == "0.15") {
+    validation = draft.rows >= 4000 ? "0.05" : "0.1";
+  }
   std::string text = draft.has_validation || !draft.holds_out_validation()
                          ? ""
-                         : fmt::format("  validation: {}\n", spares_less ? "0.1" : size);
+                         : fmt::format("  validation: {}\n", validation);
   text += draft.has_test ? "" : fmt::format("  test: {}\n", size);
   if (!draft.time.is_null()) {
     text += fmt::format("  by: {}\n  method: last  # {}\n", to_flow_yaml(draft.time),
@@ -136,6 +141,10 @@ std::string ending_text(const Draft& draft, const Recipe& recipe) {
 }
 
 Recipe recipe_for(const Draft& draft) {
+  // A table's inputs are known only once an ordinary experiment's data has been prepared.
+  if (draft.pretrained && (!draft.is_table || !draft.table_inputs.empty())) {
+    return pretrained_recipe(draft, *draft.pretrained);
+  }
   switch (draft.form) {
     case Draft::Form::language:
       return language_recipe(draft);

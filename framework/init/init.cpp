@@ -41,6 +41,14 @@ Draft start_draft(const InitRequest& request, const Registry& registry) {
   if (request.horizon && request.task != "forecast") {
     throw InputError("--horizon is for a forecast", "add --task forecast");
   }
+  if (!request.tune.empty() && !request.pretrained) {
+    throw InputError("--tune is for a pretrained model", "add --pretrained");
+  }
+  if (!request.tune.empty() && request.tune != "none" && request.tune != "lora" &&
+      request.tune != "all") {
+    throw InputError("there is no way to tune called " + in_quotes(request.tune),
+                     "choose none, lora or all");
+  }
   for (const std::string& target : request.targets) {
     if (std::ranges::count(request.targets, target) > 1) {
       throw InputError("the target " + in_quotes(target) + " is given twice",
@@ -49,6 +57,9 @@ Draft start_draft(const InitRequest& request, const Registry& registry) {
   }
   Draft draft{FileDataset(request.data, registry, {}, task->second)};
   draft.is_quick = request.quick;
+  if (request.pretrained) {
+    draft.pretrained.emplace();
+  }
   FileDataset& dataset = draft.dataset;
   if (!request.test.empty() && !dataset.has("test_path")) {
     throw InputError("--test is not for the dataset type '" + dataset.type() + "'", "leave it out");
@@ -183,6 +194,11 @@ void study(const InitRequest& request, Draft& draft) {
       note(line);
     }
   }
+  if (request.pretrained) {
+    choose_pretrained(request, data, draft);
+  } else if (could_use_pretrained(data, draft)) {
+    note("a pretrained model is often far better on such data: --pretrained downloads one");
+  }
 }
 
 /// Data near the experiment gets a relative path, so that the two can move together.
@@ -203,6 +219,15 @@ std::string finished_text(Draft draft, const InitRequest& request, const fs::pat
     if (Value* option = draft.dataset.options.find(checked.key);
         option != nullptr && checked.kind == Value::Kind::path) {
       option->text = short_path(checked.text, out);
+    }
+  }
+  if (draft.pretrained) {
+    for (auto* model : {&draft.pretrained->text_model, &draft.pretrained->image_model}) {
+      if (*model && (*model)->commit.empty()) {
+        // Without the dot, a folder that has gone would be looked for on the hub.
+        const std::string path = short_path((*model)->from, out);
+        (*model)->from = (path.starts_with('/') || path.starts_with("../") ? "" : "./") + path;
+      }
     }
   }
   Value plugins = Value::list();
@@ -258,6 +283,10 @@ std::string init_experiment(const InitRequest& request) {
   if (draft.is_table) {
     draft.table_inputs = data.encoding.inputs;
     draft.training_rows = data.train().rows();
+    if (draft.pretrained) {
+      // Now the model brings its own tokenizer or preprocessing.
+      data = prepare_data(experiment());
+    }
   }
   note(counted(draft.rows, draft.form == Draft::Form::language ? "byte" : "row") +
        (draft.targets.size() == 1 ? "; " + draft.targets[0].reason : ""));

@@ -23,6 +23,10 @@ struct InitRequest {
   std::vector<std::string> plugins;
   /// One small network for a table, in place of the most accurate model.
   bool quick = false;
+  /// A model to start from. An empty name leaves the choice to `init`.
+  std::optional<std::string> pretrained = {};
+  /// `none`, `lora`, `all`, or empty to choose.
+  std::string tune = {};
   /// If it is set, it is given the experiment before that is written.
   std::function<void(const Experiment&, PreparedData)> try_out = {};
 };

@@ -73,10 +73,13 @@ void study_text(const RawData& data, Draft& draft) {
   constexpr Index most_characters = 4'000'000;
   draft.form = Draft::Form::language;
   draft.rows = data.train.columns[0].length(0);
-  draft.infer("tokens", draft.rows > most_characters
-                            ? Value::map().set("bpe", Value::of_integer(2000))
-                            : Value::of_text("characters"));
-  draft.infer("context", Value::of_integer(draft.rows < 5000 ? 16 : 64));
+  if (!draft.pretrained) {
+    draft.infer("tokens", draft.rows > most_characters
+                              ? Value::map().set("bpe", Value::of_integer(2000))
+                              : Value::of_text("characters"));
+  }
+  const bool reads_far = draft.pretrained && draft.rows >= 50'000;
+  draft.infer("context", Value::of_integer(reads_far ? 128 : (draft.rows < 5000 ? 16 : 64)));
   draft.shape = {option_number(draft, "context")};
   draft.targets = {{.reason = "the target is each next token"}};
 }

@@ -16,27 +16,6 @@ namespace {
 /// Beyond this, a step would take longer to update the weights than to read its rows.
 constexpr Index most_bag_weights = 8'000'000;
 
-/// The texts of the columns that are read as prose, or that the draft now lists as such.
-std::vector<std::string_view> prose_of(const RawRows& rows, const Draft& draft) {
-  const Value* option = draft.dataset.options.find("text");
-  const std::vector<Value> listed = option != nullptr ? as_list(*option) : std::vector<Value>();
-  std::vector<std::string_view> texts;
-  for (const Column* column : rows.with(Column::Role::input)) {
-    const std::string number = std::to_string(std::ranges::find(rows.file_columns, column->name) -
-                                              rows.file_columns.begin() + 1);
-    if (column->kind == Column::Kind::prose) {
-      for (Index row = 0; row < rows.count; ++row) {
-        texts.push_back(column->prose(row));
-      }
-    } else if (std::ranges::count(listed, column->name, &Value::text) +
-                   std::ranges::count(listed, number, &Value::text) >
-               0) {
-      texts.insert(texts.end(), column->texts.begin(), column->texts.end());
-    }
-  }
-  return texts;
-}
-
 Index power_of_two_above(Index count) {
   return static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(count)));
 }
@@ -62,9 +41,29 @@ Index outputs_of(const DraftTarget& target) {
 
 }  // namespace
 
+std::vector<std::string_view> prose_of(const RawRows& rows, const Draft& draft) {
+  const Value* option = draft.dataset.options.find("text");
+  const std::vector<Value> listed = option != nullptr ? as_list(*option) : std::vector<Value>();
+  std::vector<std::string_view> texts;
+  for (const Column* column : rows.with(Column::Role::input)) {
+    const std::string number = std::to_string(std::ranges::find(rows.file_columns, column->name) -
+                                              rows.file_columns.begin() + 1);
+    if (column->kind == Column::Kind::prose) {
+      for (Index row = 0; row < rows.count; ++row) {
+        texts.push_back(column->prose(row));
+      }
+    } else if (std::ranges::count(listed, column->name, &Value::text) +
+                   std::ranges::count(listed, number, &Value::text) >
+               0) {
+      texts.insert(texts.end(), column->texts.begin(), column->texts.end());
+    }
+  }
+  return texts;
+}
+
 void study_prose(const RawData& data, Draft& draft) {
   const std::vector<std::string_view> texts = prose_of(data.train, draft);
-  if (texts.empty() || !draft.dataset.has("tokens")) {
+  if (texts.empty() || draft.pretrained || !draft.dataset.has("tokens")) {
     return;
   }
   const Index most = most_bag_weights / outputs_of(draft.targets[0]);

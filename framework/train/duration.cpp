@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "train/frozen_body.hpp"
 #include "train/training.hpp"
 
 namespace netkiln {
@@ -10,6 +11,10 @@ double estimate_seconds(Setup& setup) {
   constexpr std::size_t least_steps = 3;
   constexpr std::size_t most_steps = 40;
   constexpr double most_seconds = 0.15;
+  double frozen_seconds = 0;
+  for (const InputSource& source : setup.network.sources) {
+    frozen_seconds += source.body ? source.body->time_in_place_of_computing() : 0;
+  }
   Training training(setup);
   std::vector<double> seconds;
   do {
@@ -25,8 +30,8 @@ double estimate_seconds(Setup& setup) {
                                ? 0
                                : static_cast<double>(validation->rows()) / 3 /
                                      static_cast<double>(setup.data.train().rows());
-  return seconds[(seconds.size() - 1) / 2] * static_cast<double>(setup.total_steps) *
-         (1 + measuring);
+  return frozen_seconds + seconds[(seconds.size() - 1) / 2] *
+                              static_cast<double>(setup.total_steps) * (1 + measuring);
 }
 
 }  // namespace netkiln

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 #include <netkiln/host.hpp>
 #include <numeric>
 
@@ -14,6 +15,7 @@
 #include "support/caller.hpp"
 #include "support/hash.hpp"
 #include "train/evaluation.hpp"
+#include "train/row_sample.hpp"
 #include "weights/backed_layer.hpp"
 
 namespace netkiln {
@@ -166,6 +168,29 @@ void FrozenBody::compute() {
     const std::string key = uses_cache_ ? cache_key(*outputs.split) : "";
     outputs.values = derive_once({.key = key}, "outputs", derive).data.train.columns.at(0).cells;
   }
+}
+
+double FrozenBody::time_in_place_of_computing() {
+  const Split& split = *outputs_.at(0).split;
+  const std::vector<Index> sample =
+      sample_positions(split.rows(), std::clamp<Index>(evaluation_rows(model()), 4, 64));
+  network_.model.allocate(network_.seed);
+  Evaluator evaluator(network_);
+  evaluator.hold_weights();
+  const auto seconds_for = [&](Index rows) {
+    const auto start = std::chrono::steady_clock::now();
+    evaluator.predict(ChosenRows(split, {sample.begin(), sample.begin() + rows}),
+                      [](const Answers&) {});
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  // The first row also reads the weights.
+  const double first = seconds_for(1);
+  double rows = 0;
+  for (Outputs& outputs : outputs_) {
+    outputs.values = Cells::of(LongArray<float>(outputs.starts.back()));
+    rows += static_cast<double>(outputs.split->rows());
+  }
+  return first + seconds_for(std::ssize(sample)) * rows / static_cast<double>(sample.size());
 }
 
 void FrozenBody::gather(const Split& split, std::span<const Index> rows, Tensor values) const {

@@ -20,6 +20,9 @@ class FrozenBody {
 
   /// Computes the outputs of all the data's splits, or finds them in the cache.
   void compute();
+  /// Returns the seconds that `compute` would take, judged by a few rows. In its place, it makes
+  /// all outputs zero, which serves only to time the rest.
+  double time_in_place_of_computing();
   /// For rows of one of those splits. Many threads call it at once.
   void gather(const Split& split, std::span<const Index> rows, Tensor values) const;
 

@@ -56,6 +56,10 @@ Json init(Call& call) {
   request.task = call.text("task");
   request.horizon = optional_count(call, "horizon");
   request.quick = call.request.at("quick");
+  if (!call.request.at("pretrained").is_null()) {
+    request.pretrained = call.text("pretrained");
+  }
+  request.tune = call.text("tune");
   request.settings = call.words("settings");
   return Json::parse(tree_json(parse_yaml({"the new experiment", init_experiment(request), "."})));
 }

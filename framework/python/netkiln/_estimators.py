@@ -15,7 +15,7 @@ from ._arguments import Settings, settings
 from ._columns import Table, as_frame, column_names, name_key, typed_column
 from ._data_files import data_files
 from ._errors import InputError
-from ._experiments import run, init_with_files
+from ._experiments import Pretrained, run, init_with_files
 from ._saved_model import SavedModel
 
 _Self = TypeVar("_Self", bound="_Estimator")
@@ -31,6 +31,7 @@ _ARGUMENTS_HELP = """
         seed: Decides the first weights and the order of training.
         epochs, batch_size, learning_rate: In place of those that `init` chooses.
         quick: A smaller model, as with `init --quick`.
+        pretrained, tune: For columns of texts or of images' paths, as in `netkiln.init`.
         overrides: Other changes to the experiment, such as {"optimizer.weight_decay": 0}.
         threads: By default all cores, or a joblib worker's share. Results do not depend on it.
         verbose: Show what `init` concluded, and the training's progress.
@@ -79,9 +80,13 @@ def _in_own_order(table: Table) -> Table:
 
 class _Estimator(BaseEstimator):
     _task: str
+    # For an estimator that was pickled before it had these.
+    pretrained: Pretrained = False
+    tune: str | None = None
 
     def __init__(self, *, seed: int = 0, epochs: int | None = None, batch_size: int | None = None,
                  learning_rate: float | None = None, quick: bool = False,
+                 pretrained: Pretrained = False, tune: str | None = None,
                  overrides: Settings | None = None, threads: int | None = None,
                  verbose: bool = False):
         self.seed = seed
@@ -89,6 +94,8 @@ class _Estimator(BaseEstimator):
         self.batch_size = batch_size
         self.learning_rate = learning_rate
         self.quick = quick
+        self.pretrained = pretrained
+        self.tune = tune
         self.overrides = overrides
         self.threads = threads
         self.verbose = verbose
@@ -109,6 +116,7 @@ class _Estimator(BaseEstimator):
         with data_files() as memory:
             experiment = init_with_files(memory, _in_own_order(Table(columns)), names,
                                          task=self._task, quick=self.quick, dataset=None,
+                                         pretrained=self.pretrained, tune=self.tune,
                                          threads=self.threads, quiet=not self.verbose)
             for key in ("test", "by"):
                 experiment["split"].pop(key, None)

@@ -1,6 +1,7 @@
 """Writes, checks and trains experiments."""
 
 import dataclasses
+import os
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -14,6 +15,8 @@ from ._errors import refusal
 from ._native import Call
 from ._runs import Run, trained_run
 from ._scratch import without_scratch
+
+Pretrained = bool | AnyPath
 
 
 def experiment_request(memory: DataFiles, caller: str, experiment: AnyPath | Settings,
@@ -87,6 +90,7 @@ def check(experiment: AnyPath | Settings, overrides: Settings | None = None, *, 
 
 def init(data: Any, target: Hashable | Sequence[Hashable] | None = None, *, test: Any = None,
          task: str | None = None, horizon: int | None = None, quick: bool = False,
+         pretrained: Pretrained = False, tune: str | None = None,
          dataset: Settings | None = None, threads: int | None = None,
          quiet: bool = False) -> dict[str, Any]:
     """Looks at the data as `netkiln init` does, and returns an experiment for `run`.
@@ -98,20 +102,34 @@ def init(data: Any, target: Hashable | Sequence[Hashable] | None = None, *, test
         task: "classes", "numbers", "language", "tags" or "forecast". By default as the data looks.
         horizon: The steps to forecast.
         quick: For a table, a smaller model that trains in less time.
+        pretrained: For texts and images, a model of the Hugging Face hub or a folder to start from,
+            or True for a small one that suits the data. It is downloaded if need be.
+        tune: Which of its weights learn: "none", "lora" or "all". By default by the data's size.
         dataset: Options of the dataset that are not to be inferred, such as {"ignore": ["note"]}.
     """
     with data_files() as memory:
         experiment = init_with_files(memory, data, target, test=test, task=task, horizon=horizon,
-                                     quick=quick, dataset=dataset, threads=threads, quiet=quiet)
+                                     quick=quick, pretrained=pretrained, tune=tune, dataset=dataset,
+                                     threads=threads, quiet=quiet)
         for option, given in (("path", data), ("test_path", test)):
             if any(file["path"] == experiment["dataset"].get(option) for file in memory.files):
                 experiment["dataset"][option] = given
     return experiment
 
 
+def _model_name(pretrained: Pretrained) -> str | None:
+    """None for no model, and empty for the one that `init` chooses."""
+    if pretrained is None or isinstance(pretrained, bool):
+        return "" if pretrained else None
+    if not isinstance(pretrained, (str, os.PathLike)):
+        raise refusal(f"pretrained cannot be {pretrained!r}", "give True, a name or a folder")
+    return os.fspath(pretrained)
+
+
 def init_with_files(memory: DataFiles, data: Any, target: Any, *, test: Any = None,
                     task: str | None, horizon: int | None = None, quick: bool,
-                    dataset: Settings | None, threads: int | None, quiet: bool) -> dict[str, Any]:
+                    pretrained: Pretrained, tune: str | None, dataset: Settings | None,
+                    threads: int | None, quiet: bool) -> dict[str, Any]:
     """The experiment, with the paths of the files in `memory`."""
     if data is None:
         raise refusal("there is no data", "give a path, a DataFrame or arrays")
@@ -121,4 +139,5 @@ def init_with_files(memory: DataFiles, data: Any, target: Any, *, test: Any = No
     return Call("init", threads=threads, quiet=quiet, data=path, test=memory.path_of(test, "test"),
                 targets=[column_name(each) for each in targets], task=plain_text("task", task),
                 horizon=whole_or_none("horizon", horizon), quick=bool(quick), settings=words,
+                pretrained=_model_name(pretrained), tune=plain_text("tune", tune),
                 files_from_memory=memory.files).watched_result()
