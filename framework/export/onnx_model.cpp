@@ -86,7 +86,7 @@ std::vector<std::string> export_inputs(OnnxGraph& graph, const Network& network,
     rows.push_back(adjusted_input(graph, input, input.name));
   }
   std::vector<std::string> inputs;
-  for (const auto& [source, first] : network.sources) {
+  for (const auto& [source, first, body] : network.sources) {
     const Shape& shape = network.model.nodes()[inputs.size()].shape;
     std::string input = rows[source];
     if (needed[source] && shape != network.encoding.inputs[source].shape()) {
