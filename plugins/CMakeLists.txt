@@ -97,6 +97,7 @@ set(builtins
     optimizers/adagrad
     optimizers/adam
     optimizers/adamw
+    optimizers/muon
     optimizers/rmsprop
     optimizers/sgd
     schedules/constant
@@ -105,14 +106,19 @@ set(builtins
     schedules/one_cycle
     schedules/plateau
     schedules/step
+    schedules/warmup_stable_decay
+    transforms/color_jitter
     tokenizers/bpe
     tokenizers/characters
     tokenizers/ngrams
     tokenizers/words
     transforms/gaussian_noise
+    transforms/rand_augment
     transforms/random_crop
     transforms/random_erase
     transforms/random_flip
+    transforms/random_resized_crop
+    transforms/random_rotation
 )
 
 set(declarations "")

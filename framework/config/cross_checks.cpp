@@ -71,6 +71,14 @@ void settle_length(Value& tree, Problems& problems) {
   }
 }
 
+void check_averaging(const Value& tree, Problems& problems) {
+  if (const Value* decay = sound_entry(tree, "training.average_decay");
+      decay != nullptr && sound_entry(tree, "training.average_weights") != nullptr) {
+    problems.add("'training' has both 'average_weights' and 'average_decay'",
+                 "keep one, and set the other to null", decay->key_place);
+  }
+}
+
 void settle_split(const Value* written, Value& split, Problems& problems) {
   for (const char* key : {"validation", "test"}) {
     const Value* size = sound_entry(split, key);
@@ -160,6 +168,7 @@ void cross_check(const Value& written, Value& tree, Problems& problems) {
   check_needed_parts(tree, problems);
   settle_heads(tree, problems);
   settle_length(tree, problems);
+  check_averaging(tree, problems);
   settle_split(written.find("split"), *tree.find("split"), problems);
   for (const char* key_path : {"logging.evaluate_on", "logging.loggers"}) {
     refuse_repeats(tree, key_path, problems);

@@ -6,6 +6,7 @@
 
 #include "config/load.hpp"
 #include "config/tree.hpp"
+#include "formula/language/progress.hpp"
 
 namespace netkiln {
 namespace {
@@ -13,6 +14,15 @@ namespace {
 Value computed_in(Value value, formula::Scope& scope) {
   formula::compute_expressions(value, scope);
   return value;
+}
+
+/// A module's own `$(…)` mean nothing outside it.
+Value without_expressions(Value tree) {
+  tree.expression.clear();
+  for (Value& item : tree.items) {
+    item = without_expressions(std::move(item));
+  }
+  return tree;
 }
 
 Shape shape_in(const Value& written, formula::Scope& scope, const Registry& registry) {
@@ -40,7 +50,13 @@ void ModuleLayer::name_inputs(const std::vector<Expression>& inputs, formula::Sc
 void ModuleLayer::set_options(const Expansion& expansion, formula::Scope& scope) const {
   for (const auto& [name, preset] : module_->section.options) {
     const Value* given = given_.find(name);
-    const Value value = given != nullptr && !given->is_null() ? *given : computed_in(preset, scope);
+    const bool is_given = given != nullptr && !given->is_null();
+    if (formula::is_scheduled(is_given ? *given : preset, scope.vars)) {
+      formula::Scope own = is_given ? formula::scope_with_vars(scope.graph, scope.vars) : scope;
+      scope.names[name] = formula::expression_in(is_given ? *given : preset).run(own);
+      continue;
+    }
+    const Value value = is_given ? *given : computed_in(preset, scope);
     formula::Object option =
         value.text == "auto" ? expansion.channels_needed() : formula::Object::of(value);
     // Checking has written a whole number such as 100000 with an exponent.
@@ -75,8 +91,8 @@ std::vector<Value> ModuleLayer::checked_layers(formula::Scope& scope) const {
   const Option option{.name = "layers",
                       .help = "List them.",
                       .type = OptionTraits<std::vector<Choice<Layer>>>::type()};
-  return check_option(computed_in(Value::list(module_->section.layers), scope), option, registry_)
-      .items;
+  const Value layers = computed_in(Value::list(module_->section.layers), scope);
+  return check_option(without_expressions(layers), option, registry_).items;
 }
 
 Expression ModuleLayer::recur(Expansion& expansion, formula::Scope& sizes,
@@ -123,7 +139,7 @@ Expression ModuleLayer::expand(Expansion& expansion) const {
     }
     longest.push_back(graph.constant(0).expand(shape));
   }
-  formula::Scope sizes{.graph = graph, .vars = &expansion.vars()};
+  formula::Scope sizes = formula::scope_with_vars(graph, &expansion.vars());
   name_inputs(longest, sizes);
   set_options(expansion, sizes);
   const std::vector<Value> layers = checked_layers(sizes);

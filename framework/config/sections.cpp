@@ -88,7 +88,10 @@ void HeadSection::describe(Spec<HeadSection>& spec) {
               "the head's name, or the only one.");
   spec.option("loss", &S::loss, "What it minimizes. A loss that needs no target is a penalty.")
       .required();
-  spec.option("weight", &S::weight, "Multiplies its loss in the sum of all heads'.").at_least(0);
+  spec.option("weight", &S::weight,
+              "Multiplies its loss in the sum of all heads'. A `$(…)` of `progress` changes it "
+              "during the run.")
+      .at_least(0);
   spec.option("metrics", &S::metrics, "What to measure beside its loss.");
   spec.option("positive", &S::positive, positive_help);
   spec.option("label_separator", &S::label_separator, label_separator_help);
@@ -169,6 +172,11 @@ void TrainingSection::describe(Spec<TrainingSection>& spec) {
               "about as its number to this power. 3 is usual.")
       .at_least(0)
       .at_most(1000);
+  spec.option("average_decay", &S::average_decay,
+              "In place of `average_weights`, an exponential average, in which each step counts as "
+              "this share of the next. 0.99 looks back about 100 steps.")
+      .above(0)
+      .below(1);
   spec.option("early_stopping", &S::early_stopping,
               "Stops when validation no longer improves, and keeps the best weights. `{}` turns "
               "it on with its defaults.");

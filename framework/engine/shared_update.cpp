@@ -20,7 +20,7 @@ void Updater::divide_among(const Team& team) {
   for (std::vector<Piece>& task : tasks_) {
     for (Piece& piece : task) {
       const bool goes_on = !stretches_.empty() && stretches_.back().learned == piece.learned;
-      piece.owner = goes_on && !rule_.elementwise()
+      piece.owner = goes_on && !is_elementwise(piece)
                         ? stretches_.back().owner
                         : static_cast<int>((before + piece.flops / 2) / total * team.size());
       before += piece.flops;

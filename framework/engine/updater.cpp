@@ -37,10 +37,13 @@ double sum_of_squares(std::span<const float> values) {
 
 double Updater::bytes(const Model& model, const UpdateRule& rule) {
   double floats = 0;
-  for (const Parameter& parameter : model.parameters()) {
-    floats += model.learns(parameter) ? static_cast<double>(parameter.spec.shape.size()) : 0;
+  for (Index i = 0; i < std::ssize(model.parameters()); ++i) {
+    if (const Parameter& parameter = model.parameters()[i]; model.learns(parameter)) {
+      floats += static_cast<double>(parameter.spec.shape.size()) *
+                (rule.optimizers[rule.number_for(i)]->state_count() + (rule.fused() ? 0 : 1));
+    }
   }
-  return floats * sizeof(float) * (rule.state_count() + (rule.fused() ? 0 : 1));
+  return floats * sizeof(float);
 }
 
 Updater::Updater(const Model& model, const Partition& partition, Workspace& workspace,
@@ -67,7 +70,6 @@ Updater::Updater(const Model& model, const Partition& partition, Workspace& work
   for (WorkerMemory& worker : workers_) {
     worker.gradient = Buffer(rule.fused() ? largest : 0);
     worker.addend = Buffer(largest_shared);
-    worker.state.resize(rule.state_count());
   }
 }
 
@@ -87,12 +89,12 @@ void Updater::add_parameter(int position, Profile& profile) {
   learned_.push_back(
       {&parameter,
        uses,
-       rule_.optimizer_of.empty() ? 0 : rule_.optimizer_of[position],
+       rule_.number_for(position),
        {},
        Buffer(rule_.fused() ? 0 : size),
        &profile.activity(subject_of(node), "gradient", tiled && lead.slot == 0 ? node.flops() : 0),
        &profile.activity(subject_of(node), "update")});
-  for (int i = 0; i < rule_.state_count(); ++i) {
+  for (int i = 0; i < rule_.optimizers[rule_.number_for(position)]->state_count(); ++i) {
     learned_.back().state.emplace_back(size);
   }
   const double tile_flops = node.flops() * static_cast<double>(partition_.batch_rows) /
@@ -171,6 +173,7 @@ void Updater::update(const Piece& piece, int worker) {
   const Parameter& parameter = *learned.parameter;
   const std::span<float> gradient = gradient_of(piece, worker);
   std::vector<std::span<float>>& state = workers_[worker].state;
+  state.resize(learned.state.size());
   for (std::size_t i = 0; i < state.size(); ++i) {
     state[i] = learned.state[i].all().subspan(piece.first, piece.count);
   }
@@ -180,7 +183,7 @@ void Updater::update(const Piece& piece, int worker) {
     }
     rule_.optimizers[learned.optimizer]->update(
         {parameter.values.subspan(piece.first, piece.count), gradient, state,
-         learning_rates_[learned.optimizer], workspace_.step() + 1, parameter.name,
+         learning_rates_[learned.optimizer] * parameter.rate_factor, workspace_.step() + 1, parameter.name,
          parameter.spec.shape});
     if (model_.arithmetic() == Arithmetic::portable &&
         workspace_.step() % steps_between_clearings == 0) {
@@ -232,7 +235,7 @@ std::vector<Stage> Updater::stages(Profile& profile) {
         };
   }
   stages.push_back(over_pieces([this](Piece& piece, int worker) {
-    if (rule_.elementwise()) {
+    if (is_elementwise(piece)) {
       update(piece, worker);
     } else if (piece.first == 0) {
       update({piece.learned, 0, std::ssize(learned_[piece.learned].parameter->values)}, worker);

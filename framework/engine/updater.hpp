@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <netkiln/optimizer.hpp>
 #include <optional>
 #include <vector>
@@ -13,17 +14,16 @@ namespace netkiln {
 constexpr float least_factor = 0x1p-60F;
 
 struct UpdateRule {
-  /// All of one type: the experiment's, and then each group's.
+  /// The experiment's, and then each group's.
   std::vector<const Optimizer*> optimizers;
   /// For each of the model's parameters, its optimizer. Empty if there is only one.
   std::vector<int> optimizer_of = {};
   std::optional<double> clip_norm = {};
   Precision precision = Precision::f32;
 
-  int state_count() const { return optimizers[0]->state_count(); }
-  bool elementwise() const { return optimizers[0]->elementwise(); }
+  int number_for(Index parameter) const { return optimizer_of.empty() ? 0 : optimizer_of[parameter]; }
   /// Each stretch of weights can be updated as soon as its gradient is known, while it is in cache.
-  bool fused() const { return elementwise() && !clip_norm; }
+  bool fused() const { return !clip_norm && std::ranges::all_of(optimizers, &Optimizer::elementwise); }
 };
 
 /// The last stages of a training step: whole-batch gradients, clipping, and the optimizer. In a
@@ -79,6 +79,9 @@ class Updater {
   };
 
   void add_parameter(int position, Profile& profile);
+  bool is_elementwise(const Piece& piece) const {
+    return rule_.optimizers[learned_[piece.learned].optimizer]->elementwise();
+  }
   void add_piece(Piece piece, double flops_per_weight);
   std::span<float> gradient_of(const Piece& piece, int worker) const;
   std::span<float> shard_gradient(const Parameter::Use& use, int shard, const Piece& piece) const;

@@ -11,12 +11,14 @@ void OptimizerGroup::describe(Spec<OptimizerGroup>& spec) {
       .at_least(0);
   spec.option("weight_decay", &OptimizerGroup::weight_decay, "In place of the optimizer's.")
       .at_least(0);
+  spec.option("optimizer", &OptimizerGroup::optimizer,
+              "An optimizer of another type for these tensors, with its own options and defaults.");
 }
 
 void OptimizerPlacement::describe(Spec<OptimizerPlacement>& spec) {
   spec.summary("The key that every optimizer takes.");
   spec.option("groups", &OptimizerPlacement::groups,
-              "Other rates and decays for some tensors. The first group that matches counts.");
+              "Other rates, decays or optimizers for some tensors. The first group that matches counts.");
 }
 
 }  // namespace netkiln

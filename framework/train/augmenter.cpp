@@ -106,13 +106,14 @@ Augmenter::Augmenter(const Experiment& experiment, const Network& network)
 }
 
 void Augmenter::apply(const std::vector<Change>& changes, Index step, Index first_row,
-                      Tensor values) {
+                      Tensor values, const Head* target) {
+  const bool are_classes = target != nullptr && target->meaning == Head::Meaning::classes;
   thread_local std::vector<float> scratch;
   for (const Change& change : changes) {
     scratch.resize(values.width);
     const Random random = change.random.fork(step);
     for (Index row = 0; row < values.rows; ++row) {
-      change.transform->apply({values.row(row), scratch, random.fork(first_row + row)});
+      change.transform->apply({values.row(row), scratch, random.fork(first_row + row), target != nullptr, are_classes});
     }
   }
 }
@@ -136,7 +137,7 @@ void Augmenter::change_target(Index head, Index step, Tensor values) const {
   }
   // A row of numbers that lacks its target says so by its first value, which must stay put.
   for_real_rows(values, !are_classes, [&](Index first, Index count) {
-    apply(targets_[head], step, first, values.slice(first, count));
+    apply(targets_[head], step, first, values.slice(first, count), &network_.heads[head]);
   });
   for (float& value : are_classes ? values.all() : std::span<float>()) {
     value = value < -class_shift / 2 ? value + class_shift : NAN;

@@ -29,7 +29,9 @@ class Augmenter {
     Random random;
   };
 
-  static void apply(const std::vector<Change>& changes, Index step, Index first_row, Tensor values);
+  /// `target` is the head whose target the values are, if they are one.
+  static void apply(const std::vector<Change>& changes, Index step, Index first_row, Tensor values,
+                    const Head* target = nullptr);
 
   const Network& network_;
   std::vector<std::vector<Change>> inputs_;

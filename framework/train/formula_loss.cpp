@@ -64,7 +64,9 @@ std::shared_ptr<const Model> loss_model(const Head& head, const Node& output, Mo
                   output.lengths != even_rows}};
   plan.outputs = {{.layer = "output", .loss = wanted_loss(head)}};
   try {
-    return std::make_shared<const Model>(plan);
+    auto model = std::make_shared<Model>(plan);
+    model->allocate(0);
+    return model;
   } catch (const InputError&) {
     return nullptr;  // It has been built once already, so only a layer's name can be missing.
   }

@@ -61,7 +61,12 @@ Optimizers::Optimizers(const Setup& setup) {
     const int number = static_cast<int>(optimizers_.size());
     require_matches(group, model,
                     experiment.place(fmt::format("optimizer.groups.{}.match", number - 1)));
-    Optimizer& optimizer = *optimizers_.emplace_back(experiment.optimizer.make());
+    if (group.optimizer && !groups_of(group.optimizer).empty()) {
+      throw InputError("a group's optimizer cannot have groups of its own",
+                       "list them all in optimizer.groups", group.optimizer.place("groups"));
+    }
+    Optimizer& optimizer =
+        *optimizers_.emplace_back((group.optimizer ? group.optimizer : experiment.optimizer).make());
     optimizer.learning_rate = group.learning_rate.value_or(optimizer.learning_rate);
     optimizer.weight_decay = group.weight_decay.value_or(optimizer.weight_decay);
     rule_.optimizers.push_back(&optimizer);

@@ -5,7 +5,7 @@
 
 namespace netkiln {
 
-/// The experiment's optimizer, and one more with its own rates for each of its `groups`.
+/// The experiment's optimizer, and one more for each of its `groups`.
 class Optimizers {
  public:
   /// Throws InputError for a pattern that matches no tensor that learns.

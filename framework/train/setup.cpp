@@ -153,7 +153,7 @@ void measure_needs(Setup& setup) {
   const Model& model = setup.network.model;
   const int watchers = experiment.logging.layers ? 1 : 0;
   const int weight_copies = (experiment.training.early_stopping ? 2 : 1) +
-                            (experiment.training.average_weights ? 1 : 0) + watchers;
+                            (experiment.training.average_weights || experiment.training.average_decay ? 1 : 0) + watchers;
   setup.memory_bytes = model.weight_bytes() * weight_copies +
                        Plan::bytes(model, setup.batch_rows, Optimizers(setup).rule()) +
                        Plan::bytes(model, evaluation_rows(model), {}) * (1 + watchers);

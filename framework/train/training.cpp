@@ -36,8 +36,8 @@ std::vector<std::unique_ptr<Callback>> callbacks_of(const Setup& setup) {
   const TrainingSection& training = setup.experiment.training;
   std::vector<std::unique_ptr<Callback>> all;
   std::vector<NamedTensor> measured = setup.network.model.tensors();
-  if (training.average_weights) {
-    all.push_back(std::make_unique<WeightAverage>(setup.network.model, *training.average_weights));
+  if (training.average_weights || training.average_decay) {
+    all.push_back(std::make_unique<WeightAverage>(setup.network.model, training));
     measured = all.back()->tensors();
   }
   if (training.early_stopping) {

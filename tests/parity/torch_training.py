@@ -2,6 +2,7 @@
 
 import fnmatch
 import functools
+from unittest import mock
 
 import torch
 from torch.nn import functional
@@ -52,22 +53,52 @@ def make_loss(value, dtype=torch.float32):
     return functools.partial(losses[options["type"]], **arguments)
 
 
-def make_optimizer(value, model, **settings):
+class Muon(torch.optim.Muon):
+    """PyTorch's own, but without rounding its iterations to bfloat16."""
+
+    def step(self):
+        with mock.patch.object(torch.Tensor, "bfloat16", torch.Tensor.clone):
+            super().step()
+
+
+class Several(torch.optim.Optimizer):
+    """Optimizers of different types, as one that a schedule can drive."""
+
+    def __init__(self, parts):
+        super().__init__([group for part in parts for group in part.param_groups], {})
+        self.parts = parts
+
+    def step(self):
+        for part in self.parts:
+            part.step()
+
+
+def optimizer_of(value, groups, **settings):
     options = component(value)
     arguments = given(options, "weight_decay", "momentum", "nesterov", "alpha",
-                      lr="learning_rate", eps="epsilon")
+                      lr="learning_rate", eps="epsilon", ns_steps="iterations",
+                      adjust_lr_fn="scaling")
     if "beta1" in options:
         arguments["betas"] = (float(options["beta1"]), float(options["beta2"]))
     kind = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam, "adamw": torch.optim.AdamW,
-            "rmsprop": torch.optim.RMSprop, "adagrad": torch.optim.Adagrad}[options["type"]]
+            "rmsprop": torch.optim.RMSprop, "adagrad": torch.optim.Adagrad, "muon": Muon}
+    return kind[options["type"]](groups, **arguments, **settings)
+
+
+def make_optimizer(value, model, **settings):
     left = {name: tensor for name, tensor in model.named_parameters() if tensor.requires_grad}
-    groups = []
-    for group in options.get("groups", []):
+    groups, others = [], []
+    for group in component(value).get("groups", []):
         names = [name for name in left
                  if any(fnmatch.fnmatchcase(name, pattern) for pattern in group["match"])]
-        groups.append({"params": [left.pop(name) for name in names],
-                       **given(group, "weight_decay", lr="learning_rate")})
-    return kind([{"params": list(left.values())}, *groups], **arguments, **settings)
+        own = {"params": [left.pop(name) for name in names],
+               **given(group, "weight_decay", lr="learning_rate")}
+        if "optimizer" in group:
+            others.append(optimizer_of(group["optimizer"], [own]))
+        else:
+            groups.append(own)
+    first = optimizer_of(value, [{"params": list(left.values())}, *groups], **settings)
+    return Several([first, *others]) if others else first
 
 
 def count_steps(duration, steps_per_epoch):
@@ -98,6 +129,11 @@ def make_schedule(value, optimizer, total_steps, steps_per_epoch, validate):
             schedule = lr_scheduler.SequentialLR(optimizer, [*ramp, schedule], [warmup])
         return lambda step: schedule.step()
     paced = [(schedule, 1) for schedule in ramp]
+    if kind == "warmup_stable_decay":
+        fall = round(options.get("decay_fraction", 0.4) * total_steps)
+        end = options.get("min_learning_rate", 0) / optimizer.param_groups[0]["initial_lr"]
+        decay = lr_scheduler.LinearLR(optimizer, 1, end, fall)
+        return lambda step: (decay if step > total_steps - fall else ramp[0]).step()
     if kind == "step":
         paced.append((lr_scheduler.StepLR(optimizer, every, **given(options, gamma="factor")), 1))
     if kind == "exponential":

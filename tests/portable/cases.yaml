@@ -92,6 +92,20 @@ convolutions:
     batch_size: 4
     augment: [random_flip, random_crop, random_erase, gaussian_noise]
 
+photographs:
+  <<: *base
+  dataset: {type: npy, inputs: photos.npy, targets: few_classes.npy}
+  split: {validation: 3, method: first}
+  model:
+    layers: [{type: conv2d, name: conv, filters: 5, kernel: 3}, {type: dense, units: auto}]
+  optimizer: {type: adam, groups: [{match: [conv.*], optimizer: {type: muon, learning_rate: 0.02}}]}
+  schedule: {type: warmup_stable_decay, warmup: 2 steps}
+  training:
+    steps: 4
+    batch_size: 4
+    average_decay: 0.8
+    augment: [random_resized_crop, random_rotation, color_jitter, {type: rand_augment, count: 6}]
+
 decoder:
   <<: *base
   dataset: *images

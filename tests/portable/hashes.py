@@ -44,6 +44,8 @@ def write_data(folder: pathlib.Path) -> None:
         values = [(value - 128) / 64 if chance < 256 * share else 0.0
                   for value, chance in zip(noise[::2], noise[1::2])]
         write_array(folder / f"{name}.npy", shape, values)
+        if name == "images":
+            write_array(folder / "photos.npy", shape, [value / 4 + 0.5 for value in values])
         if name == "rows":
             write_array(folder / "signs.npy", (64,), [int(value > 0) for value in values[::7]])
     for name, rows in (("classes", 64), ("few_classes", 9)):

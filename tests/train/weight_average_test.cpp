@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "support/catch.hpp"
 #include "support/runs.hpp"
 #include "support/trained.hpp"
@@ -18,20 +20,24 @@ training: {steps: 12, batch_size: 8, )" +
 }
 
 TEST_CASE("the saved weights are the mean over the steps, and the steps stay as they were") {
-  const Index power = GENERATE(0, 2);
+  using Weight = double (*)(double);
+  const auto [option, weight_of] = GENERATE(table<std::string, Weight>({
+      {"average_weights: 0", +[](double /*step*/) { return 1.0; }},
+      {"average_weights: 2", +[](double step) { return step * (step + 1); }},
+      {"average_decay: 0.8", +[](double step) { return std::pow(0.8, -step); }},
+  }));
   Setup plain = averaged_setup("shuffle: true");
   std::vector<double> sums(all_weights(plain.network.model).size());
   double total = 0;
   for (Training training(plain); !training.finished();) {
     training.advance();
-    const auto step = static_cast<double>(training.step());
-    const double weight = power == 0 ? 1 : step * (step + 1);
+    const double weight = weight_of(static_cast<double>(training.step()));
     const std::vector<float> weights = all_weights(plain.network.model);
     std::ranges::transform(sums, weights, sums.begin(),
                            [weight](double sum, float value) { return sum + weight * value; });
     total += weight;
   }
-  Setup averaged = averaged_setup("average_weights: " + std::to_string(power));
+  Setup averaged = averaged_setup(option);
   Training training(averaged);
   train_fully(training);
   const std::vector<float> saved = all_weights(averaged.network.model);

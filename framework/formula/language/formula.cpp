@@ -9,6 +9,7 @@
 
 #include "formula/graph/elementwise.hpp"
 #include "formula/language/library.hpp"
+#include "formula/language/progress.hpp"
 
 namespace netkiln::formula {
 namespace {
@@ -45,6 +46,9 @@ std::optional<Object> built_in_value(const std::string& name, Graph& graph) {
       {"long", {}},           {"int64", {}}};
   if (name == "training") {
     return graph.add({Code::training});
+  }
+  if (name == progress_name) {
+    return graph.progress_tensor ? Object(graph.progress_tensor()) : Object(graph.progress);
   }
   return values.contains(name) ? std::optional(values.at(name)) : std::nullopt;
 }
@@ -260,9 +264,10 @@ class Evaluator {
     const Object condition = value_of(parts[1]);
     Graph& graph = scope_.graph;
     const auto is_plain = [&graph](int id) {
-      return graph[id].shape.empty() &&
-             (graph[id].code == Code::training || graph[id].code == Code::constant ||
-              !graph[id].operands.empty());
+      const Op& op = graph[id];
+      return (op.code == Code::parameter && product_of(op.shape) == 1) ||
+             (op.shape.empty() &&
+              (op.code == Code::training || op.code == Code::constant || !op.operands.empty()));
     };
     if (!condition.is_tensor() ||
         !std::ranges::all_of(graph.order({condition.expression.id()}), is_plain)) {
@@ -345,6 +350,21 @@ std::vector<std::string> Formula::names() const {
   return all;
 }
 
+std::vector<std::string> Formula::returned_names() const {
+  const Syntax& result = statements_.back().children[0];
+  std::vector<std::string> all;
+  for (const Syntax& part :
+       result.kind == Part::tuple ? std::span(result.children) : std::span(&result, 1)) {
+    if (part.kind != Part::name || std::ranges::count(all, part.text) > 0) {
+      throw InputError("each result of this formula needs a name of its own",
+                       "assign it first, and end with a line such as 'return input, noise'",
+                       place_within(written_, part.start, part.length));
+    }
+    all.push_back(part.text);
+  }
+  return all;
+}
+
 bool is_expression(const Value& value) {
   return !value.expression.empty() ||
          (value.is_scalar() && value.text.starts_with("$(") && value.text.ends_with(')'));
@@ -384,6 +404,10 @@ void compute_expressions(Value& tree, Scope& scope) {
 
 netkiln::Expression netkiln::Expansion::formula(const Value& text,
                                                 const Entries<Expression>& names) const {
-  formula::Scope scope{inputs()[0].second.graph(), {names.begin(), names.end()}, {}, &vars()};
+  formula::Scope scope = formula::scope_with_vars(inputs()[0].second.graph(), &vars());
+  // Of two with one name, the first counts.
+  for (auto entry = names.rbegin(); entry != names.rend(); ++entry) {
+    scope.names[entry->first] = entry->second;
+  }
   return formula::Formula(text).tensor(scope);
 }

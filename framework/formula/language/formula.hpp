@@ -26,6 +26,8 @@ class Formula {
   Expression tensor(Scope& scope) const;
   /// All the names that it reads, functions aside.
   std::vector<std::string> names() const;
+  /// Those of `return a, b`. Throws InputError if it returns anything but names.
+  std::vector<std::string> returned_names() const;
 
  private:
   Value written_;
