@@ -77,27 +77,16 @@ modules:
         layers: [{type: conv2d, filters: 32, kernel: 3, padding: same, bias: false}, batch_norm]
 
   language_model:
-    summary: A small transformer.
-    options: {width: 96, depth: 3}
+    summary: A small transformer. Its block is under 'modules', below.
+    options: {width: 128, depth: 4}
     layers:
       - {type: embedding, name: tokens, size: $(width)}
       - type: block
         name: transformer
         repeat: $(depth)
-        layers:
-          - type: block
-            name: attend
-            residual: true
-            layers: [layer_norm, {type: attention, heads: 4, causal: true, rotary: true}]
-          - type: block
-            name: compute
-            residual: true
-            layers:
-              - layer_norm
-              - {type: linear, units: $(4 * width), activation: gelu}
-              - {type: linear, units: $(width)}
-      - layer_norm
-      - {type: linear, name: output, units: auto}
+        layers: [{type: transformer_block, name: block, heads: $(width // 32)}]
+      - rms_norm
+      - {type: linear, name: output, units: auto, weight_init: constant}
 
   tagger:
     summary: An LSTM that reads each sentence both ways.

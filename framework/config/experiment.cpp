@@ -7,6 +7,7 @@
 #include "config/modules.hpp"
 #include "config/pretrained/pinning.hpp"
 #include "config/pretrained/pretrained_layer.hpp"
+#include "config/scheduled_values.hpp"
 #include "config/tree.hpp"
 #include "config/vars.hpp"
 #include "config/yaml.hpp"
@@ -118,6 +119,7 @@ Experiment check_experiment(const Value& written, std::shared_ptr<const Registry
   }
   experiment.tree = std::move(checked);
   experiment.registry = std::move(registry);
+  check_scheduled_values(experiment);
   return experiment;
 }
 

@@ -11,6 +11,7 @@ namespace netkiln {
 void check_scheduled_values(const Experiment& experiment);
 
 /// A head's weight as a function of `progress`. It is empty if the weight is constant.
-std::function<double(double)> weight_schedule(const Experiment& experiment, const std::string& head);
+std::function<double(double)> weight_schedule(const Experiment& experiment,
+                                              const std::string& head);
 
 }  // namespace netkiln

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "formula/language/progress.hpp"
 #include "weights/backed_layer.hpp"
 
 namespace netkiln {
@@ -97,7 +98,8 @@ void freeze_layers(const ModelPlan& plan, Graph& graph) {
     for (const int entry : node.table_positions) {
       const std::vector<Parameter::Use>& uses = graph.parameters[entry].uses;
       learns = learns || std::ranges::any_of(uses, is_chosen);
-      node.frozen = node.frozen || graph.nodes[uses[0].node].frozen;
+      node.frozen = node.frozen || (graph.nodes[uses[0].node].frozen &&
+                                    graph.parameters[entry].name != formula::progress_name);
     }
     node.frozen = node.frozen || !learns;
   }

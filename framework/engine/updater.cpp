@@ -183,8 +183,8 @@ void Updater::update(const Piece& piece, int worker) {
     }
     rule_.optimizers[learned.optimizer]->update(
         {parameter.values.subspan(piece.first, piece.count), gradient, state,
-         learning_rates_[learned.optimizer] * parameter.rate_factor, workspace_.step() + 1, parameter.name,
-         parameter.spec.shape});
+         learning_rates_[learned.optimizer] * parameter.rate_factor, workspace_.step() + 1,
+         parameter.name, parameter.spec.shape});
     if (model_.arithmetic() == Arithmetic::portable &&
         workspace_.step() % steps_between_clearings == 0) {
       kernels::clear_below(least_factor, parameter.values.subspan(piece.first, piece.count));

@@ -21,9 +21,13 @@ struct UpdateRule {
   std::optional<double> clip_norm = {};
   Precision precision = Precision::f32;
 
-  int number_for(Index parameter) const { return optimizer_of.empty() ? 0 : optimizer_of[parameter]; }
+  int number_for(Index parameter) const {
+    return optimizer_of.empty() ? 0 : optimizer_of[parameter];
+  }
   /// Each stretch of weights can be updated as soon as its gradient is known, while it is in cache.
-  bool fused() const { return !clip_norm && std::ranges::all_of(optimizers, &Optimizer::elementwise); }
+  bool fused() const {
+    return !clip_norm && std::ranges::all_of(optimizers, &Optimizer::elementwise);
+  }
 };
 
 /// The last stages of a training step: whole-batch gradients, clipping, and the optimizer. In a

@@ -1,5 +1,6 @@
 #include "init/model_text.hpp"
 
+#include <algorithm>
 #include <sstream>
 
 #include "config/yaml.hpp"
@@ -30,6 +31,16 @@ std::string model_text(const std::string& module, const ModuleOptions& options) 
     text += "    " + line + '\n';
   }
   return text;
+}
+
+std::string modules_text(const std::vector<std::string>& names) {
+  Value file = read_yaml(share_folder() / "configs/modules/transformer.yaml");
+  for (Value& section : file.items) {
+    std::erase_if(section.items, [&names](const Value& module) {
+      return std::ranges::count(names, module.key) == 0;
+    });
+  }
+  return '\n' + to_yaml(file);
 }
 
 ModuleOptions::value_type source_option(const std::string& input) {

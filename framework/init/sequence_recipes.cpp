@@ -8,23 +8,26 @@
 namespace netkiln {
 
 Recipe language_recipe(const Draft& draft) {
-  constexpr Index batch_size = 16;
+  constexpr Index batch_size = 24;
   // A short text is learned by heart after some passes.
   const Index steps =
-      std::clamp<Index>(draft.rows * 10 / (batch_size * draft.shape[0]) / 100 * 100, 200, 1000);
-  return {
-      .layers = model_text("language_model"),
-      .is_whole = true,
-      .training = fmt::format(R"(optimizer: {{type: adamw, learning_rate: 0.004, weight_decay: 0.1}}
-schedule: {{type: cosine, warmup: 100 steps}}
+      std::clamp<Index>(draft.rows * 4 / (batch_size * draft.shape[0]) / 100 * 100, 100, 300);
+  return {.layers = model_text("language_model"),
+          .is_whole = true,
+          .training = fmt::format(R"(optimizer:
+  type: adamw
+  learning_rate: 0.01
+  weight_decay: 0
+  groups: [{{match: [transformer.*], optimizer: {{type: muon, learning_rate: 0.02, weight_decay: 0}}}}]
+schedule: warmup_stable_decay
 training:
   steps: {0}  # more of them, and a larger model, give better text
   batch_size: {1}
-  clip_norm: 1
   early_stopping: {{every: {2} steps, patience: 3}}  # keeps the best weights
 logging: {{every: {2} steps, evaluate_every: {2} steps}}
 )",
-                              steps, batch_size, steps / 10)};
+                                  steps, batch_size, steps / 10) +
+                      modules_text({"transformer_block"})};
 }
 
 Recipe tagging_recipe(const Draft& draft) {

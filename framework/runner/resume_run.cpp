@@ -14,6 +14,7 @@
 #include "config/vars.hpp"
 #include "config/yaml.hpp"
 #include "distributed/team_run.hpp"
+#include "formula/language/progress.hpp"
 #include "runner/run_loop.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
@@ -102,6 +103,15 @@ void require_reachable_length(const Run& run, const Setup& setup, Index step,
   if (setup.total_steps != run.info().planned_steps && schedule.make()->depends_on_length()) {
     throw InputError("the schedule '" + schedule.type() +
                          "' depends on the run's length, so the length cannot change",
+                     restart_hint(run.folder(), overrides));
+  }
+  const auto is_scheduled = [](const Head& head) {
+    return static_cast<bool>(head.scheduled_weight);
+  };
+  if (setup.total_steps != run.info().planned_steps &&
+      (!setup.network.model.find_tensor(formula::progress_name).empty() ||
+       std::ranges::any_of(setup.network.heads, is_scheduled))) {
+    throw InputError("the experiment reads 'progress', so the run's length cannot change",
                      restart_hint(run.folder(), overrides));
   }
   if (setup.total_steps < step) {

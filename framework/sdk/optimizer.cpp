@@ -17,8 +17,9 @@ void OptimizerGroup::describe(Spec<OptimizerGroup>& spec) {
 
 void OptimizerPlacement::describe(Spec<OptimizerPlacement>& spec) {
   spec.summary("The key that every optimizer takes.");
-  spec.option("groups", &OptimizerPlacement::groups,
-              "Other rates, decays or optimizers for some tensors. The first group that matches counts.");
+  spec.option(
+      "groups", &OptimizerPlacement::groups,
+      "Other rates, decays or optimizers for some tensors. The first group that matches counts.");
 }
 
 }  // namespace netkiln

@@ -113,7 +113,8 @@ void Augmenter::apply(const std::vector<Change>& changes, Index step, Index firs
     scratch.resize(values.width);
     const Random random = change.random.fork(step);
     for (Index row = 0; row < values.rows; ++row) {
-      change.transform->apply({values.row(row), scratch, random.fork(first_row + row), target != nullptr, are_classes});
+      change.transform->apply(
+          {values.row(row), scratch, random.fork(first_row + row), target != nullptr, are_classes});
     }
   }
 }

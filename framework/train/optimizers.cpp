@@ -65,8 +65,8 @@ Optimizers::Optimizers(const Setup& setup) {
       throw InputError("a group's optimizer cannot have groups of its own",
                        "list them all in optimizer.groups", group.optimizer.place("groups"));
     }
-    Optimizer& optimizer =
-        *optimizers_.emplace_back((group.optimizer ? group.optimizer : experiment.optimizer).make());
+    Optimizer& optimizer = *optimizers_.emplace_back(
+        (group.optimizer ? group.optimizer : experiment.optimizer).make());
     optimizer.learning_rate = group.learning_rate.value_or(optimizer.learning_rate);
     optimizer.weight_decay = group.weight_decay.value_or(optimizer.weight_decay);
     rule_.optimizers.push_back(&optimizer);

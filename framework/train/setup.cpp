@@ -152,8 +152,9 @@ void measure_needs(Setup& setup) {
   const Experiment& experiment = setup.experiment;
   const Model& model = setup.network.model;
   const int watchers = experiment.logging.layers ? 1 : 0;
-  const int weight_copies = (experiment.training.early_stopping ? 2 : 1) +
-                            (experiment.training.average_weights || experiment.training.average_decay ? 1 : 0) + watchers;
+  const int weight_copies =
+      (experiment.training.early_stopping ? 2 : 1) +
+      (experiment.training.average_weights || experiment.training.average_decay ? 1 : 0) + watchers;
   setup.memory_bytes = model.weight_bytes() * weight_copies +
                        Plan::bytes(model, setup.batch_rows, Optimizers(setup).rule()) +
                        Plan::bytes(model, evaluation_rows(model), {}) * (1 + watchers);

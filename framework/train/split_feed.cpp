@@ -36,17 +36,27 @@ SplitFeed::SplitFeed(const Network& network, Index batch_rows, const Augmenter* 
     : network_(network),
       augmenter_(augmenter),
       lengths_(network.sources.size()),
-      targets_(network.heads.size()) {
+      targets_(network.heads.size()),
+      batch_rows_(batch_rows) {
   for (const InputEncoding& input : network.encoding.inputs) {
     widths_.push_back(input.shape().size());
   }
   for (const Head& head : network.heads) {
     storage_.emplace_back(batch_rows * head.target_width());
+    head_weights_.push_back(head.weight);
+  }
+}
+
+void SplitFeed::set_progress(double progress) {
+  for (std::size_t head = 0; head < head_weights_.size(); ++head) {
+    if (const auto& schedule = network_.heads[head].scheduled_weight) {
+      head_weights_[head] = schedule(progress);
+    }
   }
 }
 
 void SplitFeed::choose(const Split& split, std::span<const Index> rows, bool with_targets,
-                       Index step) {
+                       Index step, bool /*is_staged*/) {
   split_ = &split;
   rows_ = rows;
   step_ = step;
@@ -93,6 +103,8 @@ void SplitFeed::blank_padding(const Lengths& lengths, Tensor targets) const {
   }
 }
 
+std::span<const Index> SplitFeed::lengths(int input) const { return lengths_[input]; }
+
 void SplitFeed::gather(int input, Index first_row, Tensor values) const {
   const auto& [source, first, body] = network_.sources[input];
   if (body) {
@@ -117,7 +129,8 @@ void SplitFeed::gather(int input, Index first_row, Tensor values) const {
 double SplitFeed::score(int output, Index first_row, ConstTensor values, Tensor gradient) const {
   const Head& head = network_.heads[output];
   const BatchTargets& targets = targets_[output];
-  const float scale = targets.weight > 0 ? static_cast<float>(head.weight / targets.weight) : 0;
+  const float scale =
+      targets.weight > 0 ? static_cast<float>(head_weights_[output] / targets.weight) : 0;
   return targets.score(head, first_row, values, gradient, scale, &Head::score_computed);
 }
 

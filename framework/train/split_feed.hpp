@@ -6,6 +6,8 @@
 
 namespace netkiln {
 
+class StagedBatch;
+
 /// Feeds a network's model with rows of a split, and has its heads score the outputs.
 class SplitFeed : public Feed {
  public:
@@ -18,6 +20,8 @@ class SplitFeed : public Feed {
     double weight = 0;
     /// Empty if every row counts the same.
     std::span<const float> row_weights = {};
+    /// Each class's share, where the batch stage gives soft labels. `values` has the largest.
+    ConstTensor shares = {};
     /// Empty unless the rows have their own.
     Rows<const RowScale> scales = {};
 
@@ -27,13 +31,18 @@ class SplitFeed : public Feed {
                  float scale = 1, decltype(&Head::score) method = &Head::score) const;
   };
 
+  /// One with an augmenter is for training.
   SplitFeed(const Network& network, Index batch_rows, const Augmenter* augmenter = nullptr);
 
-  /// Makes these rows the batch. They and the split must last while it runs.
-  void choose(const Split& split, std::span<const Index> rows, bool with_targets, Index step = 0);
+  /// Makes these rows the batch. They and the split must last while it runs. The batch stage runs
+  /// only with targets, and draws by `step`.
+  void choose(const Split& split, std::span<const Index> rows, bool with_targets, Index step = 0,
+              bool is_staged = true);
+  /// The share of the run that is done with the next batch. It starts as 1.
+  void set_progress(double progress);
   const BatchTargets& targets(Index head) const { return targets_[head]; }
 
-  std::span<const Index> lengths(int input) const override { return lengths_[input]; }
+  std::span<const Index> lengths(int input) const override;
   ConstTensor target_values(int output) const override { return targets_[output].values; }
   void gather(int input, Index first_row, Tensor values) const override;
   double score(int output, Index first_row, ConstTensor values, Tensor gradient) const override;
@@ -41,6 +50,8 @@ class SplitFeed : public Feed {
  private:
   /// Leaves no target where an uneven output has no step.
   void blank_padding(const Lengths& lengths, Tensor targets) const;
+  void gather_data(int input, Index first_row, Tensor values) const;
+  void run_batch_stage();
 
   const Network& network_;
   const Augmenter* augmenter_;
@@ -51,6 +62,12 @@ class SplitFeed : public Feed {
   std::vector<Buffer> storage_;
   std::vector<BatchTargets> targets_;
   std::vector<float> row_weights_;
+  std::vector<double> head_weights_;
+  double progress_ = 1;
+  Index batch_rows_;
+  /// Made when it is first needed, since prediction does without the batch stage.
+  std::shared_ptr<StagedBatch> staged_;
+  bool is_staged_ = false;
   std::vector<std::vector<RowScale>> scales_;
   const Split* split_ = nullptr;
   std::span<const Index> rows_;

@@ -1,5 +1,8 @@
 #include "train/stepper.hpp"
 
+#include <algorithm>
+
+#include "formula/language/progress.hpp"
 #include "train/frozen_body.hpp"
 
 namespace netkiln {
@@ -7,7 +10,8 @@ namespace netkiln {
 Stepper::Stepper(const Setup& setup, NodeStatistics* statistics, Team* team)
     : setup_(setup),
       plan_(setup.network.model, setup.batch_rows, setup.experiment.seed, optimizers_.rule(),
-            statistics, team) {
+            statistics, team),
+      progress_(setup.network.model.find_tensor(formula::progress_name)) {
   for (const InputSource& source : setup.network.sources) {
     if (source.body) {
       source.body->compute();
@@ -17,6 +21,10 @@ Stepper::Stepper(const Setup& setup, NodeStatistics* statistics, Team* team)
 
 void Stepper::step(Index step, std::span<double> rates, bool measures_gradients) {
   const std::span<const Index> rows = order_.at(step);
+  const double progress =
+      std::min(static_cast<double>(step + 1) / static_cast<double>(setup_.schedule_steps), 1.0);
+  std::ranges::fill(progress_, static_cast<float>(progress));
+  feed_.set_progress(progress);
   feed_.choose(setup_.data.train(), rows, true, step);
   if (profiled_) {
     // The first step also generates kernels, so it counts only until there is a second.

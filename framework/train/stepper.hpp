@@ -47,6 +47,8 @@ class Stepper {
   RowOrder order_{setup_};
   Augmenter augmenter_{setup_.experiment, setup_.network};
   SplitFeed feed_{setup_.network, setup_.batch_rows, &augmenter_};
+  /// Empty unless the model reads it.
+  std::span<float> progress_;
   std::optional<Evaluator> evaluator_;
   std::optional<Profiled> profiled_;
 };

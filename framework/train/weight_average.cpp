@@ -10,7 +10,9 @@
 namespace netkiln {
 
 WeightAverage::WeightAverage(const Model& model, const TrainingSection& training)
-    : power_(training.average_weights.value_or(0)), decay_(training.average_decay), current_(model.tensors()) {
+    : power_(training.average_weights.value_or(0)),
+      decay_(training.average_decay),
+      current_(model.tensors()) {
   for (const NamedTensor& tensor : current_) {
     const std::span<float> mean = storage_.emplace_back(tensor.shape.size()).all();
     std::ranges::copy(tensor.values, mean.begin());

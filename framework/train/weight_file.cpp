@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "formula/language/progress.hpp"
+
 namespace netkiln {
 namespace {
 
@@ -99,7 +101,10 @@ std::vector<std::size_t> WeightFile::own_slots(const Node& node) const {
   std::vector<std::size_t> slots;
   for (std::size_t slot = 0; slot < node.table_positions.size(); ++slot) {
     const Parameter& parameter = model_.parameters()[node.table_positions[slot]];
-    if (&model_.nodes()[parameter.uses[0].node] == &node && !parameter.base) {
+    // Weights from elsewhere need not say how far their run had come.
+    const bool is_spared =
+        parameter.name == formula::progress_name && !unread_.contains(parameter.name);
+    if (&model_.nodes()[parameter.uses[0].node] == &node && !parameter.base && !is_spared) {
       slots.push_back(slot);
     }
   }

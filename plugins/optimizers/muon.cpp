@@ -67,8 +67,8 @@ struct MuonOptimizer : Optimizer {
   }
 
  private:
-  /// Brings the singular values near 1. The matrix is followed by room for a copy of it, and for two
-  /// squares of its shorter side.
+  /// Brings the singular values near 1. The matrix is followed by room for a copy of it, and for
+  /// two squares of its shorter side.
   const float* orthogonalized(float* values, Index rows, Index columns) const {
     const Index size = rows * columns;
     const Index side = std::min(rows, columns);

@@ -10,7 +10,8 @@ struct StableSchedule : WarmedSchedule {
   double min_learning_rate = 0;
 
   static void describe(Spec<StableSchedule>& spec) {
-    spec.summary("Holds the rate after the warm-up, and lets it fall in a straight line at the end.");
+    spec.summary(
+        "Holds the rate after the warm-up, and lets it fall in a straight line at the end.");
     spec.option("decay_fraction", &StableSchedule::decay_fraction,
                 "The share of the run in which the rate falls.")
         .above(0)

@@ -17,8 +17,9 @@ struct Colours {
 
   static void require_channels(Index count) {
     if (count != 1 && count != 3) {
-      throw InputError(fmt::format("it needs grey or RGB images, but these have {} channels", count),
-                       "remove it");
+      throw InputError(
+          fmt::format("it needs grey or RGB images, but these have {} channels", count),
+          "remove it");
     }
   }
 
@@ -26,10 +27,10 @@ struct Colours {
   void require_range(const char* transform) const {
     constexpr float slack = 1e-3F;
     if (const auto [low, high] = std::ranges::minmax(values); low < -slack || high > 1 + slack) {
-      throw InputError(
-          fmt::format("'{}' needs values from 0 to 1, but an image has {:g}", transform,
-                      low < -slack ? low : high),
-          "set dataset.scale to bring them there, standardize in the model, and add noise after it");
+      throw InputError(fmt::format("'{}' needs values from 0 to 1, but an image has {:g}",
+                                   transform, low < -slack ? low : high),
+                       "set dataset.scale to bring them there, standardize in the model, and add "
+                       "noise after it");
     }
   }
 

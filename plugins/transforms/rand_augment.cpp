@@ -13,9 +13,10 @@ struct RandAugment : WarpingTransform {
   Index count = 2;
   float magnitude = 9;
   float fill = 0;
-  std::vector<std::string> operations{
-      "identity", "shear_x",  "shear_y",   "translate_x", "translate_y", "rotate",       "brightness",
-      "color",    "contrast", "sharpness", "posterize",   "solarize",    "autocontrast", "equalize"};
+  std::vector<std::string> operations{"identity",     "shear_x",   "shear_y",    "translate_x",
+                                      "translate_y",  "rotate",    "brightness", "color",
+                                      "contrast",     "sharpness", "posterize",  "solarize",
+                                      "autocontrast", "equalize"};
 
   static void describe(Spec<RandAugment>& spec) {
     using T = RandAugment;

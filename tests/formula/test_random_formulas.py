@@ -49,4 +49,4 @@ class RandomFormulas(TwinTest):
         self.assertGreater(len(listed), 150)
         used = set(re.findall(r"(\w+)\(", "".join(FAMILIES)))
         self.assertEqual(set(listed) - used,
-                         {"rand", "randn", "rand_like", "randn_like", "bernoulli"})
+                         {"rand", "randn", "rand_like", "randn_like", "bernoulli", "rand_beta"})

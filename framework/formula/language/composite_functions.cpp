@@ -158,10 +158,10 @@ std::vector<Definition> reducing_functions() {
        "values, index = topk(x, 1, dim, largest)\n"
        "_pair(sum(values, dim, keepdim), sum(index, dim, keepdim))"},
       {"max(x, dim=None, keepdim=False)",
-       "amax(x) if dim is None else maximum(x, dim) if _is_tensor(dim) else "
+       "amax(x) if dim is None else maximum(x, dim) if _is_tensor(dim) or x.ndim == 0 else "
        "_extreme(x, dim, keepdim, True)"},
       {"min(x, dim=None, keepdim=False)",
-       "amin(x) if dim is None else minimum(x, dim) if _is_tensor(dim) else "
+       "amin(x) if dim is None else minimum(x, dim) if _is_tensor(dim) or x.ndim == 0 else "
        "_extreme(x, dim, keepdim, False)"},
       {"any(x, dim=None, keepdim=False)", "sum(x != 0, dim, keepdim) > 0"},
       {"all(x, dim=None, keepdim=False)", "sum(x == 0, dim, keepdim) == 0"},
@@ -212,51 +212,58 @@ std::vector<Definition> reducing_functions() {
 }
 
 std::vector<Definition> arranging_functions() {
-  return {{"len(x)", "size(x, 0)"},
-          {"full(size, fill_value)", "expand(tensor(fill_value), size)"},
-          {"zeros(*size)", "full(size, 0)"},
-          {"ones(*size)", "full(size, 1)"},
-          {"new_zeros(x, *size)", "zeros(size)"},
-          {"new_ones(x, *size)", "ones(size)"},
-          {"new_full(x, size, fill_value)", "full(size, fill_value)"},
-          {"full_like(x, fill_value)", "full(size(x), fill_value)"},
-          {"zeros_like(x)", "full_like(x, 0)"},
-          {"ones_like(x)", "full_like(x, 1)"},
-          {"rand_like(x)", "rand(size(x))"},
-          {"bernoulli(x)", "rand_like(x) < x"},
-          {"randn_like(x)", "randn(size(x))"},
-          {"linspace(start, end, steps)",
-           "start + arange(steps) * ((end - start) / where(tensor(steps) > 1, steps - 1, 1))"},
-          {"eye(n, m=None)", "arange(n)[:, None] == arange(n if m is None else m)"},
-          {"one_hot(x, num_classes)", "x[..., None] == arange(num_classes)"},
-          {"_above_diagonal(x)", "arange(x.size(-1)) - arange(x.size(-2))[:, None]"},
-          {"tril(x, diagonal=0)", "where(_above_diagonal(x) <= diagonal, x, 0)"},
-          {"triu(x, diagonal=0)", "where(_above_diagonal(x) >= diagonal, x, 0)"},
-          {"diagonal(x, offset=0, dim1=0, dim2=1)",
-           "a, b = dim1 % x.ndim, dim2 % x.ndim; y = x.movedim(a, -1).movedim(b - (b > a), -1)\n"
-           "_refuse('offset', offset) if offset else sum(where(eye(y.size(-2), y.size(-1)), y, 0), "
-           "-1)"},
-          {"diag_embed(x)", "where(eye(x.size(-1)), x[..., None], 0)"},
-          {"diag(x)", "diag_embed(x) if x.ndim == 1 else diagonal(x)"},
-          {"t(x)", "x.T"},
-          {"_last_two_swapped(x)", "transpose(x, -1, -2)"},
-          {"view_as|reshape_as(x, other)", "reshape(x, other.shape)"},
-          {"expand_as(x, other)", "expand(x, other.shape)"},
-          {"unflatten(x, dim, sizes)",
-           "at = dim % x.ndim; reshape(x, *x.shape[:at], *sizes, *x.shape[at + 1:])"},
-          {"narrow(x, dim, start, length)", "_along(_along(x, dim, start, None), dim, 0, length)"},
-          {"select(x, dim, index)", "movedim(x, dim, 0)[index]"},
-          {"index_select(x, dim, index)", "movedim(movedim(x, dim, 0)[index], 0, dim)"},
-          {"take_along_dim(x, indices, dim)",
-           "gather(x, dim, expand(indices, size(sum(x, dim, True) + indices)))"},
-          {"roll(x, shifts, dims)",
-           "cat([_along(x, dims, -shifts, None), _along(x, dims, None, -shifts)], dims)"},
-          {"diff(x, n=1, dim=-1)",
-           "_along(x, dim, 1, None) - _along(x, dim, None, -1) if n == 1 else _refuse('n', n)"},
-          {"scatter_add(x, dim, index, src)", "x + _scatter(src, dim, index, x.size(dim))"},
-          {"scatter(x, dim, index, src)",
-           "hits = _scatter(1, dim, index, x.size(dim))\n"
-           "where(hits > 0, _scatter(src, dim, index, x.size(dim)) / clamp(hits, 1), x)"}};
+  return {
+      {"len(x)", "size(x, 0)"},
+      {"full(size, fill_value)", "expand(tensor(fill_value), size)"},
+      {"zeros(*size)", "full(size, 0)"},
+      {"ones(*size)", "full(size, 1)"},
+      {"new_zeros(x, *size)", "zeros(size)"},
+      {"new_ones(x, *size)", "ones(size)"},
+      {"new_full(x, size, fill_value)", "full(size, fill_value)"},
+      {"full_like(x, fill_value)", "full(size(x), fill_value)"},
+      {"zeros_like(x)", "full_like(x, 0)"},
+      {"ones_like(x)", "full_like(x, 1)"},
+      {"rand_like(x)", "rand(size(x))"},
+      {"bernoulli(x)", "rand_like(x) < x"},
+      {"randn_like(x)", "randn(size(x))"},
+      // Marsaglia and Tsang's method, which accepts 95% of its tries, for a shape one higher.
+      {"_log_gamma_draw(a, size)",
+       "d = a + 2 / 3; z = randn(*size, 8); v = clamp((1 + z / sqrt(9 * d)) ** 3, 1e-30)\n"
+       "accepts = log(1 - rand(*size, 8)) < z * z / 2 + d - d * v + d * log(v)\n"
+       "log(d * gather(v, -1, argmax(accepts, -1, True))[..., 0]) + log(1 - rand(size)) / a"},
+      {"rand_beta(a, b, *size)", "sigmoid(_log_gamma_draw(a, size) - _log_gamma_draw(b, size))"},
+      {"linspace(start, end, steps)",
+       "start + arange(steps) * ((end - start) / where(tensor(steps) > 1, steps - 1, 1))"},
+      {"eye(n, m=None)", "arange(n)[:, None] == arange(n if m is None else m)"},
+      {"one_hot(x, num_classes)", "x[..., None] == arange(num_classes)"},
+      {"_above_diagonal(x)", "arange(x.size(-1)) - arange(x.size(-2))[:, None]"},
+      {"tril(x, diagonal=0)", "where(_above_diagonal(x) <= diagonal, x, 0)"},
+      {"triu(x, diagonal=0)", "where(_above_diagonal(x) >= diagonal, x, 0)"},
+      {"diagonal(x, offset=0, dim1=0, dim2=1)",
+       "a, b = dim1 % x.ndim, dim2 % x.ndim; y = x.movedim(a, -1).movedim(b - (b > a), -1)\n"
+       "_refuse('offset', offset) if offset else sum(where(eye(y.size(-2), y.size(-1)), y, 0), "
+       "-1)"},
+      {"diag_embed(x)", "where(eye(x.size(-1)), x[..., None], 0)"},
+      {"diag(x)", "diag_embed(x) if x.ndim == 1 else diagonal(x)"},
+      {"t(x)", "x.T"},
+      {"_last_two_swapped(x)", "transpose(x, -1, -2)"},
+      {"view_as|reshape_as(x, other)", "reshape(x, other.shape)"},
+      {"expand_as(x, other)", "expand(x, other.shape)"},
+      {"unflatten(x, dim, sizes)",
+       "at = dim % x.ndim; reshape(x, *x.shape[:at], *sizes, *x.shape[at + 1:])"},
+      {"narrow(x, dim, start, length)", "_along(_along(x, dim, start, None), dim, 0, length)"},
+      {"select(x, dim, index)", "movedim(x, dim, 0)[index]"},
+      {"index_select(x, dim, index)", "movedim(movedim(x, dim, 0)[index], 0, dim)"},
+      {"take_along_dim(x, indices, dim)",
+       "gather(x, dim, expand(indices, size(sum(x, dim, True) + indices)))"},
+      {"roll(x, shifts, dims)",
+       "cat([_along(x, dims, -shifts, None), _along(x, dims, None, -shifts)], dims)"},
+      {"diff(x, n=1, dim=-1)",
+       "_along(x, dim, 1, None) - _along(x, dim, None, -1) if n == 1 else _refuse('n', n)"},
+      {"scatter_add(x, dim, index, src)", "x + _scatter(src, dim, index, x.size(dim))"},
+      {"scatter(x, dim, index, src)",
+       "hits = _scatter(1, dim, index, x.size(dim))\n"
+       "where(hits > 0, _scatter(src, dim, index, x.size(dim)) / clamp(hits, 1), x)"}};
 }
 
 }  // namespace
