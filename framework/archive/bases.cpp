@@ -62,7 +62,7 @@ void offer_copy(const Run& run, const RecordedBase& base) {
 std::vector<RecordedBase> record_bases(Value tree) {
   std::vector<RecordedBase> bases;
   for (const Value* layer : pretrained_layers(tree)) {
-    const auto model = ModelFiles::open(layer->find("from")->text, layer->find("revision")->text);
+    const auto model = ModelFiles::open(layer->find("from")->text, revision_of(*layer));
     if (std::ranges::none_of(bases, [&model](const RecordedBase& base) {
           return base.name == model.name() && base.commit == model.commit();
         })) {

@@ -22,10 +22,15 @@ std::vector<Value*> pretrained_layers(Value& tree) {
   return found;
 }
 
+std::string revision_of(const Value& layer) {
+  const Value* revision = layer.find("revision");
+  return revision != nullptr ? revision->text : "";
+}
+
 void pin_pretrained_models(Value& tree) {
   for (Value* layer : pretrained_layers(tree)) {
     Value& from = *layer->find("from");
-    const std::string revision = layer->find("revision")->text;
+    const std::string revision = revision_of(*layer);
     if (is_hexadecimal(revision, sha1_digits)) {
       continue;
     }

@@ -6,6 +6,8 @@ namespace netkiln {
 
 /// The `pretrained` layers of a checked experiment.
 std::vector<Value*> pretrained_layers(Value& tree);
+/// Empty if one of those has none.
+std::string revision_of(const Value& layer);
 
 /// Makes each one mean the same files from anywhere and at any time: a folder becomes absolute, and
 /// a name on the hub gets its commit. Throws InputError.
