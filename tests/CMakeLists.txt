@@ -49,6 +49,7 @@ foreach(folder IN LISTS folders)
   include(${folder}/extra.cmake OPTIONAL)
 endforeach()
 include(python/tests.cmake)
+include(pretrained/tests.cmake)
 get_directory_property(every_test TESTS)
 set_tests_properties(${every_test} PROPERTIES SKIP_RETURN_CODE 77)
 

@@ -1,4 +1,4 @@
-# What holds for every family of pretrained models. docs/pretrained.md explains the keys.
+# What holds for every family of pretrained models. docs/families.md explains the keys.
 sections: [rope_parameters, rope_scaling, model_args]
 requires:
   add_cross_attention: false

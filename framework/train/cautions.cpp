@@ -31,7 +31,7 @@ void caution_on_frozen_layers(Setup& setup) {
   const auto stays = [&model = setup.network.model](const Node& node) {
     return std::ranges::any_of(node.table_positions, [&](int position) {
       const Parameter& parameter = model.parameters()[position];
-      return parameter.spec.learned && !model.learns(parameter);
+      return parameter.spec.learned && !model.learns(parameter) && !parameter.base;
     });
   };
   const auto first = std::ranges::find_if(nodes, stays);

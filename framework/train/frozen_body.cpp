@@ -194,6 +194,10 @@ double FrozenBody::time_in_place_of_computing() {
 }
 
 void FrozenBody::gather(const Split& split, std::span<const Index> rows, Tensor values) const {
+  if (const auto* part = dynamic_cast<const ChosenRows*>(&split)) {
+    gather(part->whole(), part->in_whole(rows), values);
+    return;
+  }
   const auto outputs = std::ranges::find_if(
       outputs_, [&split](const Outputs& known) { return known.split.get() == &split; });
   if (outputs == outputs_.end() || outputs->values.data == nullptr) {

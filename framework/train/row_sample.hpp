@@ -32,9 +32,10 @@ class ChosenRows : public Split {
   bool has_gaps(Index head) const override { return whole_.has_gaps(head); }
   Index file_row(Index row) const override { return whole_.file_row(rows_[row]); }
 
- private:
+  const Split& whole() const { return whole_; }
   std::vector<Index> in_whole(std::span<const Index> chosen) const;
 
+ private:
   const Split& whole_;
   LongArray<Index> rows_;
 };

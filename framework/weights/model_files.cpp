@@ -160,7 +160,7 @@ std::vector<std::string> ModelFiles::weight_files() const {
         fmt::format("the model '{}' wants its own code (`auto_map` in config.json), and netkiln "
                     "runs nothing from the hub",
                     name_),
-        "choose another model, or write its layers as a family (see docs/pretrained.md)");
+        "choose another model, or write its layers as a family (see docs/families.md)");
   }
   if (has(whole_weights_file)) {
     return {whole_weights_file};

@@ -1,0 +1,100 @@
+"""Each family gives what transformers or timm gives, before and after tuning, and in its exports.
+
+The real models are those that the hub's cache has. The large ones are tuned only if
+NETKILN_TUNE_ALL is set, since that takes minutes.
+"""
+
+import json
+import os
+import pathlib
+import shutil
+
+from pretrained_harness import PretrainedTest, torch
+
+if torch:
+    import checkpoints
+    import huggingface_hub
+    import peft
+    import safetensors.torch
+    from peer_model import PeerModel
+
+FAMILIES = ["bert", "masked_bert", "distilbert", "roberta", "xlm_roberta", "gpt2", "llama",
+            "resnet", "timm_resnet", "vit", "dinov2"]
+SMALL = ["sentence-transformers/all-MiniLM-L6-v2", "timm/resnet18.a1_in1k"]
+LARGE = ["distilbert/distilbert-base-uncased", "google-bert/bert-base-cased",
+         "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base", "distilbert/distilgpt2",
+         "HuggingFaceTB/SmolLM2-135M-Instruct", "microsoft/resnet-50",
+         "google/vit-base-patch16-224", "facebook/dinov2-small"]
+
+
+class FamilyTest(PretrainedTest):
+    def check_outputs(self, outputs):
+        for output in outputs:
+            peer = PeerModel(self.base, with_head=output == "logits")
+            layer = {"type": "pretrained", "from": str(self.base), "output": output}
+            self.write("plain.yaml", json.dumps({"model": {"layers": [layer]}}))
+            cells = [line.split(",")[0] for line in (self.folder / "rows.csv").open()]
+            self.write("rows.csv", "\n".join(cell.strip() for cell in cells) + "\n")
+            self.assert_close(self.predicted("plain.yaml"), getattr(peer, output)(self.rows), output)
+
+    def check_tuning(self, tune, rate):
+        config = json.loads((self.base / "config.json").read_text())
+        checkpoints.edit_config(self.base, **{key: 0.0 for key in config if "drop" in key})
+        self.write_experiment(tune=tune, lora={"rank": 2, "alpha": 16})
+        start = self.train("optimizer.learning_rate=0", "training.steps=1")
+        run = self.train(f"optimizer.learning_rate={rate}")
+        peer = PeerModel(self.base)
+        before = peer.pooled(self.rows).detach()
+        if tune == "lora":
+            peft.PeftModel.from_pretrained(peer.model, self.exported(start, "--adapter"),
+                                           is_trainable=True)
+        # Under LoRA, batch normalization keeps its running statistics.
+        peer.model.train(tune == "all")
+        head = safetensors.torch.load_file(start / "model.safetensors")
+        weight, bias = (head[f"head.{name}"].requires_grad_() for name in ("weight", "bias"))
+        optimizer = torch.optim.SGD([*peer.model.parameters(), weight, bias], rate)
+        for _ in range(10):
+            optimizer.zero_grad()
+            torch.nn.functional.cross_entropy(peer.pooled(self.rows) @ weight.T + bias,
+                                              self.labels[:len(self.rows)]).backward()
+            optimizer.step()
+        peer.model.eval()
+        wanted = peer.pooled(self.rows).detach()
+        self.assertGreater((wanted - before).abs().max(), 1e-3 * wanted.abs().max(), tune)
+        found = self.predicted(run, "--layer", "body")
+        self.assert_close(found, wanted, tune)
+        self.assert_close(found, PeerModel(self.exported(run)).pooled(self.rows), "export")
+        if tune == "lora":
+            peer = PeerModel(self.base)
+            peft.PeftModel.from_pretrained(peer.model, self.exported(run, "--adapter"))
+            self.assert_close(found, peer.pooled(self.rows), "adapter")
+        return run
+
+    def check_random(self, family):
+        self.use(family)
+        self.check_tuning("all", 0.02)
+        self.check_tuning("lora", 0.02)
+        self.check_outputs(["pooled", "sequence", "logits"])
+
+    def check_real(self, name):
+        file = huggingface_hub.try_to_load_from_cache(name, "model.safetensors")
+        if not isinstance(file, str):
+            self.skipTest(f"the hub's cache has no {name}")
+        shutil.copytree(pathlib.Path(file).parent, self.base, copy_function=copy_or_link)
+        self.use(self.base, count=3)
+        if name in SMALL or os.environ.get("NETKILN_TUNE_ALL"):
+            self.check_tuning("all", 0.01 if "MiniLM" in name else 1e-4)
+            self.check_tuning("lora", 0.1 if "MiniLM" in name else 1e-3)
+        has_head = "MiniLM" not in name and "dinov2" not in name
+        self.check_outputs(["sequence"] + ["logits"] * has_head)
+
+
+def copy_or_link(source, target):
+    (os.symlink if source.endswith(".safetensors") else shutil.copyfile)(source, target)
+
+
+for family in FAMILIES:
+    setattr(FamilyTest, f"test_random_{family}", lambda self, own=family: self.check_random(own))
+for model in SMALL + LARGE:
+    setattr(FamilyTest, "test_real_" + model.split("/")[1].replace(".", "_"),
+            lambda self, own=model: self.check_real(own))
