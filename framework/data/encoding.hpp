@@ -56,6 +56,16 @@ struct TargetEncoding {
 
 struct ForecastEncoding;
 
+/// A tensor that the batch stage adds to the data's inputs.
+struct FieldEncoding {
+  std::string name;
+  Shape shape;
+  /// If its rows differ in length, the model's input whose lengths they have. Otherwise -1.
+  int lengths_of = -1;
+  /// Those of the tokens or the target that it is computed from, if a head needs them.
+  std::vector<std::string> classes = {};
+};
+
 /// All that was fitted on the training rows. A run stores it, so `predict` needs no data.
 struct Encoding {
   std::vector<InputEncoding> inputs;
@@ -69,6 +79,8 @@ struct Encoding {
   std::shared_ptr<const ForecastEncoding> forecast;
   /// The column that weighs the rows, if there is one.
   std::string weight_name;
+  /// They are stored, so that the model can be built without the batch stage.
+  std::vector<FieldEncoding> fields = {};
 
   /// Whether the rows are windows of one text.
   bool is_language() const { return inputs[0].columns[0]->column().tokens.is_written; }
