@@ -3,12 +3,14 @@
 #include <iostream>
 
 #include "cli/command.hpp"
+#include "cli/precision_argument.hpp"
 
 namespace netkiln {
 namespace {
 
 struct EvaluateCommand : Command {
   EvaluateRequest request;
+  PrecisionArgument precision;
 
   void declare(Arguments& arguments) override {
     arguments.positional("RUN", request.run, "A run, or a sweep for its best run, packed or not.");
@@ -24,12 +26,14 @@ struct EvaluateCommand : Command {
     arguments.flag("--json", request.as_json,
                    "Print one JSON object with the rows, loss and metrics.");
     arguments.thresholds(request.thresholds);
+    precision.declare(arguments);
     arguments.threads();
     arguments.trust_plugins(request.loading.trust_plugins);
     arguments.rebuilt_plugins(request.loading.replacements);
   }
 
   int run() override {
+    request.loading.precision = precision.value();
     std::cout << evaluate(request);
     return 0;
   }

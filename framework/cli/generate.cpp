@@ -5,6 +5,7 @@
 
 #include "archive/restore.hpp"
 #include "cli/command.hpp"
+#include "cli/precision_argument.hpp"
 #include "formats/numbers.hpp"
 #include "support/console.hpp"
 #include "support/messages.hpp"
@@ -23,6 +24,7 @@ struct GenerateCommand : Command {
   std::optional<int> samples;
   bool json = false;
   LoadOptions loading;
+  PrecisionArgument precision;
 
   void declare(Arguments& arguments) override {
     constexpr int most = 1'000'000'000;
@@ -35,6 +37,7 @@ struct GenerateCommand : Command {
     arguments.option("--seed", "S", seed, "The same seed gives the same text (0).");
     arguments.count("--samples", samples, most, "How many texts to write (1).");
     arguments.flag("--json", json, "Print the texts and the seconds they took as one JSON object.");
+    precision.declare(arguments);
     arguments.threads();
     arguments.trust_plugins(loading.trust_plugins);
     arguments.rebuilt_plugins(loading.replacements);
@@ -82,6 +85,7 @@ struct GenerateCommand : Command {
   }
 
   int run() override {
+    loading.precision = precision.value();
     const Sampling sampling = read_sampling();
     const Run stored(folder);
     const Network network = run_network(stored, run_experiment(stored, loading));

@@ -1,6 +1,7 @@
 #include "predict/predict.hpp"
 
 #include "cli/command.hpp"
+#include "cli/precision_argument.hpp"
 #include "report/forecast_chart.hpp"
 
 namespace netkiln {
@@ -8,6 +9,7 @@ namespace {
 
 struct PredictCommand : Command {
   PredictRequest request;
+  PrecisionArgument precision;
 
   void declare(Arguments& arguments) override {
     arguments.positional(
@@ -31,12 +33,14 @@ struct PredictCommand : Command {
         "--out", "FILE", request.out,
         "A .csv, .npy or .png file, or .svg or .pdf for a forecast (standard output).");
     arguments.thresholds(request.thresholds);
+    precision.declare(arguments);
     arguments.threads();
     arguments.trust_plugins(request.loading.trust_plugins);
     arguments.rebuilt_plugins(request.loading.replacements);
   }
 
   int run() override {
+    request.loading.precision = precision.value();
     request.forecast_chart = forecast_chart;
     predict(request);
     return 0;

@@ -184,9 +184,9 @@ void TrainingSection::describe(Spec<TrainingSection>& spec) {
               "Whether the metrics weigh the rows by `dataset.weight`, as the loss does.");
   spec.option("augment", &S::augment, "Random changes to the training rows.");
   spec.option("precision", &S::precision,
-              "`bf16` rounds the factors of large products while training, which is faster on CPUs "
-              "that have the instructions. Weights, sums and evaluation stay f32.")
-      .one_of({"f32", "bf16"});
+              "`int16` and `bf16` round the factors of large matmuls while training, which is "
+              "faster on most x86 CPUs. Weights and evaluation stay f32.")
+      .one_of({"f32", "bf16", "int16"});
   spec.option("arithmetic", &S::arithmetic,
               "`portable` gives the same bytes on every x86-64 and Arm CPU, with any compiler. "
               "`native` takes this CPU's fastest kernels.")

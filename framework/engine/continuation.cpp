@@ -34,7 +34,7 @@ Continuation::Continuation(const Model& model, Index output)
                                      })),
       partition_(model_, 1, false),
       workers_(std::min(thread_count(), partition_.widest_stage())),
-      workspace_(model_, partition_, 0, workers_, Precision::f32),
+      workspace_(model_, partition_, 0, workers_, model_.inference_precision()),
       runner_(build_stages(), workers_, model_.arithmetic()) {
   StageBuilder packing(model_, partition_, workspace_, profile_, nullptr);
   packing.add_packing();

@@ -156,6 +156,7 @@ int GraphBuilder::add_node(Node node, const std::string& shares) {
   node.setup.outputs_needed = wanted_->values;
   node.setup.channels_needed = wanted_->channels;
   node.setup.is_generating = plan_.is_generating;
+  node.setup.inference_precision = plan_.inference_precision;
   set_up_node(plan_, graph_, node);
   const bool has_shared = !shares.empty() && !node.setup.parameters.empty();
   if (has_shared && !graph_.results.contains(shares)) {

@@ -13,6 +13,10 @@ int workers_for(const Partition& partition) {
   return std::min(thread_count(), partition.widest_stage());
 }
 
+Precision precision_of(const Model& model, const std::optional<UpdateRule>& rule) {
+  return rule ? rule->precision : model.inference_precision();
+}
+
 Index padded_width(const Node& node) { return node.lengths == even_rows ? 0 : node.shape.size(); }
 
 }  // namespace
@@ -27,7 +31,7 @@ double Plan::bytes(const Model& model, Index batch_rows, const std::optional<Upd
     padded += 2 * static_cast<double>(padded_width(model.nodes()[output]));
   }
   return padded * static_cast<double>(batch_rows) * sizeof(float) +
-         Workspace::bytes(model, partition, workers_for(partition)) +
+         Workspace::bytes(model, partition, workers_for(partition), precision_of(model, rule)) +
          (rule ? Updater::bytes(model, *rule) : 0);
 }
 
@@ -37,7 +41,7 @@ Plan::Plan(const Model& model, Index batch_rows, Index seed, const std::optional
       partition_(model, batch_rows, rule.has_value()),
       workers_(workers_for(partition_)),
       statistics_(statistics),
-      workspace_(model, partition_, seed, workers_, rule ? rule->precision : Precision::f32, team),
+      workspace_(model, partition_, seed, workers_, precision_of(model, rule), team),
       scores_(model.wanted_outputs(), std::vector<ShardScore>(partition_.shards)),
       runner_(build_stages(rule), workers_, model.arithmetic()),
       share_results_(exchanging(team, profile_, [this] { send_results(); })) {

@@ -67,7 +67,8 @@ void StageBuilder::add_whole_batch(const std::vector<int>& nodes, Workspace::Dir
            })](int /*task*/, int /*worker*/) { send(); }});
 }
 
-void StageBuilder::add_whole_layers(const std::string& phase, bool (*wanted)(const Node&),
+void StageBuilder::add_whole_layers(const std::string& phase,
+                                    const std::function<bool(const Node&)>& wanted,
                                     void (Layer::*method)(const Pass&) const) {
   // Layers that share parameters take their turns in one task, since they may write to them.
   std::map<int, std::vector<std::pair<int, Activity*>>> by_owner;
@@ -97,8 +98,13 @@ void StageBuilder::add_whole_layers(const std::string& phase, bool (*wanted)(con
 }
 
 void StageBuilder::add_packing() {
+  const bool rounds = workspace_->precision() == Precision::int16;
   add_whole_layers(
-      "pack", [](const Node& node) { return node.setup.packed > 0; }, &Layer::pack);
+      "pack",
+      [rounds](const Node& node) {
+        return node.setup.packed > 0 || (rounds && node.setup.rounded > 0);
+      },
+      &Layer::pack);
 }
 
 void StageBuilder::add_forward(const std::function<void(int, RowRange, int)>& gather_targets) {

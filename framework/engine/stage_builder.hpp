@@ -35,7 +35,7 @@ class StageBuilder {
   void add_batch_sums(int position, Activity& activity, Workspace::Direction direction);
   void add_statistics(int position, Workspace::Direction direction);
   /// A stage with one task for each wanted layer.
-  void add_whole_layers(const std::string& phase, bool (*wanted)(const Node&),
+  void add_whole_layers(const std::string& phase, const std::function<bool(const Node&)>& wanted,
                         void (Layer::*method)(const Pass&) const);
   void end_shard_stage();
   /// Ends the stage. In a team, every process then gets all the rows that these nodes read, and

@@ -19,6 +19,27 @@ bool has_shard_gradients(const Model& model, const Partition& partition, int pos
          (node.learns() || !node.setup.skips_unwanted_gradients);
 }
 
+struct RoundedFloats {
+  Index forward = 0;
+  Index backward = 0;
+};
+
+/// A slice of weights that change is read once in each direction, and so is rounded as it is read.
+RoundedFloats rounded_floats(const Model& model, const Partition& partition, int position,
+                             Precision precision) {
+  const Node& node = model.nodes()[position];
+  const Slicing& slicing = partition.slicings[position];
+  if (precision != Precision::int16 || node.setup.rounded == 0) {
+    return {};
+  }
+  const bool changes = partition.training && node.learns();
+  const auto* sliced = dynamic_cast<const SlicedLayer*>(node.layer.get());
+  const bool goes_back = partition.inputs_need_gradient(node) ||
+                         (changes && sliced != nullptr && sliced->prepares_tiles());
+  return {changes && slicing.forward > 0 ? 0 : node.setup.rounded,
+          !goes_back || (changes && slicing.backward > 0) ? 0 : node.setup.rounded};
+}
+
 double scratch_floats(const Model& model, const Partition& partition) {
   double most = 0;
   for (std::size_t i = 0; i < model.nodes().size(); ++i) {
@@ -54,7 +75,8 @@ Tensor by_step(Tensor values, const Sequences& sequences) {
 
 }  // namespace
 
-double Workspace::bytes(const Model& model, const Partition& partition, int workers) {
+double Workspace::bytes(const Model& model, const Partition& partition, int workers,
+                        Precision precision) {
   double bytes = (scratch_floats(model, partition) + formula_floats(model, partition)) *
                  sizeof(float) * workers;
   const MemoryPlan plan(model, partition);
@@ -64,7 +86,9 @@ double Workspace::bytes(const Model& model, const Partition& partition, int work
   }
   for (int position = 0; position < std::ssize(model.nodes()); ++position) {
     const Node& node = model.nodes()[position];
-    bytes += static_cast<double>(node.setup.packed) * sizeof(float);
+    const RoundedFloats rounded = rounded_floats(model, partition, position, precision);
+    bytes +=
+        static_cast<double>(node.setup.packed + rounded.forward + rounded.backward) * sizeof(float);
     bytes += has_shard_gradients(model, partition, position)
                  ? node.weight_bytes() * partition.shards
                  : 0;
@@ -107,10 +131,12 @@ Workspace::Workspace(const Model& model, const Partition& partition, Index seed,
 
 Workspace::NodeMemory Workspace::allocate_node(int position, Index seed) {
   const Node& node = model_.nodes()[position];
+  const RoundedFloats rounded = rounded_floats(model_, partition_, position, precision_);
   // A formula's draws have keys of their own, since several nodes may compute the same one.
   NodeMemory memory{Random(seed, "layer", node.derived != nullptr ? "" : node.name),
                     Buffer(node.setup.packed),
-                    Buffer(node.setup.is_generating ? node.setup.kept.value_or(0) : 0)};
+                    Buffer(node.setup.is_generating ? node.setup.kept.value_or(0) : 0),
+                    Buffer(rounded.forward), Buffer(rounded.backward)};
   if (partition_.training && !node.frozen) {
     memory.sums.resize(node.setup.batch_sums);
     memory.gradient_sums = memory.sums;
@@ -237,6 +263,8 @@ Tensor Workspace::view(int buffer, RowRange rows, int worker) const {
           .scratch = own.scratch.all().first(std::min(
               own.scratch.size(), owner.setup.scratch + in.steps() * owner.setup.scratch_per_row)),
           .packed = memory.packed.all(),
+          .rounded = memory.rounded.all(),
+          .rounded_for_backward = memory.rounded_for_backward.all(),
           .sums = memory.sums,
           .gradient_sums = memory.gradient_sums,
           .sequences = in,

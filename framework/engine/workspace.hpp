@@ -20,13 +20,15 @@ class Workspace {
             Precision precision, Team* team = nullptr);
 
   /// What a workspace would allocate.
-  static double bytes(const Model& model, const Partition& partition, int workers);
+  static double bytes(const Model& model, const Partition& partition, int workers,
+                      Precision precision = Precision::f32);
 
   /// See Pass::past.
   void begin_batch(Index rows, Index step, Index past = 0);
   /// Gives an uneven input, and all that follows from it, the lengths of the batch's rows.
   void set_lengths(int input, std::span<const Index> lengths);
   Index step() const { return step_; }
+  Precision precision() const { return precision_; }
   RowRange whole_batch() const { return {0, rows_}; }
   /// A short batch leaves the last shards empty.
   RowRange shard(int number) const;
@@ -91,6 +93,8 @@ class Workspace {
     Random random;
     Buffer packed;
     Buffer kept;
+    Buffer rounded;
+    Buffer rounded_for_backward;
     std::vector<std::vector<std::span<float>>> shard_gradients;
     std::vector<std::vector<double>> shard_sums;
     std::vector<double> sums;

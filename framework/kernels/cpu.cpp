@@ -42,7 +42,7 @@ bool has_instructions([[maybe_unused]] unsigned set) {
 }  // namespace
 
 bool is_supported(Precision precision) {
-  return precision == Precision::f32 || has_instructions(dnnl_cpu_isa_avx512_core_bf16);
+  return precision != Precision::bf16 || has_instructions(dnnl_cpu_isa_avx512_core_bf16);
 }
 
 VectorUnit vector_unit() {
@@ -70,6 +70,12 @@ const kernels::Unit& kernels::unit() {
 }
 
 bool kernels::has_bf16_tiles() { return has_instructions(dnnl_cpu_isa_avx512_core_amx); }
+
+bool kernels::has_vnni() {
+  static const bool has = has_instructions(
+      vector_unit() == VectorUnit::avx512 ? dnnl_cpu_isa_avx512_core_vnni : dnnl_cpu_isa_avx2_vnni);
+  return has;
+}
 
 std::string kernels::instruction_set() {
 #if defined(__aarch64__)

@@ -55,6 +55,8 @@ void multiply(const Product& product, Precision precision) {
   const bool may_differ = is_native() && has_unit_stride(left) && has_unit_stride(right);
   if (left.columns == 0 || result.rows == 0 || result.columns == 0) {
     set_to_start(product);
+  } else if (precision == Precision::int16) {
+    multiply_int16(product);
   } else if (may_differ && precision == Precision::bf16 && repays_rounding(product)) {
     has_bf16_tiles() ? multiply_on_onednn(product, precision) : multiply_bf16(product);
   } else if (may_differ && is_faster_on_onednn(product)) {

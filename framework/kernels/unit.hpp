@@ -5,6 +5,7 @@
 #include <netkiln/matmul.hpp>
 
 #include "kernels/geometry.hpp"
+#include "kernels/int16.hpp"
 
 // The innermost loops, which lanes/ compiles once for each kind of vector. Every value of a product
 // is one chain of fused multiply-adds in the order of the depth, and vector lanes lie across
@@ -148,6 +149,8 @@ struct Unit {
 
   WinogradTransforms winograd_3x3;
   WinogradTransforms winograd_5x5;
+
+  int16::Kernels int16;
 };
 
 /// The widest that this CPU has. Without fused multiply-adds in hardware, that is the scalar one.

@@ -9,6 +9,7 @@
 #include "library/host_call.hpp"
 #include "library/model.hpp"
 #include "support/console.hpp"
+#include "train/precision_choice.hpp"
 
 struct netkiln_answers {
   std::vector<netkiln::AnswerValues> outputs;
@@ -137,6 +138,9 @@ const netkiln_options& options_of(const netkiln_model* model, const netkiln_opti
 
 LoadOptions loading_of(const netkiln_options& options) {
   LoadOptions loading{.trust_plugins = options.trust_plugins != 0};
+  if (options.precision != nullptr) {
+    loading.precision = inference_precision_named(options.precision);
+  }
   for (const char* const* file = options.plugins; file != nullptr && *file != nullptr; ++file) {
     loading.replacements.emplace_back(*file);
   }

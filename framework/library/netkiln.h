@@ -33,6 +33,8 @@ typedef struct netkiln_options {
   /* Libraries or sources to load in place of the run's plugins of the same names. NULL ends them.
    */
   const char* const* plugins;
+  /* "f32", which NULL stands for, or "int16" for faster matmuls with rounded factors. */
+  const char* precision;
 } netkiln_options;
 
 /* A run's folder, a sweep's, or the archive of either. `options` may be NULL. */
@@ -114,8 +116,8 @@ netkiln_answers* netkiln_predict(const netkiln_model* model, const netkiln_colum
                                  size_t column_count, int64_t rows);
 
 /* These two give the table that `netkiln predict` prints, for any model: of columns, or of any file
-   that the command reads. `options` may be NULL for the model's own. Of others, `trust_plugins` and
-   `plugins` do not count. */
+   that the command reads. `options` may be NULL for the model's own. Of others, `trust_plugins`,
+   `plugins` and `precision` do not count. */
 netkiln_answers* netkiln_predict_table(const netkiln_model* model, const netkiln_column* columns,
                                        size_t column_count, int64_t rows,
                                        const netkiln_options* options);

@@ -68,10 +68,12 @@ Experiment open_experiment(const Value& tree, const LoadOptions& options) {
     load_plugin(*registry, plugins[i].text, !options.trust_plugins && are_foreign[i],
                 plugins[i].place);
   }
-  return check_experiment(options.replacements.empty()
-                              ? tree
-                              : Value(tree).set("plugins", Value::list(std::move(plugins))),
-                          registry);
+  Experiment experiment = check_experiment(
+      options.replacements.empty() ? tree
+                                   : Value(tree).set("plugins", Value::list(std::move(plugins))),
+      registry);
+  experiment.inference_precision = options.precision;
+  return experiment;
 }
 
 }  // namespace netkiln

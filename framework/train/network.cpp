@@ -210,6 +210,7 @@ Network assemble_network(const Experiment& experiment, Encoding encoding,
                  experiment.place("model.train_only")};
   plan.arithmetic =
       experiment.training.arithmetic == "portable" ? Arithmetic::portable : Arithmetic::native;
+  plan.inference_precision = experiment.inference_precision;
   if (const Value* vars = experiment.tree.find("vars")) {
     plan.vars = *vars;
   }

@@ -57,11 +57,13 @@ void count_steps(Setup& setup) {
 
 void choose_precision(Setup& setup) {
   const Experiment& experiment = setup.experiment;
-  setup.precision = experiment.training.precision == "bf16" ? Precision::bf16 : Precision::f32;
+  if (const std::string& name = experiment.training.precision; name != "f32") {
+    setup.precision = name == "bf16" ? Precision::bf16 : Precision::int16;
+  }
   if (setup.precision == Precision::bf16 &&
       setup.network.model.arithmetic() == Arithmetic::portable) {
     throw InputError("bf16 rounds in its own way on each kind of CPU, so it cannot be portable",
-                     "set 'precision: f32' or 'arithmetic: native'",
+                     "set 'precision: f32' or 'precision: int16', or else 'arithmetic: native'",
                      experiment.place("training.precision"));
   }
   if (!is_supported(setup.precision)) {

@@ -5,6 +5,7 @@
 #include "engine/partition.hpp"
 #include "support/messages.hpp"
 #include "support/text.hpp"
+#include "train/precision_choice.hpp"
 
 namespace netkiln {
 namespace {
@@ -29,6 +30,12 @@ std::string describe_tasks(const Setup& setup) {
                                                        : "a larger model or batch gives more");
   return text + fmt::format("\nshards:  {} of {}, one for each thread or MPI process; {}\n",
                             partition.shards, counted(partition.shard_rows, "row"), limit);
+}
+
+std::string advise_on_precision(const Setup& setup) {
+  return setup.precision == Precision::f32 && repays_int16(setup.network.model, setup.batch_rows)
+             ? "speed:   on x86 CPUs, 'training.precision: int16' would make these steps faster\n"
+             : "";
 }
 
 LayerSummary summarize_node(const Model& model, const Node& node) {
@@ -114,7 +121,7 @@ std::string describe_setup(const Setup& setup) {
              "memory:  {} beside the data\n",
              with_commas(setup.total_steps), with_commas(setup.steps_per_epoch),
              with_commas(setup.batch_rows), format_bytes(setup.memory_bytes)) +
-         describe_tasks(setup);
+         describe_tasks(setup) + advise_on_precision(setup);
 }
 
 }  // namespace netkiln

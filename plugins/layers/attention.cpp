@@ -54,6 +54,7 @@ struct AttentionLayer : SlicedLayer {
     const Index all = Shape{3, channels_}.size();
     projection_ = {channels_, all, 0, bias ? 1 : -1};
     projection_.declare(setup, "in_proj_", weight_init, {});
+    projection_.round_in(setup);
     setup.flops +=
         4 * static_cast<double>(channels_) * static_cast<double>(steps_) / (causal ? 2 : 1);
     // The spare line keeps one step's values from falling on the next one's in the cache.
@@ -94,7 +95,7 @@ struct AttentionLayer : SlicedLayer {
     const Index end = heads * (slice.number + 1) / slice.count;
     const Index parts = slice.count == 1 ? 1 : 3;
     for (Index part = 0; part < parts; ++part) {
-      projection_.forward(pass, matrix(pass.input()), matrix(pass.saved),
+      projection_.forward(pass, matrix(pass.input(), pass.stamp), matrix(pass.saved),
                           {part * channels_ + first * width_, (end - first) * width_ * 3 / parts});
     }
     turn(pass, first, end, 1);
@@ -121,8 +122,8 @@ struct AttentionLayer : SlicedLayer {
     }
     turn(pass, 0, heads, -1);
     if (!pass.input_gradient().empty()) {
-      matmul(matrix(pass.saved).column_range(0, 3 * channels_), projection_.weights(pass),
-             matrix(pass.input_gradient()), pass.precision);
+      projection_.backward(pass, matrix(pass.saved).column_range(0, 3 * channels_),
+                           matrix(pass.input_gradient()), {0, channels_});
     }
   }
 

@@ -125,7 +125,7 @@ struct Conv1dLayer : SlicedLayer {
     }
     for_each_part(pass, 0, filters_, [&](const Part& part) {
       gather(pass, steps, part);
-      matmul(part.windows, weights(pass, part).transposed(), part.of(pass.output), pass.precision);
+      matmul(part.windows, weights(pass, part).transposed(), part.of(pass.output), precision(pass));
     });
     if (bias) {
       add_to_rows(pass.parameters[1].data(), 0, matrix(pass.output));
@@ -136,7 +136,7 @@ struct Conv1dLayer : SlicedLayer {
     const Tensor gradient = pass.input_gradient();
     std::ranges::fill(gradient.all(), 0.0F);
     for_each_part(pass, 0, filters_, [&](const Part& part) {
-      matmul(part.of(pass.output_gradient), weights(pass, part), part.windows, pass.precision);
+      matmul(part.of(pass.output_gradient), weights(pass, part), part.windows, precision(pass));
       for_each_tap(pass, part, [to = gradient.data](float* tap, Index at, Index count) {
 #pragma omp simd
         for (Index i = 0; i < count; ++i) {
@@ -156,9 +156,10 @@ struct Conv1dLayer : SlicedLayer {
     const Index first = tile.first / depth();
     for_each_part(pass, first, first + tile.count / depth(), [&](const Part& part) {
       gather(pass, pass.input().data, part);
-      matmul_add(part.of(pass.output_gradient).transposed(), part.windows,
-                 matrix(sums.subspan((part.filter - first) * depth()), part.filters, depth()),
-                 pass.precision);
+      matmul_add(
+          part.of(pass.output_gradient).transposed(), part.windows,
+          matrix(sums.subspan((part.filter - first) * depth()), part.filters, depth()),
+          gradient_precision_for(pass.precision, depth(), filters_ / groups, part.windows.rows));
     });
     turn_filters(sums, kernel, channels_, gradient);
   }
@@ -188,6 +189,9 @@ struct Conv1dLayer : SlicedLayer {
   };
 
   Index depth() const { return kernel * channels_; }
+  Precision precision(const Pass& pass) const {
+    return precision_for(pass.precision, depth(), filters_ / groups);
+  }
   ConstMatrix weights(const Pass& pass, const Part& part) const {
     return matrix(pass.packed, filters_, depth()).row_range(part.filter, part.filters);
   }

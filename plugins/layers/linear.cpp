@@ -37,6 +37,8 @@ struct LinearLayer : SlicedLayer {
     }
     projection_ = {inputs, outputs, 0, bias ? 1 : -1};
     projection_.declare(setup, "", weight_init, bias_init);
+    projection_.round_in(setup);
+    setup.maps_positions = true;
     setup.flops *= static_cast<double>(positions_);
     setup.backward_reads_output = false;
     setup.skips_unwanted_gradients = true;
@@ -51,14 +53,14 @@ struct LinearLayer : SlicedLayer {
   void pack(const Pass& pass) const override { projection_.pack(pass); }
 
   void forward_slice(const Pass& pass, Slice slice) const override {
-    projection_.forward(pass, inputs(pass.input()), outputs(pass.output),
+    projection_.forward(pass, inputs(pass.input(), pass.stamp), outputs(pass.output),
                         Projection::columns_of(projection_.outputs, slice));
   }
 
   void backward_slice(const Pass& pass, Slice slice) const override {
-    const auto [first, count] = Projection::columns_of(projection_.inputs, slice);
-    matmul(outputs(pass.output_gradient), projection_.weights(pass).column_range(first, count),
-           inputs(pass.input_gradient()).column_range(first, count), pass.precision);
+    projection_.backward(pass, outputs(pass.output_gradient, pass.stamp),
+                         inputs(pass.input_gradient()),
+                         Projection::columns_of(projection_.inputs, slice));
   }
 
   void tile_gradient(const Pass& pass, const Tile& tile, std::span<float> gradient) const override {
@@ -77,12 +79,12 @@ struct LinearLayer : SlicedLayer {
 
  private:
   template <class T>
-  MatrixView<T> inputs(Rows<T> rows) const {
-    return matrix(with_width(rows, projection_.inputs));
+  MatrixView<T> inputs(Rows<T> rows, std::uint64_t stamp = 0) const {
+    return matrix(with_width(rows, projection_.inputs), stamp);
   }
   template <class T>
-  MatrixView<T> outputs(Rows<T> rows) const {
-    return matrix(with_width(rows, projection_.outputs));
+  MatrixView<T> outputs(Rows<T> rows, std::uint64_t stamp = 0) const {
+    return matrix(with_width(rows, projection_.outputs), stamp);
   }
 
   Shape shape_;

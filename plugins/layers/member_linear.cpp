@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <netkiln/matmul.hpp>
 #include <netkiln/onnx.hpp>
+#include <netkiln/rounded.hpp>
 #include <netkiln/sliced_layer.hpp>
 
 namespace netkiln {
@@ -61,14 +61,14 @@ struct MemberLinearLayer : SlicedLayer {
     for (Index member = 0; member < members_; ++member) {
       matmul_bias(part(pass.input(), member), weights(pass, member).transposed(),
                   pass.parameters[1].subspan(member * outputs_, outputs_),
-                  part(pass.output, member), pass.precision);
+                  part(pass.output, member), precision_for(pass.precision, inputs_, outputs_));
     }
   }
 
   void backward_slice(const Pass& pass, Slice /*slice*/) const override {
     for (Index member = 0; member < members_; ++member) {
       matmul(part(pass.output_gradient, member), weights(pass, member),
-             part(pass.input_gradient(), member), pass.precision);
+             part(pass.input_gradient(), member), precision_for(pass.precision, inputs_, outputs_));
     }
   }
 
@@ -82,7 +82,8 @@ struct MemberLinearLayer : SlicedLayer {
     for (Index first = 0; first < tile.count; first += size) {
       const Index member = (tile.first + first) / size;
       matmul(part(pass.output_gradient, member).transposed(), part(pass.input(), member),
-             matrix(gradient.subspan(first, size), outputs_, inputs_), pass.precision);
+             matrix(gradient.subspan(first, size), outputs_, inputs_),
+             gradient_precision_for(pass.precision, inputs_, outputs_, pass.rows));
     }
   }
 

@@ -74,6 +74,8 @@ class RecurrentLayer : public SlicedLayer {
         way.input.pack_in(setup);
       }
       way.state.pack_in(setup);
+      way.input.round_in(setup);
+      way.state.round_in(setup);
       way.returning = setup.packed;
       setup.packed += Panels{nullptr, gates(), units}.size();
       directions_.push_back(way);
@@ -104,7 +106,7 @@ class RecurrentLayer : public SlicedLayer {
     for (const Direction& way : directions_) {
       way.input.pack(pass);
       way.state.pack(pass);
-      if (pass.training) {
+      if (pass.training && !way.state.is_int16(pass.precision)) {
         returning(pass, way).fill(way.state.weights(pass));
       }
     }
@@ -125,9 +127,8 @@ class RecurrentLayer : public SlicedLayer {
         Walk(*this, pass, way, first).backward();
       }
       if (!pass.input_gradient().empty()) {
-        (way.number == 0 ? matmul : matmul_add)(saved(pass, way).column_range(0, gates()),
-                                                way.input.weights(pass),
-                                                matrix(pass.input_gradient()), pass.precision);
+        way.input.backward(pass, saved(pass, way).column_range(0, gates()),
+                           matrix(pass.input_gradient()), {0, way.input.inputs}, way.number > 0);
       }
     }
   }
@@ -229,13 +230,20 @@ class RecurrentLayer<Cell>::Walk {
                     gates_.row_range(rank, 1).data);
       }
       if (time > 0) {
-        const Matrix hidden = hidden_.row_range(0, active);
-        layer_.returning(pass_, way_).multiply(gates_.row_range(0, active), 0, hidden, hidden);
+        add_through_state(gates_.row_range(0, active), hidden_.row_range(0, active));
       }
     }
   }
 
  private:
+  void add_through_state(ConstMatrix gates, Matrix hidden) const {
+    if (way_.state.is_int16(pass_.precision)) {
+      way_.state.backward(pass_, gates, hidden, {0, units_}, true);
+    } else {
+      layer_.returning(pass_, way_).multiply(gates, 0, hidden, hidden);
+    }
+  }
+
   Index length(Index rank) const { return pass_.sequences.length(order_[rank]); }
 
   Index active_at(Index time) const {

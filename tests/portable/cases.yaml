@@ -270,3 +270,15 @@ formulas:
       - {type: formula, forward: "attend(*[rope(x[:, :, None, :4])] * 3).amax(1).flatten(1)"}
       - {type: dense, units: auto}
   loss: {type: formula, classes: true, forward: "cross_entropy(output, target)"}
+
+# Several stretches, lines of zeros, and weights that are rounded beforehand or as they are read.
+int16:
+  <<: *base
+  dataset: {type: npy, inputs: sparse.npy, targets: classes.npy}
+  model:
+    layers:
+      - {type: dense, units: 130, activation: relu}
+      - {type: reshape, shape: [2, 65]}
+      - {type: gru, units: 64, output: last}
+      - {type: dense, units: auto}
+  training: {steps: 2, batch_size: 34, precision: int16}

@@ -1,6 +1,7 @@
 #include "formula/layers/passes.hpp"
 
 #include <algorithm>
+#include <netkiln/rounded.hpp>
 
 namespace netkiln::formula {
 namespace {
@@ -185,7 +186,7 @@ Passes::Call::Call(const Passes& passes, const Pass& pass, bool is_backward,
                    std::span<const std::span<float>> parameter_gradients)
     : passes_(passes),
       slots_(2 * passes.slot_count_),
-      frame_{slots_.data(), pass.random, 0, pass.precision},
+      frame_{slots_.data(), pass.random, 0, without_int16(pass.precision)},
       sizes_{passes.region_.graph.most, pass.training, 0, passes.count_},
       is_backward_(is_backward) {
   for (Index i = 0; i < std::ssize(pass.parameters); ++i) {

@@ -31,23 +31,6 @@ class WeightedLayer : public DerivedLayer<SlicedLayer> {
  protected:
   Index size() const { return inputs_ * outputs_; }
 
-  /// Inputs × outputs.
-  ConstMatrix weights(const Pass& pass, Index number = 0) const {
-    const std::span<const float> all = pass.parameters[0].subspan(number * size(), size());
-    return has_inputs_first_ ? matrix(all, inputs_, outputs_)
-                             : matrix(all, outputs_, inputs_).transposed();
-  }
-
-  /// Adds the gradient of some whole rows of a matrix, as it is stored.
-  void add_gradient(ConstMatrix rows, ConstMatrix result_gradient, Index first,
-                    std::span<float> gradient, Precision precision, bool is_first) const {
-    const ConstMatrix cut = has_inputs_first_ ? rows : result_gradient;
-    const ConstMatrix whole = has_inputs_first_ ? result_gradient : rows;
-    const Index count = std::ssize(gradient) / whole.columns;
-    (is_first ? matmul : matmul_add)(cut.column_range(first / whole.columns, count).transposed(),
-                                     whole, matrix(gradient, count, whole.columns), precision);
-  }
-
   Index inputs_;
   Index outputs_;
   /// In a row at its longest.
@@ -59,10 +42,15 @@ class ProjectionLayer final : public WeightedLayer {
  public:
   using WeightedLayer::WeightedLayer;
 
+  Shape setup(LayerSetup& setup) override {
+    projection_.round_in(setup);
+    setup.maps_positions = true;
+    return WeightedLayer::setup(setup);
+  }
+
   Slicing slice(Index batch_rows, Index shard_rows) const override {
     const Index steps = has_uneven_input() ? region().output_shape[1].at(region().graph.most) : 1;
-    Slicing slicing =
-        Projection{inputs_, outputs_}.slicing(batch_rows, shard_rows, positions_ / steps);
+    Slicing slicing = projection_.slicing(batch_rows, shard_rows, positions_ / steps);
     if (!slicing.tiles.empty()) {
       // Tiles are whole entries of the parameter's first axis, whatever matrix it is seen as.
       const Index entries = region().parameters[0].shape[0];
@@ -71,25 +59,28 @@ class ProjectionLayer final : public WeightedLayer {
     return slicing;
   }
 
+  void pack(const Pass& pass) const override { projection_.pack(pass); }
+
   void forward_slice(const Pass& pass, Slice slice) const override {
-    const auto [first, count] = Projection::columns_of(outputs_, slice);
-    matmul(matrix(with_width(pass.input(), inputs_)), weights(pass).column_range(first, count),
-           matrix(with_width(pass.output, outputs_)).column_range(first, count), pass.precision);
+    projection_.forward(pass, matrix(with_width(pass.input(), inputs_), pass.stamp),
+                        matrix(with_width(pass.output, outputs_)),
+                        Projection::columns_of(outputs_, slice));
   }
 
   void backward_slice(const Pass& pass, Slice slice) const override {
-    const auto [first, count] = Projection::columns_of(inputs_, slice);
-    matmul(matrix(with_width(pass.output_gradient, outputs_)),
-           weights(pass).row_range(first, count).transposed(),
-           matrix(with_width(pass.input_gradient(), inputs_)).column_range(first, count),
-           pass.precision);
+    projection_.backward(pass, matrix(with_width(pass.output_gradient, outputs_), pass.stamp),
+                         matrix(with_width(pass.input_gradient(), inputs_)),
+                         Projection::columns_of(inputs_, slice));
   }
 
   void tile_gradient(const Pass& pass, const Tile& tile, std::span<float> gradient) const override {
-    add_gradient(matrix(with_width(pass.input(), inputs_)),
-                 matrix(with_width(pass.output_gradient, outputs_)), tile.first, gradient,
-                 pass.precision, true);
+    projection_.tile_gradient(pass, matrix(with_width(pass.input(), inputs_)),
+                              matrix(with_width(pass.output_gradient, outputs_)), tile, gradient);
   }
+
+ private:
+  Projection projection_{
+      .inputs = inputs_, .outputs = outputs_, .has_inputs_first = has_inputs_first_};
 };
 
 /// Takes each row to the matrix at its index. A slice is some of the matrices with all the batch's
@@ -137,7 +128,7 @@ class RoutingLayer final : public WeightedLayer {
       bool is_first = true;
       for_choosers(pass, (tile.first + done) / size(), [&](std::span<const Index> chosen) {
         add_gradient(gather(with_width(pass.input(), inputs_), chosen, rows),
-                     gather(with_width(pass.output_gradient, outputs_), chosen, slopes), 0, own,
+                     gather(with_width(pass.output_gradient, outputs_), chosen, slopes), own,
                      pass.precision, std::exchange(is_first, false));
       });
       std::fill_n(own.begin(), is_first ? size() : 0, 0.0F);
@@ -151,6 +142,23 @@ class RoutingLayer final : public WeightedLayer {
   Index choices() const { return region().parameters[0].shape[0]; }
   std::pair<Index, Index> choices_of(Slice slice) const {
     return {choices() * slice.number / slice.count, choices() * (slice.number + 1) / slice.count};
+  }
+
+  /// Inputs × outputs.
+  ConstMatrix weights(const Pass& pass, Index choice) const {
+    const std::span<const float> all = pass.parameters[0].subspan(choice * size(), size());
+    return has_inputs_first_ ? matrix(all, inputs_, outputs_)
+                             : matrix(all, outputs_, inputs_).transposed();
+  }
+
+  /// To that of one matrix, as it is stored.
+  void add_gradient(ConstMatrix rows, ConstMatrix result_gradient, std::span<float> gradient,
+                    Precision wanted, bool is_first) const {
+    const ConstMatrix left = has_inputs_first_ ? rows : result_gradient;
+    const ConstMatrix right = has_inputs_first_ ? result_gradient : rows;
+    (is_first ? matmul : matmul_add)(left.transposed(), right,
+                                     matrix(gradient, left.columns, right.columns),
+                                     gradient_precision_for(wanted, inputs_, outputs_, rows.rows));
   }
 
   /// Calls `use` with the rows that chose this matrix, some at a time and in their order.
@@ -183,7 +191,8 @@ class RoutingLayer final : public WeightedLayer {
       const ConstMatrix own = weights(pass, choice);
       for_choosers(pass, choice, [&](std::span<const Index> chosen) {
         matmul(gather(from, chosen, rows), is_backward ? own.transposed() : own,
-               matrix(results.slice(0, std::ssize(chosen))), pass.precision);
+               matrix(results.slice(0, std::ssize(chosen))),
+               precision_for(pass.precision, inputs_, outputs_));
         for (Index i = 0; i < std::ssize(chosen); ++i) {
           std::ranges::copy(results.row(i), to.row(chosen[i]).begin());
         }

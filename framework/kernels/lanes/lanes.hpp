@@ -83,12 +83,12 @@ HWY_INLINE void store_first(hn::Vec<Tag> values, float* to, Index count) {
 }
 
 /// One row of a product, in registers. Only the last vector may be partly beyond the row's end.
-template <int vectors>
+template <int vectors, class Sum = Vector>
 struct RowSums {
   /// GCC would compile an implicit one for the baseline, where NEON's vectors cannot be made.
   HWY_INLINE RowSums() {}
 
-  Vector sums[vectors];
+  Sum sums[vectors];
 };
 
 template <int rows, int vectors>
@@ -137,6 +137,8 @@ void add_sparse(Unit& unit);
 void add_copy(Unit& unit);
 void add_max_pooling(Unit& unit);
 void add_winograd(Unit& unit);
+void add_int16(Unit& unit);
+void add_int16_rounding(Unit& unit);
 
 }  // namespace netkiln::kernels::NETKILN_UNIT
 HWY_AFTER_NAMESPACE();

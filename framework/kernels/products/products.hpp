@@ -3,7 +3,7 @@
 #include "kernels/staging.hpp"
 #include "kernels/unit.hpp"
 
-// netkiln's own products. All but the one in bf16 have the same bits, on any CPU.
+// netkiln's own products. Those in f32 all have the same bits, and only bf16's depend on the CPU.
 
 namespace netkiln::kernels {
 
@@ -20,6 +20,8 @@ void multiply_chains(const Product& product);
 void multiply_dense(const Product& product);
 /// Skips the zeros of the left side.
 void multiply_sparse(const Product& product);
+/// See kernels/int16.hpp.
+void multiply_int16(const Product& product);
 
 /// Whether their stamp says that both have the same values.
 inline bool is_known_as(const ConstMatrix& one, const ConstMatrix& other) {

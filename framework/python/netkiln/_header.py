@@ -17,7 +17,8 @@ TYPES = {"float32": 0, "float64": 1, "uint8": 2, "text": 3, "int64": 4, "date": 
 
 class Options(ctypes.Structure):
     _fields_ = [("trust_plugins", INT), ("threads", INT), ("warn", Warn), ("context", POINTER),
-                ("stop", ctypes.POINTER(INT)), ("plugins", ctypes.POINTER(TEXT))]
+                ("stop", ctypes.POINTER(INT)), ("plugins", ctypes.POINTER(TEXT)),
+                ("precision", TEXT)]
 
 
 class Field(ctypes.Structure):

@@ -92,8 +92,10 @@ def _array_column(name: str, data: Any) -> Column:
 class Model:
     handle = None
 
-    def __init__(self, run: Path, trust_plugins: bool = False, plugins: Sequence[str] = ()):
+    def __init__(self, run: Path, trust_plugins: bool = False, plugins: Sequence[str] = (),
+                 precision: str = "f32"):
         call = _Call(None)
+        call.options.precision = precision.encode()
         call.options.trust_plugins = trust_plugins
         call.options.plugins = (_header.TEXT * (len(plugins) + 1))(*map(os.fsencode, plugins))
         self.handle = call.perform(_header.open_model, os.fsencode(run))

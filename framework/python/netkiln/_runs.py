@@ -29,9 +29,15 @@ class Run:
     """
 
     __module__ = "netkiln"
+    # For a pickle that has none.
+    _precision = "f32"
 
     def __init__(self, path: AnyPath, *, trust_plugins: bool = False,
-                 plugins: Sequence[AnyPath] = ()):
+                 plugins: Sequence[AnyPath] = (), precision: str = "f32"):
+        if precision not in ("f32", "int16"):
+            raise refusal(f"predictions cannot have the precision {precision!r:.60}",
+                          "choose f32 or int16")
+        self._precision = precision
         stored = Call("load", run=path_text("the run", path)).result()
         self.path = Path(os.path.abspath(stored["path"]))
         # A sweep's refit has no validation rows, so the library explains another of its runs.
@@ -118,7 +124,7 @@ class Run:
 
     @functools.cached_property
     def _model(self) -> Model:
-        return Model(self.path, **self._loading)
+        return Model(self.path, **self._loading, precision=self._precision)
 
     def __getstate__(self) -> dict[str, Any]:
         # Whoever unpickles it has not said that they trust its plugins.
@@ -136,15 +142,18 @@ class Run:
         return f"{heading}\n{table.to_string(float_format='{:.4g}'.format, na_rep='-')}"
 
 
-def load(path: AnyPath, *, trust_plugins: bool = False, plugins: Sequence[AnyPath] = ()) -> Run:
+def load(path: AnyPath, *, trust_plugins: bool = False, plugins: Sequence[AnyPath] = (),
+         precision: str = "f32") -> Run:
     """Opens a run's folder or archive. A sweep stands for its best run.
 
     Args:
         trust_plugins: Compile and load native code that came inside the run. Without it, only
             plugins that you have run before are loaded. Reading the figures loads none.
         plugins: Libraries or sources to load in place of the run's plugins of the same names.
+        precision: Of `predict` and `generate`: "f32", or "int16" for faster matmuls with rounded
+            factors.
     """
-    return Run(path, trust_plugins=trust_plugins, plugins=plugins)
+    return Run(path, trust_plugins=trust_plugins, plugins=plugins, precision=precision)
 
 
 def _tell_of_checkpoint(folder: str) -> None:

@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 #include <netkiln/dropout_mask.hpp>
-#include <netkiln/matmul.hpp>
+#include <netkiln/rounded.hpp>
 #include <netkiln/vector_math.hpp>
 
 namespace netkiln {
@@ -33,7 +33,7 @@ struct AttentionHead {
       const Matrix shares = shares_of(first);
       drop(first, shares);
       matmul(shares.transposed(), values.row_range(0, shares.rows),
-             output.row_range(first, shares.columns), precision);
+             output.row_range(first, shares.columns), between_steps());
     }
   }
 
@@ -49,13 +49,13 @@ struct AttentionHead {
       const Matrix slopes{scratch + block * keys.rows, seen, shares.columns, block};
       const Matrix own = queries.row_range(first, shares.columns);
       const ConstMatrix incoming = output_gradient.row_range(first, shares.columns);
-      matmul(values.row_range(0, seen), incoming.transposed(), slopes, precision);
+      matmul(values.row_range(0, seen), incoming.transposed(), slopes, between_steps());
       drop(first, slopes);
       through_softmax(shares, slopes);
       drop(first, shares);
-      matmul_add(shares, incoming, value_gradient.row_range(0, seen), precision);
-      matmul_add(slopes, own, key_gradient.row_range(0, seen), precision);
-      matmul(slopes.transposed(), keys.row_range(0, seen), own, precision);
+      matmul_add(shares, incoming, value_gradient.row_range(0, seen), between_steps());
+      matmul_add(slopes, own, key_gradient.row_range(0, seen), between_steps());
+      matmul(slopes.transposed(), keys.row_range(0, seen), own, between_steps());
     }
     copy_matrix(key_gradient, keys);
     copy_matrix(value_gradient, values);
@@ -64,7 +64,7 @@ struct AttentionHead {
   /// For the one query that there is, which sees every key. It gives the bits of `forward`.
   void forward_one(Matrix output) const {
     const Matrix shares{scratch, 1, keys.rows, keys.rows};
-    matmul(queries, keys.transposed(), shares, precision);
+    matmul(queries, keys.transposed(), shares, between_steps());
     const std::span<float> all(scratch, keys.rows);
     for_each_index(keys.rows, [all, highest = std::ranges::max(all), scale = scale()](Index key) {
       all[key] = share_at((all[key] - highest) * scale);
@@ -74,7 +74,7 @@ struct AttentionHead {
       sum += share;
     }
     for_each_index(keys.rows, [all, part = 1 / sum](Index key) { all[key] *= part; });
-    matmul(shares, values, output, precision);
+    matmul(shares, values, output, between_steps());
   }
 
   /// For `generate`: keeps the new keys, turned so that one query meets them in vectors, and the
@@ -109,6 +109,7 @@ struct AttentionHead {
  private:
   using Lanes = std::array<float, lanes>;
 
+  Precision between_steps() const { return without_int16(precision); }
   float scale() const { return 1 / std::sqrt(static_cast<float>(keys.columns)); }
 
   /// A share too small to matter is zero, since its products would be denormal.
@@ -134,7 +135,7 @@ struct AttentionHead {
     const Index count = std::min(block, queries.rows - first);
     const Matrix shares{scratch, is_causal ? first + count : keys.rows, count, block};
     matmul(keys.row_range(0, shares.rows), queries.row_range(first, count).transposed(), shares,
-           precision);
+           between_steps());
     vectorized(
         [at = scratch, rows = shares.rows, first, count, is_causal = is_causal, scale = scale()] {
           for (Index column = 0; column < count; column += lanes) {

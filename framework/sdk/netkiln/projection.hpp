@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <netkiln/onnx.hpp>
 #include <netkiln/panels.hpp>
+#include <netkiln/rounded.hpp>
 #include <netkiln/sliced_layer.hpp>
 
 namespace netkiln {
@@ -22,6 +23,10 @@ struct Projection {
   /// Where the weights lie in Pass::packed, or -1.
   Index packed = -1;
   bool meets_lone_rows = false;
+  /// The parameter is inputs × outputs, and not the usual outputs × inputs.
+  bool has_inputs_first = false;
+  /// Where the weights lie in Pass::rounded and in Pass::rounded_for_backward, or -1.
+  Index rounded = -1;
 
   /// Slices start at multiples of 16, the widest vector, so that only the last has a remainder.
   static Columns columns_of(Index width, Slice slice) {
@@ -56,20 +61,43 @@ struct Projection {
 
   /// For weights that meet few rows at a time, many times over.
   void pack_in(LayerSetup& setup) {
-    packed = setup.packed;
     meets_lone_rows = setup.is_generating;
-    setup.packed += Panels{nullptr, inputs, outputs}.size();
+    if (!setup.is_generating || !is_int16(setup.inference_precision)) {
+      packed = setup.packed;
+      setup.packed += Panels{nullptr, inputs, outputs}.size();
+    }
+  }
+
+  /// Has `pack` round the weights for int16, where each matmul would otherwise do so again.
+  void round_in(LayerSetup& setup) {
+    if (is_int16(Precision::int16)) {
+      meets_lone_rows =
+          meets_lone_rows || (setup.is_generating && is_int16(setup.inference_precision));
+      rounded = setup.rounded;
+      setup.rounded += std::max(RoundedMatrix{nullptr, inputs, outputs}.size(),
+                                RoundedMatrix{nullptr, outputs, inputs}.size());
+    }
   }
 
   void pack(const Pass& pass) const {
-    if (packed >= 0) {
+    if (packed >= 0 && !is_int16(pass.precision)) {
       panels(pass).fill(weights(pass).transposed());
     }
+    if (lies_in(pass.rounded)) {
+      for_forward(pass).fill(weights(pass).transposed());
+    }
+    if (lies_in(pass.rounded_for_backward)) {
+      for_backward(pass).fill(weights(pass));
+    }
+  }
+
+  bool is_int16(Precision wanted) const {
+    return precision_for(wanted, inputs, outputs) == Precision::int16;
   }
 
   /// One step reads each weight once, so threads help by each keeping a part in its own cache.
   int generating_slices() const {
-    return packed < 0 || size() < 16'384 || outputs < 64
+    return !meets_lone_rows || size() < 16'384 || outputs < 64
                ? 0
                : 2 * static_cast<int>(
                          std::clamp<Index>(std::min(size() / 65'536, outputs / 128), 1, 8));
@@ -87,20 +115,39 @@ struct Projection {
             size() >= weights_in_cache / 8 ? tiles() : std::vector<Tile>()};
   }
 
+  /// Outputs × inputs.
   ConstMatrix weights(const Pass& pass) const {
-    return matrix(pass.parameters[weight], outputs, inputs);
+    return has_inputs_first ? matrix(pass.parameters[weight], inputs, outputs).transposed()
+                            : matrix(pass.parameters[weight], outputs, inputs);
   }
 
-  /// Sets these columns of the result.
+  /// Sets these columns of the result. Slices share their work on `rows` if those have a stamp.
   void forward(const Pass& pass, ConstMatrix rows, Matrix result, Columns part) const {
     result = result.column_range(part.first, part.count);
     const std::span<const float> added =
         bias >= 0 ? pass.parameters[bias].subspan(part.first, part.count) : std::span<float>();
-    if (packed >= 0) {
-      panels(pass).multiply(rows, part.first, result, {added.data(), result.rows, part.count, 0});
+    const ConstMatrix start{added.data(), result.rows, part.count, 0};
+    if (lies_in(pass.rounded)) {
+      for_forward(pass).multiply(rows, part.first, result, start);
+    } else if (packed >= 0 && !is_int16(pass.precision)) {
+      panels(pass).multiply(rows, part.first, result, start);
     } else {
       matmul_bias(rows, weights(pass).row_range(part.first, part.count).transposed(), added, result,
-                  pass.precision);
+                  precision_for(pass.precision, inputs, outputs));
+    }
+  }
+
+  /// Sets these columns of the rows' gradient, or adds to them.
+  void backward(const Pass& pass, ConstMatrix result_gradient, Matrix gradient, Columns part,
+                bool adds = false) const {
+    gradient = gradient.column_range(part.first, part.count);
+    if (lies_in(pass.rounded_for_backward)) {
+      for_backward(pass).multiply(result_gradient, part.first, gradient,
+                                  adds ? gradient : ConstMatrix{});
+    } else {
+      (adds ? matmul_add : matmul)(result_gradient,
+                                   weights(pass).column_range(part.first, part.count), gradient,
+                                   precision_for(pass.precision, inputs, outputs));
     }
   }
 
@@ -127,9 +174,13 @@ struct Projection {
       add_rows(result_gradient.column_range(tile.first, tile.count), gradient);
       return;
     }
-    const Index count = tile.count / inputs;
-    matmul(result_gradient.column_range(tile.first / inputs, count).transposed(), rows,
-           matrix(gradient, count, inputs), pass.precision);
+    const ConstMatrix cut = has_inputs_first ? rows : result_gradient;
+    ConstMatrix whole = has_inputs_first ? result_gradient : rows;
+    whole.stamp = pass.stamp;
+    const Index count = tile.count / whole.columns;
+    matmul(cut.column_range(tile.first / whole.columns, count).transposed(), whole,
+           matrix(gradient, count, whole.columns),
+           gradient_precision_for(pass.precision, inputs, outputs, rows.rows));
   }
 
   std::string export_onnx(OnnxNode& node, const std::string& rows) const {
@@ -141,6 +192,13 @@ struct Projection {
  private:
   Panels panels(const Pass& pass) const {
     return {&pass.packed[packed], inputs, outputs, meets_lone_rows};
+  }
+  bool lies_in(std::span<float> room) const { return rounded >= 0 && !room.empty(); }
+  RoundedMatrix for_forward(const Pass& pass) const {
+    return {&pass.rounded[rounded], inputs, outputs};
+  }
+  RoundedMatrix for_backward(const Pass& pass) const {
+    return {&pass.rounded_for_backward[rounded], outputs, inputs};
   }
 };
 
