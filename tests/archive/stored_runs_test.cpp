@@ -5,7 +5,7 @@
 #include "support/runs.hpp"
 #include "support/text.hpp"
 
-// Never make the runs in format1/ and format2/ anew: that they still work is the promise to
+// Never make the runs in format1/ to format3/ anew: that they still work is the promise to
 // everyone who keeps a run.
 
 namespace netkiln::test {
@@ -37,8 +37,8 @@ void unpack_format_1(const Scratch& scratch, const std::string& name) {
 }  // namespace
 
 TEST_CASE("a run of each format that stopped within an epoch opens, predicts and resumes") {
-  const auto [format, figure] =
-      GENERATE(table<std::string, std::string>({{"1", "accuracy"}, {"2", "kind.accuracy"}}));
+  const auto [format, figure] = GENERATE(table<std::string, std::string>(
+      {{"1", "accuracy"}, {"2", "kind.accuracy"}, {"3", "accuracy"}}));
   const Scratch scratch;
   succeed(scratch,
           R"(cp -r "$SOURCE"/tests/archive/format)" + format + "/* . && netkiln verify run");
@@ -47,7 +47,8 @@ TEST_CASE("a run of each format that stopped within an epoch opens, predicts and
   REQUIRE(stored.status == RunStatus::interrupted);
   REQUIRE(std::to_string(stored.format) == format);
 
-  // predictions.csv was computed from the stored weights with NumPy.
+  // predictions.csv was computed from the stored weights with NumPy, or for format 3 by its
+  // release.
   check_same_answers(succeed(scratch, "netkiln predict run --input rows.csv").out,
                      scratch.read("predictions.csv"));
 
@@ -130,6 +131,14 @@ TEST_CASE(
   const Outcome outcome = scratch.netkiln("reproduce " + name + ".tar.gz");
   CHECK(outcome.status == 1);
   CHECK_THAT(outcome.out, has_text(cause) && has_text("\ndifferent\n"));
+}
+
+TEST_CASE("a language model of format 3 keeps its tokens") {
+  const std::string tokens = GENERATE("characters", "words");
+  const Scratch scratch;
+  succeed(scratch, R"(tar -xzf "$SOURCE"/tests/archive/format3/packed/)" + tokens + ".tar.gz");
+  succeed(scratch, "netkiln generate story --prompt 'the cat' && netkiln reproduce story");
+  succeed(scratch, "netkiln resume story training.steps=8");
 }
 
 TEST_CASE("a run of format 2 keeps the names that it took from the lower of two header rows") {
