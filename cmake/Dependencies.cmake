@@ -17,6 +17,7 @@ find_package(Protobuf REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
 pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libjpeg libtiff-4>=4.5 libwebpdemux libwebp libexif
                   libutf8proc)
+pkg_check_modules(UNICODE REQUIRED IMPORTED_TARGET libutf8proc libpcre2-8>=10.40)
 pkg_check_modules(SENTENCEPIECE REQUIRED IMPORTED_TARGET sentencepiece)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 

@@ -14,6 +14,7 @@ set(builtins
     datasets/text_folder
     datasets/fasttext
     datasets/conll
+    datasets/seq2seq
     datasets/series
     datasets/ts
     initializers/fan_in_uniform
@@ -86,6 +87,7 @@ set(builtins
     metrics/average_precision
     metrics/brier
     metrics/entity_f1
+    metrics/exact_match
     metrics/f1
     metrics/mae
     metrics/perplexity
@@ -111,6 +113,7 @@ set(builtins
     tokenizers/bpe
     tokenizers/characters
     tokenizers/ngrams
+    tokenizers/pretrained
     tokenizers/words
     transforms/gaussian_noise
     transforms/rand_augment

@@ -6,6 +6,8 @@
 #include "archive/origin.hpp"
 #include "archive/verify.hpp"
 #include "config/load.hpp"
+#include "data/computed_encoding.hpp"
+#include "data/pretrained_inputs.hpp"
 
 namespace netkiln {
 namespace {
@@ -62,6 +64,11 @@ std::optional<Encoding> inherited_encoding(const Experiment& experiment, Encodin
 
 }  // namespace
 
+bool is_experiment_file(const fs::path& path) {
+  std::error_code absent;
+  return fs::is_regular_file(path, absent) && !path.string().ends_with("gz");
+}
+
 Value read_experiment_file(const fs::path& file, const std::vector<std::string>& overrides) {
   if (!is_run_config(file)) {
     return read_experiment(file, overrides);
@@ -116,9 +123,10 @@ Network untrained_network(const Experiment& experiment) {
   std::optional<Encoding> encoding =
       ancestry.empty() ? std::nullopt : inherited_encoding(experiment, ancestry.back().encoding);
   if (!encoding) {
-    encoding = experiment.dataset ? experiment_data(experiment).encoding : Encoding();
+    encoding = trains_nothing(experiment) ? computed_encoding(experiment)
+                                          : experiment_data(experiment).encoding;
   }
-  return restore_network(experiment, *encoding, weights);
+  return restore_network(experiment, with_open_tokenizers(experiment, *encoding), weights);
 }
 
 }  // namespace netkiln

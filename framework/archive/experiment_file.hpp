@@ -8,6 +8,9 @@
 
 namespace netkiln {
 
+/// Where a command takes a model: whether it is given an experiment, and not a run or a packed one.
+bool is_experiment_file(const std::filesystem::path& path);
+
 /// An experiment file with the overrides applied, unchecked. A run's config.yaml is brought up to
 /// date, and reads the data that was packed with it.
 Value read_experiment_file(const std::filesystem::path& file,

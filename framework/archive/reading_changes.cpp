@@ -79,7 +79,11 @@ std::vector<std::string> changes_of_encoding(const Run& run, const Encoding& sto
   for (std::size_t head = 0; head < std::min(stored.targets.size(), fitted.targets.size());
        ++head) {
     const std::vector<std::string>& before = stored.targets[head].targets.classes;
-    if (const std::vector<std::string>& now = fitted.targets[head].targets.classes; before != now) {
+    const std::vector<std::string>& now = fitted.targets[head].targets.classes;
+    // A run holds only the number of a pretrained model's tokens.
+    const bool are_counted = !stored.targets[head].shifts.empty() &&
+                             stored.inputs[0].columns[0]->column().tokens.type() == "pretrained";
+    if (are_counted ? before.size() != now.size() : before != now) {
       changes.push_back(fmt::format("the run had the classes {}, and they are now read as {}",
                                     some_of(before), some_of(now)));
     }

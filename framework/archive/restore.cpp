@@ -10,6 +10,7 @@
 #include "archive/layout.hpp"
 #include "archive/origin.hpp"
 #include "archive/reading_changes.hpp"
+#include "data/pretrained_inputs.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -78,7 +79,7 @@ Network run_network(const Run& run, const Experiment& experiment) {
                      run.path().string(), with_commas(info.steps),
                      with_commas(info.saved_step.value_or(0))));
   }
-  return restore_network(experiment, run_encoding(run), weights);
+  return restore_network(experiment, with_open_tokenizers(experiment, run_encoding(run)), weights);
 }
 
 PreparedData run_data(const Run& run, const Experiment& experiment,

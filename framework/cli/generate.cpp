@@ -3,6 +3,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "archive/experiment_file.hpp"
 #include "archive/restore.hpp"
 #include "cli/command.hpp"
 #include "cli/precision_argument.hpp"
@@ -28,9 +29,12 @@ struct GenerateCommand : Command {
 
   void declare(Arguments& arguments) override {
     constexpr int most = 1'000'000'000;
-    arguments.positional("RUN", folder, "A run, or a sweep for its best run, packed or not.");
-    arguments.option("--prompt", "TEXT", prompt, "The text to continue (the start of a line).");
-    arguments.count("--tokens", tokens, most, "How many tokens to add (300).");
+    arguments.positional("RUN", folder,
+                         "A run, or a sweep for its best run, packed or not; or an experiment "
+                         "whose model is pretrained.");
+    arguments.option("--prompt", "TEXT", prompt,
+                     "The text to continue or to answer (the start of a line).");
+    arguments.count("--tokens", tokens, most, "The most tokens to add (300).");
     arguments.option("--temperature", "T", temperature,
                      "Lower is more cautious, and 0 takes the likeliest token (1).");
     arguments.count("--top-k", top_k, most, "Draw only among so many likeliest tokens (all).");
@@ -84,11 +88,18 @@ struct GenerateCommand : Command {
     std::cout << nlohmann::json{{"texts", texts}, {"seconds", time.count()}}.dump(2) << '\n';
   }
 
+  Network open_network() const {
+    if (is_experiment_file(folder)) {
+      return untrained_network(open_experiment_file(folder, {}, loading));
+    }
+    const Run stored(folder);
+    return run_network(stored, run_experiment(stored, loading));
+  }
+
   int run() override {
     loading.precision = precision.value();
     const Sampling sampling = read_sampling();
-    const Run stored(folder);
-    const Network network = run_network(stored, run_experiment(stored, loading));
+    const Network network = open_network();
     TextGenerator generator(network, prompt);
     std::ranges::for_each(generator.warnings(), warn);
     json ? print_json(generator, sampling) : print_as_it_goes(generator, sampling);

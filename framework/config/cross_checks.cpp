@@ -37,6 +37,16 @@ void check_run_name(const Value& tree, Problems& problems) {
 
 void check_needed_parts(const Value& tree, Problems& problems) {
   const Value* dataset = tree.find("dataset");
+  const Value* heads = sound_entry(tree, "heads");
+  const bool lacks_loss = tree.find("loss") == nullptr && heads != nullptr && heads->items.empty();
+  // It knows its input and its weights, and so can compute as it is.
+  const Value* layers = sound_entry(tree, "model.layers");
+  if (layers != nullptr && lacks_loss && tree.find("optimizer") == nullptr &&
+      std::ranges::any_of(layers->items, [](const Value& layer) {
+        return type_of(layer) != nullptr && type_of(layer)->text == "pretrained";
+      })) {
+    return;
+  }
   if (dataset == nullptr) {
     if (const Value* inputs = sound_entry(tree, "model.inputs");
         inputs != nullptr && inputs->items.empty()) {
@@ -46,8 +56,7 @@ void check_needed_parts(const Value& tree, Problems& problems) {
     }
     return;
   }
-  if (const Value* heads = sound_entry(tree, "heads");
-      tree.find("loss") == nullptr && heads != nullptr && heads->items.empty()) {
+  if (lacks_loss) {
     problems.add("an experiment with a dataset needs a 'loss'",
                  "write 'loss: softmax_cross_entropy' for classes, or 'loss: mse' for numbers",
                  tree.place);

@@ -8,6 +8,7 @@
 #include "formats/arrays.hpp"
 #include "formats/column_names.hpp"
 #include "support/messages.hpp"
+#include "weights/image_form.hpp"
 
 namespace netkiln {
 namespace {
@@ -36,7 +37,7 @@ class Aligner {
       cut_into(joined_table(), wanted);
     } else if (may_reshape && has_array && given_.size() == 1 && wanted.size() == 1 &&
                wants_array) {
-      aligned_.columns.push_back(reshaped(*given_[0], wanted[0]->shape));
+      aligned_.columns.push_back(fitted(*given_[0], *wanted[0]));
     } else if (may_reshape && has_array && given_.size() == 1) {
       cut_into(*given_[0], wanted);
     } else {
@@ -48,6 +49,27 @@ class Aligner {
   }
 
  private:
+  /// A pretrained model resizes images of any size.
+  Column fitted(Column column, const Column& wanted) {
+    if (!ImageForm::in(wanted.reading) || column.shape.rank() < 2) {
+      return reshaped(std::move(column), wanted.shape);
+    }
+    const Shape given = column.shape;
+    if (given.rank() == 2 && given[1] == 3 && rows_.columns.size() == 1) {
+      return reshaped(std::move(column), {rows_.count, given[0], 3});
+    }
+    if (given.rank() == 3 && given[2] > 4 && given[0] <= 4) {
+      return reshaped(std::move(column), {given[1], given[2], given[0]});
+    }
+    if (given.rank() > 3 || (given.rank() == 3 && given[2] > 4)) {
+      throw file_error(
+          rows_.source, 0,
+          fmt::format("the rows have the shape {}, but the model takes images", given.text()),
+          "save an array of rows × height × width × 3");
+    }
+    return column;
+  }
+
   /// Rows may differ from the model's in axes of length 1, in being flat, or in where channels are.
   /// One row may come without an axis for rows.
   Column reshaped(Column column, const Shape& wanted) {
@@ -154,7 +176,7 @@ class Aligner {
                                      counted(found.shape.last(), "channel"), column->shape.last()),
                          "give the channels of the training file");
       }
-      aligned_.columns.push_back(found.kind == Column::Kind::array ? reshaped(found, column->shape)
+      aligned_.columns.push_back(found.kind == Column::Kind::array ? fitted(found, *column)
                                                                    : found);
     }
   }

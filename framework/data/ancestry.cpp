@@ -86,6 +86,10 @@ void add_stored_rows(const Ancestor& ancestor, SeenBySource& seen) {
 DataRequest request_of(const Ancestor& ancestor, const SplitSection& split,
                        const std::vector<DataFile>& files) {
   DataRequest request{target_kinds(ancestor.encoding.targets), split.group, split.by};
+  for (const InputEncoding& input : ancestor.encoding.inputs) {
+    request.readings.emplace_back(input.columns[0]->column().name,
+                                  input.columns[0]->column().reading);
+  }
   for (const DataFile& file : files) {
     request.folders.push_back(file.path.parent_path());
     for (const auto& [hash, schema] : ancestor.record.schemas) {
@@ -168,7 +172,8 @@ void mark_equal_rows(const RawRows& rows, const RawRows& earlier, const std::vec
       const bool has_name =
           is_respelled ? folded(other.name) == folded(column.name) : other.name == column.name;
       return is_learned(other) && has_name && other.kind == column.kind &&
-             other.shape == column.shape && other.cells.type == column.cells.type;
+             (other.shape == column.shape || column.kind == Column::Kind::prose) &&
+             other.cells.type == column.cells.type;
     });
     if (is_learned(column) && same != earlier.columns.end()) {
       sets[0].raw.columns.emplace_back(column).role = Column::Role::input;

@@ -2,6 +2,7 @@
 
 #include "data/encoding.hpp"
 #include "data/series/forecast_encoding.hpp"
+#include "data/tokens/vocabulary.hpp"
 #include "support/json.hpp"
 #include "support/messages.hpp"
 
@@ -29,10 +30,20 @@ bool is_bare_array(const Encoder& encoder) {
   return encoder.column().kind == Column::Kind::array && encoder.column().name.empty();
 }
 
-void save_target(const TargetEncoding& target, EncodingJson& json) {
+/// The tokens of the input that a target shifts, if a pretrained model's files have them.
+const Vocabulary* pretrained_tokens(const Encoding& encoding, const std::string& shifts) {
+  const Index input = encoding.find_input(shifts);
+  const Vocabulary* tokens = input >= 0 ? encoding.inputs[input].columns[0]->tokens() : nullptr;
+  return tokens != nullptr && tokens->traits().is_pretrained ? tokens : nullptr;
+}
+
+void save_target(const Encoding& encoding, const TargetEncoding& target, EncodingJson& json) {
   const Targets& targets = target.targets;
-  json["targets"] = {
-      {"kind", targets.kind}, {"width", targets.width}, {"classes", targets.classes}};
+  json["targets"] = {{"kind", targets.kind}, {"width", targets.width}};
+  if (const Vocabulary* tokens = pretrained_tokens(encoding, target.shifts);
+      tokens == nullptr || tokens->size() != targets.class_count()) {
+    json["targets"]["classes"] = targets.classes;
+  }
   if (targets.class_count() == 2) {
     json["targets"]["positive"] = targets.positive;
   }
@@ -51,10 +62,14 @@ void save_target(const TargetEncoding& target, EncodingJson& json) {
   }
 }
 
-TargetEncoding load_target(std::string head, std::vector<std::string> columns,
-                           const EncodingJson& json) {
+TargetEncoding load_target(const Encoding& encoding, std::string head,
+                           std::vector<std::string> columns, const EncodingJson& json) {
   const EncodingJson& about = json.at("targets");
-  const Targets targets{about.at("kind"), about.at("width"), about.at("classes"),
+  const Vocabulary* tokens = pretrained_tokens(encoding, json.value("target_shifts", ""));
+  const Targets targets{about.at("kind"), about.at("width"),
+                        tokens != nullptr && !about.contains("classes")
+                            ? tokens->labels()
+                            : about.at("classes").get<std::vector<std::string>>(),
                         about.value("positive", Index{1}),
                         about.value("class_rows", Targets().class_rows)};
   TargetEncoding target{std::move(head),
@@ -113,10 +128,11 @@ Encoding load_encoding(const EncodingJson& json) {
   if (json.contains("targets")) {
     std::vector<std::string> names = inputs.at("target_names");
     names.resize(std::max<std::size_t>(names.size(), 1));
-    encoding.targets = {load_target("", names, json)};
+    encoding.targets = {load_target(encoding, "", names, json)};
   }
   for (const EncodingJson& head : json.value("heads", EncodingJson::array())) {
-    encoding.targets.push_back(load_target(head.at("name"), head.at("target_names"), head));
+    encoding.targets.push_back(
+        load_target(encoding, head.at("name"), head.at("target_names"), head));
     if (const std::string& input = encoding.targets.back().input;
         !input.empty() && encoding.find_input(input) < 0) {
       throw std::invalid_argument("there is no input '" + input + "'");
@@ -159,7 +175,7 @@ std::string Encoding::to_json() const {
   }
   for (const TargetEncoding& target : targets) {
     if (target.head.empty() && !target.is_penalty()) {
-      save_target(target, json);
+      save_target(*this, target, json);
       if (!target.columns[0].empty()) {
         json["inputs"]["target_names"] = target.columns;
       }
@@ -167,7 +183,7 @@ std::string Encoding::to_json() const {
     }
     EncodingJson head{
         {"name", target.head}, {"target_names", target.columns}, {"target_input", target.input}};
-    save_target(target, head);
+    save_target(*this, target, head);
     json["heads"].push_back(head);
   }
   // Only the name of a folder or a label in an array can be invalid UTF-8.

@@ -105,6 +105,11 @@ std::vector<std::string> inherit_encoding(const Experiment& experiment, const En
     if (position < 0 || input.is_array() || earlier.inputs[position].is_array()) {
       continue;
     }
+    // A pretrained layer reads its own tokens, whichever the earlier model had.
+    if (const Vocabulary* tokens = input.columns[0]->tokens();
+        tokens != nullptr && tokens->traits().is_pretrained) {
+      continue;
+    }
     auto columns = earlier.inputs[position].columns;
     const auto partners = pair_columns(earlier.inputs[position], input, unmatched);
     // The output that rebuilds an input has no place for more values.

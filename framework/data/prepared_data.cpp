@@ -3,7 +3,11 @@
 #include <algorithm>
 
 #include "config/yaml.hpp"
+#include "data/computed_encoding.hpp"
+#include "data/input_fit.hpp"
+#include "data/pretrained_inputs.hpp"
 #include "data/sources/row_source.hpp"
+#include "data/statistics.hpp"
 #include "support/file_survey.hpp"
 #include "support/hash.hpp"
 
@@ -53,7 +57,17 @@ DataRequest data_request(const Experiment& experiment, const DataOptions& option
   }
   request.needs_targets = !request.targets.empty();
   request.schemas = recorded_schemas(experiment.dataset, options);
+  request.readings = pretrained_readings(experiment);
   return request;
+}
+
+LoadedData load_for_model(const Experiment& experiment, const DataOptions& options) {
+  LoadedData loaded =
+      load_dataset(experiment.dataset, data_request(experiment, options),
+                   experiment.place(experiment.split.group.empty() ? "split.by" : "split.group"),
+                   options.uses_cache);
+  adapt_to_pretrained(experiment, loaded.data);
+  return loaded;
 }
 
 }  // namespace
@@ -71,12 +85,47 @@ PreparedData prepare_data(const Experiment& experiment, const DataOptions& optio
         "add one, or compute with the model as it is: netkiln predict FILE --feed NAME=VALUE",
         experiment.place("dataset"));
   }
-  LoadedData loaded =
-      load_dataset(experiment.dataset, data_request(experiment, options),
-                   experiment.place(experiment.split.group.empty() ? "split.by" : "split.group"),
-                   options.uses_cache);
+  if (experiment.heads.empty()) {
+    throw InputError(
+        "the experiment has no 'loss', so there is nothing to train",
+        "add a loss and an optimizer, or use it as it is: netkiln predict FILE --input ROWS",
+        experiment.place("model"));
+  }
+  LoadedData loaded = load_for_model(experiment, options);
+  DataOptions opened = options;
+  Encoding stored;
+  if (options.encoding != nullptr) {
+    stored = with_open_tokenizers(experiment, *options.encoding);
+    opened.encoding = &stored;
+  }
+  if (!opened.ancestry.empty()) {
+    Encoding& earlier = opened.ancestry.back().encoding;
+    earlier = with_open_tokenizers(experiment, std::move(earlier));
+  }
   const RowSource& source = source_of(loaded.data.train);
-  return source.prepare(experiment, options, std::move(loaded));
+  PreparedData data = source.prepare(experiment, opened, std::move(loaded));
+  data.encoding = with_open_tokenizers(experiment, std::move(data.encoding));
+  return data;
+}
+
+Encoding computed_encoding(const Experiment& experiment) {
+  if (!experiment.dataset) {
+    return pretrained_encoding(experiment);
+  }
+  RawData data = load_for_model(experiment, {}).data;
+  // With nothing to learn, every text is a row of its own.
+  for (Column& column : data.train.columns) {
+    column.tokens = {column.tokens.tokenizer};
+  }
+  data.train.timeline = {};
+  std::vector<Diagnostic> warnings;
+  Encoding encoding = fit_inputs(data, all_rows(data.train.count), true, warnings);
+  for (const Column* column : data.train.with(Column::Role::input)) {
+    if (data.train.file_columns.empty() && column->kind == Column::Kind::prose) {
+      encoding.file_columns.push_back(column->name);
+    }
+  }
+  return encoding;
 }
 
 std::string data_key(const Experiment& experiment) {
@@ -91,6 +140,16 @@ std::string data_key(const Experiment& experiment) {
   for (const char* section : {"plugins", "dataset", "split", "preprocess"}) {
     if (const Value* value = experiment.tree.find(section)) {
       key += to_flow_yaml(*value);
+    }
+  }
+  // These say how the inputs are prepared.
+  for (const Choice<Layer>& layer : experiment.model.layers) {
+    for (const char* option : {"from", "revision", "inputs"}) {
+      const Value* value = layer.value().find(option);
+      if (value != nullptr &&
+          (layer.type() == "pretrained" || experiment.dataset.type() == "seq2seq")) {
+        key += to_flow_yaml(*value);
+      }
     }
   }
   return key;

@@ -8,6 +8,7 @@
 #include "formula/layers/derived_layer.hpp"
 #include "support/output.hpp"
 #include "support/text.hpp"
+#include "weights/image_form.hpp"
 
 namespace netkiln {
 namespace {
@@ -38,7 +39,12 @@ std::string adjusted_input(OnnxGraph& graph, const InputEncoding& input, const s
   graph.begin("preprocess", {given});
   const std::string rows = graph.at_least_one_row(given, input.shape());
   if (const float scale = input.columns[0]->adjustment().scale; scale != 1) {
-    return graph.add("Mul", {rows, graph.scalar(scale)});
+    const std::string scaled = graph.add("Mul", {rows, graph.scalar(scale)});
+    if (const auto form = ImageForm::in(input.columns[0]->column().reading)) {
+      graph.add("Div", {graph.add("Sub", {scaled, graph.constant({3}, form->means)}),
+                        graph.constant({3}, form->deviations)});
+    }
+    return graph.result();
   }
   const Adjustment none;
   std::vector<float> lows;

@@ -14,6 +14,9 @@ namespace {
 
 Shape shape_for_model(const std::string& path, const RawRows& like) {
   const std::vector<const Column*> inputs = like.with(Column::Role::input);
+  if (const auto form = inputs.size() == 1 ? ImageForm::in(inputs[0]->reading) : std::nullopt) {
+    return form->shape();
+  }
   Shape shape = inputs.size() == 1 ? inputs[0]->shape : Shape{std::ssize(inputs)};
   shape.dims.resize(shape.rank() == 2 ? 3 : shape.rank(), 1);
   if (shape.rank() != 3 || (shape[2] != 1 && shape[2] != 3)) {
@@ -35,8 +38,8 @@ RawData read_new_pictures(const std::string& path, const NewRows& wanted) {
   const Column* target = wanted.like.find(Column::Role::target);
   const bool is_labelled = wanted.with_targets && target != nullptr;
   list = is_labelled ? list.unwrapped(target->texts) : list;
-  const Shape shape = shape_for_model(path, wanted.like);
   const PictureLevels levels = levels_of(wanted.like.columns[0]);
+  const Shape shape = shape_for_model(path, wanted.like);
   const Index count = std::ssize(list.files);
   const Index piece = wanted.take ? picture_bytes_in_a_piece / shape.size() + 1 : count;
   RawData data;
@@ -90,9 +93,10 @@ RawData read_image_folders(const std::string& path, const std::string& validatio
   if (request.only_lists_files) {
     return data;
   }
-  const Shape shape = choose_picture_shape(train, options);
   const bool labelled = request.needs_targets;
-  auto [train_rows, levels] = load_training_pictures(train, shape, options, labelled, data.notes);
+  auto [train_rows, levels] = load_training_pictures(train, request.reading_of(Column().field),
+                                                     options, labelled, data.notes);
+  const Shape shape = train_rows.shape();
   std::array rows{std::move(train_rows), PictureRows(validation, shape, levels, labelled),
                   PictureRows(test, shape, levels, labelled)};
   const std::array sets{&data.train, &data.validation, &data.test};

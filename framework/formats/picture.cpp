@@ -44,14 +44,9 @@ PictureDecoder decoder_for(const std::string& path, std::string_view start) {
 }
 
 template <class Sample>
-void drop_opacity_if_full(Picture& picture, std::vector<Sample>& samples) {
+void drop_opacity(Picture& picture, std::vector<Sample>& samples) {
   const Index colours = picture.colours();
   const Index count = picture.height * picture.width;
-  for (Index i = 0; i < count; ++i) {
-    if (samples[i * (colours + 1) + colours] < picture.full) {
-      return;
-    }
-  }
   for (Index i = 0; i < count; ++i) {
     for (Index colour = 0; colour < colours; ++colour) {
       samples[i * colours + colour] = samples[i * (colours + 1) + colour];
@@ -59,6 +54,16 @@ void drop_opacity_if_full(Picture& picture, std::vector<Sample>& samples) {
   }
   samples.resize(count * colours);
   picture.channels = colours;
+}
+
+template <class Sample>
+void drop_opacity_if_full(Picture& picture, std::vector<Sample>& samples) {
+  for (Index at = picture.colours(); at < std::ssize(samples); at += picture.channels) {
+    if (samples[at] < picture.full) {
+      return;
+    }
+  }
+  drop_opacity(picture, samples);
 }
 
 /// NaN becomes 0.
@@ -141,7 +146,9 @@ Picture flattened(Picture picture, const PictureLevels& levels) {
     }
     picture.full = 255;
   }
-  if (picture.is_transparent()) {
+  if (picture.is_transparent() && levels.background == PictureLevels::own_colours) {
+    drop_opacity(picture, picture.pixels);
+  } else if (picture.is_transparent()) {
     blend_last_channel(picture, static_cast<int>(levels.background));
   }
   return picture;

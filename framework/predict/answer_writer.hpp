@@ -13,6 +13,8 @@ struct AnswerWriter {
 
   /// Whether a file that starts so holds earlier answers, and so may be replaced.
   virtual bool wrote(std::string_view start) const = 0;
+  /// It decodes answers itself, so no table is filled for it.
+  virtual bool runs_model() const { return false; }
   /// The table has been filled for `count` of the rows, from `first` on.
   virtual void add(const NewSplit& rows, Index first, Index count, const Sink& write) = 0;
   virtual void finish(const Sink& /*write*/) {}
@@ -62,7 +64,7 @@ class TableWriter : public AnswerWriter {
 
 // Their arguments must outlive these.
 
-/// The one of the next three that suits the network's own predictions.
+/// The one of the next four that suits the network's own predictions.
 std::unique_ptr<TableWriter> table_writer(const Network& network, const AnswerTable& table);
 /// A line for each row.
 std::unique_ptr<TableWriter> row_writer(const Network& network, const AnswerTable& table);
@@ -70,6 +72,8 @@ std::unique_ptr<TableWriter> row_writer(const Network& network, const AnswerTabl
 std::unique_ptr<TableWriter> token_writer(const Network& network, const AnswerTable& table);
 /// A line for each step of a forecast, which starts with its time.
 std::unique_ptr<TableWriter> forecast_writer(const Network& network, const AnswerTable& table);
+/// A line for each prompt, with the answer that the model writes.
+std::unique_ptr<TableWriter> dialogue_writer(const Network& network);
 /// One array of the numbers: in their own shape if they are one head's or layer's, and otherwise
 /// flat.
 std::unique_ptr<AnswerWriter> npy_writer(const AnswerTable& table);

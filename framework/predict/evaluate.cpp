@@ -11,6 +11,7 @@
 #include "data/sources/row_source.hpp"
 #include "judge/baseline.hpp"
 #include "judge/decision_choice.hpp"
+#include "judge/exact_answers.hpp"
 #include "predict/class_report.hpp"
 #include "predict/repeated_rows.hpp"
 #include "support/hash.hpp"
@@ -174,15 +175,17 @@ std::string evaluate(const EvaluateRequest& request) {
         has_tokens ? "tokens" : "rows");
   }
   Index tokens = 0;
-  const Measurement measurement =
-      Evaluator(network).measure(*rows.rows, [&](const Answers& answers) {
-        std::ranges::for_each(baselines, [&answers](Baseline& each) { each.add(answers); });
-        for_real_rows(has_tokens ? answers.heads[0].targets : ConstTensor(), true,
-                      [&tokens](Index /*first*/, Index count) { tokens += count; });
-        for (std::size_t head = 0; head < classes.size(); ++head) {
-          classes[head].add(answers.heads[head]);
-        }
-      });
+  ExactAnswers exact(network, *rows.rows);
+  Measurement measurement = Evaluator(network).measure(*rows.rows, [&](const Answers& answers) {
+    exact.add(answers);
+    std::ranges::for_each(baselines, [&answers](Baseline& each) { each.add(answers); });
+    for_real_rows(has_tokens ? answers.heads[0].targets : ConstTensor(), true,
+                  [&tokens](Index /*first*/, Index count) { tokens += count; });
+    for (std::size_t head = 0; head < classes.size(); ++head) {
+      classes[head].add(answers.heads[head]);
+    }
+  });
+  measurement = exact.applied_to(std::move(measurement));
   for (const Baseline& baseline : baselines) {
     std::ranges::for_each(baseline.warnings(rows.name == "the train split"), warn);
   }

@@ -8,6 +8,7 @@
 #include "formats/step_rows.hpp"
 #include "formats/table/quantity_reader.hpp"
 #include "formats/table/text_column.hpp"
+#include "formats/text/prose.hpp"
 
 namespace netkiln {
 namespace {
@@ -96,7 +97,7 @@ void read_given_prose(const TypedColumn& given, Index first, Index count, Column
   given.require_one_value();
   StepRows<std::uint8_t> bytes;
   for (Index row = first; row < first + count; ++row) {
-    bytes.add_row(canonical_text(given.text(row)));
+    bytes.add_row(prose_bytes(given.text(row), is_verbatim(column.reading)));
   }
   std::move(bytes).move_into(column);
 }

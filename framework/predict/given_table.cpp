@@ -28,7 +28,7 @@ RawRows read_given_text(const Encoding& encoding, const TypedTable& table, bool 
   }
   const Column& like = encoding.inputs[0].columns[0]->column();
   return encoding.is_language() ? text_of_lines(lines, like, table.source)
-                                : sentences_of_lines(lines, like.shape[0], table.source);
+                                : sentences_of_lines(lines, like, table.source);
 }
 
 /// Those of the dataset, if it is a table. The names of new pictures start from the current folder.

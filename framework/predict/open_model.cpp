@@ -8,6 +8,7 @@
 
 #include "archive/restore.hpp"
 #include "data/series/forecast_encoding.hpp"
+#include "data/sources/dialogue.hpp"
 #include "data/sources/row_source.hpp"
 #include "formats/dictionary.hpp"
 #include "formats/spelling.hpp"
@@ -28,7 +29,7 @@ constexpr Index rows_in_a_piece = 2048;
 /// Gathers a table of answers as columns.
 class ColumnSink : public CellSink {
  public:
-  void add(const TableWriter& writer, const NewSplit& rows, const Answers& batch) {
+  void add(const TableWriter& writer, const NewSplit& rows, Index first, Index count) {
     if (columns_.empty()) {
       for (const Heading& heading : writer.headings_for(rows.raw)) {
         columns_.push_back({heading.name, heading.kind});
@@ -38,7 +39,7 @@ class ColumnSink : public CellSink {
         }
       }
     }
-    writer.add_cells(rows, batch.first_row, batch.rows, *this);
+    writer.add_cells(rows, first, count, *this);
   }
 
   std::vector<AnswerColumn> columns(const std::string& source) && {
@@ -88,11 +89,11 @@ class OpenModel::Session {
   }
 
   /// Hears of each batch, once `table_` has been filled for it.
-  using Visitor = std::function<void(const NewSplit&, const Answers&)>;
+  using Visitor = std::function<void(const NewSplit&, Index first, Index count)>;
 
   std::vector<AnswerValues> predict(std::span<const TypedColumn> columns, Index rows) {
     std::vector<AnswerValues> answers = room_for(predictor_.network.encoding.forecast ? 1 : rows);
-    answer_columns(columns, rows, [&](const NewSplit& given, const Answers& /*batch*/) {
+    answer_columns(columns, rows, [&](const NewSplit& given, Index /*first*/, Index /*count*/) {
       if (const std::size_t count = given.raw.timeline.starts.size(); count > 1) {
         throw file_error(given_source, 0, fmt::format("they are of {} series", count),
                          "give one series at a time, or ask for a table of answers");
@@ -190,10 +191,14 @@ class OpenModel::Session {
   }
 
   void answer(const NewSplit& rows, const Visitor& visit) {
+    if (writer_ && writer_->runs_model()) {
+      visit(rows, 0, rows.split->rows());
+      return;
+    }
     evaluator_.predict(*rows.split, [&](const Answers& batch) {
       stop_if_caller_asks();
       table_.fill(batch);
-      visit(rows, batch);
+      visit(rows, batch.first_row, batch.rows);
     });
   }
 
@@ -251,6 +256,9 @@ std::vector<AnswerValues> OpenModel::predict(std::span<const TypedColumn> column
   if (answers_each_token(predictor_.network)) {
     throw InputError("this model answers each token of a text, and not each row",
                      "ask for a table of answers");
+  }
+  if (is_dialogue(predictor_.network.encoding)) {
+    throw InputError("this model's answers are texts", "ask for a table of answers");
   }
   require_given_rows(columns, rows);
   return in_session([&](Session& session) { return session.predict(columns, rows); });

@@ -6,6 +6,7 @@
 
 #include "archive/experiment_file.hpp"
 #include "archive/restore.hpp"
+#include "data/sources/dialogue.hpp"
 #include "formats/byte_stream.hpp"
 #include "formats/spelling.hpp"
 #include "judge/decision_choice.hpp"
@@ -37,6 +38,10 @@ bool draws_forecast(const PredictRequest& request, const Network& network) {
 std::unique_ptr<AnswerWriter> writer_for(const PredictRequest& request, const Predictor& predictor,
                                          const AnswerTable& table) {
   const std::string ending = ending_of(request);
+  if ((ending == ".npy" || ending == ".png") && is_dialogue(predictor.network.encoding) &&
+      request.layer.empty()) {
+    throw InputError("this model's answers are texts", "give --out a name that ends in .csv");
+  }
   if (ending == ".npy" || ending == ".png") {
     return ending == ".npy" ? npy_writer(table) : png_writer(predictor, table);
   }
@@ -75,6 +80,11 @@ Index write_answers(const Predictor& predictor, const PredictRequest& request, A
   Index count = 0;
   const auto answer = [&](const RawRows& raw) {
     const NewSplit rows = encoder.encode(raw);
+    count += rows.split->rows();
+    if (writer.runs_model()) {
+      writer.add(rows, 0, rows.split->rows(), write);
+      return;
+    }
     evaluator.predict(
         *rows.split,
         [&](const Answers& answers) {
@@ -82,7 +92,6 @@ Index write_answers(const Predictor& predictor, const PredictRequest& request, A
           writer.add(rows, answers.first_row, answers.rows, write);
         },
         request.with_losses);
-    count += rows.split->rows();
   };
   if (request.feed.empty()) {
     read_new_rows(predictor, request.input, request.with_losses, true, answer);
@@ -150,9 +159,7 @@ void predict(const PredictRequest& given) {
     throw InputError("--targets gives the targets of --input's rows for --loss",
                      "add those, or leave it out");
   }
-  std::error_code absent;
-  const bool is_experiment =
-      fs::is_regular_file(given.model, absent) && !given.model.ends_with("gz");
+  const bool is_experiment = is_experiment_file(given.model);
   PredictRequest request = given;
   std::vector<std::string> overrides;
   const auto is_override = [&](const std::string& word) {

@@ -12,7 +12,9 @@
 #include "data/data_record.hpp"
 #include "data/file_dataset.hpp"
 #include "data/loading.hpp"
+#include "data/sources/dialogue.hpp"
 #include "data/sources/row_source.hpp"
+#include "data/tokens/subwords.hpp"
 #include "support/descriptor.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
@@ -131,6 +133,10 @@ Predictor Predictor::of(const Run& run, const Experiment& experiment) {
 }
 
 bool Predictor::reads(Index input) const {
+  // The model writes its answer itself.
+  if (is_dialogue(network.encoding)) {
+    return input == 0;
+  }
   return needed.empty() || needed[input] || !network.encoding.inputs[input].is_array();
 }
 
@@ -153,8 +159,13 @@ NewRowEncoder::NewRowEncoder(const Predictor& predictor, bool with_targets)
   surprises_.resize(encoders_.size());
 }
 
-NewSplit NewRowEncoder::encode(const RawRows& rows, bool drops_unlabelled) {
+NewSplit NewRowEncoder::encode(const RawRows& given, bool drops_unlabelled) {
   const Encoding& encoding = predictor_.network.encoding;
+  const Encoder& first = *encoding.inputs[0].columns[0];
+  const RawRows rows =
+      first.tokens() != nullptr && has_subwords(*first.tokens())
+          ? spread_over_subwords(given, *first.tokens(), first.shape()[0], warnings_)
+          : given;
   const RawRows aligned = align_inputs(rows, read_, has_channels_first(predictor_.dataset));
   const RowSource& source = source_of(encoding);
   RowSet set{aligned};

@@ -56,7 +56,7 @@ class NewRowEncoder {
   NewRowEncoder(const Predictor& predictor, bool with_targets);
 
   /// With `drops_unlabelled`, the split lacks the rows that no head can measure.
-  NewSplit encode(const RawRows& rows, bool drops_unlabelled = false);
+  NewSplit encode(const RawRows& given, bool drops_unlabelled = false);
   /// For a split that shares its cells, once the first `count` of those hold the next rows. Their
   /// texts must all be known.
   std::shared_ptr<const Split> encode_again(const RawRows& rows,

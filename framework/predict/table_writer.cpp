@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "data/sources/dialogue.hpp"
 #include "data/sources/row_source.hpp"
 #include "formats/spelling.hpp"
 #include "predict/answer_writer.hpp"
@@ -30,7 +31,13 @@ struct CsvCells : CellSink {
     text += ',';
   }
 
-  void end_row() override { text.back() = '\n'; }
+  void end_row() override {
+    // A line with nothing on it would be no row to most readers.
+    if (text == "," || text.ends_with("\n,")) {
+      text.insert(text.size() - 1, "\"\"");
+    }
+    text.back() = '\n';
+  }
 
   std::string text;
 };
@@ -79,6 +86,9 @@ void TableWriter::add(const NewSplit& rows, Index first, Index count, const Sink
 std::unique_ptr<TableWriter> table_writer(const Network& network, const AnswerTable& table) {
   if (source_of(network.encoding).lines() == RowSource::Lines::steps) {
     return forecast_writer(network, table);
+  }
+  if (is_dialogue(network.encoding)) {
+    return dialogue_writer(network);
   }
   return answers_each_token(network) ? token_writer(network, table) : row_writer(network, table);
 }

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "data/tokens/vocabulary.hpp"
+#include "data/tokens/subwords.hpp"
 #include "predict/answer_writer.hpp"
 
 namespace netkiln {
@@ -36,19 +36,20 @@ class TokenWriter : public TableWriter {
     const Column& column = rows.raw.columns[0];
     const Index context = encoder_.shape()[0];
     for (Index row = first; row < first + count; ++row) {
-      std::string_view words = is_language_ ? "" : column.prose(row);
-      for (Index step = 0; step < context; ++step) {
-        if (is_language_ ? row * context + step >= rows.raw.count : words.empty()) {
-          break;
+      if (is_language_) {
+        for (Index at = row * context; at < std::min((row + 1) * context, rows.raw.count); ++at) {
+          cells.add_text(encoder_.tokens()->labels().at(static_cast<Index>(column.cells.at(at))));
+          add_answers(at - first * context, cells);
         }
-        if (is_language_) {
-          const auto token = static_cast<Index>(column.cells.at(row * context + step));
-          cells.add_text(encoder_.tokens()->labels().at(token));
-        } else {
+        continue;
+      }
+      std::string_view words = column.prose(row);
+      for (const Index step : word_steps(*encoder_.tokens(), words)) {
+        if (step < context) {
           cells.add_id(rows.raw, row);
           cells.add_text(take_line(words));
+          add_answers((row - first) * context + step, cells);
         }
-        add_answers((row - first) * context + step, cells);
       }
     }
   }

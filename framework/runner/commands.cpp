@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "archive/experiment_file.hpp"
+#include "data/computed_encoding.hpp"
 #include "support/console.hpp"
 #include "support/team.hpp"
 #include "support/text.hpp"
@@ -16,8 +17,8 @@ CheckReport check_report(const Experiment& experiment) {
   const auto report = [](const Network& network, const std::string& text) {
     return CheckReport{printable(text), summarize_layers(network), network.parameter_count()};
   };
-  if (!experiment.dataset) {
-    const Network network = assemble_network(experiment, {});
+  if (trains_nothing(experiment)) {
+    const Network network = assemble_network(experiment, computed_encoding(experiment));
     return report(network, describe_model(network));
   }
   const Setup setup = set_up_run(experiment, {});

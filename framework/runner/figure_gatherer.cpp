@@ -12,7 +12,10 @@ namespace {
 /// It starts from no prompt, which would be a piece of the user's text.
 std::string sample_of_text(const Network& network) {
   try {
-    return TextGenerator(network, "").text({});
+    // A large model writes slowly, and its tokens are long.
+    const bool is_large =
+        network.encoding.inputs[0].columns[0]->column().tokens.type() == "pretrained";
+    return TextGenerator(network, "").text({is_large ? 60 : Sampling().tokens});
   } catch (const InputError& error) {
     warn("a report will have no sample of the model's text: " +
          error.diagnostics().front().message);
@@ -51,7 +54,7 @@ void FigureGatherers::finish(Figures& figures) {
   for (const std::unique_ptr<HeadGatherer>& head : heads_) {
     figures.heads.push_back(head->take());
   }
-  if (is_language_model(network_)) {
+  if (network_.encoding.is_language() && is_language_model(network_)) {
     figures.text = sample_of_text(network_);
   }
 }

@@ -7,6 +7,7 @@
 #include "archive/records.hpp"
 #include "data/sources/row_source.hpp"
 #include "judge/baseline.hpp"
+#include "judge/exact_answers.hpp"
 #include "runner/diagnose_run.hpp"
 #include "runner/figure_gatherer.hpp"
 #include "support/messages.hpp"
@@ -71,18 +72,20 @@ void measure_final_metrics(const Setup& setup, Stepper& stepper, RunInfo& info, 
   for (const auto& named : data.splits) {
     const Split& rows = sample && named.first == "train" ? *sample : *named.second;
     std::vector confusion(info.classes.size(), std::vector<Index>(info.classes.size()));
-    info.metrics.push_back(
-        stored_metrics(named.first, stepper.measure(rows, [&](const Answers& answers) {
-          if (named.first == last) {
-            gatherers.add(answers);
-          }
-          if (!confusion.empty()) {
-            count_confusions(answers.heads[classifier - network.heads.begin()], confusion);
-          }
-          for (std::size_t i = 0; i < baselines.size() && named.first == last; ++i) {
-            baselines[i].add(answers);
-          }
-        })));
+    ExactAnswers exact(network, rows);
+    const Measurement measured = stepper.measure(rows, [&](const Answers& answers) {
+      exact.add(answers);
+      if (named.first == last) {
+        gatherers.add(answers);
+      }
+      if (!confusion.empty()) {
+        count_confusions(answers.heads[classifier - network.heads.begin()], confusion);
+      }
+      for (std::size_t i = 0; i < baselines.size() && named.first == last; ++i) {
+        baselines[i].add(answers);
+      }
+    });
+    info.metrics.push_back(stored_metrics(named.first, exact.applied_to(measured)));
     info.metrics.back().rows = named.second->rows();
     info.metrics.back().confusion = std::move(confusion);
   }
@@ -93,8 +96,9 @@ void measure_final_metrics(const Setup& setup, Stepper& stepper, RunInfo& info, 
     info.remarks.push_back(describe_row_weights(network));
   }
   if (sample) {
-    info.remarks.push_back(fmt::format("the train figures are those of {} from all over that split",
-                                       counted(sample->rows(), "window")));
+    info.remarks.push_back(
+        fmt::format("the train figures are those of {} from all over that split",
+                    counted(sample->rows(), source_of(data.encoding).row_word())));
   }
   for (const Diagnostic& warning : data.warnings) {
     info.warnings.insert(info.warnings.end(), data.find(warning.option) != nullptr ? 1 : 0,

@@ -7,16 +7,31 @@
 #include <netkiln/portable.hpp>
 #include <numeric>
 
-#include "data/tokens/vocabulary.hpp"
+#include "data/sources/dialogue.hpp"
 #include "formats/spelling.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
 
+/// Whether a model that has learned nothing here ends in a pretrained one's scores of the next
+/// token.
+bool is_pretrained_language_model(const Network& network) {
+  const InputEncoding& input = network.encoding.inputs[0];
+  const Vocabulary* tokens = input.columns[0]->tokens();
+  return network.encoding.inputs.size() == 1 && tokens != nullptr &&
+         network.model.output(0).shape == Shape{input.shape()[0], tokens->size()} &&
+         std::ranges::all_of(network.model.nodes(), [](const Node& node) {
+           return !node.layer || node.layer->sees() != Sees::sequences || node.setup.is_causal;
+         });
+}
+
 /// -1 if there is none.
 Index find_next_token_head(const Network& network) {
-  if (network.encoding.inputs.empty() || !network.encoding.is_language()) {
+  if (network.encoding.targets.empty()) {
+    return !network.encoding.inputs.empty() && is_pretrained_language_model(network) ? 0 : -1;
+  }
+  if (!network.encoding.is_language() && !is_dialogue(network.encoding)) {
     return -1;
   }
   const auto head = std::ranges::find_if(network.heads, [&network](const Head& each) {
@@ -30,7 +45,8 @@ Index next_token_head(const Network& network) {
   if (!is_language_model(network)) {
     throw InputError(
         fmt::format("{} is no language model, so it cannot generate text", in_quotes(network.name)),
-        "use 'netkiln predict' with it, or train one from 'netkiln init FILE --task language'");
+        "use 'netkiln predict' with it, or train one from 'netkiln init FILE --task language'; "
+        "a pretrained one needs 'output: logits'");
   }
   return find_next_token_head(network);
 }
@@ -57,8 +73,7 @@ bool is_unfinished_character(std::string_view bytes) {
 bool is_language_model(const Network& network) { return find_next_token_head(network) >= 0; }
 
 int draw_token(std::span<const float> scores, const Sampling& sampling, float uniform,
-               std::vector<float>& weights) {
-  constexpr int first = Vocabulary::unknown + 1;
+               std::vector<float>& weights, int first) {
   scores = scores.subspan(first);
   if (scores.empty() || !std::ranges::all_of(scores, [](float x) { return std::isfinite(x); })) {
     throw InputError("the model gives no finite score to any token, or to some of them",
@@ -103,48 +118,100 @@ std::string take_characters(std::string& bytes, bool is_end) {
 TextGenerator::TextGenerator(const Network& network, std::string prompt)
     : continuation_(network.model, next_token_head(network)),
       vocabulary_(*network.encoding.inputs[0].columns[0]->tokens()),
+      answers_(is_dialogue(network.encoding)),
+      ends_(vocabulary_.traits().ends),
       prompt_(take_characters(prompt, true)) {
   std::string read = prompt_;
   replace_every(read, "\r\n", "\n");
   replace_every(read, "\r", "\n");
-  std::string_view rest = read;
-  const bool is_empty = vocabulary_.tokenizer().next_piece(rest).empty();
   std::vector<std::string> unknown;
-  const std::vector<int> tokens =
-      is_empty ? vocabulary_.encode("\n") : vocabulary_.encode(read, &unknown);
+  const std::vector<int> tokens = vocabulary_.encode(answers_ ? trimmed(read) : read, &unknown);
   if (!unknown.empty()) {
     warnings_.push_back(fmt::format("the vocabulary lacks {} of the prompt, read as unknown: {}",
                                     counted(std::ssize(unknown), "token"), some_of(unknown)));
   }
-  const Index context = continuation_.context();
-  if (std::ssize(tokens) > context) {
-    warnings_.push_back(fmt::format("the prompt has {}, and the model sees only the last {}",
-                                    counted(std::ssize(tokens), "token"), context));
+  if (!answers_) {
+    start_.assign(vocabulary_.traits().before.begin(), vocabulary_.traits().before.end());
   }
-  start_.assign(tokens.end() - std::min(context, std::ssize(tokens)), tokens.end());
+  start_.insert(start_.end(), tokens.begin(), tokens.end());
+  // What a pretrained model has learned to start a text with is the end of the one before.
+  if (start_.empty()) {
+    start_ = {static_cast<float>(ends_.empty() ? vocabulary_.encode("\n").at(0) : ends_[0])};
+  }
+  const Index count = std::ssize(start_);
+  Index kept = std::min(continuation_.context(), count);
+  if (answers_) {
+    const DialogueForm form = DialogueForm::of(network.encoding);
+    ends_.push_back(static_cast<int>(form.end));
+    kept = form.kept_of_new_prompt(count);
+    start_ = form.framed(std::span(start_).first(kept));
+    prompt_.clear();
+  } else {
+    start_.erase(start_.begin(), start_.end() - kept);
+  }
+  if (kept < count) {
+    warnings_.push_back(fmt::format("the prompt has {}, and the model sees only the {} {}",
+                                    counted(count, "token"), answers_ ? "first" : "last", kept));
+  }
 }
 
-void TextGenerator::generate(const Sampling& sampling, Index sample,
-                             const std::function<void(std::string_view)>& write) {
-  write(prompt_);
+bool TextGenerator::write_after(std::vector<float> seen, int previous, const Sampling& sampling,
+                                Index sample, const std::function<bool(std::string_view)>& write) {
   const Random random = Random(sampling.seed, "generate").fork(sample);
   const Index context = continuation_.context();
-  std::vector<float> seen = start_;
+  const TokenizerTraits& traits = vocabulary_.traits();
+  const int first = traits.unknown == 0 && !traits.is_pretrained ? 1 : 0;
   std::vector<float> weights;
   std::string bytes;
-  // A word needs no space before it if the prompt has supplied one.
-  int previous = prompt_.empty() || prompt_.ends_with(' ') ? -1 : static_cast<int>(seen.back());
-  for (Index count = 0; count < sampling.tokens; ++count) {
+  for (Index count = 0; count < sampling.tokens && !(answers_ && std::ssize(seen) > context);
+       ++count) {
     // Dropping one token at a time would compute the whole context again for each new one.
     if (std::ssize(seen) > context) {
       seen.erase(seen.begin(), seen.end() - (context + 1) / 2);
     }
     const int token =
-        draw_token(continuation_.after(seen), sampling, random.uniform(count), weights);
+        draw_token(continuation_.after(seen), sampling, random.uniform(count), weights, first);
+    if (std::ranges::count(ends_, token) > 0) {
+      write(take_characters(bytes, true));
+      return true;
+    }
     seen.push_back(static_cast<float>(token));
     bytes += vocabulary_.spell(token, std::exchange(previous, token));
-    write(take_characters(bytes, false));
+    if (!write(take_characters(bytes, false))) {
+      break;
+    }
   }
+  return false;
+}
+
+void TextGenerator::generate(const Sampling& sampling, Index sample,
+                             const std::function<void(std::string_view)>& write) {
+  write(prompt_);
+  // A word needs no space before it if the prompt has supplied one.
+  const bool is_spaced = prompt_.empty() || prompt_.ends_with(' ');
+  write_after(start_, is_spaced ? -1 : static_cast<int>(start_.back()), sampling, sample,
+              [&write](std::string_view more) {
+                write(more);
+                return true;
+              });
+}
+
+TextGenerator::Answer TextGenerator::answer(std::span<const float> prompt) {
+  std::string text;
+  const bool has_ended =
+      write_after({prompt.begin(), prompt.end()}, -1, {continuation_.context(), 0}, 0,
+                  [&text](std::string_view more) {
+                    text += more;
+                    return true;
+                  });
+  return {std::string(trimmed(text)), has_ended};
+}
+
+bool TextGenerator::writes(std::span<const float> prompt, std::string_view wanted) {
+  std::string text;
+  write_after({prompt.begin(), prompt.end()}, -1, {continuation_.context(), 0}, 0,
+              [&](std::string_view more) { return wanted.starts_with(trimmed(text += more)); });
+  return trimmed(text) == wanted;
 }
 
 std::string TextGenerator::text(const Sampling& sampling, Index sample) {

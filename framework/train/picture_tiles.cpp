@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "weights/image_form.hpp"
+
 namespace netkiln {
 namespace {
 
@@ -61,6 +63,12 @@ std::optional<Levels> add_input_tiles(const Encoding& encoding, const Split& spl
   std::vector<float> scaled(shape->size());
   split.gather_input(input, {&row, 1}, {scaled.data(), 1, shape->size()});
   std::vector<double> values(scaled.begin(), scaled.end());
+  if (const auto form = ImageForm::in(encoding.inputs[input].columns[0]->column().reading)) {
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      values[at] =
+          std::clamp(values[at] * form->deviations[at % 3] + form->means[at % 3], 0.0, 1.0);
+    }
+  }
   for (double& value : values) {
     value = std::round(value / encoding.inputs[input].columns[0]->adjustment().scale * 1e4) / 1e4;
   }

@@ -1,1 +1,1 @@
-netkiln_module(weights OpenSSL::Crypto nlohmann_json::nlohmann_json)
+netkiln_module(weights OpenSSL::Crypto nlohmann_json::nlohmann_json PkgConfig::UNICODE)

@@ -28,7 +28,12 @@ struct TextDataset : Dataset, TokenOptions {
   RawData open(const DataRequest& request) const override {
     const NewRows* wanted = request.new_rows;
     const bool is_told = wanted == nullptr || std::ranges::count(wanted->given, "encoding") > 0;
-    return read_text(path.text, is_told ? encoding : "", *this);
+    TokenOptions options = *this;
+    // The layer that asks for the text as it is spelled will also say whose tokens those are.
+    if (request.reading_of(Column().field).contains("verbatim")) {
+      options.tokens = Choice<Tokenizer>("pretrained");
+    }
+    return read_text(path.text, is_told ? encoding : "", options);
   }
 };
 

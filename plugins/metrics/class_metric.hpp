@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <netkiln/metric.hpp>
+#include <utility>
 
 namespace netkiln {
 
@@ -21,6 +22,20 @@ struct ClassMetric : Metric {
 
   /// A metric that can measure several yes-or-no answers a row sets this if it is given such.
   bool has_labels = false;
+};
+
+/// A metric of whole sequences. `add` gets the stretches between the steps that have no target.
+struct SequenceMetric : ClassMetric {
+ protected:
+  /// Among parts of words, a sentence goes on past those gaps. `last` is the position that came
+  /// before, which the tally keeps.
+  bool starts_sequence(const Predictions& predictions, Index row, double& last) const {
+    const auto position = static_cast<double>(predictions.position(row));
+    const bool is_back_at_start = position <= std::exchange(last, position);
+    return has_subwords ? is_back_at_start : row == 0 || position == 0;
+  }
+
+  bool has_subwords = false;
 };
 
 /// The share of rows that pass a test.

@@ -5,8 +5,20 @@
 namespace netkiln {
 namespace {
 
-/// The tally is the entities that are right, predicted and true.
-struct EntityF1Metric : ClassMetric {
+struct EntityF1Metric : SequenceMetric {
+  /// The tally: the entities that are right, predicted and true; the weight of one that both have
+  /// had alike so far; and the last word's tags, each from 1, and its position.
+  enum : std::size_t {
+    right,
+    predicted,
+    real,
+    open,
+    last_truth,
+    last_guess,
+    last_position,
+    entries
+  };
+
   static void describe(Spec<EntityF1Metric>& spec) {
     spec.summary(
         "F1 over whole entities, for tags such as B-PER, I-PER and O. One is right if its type and "
@@ -20,42 +32,43 @@ struct EntityF1Metric : ClassMetric {
                        "use 'f1' or 'accuracy'");
     }
     tags_ = std::vector<EntityTag>(targets.classes.begin(), targets.classes.end());
+    tags_.emplace(tags_.begin(), "O");
+    has_subwords = targets.has_subwords;
   }
 
-  /// A call has whole sentences, or the stretches between tokens that lack a tag.
   void add(const Predictions& predictions, Tally& tally) const override {
-    tally.resize(3);
-    const EntityTag outside("O");
-    const EntityTag* last_truth = &outside;
-    const EntityTag* last_guess = &outside;
-    // The weight of an entity that both have had alike so far.
-    double open = 0;
+    tally.resize(entries);
     for (Index row = 0; row < predictions.rows(); ++row) {
-      const EntityTag& truth = tags_[predictions.true_class(row)];
-      const EntityTag& guess = tags_[predictions.predicted_class(row)];
-      const bool is_first = predictions.position(row) == 0;
-      const bool truth_goes_on = !is_first && truth.continues(*last_truth);
-      const bool guess_goes_on = !is_first && guess.continues(*last_guess);
+      const bool is_first = starts_sequence(predictions, row, tally[last_position]);
+      const auto goes_on = [&](Index tag, double& last) {
+        const auto before = static_cast<Index>(std::exchange(last, static_cast<double>(tag)));
+        return !is_first && tags_[tag].continues(tags_[before]);
+      };
+      const Index true_tag = 1 + predictions.true_class(row);
+      const Index guessed_tag = 1 + predictions.predicted_class(row);
+      const EntityTag& truth = tags_[true_tag];
+      const EntityTag& guess = tags_[guessed_tag];
+      const bool truth_goes_on = goes_on(true_tag, tally[last_truth]);
+      const bool guess_goes_on = goes_on(guessed_tag, tally[last_guess]);
       const double weight = predictions.weight(row);
       if (!truth_goes_on && !guess_goes_on) {
-        tally[0] += open;
-        open = truth.is_inside() && guess.is_inside() && truth.type == guess.type ? weight : 0;
+        tally[right] += tally[open];
+        tally[open] =
+            truth.is_inside() && guess.is_inside() && truth.type == guess.type ? weight : 0;
       } else if (truth_goes_on != guess_goes_on) {
-        open = 0;
+        tally[open] = 0;
       }
-      tally[1] += guess.is_inside() && !guess_goes_on ? weight : 0;
-      tally[2] += truth.is_inside() && !truth_goes_on ? weight : 0;
-      last_truth = &truth;
-      last_guess = &guess;
+      tally[predicted] += guess.is_inside() && !guess_goes_on ? weight : 0;
+      tally[real] += truth.is_inside() && !truth_goes_on ? weight : 0;
     }
-    tally[0] += open;
   }
 
   double result(const Tally& tally) const override {
     if (tally.empty()) {
       return undefined;
     }
-    return tally[0] > 0 ? 2 * tally[0] / (tally[1] + tally[2]) : 0;
+    const double hits = tally[right] + (tally.size() > open ? tally[open] : 0);
+    return hits > 0 ? 2 * hits / (tally[predicted] + tally[real]) : 0;
   }
 
  private:

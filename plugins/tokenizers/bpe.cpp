@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <netkiln/words.hpp>
 #include <stdexcept>
 
@@ -24,7 +25,8 @@ struct BytePairTokenizer : Tokenizer {
 
   void setup() override {
     pairs_ = BytePairs::load(model);
-    if (pairs_.labels != table.labels()) {
+    // After its own may come the token that ends an answer.
+    if (std::ranges::mismatch(pairs_.labels, table.labels()).in1 != pairs_.labels.end()) {
       throw std::invalid_argument("its tokens are not those of its SentencePiece model");
     }
   }

@@ -123,10 +123,12 @@ float largest_value(const Column& column, std::span<const Index> rows) {
   });
 }
 
-EncoderPointer fit_array(const Fitting& fitting) { return std::make_shared<ArrayEncoder>(fitting); }
+EncoderPointer fit_array(const Fitting& fitting) {
+  return with_image_form(std::make_shared<ArrayEncoder>(fitting));
+}
 
 EncoderPointer load_array(const Column& column, const nlohmann::json& json) {
-  return std::make_shared<ArrayEncoder>(column, json);
+  return with_image_form(std::make_shared<ArrayEncoder>(column, json));
 }
 
 }  // namespace netkiln

@@ -15,6 +15,10 @@ EncoderPointer load_categories(const Column& column, const nlohmann::json& json)
 
 EncoderPointer fit_array(const Fitting& fitting);
 EncoderPointer load_array(const Column& column, const nlohmann::json& json);
+/// The same encoder, unless its column's reading is that of a pretrained model's images.
+EncoderPointer with_image_form(EncoderPointer array);
+/// Whether all values are from 0 to 255, and so not normalized.
+bool holds_pixels(const Column& column, Index rows);
 
 /// For a column whose rows have steps, of which so many count as its shape says.
 class StepEncoder : public Encoder {

@@ -29,9 +29,11 @@ class TokenEncoder : public StepEncoder {
   bool is_uneven() const override { return !column_.tokens.is_written; }
 
   std::string describe() const override {
-    return fmt::format("{} for {}, {} at a time", counted(vocabulary(), "token"),
-                       vocabulary_.traits().units,
-                       (is_uneven() ? "up to " : "") + std::to_string(column_.shape[0]));
+    return fmt::format(
+        "{} for {}, {} at a time",
+        counted(vocabulary(), vocabulary_.traits().is_pretrained ? "pretrained token" : "token"),
+        vocabulary_.traits().units,
+        (is_uneven() ? "up to " : "") + std::to_string(column_.shape[0]));
   }
 
   Column prepare(const Column& cells, Index count) const override {

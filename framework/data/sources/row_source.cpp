@@ -1,8 +1,14 @@
 #include "data/sources/row_source.hpp"
 
+#include "data/sources/dialogue.hpp"
+
 namespace netkiln {
 
 const RowSource& source_of(const RawRows& rows) {
+  if (const Column* target = rows.find(Column::Role::target);
+      target != nullptr && target->tokens.is_dialogue) {
+    return dialogue_source();
+  }
   if (rows.timeline.window == 0) {
     return plain_rows_source();
   }
@@ -10,6 +16,9 @@ const RowSource& source_of(const RawRows& rows) {
 }
 
 const RowSource& source_of(const Encoding& encoding) {
+  if (is_dialogue(encoding)) {
+    return dialogue_source();
+  }
   if (encoding.forecast) {
     return series_source();
   }

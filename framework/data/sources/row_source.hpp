@@ -14,9 +14,9 @@ struct NewRowUse {
   bool channels_first = false;
 };
 
-/// One way in which a dataset's rows become a model's: as they stand, as windows of a text, or as
-/// windows of series. It has no state. Each is one file, and one line in `source_of`. The baselines
-/// that it adds are the `guesses` of its splits.
+/// One way in which a dataset's rows become a model's: as they stand, as windows of a text or of
+/// series, or as prompts with their answers. It has no state. Each is one file, and one line in
+/// `source_of`. The baselines that it adds are the `guesses` of its splits.
 class RowSource {
  public:
   /// What a table of answers has a line for.
@@ -53,6 +53,7 @@ class RowSource {
 const RowSource& plain_rows_source();
 const RowSource& text_source();
 const RowSource& series_source();
+const RowSource& dialogue_source();
 
 /// For what a dataset has read, and for a model that was trained on such rows.
 const RowSource& source_of(const RawRows& rows);

@@ -6,6 +6,7 @@
 #include "data/encoders/kinds.hpp"
 #include "data/inherited_encoding.hpp"
 #include "data/input_fit.hpp"
+#include "data/pretrained_inputs.hpp"
 #include "data/windows/text_windows.hpp"
 #include "data/windows/timeline_preparer.hpp"
 #include "support/messages.hpp"
@@ -20,6 +21,10 @@ std::string describe_unknown(Index unknown, Index tokens, const std::string& whe
                      unknown == 1 ? "is" : "are");
 }
 
+int unknown_token(const Encoding& encoding) {
+  return encoding.inputs[0].columns[0]->tokens()->traits().unknown;
+}
+
 class TextPreparer : TimelinePreparer {
  public:
   TextPreparer(const Experiment& experiment, const DataOptions& options, LoadedData loaded)
@@ -31,7 +36,16 @@ class TextPreparer : TimelinePreparer {
   }
 
  private:
+  std::shared_ptr<const Encoder> reopened(std::shared_ptr<const Encoder> stored) const {
+    Encoding encoding;
+    encoding.add(std::move(stored));
+    return with_open_tokenizers(experiment_, encoding).inputs[0].columns[0];
+  }
+
   std::shared_ptr<const Encoder> fitted_text_encoder() {
+    if (const Column& text = data_.train.columns[0]; text.tokens.type() == "pretrained") {
+      return token_encoder(text, Vocabulary(text, {}));
+    }
     const auto fit = [this] {
       auto [encoder, tokens] =
           fit_text(data_.train, [this](const RawRows& rows) { return divide(rows, {}); });
@@ -41,7 +55,7 @@ class TextPreparer : TimelinePreparer {
     const Value* split = experiment_.tree.find("split");
     const Conversion fitted =
         derive_once(loaded_, split != nullptr ? to_flow_yaml(*split) : "", fit);
-    return load_encoder(nlohmann::json::parse(fitted.remarks[0]));
+    return reopened(load_encoder(nlohmann::json::parse(fitted.remarks[0])));
   }
 
   /// Puts the text's tokens in its place.
@@ -68,8 +82,9 @@ class TextPreparer : TimelinePreparer {
     if (Tokens& tokens = text.columns[0].tokens; tokens.type() != known.tokens().type()) {
       tokens = known.tokens();
     }
-    return extend_encoder(
-        encoder, *fit_text(text, [this](const RawRows& rows) { return divide(rows, {}); }).encoder);
+    return reopened(extend_encoder(encoder, *fit_text(text, [this](const RawRows& rows) {
+                                               return divide(rows, {});
+                                             }).encoder));
   }
 
   void prepare_text() {
@@ -79,6 +94,9 @@ class TextPreparer : TimelinePreparer {
     const Vocabulary* known = earlier != nullptr && earlier->is_language()
                                   ? earlier->inputs[0].columns[0]->tokens()
                                   : stored_byte_pairs(options_.tokenizers, data_.train.columns[0]);
+    if (data_.train.columns[0].tokens.type() == "pretrained") {
+      known = nullptr;
+    }
     const std::shared_ptr<const Encoder> encoder =
         known != nullptr ? inherited_text_encoder(*known) : fitted_text_encoder();
     cut_into_tokens(*encoder);
@@ -105,7 +123,9 @@ class TextPreparer : TimelinePreparer {
                                   (added > 0 ? " but for " + counted(added, "new one") : "");
     }
     for (std::size_t part = 0; part < division_.size(); ++part) {
-      if (const Index unknown = count_unknown(data_.train, division_[part][0]); unknown > 0) {
+      if (const Index unknown =
+              count_token(data_.train, division_[part][0], unknown_token(encoding_));
+          unknown > 0) {
         prepared_.summary.push_back(describe_unknown(unknown, count_rows(division_[part]),
                                                      std::string(split_words[part]) + ' '));
       }
@@ -114,7 +134,8 @@ class TextPreparer : TimelinePreparer {
 
   std::shared_ptr<const Split> split_of(std::size_t part) const {
     std::shared_ptr<const Split> split = text_windows(
-        data_.train, division_[part][0], experiment_.preprocess.unknown_tokens == "skipped");
+        data_.train, division_[part][0],
+        experiment_.preprocess.unknown_tokens == "skipped" ? unknown_token(encoding_) : -1);
     if (split->rows() == 0) {
       throw InputError(
           size_of_split(part),
@@ -152,21 +173,25 @@ class TextSource : public RowSource {
     if (use.with_targets && rows.count < 2) {
       throw file_error(rows.source, 0, "a text of one token has no target", "give a longer one");
     }
-    if (use.with_targets && count_unknown(rows, {0, 1, rows.count}) == rows.count - 1) {
+    if (use.with_targets &&
+        count_token(rows, {0, 1, rows.count}, unknown_token(encoding)) == rows.count - 1) {
       throw file_error(rows.source, 0, "none of its tokens is in the model's vocabulary",
                        "give a text like the one that it was trained on");
     }
-    if (const Index unknown = count_unknown(rows, {0, 0, rows.count}); unknown > 0) {
+    if (const Index unknown = count_token(rows, {0, 0, rows.count}, unknown_token(encoding));
+        unknown > 0) {
       warnings.push_back(describe_unknown(unknown, rows.count, ""));
     }
-    return text_windows(rows, {0, 0, rows.count + (use.with_targets ? 0 : 1)}, true);
+    return text_windows(rows, {0, 0, rows.count + (use.with_targets ? 0 : 1)},
+                        unknown_token(encoding));
   }
 
   Lines lines() const override { return Lines::tokens; }
 
   /// One pass over a long text can take far longer than the steps that were trained on it.
   Index most_measured_rows(const Encoding& encoding) const override {
-    constexpr Index most_tokens = 1 << 17;
+    const bool is_pretrained = encoding.inputs[0].columns[0]->tokens()->traits().is_pretrained;
+    const Index most_tokens = is_pretrained ? 1 << 13 : 1 << 17;
     return most_tokens / encoding.inputs[0].shape().size();
   }
 };

@@ -5,17 +5,15 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "config/load.hpp"
 #include "formats/spelling.hpp"
 #include "formats/step_rows.hpp"
 
 namespace netkiln {
 namespace {
 
-const Registry& builtin_components() {
-  static Registry registry;
-  [[maybe_unused]] static const bool is_filled = (add_builtins(registry), true);
-  return registry;
-}
+/// Ends an answer, and parts it from its prompt.
+constexpr std::string_view end_label = "<end>";
 
 const char* model_key(const Tokens& tokens) {
   return tokens.type() == "bpe" ? "sentencepiece" : "model";
@@ -38,7 +36,7 @@ std::unique_ptr<Tokenizer> make_tokenizer(const Tokens& tokens) {
   const AnyChoice& chosen = tokens.tokenizer;
   std::unique_ptr<Tokenizer> tokenizer =
       Choice<Tokenizer>(chosen ? chosen.value() : Value::of_text(tokens.type()),
-                        chosen.has_registry() ? chosen.registry() : builtin_components())
+                        chosen.has_registry() ? chosen.registry() : *builtin_registry())
           .make();
   tokenizer->use = tokens;
   return tokenizer;
@@ -47,6 +45,9 @@ std::unique_ptr<Tokenizer> make_tokenizer(const Tokens& tokens) {
 Vocabulary::Vocabulary(const Column& prose, std::span<const Index> rows) {
   std::unique_ptr<Tokenizer> tokenizer = make_tokenizer(prose.tokens);
   tokenizer->fit(prose, rows);
+  if (prose.tokens.is_dialogue && !tokenizer->traits().is_pretrained) {
+    tokenizer->table.add(end_label);
+  }
   take(std::move(tokenizer));
 }
 
@@ -93,6 +94,10 @@ void Vocabulary::take(std::unique_ptr<Tokenizer> tokenizer) {
   tokenizer->setup();
   tokenizer_ = std::move(tokenizer);
   traits_ = tokenizer_->traits();
+  if (const int end = tokenizer_->table.find(end_label);
+      tokens().is_dialogue && !traits_.is_pretrained && end >= 0) {
+    traits_.ends = {end};
+  }
   if (const AnyChoice& chosen = tokens().tokenizer; chosen.has_registry()) {
     is_plugin_ = !chosen.registry().find(Kind::tokenizer, tokens().type())->origin.empty();
   }

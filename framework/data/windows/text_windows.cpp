@@ -11,14 +11,14 @@ namespace {
 
 class TextWindows : public Split {
  public:
-  TextWindows(const RawRows& tokens, Stretch stretch, bool skips_unknown)
+  TextWindows(const RawRows& tokens, Stretch stretch, int skipped)
       : tokens_(tokens.columns[0].cells),
         context_(tokens.timeline.window),
         first_(std::max(stretch.begin, stretch.start + 1)),
         end_(stretch.end),
         count_(tokens.count),
-        skips_unknown_(skips_unknown &&
-                       count_unknown(tokens, {0, first_, std::min(end_, count_)}) > 0) {}
+        skipped_(skipped),
+        has_skipped_(count_token(tokens, {0, first_, std::min(end_, count_)}, skipped) > 0) {}
 
   Index rows() const override { return (end_ - first_ + context_ - 1) / context_; }
 
@@ -28,15 +28,15 @@ class TextWindows : public Split {
 
   void gather_target(Index /*head*/, std::span<const Index> chosen, Tensor values) const override {
     gather(first_, std::min(end_, count_), NAN, chosen, values);
-    if (skips_unknown_) {
+    if (has_skipped_) {
       for (Index i = 0; i < std::ssize(chosen); ++i) {
-        std::replace(&values(i, 0), &values(i, 0) + context_, float{Vocabulary::unknown}, NAN);
+        std::replace(&values(i, 0), &values(i, 0) + context_, static_cast<float>(skipped_), NAN);
       }
     }
   }
 
   bool has_gaps(Index /*head*/) const override {
-    return skips_unknown_ || first_ + rows() * context_ > std::min(end_, count_);
+    return has_skipped_ || first_ + rows() * context_ > std::min(end_, count_);
   }
 
  private:
@@ -57,7 +57,8 @@ class TextWindows : public Split {
   Index first_;
   Index end_;
   Index count_;
-  bool skips_unknown_;
+  int skipped_;
+  bool has_skipped_;
 };
 
 /// How many of a text's first pieces lie within both limits, and their bytes.
@@ -131,14 +132,13 @@ FittedText fit_text(const RawRows& text,
   }
 }
 
-std::shared_ptr<const Split> text_windows(const RawRows& tokens, Stretch stretch,
-                                          bool skips_unknown) {
-  return std::make_shared<const TextWindows>(tokens, stretch, skips_unknown);
+std::shared_ptr<const Split> text_windows(const RawRows& tokens, Stretch stretch, int skipped) {
+  return std::make_shared<const TextWindows>(tokens, stretch, skipped);
 }
 
-Index count_unknown(const RawRows& tokens, Stretch stretch) {
-  return tokens.columns[0].cells.visit([stretch](const auto* values) -> Index {
-    return std::count(values + stretch.begin, values + stretch.end, Vocabulary::unknown);
+Index count_token(const RawRows& tokens, Stretch stretch, int token) {
+  return tokens.columns[0].cells.visit([stretch, token](const auto* values) -> Index {
+    return std::count(values + stretch.begin, values + stretch.end, token);
   });
 }
 

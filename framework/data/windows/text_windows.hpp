@@ -18,10 +18,9 @@ FittedText fit_text(const RawRows& text, const std::function<TimeDivision(const 
 
 /// Windows side by side, in which each token of the stretch is a target once, but for the text's
 /// first. The last one is filled up. A stretch may end one past the text, to ask what comes next.
-/// With `skips_unknown`, a step that the unknown token follows has no target.
-std::shared_ptr<const Split> text_windows(const RawRows& tokens, Stretch stretch,
-                                          bool skips_unknown);
+/// A step that the token `skipped` follows has no target. That may be -1.
+std::shared_ptr<const Split> text_windows(const RawRows& tokens, Stretch stretch, int skipped);
 
-Index count_unknown(const RawRows& tokens, Stretch stretch);
+Index count_token(const RawRows& tokens, Stretch stretch, int token);
 
 }  // namespace netkiln

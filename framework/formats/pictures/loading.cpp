@@ -13,8 +13,8 @@ constexpr Index largest_default_side = 64;
 constexpr Index sampled_pictures = 128;
 
 PictureLevels choose_levels(const PictureRows& train, const ImageOptions& options,
-                            std::vector<std::string>& notes) {
-  PictureLevels levels{.range = options.range};
+                            const std::optional<ImageForm>& form, std::vector<std::string>& notes) {
+  PictureLevels levels{.range = options.range, .form = form};
   if (options.range.empty()) {
     levels.range = choose_range(train.tones());
   }
@@ -23,15 +23,20 @@ PictureLevels choose_levels(const PictureRows& train, const ImageOptions& option
     notes.push_back(fmt::format("pictures of more than 8 bits are black at {} and white at {}",
                                 levels.range[0], levels.range[1]));
   }
-  if (!options.background && levels.background != PictureLevels().background) {
+  if (!options.background && form && !train.hides_transparent_pictures()) {
+    levels.background = PictureLevels::own_colours;
+  } else if (!options.background && form) {
+    notes.push_back(fmt::format(
+        "transparent pictures get the background {}, as some show nothing without their opacity",
+        levels.background));
+  } else if (!options.background && levels.background != PictureLevels().background) {
     notes.push_back(fmt::format("transparent pictures get the background {}, as white hides some",
                                 levels.background));
   }
   return levels;
 }
 
-}  // namespace
-
+/// The median size of some of the pictures, shrunk to a size that trains quickly.
 Shape choose_picture_shape(const PictureList& list, const ImageOptions& options) {
   const Index count = std::min(std::ssize(list.files), sampled_pictures);
   std::vector<Index> heights(count, 1);
@@ -58,6 +63,8 @@ Shape choose_picture_shape(const PictureList& list, const ImageOptions& options)
   return {size.height, size.width, options.channels.value_or(std::ranges::max(channels))};
 }
 
+}  // namespace
+
 std::vector<FoundOption> found_picture_options(const Shape& shape) {
   return {{"size", OptionTraits<Pair>::write({shape[0], shape[1]}),
            fmt::format("pictures are resized to {}×{}", shape[0], shape[1])},
@@ -65,24 +72,34 @@ std::vector<FoundOption> found_picture_options(const Shape& shape) {
 }
 
 std::pair<PictureRows, PictureLevels> load_training_pictures(const PictureList& list,
-                                                             const Shape& shape,
+                                                             const Reading& wanted,
                                                              const ImageOptions& options,
                                                              bool labelled,
                                                              std::vector<std::string>& notes) {
+  std::optional<ImageForm> form = ImageForm::in(wanted);
+  if (form && options.size) {
+    form = form->at_size(options.size->height, options.size->width);
+  }
+  const Index usual = form ? PictureLevels::own_colours : PictureLevels().background;
   // The levels depend on every picture, and few pictures depend on them.
-  PictureRows rows(list, shape,
-                   {options.background.value_or(PictureLevels().background), options.range},
-                   labelled);
-  const PictureLevels levels = choose_levels(rows, options, notes);
+  PictureRows rows(list, form ? form->shape() : choose_picture_shape(list, options),
+                   {options.background.value_or(usual), options.range, form}, labelled);
+  const PictureLevels levels = choose_levels(rows, options, form, notes);
   rows.change_levels(levels);
   return {std::move(rows), levels};
+}
+
+Reading reading_of(const PictureLevels& levels) {
+  Reading reading = levels.form ? levels.form->reading() : Reading();
+  reading["background"] = {static_cast<float>(levels.background)};
+  reading["range"] = levels.range;
+  return reading;
 }
 
 RawRows picture_columns(PictureRows pictures, const PictureLevels& levels) {
   RawRows rows = std::move(pictures).take().as_columns(1.0F / 255);
   if (rows.count > 0) {
-    rows.columns[0].reading = {{"background", {static_cast<float>(levels.background)}},
-                               {"range", levels.range}};
+    rows.columns[0].reading = reading_of(levels);
   }
   return rows;
 }
@@ -91,7 +108,7 @@ PictureLevels levels_of(Column like) {
   const std::vector<float>& background = like.reading["background"];
   const std::vector<float>& range = like.reading["range"];
   return {background.empty() ? PictureLevels().background : static_cast<Index>(background[0]),
-          range.size() == 2 ? range : std::vector<float>()};
+          range.size() == 2 ? range : std::vector<float>(), ImageForm::in(like.reading)};
 }
 
 void refuse_failures(std::vector<Diagnostic> failures) {

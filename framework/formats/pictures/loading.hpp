@@ -11,17 +11,18 @@ namespace netkiln {
 /// New pictures are decoded about so many bytes at a time.
 inline constexpr Index picture_bytes_in_a_piece = 8 << 20;
 
-/// The median size of some of the pictures, shrunk to a size that trains quickly.
-Shape choose_picture_shape(const PictureList& list, const ImageOptions& options);
 std::vector<FoundOption> found_picture_options(const Shape& shape);
 
-/// Also gives the levels that the options leave to these pictures.
+/// Also gives the levels that the options leave to these pictures. `wanted` is a pretrained model's
+/// reading, or empty.
 std::pair<PictureRows, PictureLevels> load_training_pictures(const PictureList& list,
-                                                             const Shape& shape,
+                                                             const Reading& wanted,
                                                              const ImageOptions& options,
                                                              bool labelled,
                                                              std::vector<std::string>& notes);
 
+/// As a column keeps them.
+Reading reading_of(const PictureLevels& levels);
 /// The first column has the pictures, and keeps their levels for `levels_of`.
 RawRows picture_columns(PictureRows pictures, const PictureLevels& levels);
 PictureLevels levels_of(Column like);

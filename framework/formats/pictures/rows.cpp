@@ -7,6 +7,7 @@
 
 #include "formats/dictionary.hpp"
 #include "formats/parallel_tasks.hpp"
+#include "formats/pictures/crop.hpp"
 #include "formats/spelling.hpp"
 #include "support/messages.hpp"
 
@@ -47,7 +48,12 @@ void PictureRows::decode(const std::vector<Index>& rows) {
       const PictureTones& tones = tones_[row] = tones_of(picture);
       outcomes_[row].has_more = picture.has_more;
       const std::span bytes(&examples_.bytes[row * size], size);
-      fit_picture(flattened(std::move(picture), levels_), examples_.shape, bytes.data());
+      picture = flattened(std::move(picture), levels_);
+      if (const std::optional<ImageForm>& form = levels_.form) {
+        crop_picture(std::move(picture), *form, bytes.data());
+      } else {
+        fit_picture(std::move(picture), examples_.shape, bytes.data());
+      }
       if (size > 3 && (tones.is_deep || tones.is_transparent)) {
         const auto [darkest, lightest] = std::ranges::minmax(bytes);
         outcomes_[row].is_blank = lightest - darkest <= 2;
@@ -69,6 +75,15 @@ void PictureRows::change_levels(const PictureLevels& levels) {
   }
   levels_ = levels;
   decode(rows);
+}
+
+bool PictureRows::hides_transparent_pictures() const {
+  for (std::size_t row = 0; row < tones_.size(); ++row) {
+    if (tones_[row].is_transparent && outcomes_[row].is_blank) {
+      return true;
+    }
+  }
+  return false;
 }
 
 std::vector<Diagnostic> PictureRows::failures() const {

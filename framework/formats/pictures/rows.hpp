@@ -14,8 +14,10 @@ class PictureRows {
   /// With `labelled`, each picture must be in the folder of its class.
   PictureRows(PictureList list, const Shape& shape, const PictureLevels& levels, bool labelled);
 
+  const Shape& shape() const { return examples_.shape; }
   /// One for each picture.
   const std::vector<PictureTones>& tones() const { return tones_; }
+  bool hides_transparent_pictures() const;
   /// Decodes again the pictures on which the change has a bearing.
   void change_levels(const PictureLevels& levels);
 

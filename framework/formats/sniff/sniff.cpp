@@ -58,6 +58,7 @@ bool take_recorded(const ColumnSchema& recorded, ColumnSchema& column) {
   column.name = planned.name;
   column.known = planned.known;
   column.like = planned.like;
+  column.is_verbatim = planned.is_verbatim;
   return true;
 }
 

@@ -12,6 +12,7 @@
 #include "formats/numbers.hpp"
 #include "formats/spelling.hpp"
 #include "formats/table/cells.hpp"
+#include "formats/text/prose.hpp"
 #include "support/console.hpp"
 #include "support/messages.hpp"
 
@@ -250,6 +251,9 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
   for (const Index position : weights) {
     planner.add(position, Role::weight, Column::Kind::number);
   }
+  for (ColumnSchema& column : planner.plan) {
+    column.is_verbatim = is_verbatim(request.reading_of(column.name));
+  }
   return planner.plan;
 }
 
@@ -342,7 +346,8 @@ TablePlan plan_table_like(TableLayout& layout, const NewRows& wanted, bool needs
            .first_year =
                year != wanted.first_years.end() ? std::optional(year->second) : std::nullopt,
            .is_wide = column.role != Role::input || column.cells.type == Cells::Type::f64,
-           .known = &column.texts});
+           .known = &column.texts,
+           .is_verbatim = is_verbatim(column.reading)});
       if (column.kind == Column::Kind::array && column.role == Role::input) {
         plan.back().kind = Column::Kind::text;
         plan.back().purpose = Purpose::pictures;

@@ -10,6 +10,7 @@
 #include "formats/step_rows.hpp"
 #include "formats/table/quantity_reader.hpp"
 #include "formats/table/text_column.hpp"
+#include "formats/text/prose.hpp"
 #include "support/messages.hpp"
 #include "support/spill.hpp"
 #include "support/text.hpp"
@@ -93,6 +94,7 @@ struct GrowingTable {
       if (column.kind == Column::Kind::prose) {
         column.field = column.name;
         column.shape = {options.chosen_context()};
+        column.reading = verbatim_reading(plan[i].is_verbatim);
         column.tokens = options.chosen_tokens();
       } else if (column.kind == Column::Kind::text) {
         TextMeanings meanings =
@@ -124,7 +126,7 @@ class TableSink : public RowSink {
       if (column.kind == Column::Kind::text) {
         value = static_cast<double>(own.texts[i].add(cell));
       } else if (column.kind == Column::Kind::prose) {
-        own.prose[i].add_row(canonical_text(cell));
+        own.prose[i].add_row(prose_bytes(cell, column.is_verbatim));
         bytes_of_prose_ += cell.size();
       } else {
         value = QuantityReader(table_.layout.path, table_.missing[i]).read(cell, column, row.line);

@@ -85,6 +85,8 @@ struct ColumnSchema {
   std::vector<std::string> missing = {};
   /// It holds codes such as EU, so NA is one of them.
   bool keeps_na = false;
+  /// Its prose keeps its spelling.
+  bool is_verbatim = false;
 };
 
 using TablePlan = std::vector<ColumnSchema>;

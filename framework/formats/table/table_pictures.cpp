@@ -88,16 +88,16 @@ PictureList TablePictures::find(const Column& names, const std::string& table) c
       "give the folder that the names start from as dataset.image_folder");
 }
 
-Column TablePictures::decode(const PictureList& list, const Column* like) const {
-  const Shape shape = like != nullptr ? like->shape : choose_picture_shape(list, options_);
+Column TablePictures::decode(const PictureList& list, const std::string& name,
+                             const Column* like) const {
   auto [rows, levels] =
       like != nullptr
-          ? std::pair(PictureRows(list, shape, levels_of(*like), false), levels_of(*like))
-          : load_training_pictures(list, shape, options_, false, data_.notes);
+          ? std::pair(PictureRows(list, like->shape, levels_of(*like), false), levels_of(*like))
+          : load_training_pictures(list, request_.reading_of(name), options_, false, data_.notes);
   refuse_failures(rows.failures());
   rows.add_notes(data_.notes);
   if (like == nullptr && options_.images.size() == 1) {
-    std::ranges::move(found_picture_options(shape), std::back_inserter(data_.found));
+    std::ranges::move(found_picture_options(rows.shape()), std::back_inserter(data_.found));
   }
   return picture_columns(std::move(rows), levels).columns[0];
 }
@@ -127,7 +127,7 @@ RawRows TablePictures::load(RawRows rows) const {
       column = *plan_[i].like;
     } else {
       const PictureList list = find(names, rows.source);
-      column = decode(list, plan_[i].like);
+      column = decode(list, names.name, plan_[i].like);
       record(list, rows.source);
     }
     column.name = column.field = names.name;

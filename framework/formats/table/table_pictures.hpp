@@ -23,7 +23,7 @@ class TablePictures {
  private:
   std::vector<std::filesystem::path> roots_for(const std::string& table) const;
   PictureList find(const Column& names, const std::string& table) const;
-  Column decode(const PictureList& list, const Column* like) const;
+  Column decode(const PictureList& list, const std::string& name, const Column* like) const;
   void record(const PictureList& list, const std::string& table) const;
 
   const TablePlan& plan_;

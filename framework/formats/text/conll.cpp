@@ -14,6 +14,7 @@
 #include "formats/step_rows.hpp"
 #include "formats/table/text_reader.hpp"
 #include "formats/text/given_text.hpp"
+#include "formats/text/prose.hpp"
 
 namespace netkiln {
 namespace {
@@ -94,7 +95,8 @@ Index conll_column(const std::string& option, const std::string& given, const Co
 /// Gathers sentences. One that is longer than the context goes on in the next row.
 class Sentences {
  public:
-  Sentences(const std::string& path, Index context) : path_(path), context_(context) {}
+  Sentences(const std::string& path, Index context, const Reading& reading)
+      : path_(path), context_(context), is_verbatim_(is_verbatim(reading)) {}
 
   bool is_at_start() const { return length_ == 0; }
 
@@ -104,7 +106,7 @@ class Sentences {
       divided_ += length_ == context_ ? 1 : 0;
       end_row();
     }
-    const std::string word = canonical_text(token) + '\n';
+    const std::string word = prose_bytes(token, is_verbatim_) + '\n';
     words_.make_room(word.size(), path_);
     words_.values.insert(words_.values.end(), word.begin(), word.end());
     tags_.values.push_back(tag.empty() ? NAN
@@ -159,6 +161,7 @@ class Sentences {
 
   const std::string& path_;
   Index context_;
+  bool is_verbatim_;
   StepRows<std::uint8_t> words_;
   StepRows<float> tags_;
   LongArray<double> numbers_;
@@ -289,7 +292,8 @@ void read_running_text(const std::string& path, const std::string& encoding, Sen
 
 /// `like` is the training file's. Its choice of columns holds only for a file with as many.
 RawRows read_conll_file(const std::string& path, ConllOptions options, const NewRows* like,
-                        bool is_new, RawData& data) {
+                        const DataRequest& request, RawData& data) {
+  const bool is_new = like != nullptr && like == request.new_rows;
   const auto is_given = [like](const char* option) {
     return like == nullptr || std::ranges::count(like->given, option) > 0;
   };
@@ -307,7 +311,7 @@ RawRows read_conll_file(const std::string& path, ConllOptions options, const New
     return conll_column(option, !given.empty() && (is_alike || is_given(option)) ? given : usual,
                         layout, path);
   };
-  Sentences sentences(path, options.context);
+  Sentences sentences(path, options.context, request.reading_of(Column().field));
   if (!with_tags && !layout.has_tabs && !is_given("token") &&
       !(layout.is_regular && (is_alike || layout.width == 1))) {
     data.notes.push_back("read " + path + " as running text, with a sentence on each line");
@@ -344,9 +348,9 @@ RawRows read_conll_file(const std::string& path, ConllOptions options, const New
 
 }  // namespace
 
-RawRows sentences_of_lines(std::span<const std::string_view> lines, Index context,
+RawRows sentences_of_lines(std::span<const std::string_view> lines, const Column& like,
                            const std::string& source) {
-  Sentences sentences(source, context);
+  Sentences sentences(source, like.shape[0], like.reading);
   for (const std::string_view line : lines) {
     add_running_sentence(line, sentences);
   }
@@ -358,13 +362,13 @@ RawData read_conll(const std::string& path, const std::string& validation_path,
                    const std::string& test_path, const ConllOptions& options,
                    const DataRequest& request) {
   RawData data;
-  data.train = read_conll_file(path, options, request.new_rows, request.new_rows != nullptr, data);
+  data.train = read_conll_file(path, options, request.new_rows, request, data);
   const NewRows like{data.train, true};
   if (!validation_path.empty()) {
-    data.validation = read_conll_file(validation_path, options, &like, false, data);
+    data.validation = read_conll_file(validation_path, options, &like, request, data);
   }
   if (!test_path.empty()) {
-    data.test = read_conll_file(test_path, options, &like, false, data);
+    data.test = read_conll_file(test_path, options, &like, request, data);
   }
   return data;
 }

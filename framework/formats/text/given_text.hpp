@@ -11,7 +11,7 @@ namespace netkiln {
 RawRows text_of_lines(std::span<const std::string_view> lines, const Column& like,
                       const std::string& source);
 /// A sentence for a tagger from each line.
-RawRows sentences_of_lines(std::span<const std::string_view> lines, Index context,
+RawRows sentences_of_lines(std::span<const std::string_view> lines, const Column& like,
                            const std::string& source);
 
 }  // namespace netkiln

@@ -12,6 +12,7 @@
 #include "formats/step_rows.hpp"
 #include "formats/table/text_reader.hpp"
 #include "formats/text/label_lists.hpp"
+#include "formats/text/prose.hpp"
 #include "support/files.hpp"
 
 namespace netkiln {
@@ -19,11 +20,12 @@ namespace {
 
 class LabelledTexts {
  public:
-  explicit LabelledTexts(std::string source) : source_(std::move(source)) {}
+  LabelledTexts(std::string source, const DataRequest& request)
+      : source_(std::move(source)), is_verbatim_(is_verbatim(request.reading_of("text"))) {}
 
   /// An empty label is a missing one.
   void add(std::string_view text, const std::string& label) {
-    const std::string plain = canonical_text(trimmed(text));
+    const std::string plain = prose_bytes(trimmed(text), is_verbatim_);
     texts_.make_room(plain.size(), source_);
     texts_.add_row(plain);
     targets_.push_back(label.empty() ? NAN
@@ -55,6 +57,7 @@ class LabelledTexts {
 
  private:
   std::string source_;
+  bool is_verbatim_;
   StepRows<std::uint8_t> texts_;
   Dictionary labels_;
   LongArray<float> targets_;
@@ -97,7 +100,7 @@ PictureList list_texts(const std::filesystem::path& folder, const std::string& e
 /// Each text has its file as its id.
 RawRows read_text_files(const PictureList& list, const LabelledTextOptions& options,
                         const DataRequest& request, std::vector<std::string>& notes) {
-  LabelledTexts texts(list.folder);
+  LabelledTexts texts(list.folder, request);
   Column id{.name = "file", .kind = Column::Kind::text, .role = Column::Role::id};
   LongArray<double> positions;
   std::vector<std::string> loose;
@@ -133,7 +136,7 @@ RawRows read_text_files(const PictureList& list, const LabelledTextOptions& opti
 
 RawRows read_fasttext_file(const std::string& path, const LabelledTextOptions& options,
                            const DataRequest& request) {
-  LabelledTexts texts(path);
+  LabelledTexts texts(path, request);
   for_each_line(path, encoding_for(path, options, request), [&](Index, std::string_view line) {
     std::string text;
     std::vector<std::string> labels;

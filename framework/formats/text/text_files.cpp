@@ -12,6 +12,7 @@
 #include "formats/step_rows.hpp"
 #include "formats/table/text_reader.hpp"
 #include "formats/text/given_text.hpp"
+#include "formats/text/prose.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
 
@@ -20,13 +21,17 @@ namespace {
 
 constexpr double longest_text_bytes = 4e9;
 
-using TextBytes = StepRows<std::uint8_t>;
+struct TextBytes : StepRows<std::uint8_t> {
+  explicit TextBytes(const Tokens& tokens) : is_verbatim(tokens.type() == "pretrained") {}
+
+  bool is_verbatim;
+};
 
 /// With LF for every line end, and one spelling for letters that look the same.
 void append_prose(std::string part, const std::string& path, TextBytes& text) {
   replace_every(part, "\r\n", "\n");
   std::ranges::replace(part, '\r', '\n');
-  part = canonical_text(part);
+  part = prose_bytes(part, text.is_verbatim);
   if (static_cast<double>(text.values.size() + part.size()) > longest_text_bytes) {
     throw file_error(path, 0, "the text is longer than the limit of 4 GB", "use a part of it");
   }
@@ -117,7 +122,7 @@ RawRows as_one_row(TextBytes text, const Tokens& tokens, Index context, const st
 RawData read_text(const std::string& path, const std::string& encoding,
                   const TokenOptions& options) {
   RawData data;
-  TextBytes text;
+  TextBytes text(options.chosen_tokens());
   if (std::error_code absent; std::filesystem::is_directory(path, absent)) {
     append_text_folder(path, encoding, text, data);
   } else {
@@ -129,7 +134,7 @@ RawData read_text(const std::string& path, const std::string& encoding,
 
 RawRows text_of_lines(std::span<const std::string_view> lines, const Column& like,
                       const std::string& source) {
-  TextBytes text;
+  TextBytes text(like.tokens);
   append_prose(fmt::format("{}", fmt::join(lines, "\n")), source, text);
   return as_one_row(std::move(text), like.tokens, like.shape[0], source);
 }

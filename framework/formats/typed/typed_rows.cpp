@@ -17,6 +17,7 @@
 #include "formats/table/quantity_reader.hpp"
 #include "formats/table/table_pictures.hpp"
 #include "formats/table/text_column.hpp"
+#include "formats/text/prose.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
@@ -138,10 +139,11 @@ class TypedColumnReader {
   void read_prose(Column& column) const {
     StepRows<std::uint8_t> bytes;
     for (Index row = 0; row < table_.rows; ++row) {
-      bytes.add_row(canonical_text(given_.spelled(row)));
+      bytes.add_row(prose_bytes(given_.spelled(row), plan_.is_verbatim));
     }
     column.field = column.name;
     column.shape = {options_.chosen_context()};
+    column.reading = verbatim_reading(plan_.is_verbatim);
     column.tokens = options_.chosen_tokens();
     std::move(bytes).move_into(column);
   }

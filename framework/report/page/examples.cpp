@@ -7,7 +7,7 @@
 
 #include "archive/restore.hpp"
 #include "config/tree.hpp"
-#include "data/tokens/vocabulary.hpp"
+#include "data/tokens/subwords.hpp"
 #include "formats/pictures/png_bytes.hpp"
 #include "report/chart.hpp"
 #include "runner/figure_gatherer.hpp"
@@ -146,9 +146,10 @@ std::string RunExamples::wrong_tags(Index number, const Column& words, const Row
   Evaluator(network_).measure(ChosenRows(split(), {row.row}), [&](const Answers& answers) {
     const Predictions& own = answers.heads[number];
     std::string_view rest = words.prose(row.file_row);
-    for (Index step = 0; step < own.rows(); ++step) {
+    for (const Index step : word_steps(*network_.encoding.inputs[0].columns[0]->tokens(), rest)) {
       const std::string_view word = take_line(rest);
-      if (!std::isnan(own.targets[step]) && own.true_class(step) != own.predicted_class(step)) {
+      if (step < own.rows() && !std::isnan(own.targets[step]) &&
+          own.true_class(step) != own.predicted_class(step)) {
         mistakes.push_back(fmt::format("{} ({} for {})", word, tags[own.predicted_class(step)],
                                        tags[own.true_class(step)]));
       }
