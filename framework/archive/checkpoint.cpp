@@ -5,23 +5,22 @@
 #include <algorithm>
 
 #include "archive/layout.hpp"
-#include "support/files.hpp"
-#include "support/hash.hpp"
+#include "support/descriptor.hpp"
+#include "support/digest.hpp"
+#include "support/safetensors_layout.hpp"
 
 namespace netkiln {
 namespace {
 
 constexpr std::string_view checksum_key = R"("checksum":")";
 constexpr std::size_t checksum_digits = 64;
+constexpr std::size_t most_bytes_before_checksum = 10'000'000;
 constexpr std::string_view counter_prefix = "counter:";
 
 /// Puts `digits` in the place of the checksum in a checkpoint's bytes, and returns what was there.
 /// The checksum is that of the file with zeros in this place.
 std::string swap_checksum(std::string& bytes, const std::string& digits) {
   const std::size_t key = bytes.find(checksum_key);
-  if (key == std::string::npos) {
-    return {};
-  }
   std::string old = bytes.substr(key + checksum_key.size(), checksum_digits);
   bytes.replace(key + checksum_key.size(), checksum_digits, digits);
   return old;
@@ -35,12 +34,29 @@ std::string blank_checksum() {
 }  // namespace
 
 Checkpoint Checkpoint::read(const std::filesystem::path& path, const std::string& fingerprint) {
-  std::string bytes = read_file(path);
-  const std::string recorded = swap_checksum(bytes, blank_checksum());
-  if (recorded != sha256(bytes)) {
+  Sha256Digest digest;
+  std::string head;
+  std::optional<std::string> recorded;
+  read_pieces(path, [&](std::string_view piece) {
+    if (recorded) {
+      digest.add(piece);
+      return;
+    }
+    if (head.size() > most_bytes_before_checksum) {
+      return;
+    }
+    head += piece;
+    // The whole checksum has come once its closing quote has.
+    if (const std::size_t key = head.find(checksum_key);
+        key != std::string::npos && key + checksum_key.size() + checksum_digits < head.size()) {
+      recorded = swap_checksum(head, blank_checksum());
+      digest.add(head);
+    }
+  });
+  if (recorded != digest.text()) {
     throw InputError("the checkpoint '" + path.string() + "' is damaged: its checksum is wrong");
   }
-  TensorFile file = decode_safetensors(bytes, path);
+  MappedTensors file(path);
   if (file.metadata["fingerprint"] != fingerprint) {
     throw InputError("the checkpoint '" + path.string() + "' belongs to another run");
   }
@@ -56,17 +72,19 @@ Checkpoint Checkpoint::read(const std::filesystem::path& path, const std::string
 void Checkpoint::restore(Training& training) const {
   for (const NamedTensor& tensor : training.tensors()) {
     const auto stored = tensors.find(tensor.name);
-    if (stored == tensors.end() || stored->second.shape != tensor.shape) {
+    if (stored == tensors.end() || stored->second.shape() != tensor.shape) {
       throw InputError(fmt::format("the checkpoint '{}' has no tensor '{}' of shape {}",
                                    path.string(), tensor.name, tensor.shape.text()),
                        "resume with the version of netkiln that wrote it");
     }
-    std::ranges::copy(stored->second.values, tensor.values.begin());
+    stored->second.copy_to(tensor.values);
   }
   Counters counters{step, {}};
   for (const auto& [name, stored] : tensors) {
     if (name.starts_with(counter_prefix)) {
-      counters.lists[name.substr(counter_prefix.size())] = stored.exact;
+      std::vector<double>& list = counters.lists[name.substr(counter_prefix.size())];
+      list.resize(stored.stored.bytes.size() / sizeof(double));
+      stored.stored.bytes.copy(reinterpret_cast<char*>(list.data()), list.size() * sizeof(double));
     }
   }
   training.restore(counters);
@@ -94,8 +112,7 @@ std::filesystem::path save_checkpoint(const std::filesystem::path& run_folder, T
   for (auto& [name, list] : counters.lists) {
     lists[std::string(counter_prefix) + name] = std::move(list);
   }
-  std::string bytes =
-      encode_safetensors(training.tensors(),
+  SafetensorsLayout file(training.tensors(),
                          {{"checksum", blank_checksum()},
                           {"fingerprint", notes.fingerprint},
                           {"step", std::to_string(counters.step)},
@@ -103,12 +120,12 @@ std::filesystem::path save_checkpoint(const std::filesystem::path& run_folder, T
                           {"log_sha256", notes.log.sha256},
                           {"train_seconds", fmt::format("{}", notes.train_seconds)}},
                          lists);
-  swap_checksum(bytes, sha256(bytes));
+  swap_checksum(file.header, file.sha256());
 
   std::filesystem::path path =
       run_folder / run_file::checkpoints / fmt::format("step-{:012}.safetensors", counters.step);
   std::filesystem::create_directories(path.parent_path());
-  write_file(path, bytes);
+  file.write(path);
   for (const std::filesystem::path& other : list_checkpoints(run_folder)) {
     if (other != path && other != previous) {
       std::filesystem::remove(other);

@@ -6,6 +6,7 @@
 
 #include "archive/metrics_log.hpp"
 #include "train/training.hpp"
+#include "weights/base_tensor.hpp"
 
 namespace netkiln {
 
@@ -22,7 +23,7 @@ struct Checkpoint {
   std::filesystem::path path;
   Index step = 0;
   CheckpointNotes notes;
-  std::map<std::string, StoredTensor> tensors;
+  std::map<std::string, BaseTensor> tensors;
 
   /// Throws InputError if the file is damaged or belongs to a run with another fingerprint.
   static Checkpoint read(const std::filesystem::path& path, const std::string& fingerprint);

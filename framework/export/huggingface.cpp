@@ -11,6 +11,7 @@
 #include "export/classifier_head.hpp"
 #include "support/files.hpp"
 #include "support/messages.hpp"
+#include "support/safetensors_layout.hpp"
 
 namespace netkiln {
 namespace {
@@ -28,7 +29,7 @@ void write_tensors(const fs::path& file, TensorsByName& tensors,
     views.push_back({name, tensor.shape, tensor.values});
   }
   metadata["format"] = "pt";
-  write_file(file, encode_safetensors(views, metadata));
+  SafetensorsLayout(views, metadata).write(file);
 }
 
 void write_json_file(const fs::path& file, const nlohmann::json& json) {

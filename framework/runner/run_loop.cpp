@@ -16,6 +16,7 @@
 #include "support/files.hpp"
 #include "support/hash.hpp"
 #include "support/mapped_file.hpp"
+#include "support/safetensors_layout.hpp"
 #include "train/decision.hpp"
 #include "train/layer_log.hpp"
 
@@ -205,10 +206,9 @@ class RunLoop {
   void save_model(Index step) {
     forget_model();
     choose_decisions(setup_);
-    const std::string bytes =
-        encode_safetensors(setup_.network.model.tensors(), store_decisions(setup_.network));
-    write_file(run_.folder / run_file::model, bytes);
-    info_.files[run_file::model] = sha256(bytes);
+    const SafetensorsLayout file(setup_.network.model.tensors(), store_decisions(setup_.network));
+    file.write(run_.folder / run_file::model);
+    info_.files[run_file::model] = file.sha256();
     info_.saved_step = step;
   }
 

@@ -7,9 +7,12 @@
 #include <cstring>
 #include <netkiln/error.hpp>
 
+#include "support/descriptor.hpp"
+#include "support/digest.hpp"
 #include "support/element_types.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
+#include "support/safetensors_layout.hpp"
 
 namespace netkiln {
 namespace {
@@ -112,24 +115,23 @@ TensorIndex index_tensor_file(std::string_view bytes) {
 
 }  // namespace
 
-std::string encode_safetensors(std::span<const NamedTensor> tensors,
-                               const std::map<std::string, std::string>& metadata,
-                               const std::map<std::string, std::vector<double>>& lists) {
-  auto header = nlohmann::json::object();
+SafetensorsLayout::SafetensorsLayout(std::span<const NamedTensor> tensors,
+                                     const std::map<std::string, std::string>& metadata,
+                                     const std::map<std::string, std::vector<double>>& lists) {
+  auto entries = nlohmann::json::object();
   if (!metadata.empty()) {
-    header[metadata_key] = metadata;
+    entries[metadata_key] = metadata;
   }
-  std::vector<std::span<const std::byte>> blocks;
   std::size_t end = 0;
   const auto add = [&](const std::string& name, const char* type, const Shape& shape,
                        std::span<const std::byte> block) {
-    if (header.contains(name)) {
+    if (entries.contains(name)) {
       throw std::logic_error("two tensors are named '" + name + "'");
     }
-    header[name] = {
+    entries[name] = {
         {"dtype", type}, {"shape", shape.dims}, {"data_offsets", {end, end + block.size()}}};
     end += block.size();
-    blocks.push_back(block);
+    blocks.emplace_back(reinterpret_cast<const char*>(block.data()), block.size());
   };
   for (const auto& [name, list] : lists) {
     add(name, "F64", {static_cast<Index>(list.size())}, std::as_bytes(std::span(list)));
@@ -137,16 +139,38 @@ std::string encode_safetensors(std::span<const NamedTensor> tensors,
   for (const NamedTensor& tensor : tensors) {
     add(tensor.name, "F32", tensor.shape, std::as_bytes(tensor.values));
   }
-  std::string text = header.dump();
+  std::string text = entries.dump();
   // Padding aligns the values for readers that map the file.
   text.append((length_bytes - text.size() % length_bytes) % length_bytes, ' ');
   const std::uint64_t length = text.size();
+  header.append(reinterpret_cast<const char*>(&length), length_bytes).append(text);
+}
 
-  std::string bytes;
-  bytes.reserve(length_bytes + length + end);
-  bytes.append(reinterpret_cast<const char*>(&length), length_bytes).append(text);
-  for (const auto block : blocks) {
-    bytes.append(reinterpret_cast<const char*>(block.data()), block.size());
+std::string SafetensorsLayout::sha256() const {
+  Sha256Digest digest;
+  digest.add(header);
+  for (const std::string_view block : blocks) {
+    digest.add(block);
+  }
+  return digest.text();
+}
+
+void SafetensorsLayout::write(const std::filesystem::path& path) const {
+  replace_file(path, [this](OutputFile& file) {
+    file.write(header);
+    for (const std::string_view block : blocks) {
+      file.write(block);
+    }
+  });
+}
+
+std::string encode_safetensors(std::span<const NamedTensor> tensors,
+                               const std::map<std::string, std::string>& metadata,
+                               const std::map<std::string, std::vector<double>>& lists) {
+  const SafetensorsLayout layout(tensors, metadata, lists);
+  std::string bytes = layout.header;
+  for (const std::string_view block : layout.blocks) {
+    bytes += block;
   }
   return bytes;
 }

@@ -11,7 +11,7 @@ namespace netkiln {
 namespace {
 
 /// DataParallel and torch.compile put these before every name of the model that they wrap.
-void remove_wrappers(std::map<std::string, StoredTensor>& tensors, const Model& model) {
+void remove_wrappers(std::map<std::string, BaseTensor>& tensors, const Model& model) {
   for (bool removed = !tensors.empty(); std::exchange(removed, false);) {
     for (const std::string prefix : {"module.", "_orig_mod."}) {
       const bool all_have_it = std::ranges::all_of(
@@ -76,7 +76,7 @@ void copy_along_axes(std::span<const float> stored, std::span<float> values,
 
 WeightFile::WeightFile(const std::filesystem::path& file, Model& model)
     : file_(file.string()), model_(model) {
-  TensorFile stored = read_safetensors(file);
+  MappedTensors stored(file);
   unread_ = std::move(stored.tensors);
   metadata_ = std::move(stored.metadata);
   // PyTorch counts batches in every batch_norm, but needs the count only without momentum.
@@ -137,8 +137,8 @@ bool WeightFile::load_outputs(const Node& node, const AxisChange& outputs,
     if (spec.output_axis >= 0) {
       axes[spec.output_axis] = &outputs;
     }
-    if (entry && match_axes(entry.mapped().shape, spec.shape, changes, axes)) {
-      copy_along_axes(entry.mapped().values, node.parameters[slot], spec.shape.dims, axes);
+    if (entry && match_axes(entry.mapped().shape(), spec.shape, changes, axes)) {
+      copy_along_axes(entry.mapped().values(), node.parameters[slot], spec.shape.dims, axes);
     } else {
       has_all = false;
     }
@@ -173,17 +173,17 @@ void WeightFile::load_tensor(const Node& node, const ParameterSpec& parameter,
     reject(node, "has no tensor '" + name + "'",
            parameter.name == "bias" ? "set 'bias: false' if the saved layer had none"
                                     : "the saved layer must be of the same type");
-  } else if (const StoredTensor& stored = entry.mapped();
-             !match_axes(stored.shape, parameter.shape, changes, axes)) {
+  } else if (const Shape shape = entry.mapped().shape();
+             !match_axes(shape, parameter.shape, changes, axes)) {
     reject(node,
-           fmt::format("has '{}' as {}, but the layer needs {}", name, stored.shape.text(),
+           fmt::format("has '{}' as {}, but the layer needs {}", name, shape.text(),
                        parameter.shape.text()),
            "match the saved layer's size, or rename the layer and list it in model.new_layers");
-  } else if (!std::ranges::all_of(stored.values,
-                                  [](float value) { return std::isfinite(value); })) {
+  } else if (const std::vector<float> stored = entry.mapped().values();
+             !std::ranges::all_of(stored, [](float value) { return std::isfinite(value); })) {
     reject(node, "has NaN or infinity in '" + name + "'", "use weights from before they diverged");
   } else {
-    copy_along_axes(stored.values, values, parameter.shape.dims, axes);
+    copy_along_axes(stored, values, parameter.shape.dims, axes);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "engine/model.hpp"
+#include "weights/base_tensor.hpp"
 
 namespace netkiln {
 
@@ -45,7 +46,7 @@ class WeightFile {
 
   std::string file_;
   const Model& model_;
-  std::map<std::string, StoredTensor> unread_;
+  std::map<std::string, BaseTensor> unread_;
   std::map<std::string, std::string> metadata_;
   std::vector<Diagnostic> errors_;
 };

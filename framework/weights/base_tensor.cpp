@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "support/element_types.hpp"
+#include "support/files.hpp"
 #include "support/mapped_file.hpp"
 
 namespace netkiln {
@@ -48,13 +49,24 @@ void BaseTensor::copy_to(std::span<float> values) const {
   file->forget(stored.bytes);
 }
 
-std::vector<BaseTensor> map_tensors(const std::filesystem::path& path) {
-  const auto file = std::make_shared<const MappedFile>(path, MappedFile::Watch::times);
-  std::vector<BaseTensor> tensors;
-  for (const auto& [name, stored] : index_safetensors(file->bytes(), path).tensors) {
-    tensors.push_back({file, name, stored});
+std::vector<float> BaseTensor::values() const {
+  std::vector<float> all(stored.shape.size());
+  copy_to(all);
+  return all;
+}
+
+MappedTensors::MappedTensors(const std::filesystem::path& path) {
+  // What cannot be mapped gets the message that reading it gives.
+  std::error_code is_no_file;
+  const bool has_bytes = std::filesystem::file_size(path, is_no_file) > 0 && !is_no_file;
+  const auto file =
+      has_bytes ? std::make_shared<const MappedFile>(path, MappedFile::Watch::times) : nullptr;
+  TensorIndex index =
+      file ? index_safetensors(file->bytes(), path) : index_safetensors(read_file(path), path);
+  for (const auto& [name, stored] : index.tensors) {
+    tensors[name] = {file, name, stored};
   }
-  return tensors;
+  metadata = std::move(index.metadata);
 }
 
 }  // namespace netkiln

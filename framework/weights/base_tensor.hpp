@@ -8,7 +8,7 @@ namespace netkiln {
 
 class MappedFile;
 
-/// A tensor of a model that was trained elsewhere, where it lies in that model's file.
+/// A tensor that a model starts from, where it lies in its file.
 struct BaseTensor {
   std::shared_ptr<const MappedFile> file;
   std::string name;
@@ -20,9 +20,16 @@ struct BaseTensor {
   /// The file's own bytes, which must not be written to. Empty if they need converting.
   std::span<float> in_place() const;
   void copy_to(std::span<float> values) const;
+  std::vector<float> values() const;
 };
 
-/// All those of a safetensors file. None is read yet. Throws InputError.
-std::vector<BaseTensor> map_tensors(const std::filesystem::path& path);
+/// A safetensors file of which no tensor has been read yet.
+struct MappedTensors {
+  /// Throws InputError, which names the file.
+  explicit MappedTensors(const std::filesystem::path& path);
+
+  std::map<std::string, BaseTensor> tensors;
+  std::map<std::string, std::string> metadata;
+};
 
 }  // namespace netkiln

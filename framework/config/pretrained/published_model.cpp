@@ -131,8 +131,8 @@ PublishedModel::PublishedModel(ModelFiles model_files, const std::filesystem::pa
     throw not_implemented(files, "config.json", refused);
   }
   for (const std::string& file : weight_files) {
-    for (BaseTensor& tensor : map_tensors(files.require(file))) {
-      const std::string name = family.plain_name(tensor.name);
+    for (auto& [stored_name, tensor] : MappedTensors(files.require(file)).tensors) {
+      const std::string name = family.plain_name(stored_name);
       tensor.is_transposed = tensor.stored.shape.rank() == 2 && fits_any(family.transposed, name);
       tensors.emplace(name, std::move(tensor));
     }
