@@ -8,11 +8,6 @@
 namespace netkiln {
 namespace {
 
-/// No more than a small part of what the run has cost.
-Index rows_to_examine(const Setup& setup, Index steps) {
-  return std::clamp<Index>(steps * setup.batch_rows / 10, 512, 4096);
-}
-
 struct ShareOfRate : Schedule {
   double share = 0;
 
@@ -24,13 +19,13 @@ struct ShareOfRate : Schedule {
 }  // namespace
 
 Examination::Examination(const Setup& trained, Index head_number, Index trained_steps,
-                         Index saved_step)
+                         Index saved_step, Index rows, Allowance& work)
     : setup(trained),
+      allowance(work),
       head(head_number),
       steps(trained_steps),
       is_past_best(steps < setup.total_steps || 3 * saved_step < 2 * steps),
-      sample(setup.data.train(),
-             sample_positions(setup.data.train().rows(), rows_to_examine(setup, steps))),
+      sample(setup.data.train(), sample_positions(setup.data.train().rows(), rows)),
       is_needed(model.needed_for({head})) {
   NodeStatistics statistics(model);
   Baseline baseline(setup.network, setup.data.train(), sample);
@@ -70,6 +65,9 @@ double Examination::own_loss(const Entries<double>& figures) const {
 
 double Examination::trial_loss(double rate_share, Index length, Index measured,
                                bool from_start) const {
+  if (!allowance.spend_on_training(length)) {
+    return INFINITY;
+  }
   Experiment experiment = without_logging(setup.experiment);
   experiment.training.early_stopping.reset();
   Setup copy = set_up(experiment, setup.data);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "diagnosis/allowance.hpp"
 #include "diagnosis/replay.hpp"
 #include "train/row_sample.hpp"
 
@@ -7,10 +8,12 @@ namespace netkiln {
 
 /// A trained model on a sample of its training rows, as one head sees it.
 struct Examination {
-  Examination(const Setup& trained, Index head_number, Index trained_steps, Index saved_step);
+  Examination(const Setup& trained, Index head_number, Index trained_steps, Index saved_step,
+              Index rows, Allowance& work);
 
   const Setup& setup;
   const Model& model = setup.network.model;
+  Allowance& allowance;
   Index head;
   Index steps;
   /// Early stopping has shown that more steps do no good.
@@ -43,6 +46,7 @@ struct Examination {
 
  private:
   /// The mean over the last `measured` steps of a second model, with these weights or its first.
+  /// It is infinite if they cost more than is allowed.
   double trial_loss(double rate_share, Index length, Index measured, bool from_start) const;
 };
 

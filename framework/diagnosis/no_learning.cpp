@@ -93,7 +93,8 @@ class Rules {
         replay_(seen.setup),
         early_(replay_.first()),
         weights_(replay_.weights_of(model_)) {
-    while (early_.step < std::min(most_early_steps, seen.steps / 5) && !replay_.has_diverged()) {
+    while (early_.step < std::min(most_early_steps, seen.steps / 5) && !replay_.has_diverged() &&
+           seen.allowance.spend(seen.allowance.costs.step)) {
       early_ = replay_.inspect();
     }
     for (int node = model_.input_count(); node < std::ssize(seen.nodes); ++node) {
@@ -399,8 +400,21 @@ class Rules {
 
 }  // namespace
 
-Diagnosis diagnose_no_learning(const Setup& trained, Index head, Index steps, Index saved_step) {
-  const Examination seen(trained, head, steps, saved_step);
+std::optional<Diagnosis> diagnose_no_learning(const Setup& trained, Index head, Index steps,
+                                              Index saved_step) {
+  constexpr double least_rows = 32;
+  Allowance allowance(trained, steps);
+  // The first step is always trained again. Half of the rest is for the sample, whose statistics
+  // take about as long as its forward pass.
+  const double row = 2 * allowance.costs.evaluating_a_row;
+  if (!allowance.spend_on_training(1) || allowance.left() / 2 < least_rows * row) {
+    return std::nullopt;
+  }
+  const double wanted =
+      static_cast<double>(std::clamp<Index>(steps * trained.batch_rows / 10, 512, 4096));
+  const double rows = std::min(wanted, allowance.left() / 2 / row);
+  allowance.spend(rows * row);
+  const Examination seen(trained, head, steps, saved_step, static_cast<Index>(rows), allowance);
   Diagnosis found = seen.beats_baseline && trained.data.splits.size() > 1 && !has_only_begun(seen)
                         ? describe_overfitting(seen)
                         : Rules(seen).apply();

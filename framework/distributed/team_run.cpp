@@ -12,6 +12,7 @@
 #include "support/hash.hpp"
 #include "support/interrupts.hpp"
 #include "support/messages.hpp"
+#include "train/batching.hpp"
 
 namespace netkiln {
 namespace {
@@ -147,7 +148,8 @@ int lead_or_follow(const Joining& joining, const std::function<int(Team*)>& lead
 }
 
 void require_shard_for_each(int processes, const Setup& setup) {
-  if (const int shards = Partition(setup.network.model, setup.batch_rows, true).shards;
+  if (const int shards =
+          Partition(setup.network.model, setup.batch_rows, true, training_batching(setup)).shards;
       processes > shards) {
     throw InputError(
         fmt::format("there are {} processes, but a batch of {} is only {} for this model",

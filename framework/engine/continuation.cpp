@@ -62,7 +62,7 @@ std::span<const float> Continuation::after(std::span<const float> values) {
   seen_.clear();
   runner_.run();
   seen_.assign(values.begin(), values.end());
-  const Tensor outputs = workspace_.value(output_, workspace_.whole_batch(), 0);
+  const Tensor outputs = workspace_.value(output_, workspace_.batch(), 0);
   return outputs.row(outputs.rows - 1);
 }
 

@@ -2,16 +2,18 @@
 
 #include <vector>
 
-#include "engine/partition.hpp"
+#include "engine/timetable.hpp"
 
 namespace netkiln {
 
-/// Which buffer holds each value and gradient of a batch. A buffer is used again once its content
-/// is dead, but only at the same row width and lengths, so that shards at different layers never
-/// overlap.
+/// Which buffer holds each value and gradient of a micro-batch, and where it lies. Within a stage,
+/// a buffer is used again only at the same row width and lengths, so that shards at different
+/// layers never overlap. A lean plan also gives the place of a dead buffer to any of a later stage.
 class MemoryPlan {
  public:
   static constexpr int none = -1;
+  /// In place of a layout's lengths: it has a row for each shard.
+  static constexpr int each_shard = -2;
 
   /// Where a layer writes the gradient of one input.
   struct GradientTarget {
@@ -34,21 +36,38 @@ class MemoryPlan {
     /// No content of it outlives a shard's task. So each worker needs room for one shard alone,
     /// which is still in its cache from the shard before.
     bool is_local;
+    /// Among the floats of the batch, or if it is local among a worker's.
+    Index start = 0;
+  };
+
+  /// What a forward pass writes.
+  struct Results {
+    int value = none;
+    int saved = none;
   };
 
   struct NodeBuffers {
-    int value = none;
+    Results first;
+    /// As the backward pass finds them: the same, unless they are recomputed.
+    Results late;
     int gradient = none;
-    int saved = none;
+    /// Each shard's, with `padded` room for one parameter after another.
+    int parameter_gradients = none;
     std::vector<GradientTarget> input_gradients;
   };
 
   MemoryPlan(const Model& model, const Partition& partition);
 
+  /// Whole cache lines, and spare ones that keep neighbours from the same places in the cache.
+  static Index padded(Index floats) { return (floats / 16 + 3) * 16; }
+
+  const Timetable& timetable() const { return timetable_; }
   const NodeBuffers& operator[](int node) const { return nodes_[node]; }
   /// Where the loss of one of the model's wanted outputs writes its gradient.
   const GradientTarget& output(int number) const { return outputs_[number]; }
   const std::vector<BufferSpec>& buffers() const { return buffers_; }
+  Index batch_floats() const { return batch_floats_; }
+  Index worker_floats() const { return worker_floats_; }
 
  private:
   /// Room that is held between two moments. Nodes refer to leases until those have their buffers.
@@ -56,30 +75,30 @@ class MemoryPlan {
     RowLayout layout;
     int from;
     int until;
+    int first_stage;
   };
 
-  void plan_forward(const Model& model, const Partition& partition);
-  void plan_backward(const Model& model, const Partition& partition, int position);
+  /// The last moment at which each node's values are read, as they first were and as recomputed.
+  void find_last_readers();
+  void plan_forward(int position, int now, Results NodeBuffers::*results);
+  void plan_losses(int now);
+  void plan_backward(int position, int now);
   static RowLayout layout_of(const Node& node) { return {node.shape.size(), node.lengths}; }
   int acquire(RowLayout layout, int now, int until);
-  /// For each moment, the first from then on that room which a shard takes then cannot stay its
-  /// own.
-  std::vector<int> ends_of_tasks(const Model& model, const Partition& partition) const;
-  void assign_buffers(const Model& model, const Partition& partition);
+  void assign_buffers();
 
-  /// A step's moments: each node's forward pass, the loss, each backward pass, the update.
-  int backward_moment(int node) const { return 2 * static_cast<int>(nodes_.size()) - node; }
-  int last_moment() const { return backward_moment(0) + 1; }
-  /// The last moment at which a node reads what its backward pass reads.
-  int last_use(const Node& node, const Partition& partition, int position) const;
-
+  const Model& model_;
+  const Partition& partition_;
+  Timetable timetable_;
   std::vector<NodeBuffers> nodes_;
   std::vector<GradientTarget> outputs_;
-  /// For each node, itself or the node of which it is a view.
-  std::vector<int> owners_;
+  std::vector<int> first_read_until_;
+  std::vector<int> late_read_until_;
   /// In the order of their starts.
   std::vector<Lease> leases_;
   std::vector<BufferSpec> buffers_;
+  Index batch_floats_ = 0;
+  Index worker_floats_ = 0;
 };
 
 }  // namespace netkiln

@@ -15,6 +15,8 @@ class PaddedRows {
   PaddedRows() = default;
   PaddedRows(Index rows, Index width) : values_(rows * width), width_(width) {}
 
+  Index width() const { return width_; }
+
   Tensor rows(const Sequences& sequences) const {
     return {values_.data() + sequences.first * width_, sequences.count, width_};
   }

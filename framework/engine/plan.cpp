@@ -19,47 +19,69 @@ Precision precision_of(const Model& model, const std::optional<UpdateRule>& rule
 
 Index padded_width(const Node& node) { return node.lengths == even_rows ? 0 : node.shape.size(); }
 
+/// 0 if an output is read where it was computed, or never.
+Index copied_width(const Model& model, const Partition& partition, int node) {
+  if (partition.owners[node] == partition.chunked) {
+    return 0;
+  }
+  return partition.has_micro_batches() ? model.nodes()[node].shape.size()
+                                       : padded_width(model.nodes()[node]);
+}
+
+Index gradient_width(const Model& model, const Partition& partition, int node) {
+  return partition.owners[node] == partition.chunked ? 0 : padded_width(model.nodes()[node]);
+}
+
 }  // namespace
 
-double Plan::bytes(const Model& model, Index batch_rows, const std::optional<UpdateRule>& rule) {
-  const Partition partition(model, batch_rows, rule.has_value());
+double Plan::bytes(const Model& model, Index batch_rows, const std::optional<UpdateRule>& rule,
+                   const Batching& batching) {
+  const Partition partition(model, batch_rows, rule.has_value(), batching);
+  const int workers = workers_for(partition);
   double padded = 0;
   for (int input = 0; input < model.input_count(); ++input) {
     padded += static_cast<double>(padded_width(model.nodes()[input]));
   }
   for (const int output : model.outputs()) {
-    padded += 2 * static_cast<double>(padded_width(model.nodes()[output]));
+    padded += static_cast<double>(copied_width(model, partition, output) +
+                                  gradient_width(model, partition, output));
   }
   return padded * static_cast<double>(batch_rows) * sizeof(float) +
-         Workspace::bytes(model, partition, workers_for(partition), precision_of(model, rule)) +
-         (rule ? Updater::bytes(model, *rule) : 0);
+         Workspace::bytes(model, partition, workers, precision_of(model, rule)) +
+         (partition.chunked >= 0 ? ChunkedHead::bytes(model, partition, workers) : 0) +
+         (rule ? Updater::bytes(model, partition, *rule) : 0);
 }
 
 Plan::Plan(const Model& model, Index batch_rows, Index seed, const std::optional<UpdateRule>& rule,
-           NodeStatistics* statistics, Team* team)
+           NodeStatistics* statistics, Team* team, const Batching& batching)
     : model_(model),
-      partition_(model, batch_rows, rule.has_value()),
+      partition_(model, batch_rows, rule.has_value(), batching),
       workers_(workers_for(partition_)),
       statistics_(statistics),
       workspace_(model, partition_, seed, workers_, precision_of(model, rule), team),
       scores_(model.wanted_outputs(), std::vector<ShardScore>(partition_.shards)),
+      score_sums_(scores_.size()),
       runner_(build_stages(rule), workers_, model.arithmetic()),
       share_results_(exchanging(team, profile_, [this] { send_results(); })) {
   for (int input = 0; input < model.input_count(); ++input) {
     padded_inputs_.emplace_back(batch_rows, padded_width(model.nodes()[input]));
   }
   for (const int output : model.outputs()) {
-    padded_outputs_.emplace_back(batch_rows, padded_width(model.nodes()[output]));
+    padded_outputs_.emplace_back(batch_rows, copied_width(model, partition_, output));
   }
   for (const int scored : model.scored()) {
     const Node& node = model.nodes()[scored];
     padded_scored_.emplace_back(batch_rows, node.serves_loss ? padded_width(node) : 0);
-    padded_gradients_.emplace_back(batch_rows, padded_width(node));
+    padded_gradients_.emplace_back(batch_rows, gradient_width(model, partition_, scored));
   }
 }
 
 std::vector<Stage> Plan::build_stages(const std::optional<UpdateRule>& rule) {
   StageBuilder builder(model_, partition_, workspace_, profile_, statistics_);
+  if (partition_.chunked >= 0) {
+    head_ = std::make_unique<ChunkedHead>(model_, partition_, workspace_, workers_, statistics_);
+    builder.head_stages = [this] { return head_->stages(profile_); };
+  }
   builder.add_packing();
   builder.add_shard_work(profile_.activity("the batch", "gather"),
                          [this](RowRange rows, int /*shard*/, int worker) {
@@ -72,23 +94,23 @@ std::vector<Stage> Plan::build_stages(const std::optional<UpdateRule>& rule) {
   builder.add_shard_work(profile_.activity("the loss", "evaluate"),
                          [this](RowRange rows, int shard, int worker) {
                            for (int output = 0; output < std::ssize(model_.outputs()); ++output) {
-                             finish_shard(output, rows, shard, worker);
+                             if (output != chunked_output()) {
+                               finish_shard(output, rows, shard, worker);
+                             }
                            }
                          });
   if (!rule) {
-    std::vector<Stage> stages = std::move(builder).finish();
-    stages[0].run = [this, pack = std::move(stages[0].run)](int task, int worker) {
-      if (!is_packed_) {
-        pack(task, worker);
-      }
-    };
-    return stages;
+    return std::move(builder).finish();
   }
-  builder.add_backward();
-  std::vector<Stage> stages = std::move(builder).finish();
-  updater_ = std::make_unique<Updater>(model_, partition_, workspace_, profile_, *rule, workers_);
-  std::ranges::move(updater_->stages(profile_), std::back_inserter(stages));
-  return stages;
+  builder.add_backward([&](int moment) {
+    // A profile lists the work in the order in which it is first met.
+    if (!updater_) {
+      updater_ = std::make_unique<Updater>(model_, partition_, workspace_, head_.get(), profile_,
+                                           *rule, workers_);
+    }
+    return updater_->stages(moment, profile_);
+  });
+  return std::move(builder).finish();
 }
 
 Sequences Plan::sequences_of(int node, RowRange rows) const {
@@ -118,7 +140,7 @@ void Plan::gather_targets(int node, RowRange rows, int worker) const {
 void Plan::finish_shard(int output, RowRange rows, int shard, int worker) {
   const int node = model_.outputs()[output];
   ConstTensor values = workspace_.value(node, rows, worker);
-  if (model_.nodes()[node].lengths != even_rows) {
+  if (padded_outputs_[output].width() > 0) {
     values = padded_outputs_[output].pad(sequences_of(node, rows), values);
   }
   if (batch_->is_scored && output < model_.wanted_outputs()) {
@@ -160,15 +182,42 @@ void Plan::run(const Batch& batch) {
   if (updater_) {
     updater_->begin_step(batch.learning_rates, batch.measures_gradients);
   }
+  if (head_) {
+    head_->begin_batch(batch);
+  }
+  using Packing = Workspace::Packing;
+  workspace_.packing =
+      !is_packed_ ? Packing::all : (batch.has_same_weights ? Packing::none : Packing::changed);
+  std::ranges::fill(score_sums_, 0);
+  do {
+    workspace_.next_micro_batch();
+    run_micro_batch();
+    workspace_.packing = Packing::none;
+    is_packed_ = true;
+  } while (!workspace_.is_last_micro_batch());
+}
+
+void Plan::run_micro_batch() {
   const auto is_sliced = [](const Slicing& slicing) { return slicing.forward > 0; };
-  if (is_packed_ && workspace_.filled_shards() == 1 &&
-      std::ranges::none_of(partition_.slicings, is_sliced)) {
+  if (workspace_.packing == Workspace::Packing::none && !updater_ && !head_ &&
+      workspace_.filled_shards() == 1 && std::ranges::none_of(partition_.slicings, is_sliced)) {
     runner_.run_alone();
   } else {
     runner_.run();
   }
-  is_packed_ = holds_weights_;
   share_results_();
+  for (int output = 0; output < std::ssize(scores_); ++output) {
+    double sum = 0;
+    add_shards(
+        workspace_.filled_shards(), [&](int shard) { return &scores_[output][shard].sum; },
+        std::span(&sum, 1));
+    score_sums_[output] += output == chunked_output() ? head_->score() : sum;
+  }
+}
+
+void Plan::release_values() {
+  workspace_.release_values();
+  head_.reset();
 }
 
 void Plan::send_results() {
@@ -176,7 +225,9 @@ void Plan::send_results() {
   for (int process = 0; process < team.size(); ++process) {
     const RowRange rows = workspace_.rows_of(process);
     for (Index output = 0; rows.count > 0 && output < std::ssize(model_.outputs()); ++output) {
-      team.send(process, Team::leader, output_rows(output, rows).all());
+      if (output != chunked_output()) {
+        team.send(process, Team::leader, output_rows(output, rows).all());
+      }
     }
   }
   for (std::vector<ShardScore>& scores : scores_) {
@@ -184,7 +235,7 @@ void Plan::send_results() {
       team.send_one(workspace_.owners()(shard), Team::leader, scores[shard].sum);
     }
   }
-  if (updater_) {
+  if (updater_ && workspace_.is_last_micro_batch()) {
     updater_->send_results();
   }
 }
@@ -196,25 +247,18 @@ void Plan::gather_optimizer_state() const {
 
 Tensor Plan::output_rows(Index number, RowRange rows) const {
   const int node = model_.outputs()[number];
-  return model_.nodes()[node].lengths == even_rows
-             ? workspace_.value(node, rows, 0)
-             : padded_outputs_[number].rows(sequences_of(node, rows));
+  if (number == chunked_output()) {
+    return {nullptr, rows.count, model_.nodes()[node].shape.size()};
+  }
+  return padded_outputs_[number].width() > 0
+             ? padded_outputs_[number].rows(sequences_of(node, rows))
+             : workspace_.value(node, rows, 0);
 }
 
-ConstTensor Plan::output(Index number) const {
-  return output_rows(number, workspace_.whole_batch());
-}
+ConstTensor Plan::output(Index number) const { return output_rows(number, workspace_.batch()); }
 
 Sequences Plan::output_sequences(Index number) const {
-  return sequences_of(model_.outputs()[number], workspace_.whole_batch());
-}
-
-double Plan::score(Index output) const {
-  double sum = 0;
-  add_shards(
-      workspace_.filled_shards(), [&](int shard) { return &scores_[output][shard].sum; },
-      std::span(&sum, 1));
-  return sum;
+  return sequences_of(model_.outputs()[number], workspace_.batch());
 }
 
 }  // namespace netkiln

@@ -1,6 +1,7 @@
 // What an Updater does beside its own work when a team shares the update.
 
 #include <algorithm>
+#include <map>
 
 #include "engine/shard_tree.hpp"
 #include "engine/traffic.hpp"
@@ -8,17 +9,20 @@
 
 namespace netkiln {
 
-// Neighbouring pieces stay together, so that a layer's rows go to few processes.
+// All processes have a part of each moment's pieces. Neighbours stay together, so that a layer's
+// rows go to few of them.
 void Updater::divide_among(const Team& team) {
-  double total = 0;
+  std::map<int, double> totals;
   for (const std::vector<Piece>& task : tasks_) {
     for (const Piece& piece : task) {
-      total += piece.flops;
+      totals[moment_of(piece)] += piece.flops;
     }
   }
-  double before = 0;
+  std::map<int, double> given;
   for (std::vector<Piece>& task : tasks_) {
     for (Piece& piece : task) {
+      const double total = totals[moment_of(piece)];
+      double& before = given[moment_of(piece)];
       const bool goes_on = !stretches_.empty() && stretches_.back().learned == piece.learned;
       piece.owner = goes_on && !is_elementwise(piece)
                         ? stretches_.back().owner
@@ -36,7 +40,7 @@ void Updater::divide_among(const Team& team) {
 
 void Updater::add_own_shards(const Piece& piece) const {
   for (const Parameter::Use& use : learned_[piece.learned].uses) {
-    if (partition_.tiled(use.node)) {
+    if (!partition_.sums_shards(use.node)) {
       continue;
     }
     for_each_subtree(workspace_.filled_shards(), workspace_.owners(), [&](int first, int count) {
@@ -49,10 +53,10 @@ void Updater::add_own_shards(const Piece& piece) const {
   }
 }
 
-void Updater::send_subtotals() const {
+void Updater::send_subtotals(int moment) const {
   for (const Piece& stretch : stretches_) {
     for (const Parameter::Use& use : learned_[stretch.learned].uses) {
-      if (!partition_.tiled(use.node)) {
+      if (moment_of(stretch) == moment && partition_.sums_shards(use.node)) {
         for_each_subtree(workspace_.filled_shards(), workspace_.owners(),
                          [&](int first, int /*count*/) {
                            workspace_.team()->send(workspace_.owners()(first), stretch.owner,
@@ -63,28 +67,31 @@ void Updater::send_subtotals() const {
   }
 }
 
-std::vector<Stage> Updater::gathering_stages(Profile& profile) {
+std::vector<Stage> Updater::gathering_stages(int moment, Profile& profile) {
   if (workspace_.team() == nullptr) {
     return {};
   }
   WantedRows rows;
   for (const Piece& stretch : stretches_) {
     for (const Parameter::Use& use : learned_[stretch.learned].uses) {
-      if (partition_.tiled(use.node)) {
+      if (moment_of(stretch) == moment && partition_.tiled(use.node)) {
         rows.add(workspace_, use.node, Workspace::Direction::backward, stretch.owner);
       }
     }
   }
   return {{static_cast<int>(tasks_.size()),
-           [this](int task, int worker) {
+           [this, moment](int task, int worker) {
+             if (moment_of(tasks_[task][0]) != moment) {
+               return;
+             }
              for (const Piece& piece : tasks_[task]) {
                learned_[piece.learned].gradient_activity->run(worker,
                                                               [&] { add_own_shards(piece); });
              }
            },
-           exchanging(workspace_.team(), profile, [this, rows] {
+           exchanging(workspace_.team(), profile, [this, rows, moment] {
              rows.send(workspace_);
-             send_subtotals();
+             send_subtotals(moment);
            })}};
 }
 

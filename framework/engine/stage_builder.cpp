@@ -67,18 +67,16 @@ void StageBuilder::add_whole_batch(const std::vector<int>& nodes, Workspace::Dir
            })](int /*task*/, int /*worker*/) { send(); }});
 }
 
-void StageBuilder::add_whole_layers(const std::string& phase,
-                                    const std::function<bool(const Node&)>& wanted,
-                                    void (Layer::*method)(const Pass&) const) {
+void StageBuilder::add_whole_layers(const std::string& phase, const std::vector<int>& nodes,
+                                    const std::function<void(int, int)>& work) {
   // Layers that share parameters take their turns in one task, since they may write to them.
   std::map<int, std::vector<std::pair<int, Activity*>>> by_owner;
-  for (int position = 0; position < std::ssize(model_.nodes()); ++position) {
-    if (const Node& node = model_.nodes()[position]; wanted(node)) {
-      const int owner = node.table_positions.empty()
-                            ? position
-                            : model_.parameters()[node.table_positions[0]].uses[0].node;
-      by_owner[owner].emplace_back(position, &profile_.activity(subject_of(node), phase));
-    }
+  for (const int position : nodes) {
+    const Node& node = model_.nodes()[position];
+    const int owner = node.table_positions.empty()
+                          ? position
+                          : model_.parameters()[node.table_positions[0]].uses[0].node;
+    by_owner[owner].emplace_back(position, &profile_.activity(subject_of(node), phase));
   }
   std::vector<std::vector<std::pair<int, Activity*>>> tasks;
   tasks.reserve(by_owner.size());
@@ -86,25 +84,34 @@ void StageBuilder::add_whole_layers(const std::string& phase,
     tasks.push_back(layers);
   }
   end_shard_stage();
-  stages_.push_back({static_cast<int>(tasks.size()),
-                     [=, &model = model_, memory = workspace_](int task, int worker) {
+  stages_.push_back({static_cast<int>(tasks.size()), [=](int task, int worker) {
                        for (const auto& layer : tasks[task]) {
-                         layer.second->run(worker, [&] {
-                           (*model.nodes()[layer.first].layer.*
-                            method)(memory->pass(layer.first, memory->whole_batch(), worker));
-                         });
+                         layer.second->run(worker, [&] { work(layer.first, worker); });
                        }
                      }});
 }
 
 void StageBuilder::add_packing() {
-  const bool rounds = workspace_->precision() == Precision::int16;
-  add_whole_layers(
-      "pack",
-      [rounds](const Node& node) {
-        return node.setup.packed > 0 || (rounds && node.setup.rounded > 0);
-      },
-      &Layer::pack);
+  std::vector<int> nodes;
+  std::vector<bool> changes;
+  for (const Node& node : model_.nodes()) {
+    const int position = static_cast<int>(changes.size());
+    if (workspace_->packs(position)) {
+      nodes.push_back(position);
+    }
+    // A frozen layer may share the tensors of one that learns.
+    changes.push_back(std::ranges::any_of(node.table_positions, [this](int entry) {
+      return !model_.nodes()[model_.parameters()[entry].uses[0].node].frozen;
+    }));
+  }
+  add_whole_layers("pack", nodes,
+                   [changes, &model = model_, memory = workspace_](int node, int worker) {
+                     using Packing = Workspace::Packing;
+                     if (memory->packing == Packing::all ||
+                         (memory->packing == Packing::changed && changes[node])) {
+                       model.nodes()[node].layer->pack(memory->packing_pass(node, worker));
+                     }
+                   });
 }
 
 void StageBuilder::add_forward(const std::function<void(int, RowRange, int)>& gather_targets) {
@@ -119,30 +126,54 @@ void StageBuilder::add_forward(const std::function<void(int, RowRange, int)>& ga
                          gather_targets(position, rows, worker);
                        }
                      });
+    } else if (position == partition_.chunked) {
+      if (!partition_.needs_gradient[position]) {
+        add_head();
+      }
     } else if (!model_.nodes()[position].setup.is_view) {
-      add_node_forward(position);
+      add_node_forward(position, Workspace::Direction::forward);
       add_statistics(position, Workspace::Direction::forward);
     }
   }
 }
 
-void StageBuilder::add_backward() {
-  for (int position = static_cast<int>(model_.nodes().size()) - 1; position >= 0; --position) {
-    if (partition_.needs_gradient[position] && !model_.nodes()[position].setup.is_view) {
-      add_statistics(position, Workspace::Direction::backward);
+void StageBuilder::add_head() {
+  add_whole_batch({partition_.chunked}, Workspace::Direction::forward);
+  std::ranges::move(head_stages(), std::back_inserter(stages_));
+}
+
+void StageBuilder::add_backward(const std::function<std::vector<Stage>(int)>& update) {
+  using Work = Timetable::Work;
+  const std::vector<Timetable::Moment>& moments = workspace_->timetable().moments();
+  for (int now = 0; now < std::ssize(moments); ++now) {
+    const int position = moments[now].node;
+    if (moments[now].work == Work::recompute) {
+      add_node_forward(position, Workspace::Direction::recompute);
+    } else if (moments[now].work == Work::backward) {
       add_node_backward(position);
+    } else if (moments[now].work == Work::update) {
+      add_state_updates(now);
+      std::ranges::move(update(now), std::back_inserter(stages_));
     }
   }
+}
+
+void StageBuilder::add_state_updates(int moment) {
+  std::vector<int> keepers;
   std::vector<int> readers;
   for (int position = 0; position < std::ssize(model_.nodes()); ++position) {
     if (const Node& node = model_.nodes()[position];
-        node.keeps_state() && node.setup.update_reads_rows) {
-      readers.push_back(position);
+        workspace_->timetable().updated_at(position) == moment && node.keeps_state()) {
+      keepers.push_back(position);
+      if (node.setup.update_reads_rows) {
+        readers.push_back(position);
+      }
     }
   }
   add_whole_batch(readers, Workspace::Direction::backward);
-  add_whole_layers(
-      "update", [](const Node& node) { return node.keeps_state(); }, &Layer::update_state);
+  add_whole_layers("update", keepers, [&model = model_, memory = workspace_](int node, int worker) {
+    model.nodes()[node].layer->update_state(memory->pass(node, memory->micro_batch(), worker));
+  });
 }
 
 void StageBuilder::add_statistics(int position, Workspace::Direction direction) {
@@ -186,10 +217,14 @@ void StageBuilder::add_batch_sums(int position, Activity& activity,
   };
 }
 
-void StageBuilder::add_node_forward(int position) {
+void StageBuilder::add_node_forward(int position, Workspace::Direction direction) {
   const Node& node = model_.nodes()[position];
-  Activity& activity = profile_.activity(subject_of(node), "forward", node.flops());
-  add_batch_sums(position, activity, Workspace::Direction::forward);
+  const bool is_first = direction == Workspace::Direction::forward;
+  Activity& activity =
+      profile_.activity(subject_of(node), is_first ? "forward" : "recompute", node.flops());
+  if (is_first) {
+    add_batch_sums(position, activity, direction);
+  }
   const int slices = partition_.slicings[position].forward;
   const auto runs = [serves_loss = node.serves_loss, memory = workspace_] {
     return !serves_loss || memory->is_scored;
@@ -198,18 +233,18 @@ void StageBuilder::add_node_forward(int position) {
     add_shard_work(activity, [=, layer = node.layer.get(), memory = workspace_](
                                  RowRange rows, int /*shard*/, int worker) {
       if (runs()) {
-        layer->forward(memory->pass(position, rows, worker));
+        layer->forward(memory->pass(position, rows, worker, direction));
       }
     });
     return;
   }
-  add_whole_batch({position}, Workspace::Direction::forward);
+  add_whole_batch({position}, direction);
   const auto* layer = static_cast<const SlicedLayer*>(node.layer.get());
   stages_.push_back({slices, [=, &activity, memory = workspace_](int slice, int worker) {
                        activity.run(worker, [&] {
                          if (runs()) {
                            layer->forward_slice(
-                               memory->pass(position, memory->whole_batch(), worker),
+                               memory->pass(position, memory->micro_batch(), worker, direction),
                                {slice, slices});
                          }
                        });
@@ -219,20 +254,25 @@ void StageBuilder::add_node_forward(int position) {
 void StageBuilder::add_node_backward(int position) {
   const Node& node = model_.nodes()[position];
   const bool tiled = partition_.tiled(position);
-  if (tiled && !partition_.inputs_need_gradient(node) &&
+  if (position != partition_.chunked) {
+    add_statistics(position, Workspace::Direction::backward);
+  }
+  if (tiled && !partition_.inputs_need_gradient(node) && !partition_.sums_batch(node) &&
       !static_cast<const SlicedLayer&>(*node.layer).prepares_tiles()) {
     return;
   }
-  Activity& activity = profile_.activity(
-      subject_of(node), "backward", partition_.backward_flops(node) - (tiled ? node.flops() : 0));
+  const double flops = partition_.backward_flops(node) - (tiled ? node.flops() : 0);
+  Activity& activity = profile_.activity(subject_of(node), "backward", flops);
   add_batch_sums(position, activity, Workspace::Direction::backward);
-  if (const int slices = partition_.slicings[position].backward; slices > 0) {
+  if (position == partition_.chunked) {
+    add_head();
+  } else if (const int slices = partition_.slicings[position].backward; slices > 0) {
     add_whole_batch({position}, Workspace::Direction::backward);
     const auto* layer = static_cast<const SlicedLayer*>(node.layer.get());
     stages_.push_back({slices, [=, &activity, memory = workspace_](int slice, int worker) {
                          activity.run(worker, [&] {
                            layer->backward_slice(
-                               memory->backward_pass(position, memory->whole_batch(), worker),
+                               memory->backward_pass(position, memory->micro_batch(), worker),
                                {slice, slices});
                          });
                        }});

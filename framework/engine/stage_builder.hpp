@@ -24,19 +24,25 @@ class StageBuilder {
   void add_packing();
   /// `gather_targets` fills a node that holds targets.
   void add_forward(const std::function<void(int node, RowRange, int worker)>& gather_targets = {});
-  /// Ends with the update of the state that layers keep themselves.
-  void add_backward();
+  /// `update` gives the stages for such a moment of the timetable. They follow the update of the
+  /// state that layers keep themselves.
+  void add_backward(const std::function<std::vector<Stage>(int moment)>& update);
+
+  /// Gives those of the partition's chunked node, if it has one.
+  std::function<std::vector<Stage>()> head_stages;
 
   std::vector<Stage> finish() &&;
 
  private:
-  void add_node_forward(int position);
+  void add_node_forward(int position, Workspace::Direction direction);
+  void add_head();
+  void add_state_updates(int moment);
   void add_node_backward(int position);
   void add_batch_sums(int position, Activity& activity, Workspace::Direction direction);
   void add_statistics(int position, Workspace::Direction direction);
-  /// A stage with one task for each wanted layer.
-  void add_whole_layers(const std::string& phase, const std::function<bool(const Node&)>& wanted,
-                        void (Layer::*method)(const Pass&) const);
+  /// A stage with one task for each of these layers.
+  void add_whole_layers(const std::string& phase, const std::vector<int>& nodes,
+                        const std::function<void(int node, int worker)>& work);
   void end_shard_stage();
   /// Ends the stage. In a team, every process then gets all the rows that these nodes read, and
   /// runs all of the next stage, since only a layer knows which values a slice sets.

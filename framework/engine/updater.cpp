@@ -33,22 +33,32 @@ double sum_of_squares(std::span<const float> values) {
                   [values](Index i) { return static_cast<double>(values[i]) * values[i]; });
 }
 
+bool keeps_gradients(const Partition& partition, const UpdateRule& rule) {
+  return !rule.fused() || partition.has_micro_batches();
+}
+
 }  // namespace
 
-double Updater::bytes(const Model& model, const UpdateRule& rule) {
+double Updater::bytes(const Model& model, const Partition& partition, const UpdateRule& rule) {
   double floats = 0;
   for (Index i = 0; i < std::ssize(model.parameters()); ++i) {
     if (const Parameter& parameter = model.parameters()[i]; model.learns(parameter)) {
       floats += static_cast<double>(parameter.spec.shape.size()) *
-                (rule.optimizers[rule.number_for(i)]->state_count() + (rule.fused() ? 0 : 1));
+                (rule.optimizers[rule.number_for(i)]->state_count() +
+                 (keeps_gradients(partition, rule) ? 1 : 0));
     }
   }
   return floats * sizeof(float);
 }
 
 Updater::Updater(const Model& model, const Partition& partition, Workspace& workspace,
-                 Profile& profile, const UpdateRule& rule, int workers)
-    : model_(model), partition_(partition), workspace_(workspace), rule_(rule), workers_(workers) {
+                 const ChunkedHead* head, Profile& profile, const UpdateRule& rule, int workers)
+    : model_(model),
+      partition_(partition),
+      workspace_(workspace),
+      head_(head),
+      rule_(rule),
+      workers_(workers) {
   for (int position = 0; position < std::ssize(model.parameters()); ++position) {
     if (model.learns(model.parameters()[position])) {
       add_parameter(position, profile);
@@ -68,7 +78,7 @@ Updater::Updater(const Model& model, const Partition& partition, Workspace& work
     }
   }
   for (WorkerMemory& worker : workers_) {
-    worker.gradient = Buffer(rule.fused() ? largest : 0);
+    worker.gradient = Buffer(rule.fused() || partition.has_micro_batches() ? largest : 0);
     worker.addend = Buffer(largest_shared);
   }
 }
@@ -91,13 +101,14 @@ void Updater::add_parameter(int position, Profile& profile) {
        uses,
        rule_.number_for(position),
        {},
-       Buffer(rule_.fused() ? 0 : size),
+       Buffer(keeps_gradients(partition_, rule_) ? size : 0),
        &profile.activity(subject_of(node), "gradient", tiled && lead.slot == 0 ? node.flops() : 0),
        &profile.activity(subject_of(node), "update")});
   for (int i = 0; i < rule_.optimizers[rule_.number_for(position)]->state_count(); ++i) {
     learned_.back().state.emplace_back(size);
   }
-  const double tile_flops = node.flops() * static_cast<double>(partition_.batch_rows) /
+  const double tile_flops = node.flops() *
+                            static_cast<double>(partition_.micro_batch.longest_rows) /
                             static_cast<double>(node.parameter_count());
   for (const Tile& tile : partition_.slicings[lead.node].tiles) {
     if (tile.parameter == lead.slot) {
@@ -115,7 +126,8 @@ void Updater::add_parameter(int position, Profile& profile) {
 
 void Updater::add_piece(Piece piece, double flops_per_weight) {
   piece.flops = (flops_per_weight + update_flops) * static_cast<double>(piece.count);
-  if (tasks_.empty() || last_task_flops_ + piece.flops > task_flops) {
+  if (tasks_.empty() || last_task_flops_ + piece.flops > task_flops ||
+      moment_of(tasks_.back()[0]) != moment_of(piece)) {
     tasks_.emplace_back();
     last_task_flops_ = 0;
   }
@@ -124,8 +136,10 @@ void Updater::add_piece(Piece piece, double flops_per_weight) {
 }
 
 std::span<float> Updater::gradient_of(const Piece& piece, int worker) const {
-  return rule_.fused() ? workers_[worker].gradient.all().first(piece.count)
-                       : learned_[piece.learned].gradient.all().subspan(piece.first, piece.count);
+  const bool is_passing =
+      rule_.fused() && workspace_.micro_batch().count == workspace_.batch().count;
+  return is_passing ? workers_[worker].gradient.all().first(piece.count)
+                    : learned_[piece.learned].gradient.all().subspan(piece.first, piece.count);
 }
 
 std::span<float> Updater::shard_gradient(const Parameter::Use& use, int shard,
@@ -145,25 +159,38 @@ void Updater::gradient_from(const Parameter::Use& use, const Piece& piece,
                             std::span<float> gradient, int worker) {
   if (partition_.tiled(use.node)) {
     static_cast<const SlicedLayer&>(*model_.nodes()[use.node].layer)
-        .tile_gradient(workspace_.backward_pass(use.node, workspace_.whole_batch(), worker),
+        .tile_gradient(workspace_.backward_pass(use.node, workspace_.micro_batch(), worker),
                        {use.slot, piece.first, piece.count}, gradient);
+  } else if (use.node == partition_.chunked) {
+    std::ranges::copy(head_->gradient(use.slot).subspan(piece.first, piece.count),
+                      gradient.begin());
   } else {
     sum_shards(use, piece, gradient);
   }
 }
 
+void Updater::sum_uses(const Piece& piece, std::span<float> gradient, int worker) {
+  const std::vector<Parameter::Use>& uses = learned_[piece.learned].uses;
+  gradient_from(uses[0], piece, gradient, worker);
+  for (const Parameter::Use& use : std::span(uses).subspan(1)) {
+    const std::span<float> addend = workers_[worker].addend.all().first(piece.count);
+    gradient_from(use, piece, addend, worker);
+    for_each_index(piece.count, [gradient, addend](Index i) { gradient[i] += addend[i]; });
+  }
+}
+
 void Updater::compute_gradient(Piece& piece, int worker) {
-  const Learned& learned = learned_[piece.learned];
   const std::span<float> gradient = gradient_of(piece, worker);
-  learned.gradient_activity->run(worker, [&] {
-    gradient_from(learned.uses[0], piece, gradient, worker);
-    for (const Parameter::Use& use : std::span(learned.uses).subspan(1)) {
-      const std::span<float> addend = workers_[worker].addend.all().first(piece.count);
-      gradient_from(use, piece, addend, worker);
-      for_each_index(piece.count, [gradient, addend](Index i) { gradient[i] += addend[i]; });
+  learned_[piece.learned].gradient_activity->run(worker, [&] {
+    if (workspace_.micro_batch().first == 0) {
+      sum_uses(piece, gradient, worker);
+      return;
     }
+    const std::span<float> part = workers_[worker].gradient.all().first(piece.count);
+    sum_uses(piece, part, worker);
+    for_each_index(piece.count, [gradient, part](Index i) { gradient[i] += part[i]; });
   });
-  if (measures_gradients_) {
+  if (measures_gradients_ && workspace_.is_last_micro_batch()) {
     piece.squares = sum_of_squares(gradient);
   }
 }
@@ -206,9 +233,16 @@ void Updater::find_clipping() {
   clipping_ = static_cast<float>(std::min(*rule_.clip_norm / (std::sqrt(squares) + 1e-6), 1.0));
 }
 
-Stage Updater::over_pieces(std::function<void(Piece&, int)> work) {
-  return {static_cast<int>(tasks_.size()), [this, work = std::move(work)](int task, int worker) {
-            for (Piece& piece : tasks_[task]) {
+Stage Updater::over_pieces(std::optional<int> moment, std::function<void(Piece&, int)> work) {
+  std::vector<std::span<Piece>> chosen;
+  for (std::vector<Piece>& task : tasks_) {
+    if (!moment || moment_of(task[0]) == *moment) {
+      chosen.emplace_back(task);
+    }
+  }
+  return {static_cast<int>(chosen.size()),
+          [this, chosen, work = std::move(work)](int task, int worker) {
+            for (Piece& piece : chosen[task]) {
               if (piece.owner == rank_) {
                 work(piece, worker);
               }
@@ -216,25 +250,34 @@ Stage Updater::over_pieces(std::function<void(Piece&, int)> work) {
           }};
 }
 
-std::vector<Stage> Updater::stages(Profile& profile) {
-  std::vector<Stage> stages = gathering_stages(profile);
-  if (rule_.fused()) {
-    stages.push_back(over_pieces([this](Piece& piece, int worker) {
-      compute_gradient(piece, worker);
+std::vector<Stage> Updater::stages(int moment, Profile& profile) {
+  std::vector<Stage> stages = gathering_stages(moment, profile);
+  stages.push_back(over_pieces(moment, [this, is_fused = rule_.fused()](Piece& piece, int worker) {
+    compute_gradient(piece, worker);
+    if (is_fused && workspace_.is_last_micro_batch()) {
       update(piece, worker);
-    }));
+    }
+  }));
+  if (rule_.fused() || moment != workspace_.timetable().last_moment()) {
     return stages;
   }
-  stages.push_back(
-      over_pieces([this](Piece& piece, int worker) { compute_gradient(piece, worker); }));
   if (rule_.clip_norm) {
+    // This moment may have no pieces, and a stage without tasks is left out.
+    if (stages.back().tasks == 0) {
+      stages.back() = {1, [](int /*task*/, int /*worker*/) {}};
+    }
     stages.back().finish =
         [this, gather = exchanging(workspace_.team(), profile, [this] { send_squares(); })] {
-          gather();
-          find_clipping();
+          if (workspace_.is_last_micro_batch()) {
+            gather();
+            find_clipping();
+          }
         };
   }
-  stages.push_back(over_pieces([this](Piece& piece, int worker) {
+  stages.push_back(over_pieces({}, [this](Piece& piece, int worker) {
+    if (!workspace_.is_last_micro_batch()) {
+      return;
+    }
     if (is_elementwise(piece)) {
       update(piece, worker);
     } else if (piece.first == 0) {

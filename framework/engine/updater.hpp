@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/chunked_head.hpp"
 #include "engine/stage_builder.hpp"
 
 namespace netkiln {
@@ -30,17 +31,19 @@ struct UpdateRule {
   }
 };
 
-/// The last stages of a training step: whole-batch gradients, clipping, and the optimizer. In a
-/// team each piece of the weights has one process, which alone keeps its optimizer's state.
+/// The timetable's updates: the parameters' gradients, their sum over the micro-batches, clipping,
+/// and the optimizer. In a team each piece of the weights has one process, which alone keeps its
+/// optimizer's state.
 class Updater {
  public:
-  Updater(const Model& model, const Partition& partition, Workspace& workspace, Profile& profile,
-          const UpdateRule& rule, int workers);
+  /// `head` is null unless an output is chunked.
+  Updater(const Model& model, const Partition& partition, Workspace& workspace,
+          const ChunkedHead* head, Profile& profile, const UpdateRule& rule, int workers);
 
   /// What an updater would allocate, at most.
-  static double bytes(const Model& model, const UpdateRule& rule);
+  static double bytes(const Model& model, const Partition& partition, const UpdateRule& rule);
 
-  std::vector<Stage> stages(Profile& profile);
+  std::vector<Stage> stages(int moment, Profile& profile);
   void begin_step(std::span<const double> learning_rates, bool measures_gradients) {
     learning_rates_ = learning_rates;
     measures_gradients_ = measures_gradients || rule_.clip_norm;
@@ -60,7 +63,7 @@ class Updater {
     std::vector<Parameter::Use> uses;
     int optimizer;
     std::vector<Buffer> state;
-    /// Unless the update is fused.
+    /// Unless the update is fused and there are no micro-batches.
     Buffer gradient;
     Activity* gradient_activity;
     Activity* update_activity;
@@ -92,21 +95,28 @@ class Updater {
   void sum_shards(const Parameter::Use& use, const Piece& piece, std::span<float> total) const;
   void gradient_from(const Parameter::Use& use, const Piece& piece, std::span<float> gradient,
                      int worker);
+  void sum_uses(const Piece& piece, std::span<float> gradient, int worker);
   void compute_gradient(Piece& piece, int worker);
   void update(const Piece& piece, int worker);
   void find_clipping();
-  Stage over_pieces(std::function<void(Piece&, int worker)> work);
+  /// When its gradient is computed.
+  int moment_of(const Piece& piece) const {
+    return workspace_.timetable().updated_at(learned_[piece.learned].parameter->uses[0].node);
+  }
+  /// Over those of one moment, or over all.
+  Stage over_pieces(std::optional<int> moment, std::function<void(Piece&, int worker)> work);
 
   void divide_among(const Team& team);
   /// They bring to each piece's process all that its gradient is made of.
-  std::vector<Stage> gathering_stages(Profile& profile);
+  std::vector<Stage> gathering_stages(int moment, Profile& profile);
   void add_own_shards(const Piece& piece) const;
-  void send_subtotals() const;
+  void send_subtotals(int moment) const;
   void send_squares();
 
   const Model& model_;
   const Partition& partition_;
   Workspace& workspace_;
+  const ChunkedHead* head_;
   UpdateRule rule_;
   std::vector<Learned> learned_;
   std::vector<std::vector<Piece>> tasks_;

@@ -12,11 +12,12 @@ namespace {
 /// Spare entries keep the workers' small arrays off each other's cache lines.
 constexpr std::size_t spare_entries = 8;
 
-/// A frozen layer that cannot skip its parameters' gradients gets room for them too.
-bool has_shard_gradients(const Model& model, const Partition& partition, int position) {
-  const Node& node = model.nodes()[position];
-  return partition.needs_gradient[position] && !partition.tiled(position) &&
-         (node.learns() || !node.setup.skips_unwanted_gradients);
+Index packed_floats(const Model& model, const Partition& partition, int position) {
+  const LayerSetup& setup = model.nodes()[position].setup;
+  if (partition.slicings[position].packs_in_slices) {
+    return 0;
+  }
+  return setup.packed - (partition.needs_gradient[position] ? 0 : setup.packed_for_backward);
 }
 
 struct RoundedFloats {
@@ -46,8 +47,10 @@ double scratch_floats(const Model& model, const Partition& partition) {
     const Node& node = model.nodes()[i];
     const bool sees_whole_batch =
         node.keeps_state() || dynamic_cast<const SlicedLayer*>(node.layer.get()) != nullptr;
+    const int lengths = node.inputs.empty() ? even_rows : model.nodes()[node.inputs[0]].lengths;
     const auto rows =
-        static_cast<double>(sees_whole_batch ? partition.batch_rows : partition.shard_rows) *
+        static_cast<double>(
+            (sees_whole_batch ? partition.micro_batch : partition.shard).of(lengths)) *
         static_cast<double>(node.input_steps);
     most = std::max(most, static_cast<double>(node.setup.scratch) +
                               rows * static_cast<double>(node.setup.scratch_per_row));
@@ -77,23 +80,17 @@ Tensor by_step(Tensor values, const Sequences& sequences) {
 
 double Workspace::bytes(const Model& model, const Partition& partition, int workers,
                         Precision precision) {
-  double bytes = (scratch_floats(model, partition) + formula_floats(model, partition)) *
-                 sizeof(float) * workers;
   const MemoryPlan plan(model, partition);
-  for (const auto& [layout, is_local] : plan.buffers()) {
-    const Index rows = is_local ? partition.shard_rows * workers : partition.batch_rows;
-    bytes += static_cast<double>(rows) * static_cast<double>(layout.width) * sizeof(float);
-  }
+  double floats = static_cast<double>(plan.batch_floats()) +
+                  (static_cast<double>(plan.worker_floats()) + scratch_floats(model, partition) +
+                   formula_floats(model, partition)) *
+                      workers;
   for (int position = 0; position < std::ssize(model.nodes()); ++position) {
-    const Node& node = model.nodes()[position];
     const RoundedFloats rounded = rounded_floats(model, partition, position, precision);
-    bytes +=
-        static_cast<double>(node.setup.packed + rounded.forward + rounded.backward) * sizeof(float);
-    bytes += has_shard_gradients(model, partition, position)
-                 ? node.weight_bytes() * partition.shards
-                 : 0;
+    floats += static_cast<double>(packed_floats(model, partition, position) + rounded.forward +
+                                  rounded.backward);
   }
-  return bytes;
+  return floats * sizeof(float);
 }
 
 Workspace::Workspace(const Model& model, const Partition& partition, Index seed, int workers,
@@ -103,19 +100,10 @@ Workspace::Workspace(const Model& model, const Partition& partition, Index seed,
       precision_(precision),
       team_(team),
       plan_(model, partition),
+      buffers_(plan_.batch_floats() + plan_.worker_floats() * workers),
       workers_(workers),
-      totals_(model.lengths().size(), std::vector<Index>(partition.batch_rows + 1)) {
-  constexpr Index line = 16;
-  Index floats = 0;
-  for (const auto& [layout, is_local] : plan_.buffers()) {
-    const Index size = layout.width * (is_local ? partition.shard_rows : partition.batch_rows);
-    for (Index& start : buffer_starts_.emplace_back(is_local ? workers : 1)) {
-      start = floats;
-      // The spare lines keep neighbours from the same places in the cache.
-      floats += (size / line + 3) * line;
-    }
-  }
-  buffers_ = Buffer(floats);
+      totals_(model.lengths().size(), std::vector<Index>(partition.batch_rows + 1)),
+      shard_starts_(partition.shards + 1) {
   std::size_t most_inputs = 0;
   for (int position = 0; position < std::ssize(model.nodes()); ++position) {
     nodes_.push_back(allocate_node(position, seed));
@@ -134,7 +122,7 @@ Workspace::NodeMemory Workspace::allocate_node(int position, Index seed) {
   const RoundedFloats rounded = rounded_floats(model_, partition_, position, precision_);
   // A formula's draws have keys of their own, since several nodes may compute the same one.
   NodeMemory memory{Random(seed, "layer", node.derived != nullptr ? "" : node.name),
-                    Buffer(node.setup.packed),
+                    Buffer(packed_floats(model_, partition_, position)),
                     Buffer(node.setup.is_generating ? node.setup.kept.value_or(0) : 0),
                     Buffer(rounded.forward), Buffer(rounded.backward)};
   if (partition_.training && !node.frozen) {
@@ -143,31 +131,85 @@ Workspace::NodeMemory Workspace::allocate_node(int position, Index seed) {
     memory.shard_sums.assign(partition_.shards, memory.sums);
   }
   memory.shard_gradients.resize(partition_.shards);
-  if (has_shard_gradients(model_, partition_, position)) {
-    for (auto& gradients : memory.shard_gradients) {
-      for (const ParameterSpec& parameter : node.setup.parameters) {
-        gradients.push_back(
-            gradient_storage_.emplace_back(parameter.learned ? parameter.shape.size() : 0).all());
-      }
+  const int buffer = plan_[position].parameter_gradients;
+  for (int shard = 0; buffer != MemoryPlan::none && shard < partition_.shards; ++shard) {
+    const MemoryPlan::BufferSpec& spec = plan_.buffers()[buffer];
+    float* next = buffers_.data() + spec.start + shard * spec.layout.width;
+    for (const ParameterSpec& parameter : node.setup.parameters) {
+      const Index size = parameter.learned ? parameter.shape.size() : 0;
+      memory.shard_gradients[shard].emplace_back(next, size);
+      next += MemoryPlan::padded(size);
     }
   }
   return memory;
+}
+
+void Workspace::release_values() {
+  buffers_ = {};
+  for (NodeMemory& node : nodes_) {
+    node.packed = {};
+    node.rounded = {};
+    node.rounded_for_backward = {};
+  }
+}
+
+std::uint64_t Workspace::take_stamps(std::uint64_t count) {
+  static std::atomic<std::uint64_t> next_stamp = 1;
+  return next_stamp.fetch_add(count);
 }
 
 void Workspace::begin_batch(Index rows, Index step, Index past) {
   past_ = past;
   rows_ = rows;
   step_ = step;
-  own_shards_ = filled_shards();
+  for (NodeMemory& node : nodes_) {
+    node.step_random = node.random.fork(step);
+  }
+  micro_batch_ = {};
+  if (!partition_.has_micro_batches()) {
+    for (int number = 0; number <= partition_.shards; ++number) {
+      shard_starts_[number] = std::min(number * partition_.shard.rows, rows);
+    }
+    begin_micro_batch();
+  }
+}
+
+bool Workspace::fits_in_shard(RowRange rows) const {
+  for (int lengths = 0; lengths < std::ssize(totals_); ++lengths) {
+    if (const Sequences own = sequences(lengths, 1, rows);
+        own.steps() > partition_.shard.longest_rows * own.most) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void Workspace::next_micro_batch() {
+  if (!partition_.has_micro_batches()) {
+    return;
+  }
+  Index next = shard_starts_[0] = micro_batch_.first + micro_batch_.count;
+  const Index end = std::min(rows_, next + partition_.micro_batch.rows);
+  for (int number = 0; number < partition_.shards; ++number) {
+    const int left = partition_.shards - number;
+    Index count = std::min(partition_.shard.rows, (end - next + left - 1) / left);
+    while (!fits_in_shard({next, count})) {
+      --count;
+    }
+    shard_starts_[number + 1] = next += count;
+  }
+  begin_micro_batch();
+}
+
+void Workspace::begin_micro_batch() {
+  micro_batch_ = {shard_starts_.front(), shard_starts_.back() - shard_starts_.front()};
+  own_shards_ = filled_shards_ = static_cast<int>(
+      std::ranges::find(shard_starts_, shard_starts_.back()) - shard_starts_.begin());
   if (team_ != nullptr) {
     first_shard_ = owners().first_of(team_->rank());
     own_shards_ = owners().first_of(team_->rank() + 1) - first_shard_;
   }
-  for (NodeMemory& node : nodes_) {
-    node.step_random = node.random.fork(step);
-  }
-  static std::atomic<std::uint64_t> next_stamp = 1;
-  first_stamp_ = next_stamp.fetch_add(2 * nodes_.size());
+  first_stamp_ = take_stamps(2 * nodes_.size());
 }
 
 void Workspace::set_lengths(int input, std::span<const Index> lengths) {
@@ -179,18 +221,9 @@ void Workspace::set_lengths(int input, std::span<const Index> lengths) {
   }
 }
 
-RowRange Workspace::shard(int number) const {
-  const Index first = std::min(number * partition_.shard_rows, rows_);
-  return {first, std::min(partition_.shard_rows, rows_ - first)};
-}
-
-int Workspace::filled_shards() const {
-  return static_cast<int>((rows_ + partition_.shard_rows - 1) / partition_.shard_rows);
-}
-
 RowRange Workspace::rows_of(int process) const {
-  const Index first = shard(owners().first_of(process)).first;
-  return {first, shard(owners().first_of(process + 1)).first - first};
+  const Index first = shard_starts_[owners().first_of(process)];
+  return {first, shard_starts_[owners().first_of(process + 1)] - first};
 }
 
 int Workspace::most_own_shards() const {
@@ -201,12 +234,12 @@ std::vector<int> Workspace::buffers_read(int node, Direction direction) const {
   const Node& reader = model_.nodes()[node];
   std::vector<int> buffers;
   if (direction == Direction::backward) {
-    buffers = {plan_[node].gradient, plan_[node].saved,
-               reader.setup.backward_reads_output ? plan_[node].value : MemoryPlan::none};
+    buffers = {plan_[node].gradient, plan_[node].late.saved,
+               reader.setup.backward_reads_output ? plan_[node].late.value : MemoryPlan::none};
   }
   for (const int input : reader.inputs) {
-    if (direction == Direction::forward || reader.setup.backward_reads_input) {
-      buffers.push_back(plan_[input].value);
+    if (direction != Direction::backward || Partition::backward_reads_input(reader)) {
+      buffers.push_back(results(input, direction).value);
     }
   }
   std::erase_if(buffers, [this](int buffer) {
@@ -219,21 +252,21 @@ Tensor Workspace::view(int buffer, RowRange rows, int worker) const {
   if (buffer == MemoryPlan::none) {
     return {};
   }
-  const auto [layout, is_local] = plan_.buffers()[buffer];
+  const auto [layout, is_local, start] = plan_.buffers()[buffer];
   const Sequences steps = sequences(layout.lengths, 1, rows);
   const Index width = layout.lengths == even_rows ? layout.width : layout.width / steps.most;
   if (!is_local) {
-    return {buffers_.data() + buffer_starts_[buffer][0] + steps.first_step() * width, steps.steps(),
-            width};
+    const Index before =
+        steps.first_step() - sequences(layout.lengths, 1, micro_batch_).first_step();
+    return {buffers_.data() + start + before * width, steps.steps(), width};
   }
   // A pass over the whole batch has no use for a local buffer, and would not fit in it.
-  return {rows.count <= partition_.shard_rows ? buffers_.data() + buffer_starts_[buffer][worker]
-                                              : nullptr,
-          steps.steps(), width};
+  float* own = buffers_.data() + plan_.batch_floats() + worker * plan_.worker_floats() + start;
+  return {rows.count <= partition_.shard.rows ? own : nullptr, steps.steps(), width};
 }
 
 // Inlined whole, since handing its views from call to call is a tenth of a tiny model's step.
-[[gnu::flatten]] Pass Workspace::pass(int node, RowRange rows, int worker) {
+[[gnu::flatten]] Pass Workspace::pass(int node, RowRange rows, int worker, Direction direction) {
   const Node& owner = model_.nodes()[node];
   const NodeMemory& memory = nodes_[node];
   WorkerMemory& own = workers_[worker];
@@ -241,25 +274,25 @@ Tensor Workspace::view(int buffer, RowRange rows, int worker) const {
   const Sequences in = sequences(lengths, owner.input_steps, rows);
   const Sequences out = sequences(owner.lengths, owner.output_steps, rows);
   for (std::size_t i = 0; i < owner.inputs.size(); ++i) {
-    own.inputs[i] = by_step(value(owner.inputs[i], rows, worker), in);
+    own.inputs[i] = by_step(view(results(owner.inputs[i], direction).value, rows, worker), in);
   }
   for (std::size_t i = 0; owner.derived != nullptr && i < owner.inputs.size(); ++i) {
     own.input_sequences[i] = sequences(model_.nodes()[owner.inputs[i]].lengths, 1, rows);
   }
   return {.rows = in.steps(),
           .first_row = in.first_step(),
-          .batch_rows = sequences(lengths, owner.input_steps, whole_batch()).steps(),
+          .batch_rows = sequences(lengths, owner.input_steps, batch()).steps(),
           .training = partition_.training,
           .frozen = owner.frozen,
           .precision = precision_,
           .sparse_gradient = partition_.sparse_gradient[node],
           // A worker's own buffers hold one shard after another.
-          .stamp = rows.count == rows_ ? first_stamp_ + 2 * node : 0,
+          .stamp = rows.count == micro_batch_.count ? first_stamp_ + 2 * node : 0,
           .random = memory.step_random,
           .inputs = {own.inputs.data(), owner.inputs.size()},
-          .output = by_step(value(node, rows, worker), out),
+          .output = by_step(view(results(node, direction).value, rows, worker), out),
           .parameters = owner.parameters,
-          .saved = by_step(view(plan_[node].saved, rows, worker), in),
+          .saved = by_step(view(results(node, direction).saved, rows, worker), in),
           .scratch = own.scratch.all().first(std::min(
               own.scratch.size(), owner.setup.scratch + in.steps() * owner.setup.scratch_per_row)),
           .packed = memory.packed.all(),
@@ -274,8 +307,15 @@ Tensor Workspace::view(int buffer, RowRange rows, int worker) const {
           .kept = memory.kept.all()};
 }
 
+Pass Workspace::packing_pass(int node, int worker) {
+  Pass result = pass(node, micro_batch_, worker);
+  result.training =
+      result.training && std::ssize(result.packed) == model_.nodes()[node].setup.packed;
+  return result;
+}
+
 [[gnu::flatten]] Pass Workspace::backward_pass(int node, RowRange rows, int worker) {
-  Pass result = pass(node, rows, worker);
+  Pass result = pass(node, rows, worker, Direction::backward);
   const auto& targets = plan_[node].input_gradients;
   std::vector<Tensor>& gradients = workers_[worker].input_gradients;
   for (std::size_t i = 0; i < targets.size(); ++i) {

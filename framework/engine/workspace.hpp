@@ -23,16 +23,26 @@ class Workspace {
   static double bytes(const Model& model, const Partition& partition, int workers,
                       Precision precision = Precision::f32);
 
-  /// See Pass::past.
+  /// See Pass::past. Without micro-batches, all its rows are then ready to run.
   void begin_batch(Index rows, Index step, Index past = 0);
   /// Gives an uneven input, and all that follows from it, the lengths of the batch's rows.
   void set_lengths(int input, std::span<const Index> lengths);
+  /// Moves on to as many of the next rows as there is room for.
+  void next_micro_batch();
   Index step() const { return step_; }
-  Precision precision() const { return precision_; }
-  RowRange whole_batch() const { return {0, rows_}; }
-  /// A short batch leaves the last shards empty.
-  RowRange shard(int number) const;
-  int filled_shards() const;
+  RowRange batch() const { return {0, rows_}; }
+  /// The rows in flight. A layer's "whole batch" is these, and all are counted from the batch's
+  /// first.
+  RowRange micro_batch() const { return micro_batch_; }
+  bool is_last_micro_batch() const { return micro_batch_.first + micro_batch_.count == rows_; }
+  /// A short micro-batch leaves the last shards empty.
+  RowRange shard(int number) const {
+    return {shard_starts_[number], shard_starts_[number + 1] - shard_starts_[number]};
+  }
+  int filled_shards() const { return filled_shards_; }
+  const Timetable& timetable() const { return plan_.timetable(); }
+  /// The first of so many that no one else has. See Pass::stamp.
+  static std::uint64_t take_stamps(std::uint64_t count);
 
   /// Null if this process does all the work.
   Team* team() const { return team_; }
@@ -53,7 +63,11 @@ class Workspace {
 
   /// An uneven node's values, and its gradient below, have a row for each step.
   Tensor value(int node, RowRange rows, int worker) const {
-    return view(plan_[node].value, rows, worker);
+    return view(plan_[node].first.value, rows, worker);
+  }
+  /// The micro-batch's, where this node writes it for its first input.
+  Tensor input_gradient(int node) const {
+    return view(plan_[node].input_gradients[0].buffer, micro_batch_, 0);
   }
   Tensor output_gradient(int output, RowRange rows, int worker) const {
     return view(plan_.output(output).buffer, rows, worker);
@@ -63,8 +77,15 @@ class Workspace {
     merge(plan_.output(output), rows, worker);
   }
 
+  enum class Direction { forward, recompute, backward };
   /// Valid until the worker's next call.
-  Pass pass(int node, RowRange rows, int worker);
+  Pass pass(int node, RowRange rows, int worker, Direction direction = Direction::forward);
+  bool packs(int node) const {
+    const NodeMemory& own = nodes_[node];
+    return own.packed.size() + own.rounded.size() + own.rounded_for_backward.size() > 0;
+  }
+  /// For Layer::pack.
+  Pass packing_pass(int node, int worker);
   /// The same with the gradients of the output and the inputs.
   Pass backward_pass(int node, RowRange rows, int worker);
   /// Adds the input gradients that a node wrote aside to those of the inputs' other readers.
@@ -74,9 +95,8 @@ class Workspace {
   /// One shard's gradient of each parameter. Empty where the layer is not to compute them.
   std::span<const std::span<float>> shard_gradients(int node, int shard) const;
 
-  void release_values() { buffers_ = {}; }
+  void release_values();
 
-  enum class Direction { forward, backward };
   std::span<double> shard_sums(int node, int shard);
   void send_sums(int node);
   void total_sums(int node, Direction direction);
@@ -87,6 +107,9 @@ class Workspace {
 
   /// Whether the nodes that serve a loss run for this batch.
   bool is_scored = false;
+  /// Whose weights are packed for it: `changed` are those that training may change.
+  enum class Packing { all, changed, none };
+  Packing packing = Packing::all;
 
  private:
   struct NodeMemory {
@@ -110,6 +133,11 @@ class Workspace {
   };
 
   NodeMemory allocate_node(int position, Index seed);
+  const MemoryPlan::Results& results(int node, Direction direction) const {
+    return direction == Direction::forward ? plan_[node].first : plan_[node].late;
+  }
+  void begin_micro_batch();
+  bool fits_in_shard(RowRange rows) const;
   void merge(const MemoryPlan::GradientTarget& target, RowRange rows, int worker) const;
 
   const Model& model_;
@@ -117,16 +145,18 @@ class Workspace {
   Precision precision_;
   Team* team_;
   MemoryPlan plan_;
-  /// The plan's buffers lie in one piece, which is then large enough for huge pages.
+  /// The batch's buffers and then each worker's lie in one piece, which is large enough for huge
+  /// pages.
   Buffer buffers_;
-  /// For each: where the batch's one starts, or if it is local each worker's.
-  std::vector<std::vector<Index>> buffer_starts_;
-  std::vector<Buffer> gradient_storage_;
   std::vector<NodeMemory> nodes_;
   std::vector<WorkerMemory> workers_;
   /// For each of the model's Lengths, the running totals of the batch's.
   std::vector<std::vector<Index>> totals_;
   Index rows_ = 0;
+  RowRange micro_batch_;
+  /// Where each shard's rows start, and where the last one's end.
+  std::vector<Index> shard_starts_;
+  int filled_shards_ = 0;
   int first_shard_ = 0;
   int own_shards_ = 0;
   Index step_ = 0;

@@ -14,6 +14,7 @@ namespace {
 /// Beyond this many target values, evenly spaced rows stand for all.
 constexpr Index most_values_averaged = 20'000'000;
 constexpr double least_share = 1e-6;
+constexpr double least_probability = 1e-30;
 
 /// The mean of each target value, or the share of each class.
 std::vector<double> mean_targets(const Network& network, Index number, const Split& split) {
@@ -73,7 +74,7 @@ double log_probability_of_truth(const Head& head, const Predictions& predictions
                                 std::vector<float>& room) {
   room.assign(predictions.outputs.row(row).begin(), predictions.outputs.row(row).end());
   head.to_probabilities(room);
-  return portable::log(std::max<double>(room[predictions.true_class(row)], 1e-30));
+  return portable::log(std::max<double>(room[predictions.true_class(row)], least_probability));
 }
 
 double squared_error(const Predictions& predictions, Index row) {
@@ -189,6 +190,10 @@ void Baseline::add(const Answers& answers) {
       meter_.add(number, 0, targets, {});
       continue;
     }
+    if (answers.heads[number].outputs.empty()) {
+      add_positions(number, answers);
+      continue;
+    }
     const std::vector<float> outputs = outputs_for(number, answers);
     std::vector<float> gradient(outputs.size());
     const ConstTensor constant{outputs.data(), answers.rows, head.needed * head.positions()};
@@ -199,6 +204,37 @@ void Baseline::add(const Answers& answers) {
     compare(number, answers.heads[number], predictions, targets);
     compare_entities(number, answers, predictions);
   }
+}
+
+void Baseline::add_positions(Index number, const Answers& answers) {
+  const Head& head = network_.heads[number];
+  const SplitFeed::BatchTargets& targets = answers.feed.targets(number);
+  HeadBaseline& own = heads_[number];
+  std::vector<float> tokens(targets.values.size());
+  if (own.by_token) {
+    std::vector<Index> rows(answers.rows);
+    std::iota(rows.begin(), rows.end(), answers.first_row);
+    measured_.gather_input(0, rows, {tokens.data(), answers.rows, head.target_width()});
+  }
+  std::vector<float> scores = own.outputs;
+  scores.resize(head.needed);
+  std::vector<float> gradient(head.needed);
+  const ConstTensor constant{scores.data(), 1, head.needed};
+  double loss = 0;
+  for (Index position = 0; position < targets.values.size(); ++position) {
+    if (std::isnan(targets.values[position])) {
+      continue;
+    }
+    if (own.by_token) {
+      own.by_token->write_scores(static_cast<Index>(tokens[position]), scores.data());
+    }
+    loss += targets.score_positions(head, position, constant, {gradient.data(), 1, head.needed});
+    meter_.add_scores(number, position, constant, targets);
+    own.errors.add(
+        std::max<double>(answers.truth_logs[position], portable::log(least_probability)) -
+        log_probability(scores, static_cast<Index>(targets.values[position])));
+  }
+  meter_.add(number, loss, targets, {});
 }
 
 void Baseline::compare_entities(Index number, const Answers& answers, const Predictions& constant) {

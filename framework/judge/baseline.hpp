@@ -63,6 +63,8 @@ class Baseline {
   };
 
   std::vector<float> outputs_for(Index head, const Answers& answers) const;
+  /// For a language model's head that was chunked, one position at a time.
+  void add_positions(Index number, const Answers& answers);
   void compare_entities(Index number, const Answers& answers, const Predictions& constant);
   void compare(Index number, const Predictions& model, const Predictions& constant,
                const SplitFeed::BatchTargets& targets);

@@ -13,7 +13,8 @@ struct Methods {
 
   /// The packed weights hold the forward pass's, then the backward pass's.
   Index backward_start(const Convolution& convolution) const {
-    return round_up(forward->packed_floats(convolution), floats_per_line);
+    return convolution.has_forward ? round_up(forward->packed_floats(convolution), floats_per_line)
+                                   : 0;
   }
 };
 
@@ -48,6 +49,12 @@ Methods methods_for(const Convolution& convolution, Arithmetic wanted = arithmet
 }  // namespace
 }  // namespace kernels
 
+bool gains_from_many_images(const Convolution& convolution) {
+  Convolution many = convolution;
+  many.images = 1 << 20;
+  return kernels::repays_winograd(many) && !kernels::repays_winograd(convolution);
+}
+
 Index packed_size(const Convolution& convolution) {
   if (convolution.weight_shape().size() > Window::largest_tensor) {
     throw InputError("its weights are " + convolution.weight_shape().text() +
@@ -62,7 +69,8 @@ Index packed_size(const Convolution& convolution) {
       for (const Arithmetic arithmetic : {Arithmetic::native, Arithmetic::portable}) {
         const kernels::Methods methods = kernels::methods_for(variant, arithmetic);
         most = std::max(most,
-                        methods.backward_start(variant) + methods.backward->packed_floats(variant));
+                        methods.backward_start(variant) +
+                            (variant.has_backward ? methods.backward->packed_floats(variant) : 0));
       }
     }
   }
@@ -72,7 +80,9 @@ Index packed_size(const Convolution& convolution) {
 void pack_weights(const Convolution& convolution, std::span<const float> weights,
                   std::span<float> packed) {
   const kernels::Methods methods = kernels::methods_for(convolution);
-  methods.forward->pack(convolution, weights.data(), packed.data());
+  if (convolution.has_forward) {
+    methods.forward->pack(convolution, weights.data(), packed.data());
+  }
   if (convolution.has_backward) {
     methods.backward->pack(convolution, weights.data(),
                            &packed[methods.backward_start(convolution)]);

@@ -1,8 +1,10 @@
 #include "runner/diagnose_run.hpp"
 
+#include <algorithm>
 #include <netkiln/host.hpp>
 
 #include "archive/checkpoint.hpp"
+#include "diagnosis/allowance.hpp"
 #include "diagnosis/divergence.hpp"
 #include "diagnosis/no_learning.hpp"
 #include "support/text.hpp"
@@ -10,18 +12,24 @@
 namespace netkiln {
 namespace {
 
-constexpr double longest_replay_seconds = 150;
 /// Up to here, every run is trained again from its start, wherever its checkpoints fell.
 constexpr double short_run_seconds = 2;
 
 template <class Diagnose>
-std::optional<Diagnosis> unless_it_fails(const Diagnose& diagnose) {
+std::optional<Diagnosis> if_wanted(const Setup& setup, const Diagnose& diagnose) {
   try {
-    return diagnose();
+    return setup.experiment.logging.diagnosis == "never" ? std::nullopt : diagnose();
   } catch (const std::exception& error) {
     note(std::string("the run could not be diagnosed: ") + error.what());
     return std::nullopt;
   }
+}
+
+std::nullopt_t too_costly() {
+  note(
+      "a diagnosis would take over a tenth as long as the training; logging.diagnosis=always asks "
+      "for one");
+  return std::nullopt;
 }
 
 /// The latest from well before the divergence, or else the oldest.
@@ -41,15 +49,13 @@ std::optional<Checkpoint> checkpoint_to_replay(const RunInfo& info,
 
 std::optional<Diagnosis> diagnose_diverged_run(const Setup& setup, const RunInfo& info,
                                                const std::filesystem::path& folder) {
-  return unless_it_fails([&]() -> std::optional<Diagnosis> {
+  return if_wanted(setup, [&]() -> std::optional<Diagnosis> {
     const std::optional<Checkpoint> checkpoint =
         info.train_seconds > short_run_seconds ? checkpoint_to_replay(info, folder) : std::nullopt;
     const double seconds = info.train_seconds - (checkpoint ? checkpoint->notes.train_seconds : 0);
-    if (seconds > longest_replay_seconds) {
-      note(
-          "to find the layer that went wrong, set logging.layers, or a shorter "
-          "logging.checkpoint_every");
-      return std::nullopt;
+    if (setup.experiment.logging.diagnosis != "always" &&
+        seconds > std::max(short_run_seconds, Allowance::share_of_run * info.train_seconds)) {
+      return too_costly();
     }
     if (seconds > short_run_seconds) {
       note("training has diverged; going over the last " + format_seconds(seconds) +
@@ -65,8 +71,10 @@ std::optional<Diagnosis> diagnose_diverged_run(const Setup& setup, const RunInfo
 
 std::optional<Diagnosis> diagnose_completed_run(const Setup& setup, Index head,
                                                 const RunInfo& info) {
-  return unless_it_fails([&] {
-    return diagnose_no_learning(setup, head, info.steps, info.saved_step.value_or(info.steps));
+  return if_wanted(setup, [&] {
+    const std::optional<Diagnosis> found =
+        diagnose_no_learning(setup, head, info.steps, info.saved_step.value_or(info.steps));
+    return found ? found : too_costly();
   });
 }
 

@@ -11,6 +11,7 @@
 #include "runner/diagnose_run.hpp"
 #include "runner/figure_gatherer.hpp"
 #include "support/messages.hpp"
+#include "train/costs.hpp"
 #include "train/row_sample.hpp"
 
 namespace netkiln {
@@ -31,8 +32,26 @@ void count_confusions(const Predictions& batch, std::vector<std::vector<Index>>&
   }
 }
 
-std::optional<ChosenRows> sample_of_training_rows(const PreparedData& data) {
-  const Index most = source_of(data.encoding).most_measured_rows(data.encoding);
+/// 0 unless the train split would take over a tenth as long to measure as the training has.
+Index affordable_rows(const Setup& setup, Index steps) {
+  constexpr double least_rows = 32;
+  const Costs costs(setup);
+  const double tenth = 0.1 * costs.step * static_cast<double>(steps);
+  const auto rows_for = [&](double work) {
+    return std::max(least_rows, std::max(work, 2 * Costs::moment) / costs.evaluating_a_row);
+  };
+  return setup.experiment.logging.sample_train &&
+                 static_cast<double>(setup.data.train().rows()) > rows_for(tenth)
+             ? static_cast<Index>(rows_for(tenth / 3))
+             : 0;
+}
+
+std::optional<ChosenRows> sample_of_training_rows(const Setup& setup, Index steps) {
+  const PreparedData& data = setup.data;
+  const Index of_source = source_of(data.encoding).most_measured_rows(data.encoding);
+  const Index affordable = affordable_rows(setup, steps);
+  const Index most = std::min(of_source, affordable) > 0 ? std::min(of_source, affordable)
+                                                         : std::max(of_source, affordable);
   if (most == 0 || data.splits.size() == 1) {
     return std::nullopt;
   }
@@ -68,7 +87,7 @@ void measure_final_metrics(const Setup& setup, Stepper& stepper, RunInfo& info, 
   std::vector<Baseline> baselines = baselines_of(network, data.train(), *data.splits.back().second);
   const std::string& last = data.splits.back().first;
   FigureGatherers gatherers(network, data);
-  const std::optional<ChosenRows> sample = sample_of_training_rows(data);
+  const std::optional<ChosenRows> sample = sample_of_training_rows(setup, info.steps);
   for (const auto& named : data.splits) {
     const Split& rows = sample && named.first == "train" ? *sample : *named.second;
     std::vector confusion(info.classes.size(), std::vector<Index>(info.classes.size()));
@@ -104,9 +123,10 @@ void measure_final_metrics(const Setup& setup, Stepper& stepper, RunInfo& info, 
     info.warnings.insert(info.warnings.end(), data.find(warning.option) != nullptr ? 1 : 0,
                          warning.message);
   }
-  for (Index head = 0; head < std::ssize(network.heads) && !info.diagnosis; ++head) {
+  for (Index head = 0; head < std::ssize(network.heads); ++head) {
     if (!baselines.front().has_learned(head, last == "train")) {
       info.diagnosis = diagnose_completed_run(setup, head, info);
+      break;
     }
   }
   for (Baseline& baseline : baselines) {

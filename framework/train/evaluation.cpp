@@ -1,41 +1,86 @@
 #include "train/evaluation.hpp"
 
+#include <netkiln/vector_math.hpp>
 #include <numeric>
 
 #include "support/mapped_file.hpp"
+#include "train/batching.hpp"
 
 namespace netkiln {
 
+double log_probability(std::span<const float> scores, Index label) {
+  const float highest = largest_of(scores);
+  const double sum =
+      sum_over(std::ssize(scores), [=](Index i) { return vector_exp(scores[i] - highest); });
+  return scores[label] - highest - portable::log(sum);
+}
+
+Evaluator::Way::Way(const Network& network, const Batching& wanted)
+    : batching(wanted),
+      rows(network.measured_together > 0 ? network.measured_together
+                                         : evaluation_rows(network.model, wanted)) {}
+
 Evaluator::Evaluator(const Network& network, NodeStatistics* statistics, Team* team)
     : network_(network),
+      statistics_(statistics),
+      team_(team),
       has_answers_(team == nullptr || team->leads()),
-      batch_rows_(evaluation_rows(network.model)),
-      plan_(network.model, batch_rows_, network.seed, std::nullopt, statistics, team),
-      feed_(network, batch_rows_),
+      whole_(network, {}),
+      chunked_(network, measuring_batching(network)),
+      feed_(network, std::max(whole_.rows, chunked_.rows)),
       meter_(network),
-      rooms_(network.heads.size()) {}
+      rooms_(network.heads.size()) {
+  if (chunked_.batching.chunked_output < 0) {
+    plan_of(whole_);
+  }
+}
+
+Plan& Evaluator::plan_of(Way& way) {
+  if (!way.plan) {
+    way.plan = std::make_unique<Plan>(network_.model, way.rows, network_.seed, std::nullopt,
+                                      statistics_, team_, way.batching);
+  }
+  return *way.plan;
+}
 
 void Evaluator::run(const Split& split, bool with_targets, bool measures, const Visitor& visit) {
+  const int chunked = measures ? chunked_.batching.chunked_output : -1;
+  Way& way = chunked >= 0 ? chunked_ : whole_;
+  Plan& plan = plan_of(way);
+  const ScoreViewer see_scores = [&](Index first, ConstTensor scores) {
+    const SplitFeed::BatchTargets& targets = feed_.targets(chunked);
+    meter_.add_scores(chunked, first, scores, targets);
+    truth_logs_.resize(targets.values.size());
+    for (Index i = 0; visit && i < scores.rows; ++i) {
+      truth_logs_[first + i] = static_cast<float>(
+          log_probability(scores.row(i), static_cast<Index>(targets.values[first + i])));
+    }
+  };
   std::vector<Index> chosen;
   std::vector<Predictions> heads(network_.heads.size());
-  for (Index first = 0; first < split.rows(); first += batch_rows_) {
-    chosen.resize(std::min(batch_rows_, split.rows() - first));
+  for (Index first = 0; first < split.rows(); first += way.rows) {
+    chosen.resize(std::min(way.rows, split.rows() - first));
     std::iota(chosen.begin(), chosen.end(), first);
     feed_.choose(split, chosen, with_targets);
-    plan_.run({std::ssize(chosen), feed_, measures, first / batch_rows_});
+    plan.run({.rows = std::ssize(chosen),
+              .feed = feed_,
+              .is_scored = measures,
+              .step = first / way.rows,
+              .has_same_weights = first > 0 || holds_weights_,
+              .see_scores = has_answers_ ? &see_scores : nullptr});
     if (!has_answers_) {
       continue;
     }
     for (Index head = 0; head < std::ssize(heads); ++head) {
       heads[head] =
-          decide(network_.heads[head], meter_.decode(head, plan_.output(head), feed_.targets(head)),
+          decide(network_.heads[head], meter_.decode(head, plan.output(head), feed_.targets(head)),
                  rooms_[head]);
       if (measures) {
-        meter_.add(head, plan_.score(head), feed_.targets(head), heads[head]);
+        meter_.add(head, plan.score(head), feed_.targets(head), heads[head]);
       }
     }
     if (visit) {
-      visit({first, std::ssize(chosen), heads, plan_, feed_});
+      visit({first, std::ssize(chosen), heads, plan, feed_, truth_logs_});
     }
   }
   if (measures) {

@@ -16,7 +16,13 @@ struct Answers {
   std::span<const Predictions> heads;
   const Plan& plan;
   const SplitFeed& feed;
+  /// While measuring, a language model's head may be chunked. Its `outputs` are then empty, and
+  /// this has for each position with a target the log of the probability that it was given.
+  std::span<const float> truth_logs = {};
 };
+
+/// That of one class among a softmax's scores.
+double log_probability(std::span<const float> scores, Index label);
 
 /// Runs a network in evaluation mode, with the weights that it has at each call.
 class Evaluator {
@@ -33,15 +39,30 @@ class Evaluator {
   /// Without `with_targets`, the split need have none.
   void predict(const Split& split, const Visitor& visit, bool with_targets = false);
   /// Promises that the weights change no more, which saves preparing them for each batch.
-  void hold_weights() { plan_.hold_weights(); }
+  void hold_weights() { holds_weights_ = true; }
 
  private:
+  /// A plan with its batches. It is made when it is first needed.
+  struct Way {
+    Way(const Network& network, const Batching& wanted);
+
+    Batching batching;
+    Index rows;
+    std::unique_ptr<Plan> plan;
+  };
+
+  Plan& plan_of(Way& way);
   void run(const Split& split, bool with_targets, bool measures, const Visitor& visit);
 
   const Network& network_;
+  NodeStatistics* statistics_;
+  Team* team_;
   bool has_answers_;
-  Index batch_rows_;
-  Plan plan_;
+  bool holds_weights_ = false;
+  Way whole_;
+  /// For measuring, if it has a chunked output.
+  Way chunked_;
+  std::vector<float> truth_logs_;
   SplitFeed feed_;
   Meter meter_;
   std::vector<DecisionRoom> rooms_;

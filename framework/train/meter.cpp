@@ -29,11 +29,25 @@ void Meter::add(Index head, double loss, const SplitFeed::BatchTargets& targets,
   totals.rows += targets.values.rows;
   totals.loss += loss;
   totals.weight += targets.weight;
-  for (std::size_t i = 0; i < totals.tallies.size(); ++i) {
+  for (std::size_t i = 0; i < totals.tallies.size() && !predictions.outputs.empty(); ++i) {
     for_real_rows(predictions.targets, targets.has_gaps, [&](Index first, Index count) {
       network_.heads[head].metrics[i].metric->add(predictions.slice(first, count),
                                                   totals.tallies[i]);
     });
+  }
+}
+
+void Meter::add_scores(Index head, Index first_position, ConstTensor scores,
+                       const SplitFeed::BatchTargets& targets) {
+  const Head& own = network_.heads[head];
+  const Predictions predictions{
+      .outputs = scores,
+      .targets = {&targets.values[first_position], scores.rows, 1},
+      .positions = own.positions(),
+      .offset = first_position,
+      .weights = own.weighs_metrics ? targets.row_weights : std::span<const float>()};
+  for (std::size_t i = 0; i < own.metrics.size(); ++i) {
+    own.metrics[i].metric->add(predictions, heads_[head].tallies[i]);
   }
 }
 

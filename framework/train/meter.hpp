@@ -32,6 +32,9 @@ class Meter {
   /// One head's part of a batch, where `loss` is the sum of its losses.
   void add(Index head, double loss, const SplitFeed::BatchTargets& targets,
            const Predictions& predictions);
+  /// A chunked head's metrics get its scores here, some positions at a time, and none from `add`.
+  void add_scores(Index head, Index first_position, ConstTensor scores,
+                  const SplitFeed::BatchTargets& targets);
   /// Every head's part of the batch that the plan has run.
   void add(const Plan& plan, const SplitFeed& feed);
 

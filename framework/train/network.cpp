@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "engine/plan.hpp"
 #include "support/machine.hpp"
@@ -289,18 +288,6 @@ void require_memory(const Model& model, double bytes) {
           format_bytes(bytes), format_bytes(available), largest.name),
       "make the layer or the batch smaller",
       (largest.layer ? largest : model.nodes()[model.input_count()]).choice.place());
-}
-
-Index evaluation_rows(const Model& model) {
-  constexpr double budget_bytes = 32e6;
-  constexpr double most_rows = 512;
-  const MemoryPlan plan(model, Partition(model, 1, false));
-  double row_bytes = 0;
-  for (const MemoryPlan::BufferSpec& buffer : plan.buffers()) {
-    row_bytes += static_cast<double>(buffer.layout.width) * sizeof(float);
-  }
-  return static_cast<Index>(
-      std::bit_floor(static_cast<unsigned>(std::clamp(budget_bytes / row_bytes, 1.0, most_rows))));
 }
 
 Network restore_network(const Experiment& experiment, const Encoding& encoding,

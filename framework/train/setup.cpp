@@ -13,6 +13,7 @@
 #include "probe/libm_calls.hpp"
 #include "support/files.hpp"
 #include "train/augmenter.hpp"
+#include "train/batching.hpp"
 #include "train/cautions.hpp"
 #include "train/decision_checks.hpp"
 #include "train/formula_loss.hpp"
@@ -20,6 +21,7 @@
 #include "train/head_checks.hpp"
 #include "train/indices.hpp"
 #include "train/look_ahead.hpp"
+#include "train/memory_need.hpp"
 #include "train/optimizers.hpp"
 #include "train/watch.hpp"
 #include "train/weights.hpp"
@@ -151,20 +153,11 @@ void check_groups(Setup& setup) {
 }
 
 void measure_needs(Setup& setup) {
-  const Experiment& experiment = setup.experiment;
   const Model& model = setup.network.model;
-  const int watchers = experiment.logging.layers ? 1 : 0;
-  const int weight_copies =
-      (experiment.training.early_stopping ? 2 : 1) +
-      (experiment.training.average_weights || experiment.training.average_decay ? 1 : 0) + watchers;
-  setup.memory_bytes = model.weight_bytes() * weight_copies +
-                       Plan::bytes(model, setup.batch_rows, Optimizers(setup).rule()) +
-                       Plan::bytes(model, evaluation_rows(model), {}) * (1 + watchers);
-  for (const InputSource& source : setup.network.sources) {
-    setup.memory_bytes += source.body ? source.body->bytes() : 0;
-  }
+  setup.memory_bytes = peak_memory(setup);
   require_memory(model, setup.memory_bytes);
-  setup.usable_threads = Partition(model, setup.batch_rows, true).widest_stage();
+  setup.usable_threads =
+      Partition(model, setup.batch_rows, true, training_batching(setup)).widest_stage();
 }
 
 void check_new_plugins(const Network& network) {

@@ -32,6 +32,13 @@ double SplitFeed::BatchTargets::score(const Head& head, Index first_row, ConstTe
   });
 }
 
+double SplitFeed::BatchTargets::score_positions(const Head& head, Index first, ConstTensor scores,
+                                                Tensor gradient, float scale) const {
+  const float share = row_weight(first / head.positions());
+  return share *
+         head.loss->evaluate({scores, {&values[first], scores.rows, 1}, gradient, scale * share});
+}
+
 SplitFeed::SplitFeed(const Network& network, Index batch_rows, const Augmenter* augmenter)
     : network_(network),
       augmenter_(augmenter),
@@ -126,12 +133,20 @@ void SplitFeed::gather(int input, Index first_row, Tensor values) const {
   }
 }
 
+float SplitFeed::scale_of(int output) const {
+  const double weight = targets_[output].weight;
+  return weight > 0 ? static_cast<float>(head_weights_[output] / weight) : 0;
+}
+
 double SplitFeed::score(int output, Index first_row, ConstTensor values, Tensor gradient) const {
-  const Head& head = network_.heads[output];
-  const BatchTargets& targets = targets_[output];
-  const float scale =
-      targets.weight > 0 ? static_cast<float>(head_weights_[output] / targets.weight) : 0;
-  return targets.score(head, first_row, values, gradient, scale, &Head::score_computed);
+  return targets_[output].score(network_.heads[output], first_row, values, gradient,
+                                scale_of(output), &Head::score_computed);
+}
+
+double SplitFeed::score_positions(int output, Index first_position, ConstTensor values,
+                                  Tensor gradient) const {
+  return targets_[output].score_positions(network_.heads[output], first_position, values, gradient,
+                                          scale_of(output));
 }
 
 }  // namespace netkiln

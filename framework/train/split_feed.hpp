@@ -29,6 +29,9 @@ class SplitFeed : public Feed {
     /// As Head::score for the rows from `first_row` on, but with each by its weight.
     double score(const Head& head, Index first_row, ConstTensor outputs, Tensor gradient,
                  float scale = 1, decltype(&Head::score) method = &Head::score) const;
+    /// The same for some positions of one row, which all have a class.
+    double score_positions(const Head& head, Index first, ConstTensor scores, Tensor gradient,
+                           float scale = 1) const;
   };
 
   /// One with an augmenter is for training.
@@ -46,8 +49,12 @@ class SplitFeed : public Feed {
   ConstTensor target_values(int output) const override { return targets_[output].values; }
   void gather(int input, Index first_row, Tensor values) const override;
   double score(int output, Index first_row, ConstTensor values, Tensor gradient) const override;
+  double score_positions(int output, Index first_position, ConstTensor values,
+                         Tensor gradient) const override;
 
  private:
+  /// What each of an output's losses counts in the batch's.
+  float scale_of(int output) const;
   /// Leaves no target where an uneven output has no step.
   void blank_padding(const Lengths& lengths, Tensor targets) const;
   void gather_data(int input, Index first_row, Tensor values) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formula/language/progress.hpp"
+#include "train/batching.hpp"
 #include "train/frozen_body.hpp"
 
 namespace netkiln {
@@ -10,7 +11,7 @@ namespace netkiln {
 Stepper::Stepper(const Setup& setup, NodeStatistics* statistics, Team* team)
     : setup_(setup),
       plan_(setup.network.model, setup.batch_rows, setup.experiment.seed, optimizers_.rule(),
-            statistics, team),
+            statistics, team, training_batching(setup)),
       progress_(setup.network.model.find_tensor(formula::progress_name)) {
   for (const InputSource& source : setup.network.sources) {
     if (source.body) {
@@ -35,11 +36,17 @@ void Stepper::step(Index step, std::span<double> rates, bool measures_gradients)
     ++profiled_->steps;
     profiled_->rows += std::ssize(rows);
   }
-  plan_.run({std::ssize(rows), feed_, true, step, rates, measures_gradients});
+  plan_.run({std::ssize(rows), feed_, true, step, rates, measures_gradients, false, &see_scores_});
 }
 
 Measurement Stepper::measure(const Split& split, const Evaluator::Visitor& visit) {
   return (evaluator_ ? *evaluator_ : evaluator_.emplace(setup_.network)).measure(split, visit);
+}
+
+void Stepper::show_scores_to(Meter& meter) {
+  see_scores_ = [this, &meter, head = plan_.chunked_output()](Index first, ConstTensor scores) {
+    meter.add_scores(head, first, scores, feed_.targets(head));
+  };
 }
 
 void Stepper::start_profile() {

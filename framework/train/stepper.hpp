@@ -28,6 +28,9 @@ class Stepper {
   /// After the last step: makes room for measuring, and for a diagnosis that trains a second model.
   void release_values() { plan_.release_values(); }
 
+  /// Its metrics then get the scores of a chunked head during each step. It must outlive the steps.
+  void show_scores_to(Meter& meter);
+
   /// Starts timing each layer, and reports it as a table.
   void start_profile();
   virtual std::string profile() const;
@@ -49,6 +52,7 @@ class Stepper {
   SplitFeed feed_{setup_.network, setup_.batch_rows, &augmenter_};
   /// Empty unless the model reads it.
   std::span<float> progress_;
+  ScoreViewer see_scores_ = [](Index /*first_position*/, ConstTensor /*scores*/) {};
   std::optional<Evaluator> evaluator_;
   std::optional<Profiled> profiled_;
 };

@@ -5,6 +5,7 @@
 #include "engine/partition.hpp"
 #include "support/messages.hpp"
 #include "support/text.hpp"
+#include "train/batching.hpp"
 #include "train/precision_choice.hpp"
 
 namespace netkiln {
@@ -12,7 +13,7 @@ namespace {
 
 std::string describe_tasks(const Setup& setup) {
   const Model& model = setup.network.model;
-  const Partition partition(model, setup.batch_rows, true);
+  const Partition partition(model, setup.batch_rows, true, training_batching(setup));
   std::string text =
       fmt::format("threads: this model and batch size can use up to {}", setup.usable_threads);
   for (std::size_t i = 0; i < model.nodes().size(); ++i) {
@@ -24,12 +25,20 @@ std::string describe_tasks(const Setup& setup) {
       break;
     }
   }
+  if (partition.has_micro_batches()) {
+    const auto [rows, longest_rows] = partition.micro_batch;
+    return text +
+           fmt::format(
+               "\nshards:  {} in each micro-batch of {}{}; training.micro_batch changes that\n",
+               partition.shards, counted(longest_rows, "row"),
+               rows > longest_rows ? ", or more where they are short" : "");
+  }
   const char* limit = partition.shards == Partition::most_shards
                           ? "no batch has more"
-                          : (partition.shard_rows == 1 ? "a larger batch gives more"
+                          : (partition.shard.rows == 1 ? "a larger batch gives more"
                                                        : "a larger model or batch gives more");
   return text + fmt::format("\nshards:  {} of {}, one for each thread or MPI process; {}\n",
-                            partition.shards, counted(partition.shard_rows, "row"), limit);
+                            partition.shards, counted(partition.shard.rows, "row"), limit);
 }
 
 std::string advise_on_precision(const Setup& setup) {

@@ -61,7 +61,9 @@ Training::Training(Setup& setup, std::unique_ptr<Stepper> stepper, const Instrum
       statistics_(instruments.statistics),
       schedule_(instruments.schedule != nullptr ? *instruments.schedule : *own_schedule_),
       callbacks_(callbacks_of(setup)),
-      learning_rates_(stepper_->optimizers().rule().optimizers.size()) {}
+      learning_rates_(stepper_->optimizers().rule().optimizers.size()) {
+  stepper_->show_scores_to(meter_);
+}
 
 bool Training::stopped_early() const {
   return std::ranges::any_of(callbacks_, &Callback::ends_training);

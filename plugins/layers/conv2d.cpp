@@ -1,9 +1,11 @@
 #include "convolution_layer.hpp"
+#include "convolution_parts.hpp"
+#include "pointwise_convolution.hpp"
 
 namespace netkiln {
 namespace {
 
-struct Conv2dLayer : ConvolutionLayer {
+struct Conv2dLayer : ConvolutionLayer<SlicedLayer> {
   static void describe(Spec<Conv2dLayer>& spec) {
     spec.summary("A 2D convolution over an image of height×width×channels.");
     describe_convolution(spec, "The step between positions.",
@@ -32,30 +34,90 @@ struct Conv2dLayer : ConvolutionLayer {
     convolution = {setup.image(), output_channels(setup), groups, window(), bias};
     Shape output = convolution.output();
     declare_needs(setup, convolution.filters);
+    is_pointwise_ = PointwiseConvolution::suits(convolution);
+    // Each shard's own gradient of so many weights would cost more than reading the batch again.
+    constexpr Index least_tiled_weights = 200'000;
+    is_tiled_ = groups == 1 && convolution.filters >= 32 &&
+                convolution.weight_shape().size() >= least_tiled_weights;
+    if (is_pointwise_) {
+      setup.packed = 0;
+      setup.scratch = PointwiseConvolution::scratch_size(convolution);
+    } else {
+      Convolution forward_only = convolution;
+      forward_only.has_backward = false;
+      setup.packed_for_backward = setup.packed - packed_size(forward_only);
+      setup.scratch = is_tiled_ ? ConvolutionParts::scratch_size(convolution) : 0;
+    }
     return output;
   }
 
-  void pack(const Pass& pass) const override {
-    pack_weights(convolution.in(pass), pass.parameters[0], pass.packed);
-  }
-
-  void forward(const Pass& pass) const override {
-    const std::span<const float> addends = bias ? pass.parameters[1] : std::span<float>();
-    convolve(convolution.in(pass), pass.input(), pass.packed, addends, pass.output);
-  }
-
-  void backward(const Pass& pass) const override {
-    if (!pass.parameter_gradients.empty()) {
-      add_weight_gradient(convolution.in(pass), pass.input(), pass.output_gradient,
-                          pass.parameter_gradients[0]);
-      if (bias) {
-        add_rows(matrix(with_width(pass.output_gradient, convolution.filters)),
-                 pass.parameter_gradients[1]);
-      }
+  Slicing slice(Index batch_rows, Index shard_rows) const override {
+    constexpr Index images_that_repay_packing = 8;
+    Slicing slicing;
+    if (!is_tiled_) {
+      return slicing;
     }
-    if (!pass.input_gradient().empty()) {
+    const int count = ConvolutionParts::count(convolution.filters);
+    for (int number = 0; number < count; ++number) {
+      const auto [first, filters_of_tile] =
+          Projection::columns_of(convolution.filters, {number, count});
+      slicing.tiles.push_back({0, first * filter_size(), filters_of_tile * filter_size()});
+    }
+    if (bias) {
+      slicing.tiles.push_back({1, 0, convolution.filters});
+    }
+    if (shard_rows < batch_rows && batch_rows >= images_that_repay_packing &&
+        gains_from_many_images(convolution)) {
+      slicing.forward = count;
+      slicing.backward = ConvolutionParts::count(convolution.input.last());
+      slicing.packs_in_slices = true;
+    }
+    return slicing;
+  }
+
+  void pack(const Pass& pass) const override {
+    if (!is_pointwise_) {
+      pack_weights(convolution.in(pass), pass.parameters[0], pass.packed);
+    }
+  }
+
+  void forward_slice(const Pass& pass, Slice slice) const override {
+    if (is_pointwise_) {
+      PointwiseConvolution(convolution, pass).forward();
+    } else if (slice.count > 1) {
+      ConvolutionParts(convolution, pass)
+          .forward(Projection::columns_of(convolution.filters, slice));
+    } else {
+      const std::span<const float> addends = bias ? pass.parameters[1] : std::span<float>();
+      convolve(convolution.in(pass), pass.input(), pass.packed, addends, pass.output);
+    }
+  }
+
+  void backward_slice(const Pass& pass, Slice slice) const override {
+    if (is_pointwise_) {
+      PointwiseConvolution(convolution, pass).backward();
+    } else if (slice.count > 1) {
+      ConvolutionParts(convolution, pass)
+          .backward(Projection::columns_of(convolution.input.last(), slice));
+    } else {
       convolve_backward(convolution.in(pass), pass.output_gradient, pass.packed,
                         pass.input_gradient());
+    }
+  }
+
+  void tile_gradient(const Pass& pass, const Tile& tile, std::span<float> gradient) const override {
+    const Projection::Columns part{tile.first / filter_size(), tile.count / filter_size()};
+    if (is_pointwise_ && tile.parameter == 0) {
+      PointwiseConvolution(convolution, pass).set_gradient(part, gradient);
+      return;
+    }
+    std::ranges::fill(gradient, 0.0F);
+    if (tile.parameter == 1) {
+      add_rows(matrix(with_width(pass.output_gradient, convolution.filters)), gradient);
+    } else if (part.count < convolution.filters) {
+      ConvolutionParts(convolution, pass).add_gradient(part, gradient);
+    } else {
+      add_weight_gradient(convolution.in(pass), pass.input(), pass.output_gradient, gradient);
     }
   }
 
@@ -63,6 +125,14 @@ struct Conv2dLayer : ConvolutionLayer {
     add_onnx_operator(node, "Conv");
     return true;
   }
+
+ private:
+  Index filter_size() const {
+    return convolution.input.last() / groups * kernel.height * kernel.width;
+  }
+
+  bool is_pointwise_ = false;
+  bool is_tiled_ = false;
 };
 
 }  // namespace

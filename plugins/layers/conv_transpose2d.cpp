@@ -6,7 +6,7 @@ namespace {
 
 /// `convolution` leads from this layer's output to its input. Its backward pass is this layer's
 /// forward one, and its weights are in the layout that PyTorch gives this layer's.
-struct ConvTranspose2dLayer : ConvolutionLayer {
+struct ConvTranspose2dLayer : ConvolutionLayer<Layer> {
   Pair output_padding;
 
   static void describe(Spec<ConvTranspose2dLayer>& spec) {

@@ -7,7 +7,8 @@
 namespace netkiln {
 
 /// What a convolution and its transpose share.
-struct ConvolutionLayer : Layer {
+template <class Base>
+struct ConvolutionLayer : Base {
   OrWord<Index> filters;
   Pair kernel;
   Pair stride{1, 1};

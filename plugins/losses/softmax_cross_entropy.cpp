@@ -47,6 +47,10 @@ struct SoftmaxCrossEntropy : ClassWeightedLoss {
   }
 
  private:
+  /// So many classes repay the start of a vector loop, and one float would lose digits of their
+  /// sum.
+  static constexpr Index long_row = 8192;
+
   // With targets t, a row's loss is sum(t) log(sum(e^z)) - sum(t z). A class's target is its
   // smoothed share, and the label's has its own share on top.
   float own_share(Index label) const { return (1 - label_smoothing) * weight_of(label); }
@@ -57,10 +61,8 @@ struct SoftmaxCrossEntropy : ClassWeightedLoss {
   /// Writes the scores less the highest, and returns -sum(t z) of those.
   float shift_row(std::span<const float> scores, Index label, std::span<float> shifted) const {
     const Index classes = std::ssize(scores);
-    float highest = scores[0];
-    for (const float score : scores) {
-      highest = std::max(highest, score);
-    }
+    const float highest = classes >= long_row ? largest_of(scores) : std::ranges::max(scores);
+#pragma omp simd
     for (Index i = 0; i < classes; ++i) {
       shifted[i] = scores[i] - highest;
     }
@@ -82,10 +84,14 @@ struct SoftmaxCrossEntropy : ClassWeightedLoss {
         mass += smoothed_share(i, classes);
       }
     }
-    const float sum = std::accumulate(values.begin(), values.end(), 0.0F);
+    const float sum =
+        classes >= long_row
+            ? static_cast<float>(sum_over(classes, [values](Index i) { return values[i]; }))
+            : std::accumulate(values.begin(), values.end(), 0.0F);
     const float factor = scale * mass / sum;
-    for (float& value : values) {
-      value *= factor;
+#pragma omp simd
+    for (Index i = 0; i < classes; ++i) {
+      values[i] *= factor;
     }
     values[label] -= scale * own_share(label);
     if (label_smoothing > 0) {

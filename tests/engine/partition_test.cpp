@@ -20,7 +20,8 @@ TEST_CASE("a large enough model and batch give 64 tasks a stage") {
   CHECK(partition_of(deep, {32, 32, 16}, 128).shards == 16);
   CHECK(partition_of(deep, {32, 32, 16}, 512).shards == 64);
   CHECK(partition_of(deep, {32, 32, 16}, 100'000).shards == 64);
-  CHECK(partition_of(deep, {256, 256, 16}, 64).shards == 64);
+  CHECK(partition_of(deep, {128, 128, 16}, 128).shards == 64);
+  CHECK(partition_of(deep, {256, 256, 16}, 64).shards == 32);
 
   const Partition wide =
       partition_of("{type: dense, units: 4096}, {type: dense, units: 4096}", {4096}, 1024);

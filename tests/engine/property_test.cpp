@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "engine/plan.hpp"
+#include "gradient_keeper.hpp"
 #include "random_graph.hpp"
 #include "support/catch.hpp"
 #include "support/threads.hpp"
@@ -12,17 +13,6 @@ using namespace netkiln;
 using namespace netkiln::test;
 
 namespace {
-
-/// Leaves the weights alone, and keeps their gradient as its state.
-struct GradientKeeper : Optimizer {
-  bool in_pieces = false;
-
-  int state_count() const override { return 1; }
-  bool elementwise() const override { return in_pieces; }
-  void update(const Update& update) const override {
-    std::ranges::copy(update.gradient, update.state[0].begin());
-  }
-};
 
 /// The loss's slope along `direction`, by a central difference with its leading error removed.
 double measured_slope(const std::function<double()>& loss, std::span<float> weights,

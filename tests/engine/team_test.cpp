@@ -120,6 +120,32 @@ training:
   use_threads(available_threads());
 }
 
+TEST_CASE("micro-batches, recomputing and a chunked head have the same bits on any processes") {
+  // The second model's updates come in several stages, and its convolutions are sliced.
+  const auto [layers, input, classes] = GENERATE(table<std::string, Shape, Index>(
+      {{"{type: dense, units: 300}, dropout, {type: dense, units: 8}", {250}, 8200},
+       {"{type: block, repeat: 10, residual: true, layers: [{type: conv2d, filters: 144, kernel: "
+        "3, "
+        "padding: same}, batch_norm, relu]}, {type: conv2d, filters: 160, kernel: 3, padding: "
+        "same}, "
+        "global_avg_pool2d",
+        {4, 4, 144},
+        3}}));
+  const Experiment experiment =
+      experiment_of("model: {layers: [" + layers + R"(, {type: dense, units: auto}]}
+loss: softmax_cross_entropy
+metrics: [accuracy]
+optimizer: adamw
+training: {epochs: 1, batch_size: 48, micro_batch: 20})");
+  const PreparedData data = noise_data(input, classes, 70, 20);
+  use_threads(1);
+  const std::vector<double> alone = outcome_on(1, experiment, data);
+  CHECK((outcome_on(3, experiment, data) == alone));
+  use_threads(3);
+  CHECK((outcome_on(1, experiment, data) == alone));
+  use_threads(available_threads());
+}
+
 TEST_CASE("each process's subtotals add up to the bits of one process's sum") {
   std::vector<float> values(Partition::most_shards);
   Random(0, "shards").fill_normal(0, values);

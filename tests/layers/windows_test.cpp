@@ -132,6 +132,27 @@ TEST_CASE("convolutions of random shapes equal their definition") {
   }
 }
 
+TEST_CASE("large convolutions equal their definition in shards, slices and tiles") {
+  const auto [input, filters, kernel, stride, is_sliced] =
+      GENERATE(table<Shape, Index, Index, Index, bool>({{{4, 4, 136}, 170, 3, 1, true},
+                                                        {{3, 5, 130}, 180, 3, 2, false},
+                                                        {{2, 3, 400}, 510, 1, 1, false},
+                                                        {{3, 4, 70}, 64, 1, 2, false},
+                                                        {{3, 3, 400}, 510, 1, 2, false}}));
+  const Pair padding{kernel / 2, kernel / 2};
+  const Convolution convolution{
+      input, filters, 1, {{kernel, kernel}, {stride, stride}, {1, 1}, padding, padding}};
+  const std::string text = fmt::format("{{type: conv2d, bias: false, filters: {}, {}}}", filters,
+                                       window_text(convolution.window));
+  INFO(text + " on " + input.text());
+  const auto subject = probe::make_subject(choose<Layer>(text), {input}, 2);
+  const Slicing slicing = dynamic_cast<const SlicedLayer&>(*subject.layer).slice(32, 1);
+  CHECK((slicing.forward > 1) == is_sliced);
+  const Defined defined = by_definition(convolution, subject, subject.parameters[0]);
+  check_passes(subject, defined, {.shard_rows = 1});
+  check_passes(subject, defined, {.slicing = slicing});
+}
+
 TEST_CASE("Winograd's convolutions equal their definition") {
   int transformed = 0;
   for (Index seed = 0; seed < 24; ++seed) {

@@ -145,8 +145,8 @@ struct Tiling {
 
   /// Even blocks whose planes about fill a small second-level cache, or else repay reading the
   /// weights.
-  static Index block_of(Index tiles, Index channels) {
-    const Index most = std::clamp<Index>(2304 / channels, 36, 96);
+  static Index block_of(Index tiles, Index channels, Index least = 36) {
+    const Index most = std::clamp<Index>(2304 / channels, least, 96);
     return round_up(divide_up(tiles, std::max<Index>((tiles + most / 2) / most, 1)), 2);
   }
 };
@@ -214,7 +214,8 @@ void winograd_weight_gradient(const Convolution& convolution, ConstTensor input,
   const Index tap_stride = columns.at_tap(1).data - corner.data;
   const Index tiles = input.rows * tiling.per_image;
   // Each block's sum is added to the rest, so this size is a part of the bits.
-  const Index block = Tiling::block_of(tiles, tiling.from.channels + tiling.to.channels);
+  const Index block = Tiling::block_of(tiles, tiling.from.channels + tiling.to.channels,
+                                       convolution.images > 1 ? 96 : 36);
   constexpr Index channels_at_once = 24;
   for (Index first = 0; first < tiles; first += block) {
     const Index count = std::min(block, tiles - first);
@@ -261,7 +262,8 @@ bool repays_winograd(const Convolution& convolution) {
   constexpr Index most_pairs_for_a_tile = 16'384;
   const Tiling tiling = Tiling::forward(convolution);
   return 2 * tiling.per_image * point_count <= tiling.to.height * tiling.to.width * taps * taps &&
-         channels * convolution.filters <= most_pairs_for_a_tile * tiling.per_image;
+         channels * convolution.filters <=
+             most_pairs_for_a_tile * tiling.per_image * convolution.images;
 }
 
 const ForwardMethod winograd_forward{

@@ -19,6 +19,7 @@ struct Convolution {
   bool has_backward = true;
   /// How many images a call has, about, where that is a whole batch.
   Index images = 1;
+  bool has_forward = true;
 
   Convolution in(Precision other) const {
     Convolution changed = *this;
@@ -38,8 +39,11 @@ struct Convolution {
   }
 };
 
-/// The floats that `pack_weights` fills with the layouts that this CPU's kernels read, in any
-/// pass. Throws InputError if the weights are too many.
+/// Whether it has a much faster kernel for many `images` at once than for one.
+bool gains_from_many_images(const Convolution& convolution);
+
+/// The floats that `pack_weights` fills with the layouts that this CPU's kernels read, in the
+/// passes that it has. Throws InputError if the weights are too many.
 Index packed_size(const Convolution& convolution);
 void pack_weights(const Convolution& convolution, std::span<const float> weights,
                   std::span<float> packed);
