@@ -1,5 +1,6 @@
 #include "train/evaluation.hpp"
 
+#include <algorithm>
 #include <netkiln/vector_math.hpp>
 #include <numeric>
 
@@ -47,11 +48,17 @@ void Evaluator::run(const Split& split, bool with_targets, bool measures, const 
   const int chunked = measures ? chunked_.batching.chunked_output : -1;
   Way& way = chunked >= 0 ? chunked_ : whole_;
   Plan& plan = plan_of(way);
+  if (chunked >= 0) {
+    truth_logs_.resize(way.rows * network_.heads[chunked].positions());
+    rooms_[chunked].classes.resize(truth_logs_.size());
+  }
   const ScoreViewer see_scores = [&](Index first, ConstTensor scores) {
     const SplitFeed::BatchTargets& targets = feed_.targets(chunked);
     meter_.add_scores(chunked, first, scores, targets);
-    truth_logs_.resize(targets.values.size());
     for (Index i = 0; visit && i < scores.rows; ++i) {
+      const std::span<const float> own = scores.row(i);
+      rooms_[chunked].classes[first + i] =
+          std::find(own.begin(), own.end() - 1, largest_of(own)) - own.begin();
       truth_logs_[first + i] = static_cast<float>(
           log_probability(scores.row(i), static_cast<Index>(targets.values[first + i])));
     }
@@ -75,6 +82,9 @@ void Evaluator::run(const Split& split, bool with_targets, bool measures, const 
       heads[head] =
           decide(network_.heads[head], meter_.decode(head, plan.output(head), feed_.targets(head)),
                  rooms_[head]);
+      if (head == chunked) {
+        heads[head].decided = {rooms_[head].classes.data(), heads[head].rows(), 1};
+      }
       if (measures) {
         meter_.add(head, plan.score(head), feed_.targets(head), heads[head]);
       }
