@@ -12,8 +12,8 @@ set(folders
     probe
     loader
     data
-    init
     train
+    init
     judge
     diagnosis
     archive

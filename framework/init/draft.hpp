@@ -46,6 +46,8 @@ struct Draft {
   std::vector<InputEncoding> table_inputs = {};
   Index training_rows = 0;
   bool is_quick = false;
+  /// Its model has turned out to train faster in int16.
+  bool takes_int16 = false;
   std::optional<PretrainedDraft> pretrained = {};
   /// Whether a table has columns for its `input`, or a series any beside its targets.
   bool has_plain_input = false;
@@ -72,6 +74,9 @@ struct Draft {
   /// A few dozen cases of a sequence cannot spare any, and a handful would choose badly.
   bool holds_out_validation() const { return form != Form::sequences || !has_test || rows >= 200; }
 };
+
+inline constexpr const char* int16_line =
+    "  precision: int16  # faster matmuls; the weights and evaluation stay f32\n";
 
 /// The model and its training.
 struct Recipe {

@@ -190,10 +190,13 @@ training:
 
 std::string experiment_text(const Draft& draft) {
   const Recipe recipe = recipe_for(draft);
+  std::string training = recipe.training.empty() ? training_text(draft, recipe) : recipe.training;
+  if (draft.takes_int16) {
+    training.insert(training.find('\n', training.find("\n  batch_size:") + 1) + 1, int16_line);
+  }
   return fmt::format("{}{}\nmodel:\n  layers:\n{}{}\n{}", dataset_text(draft),
                      split_text(draft) + preprocess_text(draft), recipe.layers,
-                     ending_text(draft, recipe),
-                     recipe.training.empty() ? training_text(draft, recipe) : recipe.training);
+                     ending_text(draft, recipe), training);
 }
 
 }  // namespace netkiln

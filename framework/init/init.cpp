@@ -17,6 +17,8 @@
 #include "support/console.hpp"
 #include "support/files.hpp"
 #include "support/messages.hpp"
+#include "train/network.hpp"
+#include "train/precision_choice.hpp"
 
 namespace netkiln {
 namespace {
@@ -287,6 +289,12 @@ std::string init_experiment(const InitRequest& request) {
       // Now the model brings its own tokenizer or preprocessing.
       data = prepare_data(experiment());
     }
+  }
+  if (!draft.pretrained) {
+    const Experiment written = experiment();
+    const Network network = assemble_network(written, data.encoding, &data.train());
+    draft.takes_int16 = repays_int16(
+        network.model, std::min(written.training.batch_size.value, data.train().rows()));
   }
   note(counted(draft.rows, draft.form == Draft::Form::language ? "byte" : "row") +
        (draft.targets.size() == 1 ? "; " + draft.targets[0].reason : ""));

@@ -209,9 +209,9 @@ training:
   epochs: {}
   batch_size: {}
   clip_norm: 1
-)",
+{})",
                        rate_, encoders_ > 0 ? "\"body*\", " : "", head_rate_, groups_,
-                       std::ceil(epochs * epoch_steps / 20), epochs, batch_size);
+                       std::ceil(epochs * epoch_steps / 20), epochs, batch_size, int16_line);
   }
 
   /// Most of what a language model gains comes in its first steps, so it need not see every row.
@@ -226,19 +226,19 @@ training:
                             : static_cast<double>(draft_.rows);
     const double epochs = std::min(tuning_budget / 2 / epoch_flops_, 3.0);
     const Index steps = std::max<Index>(std::lround(epochs * rows / batch_size / 10) * 10, 20);
-    return {
-        .layers = tuning.layer("model", "", "logits"),
-        .is_whole = true,
-        .training = fmt::format(
-            R"(optimizer: {{type: adamw, learning_rate: {0:.2g}, weight_decay: 0.01}}
+    return {.layers = tuning.layer("model", "", "logits"),
+            .is_whole = true,
+            .training = fmt::format(
+                R"(optimizer: {{type: adamw, learning_rate: {0:.2g}, weight_decay: 0.01}}
 schedule: {{type: cosine, warmup: {1} steps}}
 training:
   steps: {2}  # about {4:.2g} epochs
   batch_size: {3}
   clip_norm: 1
-logging: {{every: {1} steps, evaluate_every: {2} steps}}
+{5}logging: {{every: {1} steps, evaluate_every: {2} steps}}
 )",
-            rate_, steps / 10, steps, batch_size, static_cast<double>(steps * batch_size) / rows)};
+                rate_, steps / 10, steps, batch_size,
+                static_cast<double>(steps * batch_size) / rows, int16_line)};
   }
 
   const Draft& draft_;

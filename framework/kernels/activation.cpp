@@ -3,6 +3,7 @@
 #include "kernels/arithmetic.hpp"
 #include "kernels/onednn/operations.hpp"
 #include "kernels/record.hpp"
+#include "kernels/unit.hpp"
 
 namespace netkiln {
 namespace {
@@ -22,6 +23,15 @@ struct Tangent {
   const float tail = 0.5F * bell * portable::detail::scaled_erfc(size * root_of_half);
   const float share = x < 0 ? tail : 1 - tail;
   return {x * share, share + x * bell * (root_of_half * std::numbers::inv_sqrtpi_v<float>)};
+}
+
+/// Beside matmuls in int16, the usual GELU would be a sixth of a transformer's step.
+bool takes_fused_gelu(Activation function, Precision precision) {
+  const bool takes = function == Activation::gelu && precision == Precision::int16;
+  if (takes) {
+    kernels::note("netkiln:gelu");
+  }
+  return takes;
 }
 
 template <class Use>
@@ -60,7 +70,10 @@ void with_function(Activation function, const Use& use) {
 
 }  // namespace
 
-void activate(Activation function, ConstTensor input, Tensor output) {
+void activate(Activation function, ConstTensor input, Tensor output, Precision precision) {
+  if (takes_fused_gelu(function, precision)) {
+    return kernels::unit().gelu(input.data, output.data, input.size());
+  }
   if (kernels::is_native()) {
     return onednn::activate(function, input, output);
   }
@@ -70,7 +83,11 @@ void activate(Activation function, ConstTensor input, Tensor output) {
 }
 
 void activate_backward(Activation function, ConstTensor input, ConstTensor output_gradient,
-                       Tensor input_gradient) {
+                       Tensor input_gradient, Precision precision) {
+  if (takes_fused_gelu(function, precision)) {
+    return kernels::unit().gelu_backward(input.data, output_gradient.data, input_gradient.data,
+                                         input.size());
+  }
   if (kernels::is_native()) {
     return onednn::activate_backward(function, input, output_gradient, input_gradient);
   }

@@ -39,6 +39,8 @@ Methods methods_for(const Convolution& convolution, Arithmetic wanted = arithmet
   }
   if (repays_winograd(convolution)) {
     methods = {&winograd_forward, &winograd_backward};
+  } else if (repays_patches(convolution)) {
+    methods = {&patches_forward, &patches_backward};
   }
   if (repays_skipping(convolution)) {
     methods.backward = &direct_backward;
@@ -62,7 +64,7 @@ Index packed_size(const Convolution& convolution) {
                      "use fewer filters or a smaller kernel");
   }
   Index most = 0;
-  for (const Precision precision : {Precision::f32, Precision::bf16}) {
+  for (const Precision precision : {Precision::f32, Precision::bf16, Precision::int16}) {
     Convolution variant = convolution.in(is_supported(precision) ? precision : Precision::f32);
     for (const bool sparse : {false, true}) {
       variant.sparse_gradient = sparse;

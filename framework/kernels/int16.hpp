@@ -41,7 +41,7 @@ struct Product {
 };
 
 struct Kernels {
-  using Multiply = void (*)(const Product&, Lookahead&);
+  using Multiply = void (*)(const Product&, Lookahead& next_panel, Lookahead& next_left);
 
   Index panel_width;
   /// Both take contiguous rows and a depth of whole groups, and give the same bits. They leave a

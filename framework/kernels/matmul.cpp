@@ -1,3 +1,4 @@
+#include <netkiln/fused.hpp>
 #include <netkiln/matmul.hpp>
 #include <stdexcept>
 
@@ -89,6 +90,10 @@ void matmul_bias(ConstMatrix left, ConstMatrix right, std::span<const float> bia
 
 void matmul_add(ConstMatrix left, ConstMatrix right, Matrix product, Precision precision) {
   kernels::multiply({left, right, product, product}, precision);
+}
+
+void add_products(const float* left, const float* right, float* sums, Index count) {
+  kernels::unit().add_products(left, right, sums, count);
 }
 
 }  // namespace netkiln

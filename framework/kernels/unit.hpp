@@ -141,6 +141,7 @@ struct Unit {
   /// Of contiguous rows.
   bool (*all_finite)(ConstMatrix);
   void (*copy)(ConstMatrix from, Matrix to);
+  void (*add_products)(const float* left, const float* right, float* sums, Index count);
 
   /// Of one image.
   void (*max_pool)(const Geometry&, const float* input, float* output, float* winners);
@@ -151,6 +152,10 @@ struct Unit {
   WinogradTransforms winograd_5x5;
 
   int16::Kernels int16;
+
+  void (*gelu)(const float* input, float* output, Index count);
+  void (*gelu_backward)(const float* input, const float* output_gradient, float* input_gradient,
+                        Index count);
 };
 
 /// The widest that this CPU has. Without fused multiply-adds in hardware, that is the scalar one.

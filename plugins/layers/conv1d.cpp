@@ -2,7 +2,7 @@
 #include <netkiln/vectorize.hpp>
 
 #include "add_to_rows.hpp"
-#include "step_window.hpp"
+#include "depthwise_conv1d.hpp"
 
 namespace netkiln {
 namespace {
@@ -93,7 +93,10 @@ struct Conv1dLayer : SlicedLayer {
       setup.parameters.push_back({"bias", {filters_}, bias_init, 0, depth(), filters_ * kernel});
     }
     setup.packed = weights.size();
-    setup.scratch = windows_at_once * depth() + weights.size();
+    is_depthwise_ = channels_ == 1 && filters_ == groups && groups > 1 &&
+                    kernel <= DepthwiseConv1d::longest_kernel;
+    setup.scratch = weights.size() + (is_depthwise_ ? DepthwiseConv1d::chains * weights.size()
+                                                    : windows_at_once * depth());
     setup.flops = 2 * static_cast<double>(weights.size()) / static_cast<double>(stride);
     setup.is_causal = window_.is_causal();
     setup.causal_remedy =
@@ -114,7 +117,7 @@ struct Conv1dLayer : SlicedLayer {
   }
 
   void pack(const Pass& pass) const override {
-    turn_filters(pass.parameters[0], channels_, kernel, pass.packed);
+    turn_filters(pass.parameters[0], is_depthwise_ ? filters_ : channels_, kernel, pass.packed);
   }
 
   void forward_slice(const Pass& pass, Slice /*slice*/) const override {
@@ -123,10 +126,15 @@ struct Conv1dLayer : SlicedLayer {
       steps = &pass.kept[pass.past * input_[1]];
       std::ranges::copy(pass.input().all(), &pass.kept[pass.past * input_[1]]);
     }
-    for_each_part(pass, 0, filters_, [&](const Part& part) {
-      gather(pass, steps, part);
-      matmul(part.windows, weights(pass, part).transposed(), part.of(pass.output), precision(pass));
-    });
+    if (is_depthwise_) {
+      DepthwiseConv1d{pass, window_, filters_}.forward(steps);
+    } else {
+      for_each_part(pass, 0, filters_, [&](const Part& part) {
+        gather(pass, steps, part);
+        matmul(part.windows, weights(pass, part).transposed(), part.of(pass.output),
+               precision(pass));
+      });
+    }
     if (bias) {
       add_to_rows(pass.parameters[1].data(), 0, matrix(pass.output));
     }
@@ -135,6 +143,9 @@ struct Conv1dLayer : SlicedLayer {
   void backward_slice(const Pass& pass, Slice /*slice*/) const override {
     const Tensor gradient = pass.input_gradient();
     std::ranges::fill(gradient.all(), 0.0F);
+    if (is_depthwise_) {
+      return DepthwiseConv1d{pass, window_, filters_}.add_input_gradient();
+    }
     for_each_part(pass, 0, filters_, [&](const Part& part) {
       matmul(part.of(pass.output_gradient), weights(pass, part), part.windows, precision(pass));
       for_each_tap(pass, part, [to = gradient.data](float* tap, Index at, Index count) {
@@ -154,6 +165,13 @@ struct Conv1dLayer : SlicedLayer {
       return;
     }
     const Index first = tile.first / depth();
+    if (is_depthwise_) {
+      const DepthwiseConv1d own{pass, window_, filters_};
+      for (Index step = 0; step < own.steps(); step += windows_at_once) {
+        own.add_weight_gradient(step, std::min(windows_at_once, own.steps() - step), first, sums);
+      }
+      return turn_filters(sums, kernel, tile.count / kernel, gradient);
+    }
     for_each_part(pass, first, first + tile.count / depth(), [&](const Part& part) {
       gather(pass, pass.input().data, part);
       matmul_add(
@@ -225,20 +243,11 @@ struct Conv1dLayer : SlicedLayer {
   void for_each_tap(const Pass& pass, const Part& part, Use use) const {
     vectorized([&pass, part, use, window = window_, count = channels_, width = input_[1],
                 offset = part.filter / (filters_ / groups) * channels_] {
-      Index number = 0;
-      for (Index row = 0; row < part.windows.rows; ++row) {
-        while (pass.output_sequences.start(number + 1) <= part.step + row) {
-          ++number;
-        }
-        const Index step = part.step + row - pass.output_sequences.start(number);
-        for (Index tap = 0; tap < window.kernel; ++tap) {
-          if (const Index source = window.source(step, tap);
-              source >= -pass.past && source < pass.sequences.length(number)) {
-            use(part.windows.data + (row * window.kernel + tap) * count,
-                (pass.sequences.start(number) + source) * width + offset, count);
-          }
-        }
-      }
+      for_each_source(pass, window, part.step, part.windows.rows,
+                      [&](Index row, Index tap, Index source) {
+                        use(part.windows.data + ((row - part.step) * window.kernel + tap) * count,
+                            source * width + offset, count);
+                      });
     });
   }
 
@@ -257,6 +266,7 @@ struct Conv1dLayer : SlicedLayer {
   /// Of one group.
   Index channels_ = 0;
   StepWindow window_;
+  bool is_depthwise_ = false;
 };
 
 }  // namespace

@@ -1,10 +1,15 @@
+#include <array>
 #include <cfloat>
 #include <cmath>
+#include <netkiln/activation.hpp>
+#include <netkiln/convolution.hpp>
 #include <netkiln/random.hpp>
 #include <netkiln/rounded.hpp>
+#include <numbers>
 #include <vector>
 
 #include "kernels/arithmetic.hpp"
+#include "kernels/record.hpp"
 #include "support/catch.hpp"
 
 namespace netkiln::test {
@@ -178,6 +183,72 @@ TEST_CASE("NaN or infinity spoils its own row and column of an int16 matmul, and
     const bool is_spoilt = i / result.columns == 4 || i % result.columns == 17;
     CHECK((is_spoilt ? std::isnan(result.values[i]) : result.values[i] == clean.values[i]));
   }
+}
+
+TEST_CASE("each pass of a convolution in int16 is near that in f32") {
+  const Convolution exact =
+      GENERATE(Convolution{{9, 8, 16}, 65, 1, {{3, 3}, {2, 2}, {1, 1}, {1, 1}, {1, 1}}, true},
+               Convolution{{23, 25, 3}, 64, 1, {{7, 7}, {2, 2}, {1, 1}, {3, 3}, {3, 3}}, false},
+               Convolution{{5, 4, 40}, 70, 1, {{2, 3}, {1, 3}, {2, 1}, {0, 4}, {3, 1}}, true},
+               Convolution{{3, 3, 130}, 64, 1, {{1, 1}, {1, 1}, {1, 1}, {0, 0}, {0, 0}}, true});
+  constexpr Index images = 3;
+  const Index outputs = exact.output().size();
+  Operand input = Operand::normal(Random(0, "input"), images, exact.input.size());
+  Operand slopes = Operand::normal(Random(0, "slopes"), images, outputs);
+  const Operand weights = Operand::normal(Random(0, "weights"), 1, exact.weight_shape().size());
+  const Operand bias = Operand::normal(Random(0, "bias"), 1, exact.filters);
+  const auto passes = [&](Precision precision) {
+    const Convolution convolution = exact.in(precision);
+    std::vector<float> packed(packed_size(convolution));
+    pack_weights(convolution, weights.values, packed);
+    std::array results{slopes.values, input.values, weights.values};
+    const ConstTensor x{input.values.data(), images, input.columns};
+    const ConstTensor dy{slopes.values.data(), images, outputs};
+    convolve(convolution, x, packed, bias.values, {results[0].data(), images, outputs});
+    convolve_backward(convolution, dy, packed, {results[1].data(), images, input.columns});
+    add_weight_gradient(convolution, x, dy, results[2]);
+    return results;
+  };
+  const auto expected = passes(Precision::f32);
+  std::vector<std::string> names;
+  kernels::record(&names);
+  const auto rounded = passes(Precision::int16);
+  kernels::record(nullptr);
+  CAPTURE(exact.input.text());
+  CHECK(std::ranges::count(names, "netkiln:int16") == 1);
+  for (std::size_t pass = 0; pass < expected.size(); ++pass) {
+    double errors = 0;
+    double squares = 0;
+    for (std::size_t i = 0; i < expected[pass].size(); ++i) {
+      errors += std::pow(rounded[pass][i] - expected[pass][i], 2);
+      squares += std::pow(expected[pass][i], 2);
+    }
+    CHECK(std::sqrt(errors / squares) < 2e-4);
+  }
+}
+
+TEST_CASE("the GELU that goes with int16 is as exact as a float") {
+  std::vector<float> inputs{0, -1e-30F, 1e30F, -1e30F};
+  for (int step = -2000; step <= 2000; ++step) {
+    inputs.push_back(static_cast<float>(step) / 250);
+  }
+  inputs.push_back(NAN);
+  const Index count = std::ssize(inputs);
+  std::vector<float> values(count);
+  std::vector<float> slopes(count, 2);
+  activate(Activation::gelu, {inputs.data(), 1, count}, {values.data(), 1, count},
+           Precision::int16);
+  activate_backward(Activation::gelu, {inputs.data(), 1, count}, {slopes.data(), 1, count},
+                    {slopes.data(), 1, count}, Precision::int16);
+  for (Index i = 0; i + 1 < count; ++i) {
+    const double x = inputs[i];
+    const double share = std::erfc(-x / std::numbers::sqrt2) / 2;
+    const double density = std::exp(-x * x / 2) / std::sqrt(2 * std::numbers::pi);
+    CAPTURE(x);
+    REQUIRE(std::abs(values[i] - x * share) <= 3e-7 * std::max(1.0, x));
+    REQUIRE(std::abs(slopes[i] / 2 - (share + x * density)) < 1.5e-6);
+  }
+  CHECK((std::isnan(values.back()) && std::isnan(slopes.back())));
 }
 
 }  // namespace

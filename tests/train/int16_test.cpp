@@ -96,7 +96,7 @@ TEST_CASE("in int16, an output depends on no other row and on no later step") {
   Experiment experiment = experiment_of(int16_modules + R"(
 model:
   layers:
-    - {type: attention, heads: 1, causal: true}
+    - {type: attention, heads: 2, causal: true}
     - both_ways
     - {type: lstm, units: 64}
     - {type: linear, units: 300}

@@ -37,6 +37,11 @@ bool repays_winograd(const Convolution& convolution);
 extern const ForwardMethod winograd_forward;
 extern const BackwardMethod winograd_backward;
 
+/// Whether it is in int16, and wide enough to gain from that.
+bool repays_patches(const Convolution& convolution);
+extern const ForwardMethod patches_forward;
+extern const BackwardMethod patches_backward;
+
 extern const ForwardMethod onednn_forward;
 extern const BackwardMethod onednn_backward;
 

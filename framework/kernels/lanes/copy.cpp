@@ -114,9 +114,24 @@ void copy(ConstMatrix from, Matrix to) {
   from.column_stride == 1 ? copy_rows(from, to) : transpose(from, to);
 }
 
+void add_products(const float* left, const float* right, float* sums, Index count) {
+  Index at = 0;
+  for (; at + lanes <= count; at += lanes) {
+    store(fused(load(left + at), load(right + at), load(sums + at)), sums + at);
+  }
+  if (const Index rest = count - at; rest > 0) {
+    store_first(fused(load_first(left + at, rest), load_first(right + at, rest),
+                      load_first(sums + at, rest)),
+                sums + at, rest);
+  }
+}
+
 }  // namespace
 
-void add_copy(Unit& unit) { unit.copy = copy; }
+void add_copy(Unit& unit) {
+  unit.copy = copy;
+  unit.add_products = add_products;
+}
 
 }  // namespace netkiln::kernels::NETKILN_UNIT
 HWY_AFTER_NAMESPACE();

@@ -87,7 +87,8 @@ HWY_INLINE void end_int16_sums(const WordRow (&block)[rows], const int16::Produc
 }
 
 template <class Kind, int rows>
-void int16_block(const int16::Product& product, Index first, Lookahead& lookahead) {
+void int16_block(const int16::Product& product, Index first, Lookahead& next_panel,
+                 Lookahead& next_left) {
   constexpr Index steps_at_once = 4;
   WordRow block[rows];
   NETKILN_UNROLLED
@@ -103,7 +104,8 @@ void int16_block(const int16::Product& product, Index first, Lookahead& lookahea
   const float* left = product.left + first * int16::row_stride;
   const float* panel = product.panel;
   for (const float* end = left + product.pairs; left < end;) {
-    lookahead.request_line();
+    next_panel.request_line();
+    next_left.request_line();
     NETKILN_UNROLLED
     for (Index step = 0; step < steps_at_once; ++step) {
       WordRow right;
@@ -126,21 +128,21 @@ void int16_block(const int16::Product& product, Index first, Lookahead& lookahea
 }
 
 template <class Kind, int... rows>
-void int16_blocks(const int16::Product& product, Lookahead& lookahead,
+void int16_blocks(const int16::Product& product, Lookahead& next_panel, Lookahead& next_left,
                   std::integer_sequence<int, rows...>) {
   static constexpr std::array by_rows{int16_block<Kind, rows + 1>...};
   for (Index first = 0; first < product.result.rows;) {
     // A last block of very few rows would have too few sums, so the last two share.
     const Index rest = product.result.rows - first;
     const Index count = rest <= int16_rows ? rest : std::min<Index>(int16_rows, (rest + 1) / 2);
-    by_rows[count - 1](product, first, lookahead);
+    by_rows[count - 1](product, first, next_panel, next_left);
     first += count;
   }
 }
 
 template <class Kind>
-void multiply_pairs(const int16::Product& product, Lookahead& lookahead) {
-  int16_blocks<Kind>(product, lookahead, std::make_integer_sequence<int, int16_rows>());
+void multiply_pairs(const int16::Product& product, Lookahead& next_panel, Lookahead& next_left) {
+  int16_blocks<Kind>(product, next_panel, next_left, std::make_integer_sequence<int, int16_rows>());
 }
 
 }  // namespace

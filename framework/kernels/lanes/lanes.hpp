@@ -137,6 +137,7 @@ void add_sparse(Unit& unit);
 void add_copy(Unit& unit);
 void add_max_pooling(Unit& unit);
 void add_winograd(Unit& unit);
+void add_gelu(Unit& unit);
 void add_int16(Unit& unit);
 void add_int16_rounding(Unit& unit);
 

@@ -26,6 +26,11 @@ Index stretch_of(Index depth) {
   return even_width(depth, int16::longest_stretch, int16::group_depth);
 }
 
+/// A rounded column has so many pairs and scales.
+Index rounded_length(Index depth) {
+  return int16::pairs_in(depth) + divide_up(depth, int16::longest_stretch);
+}
+
 /// The panel of the stretch that starts at `top`, from `column` on.
 float* panel_at(const RoundedMatrix& matrix, Index top, Index column) {
   const Index stretch = stretch_of(matrix.rows);
@@ -35,48 +40,34 @@ float* panel_at(const RoundedMatrix& matrix, Index top, Index column) {
 }
 
 /// A side that several tasks multiply by is rounded once by each thread.
-class KeptSide {
- public:
+struct KeptSide {
+  Staging staging;
+  ConstMatrix source = {};
+
   static bool fits(ConstMatrix side) { return side.rows * side.columns <= most_kept_values; }
-
-  /// Stretch after stretch, each with all the rows.
-  const float* as_left(ConstMatrix left) {
-    const Index stretch = stretch_of(left.columns);
-    const Index size = left.rows * int16::row_stride;
-    float* const data = staging_.room_for(divide_up(left.columns, stretch) * size);
-    if (!is_known_as(left, std::exchange(source_, left))) {
-      for (Index top = 0; top < left.columns; top += stretch) {
-        int16::round_rows(left.column_range(top, std::min(stretch, left.columns - top)),
-                          data + top / stretch * size);
-      }
-    }
-    return data;
-  }
-
-  RoundedMatrix as_right(ConstMatrix right) {
-    RoundedMatrix rounded{nullptr, right.rows, right.columns};
-    rounded.data = staging_.room_for(rounded.size());
-    if (!is_known_as(right, std::exchange(source_, right))) {
-      rounded.fill(right);
-    }
-    return rounded;
-  }
-
- private:
-  Staging staging_;
-  ConstMatrix source_ = {};
+  /// Whether it is there already. If not, the caller must round it.
+  bool holds(ConstMatrix side) { return is_known_as(side, std::exchange(source, side)); }
 };
 
 thread_local KeptSide kept_left_side;
 thread_local KeptSide kept_right_side;
 
+/// Without data, each panel is rounded where the last one was.
+struct RightSide {
+  RoundedMatrix rounded = {};
+  /// Its column that is the product's first.
+  Index first = 0;
+  bool is_ready = false;
+};
+
 /// The result has the panel's columns from `skipped` on, and may end before the panel does.
-void multiply_panel(int16::Product product, Index skipped, Lookahead next) {
+void multiply_panel(int16::Product product, Index skipped, Lookahead next_panel,
+                    Lookahead& next_left) {
   const int16::Kernels& kernels = unit().int16;
   const auto multiply = has_vnni() ? kernels.multiply_vnni : kernels.multiply;
   const Matrix result = product.result;
   if (result.columns == kernels.panel_width) {
-    return multiply(product, next);
+    return multiply(product, next_panel, next_left);
   }
   product.result = int16_edge_staging.matrix(result.rows, kernels.panel_width);
   const Matrix wanted = product.result.column_range(skipped, result.columns);
@@ -84,92 +75,95 @@ void multiply_panel(int16::Product product, Index skipped, Lookahead next) {
     unit().copy(product.start, wanted);
     product.start = product.result;
   }
-  multiply(product, next);
+  multiply(product, next_panel, next_left);
   unit().copy(wanted, result);
 }
 
-/// One stretch, whose left side is rounded, with a right side that is rounded a panel at a time.
-void multiply_unrounded(const float* left, const Product& whole, Index top,
-                        const Product& stretch) {
+/// The stretch of some rows that starts at `top`, whose left side is rounded.
+void multiply_stretch(const Product& rows, Index top, Index depth, const float* left,
+                      const RightSide& right, Lookahead next_left) {
+  const Product stretch = rows.depths(top, depth);
   const Index width = unit().int16.panel_width;
-  const Index pairs = int16::pairs_in(stretch.right.rows);
-  float* const panel = int16_panel_staging.room_for((pairs + 1) * width);
-  for (Index column = 0; column < stretch.result.columns; column += width) {
-    const Product part = stretch.columns(column, std::min(width, stretch.result.columns - column));
-    int16::round_panel(part.right, panel);
-    multiply_panel({left, panel, pairs, part.result, part.start}, 0,
-                   panel_after(whole.right, {top, stretch.right.rows, column, width}));
-  }
-}
-
-/// The same with the columns of a rounded right side from `first` on.
-void multiply_rounded(const float* left, const RoundedMatrix& right, Index top, Index first,
-                      const Product& stretch) {
-  const Index width = unit().int16.panel_width;
-  const Index pairs = int16::pairs_in(stretch.left.columns);
+  const Index pairs = int16::pairs_in(depth);
   const Index size = (pairs + 1) * width;
-  Index skipped = first % width;
-  const float* panel = panel_at(right, top, first - skipped);
-  for (Index column = 0; column < stretch.result.columns; panel += size, skipped = 0) {
-    const Product part =
-        stretch.columns(column, std::min(width - skipped, stretch.result.columns - column));
-    column += part.result.columns;
-    const Index deeper = top + stretch.left.columns;
-    const float* next =
-        column < stretch.result.columns
-            ? panel + size
-            : panel_at(right, deeper < right.rows ? deeper : 0, first - first % width);
-    multiply_panel({left, panel, pairs, part.result, part.start}, skipped,
-                   Lookahead({next, 1, size, size}));
+  const bool has_room = right.rounded.data != nullptr;
+  Index skipped = right.first % width;
+  float* panel = has_room ? panel_at(right.rounded, top, right.first - skipped)
+                          : int16_panel_staging.room_for(size);
+  const float* deeper = has_room && top + depth < rows.left.columns
+                            ? panel_at(right.rounded, top + depth, right.first - skipped)
+                            : panel;
+  const Index columns = stretch.result.columns;
+  for (Index column = 0; column < columns; panel += has_room ? size : 0, skipped = 0) {
+    const Product part = stretch.columns(column, std::min(width - skipped, columns - column));
+    const Index end = column + part.result.columns;
+    Lookahead next_panel({end < columns ? panel + size : deeper, 1, size, size});
+    if (!right.is_ready) {
+      int16::round_panel(part.right, panel);
+      next_panel = panel_after(rows.right, {top, depth, column, width});
+    }
+    multiply_panel({left, panel, pairs, part.result, part.start}, skipped, next_panel, next_left);
+    column = end;
   }
 }
 
-/// If `right` has data, its columns from `first` on stand for the product's right side.
-void multiply_stretches(const Product& product, const RoundedMatrix& right, Index first) {
+/// Each piece is rounded just before its first use, and so can be fetched during the piece before.
+void multiply_stretches(const Product& product, RightSide right) {
   note("netkiln:int16");
   const auto& [left, source, result, start] = product;
-  const float* kept =
-      left.stamp != 0 && KeptSide::fits(left) ? kept_left_side.as_left(left) : nullptr;
   const Index stretch = stretch_of(left.columns);
   const Index block = even_width(left.rows, most_int16_rows, 6);
+  const bool is_kept = left.stamp != 0 && KeptSide::fits(left);
+  float* rounded = is_kept ? kept_left_side.staging.room_for(divide_up(left.columns, stretch) *
+                                                             left.rows * int16::row_stride)
+                           : int16_rows_staging.room_for(block * int16::row_stride);
+  const bool is_ready = is_kept && kept_left_side.holds(left);
+  const auto piece = [&product, block, stretch](Index row, Index top) {
+    const ConstMatrix all = product.left;
+    return all.row_range(row, std::min(block, all.rows - row))
+        .column_range(top, std::min(stretch, all.columns - top));
+  };
   for (Index row = 0; row < left.rows; row += block) {
     const Index count = std::min(block, left.rows - row);
     const Product rows{left.row_range(row, count), source, result.row_range(row, count),
                        start.data == nullptr ? start : start.row_range(row, count)};
     for (Index top = 0; top < left.columns; top += stretch) {
-      const Product part = rows.depths(top, std::min(stretch, left.columns - top));
-      float* const fresh = int16_rows_staging.room_for(count * int16::row_stride);
-      if (kept == nullptr) {
-        int16::round_rows(part.left, fresh);
+      const Index size = count * int16::row_stride;
+      const bool goes_deeper = top + stretch < left.columns;
+      if (!is_ready) {
+        int16::round_rows(piece(row, top), rounded);
       }
-      const float* rounded =
-          kept == nullptr ? fresh : kept + (top / stretch * left.rows + row) * int16::row_stride;
-      if (right.data == nullptr) {
-        multiply_unrounded(rounded, rows, top, part);
-      } else {
-        multiply_rounded(rounded, right, top, first, part);
+      Lookahead next;
+      if (goes_deeper || row + block < left.rows) {
+        next =
+            Lookahead(is_ready ? ConstMatrix{rounded + size, 1, size, size}
+                               : (goes_deeper ? piece(row, top + stretch) : piece(row + block, 0)));
       }
+      multiply_stretch(rows, top, piece(row, top).columns, rounded, right, next);
+      rounded += is_kept ? size : 0;
     }
+    right.is_ready = right.rounded.data != nullptr;
   }
 }
 
 }  // namespace
 
 void multiply_int16(const Product& product) {
-  const ConstMatrix right = product.right;
-  const bool is_met_again = right.stamp != 0 || product.left.rows > most_int16_rows;
-  multiply_stretches(
-      product,
-      is_met_again && KeptSide::fits(right) ? kept_right_side.as_right(right) : RoundedMatrix{}, 0);
+  const ConstMatrix source = product.right;
+  RightSide right{{nullptr, source.rows, source.columns}};
+  if ((source.stamp != 0 || product.left.rows > most_int16_rows) && KeptSide::fits(source)) {
+    right.rounded.data = kept_right_side.staging.room_for(
+        rounded_length(source.rows) * round_up(source.columns, widest_int16_panel));
+    right.is_ready = kept_right_side.holds(source);
+  }
+  multiply_stretches(product, right);
 }
 
 }  // namespace kernels
 
 Index RoundedMatrix::size() const {
   using namespace kernels;
-  return Shape{int16::pairs_in(rows) + divide_up(rows, int16::longest_stretch),
-               round_up(columns, widest_int16_panel)}
-      .size();
+  return Shape{rounded_length(rows), round_up(columns, widest_int16_panel)}.size();
 }
 
 void RoundedMatrix::fill(ConstMatrix source) const {
@@ -195,8 +189,8 @@ void RoundedMatrix::fill(ConstMatrix source) const {
 
 void RoundedMatrix::multiply(ConstMatrix left, Index first, Matrix product,
                              ConstMatrix start) const {
-  kernels::multiply_stretches({left, {data, rows, product.columns, 0, 0}, product, start}, *this,
-                              first);
+  kernels::multiply_stretches({left, {data, rows, product.columns, 0, 0}, product, start},
+                              {*this, first, true});
 }
 
 }  // namespace netkiln

@@ -16,10 +16,13 @@ struct ActivationLayer : Layer {
     return setup.input();
   }
 
-  void forward(const Pass& pass) const override { activate(function, pass.input(), pass.output); }
+  void forward(const Pass& pass) const override {
+    activate(function, pass.input(), pass.output, pass.precision);
+  }
 
   void backward(const Pass& pass) const override {
-    activate_backward(function, pass.input(), pass.output_gradient, pass.input_gradient());
+    activate_backward(function, pass.input(), pass.output_gradient, pass.input_gradient(),
+                      pass.precision);
   }
 };
 
