@@ -9,6 +9,7 @@
 
 #include "data/sources/dialogue.hpp"
 #include "formats/spelling.hpp"
+#include "formula/layers/derived_layer.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
@@ -19,11 +20,17 @@ namespace {
 bool is_pretrained_language_model(const Network& network) {
   const InputEncoding& input = network.encoding.inputs[0];
   const Vocabulary* tokens = input.columns[0]->tokens();
+  const std::vector<Node>& nodes = network.model.nodes();
+  const auto looks_ahead = [&nodes](const Node& node) {
+    std::vector<bool> have_steps;
+    for (const int source : node.inputs) {
+      have_steps.push_back(nodes[source].lengths != even_rows);
+    }
+    return node.derived != nullptr && node.derived->looks_ahead(have_steps);
+  };
   return network.encoding.inputs.size() == 1 && tokens != nullptr &&
          network.model.output(0).shape == Shape{input.shape()[0], tokens->size()} &&
-         std::ranges::all_of(network.model.nodes(), [](const Node& node) {
-           return !node.layer || node.layer->sees() != Sees::sequences || node.setup.is_causal;
-         });
+         std::ranges::none_of(nodes, looks_ahead);
 }
 
 /// -1 if there is none.

@@ -1,9 +1,13 @@
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <netkiln/host.hpp>
 #include <set>
 
 #include "formats/sniff/layout.hpp"
 #include "formats/spelling.hpp"
 #include "formats/table/records.hpp"
+#include "support/messages.hpp"
 
 namespace netkiln {
 
@@ -22,7 +26,15 @@ std::optional<TableLayout> layout_of_texts(const std::string& path, const std::s
                      .cell_count = 1,
                      .keeps_empty_rows = true};
   Index rows = 0;
+  Index sentences = 0;
+  std::string first_word;
   split_rows(start, no_separator, 1, [&](const TableRow& row) {
+    const bool is_word =
+        row.cells[0].find_first_of(" ,;\t|") == std::string_view::npos && is_ascii(row.cells[0]);
+    sentences += is_word ? 0 : 1;
+    if (row.line == 1 && is_word) {
+      first_word = row.cells[0];
+    }
     if (rows++ == 0 && names_it(row.cells[0])) {
       layout.has_header = true;
       layout.first_line = row.line + 1;
@@ -42,6 +54,15 @@ std::optional<TableLayout> layout_of_texts(const std::string& path, const std::s
     if (has_header || (widths.size() == 1 && !widths.contains(1) && !is_spaced)) {
       return std::nullopt;
     }
+  }
+  // A table of one column may call it anything.
+  const std::string name = folded(path.ends_with(".gz") ? path.substr(0, path.size() - 3) : path);
+  if (!layout.has_header && (name.ends_with(".csv") || name.ends_with(".tsv")) &&
+      !first_word.empty() && 2 * sentences >= rows) {
+    note(fmt::format("took {} for the header of {}; if it is a text, give the file the ending .txt",
+                     in_quotes(first_word), path));
+    layout.has_header = true;
+    layout.first_line = 2;
   }
   layout.separator = layout.has_header ? no_separator : whole_lines;
   return rows > 0 ? std::optional(layout) : std::nullopt;

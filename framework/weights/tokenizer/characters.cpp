@@ -15,9 +15,17 @@
 namespace netkiln {
 namespace {
 
-/// The first and the last of each stretch of marks, punctuation and format characters that came
-/// after Unicode 9.
-constexpr std::array newer_code_points{0, 0};
+/// The first and the last of each stretch in which the reference's tables have no mark, punctuation
+/// or format character, while Unicode 15 has.
+constexpr std::array newer_code_points{
+    0x61D,   0x61D,   0x7FD,   0x7FD,   0x890,   0x8E2,   0x9FD,   0x9FE,   0xA76,   0xA76,
+    0xAFA,   0xAFF,   0xB55,   0xB55,   0xC04,   0xC3C,   0xC77,   0xC77,   0xC84,   0xC84,
+    0xD00,   0xD00,   0xD3B,   0xD3C,   0xD81,   0xD81,   0xEBA,   0xEBA,   0xECE,   0xECE,
+    0x180F,  0x1886,  0x1ABF,  0x1ACE,  0x1B7D,  0x1B7E,  0x1DF6,  0x1DFB,  0x2E43,  0x2E5D,
+    0xA82C,  0xA82C,  0xA8C5,  0xA8C5,  0xA8FF,  0xA8FF,  0xA9BD,  0xA9BD,  0x10D24, 0x10F89,
+    0x11070, 0x11074, 0x110C2, 0x110CD, 0x111CF, 0x111CF, 0x1123E, 0x11241, 0x1133B, 0x1133B,
+    0x11438, 0x1145E, 0x11660, 0x1166C, 0x116B9, 0x116B9, 0x1182F, 0x11FFF, 0x12FF1, 0x13455,
+    0x16E97, 0x16F4F, 0x16FE2, 0x16FE4, 0x1CF00, 0x1CF46, 0x1E000, 0x1E4EF, 0x1E944, 0x1E95F};
 
 std::string pcre_message(int error) {
   std::array<PCRE2_UCHAR, 200> text{};
@@ -64,6 +72,9 @@ void append_code_point(int code, std::string& text) {
 std::string_view category_of(int code) { return utf8proc_category_string(code); }
 
 std::string_view old_category_of(int code) {
+  if (code == 0x166D || code == 0x111C9 || code == 0x1734) {
+    return code == 0x1734 ? "Mn" : "Po";
+  }
   const auto* const above = std::ranges::lower_bound(newer_code_points, code);
   const bool is_newer = above != newer_code_points.end() &&
                         (*above == code || (above - newer_code_points.begin()) % 2 == 1);

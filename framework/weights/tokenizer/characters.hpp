@@ -32,7 +32,8 @@ void for_each_code_point(std::string_view text, const Visit& visit) {
 
 /// Such as "Lu".
 std::string_view category_of(int code);
-/// The same by Unicode 9, whose tables BERT's steps have: a character that is newer has "Cn".
+/// The same by the older tables that the reference has for BERT's steps. A newer character has
+/// "Cn".
 std::string_view old_category_of(int code);
 bool is_white_space(int code);
 std::string_view without_leading_space(std::string_view text);
