@@ -41,6 +41,14 @@ families:
       block.up: intermediate.dense
       block.down: output.dense
       pooler: pooler.dense
+    module_names:
+      encoder.layer: layers
+      attention.query: q_proj
+      attention.key: k_proj
+      attention.value: v_proj
+      attention.output.dense: attention.o_proj
+      intermediate.dense: mlp.fc1
+      output.dense: mlp.fc2
     head_tensors: ["classifier.*"]
     spare_tensors: ["pooler.*", embeddings.mask_token]
     lora_targets: [query, value]
@@ -65,6 +73,7 @@ families:
         - *classifier
     classifiers: [{architecture: Dinov2ForImageClassification, after: pooled, layers: [classifier], inputs: $(2 * hidden_size)}]
     prefix: dinov2
+    module_names: {}
     names:
       <<: *names
       block.norm1: norm1

@@ -6,7 +6,6 @@
 #include <netkiln/host.hpp>
 #include <netkiln/matmul.hpp>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "export/classifier_head.hpp"
 #include "support/files.hpp"
@@ -119,8 +118,10 @@ class FolderExport {
     const PublishedModel& model = layer_->model();
     const bool has_head = layer_->output == "logits";
     TensorsByName all;
+    std::vector<std::string> modules;
     for (const std::string& layer : adapted_) {
-      const std::string path = "base_model.model." + (has_head ? with_prefix(layer) : layer);
+      const std::string& module = modules.emplace_back(model.family.module_name(layer));
+      const std::string path = "base_model.model." + (has_head ? with_prefix(module) : module);
       const StoredTensor& down = all[adapter_name(path, LoraLayer::down_part)] =
           tuned_.at(adapter_name(layer, LoraLayer::down_part));
       StoredTensor& up = all[adapter_name(path, LoraLayer::up_part)] =
@@ -143,7 +144,7 @@ class FolderExport {
                      {"lora_dropout", 0.0},
                      {"bias", "none"},
                      {"fan_in_fan_out", model.tensors.at(adapted_[0] + ".weight").is_transposed},
-                     {"target_modules", adapted_}});
+                     {"target_modules", modules}});
     write_own_layers();
   }
 

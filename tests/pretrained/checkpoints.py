@@ -7,6 +7,9 @@ import tokenizers
 import torch
 import transformers as hf
 
+hf.logging.set_verbosity_error()
+hf.logging.disable_progress_bar()
+
 WORDS = "the a cat dog bird sat ran flew on over mat road sea and then slept".split()
 SPECIAL = ["[CLS]", "[PAD]", "[SEP]", "[UNK]"]
 SIDE = 32

@@ -8,9 +8,6 @@ import timm
 import torch
 import transformers as hf
 
-hf.logging.set_verbosity_error()
-hf.logging.disable_progress_bar()
-
 
 class PeerModel:
     def __init__(self, folder, with_head=False):
@@ -60,5 +57,5 @@ class PeerModel:
         states = self.sequence(rows)
         if self.is_sentence_model:
             return torch.nn.functional.normalize(torch.stack([row.mean(0) for row in states]))
-        step = -1 if self.config.get("model_type") in ("gpt2", "llama") else 0
+        step = -1 if self.config.get("model_type") in ("gpt2", "llama", "qwen2") else 0
         return torch.stack([row.mean((0, 1)) if row.ndim == 3 else row[step] for row in states])

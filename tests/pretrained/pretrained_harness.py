@@ -41,7 +41,8 @@ class PretrainedTest(StudyTest):
         self.rows = cells = TEXTS[:count]
         self.dataset = {"type": "csv", "path": "rows.csv", "target": "label", "text": ["x"]}
         if not (self.base / "tokenizer.json").exists():
-            cells = [f"{number}.png" for number in range(count)]
+            cells = [f"images/{number}.png" for number in range(count)]
+            (self.folder / "images").mkdir(exist_ok=True)
             self.rows = [self.folder / name for name in cells]
             for number, file in enumerate(self.rows):
                 pixels = np.random.default_rng(number).integers(0, 256, (6, 7, 3), np.uint8)
@@ -65,10 +66,10 @@ class PretrainedTest(StudyTest):
         self.netkiln("run", "tune.yaml", *arguments, "--out", run, **options)
         return run
 
-    def predicted(self, source, *arguments):
+    def predicted(self, source, *arguments, rows="rows.csv"):
         """A flat row of values for each row, without the padding of sequences."""
         (self.folder / "answers.npy").unlink(missing_ok=True)
-        self.netkiln("predict", source, "--input", "rows.csv", "--out", "answers.npy", *arguments)
+        self.netkiln("predict", source, "--input", rows, "--out", "answers.npy", *arguments)
         return [row[~np.isnan(row)] for row in np.load(self.folder / "answers.npy")]
 
     def exported(self, run, *arguments):

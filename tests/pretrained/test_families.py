@@ -33,14 +33,14 @@ class FamilyTest(PretrainedTest):
             peer = PeerModel(self.base, with_head=output == "logits")
             layer = {"type": "pretrained", "from": str(self.base), "output": output}
             self.write("plain.yaml", json.dumps({"model": {"layers": [layer]}}))
-            cells = [line.split(",")[0] for line in (self.folder / "rows.csv").open()]
-            self.write("rows.csv", "\n".join(cell.strip() for cell in cells) + "\n")
-            self.assert_close(self.predicted("plain.yaml"), getattr(peer, output)(self.rows), output)
+            self.write("lines.txt", "\n".join(map(str, self.rows)))
+            found = self.predicted("plain.yaml", rows="lines.txt" if peer.reads_texts else "images")
+            self.assert_close(found, getattr(peer, output)(self.rows), output)
 
-    def check_tuning(self, tune, rate):
+    def check_tuning(self, tune, rate, targets=()):
         config = json.loads((self.base / "config.json").read_text())
         checkpoints.edit_config(self.base, **{key: 0.0 for key in config if "drop" in key})
-        self.write_experiment(tune=tune, lora={"rank": 2, "alpha": 16})
+        self.write_experiment(tune=tune, lora={"rank": 2, "alpha": 16, "targets": targets})
         start = self.train("optimizer.learning_rate=0", "training.steps=1")
         run = self.train(f"optimizer.learning_rate={rate}")
         peer = PeerModel(self.base)
@@ -56,7 +56,7 @@ class FamilyTest(PretrainedTest):
         for _ in range(10):
             optimizer.zero_grad()
             torch.nn.functional.cross_entropy(peer.pooled(self.rows) @ weight.T + bias,
-                                              self.labels[:len(self.rows)]).backward()
+                                              self.labels).backward()
             optimizer.step()
         peer.model.eval()
         wanted = peer.pooled(self.rows).detach()
@@ -68,12 +68,11 @@ class FamilyTest(PretrainedTest):
             peer = PeerModel(self.base)
             peft.PeftModel.from_pretrained(peer.model, self.exported(run, "--adapter"))
             self.assert_close(found, peer.pooled(self.rows), "adapter")
-        return run
 
     def check_random(self, family):
         self.use(family)
         self.check_tuning("all", 0.02)
-        self.check_tuning("lora", 0.02)
+        self.check_tuning("lora", 0.02, [] if "resnet" in family else ["all-linear"])
         self.check_outputs(["pooled", "sequence", "logits"])
 
     def check_real(self, name):

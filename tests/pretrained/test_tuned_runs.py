@@ -50,7 +50,8 @@ class StoredRuns(PretrainedTest):
     def test_each_way_to_tune_has_the_same_bytes_over_mpi(self):
         self.use("bert")
         for tune in ("none", "lora", "all"):
-            self.write_experiment(tune=tune)
+            # The wide layer gives even a frozen body's head two shards.
+            self.write_experiment([{"type": "dense", "units": 8192}], tune=tune)
             subprocess.run(command_of((2, PROGRAM, "run", "tune.yaml", "--out", tune)), check=True,
                            cwd=self.folder, capture_output=True, stdin=subprocess.DEVNULL)
             self.assertEqual(run_bytes(self.folder / tune), run_bytes(self.train()))
@@ -62,7 +63,7 @@ class StoredRuns(PretrainedTest):
         without = run_bytes(self.train(env={**cache, "NETKILN_CACHE_GB": "0"}))
         for _ in range(2):
             self.assertEqual(run_bytes(self.train(env=cache)), without)
-            self.assertEqual(len(list(self.folder.glob("cache/netkiln/*/derived-*/rows*"))), 1)
+            self.assertEqual(len(list(self.folder.glob("cache/netkiln/*/derived-*/rows"))), 1)
         tensors = tensors_of(self.base / "model.safetensors")
         tensors["bert.pooler.dense.bias"] += 1
         safetensors.torch.save_file(tensors, self.base / "model.safetensors")
@@ -72,12 +73,13 @@ class StoredRuns(PretrainedTest):
         for family in ("bert", "resnet"):
             shutil.rmtree(self.base, ignore_errors=True)
             self.use(family)
-            # A formula that reads the input too keeps the body in the model that is trained.
-            beside = {"type": "formula", "inputs": ["body", "input"], "forward": "body"}
+            self.write_experiment()
+            first = self.train("training.steps=1", "optimizer.learning_rate=0")
             losses = []
-            for after in ([], [{**beside, "forward": "body + 0 * input.flatten(1).mean(1, True)"}]):
-                self.write_experiment(after)
-                lines = (self.train("logging.every=1 step") / "metrics.jsonl").open()
+            # With starting weights, the body stays in the model that is trained.
+            for more in ([], [f"model.weights={first}/model.safetensors"]):
+                run = self.train("logging.every=1 step", *more)
+                lines = (run / "metrics.jsonl").read_text().splitlines()
                 losses.append([json.loads(line)["loss"] for line in lines])
             np.testing.assert_allclose(*losses, rtol=1e-5)
 

@@ -41,6 +41,26 @@ void add_shared_parts(const Value& written, const FamilyFile& file, Family& fami
   }
 }
 
+/// From left to right, replaces the longest part that is listed.
+std::string with_parts_renamed(const std::string& name, const Entries<std::string>& names) {
+  std::vector<std::string> parts;
+  for (std::string rest = name + '.'; !rest.empty();) {
+    std::size_t length = rest.find('.');
+    std::string part = rest.substr(0, length);
+    for (const auto& [ours, theirs] : names) {
+      if (ours.size() >= length && rest.starts_with(ours + '.')) {
+        length = ours.size();
+        part = theirs;
+      }
+    }
+    if (!part.empty()) {
+      parts.push_back(part);
+    }
+    rest.erase(0, length + 1);
+  }
+  return joined(parts, ".");
+}
+
 }  // namespace
 
 void ClassifierSection::describe(Spec<ClassifierSection>& spec) {
@@ -66,6 +86,8 @@ void Family::describe(Spec<Family>& spec) {
   spec.option("prefix", &Family::prefix, "What a file with a head puts before the body's names.");
   spec.option("names", &Family::names, "What the files call parts of the tensors' names.");
   spec.option("old_names", &Family::old_names, "Endings in older files, each with today's.");
+  spec.option("module_names", &Family::module_names,
+              "What transformers calls parts of the files' names once it has loaded them.");
   spec.option("transposed", &Family::transposed, "Matrices that are stored as inputs × outputs.");
   spec.option("head_tensors", &Family::head_tensors, "The tensors of its heads.");
   spec.option("spare_tensors", &Family::spare_tensors, "Other tensors that may go unused.");
@@ -73,22 +95,11 @@ void Family::describe(Spec<Family>& spec) {
 }
 
 std::string Family::stored_name(const std::string& own) const {
-  std::vector<std::string> parts;
-  for (std::string rest = own + '.'; !rest.empty();) {
-    std::size_t length = rest.find('.');
-    std::string part = rest.substr(0, length);
-    for (const auto& [ours, theirs] : names) {
-      if (ours.size() >= length && rest.starts_with(ours + '.')) {
-        length = ours.size();
-        part = theirs;
-      }
-    }
-    if (!part.empty()) {
-      parts.push_back(part);
-    }
-    rest.erase(0, length + 1);
-  }
-  return joined(parts, ".");
+  return with_parts_renamed(own, names);
+}
+
+std::string Family::module_name(const std::string& stored) const {
+  return with_parts_renamed(stored, module_names);
 }
 
 std::string Family::plain_name(std::string stored) const {

@@ -41,6 +41,7 @@ struct Family : OtherKeys {
   std::string prefix;
   Entries<std::string> names;
   Entries<std::string> old_names;
+  Entries<std::string> module_names;
   std::vector<std::string> transposed;
   std::vector<std::string> head_tensors;
   std::vector<std::string> spare_tensors;
@@ -55,7 +56,9 @@ struct Family : OtherKeys {
 
   /// What the files call a layer or a tensor, without the prefix.
   std::string stored_name(const std::string& own) const;
-  /// The same form for a name as a file has it.
+  /// What the model's own library, and so PEFT, calls that layer once it is loaded.
+  std::string module_name(const std::string& stored) const;
+  /// The form of `stored_name` for a name as a file has it.
   std::string plain_name(std::string stored) const;
 };
 

@@ -26,6 +26,11 @@ bool is_of_lora(const std::string& name) {
   return has_part(name, LoraLayer::down_part) || has_part(name, LoraLayer::up_part);
 }
 
+bool is_named(const Family& family, const std::string& stored, const std::string& ending) {
+  return ('.' + stored).ends_with('.' + ending) ||
+         ('.' + family.module_name(stored)).ends_with('.' + ending);
+}
+
 /// A name up to its last number, which is that of a block's copy. Empty outside the blocks.
 std::string block_of(const std::string& name) {
   std::vector<std::string> parts = split_key_path(name);
@@ -117,7 +122,7 @@ std::unique_ptr<Layer> PretrainedLayer::make(const Choice<Layer>& choice,
   const bool is_target = std::ranges::any_of(lora_targets(), [&](const std::string& target) {
     return target == every_linear_layer
                ? choice.type() == "linear" && !fits_any(model_->family.head_tensors, stored + '.')
-               : ('.' + stored).ends_with('.' + target);
+               : is_named(model_->family, stored, target);
   });
   return is_target ? std::make_unique<LoraLayer>(choice.value(), lora) : choice.make();
 }
@@ -155,14 +160,14 @@ void PretrainedLayer::require_targets_found(const Entries<Shape>& tensors) const
     parts.pop_back();
     if (is_of_lora(name)) {
       parts.pop_back();
-      adapted.push_back('.' + joined(parts, "."));
+      adapted.push_back(joined(parts, "."));
     } else if (shape.rank() > 1 && !block_of(name).empty()) {
       endings.insert(parts.back());
     }
   }
   for (const std::string& target : lora_targets()) {
-    if (std::ranges::none_of(adapted, [&target](const std::string& layer) {
-          return target == every_linear_layer || layer.ends_with('.' + target);
+    if (std::ranges::none_of(adapted, [&](const std::string& layer) {
+          return target == every_linear_layer || is_named(model_->family, layer, target);
         })) {
       throw InputError::in_option(
           "lora", fmt::format("the LoRA target '{}' is no layer of '{}'", target, from),
