@@ -24,7 +24,7 @@ class PeerModel:
         else:
             kind = getattr(hf, self.config["architectures"][0]) if with_head else hf.AutoModel
             self.model = kind.from_pretrained(folder, dtype=torch.float32)
-            self.prepare = (hf.AutoTokenizer.from_pretrained(folder) if self.reads_texts
+            self.prepare = (hf.PreTrainedTokenizerFast.from_pretrained(folder) if self.reads_texts
                             else hf.AutoImageProcessor.from_pretrained(folder, backend="pil"))
         self.model.eval()
 
