@@ -12,6 +12,8 @@ model:
     - {type: gaussian_sample, name: code}
     - {type: dense, name: decoder, units: 512, activation: relu}
     - {type: dense, name: pixels, units: auto}
+sampling:
+  forward: sigmoid(pixels(decoder(randn(x.size(0), 16))))
 heads:
   copy: {output: pixels, target: input, loss: sigmoid_cross_entropy, metrics: [rmse]}
   # The other head's loss is a mean over the 784 pixels, so this is 1/784.

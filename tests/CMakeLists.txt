@@ -50,6 +50,7 @@ foreach(folder IN LISTS folders)
 endforeach()
 include(python/tests.cmake)
 include(pretrained/tests.cmake)
+include(research/tests.cmake)
 get_directory_property(every_test TESTS)
 set_tests_properties(${every_test} PROPERTIES SKIP_RETURN_CODE 77)
 

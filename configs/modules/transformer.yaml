@@ -17,3 +17,17 @@ modules:
       q, k = rope(rms_norm(q, q.shape[-1:])), rope(rms_norm(k, k.shape[-1:]))
       x = x + out(attend(q, k, value(h).unflatten(-1, (heads, -1)), causal).flatten(2))
       return x + down(relu(up(rms_norm(x, x.shape[-1:]))) ** 2)
+
+  cross_attention:
+    summary: Each step of `x` attends to all of `memory`, which is an encoder's normalized output.
+    options: {heads: 4}
+    inputs: [x, memory]
+    layers:
+      - {type: linear, name: query, units: $(x.size(-1)), bias: false}
+      - {type: linear, name: key, units: $(x.size(-1)), bias: false}
+      - {type: linear, name: value, units: $(x.size(-1)), bias: false}
+      - {type: linear, name: out, units: $(x.size(-1)), bias: false, weight_init: constant}
+    forward: |
+      q = query(rms_norm(x, x.shape[-1:])).unflatten(-1, (heads, -1))
+      k, v = key(memory).unflatten(-1, (heads, -1)), value(memory).unflatten(-1, (heads, -1))
+      return x + out(attend(rms_norm(q, q.shape[-1:]), rms_norm(k, k.shape[-1:]), v).flatten(2))

@@ -36,7 +36,7 @@ std::string changed_base_file(const RecordedBase& base, const ModelFiles& model)
 
 bool holds_base(const fs::path& folder, const RecordedBase& base) {
   std::error_code unreadable;
-  return fs::exists(folder / "config.json", unreadable) &&
+  return (fs::exists(folder / "config.json", unreadable) || is_run_folder(folder)) &&
          changed_base_file(base, ModelFiles::open(folder)).empty();
 }
 
@@ -61,7 +61,7 @@ void offer_copy(const Run& run, const RecordedBase& base) {
 
 std::vector<RecordedBase> record_bases(Value tree) {
   std::vector<RecordedBase> bases;
-  for (const Value* layer : pretrained_layers(tree)) {
+  for (const Value* layer : base_layers(tree)) {
     const auto model = ModelFiles::open(layer->find("from")->text, revision_of(*layer));
     if (std::ranges::none_of(bases, [&model](const RecordedBase& base) {
           return base.name == model.name() && base.commit == model.commit();
@@ -93,24 +93,32 @@ ModelFiles find_base(const Run& run, const RecordedBase& base) {
       if (!base.commit.empty()) {
         throw;
       }
-      throw InputError(fmt::format("the run's pretrained model '{}' is missing", base.name),
-                       remedy);
+      throw InputError(
+          fmt::format("the model '{}', which the run builds on, is missing", base.name), remedy);
     }
   }();
   if (const std::string file = changed_base_file(base, model); !file.empty()) {
     if (!base.commit.empty()) {
       model.require(file);
     }
-    throw InputError(
-        fmt::format("{} of the pretrained model '{}' has changed since the run", file, base.name),
-        remedy);
+    throw InputError(fmt::format("{} of the model '{}' has changed since the run", file, base.name),
+                     remedy);
   }
   return model;
 }
 
-void find_bases(const Run& run) {
+void find_bases(const Run& run, std::string_view section) {
+  if (run.info().provenance.bases.empty()) {
+    return;
+  }
+  Value tree = run.config();
+  const std::vector<Value*> layers = base_layers(tree, section);
   for (const RecordedBase& base : run.info().provenance.bases) {
-    find_base(run, base);
+    if (std::ranges::any_of(layers, [&base](const Value* layer) {
+          return layer->find("from")->text == base.name;
+        })) {
+      find_base(run, base);
+    }
   }
 }
 

@@ -5,7 +5,7 @@
 
 namespace netkiln {
 
-/// The pretrained models of a checked experiment, each once.
+/// The pretrained models and stored runs of a checked experiment, each once.
 std::vector<RecordedBase> record_bases(Value tree);
 
 /// Where `pack --with-data` puts one, relative to a run or to its sweep.
@@ -15,6 +15,7 @@ std::filesystem::path packed_base_path(const RecordedBase& base);
 void offer_packed_bases(const Run& run);
 /// Throws InputError unless the model can be had, with the files that the run recorded.
 ModelFiles find_base(const Run& run, const RecordedBase& base);
-void find_bases(const Run& run);
+/// The same for all that its `model` or its `batch` names.
+void find_bases(const Run& run, std::string_view section);
 
 }  // namespace netkiln

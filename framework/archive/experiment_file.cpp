@@ -97,7 +97,7 @@ Experiment open_experiment_file(const fs::path& file, const std::vector<std::str
 }
 
 PreparedData experiment_data(const Experiment& experiment) {
-  DataOptions options{.ancestry = ancestry_of(experiment.model.weights.text)};
+  DataOptions options{.ancestry = ancestry_of(experiment)};
   if (const auto& source = experiment.tree.place.source; source && is_run_config(source->name)) {
     const Run run(source->folder);
     const std::vector<fs::path> packed = packed_data(run);

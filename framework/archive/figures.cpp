@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "archive/layout.hpp"
 #include "support/files.hpp"
@@ -18,7 +19,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForecastFigure, name, truth, prediction)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HeadFigures, head, kind, classes, matrix,
                                                 confusions, values, worst, typical, horizon,
                                                 forecasts, errors_ahead)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Figures, layers, split, rows, heads, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Figures, layers, split, rows, heads, text, samples)
 
 namespace {
 
@@ -34,8 +35,11 @@ bool is_consistent(const HeadFigures& head) {
 }  // namespace
 
 std::string figures_json(const Figures& figures) {
-  return nlohmann::json(figures).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) +
-         '\n';
+  nlohmann::json json = figures;
+  if (figures.samples.empty()) {
+    json.erase("samples");
+  }
+  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
 }
 
 std::optional<Figures> read_figures(const Run& run) {
@@ -47,6 +51,12 @@ std::optional<Figures> read_figures(const Run& run) {
     auto figures = parse_json<nlohmann::json>(text).get<Figures>();
     if (!std::ranges::all_of(figures.heads, is_consistent)) {
       throw std::invalid_argument("its lists do not fit each other");
+    }
+    // It goes into a page as it is.
+    if (!std::ranges::all_of(figures.samples, [](unsigned char c) {
+          return std::isalnum(c) != 0 || c == '+' || c == '/' || c == '=';
+        })) {
+      throw std::invalid_argument("its samples are not in Base64");
     }
     return figures;
   } catch (const std::exception& error) {

@@ -78,6 +78,8 @@ struct Figures {
   std::vector<HeadFigures> heads = {};
   /// What a language model writes when it is given no prompt.
   std::string text = {};
+  /// With `sampling`: a PNG file of some samples, in Base64.
+  std::string samples = {};
 };
 
 std::string figures_json(const Figures& figures);

@@ -155,6 +155,7 @@ void migrate_format_2(Value& tree) {
 void migrate_format_3(Value& tree) {
   keep(tree, "training.micro_batch", Value::of_text("all"));
   keep(tree, "logging.sample_train", Value::of_boolean(false));
+  keep(tree, "training.evaluate_by_batch", Value::of_boolean(false));
 }
 
 }  // namespace

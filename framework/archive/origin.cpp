@@ -1,11 +1,15 @@
 #include "archive/origin.hpp"
 
+#include <algorithm>
+
 #include "archive/layout.hpp"
 #include "archive/restore.hpp"
+#include "config/pretrained/pinning.hpp"
 #include "config/yaml.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
 #include "support/messages.hpp"
+#include "weights/model_files.hpp"
 
 namespace netkiln {
 namespace {
@@ -70,6 +74,22 @@ Ancestry ancestry_of(const fs::path& weights) {
   for (const RecordedFile& file : run.info().provenance.data) {
     last.files.push_back({file.option, {}, file.sha256});
   }
+  return ancestry;
+}
+
+Ancestry ancestry_of(const Experiment& experiment) {
+  Ancestry ancestry;
+  Value tree = experiment.tree;
+  for (const Value* layer : base_layers(tree, {}, "run")) {
+    const Value& from = *layer->find("from");
+    try {
+      std::ranges::move(ancestry_of(ModelFiles::open_run(from.text).require(run_file::model)),
+                        std::back_inserter(ancestry));
+    } catch (const InputError& error) {
+      throw InputError(error.diagnostics()[0].message, error.diagnostics()[0].hint, from.place);
+    }
+  }
+  std::ranges::move(ancestry_of(experiment.model.weights.text), std::back_inserter(ancestry));
   return ancestry;
 }
 

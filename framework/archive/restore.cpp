@@ -13,6 +13,7 @@
 #include "data/pretrained_inputs.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
+#include "train/batch_stage.hpp"
 
 namespace netkiln {
 namespace {
@@ -21,7 +22,8 @@ PreparedData found_data(const Run& run, const Experiment& experiment,
                         const std::filesystem::path& data_folder, DataOptions options) {
   const std::vector<RecordedFile>& recorded = run.info().provenance.data;
   Value dataset = experiment.dataset.value();
-  options.ancestry = ancestry_of(experiment.model.weights.text);
+  find_bases(run, "batch");
+  options.ancestry = ancestry_of(experiment);
   options.record = run_record(run);
   if (!data_folder.empty()) {
     options.folders.push_back(data_folder);
@@ -52,7 +54,8 @@ Value run_tree(const Run& run) {
       run.verified(name);
     }
   }
-  find_bases(run);
+  // Prediction needs nothing of the batch stage.
+  find_bases(run, "model");
   return run.config();
 }
 
@@ -79,7 +82,12 @@ Network run_network(const Run& run, const Experiment& experiment) {
                      run.path().string(), with_commas(info.steps),
                      with_commas(info.saved_step.value_or(0))));
   }
-  return restore_network(experiment, with_open_tokenizers(experiment, run_encoding(run)), weights);
+  Network network =
+      restore_network(experiment, with_open_tokenizers(experiment, run_encoding(run)), weights);
+  if (network.batch) {
+    network.batch->find_files = [run] { find_bases(run, "batch"); };
+  }
+  return network;
 }
 
 PreparedData run_data(const Run& run, const Experiment& experiment,

@@ -8,6 +8,7 @@
 #include "cli/command.hpp"
 #include "cli/precision_argument.hpp"
 #include "formats/numbers.hpp"
+#include "predict/samples.hpp"
 #include "support/console.hpp"
 #include "support/messages.hpp"
 #include "train/generation.hpp"
@@ -23,6 +24,7 @@ struct GenerateCommand : Command {
   std::optional<int> top_k;
   std::string seed = "0";
   std::optional<int> samples;
+  std::string out;
   bool json = false;
   LoadOptions loading;
   PrecisionArgument precision;
@@ -39,7 +41,10 @@ struct GenerateCommand : Command {
                      "Lower is more cautious, and 0 takes the likeliest token (1).");
     arguments.count("--top-k", top_k, most, "Draw only among so many likeliest tokens (all).");
     arguments.option("--seed", "S", seed, "The same seed gives the same text (0).");
-    arguments.count("--samples", samples, most, "How many texts to write (1).");
+    arguments.count("--samples", samples, most,
+                    "How many texts to write (1), or samples to draw (64).");
+    arguments.option("--out", "FILE", out,
+                     "For a run with `sampling`: a grid in .png, or .npy (samples.png).");
     arguments.flag("--json", json, "Print the texts and the seconds they took as one JSON object.");
     precision.declare(arguments);
     arguments.threads();
@@ -88,18 +93,31 @@ struct GenerateCommand : Command {
     std::cout << nlohmann::json{{"texts", texts}, {"seconds", time.count()}}.dump(2) << '\n';
   }
 
-  Network open_network() const {
-    if (is_experiment_file(folder)) {
-      return untrained_network(open_experiment_file(folder, {}, loading));
+  void draw_samples(const Experiment& experiment, const Network& network, Index own_seed) const {
+    if (!prompt.empty() || tokens || top_k || temperature != "1" || json) {
+      throw InputError("this run draws samples by its 'sampling', and writes no text",
+                       "give only --samples, --seed and --out");
     }
-    const Run stored(folder);
-    return run_network(stored, run_experiment(stored, loading));
+    save_samples(experiment, network, samples.value_or(64), own_seed, out);
   }
 
   int run() override {
     loading.precision = precision.value();
     const Sampling sampling = read_sampling();
-    const Network network = open_network();
+    const std::optional<Run> stored =
+        is_experiment_file(folder) ? std::nullopt : std::optional<Run>(std::in_place, folder);
+    const Experiment experiment =
+        stored ? run_experiment(*stored, loading) : open_experiment_file(folder, {}, loading);
+    const Network network =
+        stored ? run_network(*stored, experiment) : untrained_network(experiment);
+    if (experiment.sampling) {
+      draw_samples(experiment, network, sampling.seed);
+      return 0;
+    }
+    if (!out.empty()) {
+      throw InputError("--out is for a run with a 'sampling' section, which this lacks",
+                       "a text goes to standard output");
+    }
     TextGenerator generator(network, prompt);
     std::ranges::for_each(generator.warnings(), warn);
     json ? print_json(generator, sampling) : print_as_it_goes(generator, sampling);

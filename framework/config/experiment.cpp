@@ -7,6 +7,7 @@
 #include "config/modules.hpp"
 #include "config/pretrained/pinning.hpp"
 #include "config/pretrained/pretrained_layer.hpp"
+#include "config/pretrained/run_options.hpp"
 #include "config/scheduled_values.hpp"
 #include "config/tree.hpp"
 #include "config/vars.hpp"
@@ -56,6 +57,7 @@ std::shared_ptr<Registry> builtin_registry() {
   add_builtins(*registry);
   // It reads YAML, which is more than the SDK offers to a plugin.
   registry->add<PretrainedLayer>("pretrained");
+  registry->add<RunLayerOptions>("run");
   return registry;
 }
 

@@ -84,8 +84,13 @@ void HeadSection::describe(Spec<HeadSection>& spec) {
   using S = HeadSection;
   spec.option("output", &S::output, "The layer whose output it reads. By default the last.");
   spec.option("target", &S::target,
-              "A target of the dataset, several numeric ones, or an input. By default the one with "
-              "the head's name, or the only one.");
+              "A target of the dataset, several numeric ones, an input, or a field of the batch "
+              "stage. By default the one with the head's name, or the only one.");
+  spec.option("classes", &S::classes,
+              "How many classes a field has. By default those of the tokens or the target that it "
+              "is computed from.")
+      .at_least(2)
+      .at_most(1e6);
   spec.option("loss", &S::loss, "What it minimizes. A loss that needs no target is a penalty.")
       .required();
   spec.option("weight", &S::weight,
@@ -136,6 +141,31 @@ void ModuleSection::describe(Spec<ModuleSection>& spec) {
   spec.option("forward", &S::forward, "A formula: the body of a PyTorch `forward`.");
 }
 
+void BatchSection::describe(Spec<BatchSection>& spec) {
+  using S = BatchSection;
+  spec.option("augment", &S::augment,
+              "Lists of transforms, each with a name by which `forward` calls it. Each call draws "
+              "anew.");
+  spec.option("layers", &S::layers,
+              "Layers that `forward` calls by their names, such as a teacher. They never learn.");
+  spec.option(
+          "forward", &S::forward,
+          "A formula of the inputs and `target`, which ends as in `return input, noise`. An "
+          "input or the target takes the place of the data's, and any other name is a new field.")
+      .required();
+  spec.option("defaults", &S::defaults, "The number that fills each new field in `predict`.");
+}
+
+void SamplingSection::describe(Spec<SamplingSection>& spec) {
+  spec.option("steps", &SamplingSection::steps, "How often `forward` runs.")
+      .at_least(1)
+      .at_most(1e6);
+  spec.option("forward", &SamplingSection::forward,
+              "A formula that gives the next `x`, which starts as normal noise. It sees `step` and "
+              "`steps`, and calls the model's layers by their names.")
+      .required();
+}
+
 void EarlyStoppingSection::describe(Spec<EarlyStoppingSection>& spec) {
   using S = EarlyStoppingSection;
   spec.option("metric", &S::metric, "`loss` or one of `metrics`, on the validation split.");
@@ -183,6 +213,9 @@ void TrainingSection::describe(Spec<TrainingSection>& spec) {
   spec.option("weighted_metrics", &S::weighted_metrics,
               "Whether the metrics weigh the rows by `dataset.weight`, as the loss does.");
   spec.option("augment", &S::augment, "Random changes to the training rows.");
+  spec.option("evaluate_by_batch", &S::evaluate_by_batch,
+              "Whether splits are measured in batches of `batch_size`. By default they are if a "
+              "formula mixes rows, as a contrastive loss does.");
   spec.option("precision", &S::precision,
               "`int16` and `bf16` round the factors of large matmuls while training, which is "
               "faster on most x86 CPUs. Weights and evaluation stay f32.")
@@ -246,7 +279,9 @@ void Experiment::describe(Spec<Experiment>& spec) {
   spec.option("split", &S::split, "Which rows are held out of training.");
   spec.option("preprocess", &S::preprocess,
               "What is done to the data beside what the dataset says.");
+  spec.option("batch", &S::batch, "What is made of each batch before the model sees it.");
   spec.option("model", &S::model, "The network.");
+  spec.option("sampling", &S::sampling, "How `generate` draws samples from the model.");
   spec.option("loss", &S::loss, "What training minimizes. It decides how targets are read.");
   spec.option(
       "heads", &S::heads,

@@ -26,6 +26,15 @@ namespace {
 
 using EncodingJson = nlohmann::json;
 
+FieldEncoding load_field(const EncodingJson& json) {
+  FieldEncoding field{json.at("name"), Shape(json.at("shape").get<std::vector<Index>>()),
+                      json.at("lengths_of"), json.at("classes")};
+  if (field.shape.rank() == 0 || std::ranges::min(field.shape.dims) < 1) {
+    throw std::invalid_argument("a field holds nothing");
+  }
+  return field;
+}
+
 bool is_bare_array(const Encoder& encoder) {
   return encoder.column().kind == Column::Kind::array && encoder.column().name.empty();
 }
@@ -125,6 +134,9 @@ Encoding load_encoding(const EncodingJson& json) {
   if (encoding.inputs[0].shape().dims != json.at("input_shape").get<std::vector<Index>>()) {
     throw std::invalid_argument("its sizes disagree");
   }
+  for (const EncodingJson& field : json.value("fields", EncodingJson::array())) {
+    encoding.fields.push_back(load_field(field));
+  }
   if (json.contains("targets")) {
     std::vector<std::string> names = inputs.at("target_names");
     names.resize(std::max<std::size_t>(names.size(), 1));
@@ -172,6 +184,12 @@ std::string Encoding::to_json() const {
   EncodingJson json{{"input_shape", inputs.at(0).shape().dims}, {"inputs", about}};
   if (forecast) {
     json["forecast"] = *forecast;
+  }
+  for (const FieldEncoding& field : fields) {
+    json["fields"].push_back({{"name", field.name},
+                              {"shape", field.shape.dims},
+                              {"lengths_of", field.lengths_of},
+                              {"classes", field.classes}});
   }
   for (const TargetEncoding& target : targets) {
     if (target.head.empty() && !target.is_penalty()) {

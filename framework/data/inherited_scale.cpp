@@ -26,7 +26,8 @@ std::optional<Diagnostic> compare_ranges(const ArrayRange& before, const ArrayRa
   const bool are_stored_alike = are_within(2, before.largest, now.largest);
   const float reached = before.largest * before.scale;
   const float reaches = now.largest * now.scale;
-  if (reached == 0 || reaches == 0 ||
+  // A `run` layer gives its input the scale that it needs.
+  if (reached == 0 || reaches == 0 || (are_stored_alike && experiment.model.weights.empty()) ||
       (are_stored_alike ? are_within(1.01F, before.scale, now.scale)
                         : are_within(50, reached, reaches))) {
     return std::nullopt;
@@ -51,6 +52,12 @@ std::optional<Diagnostic> compare_ranges(const ArrayRange& before, const ArrayRa
 }
 
 }  // namespace
+
+float ratio_of_scales(const InputEncoding& earlier, const InputEncoding& now) {
+  const ArrayRange before(earlier);
+  const ArrayRange own(now);
+  return are_within(2, before.largest, own.largest) ? before.scale / own.scale : 1;
+}
 
 std::optional<Diagnostic> compare_scales(const Encoding& earlier, const Encoding& encoding,
                                          const Experiment& experiment) {

@@ -11,4 +11,8 @@ namespace netkiln {
 std::optional<Diagnostic> compare_scales(const Encoding& earlier, const Encoding& encoding,
                                          const Experiment& experiment);
 
+/// What takes an array in the units of `now` to those of `earlier`. It is 1 unless their files
+/// store it alike.
+float ratio_of_scales(const InputEncoding& earlier, const InputEncoding& now);
+
 }  // namespace netkiln

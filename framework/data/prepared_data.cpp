@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "config/batch_names.hpp"
+#include "config/pretrained/pinning.hpp"
+#include "config/tree.hpp"
 #include "config/yaml.hpp"
 #include "data/computed_encoding.hpp"
 #include "data/input_fit.hpp"
@@ -50,7 +53,7 @@ DataRequest data_request(const Experiment& experiment, const DataOptions& option
     const TargetKind own = head.label_separator.empty() ? loss->reads(1) : TargetKind::classes;
     const TargetKind kind = head.target.size() > 1 ? TargetKind::numbers : own;
     for (const std::string& target : head.target.empty() ? std::vector{name} : head.target) {
-      if (loss->needs_target() && target != Column().field) {
+      if (loss->needs_target() && target != Column().field && !is_batch_field(experiment, target)) {
         request.targets.emplace_back(target, kind);
       }
     }
@@ -129,7 +132,11 @@ Encoding computed_encoding(const Experiment& experiment) {
 }
 
 std::string data_key(const Experiment& experiment) {
-  std::string key = experiment.model.weights.text;
+  std::string key = experiment.model.weights.text + joined(batch_results(experiment));
+  Value tree = experiment.tree;
+  for (const Value* layer : base_layers(tree, {}, "run")) {
+    key += layer->find("from")->text;
+  }
   for (const auto& [name, head] : experiment.heads) {
     key += to_flow_yaml(OptionTraits<std::vector<std::string>>::write(
                {name, head.positive, head.label_separator, head.loss.type()})) +

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "config/batch_names.hpp"
 #include "data/targets.hpp"
 #include "formats/column_names.hpp"
 #include "support/messages.hpp"
@@ -34,6 +35,17 @@ class TargetChooser {
       }
       target.targets.width = 0;
       return target;
+    }
+    if (const std::string& wanted = head.target.empty() ? name : head.target[0];
+        head.target.size() <= 1 && is_batch_field(experiment_, wanted) &&
+        std::ranges::count(inputs_, wanted) == 0) {
+      target.field = wanted;
+      return target;
+    }
+    if (head.classes) {
+      throw InputError("'classes' is for a target that the batch stage makes",
+                       "leave it out; the data says which classes it has",
+                       experiment_.head_place(name, "classes"));
     }
     Index width = 0;
     for (const std::string& wanted :
@@ -98,6 +110,17 @@ class TargetChooser {
     std::vector<std::string> known = names_;
     std::erase(known, "");
     known.insert(known.end(), inputs_.begin(), inputs_.end());
+    std::ranges::move(batch_results(experiment_), std::back_inserter(known));
+    if (std::ranges::any_of(experiment_.model.layers, [&wanted](const Choice<Layer>& layer) {
+          return LayerPlacement::of(layer).name == wanted;
+        })) {
+      return InputError(
+          fmt::format("the head {} needs the target {}, which is a layer of the model",
+                      in_quotes(head), in_quotes(wanted)),
+          "move a teacher to batch.layers, and return its output there; a loss that is a formula "
+          "can read a layer that learns",
+          place);
+    }
     const bool is_column = !ColumnNames(train_.file_columns).matches(wanted).empty();
     return InputError(
         fmt::format(

@@ -177,6 +177,9 @@ void fit_target(const Experiment& experiment, std::size_t head, const RowSets& s
 std::string describe_target(const TargetEncoding& target) {
   const Targets& targets = target.targets;
   std::string text = target.head.empty() ? "" : "head " + in_quotes(target.head) + ", ";
+  if (!target.field.empty()) {
+    return text + "target: the field " + in_quotes(target.field);
+  }
   if (target.is_penalty()) {
     return text + "no target: a penalty";
   }

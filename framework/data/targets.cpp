@@ -255,7 +255,8 @@ Column target_column(const TargetEncoding& target, const RawRows& rows) {
 
 LongArray<Index> usable_rows(const RowSet& set, const std::vector<TargetEncoding>& targets) {
   LongArray<Index> rows = all_rows(set.raw.count);
-  if (std::ranges::any_of(targets, [](auto& target) { return !target.input.empty(); }) ||
+  if (std::ranges::any_of(
+          targets, [](auto& target) { return !target.input.empty() || !target.field.empty(); }) ||
       std::ranges::all_of(targets, &TargetEncoding::is_penalty)) {
     return rows;
   }

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "engine/kept_values.hpp"
 #include "engine/layer_site.hpp"
 #include "engine/node_setup.hpp"
 #include "engine/parameter_table.hpp"
+#include "formula/language/progress.hpp"
 
 namespace netkiln {
 
@@ -14,15 +16,23 @@ GraphBuilder::GraphBuilder(const ModelPlan& plan)
     : plan_(plan), lowering_([this](std::unique_ptr<Layer> layer, std::vector<int> inputs) {
         return site_->add_derived(std::move(layer), std::move(inputs));
       }) {
+  lowering_.graph().progress_tensor = [this] {
+    return lowering_
+        .parameter({.name = formula::progress_name, .shape = {1}, .value = 1, .learned = false})
+        .reshape({});
+  };
   for (const ModelInput& input : plan.inputs) {
     add_input(graph_, input);
+    graph_.nodes.back().setup.is_generating =
+        plan.is_generating && &input == &plan.inputs[plan.growing_input];
     name_result(input.name, tensor_of(static_cast<int>(graph_.nodes.size()) - 1));
   }
 }
 
 Graph GraphBuilder::build() && {
   const std::vector<Choice<Layer>>& layers = plan_.layers;
-  if (graph_.nodes.size() > 1 && LayerPlacement::of(layers.at(0)).inputs.empty()) {
+  if (std::ranges::count(plan_.inputs, false, &ModelInput::is_field) > 1 &&
+      LayerPlacement::of(layers.at(0)).inputs.empty()) {
     throw InputError(
         "the model has several inputs, and its first layer does not say which it reads",
         fmt::format("add 'inputs: [{}, …]'", graph_.nodes[0].name), layers[0].place());
@@ -35,7 +45,7 @@ Graph GraphBuilder::build() && {
   find_outputs(lowering_.store(previous));
   wanted_ = &plan_.outputs.front();
   add_losses();
-  if (!plan_.is_generating) {
+  if (!plan_.is_generating && !plan_.allows_unread) {
     require_all_used();
   }
   freeze_layers(plan_, graph_);
@@ -143,7 +153,26 @@ void GraphBuilder::name_result(const std::string& name, const Expression& result
   }
 }
 
+bool GraphBuilder::joins_growing_sequence(Node& node) {
+  const auto grows = [this](int input) { return graph_.nodes[input].setup.is_generating; };
+  if (std::ranges::none_of(node.inputs, grows)) {
+    return false;
+  }
+  for (int& input : node.inputs) {
+    if (!grows(input) && graph_.nodes[input].layer) {
+      input =
+          add_node({.name = fmt::format("{}.kept{}", node.name, graph_.nodes.size()),
+                    .choice = node.choice,
+                    .layer = std::make_unique<KeptValues>(graph_.nodes[input].lengths != even_rows),
+                    .inputs = {input}},
+                   "");
+    }
+  }
+  return true;
+}
+
 int GraphBuilder::add_node(Node node, const std::string& shares) {
+  node.setup.is_generating = joins_growing_sequence(node);
   const int position = static_cast<int>(graph_.nodes.size());
   if (position >= most_nodes) {
     throw InputError(fmt::format("the model has more than {} layers", most_nodes),
@@ -155,7 +184,6 @@ int GraphBuilder::add_node(Node node, const std::string& shares) {
   }
   node.setup.outputs_needed = wanted_->values;
   node.setup.channels_needed = wanted_->channels;
-  node.setup.is_generating = plan_.is_generating;
   node.setup.inference_precision = plan_.inference_precision;
   set_up_node(plan_, graph_, node);
   const bool has_shared = !shares.empty() && !node.setup.parameters.empty();

@@ -55,6 +55,9 @@ class GraphBuilder {
   /// The same values, held by a node.
   Expression stored(const Expression& tensor);
   int add_node(Node node, const std::string& shares);
+  /// While generating: whether a node has the growing input behind it. If so, it then reads those
+  /// that have not through a node that keeps their values.
+  bool joins_growing_sequence(Node& node);
   Expression tensor_of(int node);
   void name_result(const std::string& name, const Expression& result);
 

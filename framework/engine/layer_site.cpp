@@ -33,12 +33,22 @@ Expression GraphBuilder::Site::run_layer() {
       backed_ != nullptr ? backed_->make(choice_, naming_.name.substr(backed_prefix_))
                          : choice_.make();
   const auto backed = std::dynamic_pointer_cast<BackedLayer>(layer);
-  return backed ? run_backed(backed) : layer->expand(*this);
+  const auto needed = backed_ != nullptr
+                          ? backed_->outputs_needed(naming_.name.substr(backed_prefix_))
+                          : std::nullopt;
+  if (!needed) {
+    return backed ? run_backed(backed) : layer->expand(*this);
+  }
+  const WantedOutput own{.values = (*needed)[0], .channels = (*needed)[1]};
+  const WantedOutput* outer = std::exchange(builder_.wanted_, &own);
+  const Expression result = layer->expand(*this);
+  builder_.wanted_ = outer;
+  return result;
 }
 
 Expression GraphBuilder::Site::run_backed(const std::shared_ptr<BackedLayer>& layer) {
   // A run must find it in its experiment, to record which weights it had.
-  if (parent_ != nullptr) {
+  if (depth_ > (builder_.plan_.allows_unread ? 2 : 1)) {
     throw InputError(fmt::format("'{}' cannot lie within a block or a module", choice_.type()),
                      "list it in model.layers, and give the module its output");
   }

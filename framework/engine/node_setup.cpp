@@ -115,7 +115,9 @@ void follow_sequences(Graph& graph, Node& node) {
 
 void add_input(Graph& graph, const ModelInput& input) {
   Node node{.name = input.name, .shape = input.shape.rank() == 0 ? Shape{1} : input.shape};
-  if (input.is_uneven) {
+  if (input.lengths_of >= 0) {
+    node.lengths = graph.nodes[input.lengths_of].lengths;
+  } else if (input.is_uneven) {
     Lengths own{static_cast<int>(graph.nodes.size()), std::vector<Index>(node.shape[0] + 1)};
     std::iota(own.by_input_length.begin(), own.by_input_length.end(), 0);
     node.lengths = add_lengths(graph, std::move(own));

@@ -226,14 +226,17 @@ void StageBuilder::add_node_forward(int position, Workspace::Direction direction
     add_batch_sums(position, activity, direction);
   }
   const int slices = partition_.slicings[position].forward;
-  const auto runs = [serves_loss = node.serves_loss, memory = workspace_] {
-    return !serves_loss || memory->is_scored;
+  // What does not depend on a growing sequence is kept from its first steps.
+  const bool runs_once = model_.plan().is_generating && !node.setup.is_generating;
+  const auto runs = [runs_once, serves_loss = node.serves_loss,
+                     memory = workspace_](const Pass& pass) {
+    return runs_once ? pass.past == 0 : !serves_loss || memory->is_scored;
   };
   if (slices == 0) {
     add_shard_work(activity, [=, layer = node.layer.get(), memory = workspace_](
                                  RowRange rows, int /*shard*/, int worker) {
-      if (runs()) {
-        layer->forward(memory->pass(position, rows, worker, direction));
+      if (const Pass pass = memory->pass(position, rows, worker, direction); runs(pass)) {
+        layer->forward(pass);
       }
     });
     return;
@@ -242,10 +245,10 @@ void StageBuilder::add_node_forward(int position, Workspace::Direction direction
   const auto* layer = static_cast<const SlicedLayer*>(node.layer.get());
   stages_.push_back({slices, [=, &activity, memory = workspace_](int slice, int worker) {
                        activity.run(worker, [&] {
-                         if (runs()) {
-                           layer->forward_slice(
-                               memory->pass(position, memory->micro_batch(), worker, direction),
-                               {slice, slices});
+                         const Pass pass =
+                             memory->pass(position, memory->micro_batch(), worker, direction);
+                         if (runs(pass)) {
+                           layer->forward_slice(pass, {slice, slices});
                          }
                        });
                      }});

@@ -102,6 +102,20 @@ std::vector<std::string> export_inputs(OnnxGraph& graph, const Network& network,
     }
     inputs.push_back(needed[source] && shape.is_image() ? graph.channels_first(input) : input);
   }
+  // Whoever runs the model gives it the fields, such as a diffusion model's level of noise.
+  const std::vector<bool> is_read = network.model.needed_for(heads);
+  while (std::ssize(inputs) < network.model.input_count()) {
+    const Node& field = network.model.nodes()[inputs.size()];
+    std::string input;
+    if (is_read[inputs.size()]) {
+      graph.add_input(field.name, field.shape,
+                      field.vocabulary > 0 ? OnnxType::i64 : OnnxType::f32);
+      graph.begin("preprocess", {field.name});
+      input = graph.at_least_one_row(field.name, field.shape);
+      input = field.shape.is_image() ? graph.channels_first(input) : input;
+    }
+    inputs.push_back(input);
+  }
   return inputs;
 }
 

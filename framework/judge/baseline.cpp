@@ -13,6 +13,8 @@ namespace {
 
 /// Beyond this many target values, evenly spaced rows stand for all.
 constexpr Index most_values_averaged = 20'000'000;
+/// The same for rows that the batch stage must run on.
+constexpr Index most_rows_staged = 2000;
 constexpr double least_share = 1e-6;
 constexpr double least_probability = 1e-30;
 
@@ -25,8 +27,12 @@ std::vector<double> mean_targets(const Network& network, Index number, const Spl
   std::vector<double> sums(are_classes ? head.target.targets.class_count() : own);
   SplitFeed feed(network, 1);
   double count = 0;
-  for (Index row = 0; row < split.rows(); row += split.rows() * width / most_values_averaged + 1) {
-    feed.choose(split, {&row, 1}, true);
+  const bool is_field = !head.target.field.empty();
+  const Index stride = std::max(split.rows() * width / most_values_averaged,
+                                is_field ? split.rows() / most_rows_staged : 0) +
+                       1;
+  for (Index row = 0; row < split.rows(); row += stride) {
+    feed.choose(split, {&row, 1}, true, row, is_field);
     const ConstTensor values = feed.targets(number).values;
     const double weight = feed.targets(number).row_weight(0);
     for (Index i = 0; i < width; ++i) {
@@ -134,7 +140,7 @@ Baseline::Baseline(const Network& network, const Split& known, const Split& meas
       heads_[number].description = measured.guesses()[guess].description;
     } else if (head.meaning == Head::Meaning::classes && head.needed > 1 && head.positions() > 1 &&
                input.vocabulary() > 0 && input.shape() == head.target.shape &&
-               &known != &measured) {
+               &known != &measured && head.target.field.empty()) {
       heads_[number].by_token.emplace(network.encoding, number, known);
       heads_[number].description = head.target.shifts.empty()
                                        ? "the class that a token has most often in training"

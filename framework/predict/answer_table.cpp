@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "train/batch_stage.hpp"
 #include "train/members.hpp"
 
 namespace netkiln {
@@ -100,7 +101,9 @@ AnswerTable::AnswerTable(const Network& network, Index layer, bool with_losses)
                                                              : part_of_head(network, number));
     }
   }
-  if (with_losses) {
+  if (!with_losses) {
+    require_field_defaults(network, outputs());
+  } else {
     AnswerPart losses{.headings = {"loss"}};
     for (const Head& head : network.heads) {
       losses.headings.insert(losses.headings.end(), head.name().empty() ? 0 : 1,

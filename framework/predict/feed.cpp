@@ -130,7 +130,7 @@ RawRows read_feed(const Predictor& predictor, const std::vector<std::string>& fe
        !std::ranges::all_of(network.encoding.inputs, &InputEncoding::is_array))) {
     return feed_table(predictor, feed, with_targets);
   }
-  const std::span inputs(network.model.nodes().data(), network.model.input_count());
+  const std::span inputs(network.model.nodes().data(), network.sources.size());
   std::vector<std::string> names(inputs.size());
   std::ranges::transform(inputs, names.begin(), &Node::name);
   const auto texts = match_feed(feed, names, std::ssize(names));

@@ -1,20 +1,14 @@
 #include <fcntl.h>
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "predict/answer_writer.hpp"
+#include "predict/npy_header.hpp"
 #include "support/descriptor.hpp"
 #include "support/files.hpp"
 
 namespace netkiln {
 namespace {
-
-/// NumPy writes its header's keys in alphabetical order and pads it to 128 bytes, so this order and
-/// this length tell our files from its.
-constexpr std::size_t npy_header_bytes = 256;
-constexpr std::string_view npy_start{"\x93NUMPY\x01\x00\xF6\x00{'shape': (", 21};
 
 /// The header has the count of rows, so the values wait in a file until that is known.
 class NpyWriter : public AnswerWriter {
@@ -36,11 +30,7 @@ class NpyWriter : public AnswerWriter {
     for (const AnswerPart& part : parts_) {
       flat.dims[0] += part.shape.size();
     }
-    std::string header = fmt::format(
-        "{}{}, {}), 'descr': '<f{}', 'fortran_order': False}}", npy_start, rows_,
-        fmt::join((parts_.size() == 1 ? parts_[0].shape : flat).dims, ", "), is_wide_ ? 8 : 4);
-    header.resize(npy_header_bytes - 1, ' ');
-    write(header + '\n');
+    write(npy_header(rows_, parts_.size() == 1 ? parts_[0].shape : flat, is_wide_ ? 8 : 4));
     read_pieces(folder_.path() / "values", write);
   }
 

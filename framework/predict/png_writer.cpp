@@ -3,18 +3,15 @@
 #include <algorithm>
 #include <netkiln/host.hpp>
 
-#include "formats/pictures/png_bytes.hpp"
 #include "predict/answer_writer.hpp"
 #include "support/messages.hpp"
 #include "support/output.hpp"
-#include "train/picture_tiles.hpp"
+#include "train/picture_sheet.hpp"
 
 namespace netkiln {
 namespace {
 
 constexpr Index most_drawn_rows = 64;
-constexpr Index tile_side = 84;
-constexpr Index sheet_width = 1500;
 
 class PngWriter : public AnswerWriter {
  public:
@@ -44,42 +41,14 @@ class PngWriter : public AnswerWriter {
   }
 
   void finish(const Sink& write) override {
-    constexpr Index gap = 2;
-    Index group_width = 4 * gap;
-    Index group_height = 0;
-    for (const PictureTile& tile : groups_.at(0)) {
-      group_width += tile.width * zoom(tile) + gap;
-      group_height = std::max(group_height, tile.height * zoom(tile) + 4 * gap);
-    }
     const Index count = std::ssize(groups_);
-    const Index across = std::clamp<Index>(sheet_width / group_width, 1, count);
-    const Index width = across * group_width;
-    const Index height = (count + across - 1) / across * group_height;
-    std::vector<Colour> sheet(width * height, {255, 255, 255});
-    for (Index number = 0; number < count; ++number) {
-      Index corner = (number / across * group_height + 2 * gap) * width +
-                     number % across * group_width + 2 * gap;
-      for (const PictureTile& tile : groups_[number]) {
-        const Index factor = zoom(tile);
-        for (Index y = 0; y < tile.height * factor; ++y) {
-          for (Index x = 0; x < tile.width * factor; ++x) {
-            sheet[corner + y * width + x] = tile.pixels[y / factor * tile.width + x / factor];
-          }
-        }
-        corner += tile.width * factor + gap;
-      }
-    }
-    write(png_bytes(height, width, sheet[0].data(), output_signature));
+    write(png_sheet(groups_, count));
     if (rows_ > count) {
       note(fmt::format("the picture shows the first {} of {}", count, counted(rows_, "row")));
     }
   }
 
  private:
-  static Index zoom(const PictureTile& tile) {
-    return std::max<Index>(1, tile_side / std::max(tile.height, tile.width));
-  }
-
   /// A flat answer of an input's size is a picture like it.
   std::optional<Shape> shape_of(const AnswerPart& part) const {
     const Shape input = network_.encoding.inputs[0].shape();

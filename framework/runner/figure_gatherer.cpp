@@ -31,7 +31,7 @@ FigureGatherers::FigureGatherers(const Network& network, const PreparedData& dat
   for (Index number = 0; number < std::ssize(network.heads); ++number) {
     // A text has many right continuations, so its mistakes say less than a sample does.
     if (const Head& head = network.heads[number];
-        head.meaning == Head::Meaning::values || !head.target.shifts.empty()) {
+        head.target.is_penalty() || !head.target.shifts.empty()) {
       continue;
     }
     if (network.encoding.forecast) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <netkiln/host.hpp>
 
 #include "archive/records.hpp"
 #include "data/sources/row_source.hpp"
@@ -10,9 +11,11 @@
 #include "judge/exact_answers.hpp"
 #include "runner/diagnose_run.hpp"
 #include "runner/figure_gatherer.hpp"
+#include "support/hash.hpp"
 #include "support/messages.hpp"
 #include "train/costs.hpp"
 #include "train/row_sample.hpp"
+#include "train/sampling.hpp"
 
 namespace netkiln {
 namespace {
@@ -58,6 +61,17 @@ std::optional<ChosenRows> sample_of_training_rows(const Setup& setup, Index step
   const Split& all = data.train();
   return all.rows() > most ? std::optional(ChosenRows(all, sample_positions(all.rows(), most)))
                            : std::nullopt;
+}
+
+std::string grid_of_samples(const Setup& setup) {
+  constexpr Index count = 32;
+  try {
+    const Sampler sampler(setup.experiment, setup.network);
+    return sampler.draws_images() ? base64(sampler.grid(sampler.draw(count, 0))) : "";
+  } catch (const InputError& error) {
+    warn("a report will have no samples: " + error.diagnostics().front().message);
+    return {};
+  }
 }
 
 }  // namespace
@@ -109,6 +123,7 @@ void measure_final_metrics(const Setup& setup, Stepper& stepper, RunInfo& info, 
     info.metrics.back().confusion = std::move(confusion);
   }
   gatherers.finish(figures);
+  figures.samples = setup.experiment.sampling ? grid_of_samples(setup) : "";
   info.remarks = describe_positive_classes(network);
   info.decisions = describe_decisions(network);
   if (data.train().has_weights()) {

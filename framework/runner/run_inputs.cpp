@@ -88,7 +88,7 @@ void write_run_inputs(const Setup& setup, const std::vector<fs::path>& passing_d
       copy_named_files(section, section.key, folder, info.provenance);
     }
   }
-  if (!setup.data.ancestry.empty()) {
+  if (!setup.data.ancestry.empty() && !setup.experiment.model.weights.empty()) {
     write_file(
         (folder / tree.find("model")->find("weights")->text).parent_path() / run_file::origin,
         ancestry_json(setup.data.ancestry));

@@ -98,9 +98,8 @@ RunResult TrialTrainer::start_or_resume(const std::string& name, const std::file
   if (!is_named_so) {
     // Another release began it, and may have fitted its encoding with other roundings.
     const Encoding encoding = run_encoding(Run(own));
-    data = prepare_data(
-        experiment,
-        {{}, ancestry_of(experiment.model.weights.text), &encoding, false, run_record(Run(own))});
+    data = prepare_data(experiment,
+                        {{}, ancestry_of(experiment), &encoding, false, run_record(Run(own))});
   }
   options.seconds_before =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();

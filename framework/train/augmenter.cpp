@@ -74,7 +74,7 @@ Augmenter::Augmenter(const Experiment& experiment, const Network& network)
       const TargetEncoding& target = network.heads[head].target;
       const Shape& own =
           target.input.empty() ? lead : shapes[network.encoding.find_input(target.input)];
-      if (!own.is_image() ||
+      if (!own.is_image() || !target.field.empty() ||
           (target.input.empty() && experiment.preprocess.picture_targets == "plain")) {
         continue;
       }

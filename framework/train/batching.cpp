@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "engine/memory_plan.hpp"
+#include "train/batch_stage.hpp"
 
 namespace netkiln {
 namespace {
@@ -14,7 +15,8 @@ constexpr Index least_chunked_classes = 8192;
 bool repays_chunks(const Network& network, int number) {
   const Head& head = network.heads[number];
   // A batch stage may give a row soft labels, which are as large as its logits.
-  const bool may_be_soft = network.batch != nullptr && head.positions() == 1;
+  const bool may_be_soft = network.batch != nullptr && head.target.field.empty() &&
+                           network.batch->result_for(head, number) >= 0;
   return !may_be_soft && head.meaning == Head::Meaning::classes &&
          head.needed >= least_chunked_classes && head.loss->applies() == "softmax" &&
          head.members == 0 && network.model.output(number).shape.last() == head.needed &&

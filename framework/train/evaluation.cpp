@@ -68,7 +68,7 @@ void Evaluator::run(const Split& split, bool with_targets, bool measures, const 
   for (Index first = 0; first < split.rows(); first += way.rows) {
     chosen.resize(std::min(way.rows, split.rows() - first));
     std::iota(chosen.begin(), chosen.end(), first);
-    feed_.choose(split, chosen, with_targets);
+    feed_.choose(split, chosen, with_targets, first / way.rows);
     plan.run({.rows = std::ssize(chosen),
               .feed = feed_,
               .is_scored = measures,

@@ -127,7 +127,7 @@ std::vector<std::vector<AxisChange>> follow_grown_inputs(const Network& network,
       }
     }
   }
-  for (std::size_t i = network.sources.size(); i < nodes.size(); ++i) {
+  for (std::size_t i = network.model.input_count(); i < nodes.size(); ++i) {
     channels[i] = channels_after(nodes[i], nodes, channels);
     if (const int input = nodes[i].inputs[0]; !channels[input].empty()) {
       // A zero both where the values pass and where they are mixed would never get a gradient.

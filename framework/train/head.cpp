@@ -28,7 +28,7 @@ std::unique_ptr<Metric> make_metric(const Choice<Metric>& choice, const Head& he
   };
   const Targets& targets = head.target.targets;
   std::unique_ptr<Metric> metric = choice.make();
-  if (head.target.is_penalty()) {
+  if (head.meaning == Head::Meaning::values) {
     throw InputError(fmt::format("the metric '{}' needs a target, but the loss '{}' is a penalty",
                                  choice.type(), head.choice.type()),
                      "remove the metric", choice.place());
@@ -98,7 +98,7 @@ Head::Head(const HeadSection& section, TargetEncoding encoding)
       loss(choice.make()),
       weight(section.weight),
       asked(section) {
-  if (!target.is_penalty()) {
+  if (!target.is_penalty() || !target.field.empty()) {
     needed = set_up_at(choice, "loss", [&] { return loss->setup(target.targets); });
     meaning = target.targets.kind == TargetKind::classes
                   ? Meaning::classes

@@ -51,7 +51,7 @@ void caution_on_unread_inputs(Setup& setup) {
   const std::vector<bool> is_read = network.inputs_behind(all_rows(std::ssize(network.heads)));
   for (std::size_t input = 0; input < is_read.size(); ++input) {
     const std::string& name = network.encoding.inputs[input].name;
-    if (!is_read[input] &&
+    if (!is_read[input] && !network.batch &&
         std::ranges::count(network.encoding.targets, name, &TargetEncoding::input) == 0) {
       setup.warn(fmt::format("no layer or head reads the input {}", in_quotes(name)),
                  "name it in a layer's 'inputs', or leave it out of the dataset",

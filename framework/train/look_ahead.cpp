@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "formula/layers/derived_layer.hpp"
+#include "train/batch_stage.hpp"
 
 namespace netkiln {
 namespace {
@@ -29,18 +30,12 @@ bool is_causal(const Node& node, const Node& input, const std::vector<bool>& car
   return node.setup.is_view && node.shape[0] == input.shape[0];
 }
 
-}  // namespace
-
-void refuse_looking_ahead(const Network& network, Index head) {
-  const std::string& shifted = network.heads[head].target.shifts;
-  const std::vector<Node>& nodes = network.model.nodes();
-  const std::vector<bool> needed = network.model.needed_for({head});
-  std::vector<bool> carries;
-  for (const InputSource& source : network.sources) {
-    // A context of one token has nothing ahead.
-    const InputEncoding& input = network.encoding.inputs[source.input];
-    carries.push_back(input.name == shifted && input.shape().size() > 1);
-  }
+/// `carries` says which inputs have the steps that are to be predicted. Returns whether the output
+/// has them too.
+bool follow_steps(const Model& model, Index output, std::vector<bool> carries) {
+  const std::vector<Node>& nodes = model.nodes();
+  const std::vector<bool> needed = model.needed_for({output});
+  carries.resize(model.input_count());
   for (const Node& node : std::span(nodes).subspan(carries.size())) {
     const auto input =
         std::ranges::find_if(node.inputs, [&](int position) { return carries[position]; });
@@ -56,6 +51,29 @@ void refuse_looking_ahead(const Network& network, Index head) {
                        node.choice.place());
     }
   }
+  return carries[model.outputs()[output]];
+}
+
+}  // namespace
+
+void refuse_looking_ahead(const Network& network, Index head) {
+  std::vector<bool> given;
+  for (const InputSource& source : network.sources) {
+    // A context of one token has nothing ahead.
+    const InputEncoding& input = network.encoding.inputs[source.input];
+    given.push_back(input.name == network.heads[head].target.shifts && input.shape().size() > 1);
+  }
+  std::vector<bool> carries = given;
+  carries.resize(network.model.input_count());
+  const std::vector<bool> needed = network.model.needed_for({head});
+  for (std::size_t input = 0; input < carries.size() && network.batch; ++input) {
+    const Index result = network.batch->result_named(network.model.nodes()[input].name);
+    if (needed[input] && result >= 0 && network.batch->makes_fields()) {
+      carries[input] =
+          follow_steps(network.batch->model(BatchStage::Mode::evaluation), result, given);
+    }
+  }
+  follow_steps(network.model, head, carries);
 }
 
 }  // namespace netkiln

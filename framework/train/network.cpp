@@ -4,14 +4,17 @@
 
 #include <algorithm>
 
+#include "config/scheduled_values.hpp"
 #include "engine/plan.hpp"
 #include "support/machine.hpp"
 #include "support/text.hpp"
+#include "train/batch_stage.hpp"
 #include "train/decision.hpp"
 #include "train/decision_checks.hpp"
 #include "train/formula_loss.hpp"
 #include "train/frozen_body.hpp"
 #include "train/indices.hpp"
+#include "train/stored_run.hpp"
 #include "train/weights.hpp"
 
 namespace netkiln {
@@ -63,6 +66,48 @@ WantedOutput wanted_output(const Experiment& experiment, const HeadSection& sect
           wanted_loss(head)};
 }
 
+/// Adds its fields to the plan's inputs. Unless `refits`, they are as the encoding has them.
+std::shared_ptr<BatchStage> add_batch_stage(const Experiment& experiment,
+                                            const std::vector<InputSource>& sources, bool refits,
+                                            Encoding& encoding, ModelPlan& plan) {
+  auto stage = std::make_shared<BatchStage>(experiment, encoding, sources, plan);
+  if (refits || encoding.fields.empty()) {
+    encoding.fields = stage->describe_fields();
+  }
+  for (const FieldEncoding& field : encoding.fields) {
+    if (field.lengths_of >= std::ssize(sources) || stage->result_named(field.name) < 0) {
+      throw InputError(
+          fmt::format("the stored field '{}' does not fit the batch stage", field.name),
+          "copy the run again", experiment.place("batch"));
+    }
+    plan.inputs.push_back({.name = field.name,
+                           .shape = field.shape,
+                           .is_uneven = field.lengths_of >= 0,
+                           .is_field = true,
+                           .lengths_of = field.lengths_of});
+  }
+  return stage;
+}
+
+/// Adds their outputs to the plan.
+std::vector<Head> heads_of(const Experiment& experiment, const Encoding& encoding,
+                           ModelPlan& plan) {
+  std::vector<Head> heads;
+  for (const auto& [name, section] :
+       experiment.heads.empty() ? Entries<HeadSection>(1) : experiment.heads) {
+    heads.push_back(
+        encoding.targets.empty()
+            ? Head()
+            : Head(section, target_of_head(name, section, encoding.targets.at(heads.size()),
+                                           encoding.fields)));
+    heads.back().target.head = name;
+    heads.back().scheduled_weight = weight_schedule(experiment, name);
+    heads.back().weighs_metrics = experiment.training.weighted_metrics;
+    plan.outputs.push_back(wanted_output(experiment, section, heads.back()));
+  }
+  return heads;
+}
+
 std::string output_remedy(const Network& network, const Head& head, const Shape& given) {
   if (head.positions() == 1 && given.rank() == 2 && given.last() == head.needed) {
     return "make one row of each sequence, as global_avg_pool1d does";
@@ -108,7 +153,8 @@ void check_output(const Network& network, Index number) {
                      "remove it: predict still gives probabilities", last.choice.place());
   }
   const Shape& shape = network.model.output(number).shape;
-  const bool is_formula_penalty = head.target.is_penalty() && wanted_loss(head).has_value();
+  const bool is_formula_penalty =
+      head.meaning == Head::Meaning::values && wanted_loss(head).has_value();
   if (network.model.output(number).lengths != even_rows && head.positions() % shape[0] != 0 &&
       !is_formula_penalty) {
     throw InputError(
@@ -184,6 +230,12 @@ std::vector<bool> Network::inputs_behind(const std::vector<Index>& outputs) cons
   for (std::size_t i = 0; i < sources.size(); ++i) {
     inputs[sources[i].input] = inputs[sources[i].input] || nodes[i];
   }
+  for (std::size_t i = 0; i < encoding.fields.size() && batch; ++i) {
+    if (const int source = encoding.fields[i].lengths_of;
+        source >= 0 && nodes[sources.size() + i]) {
+      inputs[sources[source].input] = true;
+    }
+  }
   return inputs;
 }
 
@@ -222,15 +274,6 @@ Network assemble_network(const Experiment& experiment, Encoding encoding,
   for (std::size_t i = 0; experiment.model.inputs.empty() && i < encoding.inputs.size(); ++i) {
     shapes.emplace_back(encoding.inputs[i].name, encoding.inputs[i].shape());
   }
-  std::vector<Head> heads;
-  for (const auto& [name, section] :
-       experiment.heads.empty() ? Entries<HeadSection>(1) : experiment.heads) {
-    heads.push_back(encoding.targets.empty() ? Head()
-                                             : Head(section, encoding.targets.at(heads.size())));
-    heads.back().target.head = name;
-    heads.back().weighs_metrics = experiment.training.weighted_metrics;
-    plan.outputs.push_back(wanted_output(experiment, section, heads.back()));
-  }
   std::vector<InputSource> sources = input_sources(experiment, encoding, shapes);
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     const InputEncoding& source = encoding.inputs[sources[i].input];
@@ -242,13 +285,29 @@ Network assemble_network(const Experiment& experiment, Encoding encoding,
       plan.inputs.back() = {shapes[i].first, bodies[i]->shape(), bodies[i]->is_uneven()};
     }
   }
+  const std::shared_ptr<BatchStage> batch =
+      experiment.batch
+          ? add_batch_stage(experiment, sources, training_rows != nullptr, encoding, plan)
+          : nullptr;
+  std::vector<Head> heads = heads_of(experiment, encoding, plan);
   plan.find_vocabulary = [&](int input) {
-    Index& count = encoding.vocabularies[shapes[input].first];
+    const std::string& name = plan.inputs[input].name;
+    Index& count = encoding.vocabularies[name];
     if (count == 0 && training_rows != nullptr) {
-      count = count_indices(encoding, *training_rows, sources[input], shapes[input].second.size());
+      count = plan.inputs[input].is_field
+                  ? std::ssize(batch->classes_behind(batch->result_named(name)))
+                  : count_indices(encoding, *training_rows, sources[input],
+                                  shapes[input].second.size());
     }
     return count;
   };
+  std::shared_ptr<const Registry> registry = experiment.registry;
+  if (std::ranges::count(plan.layers, "run", &Choice<Layer>::type) > 0) {
+    registry = with_stored_runs(registry, encoding);
+    for (Choice<Layer>& layer : plan.layers) {
+      layer = {layer.value(), *registry};
+    }
+  }
   Model model(plan);
   for (Index number = 0; number < std::ssize(heads); ++number) {
     Head& head = heads[number];
@@ -258,8 +317,13 @@ Network assemble_network(const Experiment& experiment, Encoding encoding,
       head.loss_model = loss_model(head, model.output(number), plan);
     }
   }
-  Network network{experiment.name,    experiment.seed,  experiment.registry, std::move(encoding),
-                  std::move(sources), std::move(heads), std::move(model)};
+  Network network{experiment.name,    experiment.seed,  registry,         std::move(encoding),
+                  std::move(sources), std::move(heads), std::move(model), batch};
+  const TrainingSection& training = experiment.training;
+  if (training.batch_size.word.empty() && training.evaluate_by_batch.value_or(std::ranges::any_of(
+                                              network.model.nodes(), &Node::mixes_rows))) {
+    network.measured_together = training.batch_size.value;
+  }
   for (Index head = 0; head < std::ssize(network.encoding.targets); ++head) {
     check_output(network, head);
     check_decision_keys(experiment, network.heads[head]);

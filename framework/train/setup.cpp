@@ -13,6 +13,7 @@
 #include "probe/libm_calls.hpp"
 #include "support/files.hpp"
 #include "train/augmenter.hpp"
+#include "train/batch_stage.hpp"
 #include "train/batching.hpp"
 #include "train/cautions.hpp"
 #include "train/decision_checks.hpp"
@@ -23,6 +24,9 @@
 #include "train/look_ahead.hpp"
 #include "train/memory_need.hpp"
 #include "train/optimizers.hpp"
+#include "train/row_sample.hpp"
+#include "train/sampling.hpp"
+#include "train/split_feed.hpp"
 #include "train/watch.hpp"
 #include "train/weights.hpp"
 
@@ -84,7 +88,12 @@ void check_portable_plugins(Setup& setup) {
     return;
   }
   for (const Path& plugin : experiment.plugins) {
-    if (const auto calls = libm_calls(read_file(loaded_library(plugin.text))); !calls.empty()) {
+    // A file of modules has no library.
+    const std::filesystem::path library = loaded_library(plugin.text);
+    if (library.empty()) {
+      continue;
+    }
+    if (const auto calls = libm_calls(read_file(library)); !calls.empty()) {
       setup.warn(
           fmt::format(
               "the plugin {} calls the C library's {}, so another machine may give other bytes",
@@ -133,7 +142,40 @@ void check_measuring(Setup& setup) {
   }
 }
 
-void check_augmenting(Setup& setup) { const Augmenter trial(setup.experiment, setup.network); }
+/// Tries the transforms on a row, whose values some of them need within a range.
+void check_augmenting(Setup& setup) {
+  const Augmenter trial(setup.experiment, setup.network);
+  const Index row = 0;
+  for (Index input = 0; input < std::ssize(setup.network.encoding.inputs); ++input) {
+    if (const Shape shape = setup.network.encoding.inputs[input].shape();
+        shape.is_image() && !setup.experiment.training.augment.empty()) {
+      std::vector<float> values(shape.size());
+      setup.data.train().gather_input(input, {&row, 1}, {values.data(), 1, shape.size()});
+      try {
+        trial.change_input(input, 0, 0, {values.data(), 1, shape.size()});
+      } catch (const InputError& error) {
+        throw setup.experiment.training.augment[0].locate(error);
+      }
+    }
+  }
+}
+
+/// It runs on a few rows, to find what only their values show.
+void try_batch_stage(const Setup& setup) {
+  refuse_given_targets(setup.experiment, setup.network);
+  const Augmenter augmenter(setup.experiment, setup.network);
+  const std::vector<Index> rows =
+      sample_positions(setup.data.train().rows(), std::min<Index>(setup.batch_rows, 16));
+  try {
+    SplitFeed(setup.network, std::ssize(rows), &augmenter).choose(setup.data.train(), rows, true);
+  } catch (const InputError& error) {
+    const Diagnostic& first = error.diagnostics()[0];
+    throw InputError(first.message, first.hint,
+                     first.place.source ? first.place : setup.experiment.place("batch.forward"));
+  } catch (const std::runtime_error& error) {
+    throw InputError(error.what(), {}, setup.experiment.place("batch"));
+  }
+}
 
 void check_groups(Setup& setup) {
   const Model& model = setup.network.model;
@@ -155,6 +197,10 @@ void check_groups(Setup& setup) {
 void measure_needs(Setup& setup) {
   const Model& model = setup.network.model;
   setup.memory_bytes = peak_memory(setup);
+  if (setup.network.batch) {
+    const Model& stage = setup.network.batch->model(BatchStage::Mode::training);
+    setup.memory_bytes += stage.weight_bytes() + Plan::bytes(stage, setup.batch_rows, {});
+  }
   require_memory(model, setup.memory_bytes);
   setup.usable_threads =
       Partition(model, setup.batch_rows, true, training_batching(setup)).widest_stage();
@@ -203,6 +249,12 @@ Setup set_up(const Experiment& experiment, PreparedData data) {
   setup.network.model.allocate(experiment.seed);
   if (!experiment.model.weights.empty()) {
     load_starting_weights(setup);
+  }
+  if (experiment.batch) {
+    try_batch_stage(setup);
+  }
+  if (experiment.sampling) {
+    const Sampler trial(experiment, setup.network);
   }
   return setup;
 }

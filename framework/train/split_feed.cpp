@@ -1,6 +1,9 @@
 #include "train/split_feed.hpp"
 
+#include <algorithm>
+
 #include "train/frozen_body.hpp"
+#include "train/staged_batch.hpp"
 
 namespace netkiln {
 namespace {
@@ -26,9 +29,10 @@ double SplitFeed::BatchTargets::score(const Head& head, Index first_row, ConstTe
                                       Tensor gradient, float scale,
                                       decltype(&Head::score) method) const {
   return sum_by_weight(*this, first_row, outputs.rows, [&](Index first, Index count) {
-    return (head.*method)({outputs.slice(first - first_row, count), values.slice(first, count),
-                           gradient.slice(first - first_row, count), scale * row_weight(first)},
-                          has_gaps);
+    const LossPass rows{outputs.slice(first - first_row, count), values.slice(first, count),
+                        gradient.slice(first - first_row, count), scale * row_weight(first)};
+    return shares.empty() ? (head.*method)(rows, has_gaps)
+                          : score_shares(head, rows, shares.slice(first, count));
   });
 }
 
@@ -55,6 +59,7 @@ SplitFeed::SplitFeed(const Network& network, Index batch_rows, const Augmenter* 
 }
 
 void SplitFeed::set_progress(double progress) {
+  progress_ = progress;
   for (std::size_t head = 0; head < head_weights_.size(); ++head) {
     if (const auto& schedule = network_.heads[head].scheduled_weight) {
       head_weights_[head] = schedule(progress);
@@ -63,7 +68,7 @@ void SplitFeed::set_progress(double progress) {
 }
 
 void SplitFeed::choose(const Split& split, std::span<const Index> rows, bool with_targets,
-                       Index step, bool /*is_staged*/) {
+                       Index step, bool is_staged) {
   split_ = &split;
   rows_ = rows;
   step_ = step;
@@ -82,25 +87,56 @@ void SplitFeed::choose(const Split& split, std::span<const Index> rows, bool wit
     const bool is_gathered = with_targets && head.meaning != Head::Meaning::values;
     const Tensor values{is_gathered ? storage_[number].data() : nullptr, std::ssize(rows),
                         head.target_width()};
-    bool has_gaps = is_gathered && split.has_gaps(number);
-    if (is_gathered) {
+    const bool is_field = !head.target.field.empty();
+    bool has_gaps = is_gathered && (is_field || split.has_gaps(number));
+    if (is_gathered && is_field) {
+      std::ranges::fill(values.all(), NAN);
+    } else if (is_gathered) {
       split.gather_target(number, rows, values);
     }
     if (is_gathered && augmenter_ != nullptr && augmenter_->changes_target(number)) {
       augmenter_->change_target(number, step, values);
       has_gaps = true;
     }
-    if (const int lengths = network_.model.output(number).lengths;
-        is_gathered && lengths != even_rows) {
-      blank_padding(network_.model.lengths()[lengths], values);
-      has_gaps = true;
-    }
-    BatchTargets& targets = targets_[number] = {values, has_gaps, 0, row_weights_};
-    targets.weight =
-        sum_by_weight(targets, 0, with_targets ? values.rows : 0, [&](Index first, Index count) {
-          return head.total_weight(values.slice(first, count), has_gaps);
-        });
+    targets_[number] = {values, has_gaps, 0, row_weights_};
   }
+  is_staged_ = is_staged && with_targets && network_.batch &&
+               (augmenter_ != nullptr || network_.batch->makes_fields());
+  if (is_staged_) {
+    run_batch_stage();
+  }
+  for (Index number = 0; number < std::ssize(targets_) && with_targets; ++number) {
+    BatchTargets& targets = targets_[number];
+    const Head& head = network_.heads[number];
+    const Tensor values{storage_[number].data(), std::ssize(rows), head.target_width()};
+    if (is_staged_ && staged_->take_targets(number, values, targets.shares)) {
+      targets.has_gaps = true;
+    }
+    if (const int lengths = network_.model.output(number).lengths;
+        head.meaning != Head::Meaning::values && lengths != even_rows) {
+      blank_padding(network_.model.lengths()[lengths], values);
+      targets.has_gaps = true;
+    }
+    targets.weight = sum_by_weight(targets, 0, values.rows, [&](Index first, Index count) {
+      return targets.shares.empty()
+                 ? head.total_weight(targets.values.slice(first, count), targets.has_gaps)
+                 : weight_of_shares(head, targets.values.slice(first, count),
+                                    targets.shares.slice(first, count));
+    });
+  }
+}
+
+void SplitFeed::run_batch_stage() {
+  if (!staged_) {
+    staged_ = std::make_shared<StagedBatch>(
+        network_, augmenter_ != nullptr ? BatchStage::Mode::training : BatchStage::Mode::evaluation,
+        batch_rows_);
+  }
+  std::vector<ConstTensor> targets(targets_.size());
+  std::ranges::transform(targets_, targets.begin(), &BatchTargets::values);
+  staged_->run({std::ssize(rows_), std::bind_front(&SplitFeed::gather_data, this), lengths_,
+                std::move(targets)},
+               step_, progress_);
 }
 
 void SplitFeed::blank_padding(const Lengths& lengths, Tensor targets) const {
@@ -110,9 +146,23 @@ void SplitFeed::blank_padding(const Lengths& lengths, Tensor targets) const {
   }
 }
 
-std::span<const Index> SplitFeed::lengths(int input) const { return lengths_[input]; }
+std::span<const Index> SplitFeed::lengths(int input) const {
+  return lengths_[network_.model.lengths()[network_.model.nodes()[input].lengths].input];
+}
 
 void SplitFeed::gather(int input, Index first_row, Tensor values) const {
+  if (const ConstTensor staged = is_staged_ ? staged_->input(input) : ConstTensor();
+      !staged.empty()) {
+    std::ranges::copy(staged.slice(first_row, values.rows).all(), values.data);
+  } else if (input >= std::ssize(network_.sources)) {
+    std::ranges::fill(values.all(),
+                      network_.batch->default_of(network_.model.nodes()[input].name).value_or(0));
+  } else {
+    gather_data(input, first_row, values);
+  }
+}
+
+void SplitFeed::gather_data(int input, Index first_row, Tensor values) const {
   const auto& [source, first, body] = network_.sources[input];
   if (body) {
     body->gather(*split_, rows_.subspan(first_row, values.rows), values);

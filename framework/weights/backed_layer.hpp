@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <netkiln/expansion.hpp>
+#include <optional>
 
 #include "weights/base_tensor.hpp"
 
@@ -26,6 +28,11 @@ class BackedLayer : public FormulaLayer {
   virtual std::unique_ptr<Layer> make(const Choice<Layer>& choice,
                                       const std::string& /*name*/) const {
     return choice.make();
+  }
+  /// What `auto` stands for in a layer below it, if not what it does in the experiment: the outputs
+  /// of a row, and those of its last axis.
+  virtual std::optional<std::array<Index, 2>> outputs_needed(const std::string& /*name*/) const {
+    return std::nullopt;
   }
   /// For each of its tensors, in the order of their layers. Throws InputError.
   virtual std::vector<Backing> back(const Entries<Shape>& tensors) = 0;

@@ -94,7 +94,24 @@ ModelFiles ModelFiles::open(const std::string& from, const std::string& revision
     files.commit_ = files.hub_->commit();
     files.folder_ = files.hub_->folder();
   }
-  files.require("config.json");
+  if (!files.is_run()) {
+    files.require("config.json");
+  }
+  return files;
+}
+
+ModelFiles ModelFiles::open_run(const std::string& from) {
+  ModelFiles files;
+  files.name_ = from;
+  std::error_code unreadable;
+  files.folder_ = substitute_for(from, "");
+  if (!std::filesystem::is_directory(files.folder_, unreadable)) {
+    files.folder_ = from;
+  }
+  if (!files.is_run() || !files.has(whole_weights_file)) {
+    throw InputError(fmt::format("'{}' is not the folder of a run that has saved its model", from),
+                     "train that first, with --out naming this folder; of a sweep, name one run");
+  }
   return files;
 }
 
@@ -192,6 +209,19 @@ std::vector<std::string> ModelFiles::weight_files() const {
 }
 
 std::vector<std::string> ModelFiles::all_files() const {
+  if (is_run()) {
+    std::vector<std::string> files{"run.json"};
+    const nlohmann::json listed = json("run.json").value("files", nlohmann::json::object());
+    for (const auto& entry : listed.items()) {
+      // Its model, and which rows that and its ancestors were trained on.
+      const std::filesystem::path file = entry.key();
+      if (file.has_parent_path() ? file.filename() == "origin.json"
+                                 : file.extension() != ".jsonl") {
+        files.push_back(file);
+      }
+    }
+    return files;
+  }
   std::vector<std::string> described{"config.json",
                                      "generation_config.json",
                                      "preprocessor_config.json",

@@ -20,6 +20,8 @@ class ModelFiles {
   /// `main`, which a process asks the hub for once. A whole commit that is cached needs no network.
   /// Throws InputError, or std::runtime_error if the network or the disk fails.
   static ModelFiles open(const std::string& from, const std::string& revision = {});
+  /// The same for the folder of a run, which must have saved its model.
+  static ModelFiles open_run(const std::string& from);
   /// From now on, and while it exists, this folder serves for that model and revision.
   static void substitute(const std::string& from, const std::string& revision,
                          const std::filesystem::path& folder);
@@ -33,6 +35,8 @@ class ModelFiles {
   /// Holds the files that have been found so far, under their names.
   const std::filesystem::path& folder() const { return folder_; }
 
+  /// It is a run of netkiln's own.
+  bool is_run() const { return !hub_ && has("run.json") && has("config.yaml"); }
   /// Whether the model has the file. It downloads nothing.
   bool has(const std::string& file) const;
   /// Empty if the model has no such file. Fetches it if it must and may.

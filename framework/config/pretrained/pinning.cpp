@@ -6,15 +6,18 @@
 
 namespace netkiln {
 
-std::vector<Value*> pretrained_layers(Value& tree) {
+std::vector<Value*> base_layers(Value& tree, std::string_view section, std::string_view type) {
   std::vector<Value*> found;
-  for (Value& section : tree.items) {
-    Value* layers = section.find("layers");
-    if (layers == nullptr || (section.key != "model" && section.key != "batch")) {
+  for (Value& part : tree.items) {
+    Value* layers = part.find("layers");
+    if (layers == nullptr ||
+        (section.empty() ? part.key != "model" && part.key != "batch" : part.key != section)) {
       continue;
     }
     for (Value& layer : layers->items) {
-      if (type_of(layer)->text == "pretrained" && layer.find("from") != nullptr) {
+      const std::string& own = type_of(layer)->text;
+      if ((type.empty() ? own == "pretrained" || own == "run" : own == type) &&
+          layer.find("from") != nullptr) {
         found.push_back(&layer);
       }
     }
@@ -27,7 +30,14 @@ std::string revision_of(const Value& layer) {
   return revision != nullptr ? revision->text : "";
 }
 
+std::vector<Value*> pretrained_layers(Value& tree) { return base_layers(tree, {}, "pretrained"); }
+
 void pin_pretrained_models(Value& tree) {
+  for (Value* layer : base_layers(tree, {}, "run")) {
+    Value& from = *layer->find("from");
+    from.text = absolute_path(from).text;
+    from.expression.clear();
+  }
   for (Value* layer : pretrained_layers(tree)) {
     Value& from = *layer->find("from");
     const std::string revision = revision_of(*layer);

@@ -37,6 +37,12 @@ class AttendLayer final : public DerivedLayer<Layer> {
     setup.is_causal = is_causal_;
     setup.causal_remedy = "give attend 'causal=True'";
     setup.kept = Shape{2, most_keys_, heads_ / group_, width_}.size();
+    // The keys are those of another sequence, which stays as it is while this one grows.
+    if (setup.is_generating && !is_causal_ &&
+        region().input_shapes[0][1] != region().input_shapes[1][1]) {
+      setup.is_causal = true;
+      setup.kept = 0;
+    }
     return declare(
         setup, (is_causal_ ? 2 : 4) *
                    static_cast<double>(Shape{most_queries_, most_keys_, heads_, width_}.size()));
@@ -51,7 +57,7 @@ class AttendLayer final : public DerivedLayer<Layer> {
       for (Index head = 0; head < heads_; ++head) {
         const AttentionHead own = head_of(pass, row, head);
         const Matrix output = part(pass.output, pass, 0, row, head);
-        if (pass.past == 0) {
+        if (pass.past == 0 || pass.kept.empty()) {
           own.forward(output);
         }
         if (!pass.kept.empty()) {

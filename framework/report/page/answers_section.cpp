@@ -117,6 +117,14 @@ std::string text_html(const PageSubject& subject) {
          element("p", "It is the text of 'netkiln generate' with its default options.", "note");
 }
 
+std::string samples_html(const PageSubject& subject) {
+  return element("p", sentence(subject.shown_run() + " draws these samples")) +
+         fmt::format(
+             R"(<img alt="samples" style="max-width: 100%" src="data:image/png;base64,{}">)",
+             subject.figures.samples) +
+         element("p", "They are the first of 'netkiln generate' with its default options.", "note");
+}
+
 std::string head_html(const PageSubject& subject, std::size_t position,
                       const RunExamples* examples) {
   const HeadFigures& head = subject.figures.heads[position];
@@ -181,6 +189,7 @@ std::string answers_section(const PageSubject& subject, const RunExamples* examp
     html += element("p", sentence(line));
   }
   html += figures.text.empty() ? "" : text_html(subject);
+  html += figures.samples.empty() ? "" : samples_html(subject);
   bool lists_rows = false;
   for (std::size_t position = 0; position < figures.heads.size(); ++position) {
     html += head_html(subject, position, examples);
