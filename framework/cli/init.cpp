@@ -41,7 +41,9 @@ struct InitCommand : Command {
         "A table's column to predict: a name, a number from 1, or last. Each one gets a head.");
     arguments.option("--test", "FILE", request.test, "A separate test set.");
     arguments.option("--task", "KIND", request.task,
-                     "classes, numbers, language, tags or forecast (as the data looks).");
+                     "classes, numbers, language, tags, seq2seq or forecast (as the data looks).");
+    arguments.option("--prompt", "COLUMN", request.prompt,
+                     "With --task seq2seq, the column that the target answers.");
     arguments.count("--horizon", request.horizon, longest_context, "The steps to forecast (1).");
     arguments.flag("--quick", request.quick,
                    "For a table, one small network, which trains sooner and is less accurate.");

@@ -114,6 +114,7 @@ void study_sentences(const RawData& data, Draft& draft);
 void study_sequences(const RawData& data, Draft& draft);
 /// These also set its targets.
 void study_text(const RawData& data, Draft& draft);
+void study_answers(Draft& draft);
 void study_series(const RawData& data, Draft& draft);
 
 /// Leaves out a series' ids and names, and returns whether any column stays beside its targets.
@@ -133,6 +134,7 @@ std::string halving_stages(const Shape& shape, std::string input);
 Recipe picture_training(const Draft& draft);
 
 Recipe language_recipe(const Draft& draft);
+Recipe answers_recipe(const Draft& draft);
 Recipe tagging_recipe(const Draft& draft);
 Recipe sequences_recipe(const Draft& draft);
 Recipe series_recipe(const Draft& draft);

@@ -84,6 +84,7 @@ std::string task_lines(const Draft& draft, const Recipe& recipe, const DraftTarg
   }
   const char* metrics = target.task == Task::numbers ? "[rmse, mae, r2]" : "[accuracy, f1]";
   metrics = draft.form == Draft::Form::language ? "[perplexity, accuracy]" : metrics;
+  metrics = draft.form == Draft::Form::answers ? "[exact_match, perplexity]" : metrics;
   metrics = target.has_entities ? "[entity_f1, accuracy]" : metrics;
   return fmt::format("{0}# Here {1}.\n{0}loss: {2}\n", indent, target.reason, loss) +
          (target.label_separator.empty()
@@ -148,6 +149,8 @@ Recipe recipe_for(const Draft& draft) {
   switch (draft.form) {
     case Draft::Form::language:
       return language_recipe(draft);
+    case Draft::Form::answers:
+      return answers_recipe(draft);
     case Draft::Form::tagging:
       return tagging_recipe(draft);
     case Draft::Form::sequences:

@@ -27,21 +27,29 @@ namespace fs = std::filesystem;
 
 /// A task, and the dataset that reads its file if the file's start cannot tell.
 using InitTask = std::pair<std::string_view, const char*>;
-constexpr std::array<InitTask, 6> init_tasks{{{"", ""},
+constexpr std::array<InitTask, 7> init_tasks{{{"", ""},
                                               {"classes", ""},
                                               {"numbers", ""},
                                               {"language", "text"},
                                               {"tags", "conll"},
+                                              {"seq2seq", "seq2seq"},
                                               {"forecast", "series"}}};
 
 Draft start_draft(const InitRequest& request, const Registry& registry) {
   const auto* task = std::ranges::find(init_tasks, request.task, &InitTask::first);
   if (task == init_tasks.end()) {
     throw InputError("there is no task " + in_quotes(request.task),
-                     "choose classes, numbers, language, tags or forecast");
+                     "choose classes, numbers, language, tags, seq2seq or forecast");
   }
   if (request.horizon && request.task != "forecast") {
     throw InputError("--horizon is for a forecast", "add --task forecast");
+  }
+  if (request.task != "seq2seq" && !request.prompt.empty()) {
+    throw InputError("--prompt is for a model that writes answers", "add --task seq2seq");
+  }
+  if (request.task == "seq2seq" && (request.prompt.empty() || request.targets.size() != 1)) {
+    throw InputError("--task seq2seq needs the column of the prompts and that of the answers",
+                     "give --prompt COLUMN and one --target COLUMN");
   }
   if (!request.tune.empty() && !request.pretrained) {
     throw InputError("--tune is for a pretrained model", "add --pretrained");
@@ -72,6 +80,9 @@ Draft start_draft(const InitRequest& request, const Registry& registry) {
   }
   if (!request.test.empty()) {
     draft.infer("test_path", Value::of_text(request.test));
+  }
+  if (!request.prompt.empty()) {
+    draft.infer("prompt", Value::of_text(request.prompt));
   }
   if (!request.targets.empty()) {
     const Value all = OptionTraits<std::vector<std::string>>::write(request.targets);
@@ -181,7 +192,9 @@ void study(const InitRequest& request, Draft& draft) {
     draft.infer(option.name, option.value, option.comment);
   }
   const Column::Kind kind = data.train.find(Column::Role::input)->kind;
-  if (data.train.timeline.window > 0) {
+  if (request.task == "seq2seq") {
+    study_answers(draft);
+  } else if (data.train.timeline.window > 0) {
     (data.train.timeline.horizon > 0 ? study_series : study_text)(data, draft);
   } else if (data.train.find(Column::Role::target)->has_steps()) {
     study_sentences(data, draft);
@@ -198,7 +211,8 @@ void study(const InitRequest& request, Draft& draft) {
   }
   if (request.pretrained) {
     choose_pretrained(request, data, draft);
-  } else if (could_use_pretrained(data, draft)) {
+  } else if (could_use_pretrained(data, draft) &&
+             (!draft.is_image || (draft.shape.last() == 3 && draft.shape[0] >= 32))) {
     note("a pretrained model is often far better on such data: --pretrained downloads one");
   }
 }

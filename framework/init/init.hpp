@@ -14,7 +14,7 @@ struct InitRequest {
   std::string data;
   std::vector<std::string> targets;
   std::string test;
-  /// `classes`, `numbers`, `language`, `tags`, `forecast`, or empty to infer it.
+  /// `classes`, `numbers`, `language`, `tags`, `forecast`, `seq2seq`, or empty to infer it.
   std::string task;
   std::optional<int> horizon;
   std::string out;
@@ -27,6 +27,8 @@ struct InitRequest {
   std::optional<std::string> pretrained = {};
   /// `none`, `lora`, `all`, or empty to choose.
   std::string tune = {};
+  /// The column to answer, for `seq2seq`.
+  std::string prompt = {};
   /// If it is set, it is given the experiment before that is written.
   std::function<void(const Experiment&, PreparedData)> try_out = {};
 };

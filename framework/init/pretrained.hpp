@@ -46,7 +46,7 @@ struct PretrainedDraft {
 
 /// Whether the data has texts or images that a pretrained model could read.
 bool could_use_pretrained(const RawData& data, const Draft& draft);
-/// Opens the models for a draft that is otherwise complete, and tells the user what they cost.
+/// For a draft that is otherwise complete. Tells the user what the models cost, and fetches them.
 void choose_pretrained(const InitRequest& request, const RawData& data, Draft& draft);
 
 Recipe pretrained_recipe(const Draft& draft, const PretrainedDraft& pretrained);

@@ -21,9 +21,8 @@ bool draft_generates(const Draft& draft) {
 }
 
 Index images_in_row(const RawData& data, const Draft& draft) {
-  if (draft.is_image) {
-    const bool are_files = draft.dataset.type() == "image_folder";
-    return are_files && std::ranges::none_of(draft.targets, &DraftTarget::is_picture) ? 1 : 0;
+  if (draft.is_image || draft.dataset.type() == "image_folder") {
+    return std::ranges::none_of(draft.targets, &DraftTarget::is_picture) ? 1 : 0;
   }
   const Value* listed = draft.dataset.options.find("images");
   return listed != nullptr && data.train.count > 0 && draft.is_table ? std::ssize(as_list(*listed))
@@ -141,6 +140,18 @@ void take_named_model(const std::string& name, const Draft& draft, PretrainedDra
   (model.reads_images() ? pretrained.image_model : pretrained.text_model) = model;
 }
 
+/// After this, the experiment needs no network.
+void fetch_whole_models(const PretrainedDraft& pretrained) {
+  for (const auto* model : {&pretrained.text_model, &pretrained.image_model}) {
+    if (model->has_value()) {
+      const ModelFiles files = ModelFiles::open((*model)->from, (*model)->commit);
+      for (const std::string& file : files.all_files()) {
+        files.require(file);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 bool could_use_pretrained(const RawData& data, const Draft& draft) {
@@ -152,7 +163,7 @@ void choose_pretrained(const InitRequest& request, const RawData& data, Draft& d
   constexpr double usual_context = 256;
   if (!could_use_pretrained(data, draft)) {
     throw file_error(request.data, 0,
-                     "a pretrained model reads texts or image files, and this data has neither",
+                     "a pretrained model reads texts or images, and this data has neither",
                      draft.dataset.has("text")
                          ? "name such a column as dataset.text=COLUMN or dataset.images=COLUMN, or "
                            "leave --pretrained out"
@@ -165,6 +176,12 @@ void choose_pretrained(const InitRequest& request, const RawData& data, Draft& d
     const double tokens = 2 + static_cast<double>(text.size()) / bytes_in_token;
     pretrained.tokens += draft_generates(draft) ? tokens : std::min(tokens, usual_context);
   }
+  if (draft.form == Draft::Form::answers) {
+    constexpr double tokens_of_chat = 30;
+    const Column& answers = *data.train.find(Column::Role::target);
+    pretrained.tokens += tokens_of_chat * static_cast<double>(draft.rows) +
+                         static_cast<double>(answers.start(draft.rows)) / bytes_in_token;
+  }
   if (const std::string name = request.pretrained.value_or(""); !name.empty()) {
     take_named_model(name, draft, pretrained);
   }
@@ -174,6 +191,18 @@ void choose_pretrained(const InitRequest& request, const RawData& data, Draft& d
   if (pretrained.images > 0 && !pretrained.image_model) {
     pretrained.image_model = usual_image_model(pretrained);
   }
+  for (auto& [option, comment] : draft.comments) {
+    if (option == "text") {
+      comment = "free text, which the model's own tokenizer reads";
+    }
+  }
+  // The model has its own size and colours. What has a comment was not set by the user.
+  for (const std::string option : {"size", "channels"}) {
+    if (std::erase_if(draft.comments, [&](const auto& said) { return said.first == option; }) > 0) {
+      std::erase_if(draft.dataset.options.items,
+                    [&](const Value& set) { return set.key == option; });
+    }
+  }
   // Measuring must not take longer than the few steps that such a model is trained for.
   if (draft.form == Draft::Form::language && pretrained.tokens > 160'000) {
     draft.held_out = 8000;
@@ -181,6 +210,7 @@ void choose_pretrained(const InitRequest& request, const RawData& data, Draft& d
   if (draft.form == Draft::Form::answers && draft.rows > 1500) {
     draft.held_out = 200;
   }
+  fetch_whole_models(pretrained);
 }
 
 }  // namespace netkiln

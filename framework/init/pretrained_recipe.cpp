@@ -167,22 +167,23 @@ class PretrainedRecipe {
                model_text("hidden_layer", {{"result", draft_.layer_name("body")}});
   }
 
-  /// Epochs cost next to nothing here.
+  /// Epochs cost next to nothing here. A hidden layer could learn the rows by heart in them.
   std::string frozen_training() const {
     constexpr Index steps = 2000;
     const Index batch_size = draft_.rows < 10'000 ? 32 : 128;
-    const bool is_linear = draft_.table_inputs.size() <= 1;
-    return fmt::format(
-        R"(optimizer: {{type: adamw, learning_rate: {:.2g}, weight_decay: 0.01}}
+    const Index tenth = std::clamp<Index>(steps * batch_size / draft_.rows / 10, 1, 10);
+    return fmt::format(R"(optimizer: {{type: adamw, learning_rate: {0:.2g}, weight_decay: 0.01}}
 schedule: cosine
 training:
-  epochs: {}
-  batch_size: {}
-{})",
-        head_rate_, std::clamp<Index>(steps * batch_size / draft_.rows, 10, 100), batch_size,
-        is_linear || draft_.rows < 100
-            ? ""
-            : "  early_stopping: {patience: 10}  # keeps the best epoch's weights\n");
+  epochs: {1}
+  batch_size: {2}
+{3}logging: {{every: {4} epochs, evaluate_every: {4} epochs}}
+)",
+                       head_rate_, 10 * tenth, batch_size,
+                       encoders_ > 0 && draft_.rows >= 100
+                           ? "  early_stopping: {patience: 10}  # keeps the best epoch's weights\n"
+                           : "",
+                       tenth);
   }
 
   std::string tuned_training() const {

@@ -30,6 +30,22 @@ logging: {{every: {2} steps, evaluate_every: {2} steps}}
                       modules_text({"transformer_block"})};
 }
 
+Recipe answers_recipe(const Draft& draft) {
+  constexpr Index batch_size = 32;
+  Recipe recipe{.layers = model_text("language_model"), .is_whole = true};
+  recipe.training =
+      fmt::format(R"(optimizer: {{type: adamw, learning_rate: 0.003}}
+schedule: {{type: cosine, warmup: 50 steps}}
+training:
+  epochs: {}
+  batch_size: {}
+  clip_norm: 1
+)",
+                  std::clamp<Index>(1500 * batch_size / draft.rows, 2, 100), batch_size) +
+      modules_text({"transformer_block"});
+  return recipe;
+}
+
 Recipe tagging_recipe(const Draft& draft) {
   return {.layers = model_text("tagger"),
           .batch_size = 32,

@@ -84,6 +84,11 @@ void study_text(const RawData& data, Draft& draft) {
   draft.targets = {{.reason = "the target is each next token"}};
 }
 
+void study_answers(Draft& draft) {
+  draft.form = Draft::Form::answers;
+  draft.targets = {{.reason = "the target is each token of the answer, and its end"}};
+}
+
 void study_sentences(const RawData& data, Draft& draft) {
   draft.form = Draft::Form::tagging;
   const std::vector<std::string>& tags = data.train.find(Column::Role::target)->texts;

@@ -3,8 +3,11 @@
 import hashlib
 import http.server
 import json
+import os
 import threading
 import urllib.parse
+
+from harness import StudyTest
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -38,7 +41,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         tag = hashlib.sha256(content).hexdigest()
         hub.large[tag] = content
         self.answer(302, {"X-Linked-Etag": f'"{tag}"', "X-Linked-Size": len(content),
-                          "Location": f"{address(hub.store)}/{tag}", **known})
+                          "Location": f"http://localhost:{hub.store.server_port}/{tag}", **known})
 
     do_HEAD = do_GET
 
@@ -58,10 +61,6 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.wfile.write(hub.spoil(content[start:]))
 
 
-def address(server):
-    return f"http://127.0.0.1:{server.server_port}"
-
-
 class Hub:
     def __init__(self):
         self.revisions, self.renamed, self.large = {}, {}, {}
@@ -74,7 +73,7 @@ class Hub:
         for server in self.front, self.store:
             server.hub = self
             threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        self.endpoint = address(self.front)
+        self.endpoint = f"http://127.0.0.1:{self.front.server_port}"
 
     def close(self):
         for server in self.front, self.store:
@@ -91,3 +90,19 @@ class Hub:
 
     def downloads(self):
         return sum(is_store and method == "GET" for is_store, method, *_ in self.requests)
+
+
+class HubTest(StudyTest):
+    """`environment` leads netkiln to `hub`, with an empty cache."""
+
+    def setUp(self):
+        super().setUp()
+        self.hub = Hub()
+        self.addCleanup(self.hub.close)
+        self.cache = self.folder / "home/hub"
+        self.environment = {
+            **{name: value for name, value in os.environ.items()
+               if not name.startswith(("HF_", "HUGGING")) and not name.endswith("_OFFLINE")},
+            "HF_ENDPOINT": self.hub.endpoint + "/", "HF_HOME": str(self.cache.parent),
+            "XDG_CACHE_HOME": str(self.folder / "cache"),
+            "no_proxy": "127.0.0.1,localhost"}

@@ -10,27 +10,13 @@ import sys
 import time
 import unittest
 
-from harness import StudyTest
-from hub_server import Hub
+from hub_server import HubTest
 
 WEIGHTS = random.Random(0).randbytes(300_000)
 FILES = {"config.json": {"model_type": "bert"}, "model.safetensors": WEIGHTS,
          "README.md": b"---\ntags: [a]\nlicense: apache-2.0\n---\nlicense: other\n",
          "modules.json": [{"path": ""}, {"path": "1_Pooling"}, {"path": "2_Normalize"}],
          "1_Pooling/config.json": {"pooling_mode_mean_tokens": True}, "onnx/model.onnx": b"unused"}
-
-
-class HubTest(StudyTest):
-    def setUp(self):
-        super().setUp()
-        self.hub = Hub()
-        self.addCleanup(self.hub.close)
-        self.cache = self.folder / "home/hub"
-        self.environment = {
-            **{name: value for name, value in os.environ.items()
-               if not name.startswith(("HF_", "HUGGING")) and not name.endswith("_OFFLINE")},
-            "HF_ENDPOINT": self.hub.endpoint + "/", "HF_HOME": str(self.cache.parent),
-            "no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1"}
 
 
 class Download(HubTest):
@@ -72,7 +58,7 @@ class Download(HubTest):
             subprocess.run(
                 [sys.executable, "-c", "import sys, huggingface_hub as hub\n"
                  "for file in sys.argv[1:]: hub.hf_hub_download('ada/tiny', file)",
-                 *({*FILES} - {"onnx/model.onnx"})], check=True, capture_output=True,
+                 *({*FILES} - {"onnx/model.onnx"})], check=True,
                 env={**self.environment, "HF_ENDPOINT": self.hub.endpoint, **variables})
 
         def layout(root):

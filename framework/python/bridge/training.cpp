@@ -59,6 +59,7 @@ Json init(Call& call) {
   if (!call.request.at("pretrained").is_null()) {
     request.pretrained = call.text("pretrained");
   }
+  request.prompt = call.text("prompt");
   request.tune = call.text("tune");
   request.settings = call.words("settings");
   return Json::parse(tree_json(parse_yaml({"the new experiment", init_experiment(request), "."})));

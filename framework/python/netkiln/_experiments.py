@@ -90,7 +90,7 @@ def check(experiment: AnyPath | Settings, overrides: Settings | None = None, *, 
 
 def init(data: Any, target: Hashable | Sequence[Hashable] | None = None, *, test: Any = None,
          task: str | None = None, horizon: int | None = None, quick: bool = False,
-         pretrained: Pretrained = False, tune: str | None = None,
+         pretrained: Pretrained = False, tune: str | None = None, prompt: Hashable | None = None,
          dataset: Settings | None = None, threads: int | None = None,
          quiet: bool = False) -> dict[str, Any]:
     """Looks at the data as `netkiln init` does, and returns an experiment for `run`.
@@ -99,18 +99,20 @@ def init(data: Any, target: Hashable | Sequence[Hashable] | None = None, *, test
         data: A file, a folder, or data in memory as `run` takes it.
         target: A table's column to predict, or a list of them.
         test: A separate test set.
-        task: "classes", "numbers", "language", "tags" or "forecast". By default as the data looks.
+        task: "classes", "numbers", "language", "tags", "seq2seq" or "forecast". By default as the
+            data looks.
         horizon: The steps to forecast.
         quick: For a table, a smaller model that trains in less time.
         pretrained: For texts and images, a model of the Hugging Face hub or a folder to start from,
             or True for a small one that suits the data. It is downloaded if need be.
         tune: Which of its weights learn: "none", "lora" or "all". By default by the data's size.
+        prompt: With the task "seq2seq", the column that the target answers.
         dataset: Options of the dataset that are not to be inferred, such as {"ignore": ["note"]}.
     """
     with data_files() as memory:
         experiment = init_with_files(memory, data, target, test=test, task=task, horizon=horizon,
                                      quick=quick, pretrained=pretrained, tune=tune, dataset=dataset,
-                                     threads=threads, quiet=quiet)
+                                     prompt=prompt, threads=threads, quiet=quiet)
         for option, given in (("path", data), ("test_path", test)):
             if any(file["path"] == experiment["dataset"].get(option) for file in memory.files):
                 experiment["dataset"][option] = given
@@ -129,7 +131,8 @@ def _model_name(pretrained: Pretrained) -> str | None:
 def init_with_files(memory: DataFiles, data: Any, target: Any, *, test: Any = None,
                     task: str | None, horizon: int | None = None, quick: bool,
                     pretrained: Pretrained, tune: str | None, dataset: Settings | None,
-                    threads: int | None, quiet: bool) -> dict[str, Any]:
+                    prompt: Hashable | None = None, threads: int | None,
+                    quiet: bool) -> dict[str, Any]:
     """The experiment, with the paths of the files in `memory`."""
     if data is None:
         raise refusal("there is no data", "give a path, a DataFrame or arrays")
@@ -140,4 +143,5 @@ def init_with_files(memory: DataFiles, data: Any, target: Any, *, test: Any = No
                 targets=[column_name(each) for each in targets], task=plain_text("task", task),
                 horizon=whole_or_none("horizon", horizon), quick=bool(quick), settings=words,
                 pretrained=_model_name(pretrained), tune=plain_text("tune", tune),
+                prompt="" if prompt is None else column_name(prompt),
                 files_from_memory=memory.files).watched_result()
