@@ -44,6 +44,10 @@ struct Checked {
 
 Value faulty_value() { return {.kind = Value::Kind::plain}; }
 
+bool is_short_for_tokenizer(const Value& entry) {
+  return entry.key == "bpe" || entry.key == "words" || entry.key == "ngrams";
+}
+
 bool holds_path_or_map(const Value& value) {
   return value.is_map() || value.kind == Value::Kind::path ||
          std::ranges::any_of(value.items, holds_path_or_map);
@@ -309,6 +313,11 @@ class TreeChecker {
     if (type.component == Kind::tokenizer) {
       if (Value expanded = given; expand_tokens(expanded)) {
         return check_component(expanded, type, what);
+      }
+      if (type_of(given) == nullptr && std::ranges::any_of(given.items, is_short_for_tokenizer)) {
+        throw InputError(what.subject() + " must name one way to cut a text",
+                         "write characters, words, ngrams, {words: 20000} or {bpe: 4000}",
+                         given.place);
       }
     }
     const Value& chosen = chosen_type(given, type, what);

@@ -4,6 +4,7 @@
 #include "config/experiment.hpp"
 #include "config/reference.hpp"
 #include "config/scalars.hpp"
+#include "config/tree.hpp"
 
 namespace netkiln {
 namespace {
@@ -127,6 +128,10 @@ SchemaJson kind_schema(const Registry& registry, Kind kind, const std::vector<Op
     cases.push_back({{"if", is_chosen}, {"then", keys}});
     for (const Option& option : options) {
       any_option[option.name] = SchemaJson::object();
+    }
+    if (Value sized = Value::map().set(name, Value::of_integer(1));
+        kind == Kind::tokenizer && expand_tokens(sized)) {
+      any_option[name] = keys["properties"].value("size", SchemaJson::object());
     }
   }
   SchemaJson map{{"properties", any_option}, {"additionalProperties", false}, {"allOf", cases}};

@@ -116,7 +116,8 @@ Encoding load_encoding(const EncodingJson& json) {
                     .weight_name = inputs.value("weight_name", "")};
   if (inputs.at("columns").empty()) {
     EncodingJson array = inputs;
-    array.update({{"name", ""}, {"kind", "array"}, {"shape", json.at("input_shape")}});
+    array.update({{"name", ""}, {"kind", "array"}});
+    array.emplace("shape", json.at("input_shape"));
     encoding.add(load_encoder(array));
   }
   for (const EncodingJson& column : inputs.at("columns")) {
@@ -175,8 +176,11 @@ std::string Encoding::to_json() const {
         about["columns"].push_back(std::move(column));
         continue;
       }
-      for (const char* key : {"name", "kind", "shape"}) {
-        column.erase(key);
+      column.erase("name");
+      column.erase("kind");
+      // Images that are resized as they are gathered have another shape than the model's input.
+      if (encoder->shape() == encoder->column().shape) {
+        column.erase("shape");
       }
       about.update(column);
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "data/encoders/kinds.hpp"
 #include "data/labels.hpp"
 #include "data/tokens/vocabulary.hpp"
 #include "formats/column_names.hpp"
@@ -92,7 +93,11 @@ std::shared_ptr<const Encoder> extend_encoder(const std::shared_ptr<const Encode
       }
     }
   }
-  return load_encoder(json);
+  std::shared_ptr<const Encoder> extended = load_encoder(json);
+  if (const Vocabulary* tokens = extended->tokens(); tokens != nullptr && !tokens->is_open()) {
+    return token_encoder(extended->column(), tokens->opened_by(fitted.column().tokens.tokenizer));
+  }
+  return extended;
 }
 
 std::vector<std::string> inherit_encoding(const Experiment& experiment, const Encoding& earlier,

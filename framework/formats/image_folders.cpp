@@ -94,8 +94,9 @@ RawData read_image_folders(const std::string& path, const std::string& validatio
     return data;
   }
   const bool labelled = request.needs_targets;
-  auto [train_rows, levels] = load_training_pictures(train, request.reading_of(Column().field),
-                                                     options, labelled, data.notes);
+  auto [train_rows, levels] =
+      load_training_pictures(train, request.reading_of(Column().field), options, labelled,
+                             data.notes, std::array{train, validation, test});
   const Shape shape = train_rows.shape();
   std::array rows{std::move(train_rows), PictureRows(validation, shape, levels, labelled),
                   PictureRows(test, shape, levels, labelled)};

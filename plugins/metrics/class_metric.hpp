@@ -24,15 +24,16 @@ struct ClassMetric : Metric {
   bool has_labels = false;
 };
 
-/// A metric of whole sequences. `add` gets the stretches between the steps that have no target.
+/// A metric of whole sequences, whose steps may reach `add` in any number of calls.
 struct SequenceMetric : ClassMetric {
  protected:
-  /// Among parts of words, a sentence goes on past those gaps. `last` is the position that came
-  /// before, which the tally keeps.
+  /// A step that has no target ends a sequence, unless the steps are parts of words. `last` is the
+  /// place in its batch of the step before, which the tally keeps.
   bool starts_sequence(const Predictions& predictions, Index row, double& last) const {
-    const auto position = static_cast<double>(predictions.position(row));
-    const bool is_back_at_start = position <= std::exchange(last, position);
-    return has_subwords ? is_back_at_start : row == 0 || position == 0;
+    const Index place = predictions.offset + row;
+    const auto before = static_cast<Index>(std::exchange(last, static_cast<double>(place)));
+    return has_subwords ? predictions.position(row) <= before % predictions.positions
+                        : predictions.position(row) == 0 || place != before + 1;
   }
 
   bool has_subwords = false;

@@ -7,17 +7,8 @@ namespace {
 
 struct EntityF1Metric : SequenceMetric {
   /// The tally: the entities that are right, predicted and true; the weight of one that both have
-  /// had alike so far; and the last word's tags, each from 1, and its position.
-  enum : std::size_t {
-    right,
-    predicted,
-    real,
-    open,
-    last_truth,
-    last_guess,
-    last_position,
-    entries
-  };
+  /// had alike so far; and the last word's tags, each from 1, and its place.
+  enum : std::size_t { right, predicted, real, open, last_truth, last_guess, last_place, entries };
 
   static void describe(Spec<EntityF1Metric>& spec) {
     spec.summary(
@@ -39,7 +30,7 @@ struct EntityF1Metric : SequenceMetric {
   void add(const Predictions& predictions, Tally& tally) const override {
     tally.resize(entries);
     for (Index row = 0; row < predictions.rows(); ++row) {
-      const bool is_first = starts_sequence(predictions, row, tally[last_position]);
+      const bool is_first = starts_sequence(predictions, row, tally[last_place]);
       const auto goes_on = [&](Index tag, double& last) {
         const auto before = static_cast<Index>(std::exchange(last, static_cast<double>(tag)));
         return !is_first && tags_[tag].continues(tags_[before]);

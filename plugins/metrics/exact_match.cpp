@@ -5,8 +5,8 @@ namespace {
 
 struct ExactMatchMetric : SequenceMetric {
   /// The tally: the weights of the sequences that are wrong and of all; that of the last one while
-  /// it is right; and its last position.
-  enum : std::size_t { wrong, all, open, last_position, entries };
+  /// it is right; and its last place.
+  enum : std::size_t { wrong, all, open, last_place, entries };
 
   static void describe(Spec<ExactMatchMetric>& spec) {
     spec.summary(
@@ -19,7 +19,7 @@ struct ExactMatchMetric : SequenceMetric {
   void add(const Predictions& predictions, Tally& tally) const override {
     tally.resize(entries);
     for (Index row = 0; row < predictions.rows(); ++row) {
-      if (starts_sequence(predictions, row, tally[last_position]) || tally[all] == 0) {
+      if (starts_sequence(predictions, row, tally[last_place]) || tally[all] == 0) {
         tally[open] = predictions.weight(row);
         tally[all] += tally[open];
       }

@@ -30,6 +30,10 @@ const std::map<std::string, std::vector<std::string>> parity_exemptions{
     {"PyTorch runs the same text in tests/formula", {"layer formula", "loss formula"}},
     {"PyTorch has no counterpart; tests/components checks it against seqeval's figures",
      {"metric entity_f1"}},
+    {"tests/pretrained compares it with transformers and its tokenizers",
+     {"dataset seq2seq", "metric exact_match", "tokenizer pretrained"}},
+    {"PyTorch has no counterpart; tests/data checks its tokens",
+     {"tokenizer bpe", "tokenizer characters", "tokenizer ngrams", "tokenizer words"}},
     {"it takes no part in training", {"logger csv", "logger tensorboard"}},
 };
 

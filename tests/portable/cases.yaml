@@ -168,7 +168,7 @@ entities:
   dataset: {type: conll, path: tags.conll}
   split: {validation: 4, method: first}
   model: {layers: [{type: embedding, size: 5}, {type: linear, units: auto}]}
-  metrics: [entity_f1]
+  metrics: [entity_f1, exact_match]
 
 forecast:
   <<: *language

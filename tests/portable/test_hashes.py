@@ -98,7 +98,7 @@ class Hashes(unittest.TestCase):
         for line in subprocess.check_output([PROGRAM, "list"], text=True).splitlines():
             if line.endswith(":") and not line.startswith(" "):
                 kind = line[:-1]
-            elif line.startswith("  ") and kind not in ("datasets", "loggers"):
+            elif line.startswith("  ") and kind not in ("datasets", "loggers", "tokenizers"):
                 builtins.add((kind, line.split()[0]))
         used = {pair for case in hashes.cases().values() for pair in components_in(case)}
         self.assertEqual(builtins, used, "add it to cases.yaml, and run ./dev hashes")

@@ -11,7 +11,8 @@ from tokenizers import processors, trainers
 WORDS = """the cat's they'll DON'T unbelievable running Zürich café naïve İstanbul ΟΔΟΣ ﬁne ｆｕｌｌ
 привет мир שָׁלוֹם مَرْحَبًا नमस्ते สวัสดี 東京 こんにちは ｶﾞｷﾞ 한국어 Tiếng 12 3.50 ½ ٣٤ $ ... -- (a) “b” ¿ _
 👍🏽 👩‍👩‍👧 🇩🇪 ❤️ ▁ ##s""".split()
-GAPS = [" "] * 12 + ["", "", "  ", "\t", "\n", "\r\n", "\u00a0", "\u3000", " \u200b", "\u180e", "\x04"]
+GAPS = [" "] * 12 + ["", "", "  ", "\t", "\n", "\r\n", "\u00a0", "\u3000", " \u200b",
+                     "\u180e", "\x04"]
 ADDED = ["<mask>", "<s>", "</s>", "<s><s>", "Mars", "tail"]
 LLAMA_WORDS = (r"(?i:'s|'t|'re|'ll)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
                r"|\s*[\r\n]+|\s+(?!\S)|\s+")
@@ -49,7 +50,8 @@ def charsmap(replacements):
         units[block] = 1 << 31 | len(texts)
         texts += text.encode() + b"\0"
     count = 256 * (len(blocks) + 1)
-    return struct.pack(f"<{count + 1}I", 4 * count, *(units.get(i, 0) for i in range(count))) + texts
+    trie = struct.pack(f"<{count + 1}I", 4 * count, *(units.get(i, 0) for i in range(count)))
+    return trie + texts
 
 
 def trained(model, normalizer=None, pre_tokenizer=None, decoder=None, template=None, **options):

@@ -32,6 +32,9 @@ class InputTest(PretrainedTest):
     def table(self, *arguments):
         return list(csv.DictReader(io.StringIO(self.netkiln("predict", *arguments).stdout)))
 
+    def figures(self, run, rows):
+        return json.loads(self.netkiln("evaluate", run, "--input", rows, "--json").stdout)
+
     def array(self, *arguments):
         (self.folder / "out.npy").unlink(missing_ok=True)
         self.netkiln("predict", *arguments, "--out", "out.npy")
@@ -87,7 +90,8 @@ class Images(InputTest):
         shutil.rmtree(self.base)
         checkpoints.save_checkpoint("timm_resnet", self.base)
         config = json.loads((self.base / "config.json").read_text())["pretrained_cfg"]
-        transform = timm.data.create_transform(**timm.data.resolve_data_config(pretrained_cfg=config))
+        options = timm.data.resolve_data_config(pretrained_cfg=config)
+        transform = timm.data.create_transform(**options)
         self.assert_same_pixels(
             self.array("tune.yaml", "--input", "photos", "--layer", "image"),
             np.stack([transform(image).permute(1, 2, 0) for image in self.images]))
@@ -123,6 +127,20 @@ class Images(InputTest):
         self.assert_same_pixels(
             self.array(self.train(), "--input", "grey.npz", "--layer", "input"), wanted[[2, 2]])
 
+    def test_small_pictures_of_one_size_are_resized_as_they_are_gathered(self):
+        self.images = [image.resize((9, 12)) for image in self.images]
+        for image, file in zip(self.images, self.files):
+            image.save(file)
+        self.process_with(hf.BitImageProcessorPil(size={"shortest_edge": 37}, crop_size=32))
+        self.experiment([{"type": "dense", "units": "auto"}], {
+            "dataset": {"type": "image_folder", "path": "photos"}, **LEARNING,
+            "training": {"steps": 1}})
+        run = self.train()
+        stored = json.loads((run / "encoding.json").read_text())
+        self.assertEqual(stored["inputs"]["shape"], [12, 9, 3])
+        figures = self.figures(run, "photos")
+        self.assertAlmostEqual(figures["loss"], run_json(run)["metrics"]["train"]["loss"], 6)
+
     def test_a_drawing_that_is_only_in_its_opacity_gets_a_background(self):
         drawing = np.zeros((20, 20, 4), np.uint8)
         drawing[5:15, 5:15, 3] = 255
@@ -156,7 +174,7 @@ class Texts(InputTest):
         self.assertIn("no dataset", self.netkiln("run", "tune.yaml", status=2).stderr)
 
     def test_two_texts_beside_a_number_work_from_the_models_files_alone(self):
-        self.save_text_model(hf.BertModel, small_tokenizers.word_piece(small_tokenizers.norm.NFKC()))
+        self.save_text_model(hf.BertModel, small_tokenizers.word_piece())
         lines = small_tokenizers.random_lines(9, 0)
         self.write_rows("rows.csv", ["a", "b", "size", "label"],
                         [(lines[i], lines[i + 1], i, "xy"[i % 2]) for i in range(8)])
@@ -205,12 +223,14 @@ class Texts(InputTest):
         guess = [tag for i in "1234"
                  for tag in [*(x["prediction"] for x in lines if x["sentence"] == i), "O"]]
         self.write_sentences("short.conll", sentences[:4])
-        figures = json.loads(self.netkiln("evaluate", run, "--input", "short.conll", "--json").stdout)
+        figures = self.figures(run, "short.conll")
         self.assertEqual(figures["tokens"], 20)
-        self.assertAlmostEqual(figures["accuracy"], (sum(map(str.__eq__, truth, guess)) - 4) / 20, 5)
+        right = sum(map(str.__eq__, truth, guess)) - 4
+        self.assertAlmostEqual(figures["accuracy"], right / 20, 5)
         real, found = entities(truth), entities(guess)
         self.assertTrue(real & found)
-        self.assertAlmostEqual(figures["entity_f1"], 2 * len(real & found) / (len(real) + len(found)), 5)
+        self.assertAlmostEqual(figures["entity_f1"],
+                               2 * len(real & found) / (len(real) + len(found)), 5)
 
         ids = self.array(run, "--feed", "text=Zürich the", "--layer", "input")[0]
         self.assertEqual(ids[~np.isnan(ids)].tolist(), self.tokenizer(" Zürich the").input_ids)
@@ -232,8 +252,9 @@ class Writing(InputTest):
             ids = tokenizer.encode("the cat").ids
             start = tokenizer.decode(ids, False)
             wanted = tokenizer.decode(ids + self.greedy(ids, 20), False)[len(start):]
-            found = json.loads(self.netkiln("generate", "tune.yaml", "--prompt", "the cat", "--json",
-                                            "--tokens", 20, "--temperature", 0).stdout)["texts"][0]
+            said = self.netkiln("generate", "tune.yaml", "--prompt", "the cat", "--json",
+                                "--tokens", 20, "--temperature", 0)
+            found = json.loads(said.stdout)["texts"][0]
             # The two count broken characters differently, and a run of bytes may be broken whole.
             broken = r"[\0-\x7f\ufffd]" if make is small_tokenizers.byte_fallback else "\ufffd"
             self.assertEqual(re.sub(broken, "", found), re.sub(broken, "", "the cat" + wanted))
@@ -260,7 +281,8 @@ class Writing(InputTest):
                              small_tokenizers.byte_level(special=["<|im_start|>", "<|im_end|>"]),
                              positions=128, eos_token="<|im_end|>", chat_template=CHATML)
         self.write_rows("rows.csv", ["ask", "reply"], rows)
-        dataset = {"type": "seq2seq", "path": "rows.csv", "prompt": "ask", "target": "reply", **dataset}
+        dataset = {"type": "seq2seq", "path": "rows.csv", "prompt": "ask", "target": "reply",
+                   **dataset}
         self.experiment(keys={"dataset": dataset, **LEARNING, "metrics": ["exact_match"],
                               "training": {"steps": 1}}, output="logits", tune="all")
 
@@ -271,13 +293,15 @@ class Writing(InputTest):
         for template in ("auto", "plain"):
             losses = []
             for prompt, reply in rows:
-                start = self.tokenizer(prompt + "\n" if template == "plain" else self.tokenizer.apply_chat_template(
-                    [{"role": "user", "content": prompt}], add_generation_prompt=True, tokenize=False)).input_ids
+                turn = self.tokenizer.apply_chat_template(
+                    [{"role": "user", "content": prompt}], add_generation_prompt=True,
+                    tokenize=False)
+                start = self.tokenizer(prompt + "\n" if template == "plain" else turn).input_ids
                 answer = self.tokenizer(reply + "<|im_end|>").input_ids
                 tail = 1 if template == "plain" else len(after)
                 ids = start[:-tail][:81 - tail - len(answer)] + start[-tail:] + answer
                 scores = self.model(torch.tensor([ids])).logits[0, -len(answer) - 1:-1]
-                losses += torch.nn.functional.cross_entropy(scores, torch.tensor(answer), reduction="none").tolist()
+                losses += (-scores.log_softmax(1)[range(len(answer)), answer]).tolist()
             run = self.train("optimizer.learning_rate=1e-12", f"dataset.template={template}")
             self.assertAlmostEqual(run_json(run)["metrics"]["train"]["loss"], np.mean(losses), 3)
         self.assertIn("the end of 1 prompt is cut", self.netkiln("check", "tune.yaml").stdout)
@@ -292,8 +316,10 @@ class Writing(InputTest):
         self.assertEqual(found[:2], ["the cat", "café"])
         self.assertEqual(run_json(run)["metrics"]["train"]["exact_match"], 0.75)
         self.assertEqual(sum(answer == row[1] for answer, row in zip(found, rows)), 3)
-        self.assertEqual(self.netkiln("generate", run, "--prompt", "мир", "--temperature", 0).stdout, "café")
-        self.assertEqual(run_bytes(self.train("training.steps=120", "--threads", 3)), run_bytes(run))
+        said = self.netkiln("generate", run, "--prompt", "мир", "--temperature", 0)
+        self.assertEqual(said.stdout, "café")
+        again = self.train("training.steps=120", "--threads", 3)
+        self.assertEqual(run_bytes(again), run_bytes(run))
 
     def test_an_answer_that_is_written_in_other_tokens_is_exact_too(self):
         # The dropped sign keeps the word from becoming the one token that it otherwise is.
@@ -304,7 +330,7 @@ class Writing(InputTest):
         self.save_text_model(hf.LlamaForCausalLM, tokenizer, eos_token="</s>")
         run = self.train("training.steps=60")
         self.write_rows("new.csv", ["ask", "reply"], [("12", "cat"), ("12", "cats"), ("12", "ca")])
-        figures = json.loads(self.netkiln("evaluate", run, "--input", "new.csv", "--json").stdout)
+        figures = self.figures(run, "new.csv")
         self.assertAlmostEqual(figures["exact_match"], 1 / 3, 5)
 
     def test_copies_of_a_prompt_stay_in_one_split_also_with_no_pretrained_model(self):

@@ -202,9 +202,9 @@ logging: {every: 2000 steps}
         self.netkiln("generate", "r", "--prompt", words[0], env=NO_PROGRAMS)
         # Another version would learn other tokens from the same options, as another size does here.
         config = self.folder / "r/config.yaml"
-        config.write_text(config.read_text().replace("bpe: 450", "bpe: 400"))
+        config.write_text(config.read_text().replace("size: 450", "size: 400"))
         info = run_json(self.folder / "r")
         info["files"]["config.yaml"] = hashlib.sha256(config.read_bytes()).hexdigest()
         self.write("r/run.json", json.dumps(info))
-        self.assertIn("bpe: 400", config.read_text())
+        self.assertIn("size: 400", config.read_text())
         self.assertTrue(self.netkiln("reproduce", "r").stdout.endswith("identical\n"))

@@ -82,9 +82,8 @@ class TextPreparer : TimelinePreparer {
     if (Tokens& tokens = text.columns[0].tokens; tokens.type() != known.tokens().type()) {
       tokens = known.tokens();
     }
-    return reopened(extend_encoder(encoder, *fit_text(text, [this](const RawRows& rows) {
-                                               return divide(rows, {});
-                                             }).encoder));
+    return extend_encoder(
+        encoder, *fit_text(text, [this](const RawRows& rows) { return divide(rows, {}); }).encoder);
   }
 
   void prepare_text() {

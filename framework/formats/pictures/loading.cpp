@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
 
 #include "formats/parallel_tasks.hpp"
 
@@ -63,6 +65,31 @@ Shape choose_picture_shape(const PictureList& list, const ImageOptions& options)
   return {size.height, size.width, options.channels.value_or(std::ranges::max(channels))};
 }
 
+/// That of the crop, unless all the pictures have one size that is far smaller. Those are kept as
+/// they are, and resized as a batch is gathered.
+Shape kept_shape(const ImageForm& form, std::span<const PictureList> sets) {
+  std::mutex mutex;
+  std::optional<Shape> common;
+  std::atomic<bool> is_common = true;
+  for (const PictureList& list : sets) {
+    parallel_tasks(std::ssize(list.files), [&](Index i) {
+      try {
+        if (is_common) {
+          const Picture picture = read_picture(list.folder / list.files[i]);
+          const Shape own{picture.height, picture.width, 3};
+          const std::lock_guard lock(mutex);
+          is_common =
+              is_common && common.value_or(own) == own && 4 * own.size() <= form.shape().size();
+          common = own;
+        }
+      } catch (const InputError&) {
+        return;  // It is listed later.
+      }
+    });
+  }
+  return is_common ? common.value_or(form.shape()) : form.shape();
+}
+
 }  // namespace
 
 std::vector<FoundOption> found_picture_options(const Shape& shape) {
@@ -71,18 +98,16 @@ std::vector<FoundOption> found_picture_options(const Shape& shape) {
           {"channels", Value::of_integer(shape[2]), shape[2] == 1 ? "grey" : "colour"}};
 }
 
-std::pair<PictureRows, PictureLevels> load_training_pictures(const PictureList& list,
-                                                             const Reading& wanted,
-                                                             const ImageOptions& options,
-                                                             bool labelled,
-                                                             std::vector<std::string>& notes) {
+std::pair<PictureRows, PictureLevels> load_training_pictures(
+    const PictureList& list, const Reading& wanted, const ImageOptions& options, bool labelled,
+    std::vector<std::string>& notes, std::span<const PictureList> sets) {
   std::optional<ImageForm> form = ImageForm::in(wanted);
   if (form && options.size) {
     form = form->at_size(options.size->height, options.size->width);
   }
   const Index usual = form ? PictureLevels::own_colours : PictureLevels().background;
   // The levels depend on every picture, and few pictures depend on them.
-  PictureRows rows(list, form ? form->shape() : choose_picture_shape(list, options),
+  PictureRows rows(list, form ? kept_shape(*form, sets) : choose_picture_shape(list, options),
                    {options.background.value_or(usual), options.range, form}, labelled);
   const PictureLevels levels = choose_levels(rows, options, form, notes);
   rows.change_levels(levels);

@@ -14,12 +14,10 @@ inline constexpr Index picture_bytes_in_a_piece = 8 << 20;
 std::vector<FoundOption> found_picture_options(const Shape& shape);
 
 /// Also gives the levels that the options leave to these pictures. `wanted` is a pretrained model's
-/// reading, or empty.
-std::pair<PictureRows, PictureLevels> load_training_pictures(const PictureList& list,
-                                                             const Reading& wanted,
-                                                             const ImageOptions& options,
-                                                             bool labelled,
-                                                             std::vector<std::string>& notes);
+/// reading, or empty. If all the `sets` are given, small pictures of one size may keep it.
+std::pair<PictureRows, PictureLevels> load_training_pictures(
+    const PictureList& list, const Reading& wanted, const ImageOptions& options, bool labelled,
+    std::vector<std::string>& notes, std::span<const PictureList> sets = {});
 
 /// As a column keeps them.
 Reading reading_of(const PictureLevels& levels);

@@ -49,7 +49,8 @@ void PictureRows::decode(const std::vector<Index>& rows) {
       outcomes_[row].has_more = picture.has_more;
       const std::span bytes(&examples_.bytes[row * size], size);
       picture = flattened(std::move(picture), levels_);
-      if (const std::optional<ImageForm>& form = levels_.form) {
+      if (const std::optional<ImageForm>& form = levels_.form;
+          form && form->shape() == examples_.shape) {
         crop_picture(std::move(picture), *form, bytes.data());
       } else {
         fit_picture(std::move(picture), examples_.shape, bytes.data());
