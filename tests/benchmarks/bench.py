@@ -21,7 +21,7 @@ from workloads import HERE, WORKLOADS
 
 VARIANTS = {"pytorch": ["eager", "compile"], "jax": ["scan", "step"],
             "tensorflow": ["graph", "xla"]}
-OWN_VARIANTS = ["portable", "bf16", "one_thread", "formulas"]
+OWN_VARIANTS = ["int16", "portable", "bf16", "one_thread", "formulas"]
 # The workload that is also timed from start to exit. Its model computes alike in evaluation.
 TIMED_TO_ACCURACY = "mnist_sigmoid"
 CPU_INFO = pathlib.Path("/proc/cpuinfo")
@@ -76,7 +76,7 @@ def measure_peak(arguments, threads):
 def own_variants(arguments, plan):
     has_bf16 = "avx512_bf16" in CPU_INFO.read_text() and not arguments.avx2
     trains = not plan["generates"]
-    possible = {"portable": trains, "bf16": trains and has_bf16,
+    possible = {"int16": True, "portable": trains, "bf16": trains and has_bf16,
                 "one_thread": arguments.threads > 1,
                 "formulas": trains and plan["experiment"].endswith("nanogpt.yaml")}
     return [variant for variant in arguments.variants if possible.get(variant)]

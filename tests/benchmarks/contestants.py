@@ -15,6 +15,7 @@ WINDOWS = 4
 MOST_EPOCHS = 20
 VARIANT_SETTINGS = {"bf16": ["training.precision=bf16"],
                     "portable": ["training.arithmetic=portable"],
+                    "int16": ["training.precision=int16"],
                     "formulas": [f"plugins={json.dumps(str(HERE / 'workloads/as_formulas.yaml'))}"]}
 
 
@@ -42,8 +43,8 @@ class Program:
 
 
 class Netkiln:
-    """As users run it, or with a `variant`: in bf16, in portable arithmetic, on one thread, or
-    with formulas for its norms and activations."""
+    """As users run it, or with a `variant`: in int16 or bf16, in portable arithmetic, on one
+    thread, or with formulas for its norms and activations."""
 
     def __init__(self, program, plan, folder, variant=None):
         self.peer = self.name = f"netkiln {variant}" if variant else "netkiln"
@@ -96,7 +97,8 @@ class NetkilnWriter(Netkiln):
         tokens = self.plan["window"]
         output, peak = self.program.call(
             "generate", self.out.parent / "start", "--prompt", self.plan["prompt"],
-            "--tokens", tokens, "--samples", samples, "--json", *options)
+            "--tokens", tokens, "--samples", samples, "--json", *options,
+            "--precision", "int16" if self.name == "netkiln int16" else "f32")
         answer = json.loads(output)
         self.step_seconds = answer["seconds"] / (samples * tokens)
         return answer["texts"][0], peak

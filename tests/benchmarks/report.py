@@ -67,21 +67,32 @@ def print_workload(name, entries, zeros):
               f"accuracy of {reached['accuracy']}, in epoch {reached['epochs']}")
 
 
+def speed_cells(ours, peers):
+    """A step's time, and PyTorch's and the fastest peer's over that."""
+    if not ours or not ours.get("is_sound"):
+        return ["-"] * 3
+    seconds = ours["median_seconds"]
+    fastest = min(peers.values(), key=lambda entry: entry["ratio"], default=None)
+    return [f"{seconds * 1e6:,.1f}",
+            f"{peers['pytorch']['median_seconds'] / seconds:.2f}×" if "pytorch" in peers else "-",
+            f"{fastest['median_seconds'] / seconds:.2f}× ({fastest['name']})" if fastest else "-"]
+
+
 def print_summary(workloads):
-    print("\n| workload | µs a step | against PyTorch | against the fastest peer | "
+    print("\n| workload | f32: µs a step | against PyTorch | against the fastest peer | "
+          "int16: µs a step | against PyTorch | against the fastest peer | "
           "zeros in inputs, gradients | portable's time | against one thread | bf16 against f32 |\n"
-          + "|---" * 8 + "|")
+          + "|---" * 11 + "|")
     for name, workload in workloads.items():
-        ours, peers = workload["contestants"][0], best_of_each(workload["contestants"][1:])
-        pytorch = f"{peers['pytorch']['ratio']:.2f}×" if "pytorch" in peers else "-"
-        fastest = min(peers.values(), key=lambda entry: entry["ratio"], default=None)
-        rival = f"{fastest['ratio']:.2f}× ({fastest['name']})" if fastest else "-"
+        entries = {entry["name"]: entry for entry in workload["contestants"]}
+        peers = best_of_each(workload["contestants"][1:])
+        speeds = [cell for ours in ("netkiln", "netkiln int16")
+                  for cell in speed_cells(entries.get(ours), peers)]
         ratios = {entry["name"]: entry.get("ratio") for entry in workload["contestants"]}
         own = [f"{ratio ** power:.2f}×" if (ratio := ratios.get(f"netkiln {variant}")) else "-"
                for variant, power in (("portable", 1), ("one_thread", 1), ("bf16", -1))]
         zeros = ", ".join(f"{share:.0%}" for share in (workload["zeros"] or {}).values()) or "-"
-        print(f"| {name} | {ours['median_seconds'] * 1e6:,.1f} | {pytorch} | {rival} | "
-              f"{zeros} | {' | '.join(own)} |")
+        print(f"| {name} | {' | '.join([*speeds, zeros, *own])} |")
 
 
 def three_digits(number):

@@ -1,3 +1,5 @@
+#include <netkiln/rounded.hpp>
+
 #include "kernels/convolutions/weights.hpp"
 #include "kernels/record.hpp"
 
@@ -15,6 +17,7 @@ thread_local Staging tile_input_staging;
 thread_local Staging tile_output_staging;
 thread_local Staging tile_sums_staging;
 thread_local Staging tap_staging;
+thread_local Staging unrounded_planes_staging;
 /// Nothing writes to it.
 thread_local Staging zeros_staging;
 
@@ -77,6 +80,8 @@ struct Tiling {
   ImageSize to;
   Pair padding;
   int taps;
+  /// The matmuls with the weights are in int16. Each tile has its own scale at each point.
+  bool is_rounded;
   int tile = square_side + 1 - taps;
   Index across = divide_up(to.width, tile);
   Index per_image = across * divide_up(to.height, tile);
@@ -86,10 +91,12 @@ struct Tiling {
     return {{image.height, image.width, image.channels},
             {image.out_height, image.out_width, convolution.filters},
             image.window.before,
-            static_cast<int>(image.window.kernel.width)};
+            static_cast<int>(image.window.kernel.width),
+            // The transforms of a 5×5 kernel would magnify the rounding more.
+            image.window.kernel.width == 3 && precision_for(convolution.precision, image.channels, convolution.filters) == Precision::int16};
   }
   Tiling backward() const {
-    return {to, from, {taps - 1 - padding.height, taps - 1 - padding.width}, taps};
+    return {to, from, {taps - 1 - padding.height, taps - 1 - padding.width}, taps, is_rounded};
   }
 
   const WinogradTransforms& transforms() const {
@@ -151,6 +158,15 @@ struct Tiling {
   }
 };
 
+/// The rounded weights of each point follow those of the one before, in less room than floats take.
+void multiply_rounded_planes(const Planes<float>& inputs, const float* packed, const Planes<float>& outputs) {
+  RoundedMatrix weights{const_cast<float*>(packed), inputs.first.columns, outputs.first.columns};
+  const Index size = weights.size();
+  for (Index point = 0; point < point_count; ++point, weights.data += size) {
+    weights.multiply(inputs.at(point), 0, outputs.at(point));
+  }
+}
+
 void convolve_tiles(const Tiling& tiling, ConstTensor input, const float* packed, const float* bias,
                     Tensor output) {
   note("netkiln:winograd");
@@ -163,9 +179,13 @@ void convolve_tiles(const Tiling& tiling, ConstTensor input, const float* packed
     // Each product overwrites the inputs of the one before, which are still in the cache.
     const Planes<float> outputs(inputs.at(-1).data, count, tiling.to.channels,
                                 tiling.from.channels);
+    if (tiling.is_rounded) {
+      multiply_rounded_planes(inputs, packed, outputs);
+    } else {
     multiply_planes(
         [&](Index point) { return inputs.at(point); }, weights, outputs,
         {tiling.part_of(output, first, count), tiling.part_of(input, first + count, count)});
+    }
     tiling.for_each_square(
         output, tiling.to, {}, first, count,
         [&, transform = tiling.transforms().output](Index number, const auto& square) {
@@ -176,11 +196,18 @@ void convolve_tiles(const Tiling& tiling, ConstTensor input, const float* packed
 
 /// `corner` is the first tap for each source channel, and `tap_stride` leads to the next.
 void pack_tiles(const Tiling& tiling, ConstMatrix corner, Index tap_stride, float* packed) {
-  const Planes<float> planes(packed, corner.rows, corner.columns);
+  const Planes<float> planes = tiling.is_rounded ? Planes<float>(unrounded_planes_staging, corner.rows, corner.columns) : Planes<float>(packed, corner.rows, corner.columns);
   for (Index row = 0; row < corner.rows; ++row) {
     tiling.transforms().weights({corner.data + row * corner.row_stride, tiling.taps * tap_stride,
                                  tap_stride, corner.columns, 0, tiling.taps, 0, tiling.taps},
                                 nullptr, planes.row(row));
+  }
+  if (tiling.is_rounded) {
+    RoundedMatrix rounded{packed, corner.rows, corner.columns};
+    const Index size = rounded.size();
+    for (Index point = 0; point < point_count; ++point, rounded.data += size) {
+      rounded.fill(planes.at(point));
+    }
   }
 }
 
