@@ -1,11 +1,14 @@
 """Times the forward and backward pass of each built-in layer beside PyTorch's, on one thread and in
 f32, on a small and a large input. A ratio is PyTorch's time over netkiln's, and the worst comes
-first. netkiln's time is the layer's own in `run --profile`."""
+first. netkiln's time is the layer's mean in `run --profile`, and PyTorch's the median of its calls.
+"""
 
 import argparse
+import ctypes
 import json
 import pathlib
 import re
+import statistics
 import sys
 import tempfile
 import time
@@ -80,14 +83,13 @@ def pytorch_seconds(layer: dict, x: np.ndarray, steps: int) -> float:
     forward = module.fused if isinstance(module, Attention) else module
     arguments = [inputs] * len(layer.get("inputs", ["start"]))
     gradient = torch.randn_like(forward(*arguments))
+    wanted = [tensor for tensor in (inputs, *module.parameters()) if tensor.requires_grad]
     times = []
     for _ in range(steps):
-        module.zero_grad()
-        inputs.grad = None
         start = time.perf_counter()
-        forward(*arguments).backward(gradient)
+        torch.autograd.grad(forward(*arguments), wanted, gradient)
         times.append(time.perf_counter() - start)
-    return sum(times[1:]) / (steps - 1)
+    return statistics.median(times)
 
 
 def main() -> None:
@@ -99,6 +101,9 @@ def main() -> None:
     if arguments.steps < 2:
         parser.error("--steps must be at least 2, since the first is not timed")
     torch.set_num_threads(1)
+    # As in the main benchmark, glibc keeps PyTorch's freed memory: M_MMAP_MAX, M_TRIM_THRESHOLD.
+    for setting, value in ((-4, 0), (-1, 2 ** 31 - 1)):
+        ctypes.CDLL(None).mallopt(setting, value)
     program, random = Program(arguments.netkiln.resolve(), 1), np.random.default_rng(0)
     lines = []
     for kind, layers in CASES.items():
