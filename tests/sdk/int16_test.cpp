@@ -191,7 +191,7 @@ TEST_CASE("each pass of a convolution in int16 is near that in f32") {
                Convolution{{23, 25, 3}, 64, 1, {{7, 7}, {2, 2}, {1, 1}, {3, 3}, {3, 3}}, false},
                Convolution{{5, 4, 40}, 70, 1, {{2, 3}, {1, 3}, {2, 1}, {0, 4}, {3, 1}}, true},
                Convolution{{8, 11, 66}, 128, 1, {{3, 3}, {1, 1}, {1, 1}, {1, 1}, {1, 1}}, true},
-      Convolution{{3, 3, 130}, 64, 1, {{1, 1}, {1, 1}, {1, 1}, {0, 0}, {0, 0}}, true});
+               Convolution{{3, 3, 130}, 64, 1, {{1, 1}, {1, 1}, {1, 1}, {0, 0}, {0, 0}}, true});
   constexpr Index images = 3;
   const Index outputs = exact.output().size();
   Operand input = Operand::normal(Random(0, "input"), images, exact.input.size());
@@ -225,7 +225,8 @@ TEST_CASE("each pass of a convolution in int16 is near that in f32") {
       squares += std::pow(expected[pass][i], 2);
     }
     // Winograd's transforms magnify the rounding.
-    CHECK(std::sqrt(errors / squares) < (std::ranges::count(names, "netkiln:winograd") > 0 ? 1.5e-3 : 2e-4));
+    CHECK(std::sqrt(errors / squares) <
+          (std::ranges::count(names, "netkiln:winograd") > 0 ? 1.5e-3 : 2e-4));
   }
 }
 

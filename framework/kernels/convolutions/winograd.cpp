@@ -93,7 +93,9 @@ struct Tiling {
             image.window.before,
             static_cast<int>(image.window.kernel.width),
             // The transforms of a 5×5 kernel would magnify the rounding more.
-            image.window.kernel.width == 3 && precision_for(convolution.precision, image.channels, convolution.filters) == Precision::int16};
+            image.window.kernel.width == 3 &&
+                precision_for(convolution.precision, image.channels, convolution.filters) ==
+                    Precision::int16};
   }
   Tiling backward() const {
     return {to, from, {taps - 1 - padding.height, taps - 1 - padding.width}, taps, is_rounded};
@@ -159,7 +161,8 @@ struct Tiling {
 };
 
 /// The rounded weights of each point follow those of the one before, in less room than floats take.
-void multiply_rounded_planes(const Planes<float>& inputs, const float* packed, const Planes<float>& outputs) {
+void multiply_rounded_planes(const Planes<float>& inputs, const float* packed,
+                             const Planes<float>& outputs) {
   RoundedMatrix weights{const_cast<float*>(packed), inputs.first.columns, outputs.first.columns};
   const Index size = weights.size();
   for (Index point = 0; point < point_count; ++point, weights.data += size) {
@@ -182,9 +185,9 @@ void convolve_tiles(const Tiling& tiling, ConstTensor input, const float* packed
     if (tiling.is_rounded) {
       multiply_rounded_planes(inputs, packed, outputs);
     } else {
-    multiply_planes(
-        [&](Index point) { return inputs.at(point); }, weights, outputs,
-        {tiling.part_of(output, first, count), tiling.part_of(input, first + count, count)});
+      multiply_planes(
+          [&](Index point) { return inputs.at(point); }, weights, outputs,
+          {tiling.part_of(output, first, count), tiling.part_of(input, first + count, count)});
     }
     tiling.for_each_square(
         output, tiling.to, {}, first, count,
@@ -196,7 +199,9 @@ void convolve_tiles(const Tiling& tiling, ConstTensor input, const float* packed
 
 /// `corner` is the first tap for each source channel, and `tap_stride` leads to the next.
 void pack_tiles(const Tiling& tiling, ConstMatrix corner, Index tap_stride, float* packed) {
-  const Planes<float> planes = tiling.is_rounded ? Planes<float>(unrounded_planes_staging, corner.rows, corner.columns) : Planes<float>(packed, corner.rows, corner.columns);
+  const Planes<float> planes =
+      tiling.is_rounded ? Planes<float>(unrounded_planes_staging, corner.rows, corner.columns)
+                        : Planes<float>(packed, corner.rows, corner.columns);
   for (Index row = 0; row < corner.rows; ++row) {
     tiling.transforms().weights({corner.data + row * corner.row_stride, tiling.taps * tap_stride,
                                  tap_stride, corner.columns, 0, tiling.taps, 0, tiling.taps},
