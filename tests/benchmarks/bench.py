@@ -133,7 +133,7 @@ def run_workload(name, arguments):
         # Inside a scan, XLA's convolutions are many times slower than in a step of their own.
         variants = set(arguments.variants) - ({"scan"} if plan["is_convolutional"] else set())
         environment = os.environ | ({} if arguments.plain_malloc else KEEPING_MEMORY)
-        is_plain = not (plan["generates"] or plan["with_modules"])
+        is_plain = not (plan["generates"] or plan["with_modules"] or plan["pretrained"])
         peers = [Peer(peer, variant, folder, arguments.threads, environment)
                  for peer in arguments.peers for variant in VARIANTS[peer]
                  if variant in variants and (peer == "pytorch" or is_plain)]

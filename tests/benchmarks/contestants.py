@@ -13,6 +13,7 @@ from workloads import HERE
 # The loss is compared over so many windows, which are also the peers' warm-up.
 WINDOWS = 4
 MOST_EPOCHS = 20
+LEAST_STEPS = 3
 VARIANT_SETTINGS = {"bf16": ["training.precision=bf16"],
                     "portable": ["training.arithmetic=portable"],
                     "int16": ["training.precision=int16"],
@@ -70,7 +71,7 @@ class Netkiln:
 
     def time_steps(self, seconds):
         # Its first steps are in the figure, so it runs twice as long as a peer.
-        steps = math.ceil(2 * seconds / self.step_seconds)
+        steps = max(math.ceil(2 * seconds / self.step_seconds), LEAST_STEPS)
         peak, _ = self.run(f"training.steps={steps}", f"logging.every={self.plan['window']} steps")
         return {"step_seconds": self.step_seconds, "peak_bytes": peak}
 

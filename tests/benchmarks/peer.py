@@ -18,7 +18,8 @@ class Job:
     def __init__(self, folder, threads):
         self.folder, self.threads = folder, threads
         self.plan = json.loads((folder / "plan.json").read_text())
-        self.weights = safetensors.numpy.load_file(folder / "start/model.safetensors")
+        self.weights = ({} if self.plan["pretrained"]
+                        else safetensors.numpy.load_file(folder / "start/model.safetensors"))
 
     def split(self, name):
         x, y = (np.load(self.folder / f"{part}_{name}.npy") for part in "xy")

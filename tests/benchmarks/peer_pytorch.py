@@ -6,6 +6,7 @@ import itertools
 import torch
 
 import peer_formulas
+import peer_pretrained
 from torch_model import Model
 from torch_sequence_layers import Attention
 from torch_training import make_loss, make_optimizer
@@ -37,6 +38,8 @@ def by_step(loss):
 def start_model(job, shape, example=None):
     torch.set_flush_denormal(True)
     torch.set_num_threads(job.threads)
+    if job.plan["pretrained"]:
+        return peer_pretrained.model_of(job.plan)
     config = job.plan["with_modules"]
     model = (peer_formulas.model_of(config, example) if config
              else Model(job.plan["layers"], shape, job.plan["outputs"]))
@@ -59,7 +62,7 @@ class Trainer:
         if plan["is_convolutional"]:
             model.to(memory_format=torch.channels_last)
             x = x.movedim(4, 2)
-        self.model = model if plan["with_modules"] else straight_line(model)
+        self.model = model if plan["with_modules"] or plan["pretrained"] else straight_line(model)
         self.batches = itertools.cycle(list(zip(x, y)))
         self.optimizer = make_optimizer(plan["optimizer"], model, fused=True)
         forward, loss = self.model.forward, by_step(make_loss(plan["loss"]))
@@ -69,7 +72,8 @@ class Trainer:
             # A mixture's shapes depend on its router.
             is_whole = not any(isinstance(module, torch.nn.LSTM) or hasattr(module, "router")
                                for module in model.modules())
-            self.loss_of = torch.compile(self.loss_of, fullgraph=is_whole,
+            self.loss_of = torch.compile(self.loss_of,
+                                         fullgraph=is_whole and not plan["pretrained"],
                                          dynamic=False if is_whole else None)
 
     def train(self, steps):

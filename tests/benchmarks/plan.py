@@ -13,7 +13,8 @@ from workloads import CONTEXT, HELD_OUT
 # Everyone takes the same full batches in the same order, and does nothing but train.
 SAME_WORK = ["training.shuffle=false", "training.drop_last=true", "training.augment=[]",
              "training.clip_norm=null", "training.early_stopping=null", "schedule=null",
-             "metrics=[]", "logging={evaluate_on: [], checkpoint_every: 60 minutes}"]
+             "metrics=[]",
+             "logging={evaluate_on: [], checkpoint_every: 60 minutes, diagnosis: never}"]
 # A model that generates has first learned enough for its likeliest tokens to tell it from another.
 STEPS_BEFORE_GENERATING = 60
 
@@ -27,7 +28,9 @@ def write_data(workload, folder):
     if workload.generates:
         # One of a vocabulary's tokens is "unknown", so the text has a character less.
         codes = ord("0") + arrays["x_train"].flatten() % arrays["x_train"].max()
-        (folder / "text.txt").write_text("".join(map(chr, codes)))
+        arrays["text"] = "".join(map(chr, codes))
+    if "text" in arrays:
+        (folder / "text.txt").write_text(str(arrays["text"]))
         dataset = {"type": "text", "path": str(folder / "text.txt"), "context": CONTEXT}
         return arrays, [f"dataset={json.dumps(dataset)}", "split=null"]
     if workload.uses_builtin_dataset:
@@ -50,20 +53,24 @@ def write_plan(workload, folder, netkiln):
     config = yaml.safe_load((start / "config.yaml").read_text())
     x, y = arrays["x_train"], torch.tensor(arrays["y_train"])
     outputs = outputs_needed(config["loss"], y)
-    layers = [] if workload.has_modules else config["model"]["layers"]
+    layers = [] if workload.has_modules or workload.pretrained else config["model"]["layers"]
+    # A pretrained model starts from its published weights, and its head from zeros.
+    weights = [] if workload.pretrained else [
+        f"model.weights={json.dumps(str(start / 'model.safetensors'))}"]
     nodes = Model(layers, x.shape[1:], outputs).nodes
     batch = 1 if workload.generates else config["training"]["batch_size"]
     batch = len(x) if batch == "all" else batch
     plan = {
         "experiment": str(workload.experiment),
         # The first weights lie in a run, whose rows need not be found and kept from the splits.
-        "overrides": [*SAME_WORK, *overrides, "split.seen_rows=anywhere",
-                      f"model.weights={json.dumps(str(start / 'model.safetensors'))}"],
+        "overrides": [*SAME_WORK, *overrides, "split.seen_rows=anywhere", *weights],
         "layers": config["model"]["layers"], "loss": config["loss"],
         "optimizer": config["optimizer"], "outputs": outputs,
         "nodes": [{"name": node.name, "inputs": node.inputs, "shape": node.shape,
                    "options": node.options} for node in nodes],
-        "is_convolutional": any(node.options["type"] == "conv2d" for node in nodes),
+        "is_convolutional": (x.ndim == 4 if workload.pretrained else
+                             any(node.options["type"] == "conv2d" for node in nodes)),
+        "pretrained": workload.pretrained,
         "with_modules": config if workload.has_modules else None,
         "generates": workload.generates, "prompt": "A",
         "batch": batch, "steps_per_epoch": len(x) // batch, "window": workload.window,

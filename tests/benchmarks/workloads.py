@@ -66,6 +66,29 @@ def cifar() -> Arrays:
     return {"x_train": x, "y_train": np.arange(len(x)) % len(pictures)}
 
 
+def short_texts() -> Arrays:
+    random = np.random.default_rng(0)
+    return {"x_train": random.integers(1000, 30000, (32, 16)), "y_train": np.arange(32) % 10}
+
+
+def large_images() -> Arrays:
+    """Coarse noise, which unlike fine noise is left after a ResNet's pooling."""
+    coarse = np.random.default_rng(0).integers(0, 256, (32, 14, 14, 3), dtype=np.uint8)
+    return {"x_train": coarse.repeat(16, 1).repeat(16, 2), "y_train": np.arange(32) % 10}
+
+
+def common_words() -> Arrays:
+    """One batch of GPT-2's windows. Each of the words is a token."""
+    import transformers
+
+    words = np.random.default_rng(0).choice("the of and to in is was it for on".split(),
+                                            8 * CONTEXT + 1)
+    text = "".join(f" {word}" for word in words)
+    tokens = transformers.AutoTokenizer.from_pretrained("distilbert/distilgpt2")(text)["input_ids"]
+    return {"x_train": np.reshape(tokens[:-1], (-1, CONTEXT)),
+            "y_train": np.reshape(tokens[1:], (-1, CONTEXT)), "text": np.array(text)}
+
+
 def read_idx(dataset, name, header):
     """Looks where netkiln does."""
     cache = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache")
@@ -106,6 +129,8 @@ class Workload:
     generates: bool = False
     # Its layers are modules, which of the peers only PyTorch can run.
     has_modules: bool = False
+    # The name on the hub of the model that it tunes, which is PyTorch's alone too.
+    pretrained: str | None = None
 
     def arrays(self):
         arrays = images(self.data) if isinstance(self.data, str) else self.data()
@@ -135,4 +160,12 @@ WORKLOADS = {
     "mixture": Workload(HERE / "workloads/mixture.yaml", next_tokens, 6, has_modules=True),
     "llama": Workload(HERE / "workloads/llama.yaml", next_tokens, 6, has_modules=True),
     "generate": Workload(HERE / "workloads/nanogpt.yaml", next_tokens, CONTEXT, generates=True),
+    "minilm": Workload(HERE / "workloads/minilm.yaml", short_texts, 2,
+                       pretrained="sentence-transformers/all-MiniLM-L6-v2"),
+    "distilgpt2": Workload(HERE / "workloads/distilgpt2.yaml", common_words, 1,
+                           pretrained="distilbert/distilgpt2"),
+    "resnet18": Workload(HERE / "workloads/resnet18.yaml", large_images, 1,
+                         pretrained="timm/resnet18.a1_in1k"),
+    "resnet50": Workload(HERE / "workloads/resnet50.yaml", large_images, 1,
+                         pretrained="timm/resnet50.a1_in1k"),
 }
