@@ -402,7 +402,7 @@ class Rules {
 
 std::optional<Diagnosis> diagnose_no_learning(const Setup& trained, Index head, Index steps,
                                               Index saved_step) {
-  constexpr double least_rows = 32;
+  const auto least_rows = static_cast<double>(std::min<Index>(trained.data.train().rows(), 32));
   Allowance allowance(trained, steps);
   // The first step is always trained again. Half of the rest is for the sample, whose statistics
   // take about as long as its forward pass.

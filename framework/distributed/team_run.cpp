@@ -154,7 +154,9 @@ void require_shard_for_each(int processes, const Setup& setup) {
     throw InputError(
         fmt::format("there are {} processes, but a batch of {} is only {} for this model",
                     processes, counted(setup.batch_rows, "row"), counted(shards, "shard")),
-        fmt::format("use at most {}, or a larger batch; 'netkiln check' shows the limit", shards),
+        fmt::format("use at most {}, or a larger batch or training.micro_batch; 'netkiln check' "
+                    "shows the limit",
+                    shards),
         setup.experiment.place("training.batch_size"));
   }
 }

@@ -31,8 +31,11 @@ constexpr double usual_share_of_longest = 0.25;
 /// Weights beyond this come from memory for each shard, and not from a cache.
 constexpr double cached_weight_bytes = 16e6;
 
-bool is_ample(double flops, Index rows) {
-  return flops >= (rows >= ample_rows ? ample_flops : ample_flops_of_few_rows);
+bool is_ample(double flops, Index rows, double weight_bytes) {
+  constexpr double flops_that_repay_a_byte = 500;
+  return flops >= (rows >= ample_rows
+                       ? ample_flops
+                       : std::max(ample_flops_of_few_rows, flops_that_repay_a_byte * weight_bytes));
 }
 
 Index parts_of(Index count, Index size) { return (count + size - 1) / size; }
@@ -43,6 +46,24 @@ bool has_columns(const Model& model, const Node& node) {
   return node.setup.maps_positions && !node.setup.is_generating &&
          node.setup.parameters[0].shape.size() > least_weights &&
          model.weight_bytes() > cached_weight_bytes;
+}
+
+/// Each tile reads all the inputs again, which for a large model of sequences come from memory. It
+/// has tiles enough for all threads if its layers have a few wide ones.
+std::vector<Tile> widened(const std::vector<Tile>& tiles, const Shape& weights) {
+  constexpr Index most_rows = 192;
+  const Index most = std::min(most_rows, (weights[0] + 1) / 2) * (weights.size() / weights[0]);
+  std::vector<Tile> wide;
+  for (const Tile& tile : tiles) {
+    if (!wide.empty() && wide.back().parameter == tile.parameter &&
+        wide.back().first + wide.back().count == tile.first &&
+        wide.back().count + tile.count <= most) {
+      wide.back().count += tile.count;
+    } else {
+      wide.push_back(tile);
+    }
+  }
+  return wide;
 }
 
 int owner_of(const Model& model, int position) {
@@ -196,8 +217,8 @@ void Partition::cut_rows(const Model& model, Index rows) {
     needed *= growth_per_doubling;
   }
   while (count > 1 && count < most_shards &&
-         (rows / count > most_shard_rows ||
-          is_ample(work / static_cast<double>(2 * count), rows / (2 * count)))) {
+         (rows / count > most_shard_rows || is_ample(work / static_cast<double>(2 * count),
+                                                     rows / (2 * count), model.weight_bytes()))) {
     count *= 2;
   }
   while (count > 2 && rows / count < least_rows) {
@@ -212,7 +233,7 @@ void Partition::cut_rows(const Model& model, Index rows) {
 // nor that the shards are too few for the threads.
 bool Partition::prefers_columns(const Model& model, const Node& node) const {
   constexpr int enough_shards = 8;
-  constexpr double positions_that_repay_reading = 64;
+  constexpr double positions_that_repay_reading = 128;
   if (!has_columns(model, node)) {
     return false;
   }
@@ -231,6 +252,9 @@ void Partition::cut_weights(const Model& model) {
         layer != nullptr && position != chunked) {
       Slicing& slicing = slicings[position] = layer->slice(
           micro_batch.longest_rows * node.input_steps, shard.longest_rows * node.input_steps);
+      if (has_columns(model, node) && node.shape.size() > node.shape.last()) {
+        slicing.tiles = widened(slicing.tiles, node.setup.parameters[0].shape);
+      }
       if (prefers_columns(model, node)) {
         const Index outputs = node.shape.last();
         slicing.forward = Projection::slice_count(outputs);

@@ -41,6 +41,8 @@ Methods methods_for(const Convolution& convolution, Arithmetic wanted = arithmet
     methods = {&winograd_forward, &winograd_backward};
   } else if (repays_patches(convolution)) {
     methods = {&patches_forward, &patches_backward};
+  } else if (repays_f32_patches(convolution)) {
+    methods.backward = &f32_patches_backward;
   }
   if (repays_skipping(convolution)) {
     methods.backward = &direct_backward;

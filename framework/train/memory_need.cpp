@@ -5,6 +5,7 @@
 #include "engine/plan.hpp"
 #include "train/batching.hpp"
 #include "train/frozen_body.hpp"
+#include "train/generation.hpp"
 #include "train/optimizers.hpp"
 
 namespace netkiln {
@@ -38,6 +39,15 @@ double weights_with_copies(const Setup& setup) {
   return floats * sizeof(float);
 }
 
+/// A language model's run ends by writing a sample, for which its linear maps are packed.
+double writing_bytes(const Network& network) {
+  double bytes = 0;
+  for (const Node& node : network.model.nodes()) {
+    bytes += node.setup.maps_positions ? node.weight_bytes() : 0;
+  }
+  return is_language_model(network) ? bytes : 0;
+}
+
 }  // namespace
 
 double peak_memory(const Setup& setup) {
@@ -50,7 +60,8 @@ double peak_memory(const Setup& setup) {
       Updater::bytes(model, Partition(model, setup.batch_rows, true, batching), optimizers.rule());
   const double measuring = Plan::bytes(model, evaluation_rows(model, measured), {}, measured);
   double bytes = program_bytes + weights_with_copies(setup) +
-                 std::max(steps + (measures_meanwhile(setup) ? measuring : 0), state + measuring);
+                 std::max(steps + (measures_meanwhile(setup) ? measuring : 0),
+                          state + measuring + writing_bytes(setup.network));
   if (setup.experiment.logging.layers) {
     bytes += Plan::bytes(model, evaluation_rows(model), {});
   }

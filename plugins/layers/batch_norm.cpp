@@ -48,6 +48,7 @@ struct BatchNormLayer : Layer {
     setup.batch_sums = Shape{2, channels}.size();
     setup.update_reads_rows = false;
     setup.scratch = Shape{5, strip}.size();
+    setup.in_place = true;
     setup.backward_reads_output = false;
     setup.skips_unwanted_gradients = true;
     return shape;

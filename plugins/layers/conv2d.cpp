@@ -37,11 +37,10 @@ struct Conv2dLayer : ConvolutionLayer<SlicedLayer> {
     is_pointwise_ = PointwiseConvolution::suits(convolution);
     // Each shard's own gradient of so many weights would cost more than reading the batch again.
     constexpr Index least_tiled_weights = 200'000;
-    is_tiled_ = groups == 1 && convolution.filters >= 32 &&
+    is_tiled_ = groups == 1 && convolution.filters >= least_cut &&
                 convolution.weight_shape().size() >= least_tiled_weights;
     if (is_pointwise_) {
-      setup.packed = 0;
-      setup.scratch = PointwiseConvolution::scratch_size(convolution);
+      PointwiseConvolution::declare_needs(convolution, setup);
     } else {
       Convolution forward_only = convolution;
       forward_only.has_backward = false;
@@ -67,7 +66,7 @@ struct Conv2dLayer : ConvolutionLayer<SlicedLayer> {
       slicing.tiles.push_back({1, 0, convolution.filters});
     }
     if (shard_rows < batch_rows && batch_rows >= images_that_repay_packing &&
-        gains_from_many_images(convolution)) {
+        convolution.input.last() >= least_cut && gains_from_many_images(convolution)) {
       slicing.forward = count;
       slicing.backward = ConvolutionParts::count(convolution.input.last());
       slicing.packs_in_slices = true;
@@ -76,7 +75,9 @@ struct Conv2dLayer : ConvolutionLayer<SlicedLayer> {
   }
 
   void pack(const Pass& pass) const override {
-    if (!is_pointwise_) {
+    if (is_pointwise_) {
+      PointwiseConvolution(convolution, pass).pack();
+    } else {
       pack_weights(convolution.in(pass), pass.parameters[0], pass.packed);
     }
   }
@@ -127,6 +128,9 @@ struct Conv2dLayer : ConvolutionLayer<SlicedLayer> {
   }
 
  private:
+  /// So many filters or channels give each of two parts a whole vector.
+  static constexpr Index least_cut = 32;
+
   Index filter_size() const {
     return convolution.input.last() / groups * kernel.height * kernel.width;
   }

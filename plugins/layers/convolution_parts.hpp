@@ -18,8 +18,8 @@ class ConvolutionParts {
     whole_.images = pass.rows;
   }
 
-  /// Of about 64 filters or channels each.
-  static int count(Index width) { return Projection::slice_count(width); }
+  /// Of about 128 filters or channels each, since each transforms or copies all the images again.
+  static int count(Index width) { return Projection::slice_count(width / 2); }
 
   static Index scratch_size(const Convolution& whole) {
     Convolution batched = whole;
@@ -27,17 +27,16 @@ class ConvolutionParts {
     Index weights = 0;
     for (const Convolution& each : {whole, batched}) {
       if (gains_from_many_images(whole)) {
-        const Convolution narrow = with_channels(each, widest(whole.input.last()));
-        weights = std::max({weights, packed_size(with_filters(each, widest(whole.filters))),
-                            packed_size(narrow) + narrow.weight_shape().size()});
+        const Convolution back = for_backward(each, widest(whole.input.last()));
+        weights = std::max({weights, packed_size(for_forward(each, widest(whole.filters))),
+                            packed_size(back) + back.weight_shape().size()});
       }
     }
     return image_room(whole) + weights + line;
   }
 
   void forward(Columns filters) const {
-    Convolution part = with_filters(whole_, filters.count);
-    part.has_backward = false;
+    const Convolution part = for_forward(whole_, filters.count);
     const Index each = whole_.weight_shape().size() / whole_.filters;
     pack_weights(part, pass_.parameters[0].subspan(filters.first * each, filters.count * each),
                  weight_room());
@@ -53,8 +52,7 @@ class ConvolutionParts {
   }
 
   void backward(Columns channels) const {
-    Convolution part = with_channels(whole_, channels.count);
-    part.has_forward = false;
+    const Convolution part = for_backward(whole_, channels.count);
     const Index all = whole_.input.last();
     const Index taps = whole_.window.kernel.height * whole_.window.kernel.width;
     const std::span<float> weights = weight_room().last(part.weight_shape().size());
@@ -70,7 +68,7 @@ class ConvolutionParts {
   }
 
   void add_gradient(Columns filters, std::span<float> gradient) const {
-    const Convolution part = with_filters(whole_, filters.count);
+    const Convolution part = for_forward(whole_, filters.count);
     for_blocks(part.output().size(), [&](Index first, Tensor block) {
       copy_columns(with_width(pass_.output_gradient.slice(first, block.rows), whole_.filters),
                    filters.first, with_width(block, filters.count), 0, filters.count);
@@ -90,11 +88,13 @@ class ConvolutionParts {
     return (std::max({in_cache, whole.input.size(), whole.output().size()}) / line + 1) * line;
   }
 
-  static Convolution with_filters(Convolution convolution, Index filters) {
+  static Convolution for_forward(Convolution convolution, Index filters) {
+    convolution.has_backward = false;
     convolution.filters = filters;
     return convolution;
   }
-  static Convolution with_channels(Convolution convolution, Index channels) {
+  static Convolution for_backward(Convolution convolution, Index channels) {
+    convolution.has_forward = false;
     convolution.input.dims.back() = channels;
     return convolution;
   }

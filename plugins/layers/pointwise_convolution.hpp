@@ -15,7 +15,10 @@ class PointwiseConvolution {
       : whole_(whole),
         pass_(pass),
         projection_{whole.input.last(), whole.filters, 0, whole.has_bias ? 1 : -1},
-        pixels_(whole.output().size() / whole.filters) {}
+        pixels_(whole.output().size() / whole.filters) {
+    // It counts only where Pass::rounded is not empty.
+    projection_.rounded = 0;
+  }
 
   /// For narrower ones, oneDNN's kernels are as fast.
   static bool suits(const Convolution& whole) {
@@ -25,10 +28,14 @@ class PointwiseConvolution {
            whole.groups == 1 && std::min(whole.input.last(), whole.filters) >= least_width;
   }
 
-  static Index scratch_size(const Convolution& whole) {
+  static void declare_needs(const Convolution& whole, LayerSetup& setup) {
     const Index pixels = whole.output().size() / whole.filters;
-    return is_strided(whole) ? images_at_once(pixels) * pixels * whole.input.last() : 0;
+    setup.packed = 0;
+    setup.scratch = is_strided(whole) ? images_at_once(pixels) * pixels * whole.input.last() : 0;
+    Projection{whole.input.last(), whole.filters}.round_in(setup);
   }
+
+  void pack() const { projection_.pack(pass_); }
 
   void forward() const {
     for_blocks([&](Index first, Index count) {
@@ -97,7 +104,7 @@ class PointwiseConvolution {
   ConstMatrix inputs(Index first, Index count) const {
     const ConstTensor images = pass_.input().slice(first, count);
     if (!is_strided(whole_)) {
-      return matrix(with_width(images, projection_.inputs));
+      return matrix(with_width(images, projection_.inputs), pass_.stamp);
     }
     const Tensor pixels = room(count);
     for_met_pixels(images, [&](Index number, const float* pixel) {

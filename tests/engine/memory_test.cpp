@@ -248,6 +248,14 @@ TEST_CASE("where rows mix, recomputing saves memory") {
   CHECK(training_bytes(model, 64, {.micro_rows = 8}) < 0.3 * plain);
 }
 
+TEST_CASE("no value is kept that nothing learns from") {
+  const Model model = model_of_layers(
+      "{type: linear, name: a, units: 8}, {type: linear, name: b, units: 8, trainable: false}, "
+      "{type: formula, forward: a + 2 * b, inputs: [a, b]}, {type: linear, units: 8}",
+      {4, 8});
+  CHECK(Partition(model, 4, true).is_kept == std::vector{true, false, false, true, false});
+}
+
 TEST_CASE("shards have no gradients of a large convolution's weights") {
   const Model model = model_of_layers(
       "{type: block, repeat: 4, layers: [{type: conv2d, filters: 512, kernel: 3, padding: same}]}",

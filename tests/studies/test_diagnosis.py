@@ -2,9 +2,11 @@
 
 import os
 import random
+import re
 import struct
+import subprocess
 
-from harness import StudyTest, run_json
+from harness import PROGRAM, StudyTest, run_json
 
 MODEL = """\
 dataset: {type: npy, inputs: x.npy, targets: classes.npy}
@@ -161,6 +163,11 @@ metrics: [accuracy]
 optimizer: {type: adam, learning_rate: 0.05}
 training: {epochs: 30, early_stopping: {metric: accuracy, patience: 2}}
 """
+# A row takes about a billion FLOPs, and 5 MB of values.
+COSTLY = [stack("{type: dense, units: 131072}", "{type: reshape, shape: [32, 32, 128]}",
+                "{type: block, repeat: 3, layers: [{type: conv2d, filters: 128, kernel: 3, "
+                "padding: same}, batch_norm, relu]}", "global_avg_pool2d"),
+          "training={steps: 1, batch_size: 2}", "optimizer.learning_rate=0"]
 
 
 class Diagnosis(StudyTest):
@@ -188,6 +195,7 @@ class Diagnosis(StudyTest):
     def diagnose(self, *overrides, status=0, **options):
         self.count += 1
         out = f"run{self.count}-{random.random()}"
+        self.run_folder = self.folder / out
         self.said = self.netkiln("run", "a.yaml", *overrides, "--out", out, "--quiet",
                                  status=status, **options).stderr
         return run_json(self.folder / out).get("diagnosis")
@@ -195,6 +203,38 @@ class Diagnosis(StudyTest):
     def test_a_model_that_learns_gets_none(self):
         self.make_data(0)
         self.assertEqual([self.diagnose(), self.diagnose(*NUMBERS), self.said], [None, None, ""])
+
+    def make_few_rows(self, count):
+        """Their classes take turns, so nothing beats the baseline."""
+        self.make_data(0)
+        self.save("x.npy", [[1] * 7 + [row / 1000] for row in range(count)])
+        self.save("classes.npy", [[row % 2] for row in range(count)])
+
+    def test_a_short_run_of_a_costly_model_is_diagnosed_only_on_request(self):
+        self.make_few_rows(48)
+        self.assertIn("logging.diagnosis=always asks for one",
+                      self.netkiln("run", "a.yaml", *COSTLY, "--out", "run").stderr)
+        self.assertIsNone(run_json(self.folder / "run").get("diagnosis"))
+        self.assertIsNotNone(self.diagnose(*COSTLY, "logging.diagnosis=always"))
+        self.assertIsNotNone(self.diagnose())
+        self.assertIsNone(self.diagnose("logging.diagnosis=never"))
+
+    def test_such_a_run_measures_a_sample_of_its_training_rows(self):
+        self.make_few_rows(240)
+        self.diagnose(*COSTLY, "split.validation=4")
+        self.assertIn("rows from all over that split", (self.run_folder / "run.json").read_text())
+
+    def test_check_knows_the_peak_memory(self):
+        self.make_few_rows(68)
+        settings = ["a.yaml", *COSTLY, "split.validation=4", "training.batch_size=64",
+                    "--threads", "2"]
+        if b"libasan" in subprocess.check_output(["ldd", PROGRAM]):
+            self.skipTest("the sanitizers take memory of their own")
+        told = re.search(r"memory: +([\d.]+) MB", self.netkiln("check", *settings).stdout)
+        done = subprocess.run(["time", "--format=%M", PROGRAM, "run", *settings, "--out", "run"],
+                              cwd=self.folder, capture_output=True, text=True, check=True)
+        self.assertAlmostEqual(float(told[1]) * 1e6 / (1024 * int(done.stderr.split()[-1])), 1,
+                               delta=0.15)
 
     def test_broken_models(self):
         self.make_data(0)

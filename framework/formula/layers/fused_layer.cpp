@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "formula/graph/elementwise.hpp"
 #include "formula/layers/derived_layer.hpp"
 #include "formula/layers/passes.hpp"
 
@@ -25,6 +26,22 @@ std::map<int, AxisTrace> separate_steps(const Region& region) {
   return stays_apart(region, traces, 1) && traces[region.results[0]].stride == 1
              ? traces
              : std::map<int, AxisTrace>();
+}
+
+/// It only moves, adds and scales values, so its gradients do not depend on them.
+bool is_affine(const Region& region) {
+  const Graph& graph = region.graph;
+  const auto is_constant = [&](int id) { return graph[graph.base_of(id)].code == Code::constant; };
+  return std::ranges::all_of(region.order(), [&](int id) {
+    const Op& op = graph[id];
+    if (op.code != Code::elementwise) {
+      return op.operands.empty() || op.is_view() || op.code == Code::slice ||
+             op.code == Code::concat || op.code == Code::sum;
+    }
+    const std::string_view name = elementwise_at(op.number).name;
+    return name == "add" || name == "sub" ||
+           (name == "mul" && std::ranges::any_of(op.operands, is_constant));
+  });
 }
 
 template <class T>
@@ -68,6 +85,7 @@ class RowwiseLayer final : public DerivedLayer<Layer> {
     setup.is_view =
         result.code == Code::reshape && result.operands[0] == region().inputs[0] &&
         (!has_uneven_input() || region().output_shape[1] == region().input_shapes[0][1]);
+    setup.backward_reads_input = !is_affine(region());
     if (setup.is_generating) {
       prepare_to_generate(setup);
     }

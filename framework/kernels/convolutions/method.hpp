@@ -41,6 +41,9 @@ extern const BackwardMethod winograd_backward;
 bool repays_patches(const Convolution& convolution);
 extern const ForwardMethod patches_forward;
 extern const BackwardMethod patches_backward;
+/// Whether it is wide and strided. The direct kernels' gradients then have short stretches.
+bool repays_f32_patches(const Convolution& convolution);
+extern const BackwardMethod f32_patches_backward;
 
 extern const ForwardMethod onednn_forward;
 extern const BackwardMethod onednn_backward;

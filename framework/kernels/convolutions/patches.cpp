@@ -1,10 +1,11 @@
 #include <netkiln/layout.hpp>
+#include <netkiln/panels.hpp>
 #include <netkiln/rounded.hpp>
 
 #include "kernels/convolutions/weights.hpp"
 
 // The patch under each output pixel is copied out as a row, tap after tap, so that every pass is a
-// matmul in int16. A pixel's scales then depend on its own patch alone.
+// matmul. In int16, a pixel's scales then depend on its own patch alone.
 
 namespace netkiln::kernels {
 namespace {
@@ -24,7 +25,9 @@ struct Patches {
   RoundedMatrix for_forward(const float* packed) const {
     return {const_cast<float*>(packed), depth, filters};
   }
-  RoundedMatrix for_backward(const float* packed) const {
+  /// A RoundedMatrix, or for f32 Panels.
+  template <class Weights>
+  Weights for_backward(const float* packed) const {
     return {const_cast<float*>(packed), filters, depth};
   }
 
@@ -102,19 +105,21 @@ void convolve_patches(const Convolution& convolution, ConstTensor input, const f
   });
 }
 
+template <class Weights>
 void patches_input_gradient(const Convolution& convolution, ConstTensor output_gradient,
                             const float* packed, Tensor input_gradient) {
   const Patches patches(convolution);
   const ConstMatrix slopes = matrix(with_width(output_gradient, patches.filters));
   std::ranges::fill(input_gradient.all(), 0.0F);
   patches.for_blocks(input_gradient.rows, patches.pixels_at_once(), [&](Index first, Matrix block) {
-    patches.for_backward(packed).multiply(slopes.row_range(first, block.rows), 0, block);
+    patches.for_backward<Weights>(packed).multiply(slopes.row_range(first, block.rows), 0, block);
     patches.for_each_run(input_gradient, first, block, [](float* from, float* to, Index count) {
       add_matrix({from, 1, count, count}, {to, 1, count, count});
     });
   });
 }
 
+template <void (*multiply)(const Product&)>
 void patches_weight_gradient(const Convolution& convolution, ConstTensor input,
                              ConstTensor output_gradient, float* weight_gradient) {
   if (input.rows == 0) {
@@ -125,8 +130,8 @@ void patches_weight_gradient(const Convolution& convolution, ConstTensor input,
   const Matrix sums = patch_weights_staging.matrix(patches.filters, patches.depth);
   patches.for_blocks(input.rows, int16::longest_stretch, [&](Index first, Matrix block) {
     patches.gather(input, first, block);
-    multiply_int16({slopes.row_range(first, block.rows).transposed(), block, sums,
-                    first == 0 ? ConstMatrix{} : sums});
+    multiply({slopes.row_range(first, block.rows).transposed(), block, sums,
+              first == 0 ? ConstMatrix{} : sums});
   });
   const Index taps = patches.image.taps;
   float* const turned = patch_filter_staging.room_for(patches.depth);
@@ -138,7 +143,26 @@ void patches_weight_gradient(const Convolution& convolution, ConstTensor input,
   }
 }
 
+template <class Weights, void (*multiply)(const Product&)>
+constexpr BackwardMethod backward_on_patches{
+    [](const Convolution& convolution) {
+      return Patches(convolution).for_backward<Weights>(nullptr).size();
+    },
+    [](const Convolution& convolution, const float* weights, float* packed) {
+      const Patches patches(convolution);
+      patches.for_backward<Weights>(packed).fill(patches.reordered(weights));
+    },
+    patches_input_gradient<Weights>, patches_weight_gradient<multiply>};
+
 }  // namespace
+
+bool repays_f32_patches(const Convolution& convolution) {
+  constexpr Index least_width = 64;
+  const Window& window = convolution.window;
+  return convolution.precision != Precision::bf16 && convolution.groups == 1 &&
+         window.dilation.width == 1 && window.stride != Pair{1, 1} &&
+         std::min(convolution.input.last(), convolution.filters) >= least_width;
+}
 
 bool repays_patches(const Convolution& convolution) {
   const Patches patches(convolution);
@@ -154,14 +178,7 @@ const ForwardMethod patches_forward{
     },
     convolve_patches};
 
-const BackwardMethod patches_backward{
-    [](const Convolution& convolution) {
-      return Patches(convolution).for_backward(nullptr).size();
-    },
-    [](const Convolution& convolution, const float* weights, float* packed) {
-      const Patches patches(convolution);
-      patches.for_backward(packed).fill(patches.reordered(weights));
-    },
-    patches_input_gradient, patches_weight_gradient};
+const BackwardMethod patches_backward = backward_on_patches<RoundedMatrix, multiply_int16>;
+const BackwardMethod f32_patches_backward = backward_on_patches<Panels, multiply_chains>;
 
 }  // namespace netkiln::kernels
