@@ -19,6 +19,7 @@ pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libjpeg libtiff-4>=4.5 libweb
                   libutf8proc)
 pkg_check_modules(UNICODE REQUIRED IMPORTED_TARGET libutf8proc libpcre2-8>=10.40)
 pkg_check_modules(SENTENCEPIECE REQUIRED IMPORTED_TARGET sentencepiece)
+find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 # The file must be whole by itself, which in npm's Chart.js 4 only the UMD build is.

@@ -106,18 +106,20 @@ modules:
   mean_of_steps:
     layers: [{type: global_avg_pool1d, name: body}]
 
-  mixed_columns:
-    summary: The columns of each step are mixed into a few.
-    options: {targets: 1}
-    layers: [{type: linear, units: $(targets + 1)}]
-
-  linear_forecast:
-    layers: [{type: dense, name: steps, units: auto, weight_init: {type: constant, value: 0}}]
-
-  shared_forecast:
-    summary: The columns share one linear map from their past to their future.
-    options: {horizon: 1}
+  series_attributes:
+    summary: What never changes within a series joins what is known of each step ahead.
     layers:
-      - transpose
-      - {type: linear, units: $(horizon), weight_init: {type: constant, value: 0}}
-      - {type: transpose, name: steps}
+      - {type: dense, name: traits, units: 8, activation: tanh, inputs: [attributes]}
+      - type: formula
+        name: about
+        inputs: [ahead, traits]
+        forward: cat([ahead, traits[:, None].expand(-1, ahead.size(1), -1)], -1)
+
+  series_forecast:
+    options: {units: 256, lag: 1, future: ahead}
+    layers:
+      - type: forecaster
+        name: forecast
+        units: $(units)
+        lag: $(lag)
+        inputs: [input, observed, statistical, guesses, $(future)]

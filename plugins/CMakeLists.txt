@@ -80,16 +80,19 @@ set(builtins
     losses/mae
     losses/mse
     losses/perceptron
+    losses/quantile
     losses/sigmoid_cross_entropy
     losses/softmax_cross_entropy
     metrics/accuracy
     metrics/auc
     metrics/average_precision
     metrics/brier
+    metrics/coverage
     metrics/entity_f1
     metrics/exact_match
     metrics/f1
     metrics/mae
+    metrics/mase
     metrics/perplexity
     metrics/precision
     metrics/r2

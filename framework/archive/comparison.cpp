@@ -172,7 +172,8 @@ Reproduction judge_reproduction(const Run& original, const Run& again) {
   if (!figures.first_excess().empty() && !must_be_same) {
     find("beyond the tolerance at " + figures.first_excess(), false);
   }
-  for (const std::string name : {run_file::metrics, run_file::model, run_file::figures}) {
+  for (const std::string name :
+       {run_file::metrics, run_file::model, run_file::refit, run_file::figures}) {
     if (hashes.contains(name) && again.info().files.contains(name)) {
       if (hashes.at(name) == again.info().files.at(name)) {
         result.findings.push_back(name + " is the same, byte for byte");

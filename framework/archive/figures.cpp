@@ -15,10 +15,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LayerSummary, name, type, output, parameters,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowFigure, row, file_row, error, truth, prediction)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Confusion, truth, prediction, count, total)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValueFigure, name, truth, prediction)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForecastFigure, name, truth, prediction)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ForecastFigure, name, truth, prediction, intervals,
+                                                interval_share)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HeadFigures, head, kind, classes, matrix,
                                                 confusions, values, worst, typical, horizon,
-                                                forecasts, errors_ahead)
+                                                forecasts, errors_ahead, scaled_errors_ahead)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Figures, layers, split, rows, heads, text, samples)
 
 namespace {
@@ -38,6 +39,18 @@ std::string figures_json(const Figures& figures) {
   nlohmann::json json = figures;
   if (figures.samples.empty()) {
     json.erase("samples");
+  }
+  // What later formats added is left out where it is empty, so that a stored run reproduces.
+  for (nlohmann::json& head : json["heads"]) {
+    if (head["scaled_errors_ahead"].empty()) {
+      head.erase("scaled_errors_ahead");
+    }
+    for (nlohmann::json& forecast : head["forecasts"]) {
+      if (forecast["intervals"].empty()) {
+        forecast.erase("intervals");
+        forecast.erase("interval_share");
+      }
+    }
   }
   return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
 }

@@ -47,6 +47,10 @@ struct ForecastFigure {
   std::vector<Point> truth = {};
   /// Whole horizons side by side, each forecast from what came before it.
   std::vector<Point> prediction = {};
+  /// For each of those points the outermost quantiles, if there are any, and the share between
+  /// them.
+  std::vector<std::pair<double, double>> intervals = {};
+  double interval_share = 0;
 };
 
 struct HeadFigures {
@@ -67,6 +71,8 @@ struct HeadFigures {
   Index horizon = 0;
   std::vector<ForecastFigure> forecasts = {};
   std::vector<ForecastFigure::Point> errors_ahead = {};
+  /// The same for MASE, where each window has its own scale.
+  std::vector<ForecastFigure::Point> scaled_errors_ahead = {};
 };
 
 /// The content of figures.json: what a report shows of a model.

@@ -153,6 +153,15 @@ void migrate_format_2(Value& tree) {
 
 /// The same for format 4.
 void migrate_format_3(Value& tree) {
+  if (Value* dataset = tree.find("dataset")) {
+    for (const auto& [key, value] : {std::pair{"steps", Value::of_text("rows")},
+                                     {"scale", Value::of_text("shared")},
+                                     {"form", Value::of_text("long")},
+                                     {"known", Value::list()},
+                                     {"allow_negative", Value::of_boolean(true)}}) {
+      keep_in_each(*dataset, "series", key, value);
+    }
+  }
   keep(tree, "training.micro_batch", Value::of_text("all"));
   keep(tree, "logging.sample_train", Value::of_boolean(false));
   keep(tree, "training.evaluate_by_batch", Value::of_boolean(false));
@@ -168,6 +177,15 @@ void migrate_experiment(const Run& run, Value& tree) {
     const Encoding encoding = Encoding::from_json(read_file(run.folder() / run_file::encoding),
                                                   run.path() / run_file::encoding);
     migrate_format_1(&encoding, tree);
+  }
+  // A series' id may have been found, and is now looked for in another way.
+  if (Value* dataset = tree.find("dataset");
+      dataset != nullptr && run.info().format <= 3 && has_key(*dataset, "horizon")) {
+    const Encoding encoding = Encoding::from_json(read_file(run.folder() / run_file::encoding),
+                                                  run.path() / run_file::encoding);
+    if (encoding.forecast && !encoding.id_name.empty()) {
+      keep_in_each(*dataset, "series", "id", Value::of_text(encoding.id_name));
+    }
   }
   // A run's experiment has every option that there was, so one without this had plain dates.
   if (Value* dataset = tree.find("dataset");

@@ -90,6 +90,13 @@ Network run_network(const Run& run, const Experiment& experiment) {
   return network;
 }
 
+Network run_final_network(const Run& run, const Experiment& experiment) {
+  if (!run.info().files.contains(run_file::refit)) {
+    return run_network(run, experiment);
+  }
+  return restore_network(experiment, run_encoding(run), run.verified(run_file::refit));
+}
+
 PreparedData run_data(const Run& run, const Experiment& experiment,
                       const std::filesystem::path& data_folder, bool keeps_last_rows) {
   const Encoding encoding = run_encoding(run);

@@ -18,6 +18,8 @@ Encoding run_encoding(const Run& run);
 DataRecord run_record(const Run& run);
 /// The saved model, once its hash is checked. Needs no data. Warns if the run has diverged.
 Network run_network(const Run& run, const Experiment& experiment);
+/// The one that predicts: its refit on all rows, if it has one.
+Network run_final_network(const Run& run, const Experiment& experiment);
 
 /// The data that the run was trained on, found by its hashes: inside the run, below `data_folder`
 /// (from --data; may be empty) or at the recorded paths. `experiment` is the run's own. It has

@@ -25,6 +25,8 @@ struct EvaluateCommand : Command {
     arguments.option("--data", "DIR", request.data_folder, "Where to look for the run's data.");
     arguments.flag("--json", request.as_json,
                    "Print one JSON object with the rows, loss and metrics.");
+    arguments.count("--worst", request.worst, 1'000'000,
+                    "Of a forecast: list so many series that are worst against the baselines.");
     arguments.thresholds(request.thresholds);
     precision.declare(arguments);
     arguments.threads();

@@ -41,7 +41,7 @@ struct ExportCommand : Command {
     }
     const Run saved(source);
     const Experiment experiment = run_experiment(saved, loading);
-    Network network = run_network(saved, experiment);
+    Network network = run_final_network(saved, experiment);
     if (format == "huggingface") {
       export_huggingface(network, out, as_adapter);
       return 0;

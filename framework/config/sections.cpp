@@ -27,6 +27,10 @@ void SplitSection::describe(Spec<SplitSection>& spec) {
               "Where the rows may go that `model.weights` were trained on. With `same_file` they "
               "stay in training only if the file is unchanged.")
       .one_of({"training", "same_file", "anywhere"});
+  spec.option("cut", &S::cut,
+              "Where several series are cut: all at the same times, or each before its own end. "
+              "With `own_end`, `validation` and `test` count the steps of each series.")
+      .one_of({"same_time", "own_end"});
   spec.option("folds", &S::folds, "Cross-validation: the number of parts.").at_least(2);
   spec.option("fold", &S::fold, "The part that validates, from 0. By default the first.")
       .at_least(0);
@@ -63,16 +67,18 @@ constexpr const char* label_separator_help =
     "What stands between the labels, if a row's target is any number of them in one cell.";
 
 void Calibration::describe(Spec<Calibration>& spec) {
-  spec.option("scale", &Calibration::scale, "Multiplies every class's score.").above(0);
+  spec.option("scale", &Calibration::scale,
+              "Multiplies every class's score, or the quantiles' distances from the prediction.")
+      .above(0);
   spec.option("shifts", &Calibration::shifts,
-              "Then added to the scores, in the order of the classes.")
-      .required();
+              "Then added to the scores, in the order of the classes.");
 }
 
 template <class S>
 static void describe_decisions(Spec<S>& spec) {
   spec.option("calibrate", &S::calibrate,
-              "After training, fits the classes' probabilities to the validation rows.");
+              "After training, fits the classes' probabilities, or the width of the intervals "
+              "between quantiles, to the validation rows.");
   spec.option("calibration", &S::calibration,
               "A calibration to use in place of fitting one. A refit has that of its best run.");
   spec.option("threshold", &S::threshold,
@@ -210,6 +216,9 @@ void TrainingSection::describe(Spec<TrainingSection>& spec) {
   spec.option("early_stopping", &S::early_stopping,
               "Stops when validation no longer improves, and keeps the best weights. `{}` turns "
               "it on with its defaults.");
+  spec.option("refit", &S::refit,
+              "For a forecast: trains once more, on all rows, the model that `predict` uses. The "
+              "figures stay those of the first.");
   spec.option("weighted_metrics", &S::weighted_metrics,
               "Whether the metrics weigh the rows by `dataset.weight`, as the loss does.");
   spec.option("augment", &S::augment, "Random changes to the training rows.");

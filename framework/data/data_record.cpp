@@ -110,6 +110,10 @@ void DataRecord::store(const TimeDivision& division) {
       const Stretch& stretch = division[part][series];
       append_stretch(sets[0].splits, part, stretch.end - stretch.begin);
     }
+    const bool is_last = series + 1 == division[0].size();
+    append_stretch(
+        sets[0].splits, split_names.size(),
+        (is_last ? sets[0].rows : division[0][series + 1].start) - division[2][series].end);
   }
 }
 

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "data/encoders/kinds.hpp"
-#include "data/series/forecast_encoding.hpp"
 #include "data/statistics.hpp"
 
 namespace netkiln {
@@ -89,9 +88,6 @@ NewRows Encoding::new_rows(bool with_targets) const {
   }
   if (with_targets && !weight_name.empty() && !file_columns.empty()) {
     columns.push_back({.name = weight_name, .role = Column::Role::weight});
-  }
-  for (std::size_t i = 0; forecast && i < forecast->time_names.size(); ++i) {
-    columns.push_back({.name = forecast->time_names[i], .role = Column::Role::order});
   }
   return wanted;
 }

@@ -13,14 +13,7 @@ namespace netkiln {
 
 NLOHMANN_JSON_SERIALIZE_ENUM(TargetKind,
                              {{TargetKind::classes, "classes"}, {TargetKind::numbers, "numbers"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(TimeStep::Unit, {{TimeStep::Unit::numbers, "numbers"},
-                                              {TimeStep::Unit::seconds, "seconds"},
-                                              {TimeStep::Unit::weekdays, "weekdays"},
-                                              {TimeStep::Unit::months, "months"},
-                                              {TimeStep::Unit::month_ends, "month_ends"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ListSpelling, separator, opening)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimeStep, unit, size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForecastEncoding, window, horizon, season, step, time_names)
 
 namespace {
 
@@ -124,13 +117,7 @@ Encoding load_encoding(const EncodingJson& json) {
     encoding.add(load_encoder(column));
   }
   if (json.contains("forecast")) {
-    encoding.forecast =
-        std::make_shared<ForecastEncoding>(json.at("forecast").get<ForecastEncoding>());
-    const ForecastEncoding& forecast = *encoding.forecast;
-    encoding.inputs[0].steps = forecast.window;
-    if (std::min(forecast.window, forecast.horizon) < 1 || !(forecast.step.size > 0)) {
-      throw std::invalid_argument("its window, horizon or step holds nothing");
-    }
+    encoding.inputs[0].steps = json.at("forecast").at("window");
   }
   if (encoding.inputs[0].shape().dims != json.at("input_shape").get<std::vector<Index>>()) {
     throw std::invalid_argument("its sizes disagree");
@@ -150,6 +137,9 @@ Encoding load_encoding(const EncodingJson& json) {
         !input.empty() && encoding.find_input(input) < 0) {
       throw std::invalid_argument("there is no input '" + input + "'");
     }
+  }
+  if (json.contains("forecast")) {
+    load_forecast(json.at("forecast"), encoding);
   }
   return encoding;
 }
@@ -187,7 +177,7 @@ std::string Encoding::to_json() const {
   }
   EncodingJson json{{"input_shape", inputs.at(0).shape().dims}, {"inputs", about}};
   if (forecast) {
-    json["forecast"] = *forecast;
+    json["forecast"] = save_forecast(*forecast);
   }
   for (const FieldEncoding& field : fields) {
     json["fields"].push_back({{"name", field.name},

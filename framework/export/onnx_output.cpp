@@ -94,9 +94,10 @@ void export_own_units(OnnxGraph& graph, const Head& head) {
   if (target.is_wide()) {
     graph.cast(graph.result(), OnnxType::f64);
   }
+  const Index repeats = head.positions() * (1 + std::ssize(target.targets.quantiles));
   for (const auto& [type, own] : {std::pair{"Mul", target.scale}, {"Add", target.offset}}) {
     std::vector<double> operand;
-    for (Index i = 0; i < (own.size() > 1 ? head.positions() : 1); ++i) {
+    for (Index i = 0; i < (own.size() > 1 ? repeats : 1); ++i) {
       operand.insert(operand.end(), own.begin(), own.end());
     }
     const std::vector<float> values(operand.begin(), operand.end());

@@ -1,5 +1,5 @@
 netkiln_module(formats ZLIB::ZLIB LibArchive::LibArchive LibXml2::LibXml2 PNG::PNG
-               PkgConfig::FORMATS)
+               PkgConfig::FORMATS ${CCTZ_LIBRARY})
 
 # Loaded when it is first needed. Its interface.hpp says why it is no part of libnetkiln.
 add_library(netkiln_sentencepiece MODULE text/module/module.cpp)

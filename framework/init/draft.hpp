@@ -49,12 +49,15 @@ struct Draft {
   /// Its model has turned out to train faster in int16.
   bool takes_int16 = false;
   std::optional<PretrainedDraft> pretrained = {};
-  /// Whether a table has columns for its `input`, or a series any beside its targets.
+  /// Whether a table has columns for its `input`.
   bool has_plain_input = false;
-  /// A series' level differs much from one time, or one series, to another.
-  bool drifts = false;
-  /// The rows of each held-out split, if the usual share would be too few.
+  /// Of series: whether some columns never change within one, the steps of a season or 0, and the
+  /// steps of each that a held-out split gets.
+  bool has_attributes = false;
+  Index season = 0;
   Index held_out = 0;
+  /// The past of a column other than the targets helps to forecast them.
+  bool has_helpful_columns = false;
   bool has_validation = false;
   bool has_test = false;
   /// Null, or the column that `split.by` names, and why.
@@ -115,10 +118,12 @@ void study_sequences(const RawData& data, Draft& draft);
 /// These also set its targets.
 void study_text(const RawData& data, Draft& draft);
 void study_answers(Draft& draft);
-void study_series(const RawData& data, Draft& draft);
+void study_forecast(const RawData& data, Draft& draft);
 
-/// Leaves out a series' ids and names, and returns whether any column stays beside its targets.
+/// Leaves out a series' ids and names, and returns whether it has attributes.
 bool choose_series_columns(const RawData& data, Draft& draft);
+/// Leaves out the other columns whose past does not help, and returns whether there were any.
+bool keep_columns_that_help(const PreparedData& data, Draft& draft);
 
 /// The `bins` that suit a table's recipe, or 0.
 Index table_bins(const Draft& draft);
@@ -137,7 +142,7 @@ Recipe language_recipe(const Draft& draft);
 Recipe answers_recipe(const Draft& draft);
 Recipe tagging_recipe(const Draft& draft);
 Recipe sequences_recipe(const Draft& draft);
-Recipe series_recipe(const Draft& draft);
+Recipe forecast_recipe(const Draft& draft);
 
 std::string experiment_text(const Draft& draft);
 

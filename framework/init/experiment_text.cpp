@@ -21,12 +21,18 @@ std::string dataset_text(const Draft& draft) {
 }
 
 std::string split_text(const Draft& draft) {
+  if (draft.form == Draft::Form::series) {
+    return draft.held_out == 0 ? ""
+                               : fmt::format(
+                                     "split:\n  cut: own_end  # the sizes are each series' last "
+                                     "steps\n  validation: {0}\n  test: {0}\n",
+                                     draft.held_out);
+  }
   // Past 10,000 rows, a larger held-out set measures little better.
-  std::string size = draft.rows > 66'000 && draft.form != Draft::Form::series ? "10000" : "0.15";
+  std::string size = draft.rows > 66'000 ? "10000" : "0.15";
   if (draft.form == Draft::Form::language) {
     size = draft.rows > 2'000'000 ? "100000" : "0.05";
   }
-  size = draft.held_out > 0 ? std::to_string(draft.held_out) : size;
   // A table's model gains more from further training rows than from a finer choice of epoch.
   const bool spares_less =
       draft.is_table && !draft.is_quick && draft.rows >= 2000 && size == "0.15";
@@ -75,6 +81,14 @@ std::string yaml_text(const std::string& text) { return to_flow_yaml(Value::of_t
 
 std::string task_lines(const Draft& draft, const Recipe& recipe, const DraftTarget& target,
                        const std::string& indent) {
+  if (draft.form == Draft::Form::series) {
+    return fmt::format(
+        "# Here {}.\nloss: {{type: quantile, quantiles: [0.1, 0.9]}}\nmetrics: [mase, coverage, "
+        "rmse, mae]\n{}",
+        target.reason,
+        draft.held_out > 0 ? "calibrate: true  # fits the intervals' width to the validation rows\n"
+                           : "");
+  }
   std::string loss = target.task == Task::numbers ? "mse" : "sigmoid_cross_entropy";
   if (target.task == Task::classes) {
     loss = stops_on_accuracy(draft)
@@ -156,7 +170,7 @@ Recipe recipe_for(const Draft& draft) {
     case Draft::Form::sequences:
       return sequences_recipe(draft);
     case Draft::Form::series:
-      return series_recipe(draft);
+      return forecast_recipe(draft);
     default:
       return (draft.is_image ? convolution_recipe
                              : (draft.table_inputs.empty() ? dense_recipe : table_recipe))(draft);
@@ -166,9 +180,7 @@ Recipe recipe_for(const Draft& draft) {
 std::string stopping_text(const Draft& draft, const Recipe& recipe) {
   constexpr Index steps_to_learn = 300;
   const char* metric = stops_on_accuracy(draft) ? "accuracy" : "loss";
-  // A forecast starts from its baseline, so its first checks may well be its best.
-  const bool checks_early =
-      draft.form != Draft::Form::series && draft.rows < 2 * steps_to_learn * recipe.batch_size;
+  const bool checks_early = draft.rows < 2 * steps_to_learn * recipe.batch_size;
   return fmt::format(
       "  early_stopping: {{metric: {}, patience: {}{}}}  # keeps the weights of the best epoch\n",
       draft.targets[0].has_entities ? "entity_f1" : metric,

@@ -195,7 +195,7 @@ void study(const InitRequest& request, Draft& draft) {
   if (request.task == "seq2seq") {
     study_answers(draft);
   } else if (data.train.timeline.window > 0) {
-    (data.train.timeline.horizon > 0 ? study_series : study_text)(data, draft);
+    (data.train.timeline.horizon > 0 ? study_forecast : study_text)(data, draft);
   } else if (data.train.find(Column::Role::target)->has_steps()) {
     study_sentences(data, draft);
   } else {
@@ -296,6 +296,10 @@ std::string init_experiment(const InitRequest& request) {
   };
   // What `run` would refuse or warn of should show now. A table's model follows from the result.
   PreparedData data = prepare_data(experiment());
+  if (draft.form == Draft::Form::series && keep_columns_that_help(data, draft)) {
+    data = {};
+    data = prepare_data(experiment());
+  }
   if (draft.is_table) {
     draft.table_inputs = data.encoding.inputs;
     draft.training_rows = data.train().rows();

@@ -33,8 +33,8 @@ std::string model_text(const std::string& module, const ModuleOptions& options) 
   return text;
 }
 
-std::string modules_text(const std::vector<std::string>& names) {
-  Value file = read_yaml(share_folder() / "configs/modules/transformer.yaml");
+std::string modules_text(const std::vector<std::string>& names, const std::string& stem) {
+  Value file = read_yaml(share_folder() / "configs/modules" / (stem + ".yaml"));
   for (Value& section : file.items) {
     std::erase_if(section.items, [&names](const Value& module) {
       return std::ranges::count(names, module.key) == 0;

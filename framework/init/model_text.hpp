@@ -12,8 +12,9 @@ using ModuleOptions = Entries<formula::Object>;
 /// experiment. A name or a list of inputs that is empty is left out.
 std::string model_text(const std::string& module, const ModuleOptions& options = {});
 
-/// A `modules` section with these of configs/modules/transformer.yaml.
-std::string modules_text(const std::vector<std::string>& names);
+/// A `modules` section with these of a file in configs/modules.
+std::string modules_text(const std::vector<std::string>& names,
+                         const std::string& stem = "transformer");
 
 /// The option `source`, which names the input that a module's first layer reads, unless it is
 /// empty.

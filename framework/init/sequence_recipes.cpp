@@ -71,28 +71,4 @@ Recipe sequences_recipe(const Draft& draft) {
   return recipe;
 }
 
-Recipe series_recipe(const Draft& draft) {
-  const Index horizon = draft.shape[0];
-  const Index targets = draft.shape[1];
-  std::string layers = model_text("linear_forecast");
-  if (draft.has_plain_input) {
-    layers.insert(0, model_text("mixed_columns", {{"targets", targets}}));
-  } else if (targets > 1) {
-    layers = model_text("shared_forecast", {{"horizon", horizon}});
-  }
-  if (draft.drifts) {
-    layers = fmt::format(
-        "    - {{type: remove_level, channels: {0}}}  # the level differs from one window to "
-        "another\n{1}"
-        "    - {{type: restore_level, channels: {0}, inputs: [steps, input]}}\n",
-        targets, layers);
-  }
-  const Index batch_size = draft.rows < 1000 ? 16 : (draft.rows < 100'000 ? 64 : 256);
-  return {.layers = layers,
-          .batch_size = batch_size,
-          .epochs = std::clamp<Index>(6000 * batch_size / draft.rows / 5 * 5, 5, 500),
-          .learning_rate = draft.rows < 1000 ? 0.01 : 0.001,
-          .is_whole = true};
-}
-
 }  // namespace netkiln

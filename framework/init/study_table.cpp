@@ -8,6 +8,7 @@
 
 #include "config/tree.hpp"
 #include "data/labels.hpp"
+#include "formats/series/series_layout.hpp"
 #include "formats/sniff/column_profile.hpp"
 #include "formats/table/picture_files.hpp"
 #include "init/doubts.hpp"
@@ -357,24 +358,35 @@ bool choose_series_columns(const RawData& data, Draft& draft) {
   for (const Column* target : rows.with(Column::Role::target)) {
     targets.items.push_back(study.reference(target->name));
   }
-  draft.dataset.options.set("target", targets.items.size() == 1 ? targets.items[0] : targets);
+  const SeriesLayout layout = SeriesLayout::of(rows);
+  if (layout.is_wide) {
+    draft.dataset.options.erase("target");
+  } else {
+    draft.dataset.options.set("target", targets.items.size() == 1 ? targets.items[0] : targets);
+  }
   std::vector<std::string> left_out;
-  Index kept = 0;
+  bool has_attributes = false;
+  const Index series = std::ssize(rows.timeline.starts);
   for (const Column* column : std::span(inputs).subspan(targets.items.size())) {
+    const bool is_constant = std::ranges::count(layout.constant, column->name) > 0;
     const ColumnProfile profile = profile_column(*column, rows.count, false);
-    const bool is_useless = (profile.use != Use::feature && profile.use != Use::category) ||
-                            profile.counts_rows || column->kind == Column::Kind::date;
-    if (is_useless && draft.dataset.options.find("features") == nullptr) {
+    // An attribute that no two series share is another name of theirs.
+    const bool is_useless =
+        (profile.use != Use::feature && profile.use != Use::category && !is_constant) ||
+        profile.counts_rows || column->kind == Column::Kind::date ||
+        (is_constant && (profile.use == Use::none || 2 * std::ssize(column->texts) > series));
+    if (is_useless && draft.dataset.options.find("features") == nullptr &&
+        std::ranges::count(layout.known, column->name) == 0) {
       draft.extend("ignore", study.reference(column->name));
       left_out.push_back(column->name);
     } else {
-      ++kept;
+      has_attributes = has_attributes || is_constant;
     }
   }
   if (!left_out.empty()) {
     draft.comments.emplace_back("ignore", "left out, as names, ids or dates: " + some_of(left_out));
   }
-  return kept > 0;
+  return has_attributes;
 }
 
 void study_table(const RawData& data, Draft& draft) {

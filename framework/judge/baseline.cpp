@@ -64,6 +64,10 @@ std::vector<float> constant_outputs(const Head& head, std::vector<double> means)
     std::ranges::for_each(means, [](double& share) { share = log_odds(share); });
   }
   // A loss may want more outputs than there are targets, such as a spread for each.
+  for (std::size_t i = 0; i < head.target.targets.quantiles.size() * head.target.targets.width;
+       ++i) {
+    means.push_back(means[i]);
+  }
   means.resize(head.needed);
   return {means.begin(), means.end()};
 }
@@ -83,12 +87,14 @@ double log_probability_of_truth(const Head& head, const Predictions& predictions
   return portable::log(std::max<double>(room[predictions.true_class(row)], least_probability));
 }
 
-double squared_error(const Predictions& predictions, Index row) {
+/// A forecast's is absolute and scaled, as in MASE, so that its largest series do not decide.
+double error_of_numbers(const Predictions& predictions, Index row) {
   double sum = 0;
   predictions.visit([&](auto outputs, auto targets) {
     for (Index i = 0; i < std::min(outputs.width, targets.width); ++i) {
       const double error = static_cast<double>(outputs(row, i)) - targets(row, i);
-      sum += error * error;
+      sum += predictions.naive_errors.empty() ? error * error
+                                              : std::abs(error) / predictions.naive_error(row, i);
     }
   });
   return sum;
@@ -145,6 +151,9 @@ Baseline::Baseline(const Network& network, const Split& known, const Split& meas
       heads_[number].description = head.target.shifts.empty()
                                        ? "the class that a token has most often in training"
                                        : "what most often follows a token in training";
+    } else if (measured.has_scales() && head.target.scale.empty()) {
+      heads_[number].outputs.resize(head.needed);
+      heads_[number].description = "the mean of its window";
     } else {
       const std::vector<double> means = mean_targets(network, number, known);
       heads_[number].outputs = constant_outputs(head, means);
@@ -162,26 +171,39 @@ Baseline::Baseline(const Network& network, const Split& known, const Split& meas
 std::vector<float> Baseline::outputs_for(Index number, const Answers& answers) const {
   const Head& head = network_.heads[number];
   const HeadBaseline& own = heads_[number];
-  std::vector<float> outputs(answers.rows * head.positions() * head.needed);
   std::vector<Index> rows(answers.rows);
   std::iota(rows.begin(), rows.end(), answers.first_row);
-  if (guess_ < 0 && !own.by_token) {
+  if (guess_ >= 0) {
+    return guessed_outputs(head, number, measured_, guess_, rows);
+  }
+  std::vector<float> outputs(answers.rows * head.positions() * head.needed);
+  if (!own.by_token) {
     for (auto to = outputs.begin(); to != outputs.end();) {
       to = std::ranges::copy(own.outputs, to).out;
     }
     return outputs;
   }
   std::vector<float> given(answers.rows * head.target_width());
-  const Tensor values{given.data(), answers.rows, head.target_width()};
-  own.by_token ? measured_.gather_input(0, rows, values)
-               : measured_.gather_guess(guess_, number, rows, values);
-  const Index width = head.target.targets.width;
+  measured_.gather_input(0, rows, {given.data(), answers.rows, head.target_width()});
   for (Index position = 0; position < answers.rows * head.positions(); ++position) {
-    float* to = &outputs[position * head.needed];
-    if (own.by_token) {
-      own.by_token->write_scores(static_cast<Index>(given[position]), to);
-    } else {
-      std::copy_n(&given[position * width], std::min(width, head.needed), to);
+    own.by_token->write_scores(static_cast<Index>(given[position]),
+                               &outputs[position * head.needed]);
+  }
+  return outputs;
+}
+
+std::vector<float> guessed_outputs(const Head& head, Index number, const Split& split, Index guess,
+                                   std::span<const Index> rows) {
+  const Index positions = std::ssize(rows) * head.positions();
+  const Index width = head.target.targets.width;
+  std::vector<float> given(positions * width);
+  split.gather_guess(guess, number, rows, {given.data(), std::ssize(rows), head.target_width()});
+  std::vector<float> outputs(positions * head.needed);
+  const Index filled =
+      std::min(head.needed, width * (1 + std::ssize(head.target.targets.quantiles)));
+  for (Index position = 0; position < positions; ++position) {
+    for (Index i = 0; i < filled; ++i) {
+      outputs[position * head.needed + i] = given[position * width + i % width];
     }
   }
   return outputs;
@@ -267,7 +289,7 @@ void Baseline::compare(Index number, const Predictions& model, const Predictions
     }
     const double weight = targets.row_weight(row / positions);
     if (head.meaning != Head::Meaning::classes) {
-      own.errors.add(weight * (squared_error(constant, row) - squared_error(model, row)));
+      own.errors.add(weight * (error_of_numbers(constant, row) - error_of_numbers(model, row)));
       continue;
     }
     // A language model is drawn from, so a right likeliest token makes up for no wild
@@ -356,6 +378,9 @@ std::vector<std::string> describe_positive_classes(const Network& network) {
 }
 
 std::string describe_row_weights(const Network& network) {
+  if (network.encoding.forecast) {
+    return "each series counts the same in the figures";
+  }
   std::vector<std::string> plain;
   for (const Head& head : network.heads) {
     for (const NamedMetric& metric : head.metrics) {

@@ -77,6 +77,11 @@ class Baseline {
   std::vector<HeadBaseline> heads_;
 };
 
+/// One of a split's guesses for these rows, as the head with this number would give it. Each
+/// quantile is the guess itself.
+std::vector<float> guessed_outputs(const Head& head, Index number, const Split& split, Index guess,
+                                   std::span<const Index> rows);
+
 /// The usual one, and then one for each of the measured split's guesses.
 std::vector<Baseline> baselines_of(const Network& network, const Split& known,
                                    const Split& measured);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "judge/calibration.hpp"
+#include "judge/intervals.hpp"
 #include "judge/threshold.hpp"
 #include "support/messages.hpp"
 #include "train/decision_checks.hpp"
@@ -12,6 +13,10 @@
 
 namespace netkiln {
 namespace {
+
+bool fits_classes(const Head& head) {
+  return head.meaning == Head::Meaning::classes && fits_decision(head.asked);
+}
 
 /// For each head that fits its decision. A row whose scores overflow is left out.
 std::vector<ScoredRows> score_rows(const Network& network, const Split& split) {
@@ -21,7 +26,7 @@ std::vector<ScoredRows> score_rows(const Network& network, const Split& split) {
       const Predictions& batch = answers.heads[head];
       ScoredRows& own = all[head];
       own.classes = batch.outputs.width;
-      const Index rows = fits_decision(network.heads[head].asked) ? batch.rows() : 0;
+      const Index rows = fits_classes(network.heads[head]) ? batch.rows() : 0;
       for (Index row = 0; row < rows; ++row) {
         const std::span<const float> scores = batch.outputs.row(row);
         if (!std::isnan(batch.targets[row]) &&
@@ -69,11 +74,16 @@ void choose_decisions(Setup& setup) {
   std::vector<Head>& heads = setup.network.heads;
   std::vector<ScoredRows> scored;
   std::ranges::for_each(heads, [](Head& head) { head.decision = {}; });
-  if (std::ranges::any_of(heads, fits_decision, &Head::asked)) {
+  if (std::ranges::any_of(heads, fits_classes)) {
     scored = score_rows(setup.network, *setup.data.find("validation"));
   }
   for (std::size_t number = 0; number < heads.size(); ++number) {
     Head& head = heads[number];
+    if (head.asked.calibrate == true && head.meaning != Head::Meaning::classes) {
+      head.decision.calibration = fit_interval_width(setup.network, static_cast<Index>(number),
+                                                     *setup.data.find("validation"));
+      continue;
+    }
     head.decision = {head.asked.calibrate == true
                          ? fit_calibration(scored[number], head.class_weights)
                          : head.asked.calibration,

@@ -6,6 +6,7 @@
 
 #include "train/batch_stage.hpp"
 #include "train/members.hpp"
+#include "train/quantiles.hpp"
 
 namespace netkiln {
 namespace {
@@ -37,8 +38,16 @@ AnswerPart part_of_head(const Network& network, Index number) {
   AnswerPart part{.shape = target.shape, .output = number};
   if (head.meaning != Head::Meaning::classes) {
     const Shape given = averaged_shape(head, network.model.output(number).shape);
-    part.shape =
-        given.size() == target.shape.size() && target.shape.rank() > 1 ? target.shape : given;
+    const bool is_like_target = given.size() == target.shape.size() && target.shape.rank() > 1;
+    part.shape = is_like_target || !target.targets.quantiles.empty() ? target.shape : given;
+    for (Index position = 0; position < head.positions(); ++position) {
+      for (const double level : target.targets.quantiles) {
+        const std::string name = headed_name(head.name(), quantile_name(level)) +
+                                 (head.positions() > 1 ? fmt::format("_{}", position + 1) : "");
+        std::ranges::move(numbered(name, target.targets.width, target.columns),
+                          std::back_inserter(part.quantile_headings));
+      }
+    }
     part.headings = numbered(stem, part.shape.size(), target.columns);
     for (std::size_t i = 0; i < target.labels.size(); ++i) {
       part.headings[i] = headed_name(head.name(), "p_" + target.labels[i]);
@@ -135,7 +144,13 @@ void AnswerTable::fill(const Answers& answers) {
       fill_classes(network_.heads[part.output], answers.heads[part.output],
                    answers.plan.output_sequences(part.output), part);
     } else {
-      answers.heads[part.output].visit(take);
+      const Predictions& own = answers.heads[part.output];
+      own.visit(take);
+      part.quantiles.assign(
+          own.quantiles.data,
+          own.quantiles.data + (own.quantiles.empty() ? 0 : own.quantiles.size()));
+      const Rows<const RowScale> scales = answers.feed.targets(part.output).scales;
+      part.scales.assign(scales.data, scales.data + scales.size());
     }
   }
 }

@@ -20,6 +20,10 @@ struct AnswerPart {
   /// Of the last batch, row after row. Past the end of an uneven row, they are -1 and NaN.
   std::vector<Index> classes = {};
   std::vector<double> numbers = {};
+  /// As Predictions has them, with their headings in a table of rows; and the rows' own scales.
+  std::vector<double> quantiles = {};
+  std::vector<std::string> quantile_headings = {};
+  std::vector<RowScale> scales = {};
 };
 
 /// What `predict` says of each row.

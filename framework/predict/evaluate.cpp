@@ -12,8 +12,10 @@
 #include "judge/baseline.hpp"
 #include "judge/decision_choice.hpp"
 #include "judge/exact_answers.hpp"
+#include "judge/intervals.hpp"
 #include "predict/class_report.hpp"
 #include "predict/repeated_rows.hpp"
+#include "predict/worst_series.hpp"
 #include "support/hash.hpp"
 #include "support/messages.hpp"
 #include "support/text.hpp"
@@ -131,7 +133,8 @@ std::string figure_table(const Network& network, const Measurement& model,
   return text;
 }
 
-std::string measurement_json(const Network& network, const Measurement& measurement, Index tokens) {
+std::string measurement_json(const Network& network, const Measurement& measurement, Index tokens,
+                             const Entries<Entries<double>>& worst) {
   nlohmann::ordered_json json{{"rows", measurement.rows}};
   if (tokens > 0) {
     json["tokens"] = tokens;
@@ -144,7 +147,13 @@ std::string measurement_json(const Network& network, const Measurement& measurem
       json.emplace(headed_name(head.name(), "threshold"), stored_figure(*threshold));
     }
   }
-  return json.dump() + '\n';
+  for (const auto& [series, figures] : worst) {
+    json["worst"].push_back({{"series", series}});
+    for (const auto& [name, value] : figures) {
+      json["worst"].back()[name] = stored_figure(value);
+    }
+  }
+  return json.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace
@@ -159,7 +168,7 @@ std::string evaluate(const EvaluateRequest& request) {
   }
   const Run run(request.run);
   const Experiment experiment = run_experiment(run, request.loading);
-  Predictor predictor = Predictor::of(run, experiment);
+  Predictor predictor = Predictor::of(run, experiment, true);
   set_thresholds(predictor.network, request.thresholds);
   const Network& network = predictor.network;
   const MeasuredRows rows =
@@ -175,9 +184,16 @@ std::string evaluate(const EvaluateRequest& request) {
         has_tokens ? "tokens" : "rows");
   }
   Index tokens = 0;
+  std::optional<SeriesErrors> series;
+  if (request.worst) {
+    series.emplace(network, *rows.rows);
+  }
   ExactAnswers exact(network, *rows.rows);
   Measurement measurement = Evaluator(network).measure(*rows.rows, [&](const Answers& answers) {
     exact.add(answers);
+    if (series) {
+      series->add(answers);
+    }
     std::ranges::for_each(baselines, [&answers](Baseline& each) { each.add(answers); });
     for_real_rows(has_tokens ? answers.heads[0].targets : ConstTensor(), true,
                   [&tokens](Index /*first*/, Index count) { tokens += count; });
@@ -190,7 +206,9 @@ std::string evaluate(const EvaluateRequest& request) {
     std::ranges::for_each(baseline.warnings(rows.name == "the train split"), warn);
   }
   if (request.as_json) {
-    return measurement_json(network, measurement, tokens);
+    return measurement_json(
+        network, measurement, tokens,
+        series ? series->worst(request.worst.value_or(0)) : Entries<Entries<double>>());
   }
   std::string text =
       fmt::format("{} of {}\n\n{}",
@@ -198,6 +216,10 @@ std::string evaluate(const EvaluateRequest& request) {
                              : counted(measurement.rows, source_of(network.encoding).row_word()),
                   rows.name, figure_table(network, measurement, baselines));
   text += rows.rows->has_weights() ? describe_row_weights(network) + '\n' : "";
+  for (const std::string& line : describe_coverage(network, measurement.values, rows.name)) {
+    text += line + '\n';
+  }
+  text += series ? series->text(request.worst.value_or(0)) : "";
   for (std::size_t head = 0; head < classes.size(); ++head) {
     const std::string& name = network.heads[head].name();
     const std::string report = classes[head].text();

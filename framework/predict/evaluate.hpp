@@ -14,6 +14,8 @@ struct EvaluateRequest {
   InputFile input;
   std::string data_folder;
   bool as_json = false;
+  /// Of a forecast: how many of the series to list that are worst against the baselines.
+  std::optional<int> worst;
   /// In place of the run's, each `P` or `HEAD=P`.
   std::vector<std::string> thresholds;
   LoadOptions loading;

@@ -8,15 +8,17 @@ namespace netkiln {
 /// One column that is forecast, and where the answers have its values.
 struct ForecastColumn {
   std::string name;
-  std::string heading;
+  /// The prediction's, and then one for each of the quantiles' levels.
+  std::vector<std::string> headings;
+  std::vector<double> levels;
   const AnswerPart* part;
   Index position;
   Index width;
 
-  /// `step` counts from 1, and `row` within the batch.
-  double value(Index row, Index step) const {
-    return part->numbers[row * part->shape.size() + (step - 1) * width + position];
-  }
+  /// `step` counts from 1, `row` within the batch, and `level` as the headings do.
+  double value(Index row, Index step, Index level = 0) const;
+  /// As in AnswerPart.
+  double detail(Index row) const;
 };
 
 std::vector<ForecastColumn> forecast_columns(const Network& network, const AnswerTable& table);

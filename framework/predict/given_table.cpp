@@ -35,14 +35,16 @@ RawRows read_given_text(const Encoding& encoding, const TypedTable& table, bool 
 SeriesOptions options_for_given(const Predictor& predictor) {
   SeriesOptions options;
   const std::unique_ptr<Dataset> dataset = predictor.dataset ? predictor.dataset.make() : nullptr;
-  if (const auto* own = dynamic_cast<const TableOptions*>(dataset.get())) {
+  if (const auto* series = dynamic_cast<const SeriesOptions*>(dataset.get())) {
+    options = *series;
+  } else if (const auto* own = dynamic_cast<const TableOptions*>(dataset.get())) {
     static_cast<TableOptions&>(options) = *own;
   }
   options.image_folder = {};
   if (const auto& forecast = predictor.network.encoding.forecast) {
     options.window = forecast->window;
     options.horizon = forecast->horizon;
-    options.season = forecast->season;
+    options.steps = forecast->layout.pads ? options.steps : "rows";
   }
   return options;
 }

@@ -224,7 +224,7 @@ OpenModel::OpenModel(const std::filesystem::path& path, const LoadOptions& loadi
     }
   }
   if (const auto& forecast = predictor_.network.encoding.forecast) {
-    const bool is_count = forecast->step.unit == TimeStep::Unit::numbers;
+    const bool is_count = forecast->layout.step.unit == TimeStep::Unit::numbers;
     const Column::Kind time_kind = is_count ? Column::Kind::number : Column::Kind::date;
     for (const std::string& name : forecast->time_names) {
       inputs_.push_back({.name = name, .kind = time_kind, .role = Column::Role::order});

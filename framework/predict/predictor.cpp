@@ -78,7 +78,7 @@ void add_blanks(const Predictor& predictor, RawRows& rows) {
   const std::vector<InputEncoding>& inputs = predictor.network.encoding.inputs;
   for (Index input = 0, at = 0; input < std::ssize(inputs); ++input) {
     for (const auto& encoder : inputs[input].columns) {
-      if (!predictor.reads(input)) {
+      if (!predictor.reads(input) && !predictor.network.encoding.is_derived(input)) {
         Column& blank = *rows.columns.insert(rows.columns.begin() + at, encoder->column());
         blank.cells = Cells::of(std::vector<float>(blank.shape.size()), 0);
       }
@@ -123,8 +123,10 @@ Entries<std::string> schemas_of_file(const Predictor& predictor, const std::stri
 
 }  // namespace
 
-Predictor Predictor::of(const Run& run, const Experiment& experiment) {
-  Predictor predictor{run_network(run, experiment), experiment.dataset};
+Predictor Predictor::of(const Run& run, const Experiment& experiment, bool is_measured) {
+  Predictor predictor{
+      is_measured ? run_network(run, experiment) : run_final_network(run, experiment),
+      experiment.dataset};
   if (run.info().files.contains(run_file::schema)) {
     predictor.schemas =
         DataRecord::from_json(read_file(run.verified(run_file::schema)), "", run.path()).schemas;
@@ -136,6 +138,9 @@ bool Predictor::reads(Index input) const {
   // The model writes its answer itself.
   if (is_dialogue(network.encoding)) {
     return input == 0;
+  }
+  if (network.encoding.is_derived(input)) {
+    return false;
   }
   return needed.empty() || needed[input] || !network.encoding.inputs[input].is_array();
 }

@@ -27,7 +27,8 @@ struct Predictor {
   /// How the run read its tables, by their SHA-256.
   Entries<std::string> schemas = {};
 
-  static Predictor of(const Run& run, const Experiment& experiment);
+  /// One that `is_measured` has not seen the held-out rows, even if the run has a refit.
+  static Predictor of(const Run& run, const Experiment& experiment, bool is_measured = false);
 
   /// New rows may lack an array that no answer depends on.
   bool reads(Index input) const;

@@ -17,8 +17,10 @@ class RowWriter : public TableWriter {
       for (const std::string& name : part.label_headings) {
         headings_.push_back({name, Column::Kind::text, part.labels});
       }
-      for (const std::string& name : part.headings) {
-        headings_.push_back({name});
+      for (const auto* names : {&part.headings, &part.quantile_headings}) {
+        for (const std::string& name : *names) {
+          headings_.push_back({name});
+        }
       }
     }
   }
@@ -87,6 +89,10 @@ class RowWriter : public TableWriter {
     const Index numbers = std::ssize(part.headings);
     for (Index i = 0; i < numbers; ++i) {
       cells.add_number(part.numbers[row * numbers + i], part.detail);
+    }
+    const Index quantiles = std::ssize(part.quantile_headings);
+    for (Index i = 0; i < quantiles; ++i) {
+      cells.add_number(part.quantiles[row * quantiles + i], part.detail);
     }
   }
 

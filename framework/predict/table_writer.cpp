@@ -45,23 +45,25 @@ struct CsvCells : CellSink {
 }  // namespace
 
 void CellSink::add_id(const RawRows& rows, Index row) {
-  const auto id = std::ranges::find(rows.columns, Column::Role::id, &Column::role);
-  if (id == rows.columns.end()) {
-    return;
-  }
-  if (const double value = id->cells.at(row); std::isnan(value)) {
-    add_text("");
-  } else {
-    const auto whole = static_cast<Index>(value);
-    add_text(id->kind == Column::Kind::text ? id->texts[whole] : std::to_string(whole));
+  for (const Column& id : rows.columns) {
+    if (id.role != Column::Role::id) {
+      continue;
+    }
+    if (const double value = id.cells.at(row); std::isnan(value)) {
+      add_text("");
+    } else {
+      const auto whole = static_cast<Index>(value);
+      add_text(id.kind == Column::Kind::text ? id.texts[whole] : std::to_string(whole));
+    }
   }
 }
 
 std::vector<Heading> TableWriter::headings_for(const RawRows& rows) const {
-  std::vector<Heading> all = headings_;
-  if (const Column* id = rows.find(Column::Role::id)) {
-    all.insert(all.begin(), {id->name, Column::Kind::text});
+  std::vector<Heading> all;
+  for (const Column* id : rows.with(Column::Role::id)) {
+    all.push_back({id->name, Column::Kind::text});
   }
+  all.insert(all.end(), headings_.begin(), headings_.end());
   return all;
 }
 

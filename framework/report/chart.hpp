@@ -23,6 +23,8 @@ struct Curve {
   std::size_t colour = 0;
   /// Lets a curve that it runs along show through.
   bool dashed = false;
+  /// Only its band is drawn.
+  bool is_band = false;
 };
 
 /// What to draw, whatever it is drawn on.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <netkiln/host.hpp>
 
+#include "formats/series/series_layout.hpp"
 #include "predict/forecast_columns.hpp"
 #include "report/gnuplot.hpp"
 #include "support/messages.hpp"
@@ -49,7 +50,7 @@ class ForecastChart : public AnswerWriter {
       origin = std::min(origin, curve.points[0].x);
       end = std::max(end, curve.points.back().x);
     }
-    const TimeStep step = forecast_.step;
+    const TimeStep step = forecast_.layout.step;
     const auto season = static_cast<double>(std::max<Index>(forecast_.season, 1));
     const double unit = step.steps_between(origin, end) >= 3 * season ? season : 1;
     for (Curve& curve : chart_.curves) {
@@ -58,7 +59,9 @@ class ForecastChart : public AnswerWriter {
       }
     }
     // Among several, a forecast has the colour of its history.
-    chart_.curves.back().colour += wanted_ == 1 ? 1 : 0;
+    for (Curve& curve : std::span(chart_.curves).subspan(1)) {
+      curve.colour += wanted_ == 1 ? 1 : 0;
+    }
     chart_.x_label = time_heading(forecast_);
     chart_.y_label = columns_.size() == 1 ? one_line(columns_[0].name) : "";
     chart_.x_text = [step, origin, unit](double x) {
@@ -74,27 +77,38 @@ class ForecastChart : public AnswerWriter {
  private:
   void add_curves(const RawRows& rows, Index last, const ForecastColumn& column, Index row) {
     const Column* time = rows.find(Column::Role::order);
-    const Column* id = rows.find(Column::Role::id);
     const std::vector<const Column*> targets = rows.with(Column::Role::target);
     const Cells& values = (*std::ranges::find(targets, column.name, &Column::name))->cells;
     const auto when = [&](Index at) {
       return has_times_ ? time->cells.at(at) : static_cast<double>(at - last);
     };
     const Index shown = std::max<Index>({4 * forecast_.horizon, 3 * forecast_.season, 48});
-    const Index start = *std::prev(std::ranges::upper_bound(rows.timeline.starts, last));
-    std::string label = id != nullptr ? id->texts[static_cast<Index>(id->cells.at(last))] : "";
-    if (id == nullptr || columns_.size() > 1) {
+    const Index start = rows.timeline.starts[series_of_row(rows, last)];
+    std::string label = series_name(rows, last);
+    if (label.empty() || columns_.size() > 1) {
       label += (label.empty() ? "" : ", ") + column.name;
     }
-    Curve history{one_line(label), {}, chart_.curves.size() / 2};
+    Curve history{one_line(label), {}, static_cast<std::size_t>(wanted_ - 1)};
     for (Index at = std::max(start, last + 1 - shown); at <= last; ++at) {
       history.points.push_back({when(at), values.at(at)});
     }
     Curve future{history.label + ", forecast", {history.points.back()}, history.colour, true};
+    const Index levels = std::ssize(column.levels);
+    Curve band{.points = future.points, .colour = history.colour, .is_band = true};
     for (Index step = 1; step <= forecast_.horizon; ++step) {
-      future.points.push_back({forecast_.step.after(when(last), step), column.value(row, step)});
+      const double x = forecast_.layout.step.after(when(last), step);
+      future.points.push_back({x, column.value(row, step)});
+      if (levels > 1) {
+        const double low = column.value(row, step, 1);
+        const double high = column.value(row, step, levels);
+        band.points.push_back({x, (low + high) / 2, (high - low) / 2});
+      }
     }
-    chart_.curves.insert(chart_.curves.end(), {history, future});
+    if (levels > 1) {
+      chart_.title = fmt::format("The band is the {:.6g}% interval",
+                                 100 * (column.levels.back() - column.levels.front()));
+    }
+    chart_.curves.insert(chart_.curves.end(), {history, future, band});
   }
 
   const ForecastEncoding& forecast_;

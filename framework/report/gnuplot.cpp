@@ -51,7 +51,7 @@ struct LegendLayout {
       longest = std::max(longest, curve.label.size() + line_sample);
     }
     columns = std::clamp<std::size_t>(characters_a_row / longest, 1, chart.curves.size());
-    rows = (chart.curves.size() + columns - 1) / columns;
+    rows = (std::ranges::count(chart.curves, false, &Curve::is_band) + columns - 1) / columns;
     font_size = 11 * std::clamp(characters_a_row / static_cast<double>(longest), 0.5, 1.0);
   }
 };
@@ -96,6 +96,9 @@ std::string gnuplot_plot(const Chart& chart) {
       bands +=
           fmt::format("$curve{} using 1:3:4 with filledcurves linecolor rgb '#{:06x}' notitle, ",
                       index, colour);
+    }
+    if (curve.is_band) {
+      continue;
     }
     lines += fmt::format(
         "{}$curve{} using 1:2 with {} linewidth 2 linecolor rgb '#{:06x}' dashtype {} title {}",

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <netkiln/host.hpp>
 
+#include "archive/layout.hpp"
 #include "archive/records.hpp"
 #include "data/sources/row_source.hpp"
 #include "judge/baseline.hpp"
 #include "judge/exact_answers.hpp"
+#include "judge/intervals.hpp"
 #include "runner/diagnose_run.hpp"
 #include "runner/figure_gatherer.hpp"
 #include "support/hash.hpp"
@@ -126,8 +128,16 @@ void measure_final_metrics(const Setup& setup, Stepper& stepper, RunInfo& info, 
   figures.samples = setup.experiment.sampling ? grid_of_samples(setup) : "";
   info.remarks = describe_positive_classes(network);
   info.decisions = describe_decisions(network);
-  if (data.train().has_weights()) {
+  if (data.train().has_weights() || data.splits.back().second->has_weights()) {
     info.remarks.push_back(describe_row_weights(network));
+  }
+  std::ranges::move(
+      describe_coverage(network, info.metrics.back().values, "the " + last + " split"),
+      std::back_inserter(info.remarks));
+  if (info.files.contains(run_file::refit)) {
+    info.remarks.emplace_back(
+        "these figures are those of a model that has not seen the held-out rows; 'predict' uses "
+        "its refit on all rows");
   }
   if (sample) {
     info.remarks.push_back(

@@ -16,7 +16,8 @@ ForecastGatherer::ForecastGatherer(const Network& network, Index head, const Spl
       columns_(std::min({head_.needed, head_.target.targets.width, most_target_columns})),
       figures_{head_.name(), "forecast"},
       squares_(horizon_, std::vector<double>(std::min(head_.needed, head_.target.targets.width))),
-      counts_(horizon_) {
+      counts_(horizon_),
+      scaled_(horizon_) {
   choose_stretches();
   for (Index i = 0; i < std::ssize(stretches_) * columns_; ++i) {
     figures_.forecasts.push_back({target_column_name(head_.target, i % columns_)});
@@ -61,10 +62,12 @@ void ForecastGatherer::add_errors(const Predictions& window) {
       if (std::isnan(targets(step, 0))) {
         continue;
       }
-      ++counts_[step];
+      counts_[step] += window.weight(step);
       for (Index i = 0; i < std::ssize(squares_[step]); ++i) {
         const double error = static_cast<double>(outputs(step, i)) - targets(step, i);
-        squares_[step][i] += error * error;
+        squares_[step][i] += window.weight(step) * error * error;
+        scaled_[step][0] += window.weight(step) * std::abs(error) / window.naive_error(step, i);
+        scaled_[step][1] += window.weight(step);
       }
     }
   });
@@ -88,10 +91,23 @@ void ForecastGatherer::add_points(std::size_t stretch, Index row, const Predicti
         }
         if (to_come % horizon_ == 0) {
           add_to(figure.prediction, outputs(step, column));
+          add_interval(window, step, column, figure);
         }
       }
     }
   });
+}
+
+void ForecastGatherer::add_interval(const Predictions& window, Index step, Index column,
+                                    ForecastFigure& figure) const {
+  const Targets& targets = head_.target.targets;
+  if (targets.quantiles.size() > 1 && figure.intervals.size() < figure.prediction.size()) {
+    const Index highest = window.quantiles.width - targets.width + column;
+    figure.intervals.emplace_back(
+        rounded_target(head_.target, window.quantiles(step, column), column),
+        rounded_target(head_.target, window.quantiles(step, highest), column));
+    figure.interval_share = stored_figure(targets.quantiles.back() - targets.quantiles.front());
+  }
 }
 
 HeadFigures ForecastGatherer::take() {
@@ -104,6 +120,10 @@ HeadFigures ForecastGatherer::take() {
     }
     if (std::isfinite(error)) {
       figures_.errors_ahead.emplace_back(step + 1, stored_figure(error));
+    }
+    if (const double mase = scaled_[step][0] / scaled_[step][1];
+        head_.target.scale.empty() && std::isfinite(mase)) {
+      figures_.scaled_errors_ahead.emplace_back(step + 1, stored_figure(mase));
     }
   }
   return std::move(figures_);

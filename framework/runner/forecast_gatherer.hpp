@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "runner/head_gatherer.hpp"
 
 namespace netkiln {
@@ -23,6 +25,8 @@ class ForecastGatherer : public HeadGatherer {
   void choose_stretches();
   void add_errors(const Predictions& window);
   void add_points(std::size_t stretch, Index row, const Predictions& window);
+  void add_interval(const Predictions& window, Index step, Index column,
+                    ForecastFigure& figure) const;
 
   const Head& head_;
   Index number_;
@@ -35,6 +39,8 @@ class ForecastGatherer : public HeadGatherer {
   /// For each step ahead, and the squares then for each column.
   std::vector<std::vector<double>> squares_;
   std::vector<double> counts_;
+  /// The sum of the scaled errors, and of their weights.
+  std::vector<std::array<double, 2>> scaled_;
 };
 
 }  // namespace netkiln

@@ -13,6 +13,7 @@
 #include "judge/decision_choice.hpp"
 #include "runner/diagnose_run.hpp"
 #include "runner/final_metrics.hpp"
+#include "runner/refit_model.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
 #include "support/mapped_file.hpp"
@@ -134,6 +135,11 @@ class RunLoop {
     log(training_.conclude());
     save_model(training_.saved_step());
     info_.steps = training_.step();
+    // A `resume` concludes again from the last checkpoint, and so starts the refit anew.
+    if (setup_.experiment.training.refit && !save_refit()) {
+      info_.status = RunStatus::interrupted;
+      return signal_status_base + caught_interrupt();
+    }
     measure_final_metrics(setup_, training_.stepper(), info_, figures_);
     MappedFile::require_same_bytes();
     info_.status = RunStatus::completed;
@@ -183,7 +189,9 @@ class RunLoop {
       info_.saved_step.reset();
       forget_final_metrics(info_);
       info_.files.erase(run_file::model);
+      info_.files.erase(run_file::refit);
       write_info();
+      std::filesystem::remove(run_.folder / run_file::refit);
     }
   }
 
@@ -210,6 +218,24 @@ class RunLoop {
     file.write(run_.folder / run_file::model);
     info_.files[run_file::model] = file.sha256();
     info_.saved_step = step;
+  }
+
+  /// Returns false after an interruption.
+  bool save_refit() {
+    log_->flush();
+    std::optional<Network> network;
+    try {
+      network = refit_on_all_rows(setup_, training_.saved_step());
+    } catch (const Divergence&) {
+      warn("the refit on all rows diverged, so the model that was measured also predicts");
+      return true;
+    }
+    if (network) {
+      const SafetensorsLayout file(network->model.tensors(), store_decisions(*network));
+      file.write(run_.folder / run_file::refit);
+      info_.files[run_file::refit] = file.sha256();
+    }
+    return network.has_value();
   }
 
   void close_outputs() {

@@ -52,7 +52,8 @@ Predictions decide(const Head& head, const Predictions& decoded, DecisionRoom& r
   const Index rows = decoded.rows();
   const Index classes = decoded.outputs.width;
   Predictions result = decoded;
-  if (calibration) {
+  // Quantiles are calibrated as they are decoded.
+  if (calibration && head.meaning == Head::Meaning::classes) {
     room.scores.resize(rows * classes);
     for (Index i = 0; i < rows * classes; ++i) {
       room.scores[i] = calibration->scale * decoded.outputs[i] + calibration->shifts[i % classes];
@@ -111,7 +112,12 @@ std::vector<std::string> describe_decisions(const Network& network) {
   std::vector<std::string> lines;
   for (const Head& head : network.heads) {
     const std::string start = head.name().empty() ? "" : "for " + head.name() + ", ";
-    if (head.decision.calibration) {
+    if (head.decision.calibration && head.meaning != Head::Meaning::classes) {
+      lines.push_back(fmt::format(
+          "{}the intervals' widths are multiplied by {:.3g}, {}", start,
+          head.decision.calibration->scale,
+          head.asked.calibrate == true ? "to fit the validation rows" : "as the experiment says"));
+    } else if (head.decision.calibration) {
       lines.push_back(fmt::format(
           "{}the probabilities {}{}", start,
           head.asked.calibrate == true ? "were calibrated on the validation rows"

@@ -26,9 +26,10 @@ bool depends_on_threshold(const Metric& metric) {
 
 void check_calibration(const Head& head, const Place& place) {
   const auto& given = head.asked.calibration;
-  if (!has_one_class(head)) {
-    throw InputError("calibration is for one class a row, but " + what_it_predicts(head),
-                     "leave it out", place);
+  if (!has_one_class(head) && head.target.targets.quantiles.empty()) {
+    throw InputError(
+        "calibration is for one class a row or for quantiles, but " + what_it_predicts(head),
+        "leave it out", place);
   }
   if (given && head.asked.calibrate == true) {
     throw InputError("'calibrate' fits a calibration, but 'calibration' gives one",
@@ -143,6 +144,9 @@ void check_decision_rows(Setup& setup) {
     if (validation == nullptr) {
       throw InputError(what + " needs a validation split", "add 'split: {validation: 0.15}'",
                        place);
+    }
+    if (head.meaning != Head::Meaning::classes) {
+      continue;
     }
     const Index rows = rows_of_second_class(*validation, number, head.target.targets.class_count());
     if (rows == 0) {

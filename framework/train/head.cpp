@@ -51,7 +51,7 @@ std::unique_ptr<Metric> make_metric(const Choice<Metric>& choice, const Head& he
         "choose another metric or another loss", choice.place());
   }
   if (targets.kind == TargetKind::numbers && head.needed != targets.width &&
-      dynamic_cast<const FormulaLoss*>(head.loss.get()) != nullptr) {
+      targets.quantiles.empty() && dynamic_cast<const FormulaLoss*>(head.loss.get()) != nullptr) {
     throw InputError(fmt::format("the metric '{}' needs one output for each of {} targets, but the "
                                  "loss has {}",
                                  choice.type(), targets.width, head.needed),
@@ -99,6 +99,7 @@ Head::Head(const HeadSection& section, TargetEncoding encoding)
       weight(section.weight),
       asked(section) {
   if (!target.is_penalty() || !target.field.empty()) {
+    target.targets.quantiles = loss->quantile_levels();
     needed = set_up_at(choice, "loss", [&] { return loss->setup(target.targets); });
     meaning = target.targets.kind == TargetKind::classes
                   ? Meaning::classes

@@ -1,5 +1,7 @@
 #include "train/meter.hpp"
 
+#include "train/quantiles.hpp"
+
 namespace netkiln {
 
 std::vector<double> Counters::list(const std::string& name) const {
@@ -15,7 +17,8 @@ Meter::Meter(const Network& network) : network_(network), rooms_(network.heads.s
 
 Predictions Meter::decode(Index head, ConstTensor outputs, const SplitFeed::BatchTargets& targets) {
   const Head& own = network_.heads[head];
-  Predictions decoded = own.decode(outputs, targets.values, rooms_[head]);
+  Predictions decoded = with_scales_and_quantiles(
+      own, own.decode(outputs, targets.values, rooms_[head]), targets.scales, rooms_[head]);
   decoded.positions = own.positions();
   if (own.weighs_metrics) {
     decoded.weights = targets.row_weights;

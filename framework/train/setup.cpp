@@ -123,6 +123,11 @@ void check_looking_ahead(Setup& setup) {
 
 void check_measuring(Setup& setup) {
   const Experiment& experiment = setup.experiment;
+  if (experiment.training.refit && !setup.data.encoding.forecast) {
+    throw InputError("'refit' is for a forecast, whose latest rows tell it most",
+                     "leave it out; 'netkiln sweep --refit' trains on the validation rows too",
+                     experiment.place("training.refit"));
+  }
   if (const auto& stopping = experiment.training.early_stopping) {
     watched_figure(setup, stopping->metric, "early stopping",
                    experiment.place("training.early_stopping"));

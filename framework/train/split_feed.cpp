@@ -99,6 +99,13 @@ void SplitFeed::choose(const Split& split, std::span<const Index> rows, bool wit
       has_gaps = true;
     }
     targets_[number] = {values, has_gaps, 0, row_weights_};
+    if (split.has_scales() && !head.target.columns.empty()) {
+      scales_.resize(targets_.size());
+      scales_[number].resize(rows.size() * head.target.targets.width);
+      const Rows<RowScale> scales{scales_[number].data(), values.rows, head.target.targets.width};
+      split.gather_scales(number, rows, scales);
+      targets_[number].scales = scales;
+    }
   }
   is_staged_ = is_staged && with_targets && network_.batch &&
                (augmenter_ != nullptr || network_.batch->makes_fields());

@@ -342,13 +342,11 @@ TEST_CASE("init writes a forecaster for the columns, the season and the drift th
   };
   CHECK_THAT(text_for([](int i) { return i + noise(i); }),
              has_text("time: [year, month]") && has_text("ignore: [") && has_text("horizon: 3") &&
-                 has_text("remove_level"));
-  CHECK_THAT(text_for([](int i) { return noise(i); }), !has_text("remove_level"));
+                 has_text("cut: own_end"));
   const Scratch scratch;
-  scratch.write("t.csv", rows_of(
-                             "y\n", [](int i) { return std::to_string(i); }, 20));
+  scratch.write("t.csv", "t,y\n1,5\n");
   CHECK_THAT(scratch.netkiln("init t.csv --target y --task forecast --horizon 9").err,
-             has_text("20 rows are too few"));
+             has_text("no series has two values"));
   CHECK_THAT(scratch.netkiln("init t.csv --target y --horizon 2").err, has_text("--task forecast"));
 }
 

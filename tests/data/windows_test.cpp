@@ -66,15 +66,23 @@ TEST_CASE("several series are cut at the same time, and no window reaches into a
       "t,shop,y\n1,a,11\n2,a,12\n3,a,13\n4,a,14\n5,a,15\n3,b,23\n4,b,24\n5,b,25\n1,c,31\n2,c,32\n3,"
       "c,"
       "33\n5,d,45\n",
-      "id: shop, window: 2", "{test: 3}");
+      "id: shop, window: 2, steps: rows, scale: shared", "{test: 3}");
   CHECK(windows_of(data, "train") == "11 12 > 13; 12 13 > 14; 31 32 > 33; ");
   CHECK(windows_of(data, "test") == "13 14 > 15; 23 24 > 25; ");
   CHECK_THAT(said_of(data), has_text("left out 1 series with fewer than 3 rows: 'd'"));
 }
 
-TEST_CASE("a missing target leaves out its step alone, and a gap in time gets a note") {
+TEST_CASE("series that end at different times may each be cut from their own end") {
   const PreparedData data =
-      prepared_series("t,y\n1,1\n2,2\n3,NA\n4,4\n9,5\n", "window: 2, horizon: 2", "{}");
+      prepared_series("t,shop,y\n1,a,11\n2,a,12\n3,a,13\n4,a,14\n3,b,23\n4,b,24\n5,b,25\n6,b,26\n",
+                      "id: shop, window: 2, scale: shared", "{cut: own_end, test: 1}");
+  CHECK(windows_of(data, "train") == "11 12 > 13; 23 24 > 25; ");
+  CHECK(windows_of(data, "test") == "12 13 > 14; 24 25 > 26; ");
+}
+
+TEST_CASE("a missing target leaves out its step alone, and a gap in time gets a note") {
+  const PreparedData data = prepared_series("t,y\n1,1\n2,2\n3,NA\n4,4\n9,5\n",
+                                            "window: 2, horizon: 2, steps: rows", "{}");
   CHECK(windows_of(data, "train") == "1 2 > nan 4; 2 2 > 4 5; ");
   CHECK_THAT(said_of(data), has_text("1 gap, first after 4"));
 }
@@ -96,8 +104,9 @@ TEST_CASE("a split too short for a window says so") {
                     has_text("the test split has 5 rows") && has_text("horizon of 6"));
   CHECK_THROWS_WITH(prepared_series(counting_series(30), "window: 30", "{}"),
                     has_text("the training split has 30 rows"));
-  CHECK_THROWS_WITH(prepared_series(counting_series(9) + "10,\n11,\n", "window: 3", "{test: 2}"),
-                    has_text("no window of them has its target"));
+  CHECK_THROWS_WITH(
+      prepared_series(counting_series(9) + "10,\n11,\n", "window: 3, steps: rows", "{test: 2}"),
+      has_text("no window of them has its target"));
 }
 
 TEST_CASE("a sequence's channels are standardized on the training cases alone") {

@@ -220,7 +220,7 @@ TEST_CASE("a series gives one forecast, whatever the order of its rows") {
   folder.write("last.csv", "day,level\n2024-03-01,1\n2024-03-02,4\n2024-03-03,2\n");
   folder.write(
       "e.yaml",
-      "dataset: {type: series, path: all.csv, time: day, target: level, window: 3, horizon: 1}\n"
+      "dataset: {type: series, path: all.csv, time: day, target: level, window: 3, steps: rows}\n"
       "model: {layers: [{type: dense, units: auto}]}\n"
       "loss: mse\noptimizer: adam\ntraining: {epochs: 1}\n");
   succeed(folder, "netkiln run e.yaml --out run");

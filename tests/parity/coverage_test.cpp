@@ -34,6 +34,8 @@ const std::map<std::string, std::vector<std::string>> parity_exemptions{
      {"dataset seq2seq", "metric exact_match", "tokenizer pretrained"}},
     {"PyTorch has no counterpart; tests/data checks its tokens",
      {"tokenizer bpe", "tokenizer characters", "tokenizer ngrams", "tokenizer words"}},
+    {"PyTorch has no counterpart; tests/studies works its figures out from the predictions",
+     {"loss quantile", "metric mase", "metric coverage"}},
     {"it takes no part in training", {"logger csv", "logger tensorboard"}},
 };
 

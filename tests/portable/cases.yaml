@@ -184,6 +184,14 @@ forecast:
   loss: mse
   metrics: [rmse]
 
+forecast_with_quantiles:
+  <<: *language
+  dataset: {type: series, path: series.csv, time: day, target: a, window: 11, horizon: 3, scale: window}
+  split: {validation: 12}
+  model: {layers: [{type: flatten, inputs: [guesses]}, {type: dense, units: auto}]}
+  loss: {type: quantile, quantiles: [0.1, 0.9]}
+  metrics: [mase, coverage]
+
 ensemble:
   <<: *base
   dataset: {type: csv, path: series.csv, target: b, bins: 9}

@@ -195,7 +195,7 @@ TEST_CASE("a forecast has the data's units and dates, and is measured beside the
   run.output("predict run --input t.csv --out f.svg");
   CHECK_THAT(run.read("f.svg"), has_text("sales, forecast") && has_text("2005-01-01"));
   run.write("short.csv", "month,sales\n" + monthly_sales(11));
-  CHECK_THAT(run.refusal("predict run --input short.csv"), has_text("needs 12 rows"));
+  CHECK(csv_column(run.output("predict run --input short.csv"), 0)[1] == "2000-12-01");
   run.write("days.csv",
             rows_of(
                 "month,sales\n", [](int i) { return fmt::format("2001-01-{},1", 10 + i); }, 15));
@@ -210,10 +210,10 @@ TEST_CASE("each series gets a forecast from its own end") {
   run.train_with("dataset: {type: series, path: t.csv, id: shop, window: 12}\nloss: mse",
                  level_free, 1500);
   const Outcome outcome = run.netkiln("predict run --input t.csv");
-  CHECK(csv_column(outcome.out, 0) == Cells{"shop", "a", "b"});
-  CHECK(csv_column(outcome.out, 1) == Cells{"month", "2004-03-01", "2005-01-01"});
+  CHECK(csv_column(outcome.out, 0) == Cells{"shop", "a", "b", "new"});
+  CHECK(csv_column(outcome.out, 1) == Cells{"month", "2004-03-01", "2005-01-01", "2000-03-01"});
   CHECK(std::stod(csv_column(outcome.out, 2)[2]) == Approx(1020).margin(8));
-  CHECK_THAT(outcome.err, has_text("left out 1 series with fewer than 12 rows: 'new'"));
+  CHECK_THAT(outcome.err, has_text("filled up for 1 series with fewer than 12 rows: 'new'"));
 }
 
 TEST_CASE("what starting weights were trained on is not held out of a text or a series") {

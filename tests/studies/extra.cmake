@@ -1,6 +1,6 @@
 # The commands are tested from Python, whose own readers judge the CSV, JSON, XML and HTML.
 foreach(part IN ITEMS sweep stored_sweep halving refit ablation heads compare plot loggers browser
-                      diagnosis layer_log sequences hangup decisions explain mpi large_data archives
+                      diagnosis layer_log sequences forecasts hangup decisions explain mpi large_data archives
                       init_pretrained)
   netkiln_python_test(studies_${part} test_${part}.py)
 endforeach()

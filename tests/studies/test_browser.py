@@ -359,7 +359,7 @@ training: {epochs: 3}
         [head] = json.loads((self.folder / "run/figures.json").read_text())["heads"]
         self.show("run")
         *charts, errors = self.charts("#answers")
-        self.assertEqual(errors["sets"][0]["points"], head["errors_ahead"])
+        self.assertEqual(errors["sets"][0]["points"], head["scaled_errors_ahead"])
         for chart, saved in zip(charts, head["forecasts"], strict=True):
             start = saved["truth"][0][0] - 1
             self.assertEqual([[[x + start, y] for x, y in each["points"] if y is not None]

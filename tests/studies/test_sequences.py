@@ -88,8 +88,8 @@ class Sequences(StudyTest):
         page = self.report()
         for secret in "north", "2024-03":
             self.assertNotIn(secret, page + json.dumps(head))
-        self.assertRegex(
-            self.netkiln("compare", "run").stdout, r"\n +last_season .*\d\n +last_value .*\d\n")
+        self.assertRegex(self.netkiln("compare", "run").stdout,
+                         r"\n +last_season .*\d\n +last_value .*\d\n +theta .*\d\n")
 
     def test_examples_add_a_forecasts_series_times_and_past(self):
         self.use_series()

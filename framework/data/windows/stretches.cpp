@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "data/division.hpp"
+#include "formats/series/series_layout.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
@@ -15,7 +16,7 @@ namespace {
 std::vector<Index> latest_rows(const RawRows& rows, Index count) {
   const std::vector<Stretch> series = whole_series(rows);
   if (series.size() == 1) {
-    return {rows.count - count};
+    return {series[0].end - count};
   }
   const Column* time = rows.find(Column::Role::order);
   const auto when = [time](const Stretch& own, Index row) {
@@ -34,9 +35,23 @@ std::vector<Index> latest_rows(const RawRows& rows, Index count) {
   std::vector<Index> firsts;
   for (const Stretch& own : series) {
     Index& first = firsts.emplace_back(own.end);
-    while (first > own.begin && when(own, first - 1) >= times[rows.count - count]) {
+    while (first > own.begin && when(own, first - 1) >= *(times.end() - 1 - count)) {
       --first;
     }
+  }
+  return firsts;
+}
+
+/// For each series, the first of its own last rows that these sizes take together.
+std::vector<Index> last_of_each(const std::vector<Stretch>& series,
+                                std::initializer_list<std::optional<double>> sizes) {
+  std::vector<Index> firsts;
+  for (const Stretch& own : series) {
+    Index& first = firsts.emplace_back(own.end);
+    for (const std::optional<double>& size : sizes) {
+      first -= static_cast<Index>(count_of_size(size.value_or(0), own.end - own.begin));
+    }
+    first = std::max(first, own.begin);
   }
   return firsts;
 }
@@ -63,7 +78,7 @@ std::vector<Stretch> whole_series(const RawRows& rows) {
   const std::vector<Index>& starts = rows.timeline.starts;
   std::vector<Stretch> series;
   for (std::size_t i = 0; i < starts.size(); ++i) {
-    series.push_back({starts[i], starts[i], i + 1 < starts.size() ? starts[i + 1] : rows.count});
+    series.push_back({starts[i], starts[i], end_of_series(rows, i)});
   }
   return series;
 }
@@ -80,17 +95,26 @@ TimeDivision divide_in_time(const SplitSection& split,
                             const std::function<Place(const std::string&)>& place,
                             const RawRows& rows, const std::vector<bool>& seen) {
   require_split_in_time(split, place);
-  const double test = count_of_size(split.test.value_or(0), rows.count);
-  const double validation = count_of_size(split.validation.value_or(0), rows.count);
-  if (test + validation >= static_cast<double>(rows.count)) {
+  const std::vector<Stretch> all = whole_series(rows);
+  const bool is_each = split.cut == "own_end";
+  Index count = is_each ? 0 : count_rows(all);
+  for (const Stretch& own : all) {
+    count = std::max(count, own.end - own.begin);
+  }
+  const double test = count_of_size(split.test.value_or(0), count);
+  const double validation = count_of_size(split.validation.value_or(0), count);
+  if (test + validation >= static_cast<double>(count)) {
     throw InputError(fmt::format("taking {:.0f} of {} leaves none to train on", test + validation,
-                                 counted(rows.count, rows.timeline.horizon > 0 ? "row" : "token")),
+                                 counted(count, rows.timeline.horizon > 0 ? "row" : "token")),
                      "take fewer", place(validation > 0 ? "validation" : "test"));
   }
-  const std::vector<Index> tests = latest_rows(rows, static_cast<Index>(test));
-  const std::vector<Index> held = latest_rows(rows, static_cast<Index>(test + validation));
+  const std::vector<Index> tests =
+      is_each ? last_of_each(all, {split.test}) : latest_rows(rows, static_cast<Index>(test));
+  const std::vector<Index> held = is_each
+                                      ? last_of_each(all, {split.test, split.validation})
+                                      : latest_rows(rows, static_cast<Index>(test + validation));
   TimeDivision division;
-  for (const Stretch& own : whole_series(rows)) {
+  for (const Stretch& own : all) {
     Index unseen = seen.empty() ? own.begin : own.end;
     while (unseen > own.begin && !seen[unseen - 1]) {
       --unseen;

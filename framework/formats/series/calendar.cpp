@@ -1,10 +1,13 @@
 #include "formats/series/calendar.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
+#include <set>
 
 #include "support/messages.hpp"
 
@@ -13,7 +16,6 @@ namespace {
 
 namespace chrono = std::chrono;
 
-constexpr double day_seconds = 86'400;
 /// The year 9999. The calendar's types hold little more.
 constexpr double last_day = 2'932'896;
 
@@ -54,11 +56,75 @@ struct DaysSeen {
     earliest = std::min(earliest, day);
     latest = std::max(latest, day);
     are_month_ends = are_month_ends && civil_day(time + 1).day() == chrono::day(1);
-    has_weekend = has_weekend || (whole_day(time) - first_monday) % 7 >= 5;
+    has_weekend = has_weekend || day_of_week(time) >= 5;
   }
 };
 
+/// The steps that exist before this one, which is counted as if all did.
+Index open_steps_before(const TimeStep& step, Index count) {
+  const Index week = step.steps_in_week();
+  return count / week * std::ssize(step.open) +
+         (std::ranges::lower_bound(step.open, count % week) - step.open.begin());
+}
+
+/// "Monday to Saturday, 07:00 to 17:00".
+std::string open_text(const TimeStep& step) {
+  constexpr std::array names{"Monday", "Tuesday",  "Wednesday", "Thursday",
+                             "Friday", "Saturday", "Sunday"};
+  const Index in_a_day = step.steps_in_week() / 7;
+  std::set<Index> days;
+  std::set<Index> hours;
+  for (const Index open : step.open) {
+    days.insert(open / in_a_day);
+    hours.insert(open % in_a_day);
+  }
+  std::vector<std::string> parts;
+  if (*days.rbegin() - *days.begin() + 1 > std::ssize(days) || days.size() == 1) {
+    std::ranges::transform(days, std::back_inserter(parts),
+                           [&](Index day) { return names.at(day); });
+  } else if (days.size() < names.size()) {
+    parts.push_back(fmt::format("{} to {}", names.at(*days.begin()), names.at(*days.rbegin())));
+  }
+  const auto clock = [&step](Index hour) {
+    const Index minutes = std::llround((static_cast<double>(hour) * step.size + step.phase) / 60);
+    return fmt::format("{:02}:{:02}", minutes / 60, minutes % 60);
+  };
+  if (std::ssize(hours) < in_a_day) {
+    parts.push_back(clock(*hours.begin()) + " to " + clock(*hours.rbegin()));
+  }
+  return parts.empty() ? "not all week" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
 }  // namespace
+
+std::pair<int, int> day_of_month(double time) {
+  const chrono::year_month_day day = civil_day(time);
+  const chrono::year_month_day end = day.year() / day.month() / chrono::last;
+  return {static_cast<unsigned>(day.day()), static_cast<unsigned>(end.day())};
+}
+
+Index day_of_week(double time) { return (whole_day(time) - first_monday) % 7; }
+
+double TimeStep::length() const {
+  if (unit == Unit::months || unit == Unit::month_ends) {
+    return size * days_in_a_month;
+  }
+  return unit == Unit::seconds ? size / day_seconds : size;
+}
+
+Index TimeStep::steps_in_week() const {
+  const double steps = 7 * day_seconds / size;
+  return unit == Unit::seconds && steps == std::floor(steps) ? static_cast<Index>(steps) : 0;
+}
+
+Index TimeStep::count_at(double time) const {
+  const double days = std::clamp(time, -1e6, last_day) - static_cast<double>(first_monday);
+  return std::llround((days * day_seconds - phase) / size);
+}
+
+bool TimeStep::is_open(double time) const {
+  return open.empty() || std::ranges::binary_search(open, count_at(time) % steps_in_week());
+}
 
 std::optional<double> day_number(double year, double month, double day) {
   const auto is_within = [](double part, double most) {
@@ -106,6 +172,12 @@ TimeStep TimeStep::of(const Column& time, const RawRows& rows) {
 }
 
 double TimeStep::after(double time, Index count) const {
+  if (!open.empty()) {
+    const Index from = count_at(time);
+    const Index position = std::max<Index>(open_steps_before(*this, from) + count, 0);
+    count =
+        position / std::ssize(open) * steps_in_week() + open[position % std::ssize(open)] - from;
+  }
   const double distance = size * static_cast<double>(count);
   if (unit == Unit::numbers || unit == Unit::seconds) {
     return time + (unit == Unit::seconds ? distance / day_seconds : distance);
@@ -125,6 +197,13 @@ double TimeStep::after(double time, Index count) const {
 }
 
 double TimeStep::steps_between(double earlier, double later) const {
+  if (!open.empty()) {
+    return static_cast<double>(open_steps_before(*this, count_at(later)) -
+                               open_steps_before(*this, count_at(earlier)));
+  }
+  if (unit == Unit::months) {
+    return std::round((later - earlier) / days_in_a_month) / size;
+  }
   if (unit == Unit::numbers || unit == Unit::seconds) {
     return (later - earlier) * (unit == Unit::seconds ? day_seconds : 1) / size;
   }
@@ -133,6 +212,17 @@ double TimeStep::steps_between(double earlier, double later) const {
 }
 
 Index TimeStep::season() const {
+  if (!open.empty()) {
+    // A day is a season only if all days have the same hours.
+    const Index in_a_day = steps_in_week() / 7;
+    const Index first_day =
+        std::ranges::lower_bound(open, (open[0] / in_a_day + 1) * in_a_day) - open.begin();
+    bool are_alike = first_day > 1 && std::ssize(open) % first_day == 0;
+    for (Index i = first_day; are_alike && i < std::ssize(open); ++i) {
+      are_alike = (open[i] - open[i - first_day]) % in_a_day == 0;
+    }
+    return are_alike ? first_day : (open.size() > 1 ? std::ssize(open) : 0);
+  }
   double steps = unit == Unit::weekdays ? 5 : (unit == Unit::numbers ? 0 : 12 / size);
   if (unit == Unit::seconds) {
     steps = size == 7 * day_seconds ? 52 : (size == day_seconds ? 7 : day_seconds / size);
@@ -140,7 +230,15 @@ Index TimeStep::season() const {
   return steps > 1 && steps == std::floor(steps) ? static_cast<Index>(steps) : 0;
 }
 
-std::string TimeStep::time_text(double time) const {
+Index TimeStep::long_season() const {
+  const Index week = open.empty() ? steps_in_week() : std::ssize(open);
+  if (size == day_seconds && unit == Unit::seconds) {
+    return open.empty() ? 365 : (365 * week + 3) / 7;
+  }
+  return season() > 0 && week > season() ? week : 0;
+}
+
+std::string TimeStep::time_text(double time, bool with_hour) const {
   if (unit == Unit::numbers) {
     return fmt::format("{:.15g}", time);
   }
@@ -150,7 +248,8 @@ std::string TimeStep::time_text(double time) const {
                   static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()));
   const Index thousandths = std::max<Index>(
       std::llround((std::min(time, last_day) - days_of(day)) * day_seconds * 1000), 0);
-  if (thousandths > 0 || (unit == Unit::seconds && std::fmod(size, day_seconds) != 0)) {
+  if (with_hour || thousandths > 0 ||
+      (unit == Unit::seconds && std::fmod(size, day_seconds) != 0)) {
     const Index seconds = thousandths / 1000;
     text += fmt::format(" {:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
   }
@@ -158,6 +257,9 @@ std::string TimeStep::time_text(double time) const {
 }
 
 std::string TimeStep::text() const {
+  if (!open.empty()) {
+    return fmt::format("{} ({})", TimeStep{unit, size}.text(), open_text(*this));
+  }
   if (unit == Unit::numbers) {
     return fmt::format("{:g}", size);
   }

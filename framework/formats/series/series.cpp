@@ -2,179 +2,86 @@
 
 #include <algorithm>
 #include <cmath>
-#include <netkiln/formats.hpp>
 #include <numeric>
 
-#include "formats/series/calendar.hpp"
-#include "formats/series/times.hpp"
-#include "formats/table/rows.hpp"
-#include "formats/typed/typed_file.hpp"
+#include "formats/column_names.hpp"
+#include "formats/series/series_order.hpp"
 #include "formats/typed/typed_rows.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
 namespace {
 
-/// The chosen rows, in that order.
-Cells cells_of_rows(const Cells& cells, const LongArray<Index>& rows) {
-  return cells.visit([&]<class T>(const T* values) {
-    LongArray<T> chosen(rows.size());
-    std::ranges::transform(rows, chosen.begin(),
-                           [&](Index row) { return values[row * cells.stride]; });
-    return Cells::of(std::move(chosen));
-  });
-}
-
 /// A missing number becomes the last one of its series, which looks only back.
 Cells carried_forward(const Cells& cells, const RawRows& rows, Index& filled) {
-  LongArray<double> values(rows.count);
-  const Index before = filled;
-  for (Index row = 0; row < rows.count; ++row) {
-    values[row] = cells.at(row);
-    if (std::isnan(values[row]) && !std::ranges::binary_search(rows.timeline.starts, row)) {
+  LongArray<double> values;
+  for (std::size_t series = 0; series < rows.timeline.starts.size(); ++series) {
+    for (Index row = rows.timeline.starts[series] + 1; row < end_of_series(rows, series); ++row) {
+      if (!std::isnan(cells.at(row))) {
+        continue;
+      }
+      for (Index all = std::ssize(values); all < rows.count; ++all) {
+        values.push_back(cells.at(all));
+      }
       values[row] = values[row - 1];
       ++filled;
     }
   }
-  return filled > before ? Cells::of(std::move(values)) : cells;
+  return values.empty() ? cells : Cells::of(std::move(values));
 }
 
+/// Makes the rows of a table into the steps of series.
 class SeriesReader {
  public:
-  SeriesReader(const std::string& path, SeriesOptions options, const DataRequest& request,
+  SeriesReader(const std::string& path, const SeriesOptions& options, const DataRequest& request,
                const TypedTable* given = nullptr)
-      : path_(path),
-        given_(given),
-        options_(std::move(options)),
-        request_{{{"", TargetKind::numbers}}} {
-    request_.schemas = request.schemas;
-    options_.time = options_.time.value_or(std::vector<std::string>());
-    if (request.new_rows != nullptr) {
-      ask_for_new_rows(*request.new_rows);
-    }
-  }
+      : wanted_(request.new_rows), table_(path, given, options, request) {}
 
   RawData read() && {
-    data_ = given_ != nullptr ? read_given_table(*given_, options_, request_)
-                              : read_tables(path_, "", options_, request_);
-    rows_.timeline = {options_.window, options_.horizon, options_.season.value_or(0)};
-    settle_time();
+    const SeriesOptions& options = table_.options;
     settle_targets();
-    order_.resize(rows_.count);
-    std::iota(order_.begin(), order_.end(), 0);
-    sort_rows();
-    if (time_) {
-      require_different_times();
-    }
-    if (is_forecast_) {
-      drop_blank_ends();
+    order_ = order_series(table_, wanted_);
+    Timeline& timeline = rows_.timeline;
+    timeline = {options.window, options.horizon,     options.season.value_or(0),
+                order_.starts,  timeline.time_names, order_.ends};
+    if (wanted_ != nullptr) {
+      layout_.known = SeriesLayout::of(wanted_->like).known;
+    } else {
+      find_constant_columns();
+      settle_known_columns();
     }
     arrange();
-    return std::move(data_);
+    if (!layout_.is_grid && table_.time && wanted_ == nullptr) {
+      layout_.step = TimeStep::of(*rows_.find(Role::order), rows_);
+    } else if (!layout_.is_grid && table_.time && rows_.count > std::ssize(timeline.starts)) {
+      require_same_step(TimeStep::of(*rows_.find(Role::order), rows_), layout_.step, rows_.count,
+                        rows_.source);
+    }
+    layout_.scales_windows =
+        options.scale.empty() ? order_.starts.size() > 1 : options.scale == "window";
+    layout_.pads = options.steps == "time" || layout_.scales_windows;
+    layout_.keeps_sign = !options.allow_negative;
+    layout_.origins = options.origins.value_or(0);
+    timeline.layout = layout_.to_json();
+    return std::move(table_.data);
   }
 
  private:
   using Role = Column::Role;
 
-  /// The targets are read once, though they are inputs too.
-  void ask_for_new_rows(const NewRows& wanted) {
-    is_forecast_ = !wanted.with_targets;
-    wanted_ = {wanted.like, true, wanted.first_years, wanted.given};
-    std::erase_if(wanted_.like.columns, [&wanted](const Column& column) {
-      return column.role == Role::input &&
-             std::ranges::count(wanted.like.with(Role::target), column.name, &Column::name) > 0;
-    });
-    request_.new_rows = &wanted_;
-    if (std::ranges::count(wanted.given, "rows") == 0) {
-      options_.rows.reset();
-    }
-  }
-
-  Index line_of(Index row) const {
-    return given_ != nullptr || is_typed_table(path_)
-               ? row + 1
-               : lines_of_rows(path_, options_, request_).at(row);
-  }
-
-  InputError refuse(Index row, std::string message, std::string hint) const {
-    return file_error(path_, line_of(row), std::move(message), std::move(hint));
-  }
-
-  /// An input keeps seven digits, which are too few for a time, so such a one is read again.
-  void find_time() {
-    find_time_columns(rows_);
-    const std::vector<const Column*> times = rows_.with(Role::order);
-    if (std::ranges::any_of(
-            times, [](const Column* time) { return time->cells.type != Cells::Type::f64; })) {
-      for (const Column* time : times) {
-        options_.time->push_back(time->name);
-      }
-      const Timeline timeline = rows_.timeline;
-      data_ = read_tables(path_, "", options_, request_);
-      rows_.timeline = timeline;
-    }
-  }
-
-  void settle_time() {
-    if (request_.new_rows == nullptr && rows_.find(Role::order) == nullptr) {
-      find_time();
-    }
-    std::vector<std::string>& names = rows_.timeline.time_names;
-    for (const Column* column : rows_.with(Role::order)) {
-      names.push_back(column->name);
-    }
-    if (names.empty()) {
-      data_.notes.emplace_back(
-          "no column tells the time, so the rows are taken in the file's order");
-      return;
-    }
-    const Value listed = OptionTraits<std::vector<std::string>>::write(names);
-    data_.found.push_back({"time", names.size() == 1 ? listed.items[0] : listed});
-    time_ = joined_time(rows_, std::bind_front(&SeriesReader::refuse, this));
-    std::erase_if(rows_.columns, [](const Column& column) { return column.role == Role::order; });
-    if (request_.new_rows == nullptr && rows_.find(Role::id) == nullptr) {
-      find_id(*time_);
-    }
-  }
-
-  /// Where nearly every time has several rows: a column whose few values tell those apart.
-  void find_id(const Column& time) {
-    const auto different = [this](const auto& key) {
-      LongArray<decltype(key(0))> keys(rows_.count);
-      std::ranges::generate(keys, [&key, row = Index{0}]() mutable { return key(row++); });
-      std::ranges::sort(keys);
-      return std::unique(keys.begin(), keys.end()) - keys.begin();
-    };
-    const Index times = different([&](Index row) { return time.cells.at(row); });
-    for (Column& column : rows_.columns) {
-      const auto value = [&column](Index row) {
-        return std::isnan(column.cells.at(row)) ? -1 : column.cells.at(row);
-      };
-      if (3 * times <= 2 * rows_.count && column.role == Role::input &&
-          different(value) * std::max<Index>(times, 4) <= 2 * rows_.count &&
-          different([&](Index row) { return std::pair(value(row), time.cells.at(row)); }) ==
-              rows_.count) {
-        // As an option it is read as text, which is how `predict` will spell it.
-        options_.id = column.name;
-        data_.found.push_back(
-            {"id", Value::of_text(column.name), "each of its values is a series"});
-        data_.notes.push_back("each value of " + in_quotes(column.name) + " is taken for a series");
-        column = *read_tables(path_, "", options_, request_).train.find(Role::id);
-        return;
-      }
-    }
-  }
-
   void settle_targets() {
     if (rows_.find(Role::target) == nullptr) {
+      const std::vector<std::string> known = table_.options.known.value_or(layout_.known);
       for (Column& column : rows_.columns) {
-        if (column.role == Role::input && column.kind == Column::Kind::number) {
+        if (column.role == Role::input && column.kind == Column::Kind::number &&
+            ColumnNames(known).matches(column.name).empty()) {
           column.role = Role::target;
         }
       }
     }
     if (rows_.find(Role::target) == nullptr) {
-      throw file_error(path_, 0, "there is no column of numbers to forecast", "set dataset.target");
+      throw file_error(rows_.source, 0, "there is no column of numbers to forecast",
+                       "set dataset.target");
     }
     for (const Column* target : rows_.with(Role::target)) {
       Index row = 0;
@@ -182,126 +89,160 @@ class SeriesReader {
         ++row;
       }
       if (row == rows_.count) {
-        throw file_error(path_, 0, "column " + in_quotes(target->name) + " has no values",
+        throw file_error(rows_.source, 0, "column " + in_quotes(target->name) + " has no values",
                          "a forecast needs the target's past");
       }
     }
   }
 
-  /// By the id's text and then by time, so that the file's own order decides nothing.
-  void sort_rows() {
-    if (time_) {
-      std::ranges::stable_sort(order_, {},
-                               [&time = *time_](Index row) { return time.cells.at(row); });
-    }
-    if (options_.rows && *options_.rows < rows_.count) {
-      data_.notes.push_back(fmt::format("only the first {} of {} are used", *options_.rows,
-                                        counted(rows_.count, "row")));
-      order_.resize(*options_.rows);
-    }
-    id_ = rows_.find(Role::id);
-    if (id_ == nullptr) {
-      return;
-    }
-    for (const Index row : order_) {
-      if (std::isnan(id_->cells.at(row))) {
-        throw refuse(row, "this row has no " + in_quotes(id_->name) + " to name its series",
-                     "fill it in, or remove the row");
+  void find_constant_columns() {
+    for (const Column* column : rows_.with(Role::input)) {
+      bool is_constant = order_.starts.size() > 1;
+      for (std::size_t series = 0; series < order_.starts.size() && is_constant; ++series) {
+        const double first = column->cells.at(order_.source_of(order_.starts[series]));
+        for (Index step = order_.starts[series]; step < order_.ends[series] && is_constant;
+             ++step) {
+          const double value = column->cells.at(order_.source_of(step));
+          is_constant = value == first || (std::isnan(value) && std::isnan(first));
+        }
+      }
+      if (is_constant) {
+        layout_.constant.push_back(column->name);
       }
     }
-    std::ranges::stable_sort(order_, {}, [this](Index row) -> const std::string& {
-      return id_->texts[static_cast<Index>(id_->cells.at(row))];
+  }
+
+  /// How many steps after its end most series have filled in.
+  Index steps_filled_ahead(const Column& column) const {
+    std::vector<Index> counts(order_.starts.size());
+    for (std::size_t series = 0; series < counts.size(); ++series) {
+      for (Index step = order_.ends[series]; step < order_.stop_of(series); ++step) {
+        counts[series] +=
+            order_.rows[step] >= 0 && !std::isnan(column.cells.at(order_.rows[step])) ? 1 : 0;
+      }
+    }
+    std::ranges::sort(counts);
+    return counts[counts.size() / 2];
+  }
+
+  /// A target that is reported a step or two late must not make its neighbours known ahead.
+  void find_known_columns() {
+    const Index horizon = table_.options.horizon;
+    std::vector<std::string> partly;
+    for (const Column* column : rows_.with(Role::input)) {
+      if (const Index filled = steps_filled_ahead(*column);
+          filled > 0 && column->kind != Column::Kind::date &&
+          std::ranges::count(layout_.constant, column->name) == 0) {
+        (5 * filled >= 4 * horizon ? layout_.known : partly).push_back(column->name);
+      }
+    }
+    if (!layout_.known.empty()) {
+      table_.data.found.push_back({"known",
+                                   OptionTraits<std::vector<std::string>>::write(layout_.known),
+                                   "filled in after the last target, and so taken as known ahead"});
+    }
+    if (!partly.empty()) {
+      table_.data.notes.push_back(
+          fmt::format("{} filled in after the last target, but not for the horizon of {}; list in "
+                      "dataset.known what is known ahead",
+                      some_of(partly) + (partly.size() > 1 ? " are" : " is"), horizon));
+    }
+  }
+
+  void settle_known_columns() {
+    const std::optional<std::vector<std::string>>& listed = table_.options.known;
+    if (!listed) {
+      find_known_columns();
+      return;
+    }
+    std::vector<std::string> inputs;
+    std::ranges::transform(rows_.with(Role::input), std::back_inserter(inputs), &Column::name);
+    for (const std::string& name : *listed) {
+      const Index position = ColumnNames(inputs).take(name);
+      if (position < 0) {
+        const bool exists = !ColumnNames(rows_.file_columns).matches(name).empty();
+        throw InputError::in_option(
+            "known",
+            exists ? in_quotes(name) + " is the target, the time, an id or left out"
+                   : fmt::format("{} has no column {}", rows_.source, in_quotes(name)),
+            exists ? "list only columns that the model learns from" : suggest(name, inputs));
+      }
+      std::erase(layout_.constant, inputs[position]);
+      layout_.known.push_back(inputs[position]);
+    }
+  }
+
+  /// An absent step has the values of the row before it, unless it is to lack them.
+  Cells in_order(const Cells& cells, bool lacks_absent) const {
+    if (order_.is_unchanged()) {
+      return cells;
+    }
+    return cells.visit([&]<class T>(const T* values) {
+      LongArray<T> chosen(order_.rows.size());
+      for (Index step = 0; step < std::ssize(chosen); ++step) {
+        chosen[step] = lacks_absent && order_.rows[step] < 0
+                           ? std::numeric_limits<T>::quiet_NaN()
+                           : values[order_.source_of(step) * cells.stride];
+      }
+      return Cells::of(std::move(chosen));
     });
   }
 
-  bool starts_series(Index at) const {
-    return at == 0 ||
-           (id_ != nullptr && id_->cells.at(order_[at]) != id_->cells.at(order_[at - 1]));
-  }
-
-  void require_different_times() const {
-    const Column& time = time_.value();
-    for (Index at = 1; at < std::ssize(order_); ++at) {
-      const double when = time.cells.at(order_[at]);
-      if (!starts_series(at) && when == time.cells.at(order_[at - 1])) {
-        const TimeStep spelling{
-            time.kind == Column::Kind::date ? TimeStep::Unit::seconds : TimeStep::Unit::numbers,
-            86'400};
-        throw refuse(order_[at],
-                     fmt::format("the time {} is also that of line {}", spelling.time_text(when),
-                                 line_of(order_[at - 1])),
-                     "keep one row for each time; if the file holds several series, name the "
-                     "column that tells them apart in dataset.id");
+  void add_times(Column time) {
+    time.cells = in_order(time.cells, false);
+    if (std::ranges::min(order_.rows) < 0) {
+      LongArray<double> times(rows_.count);
+      for (Index step = 0, present = 0; step < rows_.count; ++step) {
+        present = order_.rows[step] >= 0 ? step : present;
+        times[step] = step == present ? time.cells.at(step)
+                                      : layout_.step.after(times[present], step - present);
       }
+      time.cells = Cells::of(std::move(times));
     }
-  }
-
-  /// People list the dates that they want, with the targets left empty.
-  void drop_blank_ends() {
-    const std::vector<const Column*> targets = rows_.with(Role::target);
-    LongArray<Index> kept;
-    bool is_at_end = true;
-    for (Index at = std::ssize(order_) - 1; at >= 0; --at) {
-      is_at_end = is_at_end && std::ranges::all_of(targets, [&](const Column* column) {
-                    return std::isnan(column->cells.at(order_[at]));
-                  });
-      kept.insert(kept.end(), is_at_end ? 0 : 1, order_[at]);
-      is_at_end = is_at_end || starts_series(at);
+    rows_.columns.push_back(std::move(time));
+    if (!table_.offsets.empty()) {
+      rows_.columns.push_back({.name = "offset",
+                               .role = Role::order,
+                               .cells = in_order(Cells::of(std::move(table_.offsets)), false)});
     }
-    if (kept.size() < order_.size()) {
-      data_.notes.push_back("the forecast starts before the last " +
-                            counted(std::ssize(order_) - std::ssize(kept), "row") +
-                            ", which have no target");
-    }
-    order_.assign(kept.rbegin(), kept.rend());
   }
 
   void arrange() {
-    rows_.count = std::ssize(order_);
-    for (Index at = 1; at < rows_.count; ++at) {
-      rows_.timeline.starts.insert(rows_.timeline.starts.end(), starts_series(at) ? 1 : 0, at);
-    }
-    if (time_) {
-      rows_.columns.push_back(*time_);
-    }
-    const bool is_in_order =
-        std::ranges::is_sorted(order_) && (order_.empty() || order_.back() + 1 == rows_.count);
-    if (!std::ranges::is_sorted(order_) && rows_.timeline.starts.size() == 1) {
-      data_.notes.emplace_back("the rows were sorted by time");
-    }
+    rows_.count = std::ssize(order_.rows);
+    const auto is_known = [this](const Column& column) {
+      return column.role == Role::input && std::ranges::count(layout_.known, column.name) > 0;
+    };
     std::vector<Column> pasts;
     for (Column& column : rows_.columns) {
-      column.cells = is_in_order ? column.cells : cells_of_rows(column.cells, order_);
+      column.cells = in_order(column.cells, column.role == Role::target || is_known(column));
       if (column.role == Role::target) {
         pasts.emplace_back(column).role = Role::input;
       }
     }
+    if (table_.time) {
+      add_times(*table_.time);
+    }
     rows_.columns.insert(rows_.columns.begin(), pasts.begin(), pasts.end());
     Index filled = 0;
     for (Column& column : rows_.columns) {
-      if (column.role == Role::input && column.kind != Column::Kind::text) {
-        column.cells = carried_forward(column.cells, rows_, filled);
+      if (column.role == Role::input && column.kind != Column::Kind::text && !is_known(column)) {
+        Index own = 0;
+        column.cells = carried_forward(column.cells, rows_, own);
+        const bool is_past = &column - rows_.columns.data() < std::ssize(pasts);
+        filled += is_past && table_.options.steps == "time" ? 0 : own;
       }
     }
     if (filled > 0) {
-      data_.notes.push_back("in the inputs, the value before stands in for " +
-                            counted(filled, "missing value"));
+      table_.data.notes.push_back("in the inputs, the value before stands in for " +
+                                  counted(filled, "missing value"));
     }
   }
 
-  const std::string& path_;
-  /// New rows in memory, in place of a file.
-  const TypedTable* given_;
-  SeriesOptions options_;
-  DataRequest request_;
-  NewRows wanted_;
-  bool is_forecast_ = false;
-  RawData data_;
-  RawRows& rows_ = data_.train;
-  std::optional<Column> time_;
-  const Column* id_ = nullptr;
-  /// The rows of the file that are kept, in their new order.
-  LongArray<Index> order_;
+  const NewRows* wanted_;
+  SeriesTable table_;
+  RawRows& rows_ = table_.data.train;
+  SeriesLayout& layout_ = table_.layout;
+  SeriesOrder order_;
 };
 
 }  // namespace

@@ -10,6 +10,8 @@
 #include "formats/sniff/header_rows.hpp"
 #include "formats/spelling.hpp"
 #include "formats/table/cells.hpp"
+#include "formats/table/dates.hpp"
+#include "formats/table/scan.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {
@@ -101,6 +103,9 @@ class HeaderFinder {
     if (names_known(rows_[start])) {
       return true;
     }
+    if (has_dates_above_numbers(start)) {
+      return true;
+    }
     const Contrast first = contrast(start, start);
     if (names_by_numbers(start)) {
       return first.numbers < width_ && first.recurring == 0 ? true : usual;
@@ -143,6 +148,22 @@ class HeaderFinder {
     return std::ssize(row.cells) >= width_ &&
            std::all_of(row.cells.begin() + width_, row.cells.end(),
                        [](auto& cell) { return cell.empty(); });
+  }
+
+  /// As a table with a column for each month has.
+  bool has_dates_above_numbers(Index start) const {
+    const auto count_dates = [](const SampleRow& row) {
+      return std::ranges::count_if(row.cells, [](const std::string& cell) {
+        const bool is_packed = (cell.size() == 6 || cell.size() == 8) &&
+                               cell.find('.') == cell.npos && plain_number(cell) &&
+                               written_date(cell.substr(0, 4) + '-' + cell.substr(4, 2), {}) &&
+                               cell >= "19" && cell < "21";
+        return is_packed || written_date(cell, {true}) || written_date(cell, {false});
+      });
+    };
+    const Index dates = count_dates(rows_[start]);
+    return dates >= 3 && 2 * dates >= width_ && start + 1 < std::ssize(rows_) &&
+           2 * count_dates(rows_[start + 1]) < dates && 2 * count_dates(rows_.back()) < dates;
   }
 
   /// Its numbers count up, as years do, or pandas' names for columns that have none.
@@ -358,6 +379,58 @@ void sniff_header(TableSample& sample, const TableFormat& given, const TableForm
   }
 }
 
+class WidthSink : public RowSink {
+ public:
+  explicit WidthSink(Index& widest) : widest_(widest) {}
+
+  void add(const TableRow& row) override { own_ = std::max(own_, std::ssize(row.cells)); }
+  bool add_uneven(const TableRow& row) override {
+    add(row);
+    return true;
+  }
+  void finish(double /*progress*/) override { widest_ = std::max(widest_, own_); }
+
+ private:
+  Index& widest_;
+  Index own_ = 0;
+};
+
+/// Where each row is a series, the shorter ones may just end. Gives every row of such a sample the
+/// cells of the file's longest. One short row alone is more likely cut off.
+void fill_up_short_rows(TableSample& sample, TableLayout& layout) {
+  constexpr Index least_steps = 8;
+  const auto is_series = [](const SampleRow& row) {
+    const auto is_number = [](const std::string& cell) {
+      return is_missing_number(cell) || written_number_either_way(cell);
+    };
+    return std::ssize(row.cells) >= least_steps && !written_date(row.cells[0], {}) &&
+           !written_date(row.cells[0], {false}) &&
+           std::all_of(row.cells.begin() + least_steps / 2, row.cells.end(), is_number);
+  };
+  std::vector<std::size_t> widths;
+  for (const SampleRow& row : sample.rows) {
+    if (is_series(row)) {
+      widths.push_back(row.cells.size());
+    }
+  }
+  if (2 * widths.size() <= sample.rows.size()) {
+    return;
+  }
+  Index widest = 0;
+  TableLayout whole = layout;
+  whole.names = {""};
+  whole.cell_count = 0;
+  scan_rows(whole, false, [&widest] { return std::make_unique<WidthSink>(widest); });
+  layout.has_short_rows = std::ssize(widths) - std::ranges::count(widths, widest) > 1;
+  if (layout.has_short_rows) {
+    sample.width = widest;
+    for (SampleRow& row : sample.rows) {
+      // The header is told from the rest by its cells, and not by being fuller.
+      row.cells.resize(widest, is_series(row) ? "NA" : "");
+    }
+  }
+}
+
 void require_few_columns(const TableLayout& layout) {
   if (layout.cell_count > most_columns) {
     throw file_error(layout.path, 0,
@@ -369,7 +442,8 @@ void require_few_columns(const TableLayout& layout) {
 }  // namespace
 
 TableLayout sniff_layout(const std::string& path, const TableFormat& given,
-                         const TableFormat& usual, const std::vector<std::string>& known) {
+                         const TableFormat& usual, const std::vector<std::string>& known,
+                         bool is_series) {
   TableLayout layout{.path = path, .skipped = stated_lines(given.skip_rows, false)};
   TableFormat spelling = given;
   if (is_workbook(path)) {
@@ -394,6 +468,9 @@ TableLayout sniff_layout(const std::string& path, const TableFormat& given,
                                 "skip fewer lines");
   }
   layout.separator = sample.separator;
+  if (is_series && !layout.sheet) {
+    fill_up_short_rows(sample, layout);
+  }
   layout.cell_count = sample.width;
   require_few_columns(layout);
   sniff_header(sample, given, usual, known, layout);

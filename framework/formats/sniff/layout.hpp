@@ -9,9 +9,11 @@ namespace netkiln {
 inline constexpr Index most_columns = 100'000;
 
 /// Looks at the start of the file. `given` is obeyed, and `usual` settles only what the file leaves
-/// open. A row with one of the `known` names is a header.
+/// open. A row with one of the `known` names is a header. A table that `is_series` may have rows
+/// that end early.
 TableLayout sniff_layout(const std::string& path, const TableFormat& given,
-                         const TableFormat& usual, const std::vector<std::string>& known);
+                         const TableFormat& usual, const std::vector<std::string>& known,
+                         bool is_series = false);
 
 /// For a model whose one input is this column of prose: the layout of a file with a whole text on
 /// each line, below the column's name or not. Nothing if the file is a table of more columns.

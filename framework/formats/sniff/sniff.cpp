@@ -18,7 +18,7 @@ std::vector<std::string> stated_names(const TableOptions& options, const DataReq
   known.insert(known.end(), {options.id, options.weight, request.group});
   for (const auto* names :
        {&options.target, &options.features, &options.ignore, &options.categorical, &options.numeric,
-        &options.text, &options.embed, &options.images, &request.order}) {
+        &options.series_ids, &options.text, &options.embed, &options.images, &request.order}) {
     known.insert(known.end(), names->begin(), names->end());
   }
   for (const auto& entry : options.columns) {
@@ -45,7 +45,7 @@ TableLayout layout_like(const std::string& path, const NewRows& wanted, const Ta
       return *texts;
     }
   }
-  return sniff_layout(path, options, usual, wanted.like.file_columns);
+  return sniff_layout(path, options, usual, wanted.like.file_columns, options.time.has_value());
 }
 
 /// Returns false if the run read this column in another way than is asked now.
@@ -77,7 +77,8 @@ TableSniffer::TableSniffer(const std::string& path, const TableOptions& options,
   }
   if (!knows_skipped_rows_) {
     layout_ = like != nullptr ? layout_like(path, *like, options, usual_)
-                              : sniff_layout(path, options, {}, stated_names(options, request));
+                              : sniff_layout(path, options, {}, stated_names(options, request),
+                                             options.time.has_value());
   }
   roles_ = like != nullptr ? plan_table_like(layout_, *like, options.time.has_value())
                            : plan_table(layout_, options, request);

@@ -82,6 +82,15 @@ std::optional<WrittenDate> month_or_quarter(std::string_view text) {
   return date_of(small_number(year), month, 1);
 }
 
+/// Jan-10, as a spreadsheet shows a month.
+std::optional<WrittenDate> month_with_short_year(std::string_view text, DateStyle style) {
+  const int month = month_number(take_run(text, date_letters));
+  const int year = take_run(text, "-") == "-" && text.size() == 2 ? small_number(text) : -1;
+  return year < 0
+             ? std::nullopt
+             : date_of(style.first_year + (year + 10'000 - style.first_year) % 100, month, 1, true);
+}
+
 std::optional<WrittenDate> take_day(std::string_view& text, DateStyle style) {
   std::array<std::string_view, 3> parts;
   std::array<std::string_view, 2> marks;
@@ -172,12 +181,33 @@ std::optional<WrittenDate> written_date(std::string_view cell, DateStyle style) 
   const std::string plain = in_usual_order(folded(cell));
   std::string_view text = plain;
   std::optional<WrittenDate> date = take_day(text, style);
-  if (!date || text.empty()) {
-    return date ? date : month_or_quarter(plain);
+  if (!date) {
+    date = month_or_quarter(plain);
+    return date ? date : month_with_short_year(plain, style);
+  }
+  if (text.empty()) {
+    return date;
   }
   const auto seconds = take_run(text, "t, ").empty() ? std::nullopt : time_of_day(text);
   date->days += seconds.value_or(0) / 86'400;
   return seconds ? date : std::nullopt;
+}
+
+std::optional<int> written_offset(std::string_view cell) {
+  const std::size_t colon = cell.find(':');
+  if (colon == std::string_view::npos) {
+    return std::nullopt;
+  }
+  const std::string time = folded(cell.substr(colon));
+  const std::size_t sign = time.find_first_of("+-");
+  if (sign == std::string::npos) {
+    const bool is_utc =
+        time.ends_with('z') || time.find("utc") != time.npos || time.find("gmt") != time.npos;
+    return is_utc ? std::optional(0) : std::nullopt;
+  }
+  // Midnight in that zone is so long before midnight in UTC.
+  const auto seconds = time_of_day("0:00" + time.substr(sign, time.find(' ', sign) - sign));
+  return seconds ? std::optional(static_cast<int>(-*seconds / 60)) : std::nullopt;
 }
 
 std::optional<double> written_time(std::string_view cell) {

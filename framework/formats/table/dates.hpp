@@ -23,6 +23,9 @@ struct WrittenDate {
 /// A day with or without a time, or the start of a month or a quarter.
 std::optional<WrittenDate> written_date(std::string_view cell, DateStyle style);
 
+/// The minutes that a time with a zone, such as 09:30+01:00 or 09:30Z, is ahead of UTC.
+std::optional<int> written_offset(std::string_view cell);
+
 /// Hours since midnight, for a time of day such as 14:30 or 2:30:15 pm.
 std::optional<double> written_time(std::string_view cell);
 

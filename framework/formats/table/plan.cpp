@@ -187,7 +187,8 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
   }
   const std::vector<Index> targets = planner.resolve("target", options.target);
   std::vector<Index> features = planner.resolve("features", options.features);
-  std::vector<Index> ids = planner.resolve("id", {options.id});
+  std::vector<Index> ids =
+      planner.resolve("id", options.id.empty() ? options.series_ids : std::vector{options.id});
   const std::vector<Index> groups = planner.resolve("split.group", {request.group});
   const std::vector<Index> weights = planner.resolve("weight", {options.weight});
   const std::array<OwnInputs, 3> own_inputs{
@@ -247,6 +248,11 @@ TablePlan plan_table(const TableLayout& layout, const TableOptions& options,
     for (const Index position : positions) {
       planner.add(position, role);
     }
+  }
+  // The parts of a time may be words, such as Jul.
+  for (ColumnSchema& column : planner.plan) {
+    column.is_quantity =
+        column.is_quantity && !(column.role == Role::order && options.time && times.size() > 1);
   }
   for (const Index position : weights) {
     planner.add(position, Role::weight, Column::Kind::number);
@@ -342,7 +348,7 @@ TablePlan plan_table_like(TableLayout& layout, const NewRows& wanted, bool needs
            .name = column.name,
            .role = column.role,
            .kind = is_time ? std::nullopt : std::optional(column.kind),
-           .is_quantity = is_time,
+           .is_quantity = is_time && like.with(Role::order).size() == 1,
            .first_year =
                year != wanted.first_years.end() ? std::optional(year->second) : std::nullopt,
            .is_wide = column.role != Role::input || column.cells.type == Cells::Type::f64,

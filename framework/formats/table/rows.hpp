@@ -19,8 +19,15 @@ struct TableRows {
 TableRows read_table(const TableSchema& schema, const TableOptions& options,
                      const std::function<void(RawRows)>& take = {});
 
-/// The line of each row that read_tables gives. It reads the file again, so it is for messages.
-std::vector<Index> lines_of_rows(const std::string& path, const TableOptions& options,
-                                 const DataRequest& request);
+/// Reads the file again, or its first megabyte, and visits the line and one cell of each row that
+/// read_tables gives.
+using CellVisitor = std::function<void(Index line, std::string_view cell)>;
+void visit_cells(const std::string& path, const TableOptions& options, const DataRequest& request,
+                 Index position, bool only_start, const CellVisitor& visit);
+
+/// The options for another file than the training one, whose spelling holds only if it is given.
+/// The training file itself, which a run knows by its schema, keeps them all.
+TableOptions options_for_other_file(const std::string& path, TableOptions options,
+                                    const NewRows& wanted, const DataRequest& request);
 
 }  // namespace netkiln

@@ -77,6 +77,11 @@ void scan_chunk(const TableLayout& layout, const Dictionary& keys, ScannedChunk&
       found.stray_quotes.add(row.line, row.has_stray_quote ? 1 : 0);
     } else if (row.text.starts_with("# ") || row.cells[0] == "#") {
       found.comments.add(row.line);
+    } else if (layout.has_short_rows && row.cells.size() < layout.names.size()) {
+      std::vector<std::string_view> cells(row.cells.begin(), row.cells.end());
+      cells.resize(layout.names.size());
+      part.sink->add({row.line, cells, row.text, row.rest, row.has_stray_quote});
+      found.last_line = row.line;
     } else if (!part.sink->add_uneven(row)) {
       throw wrong_width(layout, row);
     }

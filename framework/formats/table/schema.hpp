@@ -49,6 +49,8 @@ struct TableLayout {
   std::shared_ptr<const SheetText> sheet;
   /// Empty unless the file is JSON: the key of each column.
   std::vector<std::string> keys;
+  /// Each row is a series, and the cells after its end may be left out.
+  bool has_short_rows = false;
 
   TextReader reader() const { return {path, encoding, sheet ? &sheet->lines : nullptr}; }
   /// The file, and its sheet if it has several.

@@ -114,7 +114,8 @@ TableLayout stored_layout(const TableJson& json, const std::string& path) {
       .header_rows = json.value("header_rows", std::vector<std::vector<std::string>>()),
       .has_row_names = json.at("row_names"),
       .first_line = json.at("first_line"),
-      .keys = json.value("keys", std::vector<std::string>())};
+      .keys = json.value("keys", std::vector<std::string>()),
+      .has_short_rows = json.value("short_rows", false)};
   for (const TableJson& rows : json.value("skipped", TableJson::array())) {
     layout.skipped.push_back({rows.at("first"), rows.at("last")});
     read_word(rows.at("reason"), reason_words, layout.skipped.back().reason);
@@ -148,6 +149,7 @@ std::string schema_json(const TableSchema& schema, const TableOptions& options) 
                          {"names", layout.names},
                          {"cells", layout.cell_count},
                          {"first_line", layout.first_line},
+                         {"short_rows", layout.has_short_rows ? TableJson(true) : TableJson()},
                          {"skipped", skipped},
                          {"columns", columns}})
       .dump(-1, ' ', false, TableJson::error_handler_t::replace);

@@ -7,6 +7,7 @@
 
 #include "formats/sniff/sniff.hpp"
 #include "formats/table/plan.hpp"
+#include "formats/table/rows.hpp"
 #include "formats/table/table_pictures.hpp"
 #include "formats/typed/typed_file.hpp"
 #include "formats/typed/typed_rows.hpp"
@@ -132,7 +133,7 @@ void describe_unused(const TableLayout& layout, const TablePlan& plan, bool is_s
 TableFile read_training_table(const std::string& path, const TableOptions& options,
                               const DataRequest& request, RawData& data) {
   if (is_typed_table(path)) {
-    const TypedTable table = open_typed_table(path);
+    const TypedTable table = open_typed_table(path, options.time.has_value());
     TableSchema schema{layout_of(table), {}};
     schema.columns = plan_table(schema.layout, options, request);
     apply_column_options(options, schema.columns);
@@ -149,10 +150,57 @@ TableFile read_training_table(const std::string& path, const TableOptions& optio
   return file;
 }
 
-/// The options for another file than the training one, whose spelling holds only if it is given.
-/// The training file itself, which a run knows by its schema, keeps them all.
-TableOptions given_options(const std::string& path, TableOptions options, const NewRows& wanted,
-                           const DataRequest& request) {
+/// The file may be spelled otherwise than the first, whose format settles only what is ambiguous.
+RawRows read_table_like(const std::string& path, const NewRows& wanted, const TableOptions& first,
+                        const TableFormat& usual, const DataRequest& request, RawData& data) {
+  if (is_typed_table(path)) {
+    return read_typed_like(open_typed_table(path, first.time.has_value()), wanted, first, request,
+                           data);
+  }
+  const TableOptions options = options_for_other_file(path, first, wanted, request);
+  TableSniffer sniffer(path, options, request, &wanted, usual);
+  const TablePictures pictures(sniffer.roles(), options, request, data);
+  std::function<void(RawRows)> take;
+  if (wanted.take) {
+    take = [&](RawRows rows) { pictures.hand_over(std::move(rows), wanted.take); };
+  }
+  return pictures.load(sniff_and_read(sniffer, options, data, take).rows);
+}
+
+class CellVisitingSink : public RowSink {
+ public:
+  CellVisitingSink(Index position, const CellVisitor& visit) : position_(position), visit_(visit) {}
+
+  void add(const TableRow& row) override { cells_.emplace_back(row.line, row.cells[position_]); }
+  void finish(double /*progress*/) override {
+    for (const auto& [line, cell] : cells_) {
+      visit_(line, cell);
+    }
+  }
+
+ private:
+  Index position_;
+  const CellVisitor& visit_;
+  std::vector<std::pair<Index, std::string>> cells_;
+};
+
+/// A column with nothing in it says nothing of what another file may have there.
+RawRows with_blanks_as_text(RawRows rows) {
+  for (Column& column : rows.columns) {
+    Index row = 0;
+    while (row < rows.count && !column.has_steps() && std::isnan(column.cells.at(row))) {
+      ++row;
+    }
+    column.kind =
+        row == rows.count && column.role == Column::Role::input ? Column::Kind::text : column.kind;
+  }
+  return rows;
+}
+
+}  // namespace
+
+TableOptions options_for_other_file(const std::string& path, TableOptions options,
+                                    const NewRows& wanted, const DataRequest& request) {
   for (const auto& [file, json] : request.schemas) {
     if (request.new_rows != nullptr && file == path && stored_schema(json, path, options)) {
       return options;
@@ -173,59 +221,15 @@ TableOptions given_options(const std::string& path, TableOptions options, const 
   return options;
 }
 
-/// The file may be spelled otherwise than the first, whose format settles only what is ambiguous.
-RawRows read_table_like(const std::string& path, const NewRows& wanted, const TableOptions& first,
-                        const TableFormat& usual, const DataRequest& request, RawData& data) {
-  if (is_typed_table(path)) {
-    return read_typed_like(open_typed_table(path), wanted, first, request, data);
-  }
-  const TableOptions options = given_options(path, first, wanted, request);
-  TableSniffer sniffer(path, options, request, &wanted, usual);
-  const TablePictures pictures(sniffer.roles(), options, request, data);
-  std::function<void(RawRows)> take;
-  if (wanted.take) {
-    take = [&](RawRows rows) { pictures.hand_over(std::move(rows), wanted.take); };
-  }
-  return pictures.load(sniff_and_read(sniffer, options, data, take).rows);
-}
-
-class LineSink : public RowSink {
- public:
-  explicit LineSink(std::vector<Index>& all) : all_(all) {}
-
-  void add(const TableRow& row) override { own_.push_back(row.line); }
-  void finish(double /*progress*/) override { all_.insert(all_.end(), own_.begin(), own_.end()); }
-
- private:
-  std::vector<Index>& all_;
-  std::vector<Index> own_;
-};
-
-/// A column with nothing in it says nothing of what another file may have there.
-RawRows with_blanks_as_text(RawRows rows) {
-  for (Column& column : rows.columns) {
-    Index row = 0;
-    while (row < rows.count && !column.has_steps() && std::isnan(column.cells.at(row))) {
-      ++row;
-    }
-    column.kind =
-        row == rows.count && column.role == Column::Role::input ? Column::Kind::text : column.kind;
-  }
-  return rows;
-}
-
-}  // namespace
-
-std::vector<Index> lines_of_rows(const std::string& path, const TableOptions& options,
-                                 const DataRequest& request) {
+void visit_cells(const std::string& path, const TableOptions& options, const DataRequest& request,
+                 Index position, bool only_start, const CellVisitor& visit) {
   const NewRows* wanted = request.new_rows;
   const TableOptions own =
-      wanted != nullptr ? given_options(path, options, *wanted, request) : options;
+      wanted != nullptr ? options_for_other_file(path, options, *wanted, request) : options;
   TableSniffer sniffer(path, own, request, wanted,
                        wanted != nullptr ? TableFormat(options) : TableFormat());
-  std::vector<Index> lines;
-  scan_rows(sniffer.layout(false), false, [&lines] { return std::make_unique<LineSink>(lines); });
-  return lines;
+  scan_rows(sniffer.layout(only_start), only_start,
+            [&] { return std::make_unique<CellVisitingSink>(position, visit); });
 }
 
 RawData read_tables(const std::string& path, const std::string& test_path,

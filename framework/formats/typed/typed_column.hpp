@@ -30,6 +30,8 @@ struct TypedColumn {
   std::span<const std::string_view> texts = {};
   /// Its giver has said that the texts are categories.
   bool is_category = false;
+  /// For `days` in UTC that had a time zone: each row's offset in minutes.
+  const float* offsets = nullptr;
 
   bool is_text() const { return type == Type::text || type == Type::coded; }
   /// Text, date, time or number.

@@ -36,10 +36,16 @@ class TypedFile {
   explicit TypedFile(const std::string& path)
       : path_(path), file_(path), index_(index_safetensors(file_.bytes(), path)) {}
 
-  TypedTable table() {
+  TypedTable table(bool with_index) {
     TypedTable table{path_};
-    for (std::string key = "0"; index_.tensors.contains(key);
-         key = std::to_string(table.columns.size())) {
+    std::vector<std::string> keys;
+    for (const std::string stem : {"index.", ""}) {
+      for (Index i = 0;
+           (with_index || stem.empty()) && index_.tensors.contains(stem + std::to_string(i)); ++i) {
+        keys.push_back(stem + std::to_string(i));
+      }
+    }
+    for (const std::string& key : keys) {
       const TensorBytes& tensor = index_.tensors.at(key);
       const std::string& type_name = index_.metadata[key + ".type"];
       const auto* type = std::ranges::find_if(stored_types, [&](const StoredType& each) {
@@ -55,6 +61,13 @@ class TypedFile {
       const std::string& name = index_.metadata[key + ".name"];
       TypedColumn& column =
           table.columns.emplace_back(TypedColumn{name, type->type, tensor.bytes.data()});
+      if (const auto zones = index_.tensors.find(key + ".offsets"); zones != index_.tensors.end()) {
+        const std::string_view bytes = zones->second.bytes;
+        require(zones->second.type == "F32" && std::ssize(bytes) == 4 * rows &&
+                    reinterpret_cast<std::uintptr_t>(bytes.data()) % 4 == 0,
+                key, "has damaged time zones");
+        column.offsets = reinterpret_cast<const float*>(bytes.data());
+      }
       if (column.is_text()) {
         column.texts = texts_of(key);
         column.is_category = type_name == "category";
@@ -105,9 +118,9 @@ bool is_typed_table(const std::string& path) {
   return start.size() > signature.size() && start.ends_with(signature);
 }
 
-TypedTable open_typed_table(const std::string& path) {
+TypedTable open_typed_table(const std::string& path, bool with_index) {
   const auto file = std::make_shared<TypedFile>(path);
-  TypedTable table = file->table();
+  TypedTable table = file->table(with_index);
   table.owner = file;
   return table;
 }

@@ -8,6 +8,7 @@ namespace netkiln {
 
 bool is_typed_table(const std::string& path);
 /// Its columns lie in the mapped file. Throws InputError.
-TypedTable open_typed_table(const std::string& path);
+/// `with_index` puts the levels of a DataFrame's index before its columns.
+TypedTable open_typed_table(const std::string& path, bool with_index = false);
 
 }  // namespace netkiln

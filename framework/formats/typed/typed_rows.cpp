@@ -279,6 +279,13 @@ RawRows read_typed_rows(const TypedTable& table, const TablePlan& plan,
   return rows;
 }
 
+RawRows read_typed_table(const TypedTable& table, const TableOptions& options,
+                         const DataRequest& request) {
+  TablePlan plan = plan_table(layout_of(table), options, request);
+  apply_column_options(options, plan);
+  return read_typed_rows(table, plan, options);
+}
+
 RawRows read_typed_like(const TypedTable& table, const NewRows& wanted, const TableOptions& options,
                         const DataRequest& request, RawData& data) {
   TableLayout layout = layout_of(table);

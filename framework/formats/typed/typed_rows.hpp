@@ -13,6 +13,10 @@ TableLayout layout_of(const TypedTable& table);
 RawRows read_typed_rows(const TypedTable& table, const TablePlan& plan,
                         const TableOptions& options);
 
+/// The columns that the options choose.
+RawRows read_typed_table(const TypedTable& table, const TableOptions& options,
+                         const DataRequest& request);
+
 /// The columns that `wanted` has, with their pictures. If it takes them, none is returned.
 RawRows read_typed_like(const TypedTable& table, const NewRows& wanted, const TableOptions& options,
                         const DataRequest& request, RawData& data);

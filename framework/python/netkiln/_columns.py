@@ -23,6 +23,8 @@ class Column:
     #: For the last two, each row's position in `texts`, or -1.
     values: np.ndarray
     texts: Sequence[str] = ()
+    #: For dates that had a time zone, and are now in UTC: each one's offset in minutes.
+    offsets: np.ndarray | None = None
 
     def joined_texts(self) -> bytes:
         """In UTF-8, each with a zero byte after it."""
@@ -38,11 +40,30 @@ class Column:
 @dataclasses.dataclass
 class Table:
     columns: list[Column]
+    #: Only a series reads these.
+    index: Sequence[Column] = ()
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Table":
         return cls([typed_column(name, values)
                     for name, (_, values) in zip(column_names(frame), frame.items())])
+
+
+def telling_levels(frame: pd.DataFrame) -> list[tuple[str, pd.Series]]:
+    """The levels of the index that may be a time or name a series, each with a name.
+
+    Numbers without a name only count the rows, and a level that is also a column says nothing new.
+    """
+    taken = {name_key(name) for name in column_names(frame)}
+    levels = []
+    for number, label in enumerate(frame.index.names):
+        values = pd.Series(frame.index.get_level_values(number))
+        is_time = values.dtype.kind == "M" or isinstance(values.dtype, pd.PeriodDtype)
+        name = column_name(label) if label is not None else "time" if is_time else f"level_{number}"
+        if name_key(name) not in taken and (label is not None or values.dtype.kind not in "iuf"):
+            taken.add(name_key(name))
+            levels.append((name, values))
+    return levels
 
 
 def as_frame(data: Any) -> pd.DataFrame | None:
@@ -85,7 +106,10 @@ def _typed(name: str, values: pd.Series) -> Column:
     if isinstance(values.dtype, pd.PeriodDtype):
         values = values.dt.start_time
     if isinstance(values.dtype, pd.DatetimeTZDtype):
-        values = values.dt.tz_convert(None)
+        universal = values.dt.tz_convert(None)
+        offsets = (values.dt.tz_localize(None) - universal) / pd.Timedelta(minutes=1)
+        return dataclasses.replace(_typed(name, universal),
+                                   offsets=offsets.fillna(0).to_numpy(np.float32))
     kind, is_numpy = values.dtype.kind, isinstance(values.dtype, np.dtype)
     if kind == "f":
         width = np.float32 if values.dtype.itemsize <= 4 else np.float64

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ._arguments import is_path, path_text
-from ._columns import Table, as_frame, plain_array
+from ._columns import Column, Table, as_frame, plain_array, telling_levels, typed_column
+from ._errors import InputError
 from ._scratch import scratch_folder
 
 _DEEPEST_DATASET = 8
@@ -18,9 +20,12 @@ _DEEPEST_DATASET = 8
 def _write_table(table: Table, path: Path) -> None:
     """As safetensors, for formats/typed/typed_file.cpp."""
     metadata, tensors = {"netkiln": "table"}, {}
-    for position, column in enumerate(table.columns):
+    for position, column in [*enumerate(table.columns),
+                             *((f"index.{i}", level) for i, level in enumerate(table.index))]:
         metadata |= {f"{position}.name": column.name, f"{position}.type": column.type}
         tensors[str(position)] = column.values
+        if column.offsets is not None:
+            tensors[f"{position}.offsets"] = column.offsets
         if column.type in ("text", "category"):
             tensors[f"{position}.texts"] = np.frombuffer(column.joined_texts(), np.uint8)
     # The widest come first, so that all are aligned.
@@ -37,6 +42,14 @@ def _write_table(table: Table, path: Path) -> None:
         file.write(len(text).to_bytes(8, "little") + text)
         for _, values in ordered:
             file.write(np.ascontiguousarray(values).data)
+
+
+def _index_columns(frame: pd.DataFrame) -> list[Column]:
+    columns = []
+    for name, values in telling_levels(frame):
+        with contextlib.suppress(InputError):  # Any index will do for a plain table.
+            columns.append(typed_column(name, values))
+    return columns
 
 
 def _write_arrays(data: Any, path: Path) -> None:
@@ -57,7 +70,7 @@ class DataFiles:
         if data is None or is_path(data):
             return path_text(stem, data)
         if (frame := as_frame(data)) is not None:
-            data = Table.of(frame)
+            data = Table(Table.of(frame).columns, _index_columns(frame))
         is_table = isinstance(data, Table)
         path = self.folder / f"{stem}.{'safetensors' if is_table else 'npz'}"
         if path.exists():

@@ -10,7 +10,7 @@ POINTER, TEXT, SIZE, INT, I64 = (ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size
                                  ctypes.c_int64)
 Warn = ctypes.CFUNCTYPE(None, TEXT, POINTER)
 
-KIND_NUMBER, KIND_PROSE, KIND_ARRAY = 0, 4, 5
+KIND_NUMBER, KIND_DATE, KIND_PROSE, KIND_ARRAY = 0, 1, 4, 5
 EACH_ROW, EACH_STEP, EACH_TOKEN = range(3)
 TYPES = {"float32": 0, "float64": 1, "uint8": 2, "text": 3, "int64": 4, "date": 5, "time": 6}
 

@@ -15,6 +15,7 @@ from ._arguments import is_path, path_text, thread_count
 from ._columns import (Column, as_frame, column_name, column_names, name_key, plain_array,
                        typed_column)
 from ._errors import InputError, refusal, warn
+from ._forecasts import forecast_frame
 from ._native import watched
 from ._scratch import without_scratch
 
@@ -106,6 +107,7 @@ class Model:
         self._keys = {name_key(name) for name in self._inputs}
         self._array_keys = {name_key(field.name.decode()) for field in inputs
                             if field.kind == _header.KIND_ARRAY}
+        self._time = self._inputs[-1] if inputs and inputs[-1].kind == _header.KIND_DATE else None
         about = _header.describe(self.handle).contents
         self._is_table, self._id, self._lines = about.is_table, about.id.decode(), about.lines
 
@@ -118,7 +120,8 @@ class Model:
             return _Call(threads).answers(False, _header.predict_file, self.handle, path)
         if self._lines == _header.EACH_TOKEN:
             return self._predict_tokens(data, threads)
-        if isinstance(data, pd.Series) and len(self._inputs) > 1:
+        takes_a_row = len(self._inputs) > 1 and self._lines == _header.EACH_ROW
+        if isinstance(data, pd.Series) and takes_a_row:
             data = data.to_frame().T.infer_objects()
         if (frame := as_frame(data)) is not None:
             return self._predict_frame(frame, threads)
@@ -137,10 +140,12 @@ class Model:
         return self._predict_columns([_array_column("", array)], threads)
 
     def _predict_frame(self, frame: pd.DataFrame, threads: int | None) -> pd.DataFrame:
+        if self._lines == _header.EACH_STEP:
+            return forecast_frame(frame, self._inputs, self._time,
+                                  lambda columns: self._predict_columns(columns, threads))
         names = column_names(frame)
         keys = [name_key(name) for name in names]
         has_all = self._keys <= set(keys)
-        is_forecast = self._lines == _header.EACH_STEP
         id_key = name_key(self._id) if self._id else None
         if len(self._inputs) == 1 and list(frame.columns) == [0]:  # A Series without a name.
             columns = [typed_column(self._inputs[0], frame.iloc[:, 0])]
@@ -149,28 +154,14 @@ class Model:
         else:
             columns = [typed_column(name, values)
                        for name, key, (_, values) in zip(names, keys, frame.items())
-                       if key in self._keys or not has_all or (is_forecast and key == id_key)]
+                       if key in self._keys or not has_all]
         answers = self._predict_columns(columns, threads)
-        if is_forecast:
-            return self._with_times(answers, columns)
         answers.index = frame.index
         if id_key in keys:
             # The library has the id too if it names a picture.
             answers = answers.iloc[:, 1:] if answers.columns[0] == self._id else answers
             ids = frame.iloc[:, keys.index(id_key)]
             answers.insert(0, self._id, ids.array, allow_duplicates=True)
-        return answers
-
-    def _with_times(self, answers: pd.DataFrame, history: list[Column]) -> pd.DataFrame:
-        """A forecast's times, of the type that its history has."""
-        for column in history:
-            if column.name in answers and column.name != self._id:
-                if column.type == "date":
-                    answers[column.name] = pd.to_datetime(answers[column.name])
-                elif column.type == "number":
-                    numbers = pd.to_numeric(answers[column.name], errors="coerce")
-                    if numbers.notna().all():
-                        answers[column.name] = numbers
         return answers
 
     def _named(self, label: Any, values: Any) -> Column:

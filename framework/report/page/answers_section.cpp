@@ -102,12 +102,15 @@ std::string forecast_note(const HeadFigures& head, bool has_examples) {
   const bool has_several =
       std::ranges::count(head.forecasts, head.forecasts[0].name, &ForecastFigure::name) > 1;
   return fmt::format(
-      "The end of {}. {}{}", has_several ? "some series, drawn at random" : "a series",
+      "The end of {}. {}{}{}", has_several ? "some series, drawn at random" : "a series",
       head.horizon == 1
           ? "Each step is forecast from those before it."
           : fmt::format("A forecast begins at a dot, reaches {} ahead, and knows only what came "
                         "before the dot.",
                         counted(head.horizon, "step")),
+      head.forecasts[0].intervals.empty() ? ""
+                                          : fmt::format(" The band is its {:.6g}% interval.",
+                                                        100 * head.forecasts[0].interval_share),
       has_examples ? "" : " --examples adds the times and the earlier values.");
 }
 

@@ -103,7 +103,9 @@ class ChartData {
     PageJson json{{"values", PageJson::array()},
                   {"forecasts", PageJson::array()},
                   {"horizon", head.horizon},
-                  {"errors_ahead", head.errors_ahead}};
+                  {"error_name", head.scaled_errors_ahead.empty() ? "RMSE" : "MASE"},
+                  {"errors_ahead", head.scaled_errors_ahead.empty() ? head.errors_ahead
+                                                                    : head.scaled_errors_ahead}};
     for (const ValueFigure& values : head.values) {
       json["values"].push_back(
           {{"name", values.name}, {"truth", values.truth}, {"prediction", values.prediction}});
@@ -114,6 +116,7 @@ class ChartData {
       json["forecasts"].push_back({{"name", forecast.name},
                                    {"truth", forecast.truth},
                                    {"prediction", forecast.prediction},
+                                   {"intervals", forecast.intervals},
                                    {"series", context.series},
                                    {"past", context.past},
                                    {"first_row", context.first_row},

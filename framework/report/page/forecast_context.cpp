@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "formats/series/series_clock.hpp"
+
 namespace netkiln {
 
 ForecastContext context_of(const ForecastFigure& figure, const RawRows& rows,
@@ -13,15 +15,14 @@ ForecastContext context_of(const ForecastFigure& figure, const RawRows& rows,
   }
   const Index first = std::min(figure.truth.front().first, figure.prediction.front().first);
   const Index last = figure.prediction.back().first;
-  if (first < 0 || last >= rows.count) {
+  if (first < 0 || first >= rows.count || last - first > rows.count + encoding.horizon) {
     return {};
   }
-  const Index start = *std::prev(std::ranges::upper_bound(rows.timeline.starts, first));
+  const std::size_t series = series_of_row(rows, first);
+  const Index start = rows.timeline.starts[series];
   ForecastContext context{.first_row =
                               std::max(start, first - std::min(encoding.window, most_past_steps))};
-  if (const Column* id = rows.find(Column::Role::id)) {
-    context.series = id->texts.at(static_cast<Index>(id->cells.at(first)));
-  }
+  context.series = series_name(rows, first);
   for (const Column* target : rows.with(Column::Role::target)) {
     for (Index row = context.first_row; row < first && target->name == figure.name; ++row) {
       if (!std::isnan(target->cells.at(row))) {
@@ -29,9 +30,13 @@ ForecastContext context_of(const ForecastFigure& figure, const RawRows& rows,
       }
     }
   }
-  const Column* time = rows.find(Column::Role::order);
-  for (Index row = context.first_row; row <= last && time != nullptr; ++row) {
-    context.times.push_back(encoding.step.time_text(time->cells.at(row)));
+  if (const SeriesClock clock(rows); clock.has_times()) {
+    const Index end = std::clamp(end_of_series(rows, series), first + 1, std::max(last, first) + 1);
+    for (Index row = context.first_row; row < end; ++row) {
+      context.times.push_back(clock.text_of(row));
+    }
+    std::ranges::move(clock.texts_after(end - 1, last + 1 - end),
+                      std::back_inserter(context.times));
   }
   return context;
 }

@@ -1,6 +1,6 @@
 
 // Forecasts against what came, and their error by how far ahead they look.
-function showForecast(parent, horizon, { name, series, past, first_row: firstRow, times, truth, prediction }) {
+function showForecast(parent, horizon, { name, series, past, first_row: firstRow, times, truth, prediction, intervals }) {
   const came = [...past, ...truth];
   if (prediction.length === 0) return;
   const start = least([...came, ...prediction].map(([row]) => row));
@@ -24,6 +24,15 @@ function showForecast(parent, horizon, { name, series, past, first_row: firstRow
     { label: 'forecast', ...style(line(prediction, begins), BLUE, 1.8, ({ ahead }) => horizon > 1 && ahead === 1) },
     { label: 'true', ...style(line(came, () => false), '#444444', 1.1, () => false) },
   ];
+  const bounds = intervals.length === prediction.length ? intervals : [];
+  for (const side of bounds.length > 0 ? [0, 1] : []) {
+    const edge = line(prediction.map(([row], index) => [row, bounds[index][side]]), begins);
+    datasets.push({
+      label: side === 0 ? 'lower bound' : 'upper bound',
+      ...style(edge, `${BLUE}33`, 0, () => false),
+      fill: side === 1 ? '-1' : false,
+    });
+  }
   const x = { ...linearAxis(times.length > 0 ? '' : 'step'), min: 0.5, max: end - start + 1.5 };
   x.ticks.precision = 0;
   if (times.length > 0) {
@@ -44,21 +53,21 @@ function showForecast(parent, horizon, { name, series, past, first_row: firstRow
   ].filter(Boolean);
   const starts = datasets[0].data.filter(({ ahead }) => horizon > 1 && ahead === 1);
   const chart = addChart(parent, { type: 'line', description: `forecast of ${name}`, caption: series ? [series] : null, describe });
-  draw(chart, datasets, { x, y: axisAround([...came, ...prediction].map(([, y]) => y), name, false) },
+  draw(chart, datasets, { x, y: axisAround([...came, ...prediction].map(([, y]) => y).concat(bounds.flat()), name, false) },
     starts.length <= 5 ? starts.map((point) => ({ x: point.x - 0.5 })) : []);
 }
 
-function showForecasts(parent, { horizon, forecasts, errors_ahead: errors }) {
+function showForecasts(parent, { horizon, forecasts, errors_ahead: errors, error_name: errorName }) {
   addLegend(parent, [['what came', '#444444'], ['forecast', BLUE]]);
   forecasts.forEach((forecast) => showForecast(parent, horizon, forecast));
   if (errors.length < 2) return;
-  const describe = ({ x, y }) => [`RMSE ${y}`, `${counted(x, 'step')} ahead`];
+  const describe = ({ x, y }) => [`${errorName} ${y}`, `${counted(x, 'step')} ahead`];
   const data = errors.map(([x, y]) => ({ x, y }));
   const x = { ...linearAxis('steps ahead'), min: 0.5, max: horizon + 0.5 };
   x.ticks.precision = 0;
   draw(
     addChart(parent, { type: 'line', description: 'error by steps ahead', describe }),
     [{ data, borderColor: BLUE, backgroundColor: BLUE, borderWidth: 1.7, pointRadius: horizon > 30 ? 0 : 2.3 }],
-    { x, y: { ...axisAround([0, ...data.map(({ y }) => y)], 'RMSE over all windows', false), min: 0 } },
+    { x, y: { ...axisAround([0, ...data.map(({ y }) => y)], `${errorName} over all windows`, false), min: 0 } },
   );
 }
