@@ -31,7 +31,10 @@ std::vector<bool> pinned_values(const Model& model, const Partition& partition) 
 /// ReLU's.
 std::vector<bool> cheap_values(const Model& model, const Partition& partition,
                                const std::vector<bool>& pinned) {
-  constexpr double most_flops_of_a_value = 8;
+  // From here on, so are those of a matmul with short sums, such as a bottleneck's widening.
+  constexpr double budgets_before_short_sums = 8;
+  const double most_flops_of_a_value =
+      partition.value_bytes > budgets_before_short_sums * partition.batching.budget ? 128 : 8;
   std::vector<bool> cheap(pinned.size());
   const auto is_at_hand = [&](int input) {
     return cheap[partition.owners[input]] || partition.is_kept[partition.owners[input]];

@@ -7,8 +7,6 @@ class Classifier(torch.nn.Module):
     def __init__(self, body: torch.nn.Module, width: int, classes: int) -> None:
         super().__init__()
         self.body, self.logits = body, torch.nn.Linear(width, classes)
-        torch.nn.init.zeros_(self.logits.weight)
-        torch.nn.init.zeros_(self.logits.bias)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         features = self.body(x)

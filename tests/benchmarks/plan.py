@@ -54,7 +54,7 @@ def write_plan(workload, folder, netkiln):
     x, y = arrays["x_train"], torch.tensor(arrays["y_train"])
     outputs = outputs_needed(config["loss"], y)
     layers = [] if workload.has_modules or workload.pretrained else config["model"]["layers"]
-    # A pretrained model starts from its published weights, and its head from zeros.
+    # A pretrained model starts from its published weights, and each has a random head of its own.
     weights = [] if workload.pretrained else [
         f"model.weights={json.dumps(str(start / 'model.safetensors'))}"]
     nodes = Model(layers, x.shape[1:], outputs).nodes

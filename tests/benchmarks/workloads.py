@@ -72,8 +72,8 @@ def short_texts() -> Arrays:
 
 
 def large_images() -> Arrays:
-    """Coarse noise, which unlike fine noise is left after a ResNet's pooling."""
-    coarse = np.random.default_rng(0).integers(0, 256, (32, 14, 14, 3), dtype=np.uint8)
+    """Coarse noise, which outlasts a ResNet's pooling. It is normalized, so nobody resizes it."""
+    coarse = np.random.default_rng(0).normal(size=(32, 14, 14, 3)).astype(np.float32)
     return {"x_train": coarse.repeat(16, 1).repeat(16, 2), "y_train": np.arange(32) % 10}
 
 
