@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <iterator>
 #include <span>
 #include <sstream>
 
+#include "support/environment.hpp"
 #include "support/files.hpp"
 #include "support/installation.hpp"
 #include "support/process.hpp"
@@ -15,10 +15,10 @@
 namespace netkiln {
 namespace {
 
-std::string environment_text(const char* name) {
-  const char* text = std::getenv(name);
-  return text == nullptr ? "" : text;
-}
+constexpr const char* how_to_get_a_compiler =
+    "set CXX to GCC 12 or Clang 14, or later. Install g++, or load the cluster's module for GCC; "
+    "or, without root, run `micromamba create -p ~/gcc -c conda-forge gxx=14` and set "
+    "CXX=~/gcc/bin/g++";
 
 std::vector<std::string> split_words(const std::string& text) {
   std::istringstream stream(text);
@@ -54,14 +54,29 @@ std::vector<std::string> prerequisites(std::string_view rule) {
   return names;
 }
 
+std::vector<std::string> chosen_compiler() {
+  const std::string chosen = environment_text("CXX");
+  std::vector<std::string> words =
+      find_program(chosen).empty() ? split_words(chosen) : std::vector{chosen};
+  if (words.empty()) {
+    words.emplace_back("c++");
+  }
+  return words;
+}
+
+/// It is asked without netkiln's flags, which an old one would not know.
+bool is_compiler_too_old() {
+  std::vector<std::string> arguments = chosen_compiler();
+  arguments.insert(arguments.end(), {"-E", "-x", "c++", "-"});
+  return run_process(arguments,
+                     "#if defined(__clang__) ? __clang_major__ < 14 : __GNUC__ < 12\n"
+                     "too_old\n#endif\n")
+             .out.find("too_old") != std::string::npos;
+}
+
 }  // namespace
 
-Compiler::Compiler() {
-  const std::string chosen = environment_text("CXX");
-  command_ = find_program(chosen).empty() ? split_words(chosen) : std::vector{chosen};
-  if (command_.empty()) {
-    command_.emplace_back("c++");
-  }
+Compiler::Compiler() : command_(chosen_compiler()) {
   for (std::string& flag : split_words("-std=c++20 -shared -fPIC " NETKILN_PLUGIN_FLAGS)) {
     command_.push_back(std::move(flag));
   }
@@ -72,7 +87,7 @@ bool Compiler::exists() const { return !find_program(command_.front()).empty(); 
 
 InputError Compiler::missing_error() const {
   return InputError("there is no C++ compiler: '" + command_.front() + "' was not found",
-                    "install one (on Debian, g++), or set CXX to one");
+                    how_to_get_a_compiler);
 }
 
 std::string Compiler::settings() const {
@@ -106,6 +121,9 @@ Compiler::Result Compiler::compile(const std::filesystem::path& source,
   Result result{process.status == 0, process.out + process.err, {}};
   if (result.succeeded && !(std::filesystem::exists(rule) && std::filesystem::exists(library))) {
     throw InputError("'" + command_.front() + "' wrote no library", "set CXX to GCC or Clang");
+  }
+  if (!result.succeeded && is_compiler_too_old()) {
+    throw InputError("'" + command_.front() + "' is too old to compile it", how_to_get_a_compiler);
   }
   if (result.succeeded) {
     result.inputs = prerequisites(read_file(rule));

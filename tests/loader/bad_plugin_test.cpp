@@ -27,6 +27,7 @@ TEST_CASE("without a compiler, the message names the plugin and the remedy") {
   const auto [setting, cause] = GENERATE(table<std::string, std::string>(
       {{"CXX=no-such-compiler", "no C++ compiler: 'no-such-compiler'"},
        {"CXX= PATH=/nowhere", "no C++ compiler: 'c++'"},
+       {"CXX='c++ -w -D__GNUC__=8 -D__clang_major__=8 -Dnetkiln=1'", "too old"},
        {"CXX=true", "'true' wrote no library"},
        {"CXX=false", "'false' ended with status 1"}}));
   const std::string message = folder.refusal("XDG_CACHE_HOME=$PWD/empty " + setting + " " +
