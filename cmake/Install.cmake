@@ -40,6 +40,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12) | clang (>= 1:14)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "ca-certificates, dataset-fashion-mnist, gnuplot-nox | gnuplot, fonts-liberation")
+    "ca-certificates, dataset-fashion-mnist, librsvg2-2, fonts-liberation")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake, fortunes, openmpi-bin")
 include(CPack)

@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "cli/command.hpp"
-#include "report/gnuplot.hpp"
+#include "report/chart_file.hpp"
 #include "report/importance_chart.hpp"
 #include "support/output.hpp"
 

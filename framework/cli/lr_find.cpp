@@ -2,7 +2,7 @@
 
 #include "archive/experiment_file.hpp"
 #include "cli/command.hpp"
-#include "report/gnuplot.hpp"
+#include "report/chart_file.hpp"
 #include "report/rate_chart.hpp"
 #include "report/terminal_chart.hpp"
 #include "support/output.hpp"

@@ -1,8 +1,8 @@
 #include <iostream>
 
 #include "cli/command.hpp"
+#include "report/chart_file.hpp"
 #include "report/curves.hpp"
-#include "report/gnuplot.hpp"
 #include "report/scaling_chart.hpp"
 #include "report/terminal_chart.hpp"
 

@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include "formats/spelling.hpp"
-#include "report/chart.hpp"
 
 namespace netkiln {
 namespace {
@@ -69,20 +68,6 @@ std::string escape_latex(std::string_view text) {
     replace_every(latex, symbol, name == "-" ? "$-$" : "$\\" + name + '$');
   }
   return latex;
-}
-
-std::string gnuplot_string(std::string_view text) {
-  // gnuplot looks for backquotes and macros before it parses a line, with a looser idea of where a
-  // string ends. So no character that could matter to either appears as itself. An octal code that
-  // starts with 0 has four digits.
-  return '"' +
-         escaped(one_line(text), {{"\\", "\\0134"},
-                                  {"\"", "\\0042"},
-                                  {"'", "\\0047"},
-                                  {"`", "\\0140"},
-                                  {"@", "\\0100"},
-                                  {"#", "\\0043"}}) +
-         '"';
 }
 
 }  // namespace netkiln

@@ -12,7 +12,5 @@ std::string escape_markdown(std::string_view text);
 std::string escape_latex(std::string_view text);
 /// JSON for a <script> element: without a `<`, nothing in it can end that or open a comment.
 std::string escape_script_json(std::string_view json);
-/// With its quotes. It needs a terminal that is `noenhanced`.
-std::string gnuplot_string(std::string_view text);
 
 }  // namespace netkiln

@@ -7,7 +7,7 @@
 
 #include "formats/series/series_layout.hpp"
 #include "predict/forecast_columns.hpp"
-#include "report/gnuplot.hpp"
+#include "report/chart_file.hpp"
 #include "support/messages.hpp"
 
 namespace netkiln {

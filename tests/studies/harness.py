@@ -44,7 +44,7 @@ optimizer: {type: adam, learning_rate: 0.02}
 training: {epochs: 30}
 """
 
-# Each means something to a shell, gnuplot, a page, LaTeX or a spreadsheet.
+# Each means something to a shell, a page, LaTeX or a spreadsheet.
 ODD_NAMES = ["=1+1", "a_b^2 & 5% {x}", "`touch ran` $(touch ran)", "it's \"5\", \\n",
              "<script><!--"]
 

@@ -2,7 +2,6 @@
 
 import json
 import random
-import shutil
 import statistics
 import xml.etree.ElementTree
 
@@ -153,8 +152,6 @@ class Explain(CustomerTest):
         self.train("dataset.features=[]")
         self.assertEqual(set(self.means()), set(names))
         self.assertNotIn("<script><!--", self.page())
-        if not shutil.which("gnuplot"):
-            self.skipTest("gnuplot is not installed")
         self.netkiln("explain", "run", "--out", "c.svg")
         texts = {text.strip() for text in
                  xml.etree.ElementTree.parse(self.folder / "c.svg").getroot().itertext()}

@@ -1,6 +1,8 @@
 """netkiln plot."""
 
 import json
+import os
+import re
 import signal
 import zlib
 from xml.etree import ElementTree
@@ -49,10 +51,24 @@ class Plot(StudyTest):
         self.assertTrue(500 < longest <= 1000, longest)
         self.assertLess((self.folder / "p.svg").stat().st_size, 50_000)
 
+    def test_a_point_lies_at_the_ticks_of_its_values(self):
+        self.netkiln("run", "a.yaml", "--out", "r")
+        self.write("r/metrics.jsonl", "".join(
+            json.dumps({"step": step, "epoch": 1, "split": "train", "loss": loss}) + "\n"
+            for step, loss in ((10, 1000), (40, 100), (60, 200))))
+        for scale in ([], ["--log"]):
+            svg = self.svg("r", *scale)
+            places = {each.text: re.findall(r"[\d.]+", each.get("transform"))
+                      for each in svg.iter(SVG + "text")}
+            curve = "M{},{} L{},{} L{},{}".format(places["10"][0], places["1000"][1],
+                                                  places["40"][0], places["100"][1],
+                                                  places["60"][0], places["200"][1])
+            self.assertIn(curve, [each.get("d") for each in svg.iter(SVG + "path")])
+
     def test_formats(self):
         self.sweep()
         for name, start in (("new/p.png", b"\x89PNG"), ("p.PDF", b"%PDF")):
-            self.netkiln("plot", "s", "--out", name)
+            self.netkiln("plot", "s", "--out", name, env=NO_PROGRAMS)
             self.assertTrue((self.folder / name).read_bytes().startswith(start))
 
     def test_only_an_earlier_output_is_replaced(self):
@@ -94,6 +110,7 @@ class Plot(StudyTest):
         self.sweep(quoted_values("name", ["a]]>b", "&#x41;"]))
         self.assertLess({"name=a]]>b", "name=&#x41;", "\ufffd"},
                         set(self.texts("s", "--title", "\uffff")))
+        self.assertIn("caf\ufffd", self.texts("s", "--title", os.fsdecode(b"caf\xe9")))
 
     def test_a_run_that_is_still_going(self):
         self.make_slow(5)
@@ -122,4 +139,3 @@ class Plot(StudyTest):
         self.assertEqual((self.folder / "a.yaml").read_text(), before)
         self.refused(["plot", "s", "--metric", "rsme"], "did you mean 'rmse'")
         self.refused(["plot", "s", "--metric", "r2", "--log"], "above 0")
-        self.refused(["plot", "s", "--out", "p.png"], "gnuplot-nox", env=NO_PROGRAMS)
