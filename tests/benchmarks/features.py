@@ -23,10 +23,11 @@ from torch_model import Model  # noqa: E402
 from torch_sequence_layers import Attention  # noqa: E402
 
 # A batch of each kind of input, small and large.
-BATCHES = {"rows": [(32, 64), (256, 512)], "steps": [(8, 16, 32), (16, 128, 128)],
-           "images": [(8, 8, 8, 16), (16, 32, 32, 64)], "tokens": [(8, 16), (16, 128)]}
+BATCHES: dict[str, list[tuple[int, ...]]] = {
+    "rows": [(32, 64), (256, 512)], "steps": [(8, 16, 32), (16, 128, 128)],
+    "images": [(8, 8, 8, 16), (16, 32, 32, 64)], "tokens": [(8, 16), (16, 128)]}
 # "width" stands for the input's last axis. The inputs' layer is called `start`.
-TWICE = {"inputs": ["start", "start"]}
+TWICE: dict = {"inputs": ["start", "start"]}
 CASES: dict[str, list[dict]] = {
     "rows": [{"type": "dense", "units": "width"}, {"type": "dropout", "rate": 0.1},
              {"type": "ensemble", "members": 8},

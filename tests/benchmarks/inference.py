@@ -6,7 +6,6 @@ import argparse
 import functools
 import json
 import pathlib
-import statistics
 import sys
 import tempfile
 import time
@@ -67,6 +66,8 @@ def predicting(name: str, program: Program, folder: pathlib.Path) -> Calls:
 
     random = np.random.default_rng(0)
     layers: list = [{"type": "pretrained", "name": "body", "from": MODELS[name]}]
+    x: np.ndarray
+    given: np.ndarray
     if name == "resnet18":
         import timm
 
@@ -157,7 +158,7 @@ def main() -> int:
             calls = prepare(name, program, pathlib.Path(temporary))
             expected, *answers = [call()[1] for call in calls.values()]
             rounds = [[call()[0] for call in calls.values()] for _ in range(arguments.rounds)]
-        peer, *ours = map(statistics.median, zip(*rounds))
+        peer, *ours = np.median(rounds, axis=0).tolist()
         verdicts = [agreement(answer, expected) for answer in answers]
         all_agree &= all(agrees for agrees, _ in verdicts)
         cells = [name, next(iter(calls)), f"{1e3 * peer:,.0f}",
