@@ -82,7 +82,9 @@ class FamilyTest(PretrainedTest):
         shutil.copytree(pathlib.Path(file).parent, self.base, copy_function=copy_or_link)
         self.use(self.base, count=3)
         if name in SMALL or os.environ.get("NETKILN_TUNE_ALL"):
-            self.check_tuning("all", 0.01 if "MiniLM" in name else 1e-4)
+            # With batch statistics, a real ResNet's nearly dead filters magnify rounding: at a rate
+            # of 1e-4, PyTorch's own f32 and f64 end 6% apart.
+            self.check_tuning("all", 1e-8 if "resnet" in name else 0.01 if "Mini" in name else 1e-4)
             self.check_tuning("lora", 0.1 if "MiniLM" in name else 1e-3)
         has_head = "MiniLM" not in name and "dinov2" not in name
         self.check_outputs(["sequence"] + ["logits"] * has_head)
