@@ -10,6 +10,7 @@
 #include "archive/layout.hpp"
 #include "archive/records.hpp"
 #include "archive/restore.hpp"
+#include "data/sources/dialogue.hpp"
 #include "data/statistics.hpp"
 #include "predict/predictor.hpp"
 #include "predict/shuffled_rows.hpp"
@@ -27,7 +28,7 @@ std::vector<EncodedColumn> columns_to_shuffle(const Network& network) {
   const Column::Kind kind = encoding.inputs[0].columns[0]->column().kind;
   const bool is_one_whole = columns.size() == 1 && encoding.file_columns.empty() &&
                             (kind == Column::Kind::prose || encoding.inputs[0].shape().size() > 1);
-  if (is_one_whole || answers_each_token(network)) {
+  if (is_one_whole || answers_each_token(network) || is_dialogue(encoding)) {
     throw InputError(
         "explain shuffles columns, but this model reads whole pictures, texts or sequences",
         "'netkiln report RUN --examples' shows the rows that it gets wrong");
