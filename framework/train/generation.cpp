@@ -11,6 +11,7 @@
 #include "formats/spelling.hpp"
 #include "formula/layers/derived_layer.hpp"
 #include "support/messages.hpp"
+#include "train/batch_stage.hpp"
 
 namespace netkiln {
 namespace {
@@ -56,6 +57,11 @@ Index next_token_head(const Network& network) {
         "a pretrained one needs 'output: logits'");
   }
   return find_next_token_head(network);
+}
+
+/// An encoder-decoder's second input is the answer.
+int growing_input(const Network& network) {
+  return is_dialogue(network.encoding) && network.encoding.inputs.size() > 1 ? 1 : 0;
 }
 
 /// Of equal scores, the earlier tokens stay.
@@ -123,11 +129,18 @@ std::string take_characters(std::string& bytes, bool is_end) {
 }
 
 TextGenerator::TextGenerator(const Network& network, std::string prompt)
-    : continuation_(network.model, next_token_head(network)),
+    : continuation_(network.model, next_token_head(network), growing_input(network)),
       vocabulary_(*network.encoding.inputs[0].columns[0]->tokens()),
       answers_(is_dialogue(network.encoding)),
       ends_(vocabulary_.traits().ends),
       prompt_(take_characters(prompt, true)) {
+  require_field_defaults(network, {next_token_head(network)});
+  for (auto input = static_cast<int>(network.sources.size()); input < network.model.input_count(); ++input) {
+    const Node& field = network.model.nodes()[input];
+    if (const std::optional<float> value = network.batch->default_of(field.name); value && field.lengths == even_rows) {
+      continuation_.give(input, std::vector(field.shape.size(), *value));
+    }
+  }
   std::string read = prompt_;
   replace_every(read, "\r\n", "\n");
   replace_every(read, "\r", "\n");
@@ -170,6 +183,10 @@ bool TextGenerator::write_after(std::vector<float> seen, int previous, const Sam
   const int first = traits.unknown == 0 && !traits.is_pretrained ? 1 : 0;
   std::vector<float> weights;
   std::string bytes;
+  if (continuation_.input() > 0) {
+    continuation_.give(0, seen);
+    seen = {static_cast<float>(ends_.back())};
+  }
   for (Index count = 0; count < sampling.tokens && !(answers_ && std::ssize(seen) > context);
        ++count) {
     // Dropping one token at a time would compute the whole context again for each new one.

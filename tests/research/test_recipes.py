@@ -1,14 +1,19 @@
 """The research recipes at tiny sizes: against twins in PyTorch that get the same draws, and for
 the same bytes on any threads, after a kill and from an archive."""
 
+import base64
+import csv
 import json
 import shutil
 import time
 
 from twin import SOURCE, Draws, Random, TwinTest, np, run_bytes, run_json, torch
 
+import onnxruntime
 import torch.nn.functional as F
 import torch_transforms
+import yaml
+from safetensors.torch import save_file
 
 ROWS, BATCH, STEPS, RATE = 48, 16, 3, 0.1
 IMAGES = "dataset={type: npz, path: images.npz}", "split={validation: 0}"
@@ -45,22 +50,23 @@ def unit(x):
     return F.rms_norm(x, x.shape[-1:])
 
 
-def attention(w, name, x, memory, heads, causal=False, prefix=""):
-    q, k, v = (dense(w, f"{name}.{prefix}{part}", source).unflatten(-1, (heads, -1)).transpose(1, 2)
-               for part, source in (("query", unit(x)), ("key", memory), ("value", memory)))
+def attention(w, name, x, heads, memory=None, causal=False):
+    read = unit(x) if memory is None else memory
+    q, k, v = (dense(w, f"{name}.{part}", source).unflatten(-1, (heads, -1)).transpose(1, 2)
+               for part, source in (("query", unit(x)), ("key", read), ("value", read)))
 
     def turned(y):
         half = y.size(-1) // 2
         angles = torch.outer(torch.arange(y.size(2)), 1e4 ** (-torch.arange(half) / half))
         y = torch.complex(*y.chunk(2, -1)) * torch.polar(torch.ones(()), angles)
         return torch.cat([y.real, y.imag], -1)
-    q, k = (unit(y) if prefix else turned(unit(y)) for y in (q, k))
+    q, k = (turned(unit(y)) if memory is None else unit(y) for y in (q, k))
     mixed = F.scaled_dot_product_attention(q, k, v, is_causal=causal)
-    return x + dense(w, f"{name}.{prefix}out", mixed.transpose(1, 2).flatten(2))
+    return x + dense(w, name + ".out", mixed.transpose(1, 2).flatten(2))
 
 
 def transformer_block(w, name, x, heads, causal):
-    x = attention(w, name, x, unit(x), heads, causal)
+    x = attention(w, name, x, heads, causal=causal)
     return x + dense(w, name + ".down", dense(w, name + ".up", unit(x)).relu() ** 2)
 
 
@@ -98,7 +104,6 @@ class Recipes(TwinTest):
         self.train(recipe, "start", *settings, "optimizer={type: sgd, learning_rate: 0, groups: []}")
         start = {name: tensor + 0.1 * torch.rand_like(tensor)
                  for name, tensor in self.weights("start").items()}
-        from safetensors.torch import save_file
         save_file(start, self.folder / "start.safetensors")
         self.train(recipe, "run", *settings, "model.weights=start.safetensors",
                    f"optimizer={{type: sgd, learning_rate: {RATE}, groups: []}}")
@@ -166,7 +171,6 @@ class Recipes(TwinTest):
                 x[row, :, down, across] = other[:, down, across]
                 y[row] = y[row].lerp(label, other[:, down, across].numel() / 144)
             return F.cross_entropy(perceptron(w, x), y)
-        import yaml
         cutmix = yaml.safe_load((SOURCE / "configs/batch/cutmix.yaml").read_text())
         self.agree("mixup", loss_at, *IMAGES, "batch=" + json.dumps(cutmix["batch"]),
                    "vars.cutmix_alpha=1", "vars.width=8")
@@ -263,10 +267,8 @@ class Recipes(TwinTest):
 
         self.netkiln("generate", "run", "--samples", 32)
         self.netkiln("report", "run", "--out", "report.html")
-        import base64
         self.assertIn(base64.b64encode((self.folder / "samples.png").read_bytes()).decode(),
                       (self.folder / "report.html").read_text())
-        import onnxruntime
         self.netkiln("export", "run", "--out", "denoiser.onnx")
         level = torch.rand(ROWS, 1)
         found = onnxruntime.InferenceSession(self.folder / "denoiser.onnx").run(
@@ -274,6 +276,48 @@ class Recipes(TwinTest):
         np.testing.assert_allclose(found.ravel(), denoiser(w, self.x, level).ravel(), atol=1e-4)
         self.keeps_its_bytes("diffusion", *IMAGES, "vars.width=16", "sampling.steps=1",
                              "training.average_decay=0.9")
+
+    def test_addition_and_its_cached_decoding(self):
+        sums = [(f"{a}+{b}", str(a + b)) for a, b in zip(range(0, 7 * ROWS, 7), range(ROWS, 0, -1))]
+        self.write("sums.csv", "question,sum\n" + "".join(f"{a},{b}\n" for a, b in sums))
+        settings = "dataset.path=sums.csv", "split={validation: 0, test: 0}", "vars.width=16"
+
+        def labels():
+            return json.loads((self.folder / "run/encoding.json").read_text())["targets"]["classes"]
+
+        def ids(text):
+            return [labels().index("<end>" if letter == "." else letter) for letter in text]
+
+        def scores(w, question, answer):
+            x, y = (w[f"{part}_tokens.weight"][ids(text)] + w[f"{part}_positions.weight"][:len(text)]
+                    for part, text in (("prompt", question + "."), ("answer", "." + answer)))
+            x, y = x[None], y[None]
+            for copy in range(2):
+                x = transformer_block(w, f"encoder.{copy}.block", x, 4, False)
+            for copy in range(2):
+                y = attention(w, f"decoder.{copy}.cross", y, 4, unit(x) * w["memory.weight"])
+                y = transformer_block(w, f"decoder.{copy}.block", y, 4, True)
+            return dense(w, "output", unit(y[0]) * w["norm.weight"])
+
+        def loss_at(w, rows, step):
+            return F.cross_entropy(torch.cat([scores(w, *row) for row in sums[rows]]),
+                                   torch.tensor(ids("".join(b + "." for _, b in sums[rows]))))
+        self.agree("addition", loss_at, *settings)
+        # Half-trained, so that its answers differ with the question and some are wrong.
+        self.train("addition", "half", *settings, "training.steps=45")
+        w, answers = self.weights("half"), []
+        for question, _ in sums:
+            answer = ""
+            while len(answer) < 8 and (best := scores(w, question, answer)[-1, 1:].argmax() + 1
+                                       ) != ids(".")[0]:
+                answer += labels()[best]
+            answers.append(answer)
+        self.assertGreater(len(set(answers)), 8)
+        lines = self.netkiln("predict", "half", "--input", "sums.csv").stdout.splitlines()
+        self.assertEqual([row["prediction"] for row in csv.DictReader(lines)], answers)
+        self.assertAlmostEqual(run_json(self.folder / "half")["metrics"]["train"]["exact_match"],
+                               np.mean([a == b for a, (_, b) in zip(answers, sums)]), 5)
+        self.keeps_its_bytes("addition", *settings)
 
     def test_schedules_of_a_weight_and_an_option(self):
         def loss_at(w, rows, step):

@@ -5,6 +5,7 @@ import json
 from twin import Random, TwinTest, np, torch
 
 import torch_transforms
+from scipy import stats
 
 ROWS = 64
 
@@ -65,7 +66,6 @@ training: {steps: 1, augment: [random_resized_crop, random_rotation]}
         self.assertAlmostEqual(self.weights("run")["out.bias"][1].item(), -1 / 3, 5)
 
     def test_rand_beta_has_its_distribution(self):
-        from scipy import stats
         self.write("a.yaml", """
 model:
   inputs: {x: [1]}
