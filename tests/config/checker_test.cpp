@@ -148,10 +148,11 @@ TEST_CASE("a checked tree is written so that it checks to the same tree") {
     }
   }
   CHECK(trees.size() > 5);
+  const auto registry = builtin_registry();
   for (const Value& tree : trees) {
-    const Value first = check_experiment(tree, builtins()).tree;
+    const Value first = check_experiment(tree, registry).tree;
     CAPTURE(to_yaml(first));
-    CHECK(same_tree(check_experiment(yaml(to_yaml(first)), builtins()).tree, first));
-    CHECK(same_tree(check_experiment(first, builtins()).tree, first));
+    CHECK(same_tree(check_experiment(yaml(to_yaml(first)), registry).tree, first));
+    CHECK(same_tree(check_experiment(first, registry).tree, first));
   }
 }

@@ -48,7 +48,7 @@ TEST_CASE("describe shows sections, and every kind that has the name") {
 TEST_CASE("the reference in docs/ is up to date") {
   INFO("run: ./dev describe --markdown > docs/components.md");
   const bool is_current =
-      read_file(source_folder() / "docs/components.md") == reference_markdown(*builtins());
+      read_file(source_folder() / "docs/components.md") == reference_markdown(*builtin_registry());
   CHECK(is_current);
 }
 

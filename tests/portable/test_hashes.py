@@ -100,5 +100,7 @@ class Hashes(unittest.TestCase):
                 kind = line[:-1]
             elif line.startswith("  ") and kind not in ("datasets", "loggers", "tokenizers"):
                 builtins.add((kind, line.split()[0]))
+        # These only call other layers, on weights that lie outside the run.
+        builtins -= {("layers", "pretrained"), ("layers", "run")}
         used = {pair for case in hashes.cases().values() for pair in components_in(case)}
         self.assertEqual(builtins, used, "add it to cases.yaml, and run ./dev hashes")

@@ -48,7 +48,8 @@ class Commands(StudyTest):
                  "given its answers"),
                 ([stage("a = input[:, 0] > 0", "return a"), NO_LOSS,
                   "heads={a: {loss: softmax_cross_entropy}}"], "as 'classes'"),
-                ([NO_LOSS, "heads={kind: {loss: hinge}, copy: {target: hidden, loss: mse}}"], "batch.layers"),
+                ([NO_LOSS, "heads={kind: {loss: hinge}, copy: {target: hidden, loss: mse}}"],
+                 "batch.layers"),
                 ([stage("a = old(input)", "return a",
                         layers=[{"type": "run", "name": "old", "from": "none"}])], "train that"),
                 (["model.layers.body.rate=$(progress / 2)"], "cannot change during a run"),
@@ -59,7 +60,8 @@ class Commands(StudyTest):
                 (["optimizer.groups=[{match: ['*'], optimizer: {type: sgd, groups: "
                   "[{match: ['*']}]}}]"], "groups of its own"),
                 (["model.inputs={x: [1, 2, 1]}", stage(
-                    "x = view(x)", "return x", augment={"view": ["color_jitter"]})], "from 0 to 1")):
+                    "x = view(x)", "return x", augment={"view": ["color_jitter"]})],
+                 "from 0 to 1")):
             with self.subTest(phrase):
                 self.refused(["check", "a.yaml", *settings], phrase)
 

@@ -101,7 +101,8 @@ class Recipes(TwinTest):
 
     def agree(self, recipe, loss_at, *settings):
         """`loss_at(weights, rows, step)` is the twin's. Returns the trained weights."""
-        self.train(recipe, "start", *settings, "optimizer={type: sgd, learning_rate: 0, groups: []}")
+        self.train(recipe, "start", *settings,
+                   "optimizer={type: sgd, learning_rate: 0, groups: []}")
         start = {name: tensor + 0.1 * torch.rand_like(tensor)
                  for name, tensor in self.weights("start").items()}
         save_file(start, self.folder / "start.safetensors")
@@ -162,8 +163,10 @@ class Recipes(TwinTest):
 
     def test_cutmix(self):
         def loss_at(w, rows, step):
-            draws, x, y = Draws("batch", step), self.x[rows].clone(), F.one_hot(self.y[rows]).float()
-            reach, tops, lefts = draws.beta(1, BATCH).sqrt() * 6, draws.rand(BATCH), draws.rand(BATCH)
+            x, y = self.x[rows].clone(), F.one_hot(self.y[rows]).float()
+            draws = Draws("batch", step)
+            reach = draws.beta(1, BATCH).sqrt() * 6
+            tops, lefts = draws.rand(BATCH), draws.rand(BATCH)
             for row, (other, label) in enumerate(zip(x.roll(1, 0), y.roll(1, 0))):
                 down, across = (slice(max(int((12 * at - reach[row] + 0.5).floor()), 0),
                                       int((12 * at + reach[row] + 0.5).floor()))
@@ -206,7 +209,8 @@ class Recipes(TwinTest):
         np.testing.assert_allclose(self.predicted("probe", self.x, "--layer", "encoder"),
                                    encoder(w, self.x, False), atol=1e-5)
         self.train("simclr_probe", "tuned", *probe, "model.layers.encoder.tune=all")
-        moved = self.weights("tuned")["encoder.encoder.0.conv1.weight"] - w["encoder.0.conv1.weight"]
+        name = "encoder.0.conv1.weight"
+        moved = self.weights("tuned")["encoder." + name] - w[name]
         self.assertTrue(0 < moved.abs().max() < 0.04)
         self.keeps_its_bytes("simclr", *IMAGES, "vars.width=16")
 
@@ -215,7 +219,8 @@ class Recipes(TwinTest):
         taught = self.weights("teacher")
 
         def loss_at(w, rows, step):
-            scores, soft = perceptron(w, self.x[rows]), (teacher(taught, self.x[rows]) / 4).softmax(1)
+            scores = perceptron(w, self.x[rows])
+            soft = (teacher(taught, self.x[rows]) / 4).softmax(1)
             return (0.1 * F.cross_entropy(scores, self.y[rows]) +
                     0.9 * 16 * F.kl_div((scores / 4).log_softmax(1), soft, reduction="batchmean"))
         settings = *IMAGES, "batch.layers.teacher.from=teacher"
@@ -261,9 +266,11 @@ class Recipes(TwinTest):
                        "training={clip_norm: null, average_decay: null}")
         x = torch.tensor(Random(5, "sampling", "").normal(18 * 144)).view(18, 1, 12, 12)
         for step in range(4):
-            x = x.lerp(denoiser(w, x, torch.full((18, 1), 1 - step / 4)).clamp(0, 1), 1 / (4 - step))
+            clean = denoiser(w, x, torch.full((18, 1), 1 - step / 4)).clamp(0, 1)
+            x = x.lerp(clean, 1 / (4 - step))
         self.netkiln("generate", "run", "--samples", 18, "--seed", 5, "--out", "samples.npy")
-        np.testing.assert_allclose(np.load(self.folder / "samples.npy"), x.movedim(1, -1), atol=1e-4)
+        np.testing.assert_allclose(np.load(self.folder / "samples.npy"), x.movedim(1, -1),
+                                   atol=1e-4)
 
         self.netkiln("generate", "run", "--samples", 32)
         self.netkiln("report", "run", "--out", "report.html")
@@ -289,7 +296,8 @@ class Recipes(TwinTest):
             return [labels().index("<end>" if letter == "." else letter) for letter in text]
 
         def scores(w, question, answer):
-            x, y = (w[f"{part}_tokens.weight"][ids(text)] + w[f"{part}_positions.weight"][:len(text)]
+            x, y = (w[f"{part}_tokens.weight"][ids(text)] +
+                    w[f"{part}_positions.weight"][:len(text)]
                     for part, text in (("prompt", question + "."), ("answer", "." + answer)))
             x, y = x[None], y[None]
             for copy in range(2):
