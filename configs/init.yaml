@@ -88,6 +88,28 @@ modules:
       - rms_norm
       - {type: linear, name: output, units: auto, weight_init: constant}
 
+  encoder_decoder:
+    summary: A transformer that reads the prompt, and one that writes the answer.
+    options: {width: 64, depth: 2}
+    layers:
+      - {type: embedding, name: prompt_tokens, size: $(width), inputs: [prompt]}
+      - {type: position_embedding, name: prompt_positions}
+      - type: block
+        name: encoder
+        repeat: $(depth)
+        layers: [{type: transformer_block, name: block, causal: false}]
+      - {type: rms_norm, name: memory}
+      - {type: embedding, name: answer_tokens, size: $(width), inputs: [answer]}
+      - {type: position_embedding, name: answer_positions}
+      - type: block
+        name: decoder
+        repeat: $(depth)
+        layers:
+          - {type: cross_attention, name: cross, inputs: [decoder, memory]}
+          - {type: transformer_block, name: block}
+      - {type: rms_norm, name: norm}
+      - {type: linear, name: output, units: auto, weight_init: constant}
+
   tagger:
     summary: An LSTM that reads each sentence both ways.
     layers:

@@ -31,18 +31,23 @@ logging: {{every: {2} steps, evaluate_every: {2} steps}}
 }
 
 Recipe answers_recipe(const Draft& draft) {
-  constexpr Index batch_size = 32;
-  Recipe recipe{.layers = model_text("language_model"), .is_whole = true};
-  recipe.training =
-      fmt::format(R"(optimizer: {{type: adamw, learning_rate: 0.003}}
-schedule: {{type: cosine, warmup: 50 steps}}
+  const Index batch_size = draft.rows < 5000 ? 32 : 128;
+  // A small table is learned by heart after some passes.
+  const Index steps = std::clamp<Index>(draft.rows * 30 / batch_size / 100 * 100, 200, 1200);
+  Recipe recipe{.layers = model_text("encoder_decoder"), .is_whole = true};
+  recipe.training = fmt::format(R"(optimizer:
+  type: adamw
+  learning_rate: 0.005
+  groups: [{{match: [encoder.*, decoder.*], optimizer: {{type: muon, learning_rate: 0.01}}}}]
+schedule: {{type: warmup_stable_decay, warmup: 50 steps}}
 training:
-  epochs: {}
-  batch_size: {}
-  clip_norm: 1
+  steps: {0}
+  batch_size: {1}
+  early_stopping: {{every: {2} steps, patience: 3}}  # keeps the best weights
+logging: {{every: {2} steps, evaluate_every: {2} steps}}
 )",
-                  std::clamp<Index>(1500 * batch_size / draft.rows, 2, 100), batch_size) +
-      modules_text({"transformer_block"});
+                                steps, batch_size, steps / 5) +
+                    modules_text({"transformer_block", "cross_attention"});
   return recipe;
 }
 

@@ -130,6 +130,13 @@ training: {epochs: 30}
             (self.folder / "new/model.safetensors").read_bytes())
         self.refused(["predict", "new", "--input", "t.csv"], "has changed since the run")
 
+    def test_init_writes_an_encoder_decoder(self):
+        self.write("t.csv", "word,reversed\n" + "".join(
+            f"a{row}b,b{str(row)[::-1]}a\n" for row in range(60)))
+        self.netkiln("init", "t.csv", "--task", "seq2seq", "--prompt", "word", "--target",
+                     "reversed", "--out", "b.yaml")
+        self.assertIn("decoder.1.cross.key", self.netkiln("check", "b.yaml").stdout)
+
     def test_a_frozen_run_has_no_dropout(self):
         """In a batch of all rows, training and evaluation then see the same."""
         self.netkiln("run", "a.yaml", "--out", "old")

@@ -3,6 +3,7 @@ the same bytes on any threads, after a kill and from an archive."""
 
 import base64
 import csv
+import functools
 import json
 import shutil
 import time
@@ -289,6 +290,7 @@ class Recipes(TwinTest):
         self.write("sums.csv", "question,sum\n" + "".join(f"{a},{b}\n" for a, b in sums))
         settings = "dataset.path=sums.csv", "split={validation: 0, test: 0}", "vars.width=16"
 
+        @functools.cache
         def labels():
             return json.loads((self.folder / "run/encoding.json").read_text())["targets"]["classes"]
 
