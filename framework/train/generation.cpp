@@ -135,9 +135,11 @@ TextGenerator::TextGenerator(const Network& network, std::string prompt)
       ends_(vocabulary_.traits().ends),
       prompt_(take_characters(prompt, true)) {
   require_field_defaults(network, {next_token_head(network)});
-  for (auto input = static_cast<int>(network.sources.size()); input < network.model.input_count(); ++input) {
+  for (auto input = static_cast<int>(network.sources.size()); input < network.model.input_count();
+       ++input) {
     const Node& field = network.model.nodes()[input];
-    if (const std::optional<float> value = network.batch->default_of(field.name); value && field.lengths == even_rows) {
+    if (const std::optional<float> value = network.batch->default_of(field.name);
+        value && field.lengths == even_rows) {
       continuation_.give(input, std::vector(field.shape.size(), *value));
     }
   }
