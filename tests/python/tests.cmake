@@ -3,7 +3,8 @@ add_dependencies(tests test_python)
 
 set(package PYTHONPATH=${PROJECT_BINARY_DIR}/python "NETKILN_CXX_FLAGS=${CMAKE_CXX_FLAGS}")
 # Debian's own Python has pandas and scikit-learn.
-foreach(part IN ITEMS runs memory predict sweeps estimators host manual stored large forecasts)
+foreach(part IN ITEMS runs memory predict sweeps estimators host manual stored large forecasts
+                      pretrained)
   netkiln_python_test(python_${part} test_${part}.py
                       env ${package} sh -c [[exec env PATH="/usr/bin:$PATH" "$@"]] with_pandas)
 endforeach()

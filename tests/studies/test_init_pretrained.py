@@ -1,6 +1,5 @@
 """`init --pretrained`, with tiny models that a hub on the loopback address has under real names."""
 
-import json
 import random
 
 import tiny_models
@@ -90,10 +89,7 @@ class InitPretrained(HubTest):
         self.assertGreater(self.figures()["r2"], 0.8)
 
     def test_photos_on_a_model_in_a_folder_that_moves_with_the_experiment(self):
-        for name, content in tiny_models.vit().items():
-            (self.folder / "vit").mkdir(exist_ok=True)
-            (self.folder / "vit" / name).write_bytes(
-                content if isinstance(content, bytes) else json.dumps(content).encode())
+        tiny_models.save(tiny_models.vit(), self.folder / "vit")
         for number in range(60):
             kind = self.folder / "photos" / ("dark", "light")[number % 2]
             kind.mkdir(parents=True, exist_ok=True)
@@ -111,7 +107,7 @@ class InitPretrained(HubTest):
     def test_words_are_tagged(self):
         self.write("t.conll", "\n".join(
             "".join(f"{word}\t{'B-who' if word == 'zed' else 'O'}\n"
-                    for word in sentence(self.draw, "zed").split()) for _ in range(200)))
+                    for word in sentence(self.draw, "zed").split()) for _ in range(1000)))
         self.init("t.conll", "--pretrained")
         self.assertGreater(self.figures()["entity_f1"], 0.9)
 

@@ -9,6 +9,13 @@ import struct
 WIDTH = 16
 
 
+def save(files, folder):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(
+            content if isinstance(content, bytes) else json.dumps(content).encode())
+
+
 def safetensors(shapes, norms, maps):
     """`maps` has the outputs and the inputs of each linear layer."""
     shapes = {**shapes, **{f"{name}.weight": [WIDTH] for name in norms},
@@ -82,7 +89,8 @@ def gpt2():
         "model.safetensors": safetensors(
             {"wte.weight": [len(vocabulary), WIDTH], "wpe.weight": [512, WIDTH],
              "h.0.attn.c_attn.weight": [WIDTH, 3 * WIDTH], "h.0.attn.c_attn.bias": [3 * WIDTH]},
-            ["h.0.ln_1", "h.0.ln_2", "ln_f"], ["h.0.attn.c_proj", "h.0.mlp.c_fc", "h.0.mlp.c_proj"])}
+            ["h.0.ln_1", "h.0.ln_2", "ln_f"],
+            ["h.0.attn.c_proj", "h.0.mlp.c_fc", "h.0.mlp.c_proj"])}
 
 
 def vit():
