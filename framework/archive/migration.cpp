@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "archive/layout.hpp"
+#include "config/load.hpp"
 #include "config/tree.hpp"
 #include "config/yaml.hpp"
 #include "data/encoding.hpp"
@@ -151,9 +152,26 @@ void migrate_format_2(Value& tree) {
   keep(tree, "training.weighted_metrics", Value::of_boolean(false));
 }
 
+/// As checking writes them now, so that an older run's settings equal those of a new one.
+void respell_tokens(Value& dataset) {
+  const Value* type = type_of(dataset);
+  if (type == nullptr || dataset.find("tokens") == nullptr ||
+      (type->text != "csv" && type->text != "fasttext" && type->text != "text" &&
+       type->text != "text_folder")) {
+    return;
+  }
+  if (const Value* context = dataset.find("context");
+      type->text != "text" && context != nullptr && context->text == "256") {
+    dataset.erase("context");
+  }
+  dataset.set("tokens",
+              check_component(*dataset.find("tokens"), Kind::tokenizer, *builtin_registry()));
+}
+
 /// The same for format 4.
 void migrate_format_3(Value& tree) {
   if (Value* dataset = tree.find("dataset")) {
+    respell_tokens(*dataset);
     for (const auto& [key, value] : {std::pair{"steps", Value::of_text("rows")},
                                      {"scale", Value::of_text("shared")},
                                      {"form", Value::of_text("long")},
