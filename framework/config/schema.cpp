@@ -147,8 +147,10 @@ std::string experiment_schema(const Registry& registry) {
   SchemaJson schema{{"$schema", "http://json-schema.org/draft-07/schema#"},
                     {"title", "netkiln experiment"}};
   schema.update(keys_schema(file_keys()));
-  // An experiment's own modules are layer types that no schema can know.
-  schema["if"] = {{"required", SchemaJson::array({"modules"})}};
+  // Modules, its own or those of a file that it extends, are layer types that no schema can know.
+  for (const char* key : {"modules", "extends"}) {
+    schema["if"]["anyOf"].push_back({{"required", SchemaJson::array({key})}});
+  }
   schema["else"]["properties"]["model"] = schema["properties"]["model"];
   schema["properties"]["model"] = {{"description", schema["properties"]["model"]["description"]}};
   schema["definitions"]["expression"] = {{"type", "string"}, {"pattern", R"(^\$\(.*\)$)"}};

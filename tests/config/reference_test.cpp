@@ -59,8 +59,9 @@ TEST_CASE("the schema accepts the project's files and a run's config") {
   folder.write("vars.yaml", "vars: {n: 2}\nmodel: {layers: [{type: dense, units: $(n)}]}\n");
   folder.write("own.yaml", "modules: {mine: {forward: -x}}\nmodel: {layers: [mine]}\n");
   folder.shell("cp -R \"$SOURCE/experiments\" \"$SOURCE/configs\" .");
-  CHECK_THAT(schema_verdicts(folder, "$(grep -rL ^plugins: . --include='*.yaml')"),
-             has_text("valid ./experiments/mnist_sigmoid.yaml") && !has_text("invalid"));
+  CHECK_THAT(
+      schema_verdicts(folder, "$(grep -rL ^plugins: . --include='*.yaml' --exclude-dir=families)"),
+      has_text("valid ./experiments/mnist_sigmoid.yaml") && !has_text("invalid"));
 }
 
 TEST_CASE("the schema rejects misspelt keys and wrong values at any depth") {

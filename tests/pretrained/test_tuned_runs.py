@@ -213,7 +213,8 @@ class Exports(PretrainedTest):
             peer = PeerModel(self.exported(run), with_head=True)
             ids = torch.tensor([peer.prepare("the cat sat on", add_special_tokens=False).input_ids])
             wanted = peer.model(ids).logits
-            self.assertGreater((wanted - PeerModel(self.base, True).model(ids).logits).abs().max(), 1)
+            before = PeerModel(self.base, with_head=True).model(ids).logits
+            self.assertGreater((wanted - before).abs().max(), 1)
             if tune == "lora":
                 adapted = peft.PeftModel.from_pretrained(PeerModel(self.base, True).model,
                                                          self.exported(run, "--adapter"))
