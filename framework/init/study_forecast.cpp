@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <netkiln/host.hpp>
 
@@ -134,15 +135,17 @@ bool keep_columns_that_help(const PreparedData& data, Draft& draft) {
 Recipe forecast_recipe(const Draft& draft) {
   const Index rows = draft.training_rows;
   const Index targets = draft.shape[1];
-  const Index batch_size =
-      std::max<Index>((rows < 5000 ? 32 : (rows < 40'000 ? 128 : 256)) / targets, 8);
+  // A long horizon gives as many values to learn from in fewer windows.
+  const auto windows_enough =
+      static_cast<Index>(std::bit_floor(static_cast<std::size_t>(5000 / draft.shape[0])));
+  const Index windows = rows < 5000 ? 32 : (rows < 40'000 ? 128 : 256);
+  const Index batch_size = std::max<Index>(std::min(windows, windows_enough) / targets, 8);
   const Index steps = std::clamp<Index>(rows / 2000 * 100, 300, 1000);
-  // The fewer the rows, the nearer the model stays to the statistical forecast that it starts from,
-  // unless other columns tell what that cannot know.
+  // The fewer the rows, the nearer the model stays to the statistical forecast that it starts from.
+  // It may go further where other columns tell what that cannot know.
+  const double rate_per_value = draft.has_helpful_columns ? 3e-6 : 4e-7;
   const double learning_rate =
-      draft.has_helpful_columns
-          ? 2e-3
-          : std::clamp(4e-7 * static_cast<double>(rows * targets), 5e-5, 2e-3);
+      std::clamp(rate_per_value * static_cast<double>(rows * targets), 5e-5, 2e-3);
   const Index lag =
       draft.season > 1 && 2 * draft.season <= dataset_number(draft, "window") ? draft.season : 1;
   std::string layers = draft.has_attributes ? model_text("series_attributes") : "";

@@ -134,7 +134,7 @@ def measure(name: str, method: str, data: Competition, options: argparse.Namespa
         seconds = time.monotonic() - begun
         remark = f"  {seconds:.0f} s on the clock; q10 to q90 covers {coverage:.1%}"
         if name in MOST_MASE:
-            is_met = mase <= MOST_MASE[name] and COVERAGE[0] <= coverage <= COVERAGE[1]
+            is_met = bool(mase <= MOST_MASE[name] and COVERAGE[0] <= coverage <= COVERAGE[1])
     else:
         mase = data.mase(with_peer(method, data))
     print(f"{name:18}{method:12}MASE {mase:.3f} {cpu_seconds() - start:5.0f} s{remark}",

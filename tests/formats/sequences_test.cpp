@@ -182,10 +182,10 @@ TEST_CASE(".ts files give steps × channels, without the filling of short cases"
 TEST_CASE("a series is sorted by its id and time, and gaps in its inputs look only back") {
   const RawRows rows = series_in(
       "shop,day,sales\nb,2024-01-02,\na,2024-01-02,2\nb,2024-01-03,30\na,2024-01-01,1\n"
-      "b,2024-01-01,10\na,2024-01-03,\n");
+      "b,2024-01-01,10\na,2024-01-03,\na,2024-01-04,4\n");
   CHECK(rows.find(Column::Role::id)->name == "shop");
-  CHECK(rows.timeline.starts == std::vector<Index>{0, 3});
-  CHECK(column_values(rows, Column::Role::input) == std::vector<double>{1, 2, 2, 10, 10, 30});
+  CHECK(rows.timeline.starts == std::vector<Index>{0, 4});
+  CHECK(column_values(rows, Column::Role::input) == std::vector<double>{1, 2, 2, 4, 10, 10, 30});
   CHECK(std::isnan(column_values(rows, Column::Role::target)[2]));
   SeriesOptions first_two;
   first_two.rows = 2;

@@ -214,7 +214,7 @@ TEST_CASE("a table with a series in each row is read as the long one is") {
       "\"shop\",\"X2024.01\",\"X2024.02\",\"X2024.03\",\"X2024.04\"\na,1,NA,3,4\nb,NA,6,7.5,NA\n");
   INFO(wide);
   const ReadSeries read(wide);
-  CHECK(read.values() == "a: 1 nan 3 4 b: 6 7.5 ");
+  CHECK(read.values() == "a: 1 nan 3 4 b: 6 7.5 nan ");
   CHECK(read.next(1) == "2024-05-01;");
   CHECK(read.rows.with(Column::Role::input).size() == 1);
 }

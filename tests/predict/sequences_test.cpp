@@ -207,8 +207,9 @@ TEST_CASE("each series gets a forecast from its own end") {
   const SequenceRun run;
   run.write("t.csv", "shop,month,sales\n" + monthly_sales(60, "b,", 900) + monthly_sales(50, "a,") +
                          monthly_sales(2, "new,"));
-  run.train_with("dataset: {type: series, path: t.csv, id: shop, window: 12}\nloss: mse",
-                 level_free, 1500);
+  run.train_with(
+      "dataset: {type: series, path: t.csv, id: shop, window: 12, scale: shared}\nloss: mse",
+      level_free, 1500);
   const Outcome outcome = run.netkiln("predict run --input t.csv");
   CHECK(csv_column(outcome.out, 0) == Cells{"shop", "a", "b", "new"});
   CHECK(csv_column(outcome.out, 1) == Cells{"month", "2004-03-01", "2005-01-01", "2000-03-01"});

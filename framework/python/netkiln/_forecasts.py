@@ -69,7 +69,7 @@ def forecast_frame(frame: pd.DataFrame, inputs: Sequence[str], time: str | None,
     history = {name_key(name): values for name, values in levels + given}
     if isinstance(frame.columns, (pd.DatetimeIndex, pd.PeriodIndex)):
         history[name_key(time or "time")] = frame.columns.to_series()
-    in_index = []
+    in_index: list[str] = []
     for name in answers.columns:
         if answers[name].dtype.kind == "f" and name_key(name) not in needed:
             continue
