@@ -46,7 +46,7 @@ double target_size(const Setup& setup, Index head) {
 
 std::string scaling_remedy(const Setup& setup, double size) {
   const Value& dataset = setup.experiment.dataset.value();
-  if (dataset.find("scale") == nullptr) {
+  if (dataset.find("scale") == nullptr || setup.network.encoding.forecast) {
     return "bring them to about 1, or begin the model with batch_norm";
   }
   return fmt::format(

@@ -180,6 +180,9 @@ TEST_CASE("one stray time is named, and makes no grid") {
   });
   CHECK_THROWS_WITH(ReadSeries(minutes),
                     has_text("t.csv:22") && has_text(stray.substr(0, 10)) && has_text("far from"));
+  CHECK_THROWS_WITH(ReadSeries(series_lines(
+                        "date,y\n", 200, [](int i) { return day_text(i == 58 ? 273 : i) + ",1"; })),
+                    has_text("t.csv:60") && has_text("far from"));
   // Two stretches of many rows have no stray.
   CHECK_THROWS_WITH(
       ReadSeries(series_lines(

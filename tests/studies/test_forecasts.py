@@ -114,6 +114,17 @@ class ForecastTest(StudyTest):
         self.write("past.csv", table("date,promo,sales", rows[:280]))
         self.refused(["predict", "run", "--input", "past.csv"], "knows 'promo' ahead", "add a row")
 
+    def test_a_flag_that_is_left_empty_is_zero_and_one_value_is_no_certainty(self):
+        flags = [self.random.random() < 0.2 or i == 302 for i in range(307)]
+        rows = [(day(i), 1 if flag else "", self.sales(0, 1 + flag) if i < 300 else "")
+                for i, flag in enumerate(flags)]
+        self.train(table("date,promo,sales", rows), *BRIEFLY,
+                   target=("--target", "sales", "dataset.known=[promo]"))
+        self.assert_near(self.forecast(), [100 * (1 + flag) for flag in flags[300:]], 0.1)
+        self.write("new.csv", table("date,promo,sales", rows[299:]))
+        for line in self.forecast("new.csv"):
+            self.assertGreater(float(line["q90"]), 1.5 * float(line["q10"]))
+
     def test_other_columns_are_kept_only_where_their_past_helps(self):
         lead = [self.random.gauss(0, 1) for _ in range(703)]
         y = [round(50 + 10 * value + self.random.gauss(0, 1), 3) for value in lead]

@@ -286,7 +286,8 @@ StatisticalForecast::StatisticalForecast(std::span<const double> past, Index hor
     }
     mean_errors += usual[lead] / 3;
     const double tried = std::accumulate(weights.begin() + leads[lead], weights.end(), 0.0);
-    usual[lead] = tried > 0 ? usual[lead] / tried : 0;
+    // One value has shown no error yet, which does not make it certain.
+    usual[lead] = tried > 0 ? usual[lead] / tried : std::abs(last) / 2;
   }
   if (!has_turns) {
     by_method[grown_season] = mean;

@@ -229,6 +229,13 @@ std::optional<double> find_stray_time(const ObservedTimes& times) {
       return all[count - strays];
     }
   }
+  // A mistyped last time moves the forecast, so it need only lie further out than any gap explains.
+  const double gap = all[count - 1] - all[count - 2];
+  const auto is_like_gap = [gap](const auto& distance) { return 3 * distance.first > gap; };
+  if (gap > 30 * step && times.distances.back() == std::pair<double, Index>(gap, 1) &&
+      std::ranges::count_if(times.distances, is_like_gap) == 1) {
+    return all[count - 1];
+  }
   return std::nullopt;
 }
 

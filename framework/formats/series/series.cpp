@@ -207,6 +207,22 @@ class SeriesReader {
     }
   }
 
+  /// People mark a promotion with 1, and leave the other days empty.
+  void fill_blank_flags(Column& column) const {
+    LongArray<float> flags(std::ranges::max(order_.rows) + 1);
+    for (const Index row : order_.rows) {
+      const double value = row < 0 ? NAN : column.cells.at(row);
+      if (value == 1) {
+        flags[row] = 1;
+      } else if (!std::isnan(value)) {
+        return;
+      }
+    }
+    if (std::ranges::count(flags, 1.0F) > 0) {
+      column.cells = Cells::of(std::move(flags));
+    }
+  }
+
   void arrange() {
     rows_.count = std::ssize(order_.rows);
     const auto is_known = [this](const Column& column) {
@@ -214,6 +230,9 @@ class SeriesReader {
     };
     std::vector<Column> pasts;
     for (Column& column : rows_.columns) {
+      if (is_known(column) && column.kind == Column::Kind::number) {
+        fill_blank_flags(column);
+      }
       column.cells = in_order(column.cells, column.role == Role::target || is_known(column));
       if (column.role == Role::target) {
         pasts.emplace_back(column).role = Role::input;
