@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 #include <netkiln/error.hpp>
+#include <utility>
 
 #include "support/descriptor.hpp"
 #include "support/digest.hpp"
@@ -157,10 +158,18 @@ std::string SafetensorsLayout::sha256() const {
 
 void SafetensorsLayout::write(const std::filesystem::path& path) const {
   replace_file(path, [this](OutputFile& file) {
-    file.write(header);
+    // Small tensors are gathered, as each write is a call of the system.
+    constexpr std::size_t most_gathered = 1 << 20;
+    std::string gathered = header;
     for (const std::string_view block : blocks) {
+      if (gathered.size() + block.size() <= most_gathered) {
+        gathered += block;
+        continue;
+      }
+      file.write(std::exchange(gathered, {}));
       file.write(block);
     }
+    file.write(gathered);
   });
 }
 

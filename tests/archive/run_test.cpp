@@ -197,7 +197,7 @@ TEST_CASE_METHOD(TableRun, "a newer format and a damaged run.json are named") {
   for (const std::string command : {"verify", "resume", "reproduce", "pack --out a.tar.gz"}) {
     const Outcome outcome = scratch.netkiln(command + " run");
     CHECK(outcome.status == 2);
-    CHECK_THAT(outcome.err, has_text("format 4, which is newer"));
+    CHECK_THAT(outcome.err, has_text("format 5, which is newer"));
   }
   for (const std::string& bad : {std::string(), good.substr(0, 200), std::string(100'000, '['),
                                  std::string(R"({"format": 1})")}) {

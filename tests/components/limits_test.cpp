@@ -107,7 +107,7 @@ TEST_CASE("every schedule gives a usable rate in runs of any length") {
       }
     }
     const bool reads_length =
-        schedule->rate({5, 10, 1, 0.5}, {}) != schedule->rate({5, 20, 1, 0.5}, {});
+        schedule->rate({9, 10, 1, 0.5}, {}) != schedule->rate({9, 20, 1, 0.5}, {});
     CHECK(schedule->depends_on_length() == reads_length);
   }
 }

@@ -22,8 +22,8 @@ TEST_CASE("numbers and truth values are read as people mean them") {
 TEST_CASE("defaults are filled in, without a place") {
   const Experiment experiment = checked(minimal + "training:\nlogging:\n");
   CHECK(at(experiment.tree, "training") ==
-        "{epochs: 10, batch_size: 32, shuffle: true, drop_last: false, weighted_metrics: true, "
-        "augment: [], "
+        "{epochs: 10, batch_size: 32, micro_batch: auto, shuffle: true, drop_last: false, "
+        "refit: false, weighted_metrics: true, augment: [], "
         "precision: f32, arithmetic: native}");
   CHECK(experiment.schedule.type() == "constant");
   CHECK_FALSE(experiment.tree.find("seed")->place.source);

@@ -244,6 +244,7 @@ class Peers(unittest.TestCase):
         layers = {line.split()[0] for line in netkiln("list", "layer").splitlines()
                   if line.startswith("  ") and not line.startswith("   ")}
         self.assertIn("dense", layers)
-        # tests/formula gives each function of formulas to onnxruntime.
+        # tests/formula gives each function of formulas to onnxruntime. The other two only call
+        # further layers, and tests/pretrained exports such models.
         self.assertEqual(layers - types_in([model.config["model"] for model in self.models]),
-                         {"formula"})
+                         {"formula", "pretrained", "run"})

@@ -116,7 +116,9 @@ class Modules(Commands):
 
     def test_every_shipped_module_passes_its_check(self):
         for file in (SOURCE / "configs/modules").glob("*.yaml"):
-            self.assertIn(": ok", self.netkiln("plugin", "check", file).stdout)
+            shapes = [[8, 2], [8, 1], [3, 3], [3, 9], [3, 2]] if file.stem == "forecaster" else []
+            inputs = [word for shape in shapes for word in ("--input", shape)]
+            self.assertIn(": ok", self.netkiln("plugin", "check", file, *inputs).stdout)
 
     def test_a_mistake_in_a_formula_has_its_line_and_column(self):
         for line, *parts in (

@@ -43,6 +43,8 @@ def components_in(case):
                        ("metrics", case.get("metrics", [])),
                        ("transforms", case["training"].get("augment", []))):
         yield from ((kind, type_of(component)) for component in listed(used))
+    groups = case["optimizer"].get("groups", []) if isinstance(case["optimizer"], dict) else []
+    yield from (("optimizers", type_of(own["optimizer"])) for own in groups if "optimizer" in own)
 
 
 class Hashes(unittest.TestCase):

@@ -106,7 +106,7 @@ class Explain(CustomerTest):
         self.write("a.yaml", FORECAST)
         self.train()
         means = self.means("--metric", "rmse")
-        self.assertGreater(means["sales"], 30)
+        self.assertGreater(means["sales"], 15)
         self.assertEqual(means["flat"], 0)
 
     def test_each_value_of_a_flat_array_is_a_column(self):

@@ -9,6 +9,9 @@ import pandas as pd
 from ._columns import Column, column_names, name_key, telling_levels, typed_column
 from ._errors import InputError
 
+# pandas 1 has no name for it, and reads it unasked.
+_ISO_FORMAT = None if pd.__version__.startswith("1.") else "ISO8601"
+
 
 def _has_dates(values: pd.Series) -> bool:
     return typed_column("", values.iloc[:1]).type == "date"
@@ -25,11 +28,11 @@ def _for_library(name: str, values: pd.Series) -> Column:
 
 def _in_zone(texts: pd.Series, history: pd.Series) -> pd.Series:
     """The library may not have seen the clocks change, and so have written an old offset."""
-    instants = pd.to_datetime(texts, utc=True, format="ISO8601").dt.tz_convert(history.dt.tz)
+    instants = pd.to_datetime(texts, utc=True, format=_ISO_FORMAT).dt.tz_convert(history.dt.tz)
     if history.dt.hour.nunique() == 24:
         return instants
     bare = texts.str.replace(r"(Z|[+-]\d\d:\d\d)$", "", regex=True)
-    clock = pd.to_datetime(bare, format="ISO8601")
+    clock = pd.to_datetime(bare, format=_ISO_FORMAT)
     local = clock.dt.tz_localize(history.dt.tz, ambiguous="NaT", nonexistent="shift_forward")
     return local.fillna(instants)
 
@@ -40,9 +43,9 @@ def _like(answers: pd.Series, history: pd.Series) -> pd.Series:
     if isinstance(dtype, pd.DatetimeTZDtype):
         return _in_zone(answers, history).astype(dtype)
     if isinstance(dtype, pd.PeriodDtype):
-        return pd.to_datetime(answers, format="ISO8601").dt.to_period(dtype.freq)
+        return pd.to_datetime(answers, format=_ISO_FORMAT).dt.to_period(dtype.freq)
     if _has_dates(history):
-        times = pd.to_datetime(answers, format="ISO8601")
+        times = pd.to_datetime(answers, format=_ISO_FORMAT)
         return times.astype(dtype) if dtype.kind == "M" else times
     if dtype.kind in "iuf":
         numbers = pd.to_numeric(answers, errors="coerce")
