@@ -222,9 +222,10 @@ training:
                        "give --tune lora or --tune all");
     }
     constexpr Index batch_size = 8;
-    const double rows = draft_.form == Draft::Form::language
-                            ? static_cast<double>(draft_.rows / (4 * draft_.shape[0]) + 1)
-                            : static_cast<double>(draft_.rows);
+    const Index count = draft_.form == Draft::Form::language
+                            ? draft_.rows / (4 * draft_.shape[0]) + 1
+                            : draft_.rows;
+    const auto rows = static_cast<double>(count);
     const double epochs = std::min(tuning_budget / 2 / epoch_flops_, 3.0);
     const Index steps = std::max<Index>(std::lround(epochs * rows / batch_size / 10) * 10, 20);
     return {.layers = tuning.layer("model", "", "logits"),

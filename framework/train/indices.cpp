@@ -9,8 +9,8 @@ namespace {
 
 /// Calls `use(row, values)` with that part of each row, without its padding.
 template <class Use>
-void for_each_part(const Encoding& encoding, const Split& split, InputSource source, Index size,
-                   const Use& use) {
+void for_each_part(const Encoding& encoding, const Split& split, const InputSource& source,
+                   Index size, const Use& use) {
   const InputEncoding& input = encoding.inputs[source.input];
   const Shape shape = input.shape();
   std::vector<float> values(shape.size());
@@ -26,7 +26,8 @@ void for_each_part(const Encoding& encoding, const Split& split, InputSource sou
 
 }  // namespace
 
-Index count_indices(const Encoding& encoding, const Split& split, InputSource source, Index size) {
+Index count_indices(const Encoding& encoding, const Split& split, const InputSource& source,
+                    Index size) {
   float largest = 0;
   for_each_part(encoding, split, source, size, [&largest](Index /*row*/, std::span<float> values) {
     largest = std::max(largest, std::ranges::max(values));
@@ -38,7 +39,7 @@ void require_indices(const Network& network, const Split& split, const std::stri
                      Index first_row) {
   for (std::size_t number = 0; number < network.sources.size(); ++number) {
     const Node& input = network.model.nodes()[number];
-    const InputSource source = network.sources[number];
+    const const InputSource& source = network.sources[number];
     if (input.vocabulary == 0 || network.encoding.inputs[source.input].vocabulary() > 0) {
       continue;
     }

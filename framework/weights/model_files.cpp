@@ -235,7 +235,8 @@ std::vector<std::string> ModelFiles::all_files() const {
                                      shard_index_file};
   std::vector<std::string> files = weight_files();
   for (const auto& module : json("modules.json")) {
-    if (module.contains("path") && module["path"].is_string() && module["path"] != "") {
+    if (module.contains("path") && module["path"].is_string() &&
+        !module["path"].get<std::string>().empty()) {
       described.push_back(module["path"].get<std::string>() + "/config.json");
     }
   }

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <numeric>
 #include <string>
 #include <string_view>
@@ -57,7 +58,7 @@ struct RandAugment : WarpingTransform {
 
  private:
   static Index level_of(float value) {
-    return static_cast<Index>(std::clamp(value, 0.0F, 1.0F) * 255 + 0.5F);
+    return static_cast<Index>(std::floor(std::clamp(value, 0.0F, 1.0F) * 255 + 0.5F));
   }
 
   void move(const Sample& sample, std::string_view operation, float strength) const {
@@ -88,7 +89,7 @@ struct RandAugment : WarpingTransform {
     } else if (operation == "sharpness") {
       sharpen(sample, factor);
     } else if (operation == "posterize") {
-      const auto lost_bits = static_cast<Index>(magnitude / 7.5F + 0.5F);
+      const auto lost_bits = static_cast<Index>(std::floor(magnitude / 7.5F + 0.5F));
       for (float& value : sample.values) {
         value = static_cast<float>(level_of(value) >> lost_bits << lost_bits) / 255;
       }

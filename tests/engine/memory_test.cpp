@@ -225,7 +225,7 @@ TEST_CASE("a large vocabulary's figures and baseline do not depend on chunks or 
 TEST_CASE("a head's memory does not grow with its positions") {
   const Model model =
       model_of_layers("{type: linear, units: 16}, {type: linear, units: 50000}", {1024, 16});
-  CHECK(training_bytes(model, 8, {.chunked_output = 0}) < 1024 * 50'000 * 4 / 2);
+  CHECK(training_bytes(model, 8, {.chunked_output = 0}) < 1024.0 * 50'000 * 4 / 2);
 }
 
 TEST_CASE("micro-batches bound the memory of a batch of any size") {

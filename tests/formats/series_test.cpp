@@ -195,7 +195,8 @@ TEST_CASE("the columns that name a series are found, and no others") {
   const ReadSeries shops(
       series_lines("date,visitors,store,region,item,promo,y\n", 120,
                    [](int i) {
-                     return fmt::format("{},{},{},{},{},{},1", day_text(i / 12), i * 37 % 53, i % 4,
+                     const int day = i / 12;
+                     return fmt::format("{},{},{},{},{},{},1", day_text(day), i * 37 % 53, i % 4,
                                         i % 4 < 2 ? "west" : "east", i / 4 % 3, i % 5 / 4);
                    }),
       forecasting_y());

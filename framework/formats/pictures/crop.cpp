@@ -41,10 +41,10 @@ std::vector<FixedTaps> centre_taps(Index old_size, Index new_size, Index kept,
   std::vector<FixedTaps> all;
   for (Index position = start; position < start + kept; ++position) {
     const double centre = (static_cast<double>(position) + 0.5) * step;
-    FixedTaps taps{std::max<Index>(static_cast<Index>(centre - reach + 0.5), 0), {}};
+    FixedTaps taps{std::max<Index>(static_cast<Index>(std::floor(centre - reach + 0.5)), 0), {}};
     std::vector<double> exact;
-    for (Index i = taps.first; i < std::min(static_cast<Index>(centre + reach + 0.5), old_size);
-         ++i) {
+    for (Index i = taps.first;
+         i < std::min(static_cast<Index>(std::floor(centre + reach + 0.5)), old_size); ++i) {
       exact.push_back(
           filter_weight((static_cast<double>(i) - centre + 0.5) * (1 / width), form.is_bicubic));
     }

@@ -87,6 +87,7 @@ Column times_of_steps(const std::vector<std::string>& texts, const TableOptions&
   sniff_kind(texts, options, path, schema);
   const MissingMarks none({});
   std::vector<double> values;
+  values.reserve(texts.size());
   for (const std::string& text : texts) {
     values.push_back(QuantityReader(path, none).read(text, schema, 0));
   }
