@@ -39,7 +39,7 @@ void require_indices(const Network& network, const Split& split, const std::stri
                      Index first_row) {
   for (std::size_t number = 0; number < network.sources.size(); ++number) {
     const Node& input = network.model.nodes()[number];
-    const const InputSource& source = network.sources[number];
+    const InputSource& source = network.sources[number];
     if (input.vocabulary == 0 || network.encoding.inputs[source.input].vocabulary() > 0) {
       continue;
     }
