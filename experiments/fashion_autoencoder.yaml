@@ -1,4 +1,4 @@
-# A convolutional autoencoder on Fashion-MNIST. It rebuilds each picture from a code of 32 numbers.
+# A convolutional autoencoder on Fashion-MNIST. It rebuilds each image from a code of 32 numbers.
 extends: [../configs/training/one_cycle.yaml]
 
 dataset: fashion_mnist

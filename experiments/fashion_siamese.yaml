@@ -1,4 +1,4 @@
-# A siamese network on Fashion-MNIST. It tells whether two pictures show one kind of clothing.
+# A siamese network on Fashion-MNIST. It tells whether two images show one kind of clothing.
 extends: [../configs/training/one_cycle.yaml]
 
 dataset: {type: pairs, of: fashion_mnist}

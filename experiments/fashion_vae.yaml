@@ -1,5 +1,5 @@
 # A variational autoencoder on Fashion-MNIST. 784 times its loss is the negative evidence lower
-# bound of a picture, in nats.
+# bound of an image, in nats.
 extends: [../configs/training/adam_cosine.yaml]
 plugins: [../plugins/examples/vae.cpp]
 

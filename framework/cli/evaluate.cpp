@@ -15,7 +15,7 @@ struct EvaluateCommand : Command {
   void declare(Arguments& arguments) override {
     arguments.positional("RUN", request.run, "A run, or a sweep for its best run, packed or not.");
     arguments.positionals("SETTINGS", request.input.settings,
-                          "How the --input table is spelled, each dataset.OPTION=VALUE.");
+                          "How to read the --input table, each dataset.OPTION=VALUE.");
     arguments.option("--split", "NAME", request.split,
                      "test, validation or train (the first that the run has).");
     arguments.option("--input", "FILE", request.input.path,
@@ -26,7 +26,7 @@ struct EvaluateCommand : Command {
     arguments.flag("--json", request.as_json,
                    "Print one JSON object with the rows, loss and metrics.");
     arguments.count("--worst", request.worst, 1'000'000,
-                    "Of a forecast: list so many series that are worst against the baselines.");
+                    "For a forecast, list the N series that do worst against the baselines.");
     arguments.thresholds(request.thresholds);
     precision.declare(arguments);
     arguments.threads();

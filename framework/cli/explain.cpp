@@ -21,7 +21,8 @@ struct ExplainCommand : Command {
     constexpr int most_repeats = 1000;
     constexpr int most_rows = 1'000'000'000;
     arguments.positional("RUN", request.run, "A run, or a sweep for its best run, packed or not.");
-    arguments.option("--metric", "NAME", request.metric, "The figure that is watched (loss).");
+    arguments.option("--metric", "NAME", request.metric,
+                     "The metric whose change is measured (loss).");
     arguments.option("--split", "NAME", request.split, "validation or train (validation).");
     arguments.count("--repeats", repeats, most_repeats, "Shuffles of each column (5).");
     arguments.count("--rows", rows, most_rows, "The most rows to measure (5000).");

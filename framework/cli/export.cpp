@@ -23,7 +23,8 @@ struct ExportCommand : Command {
                      "onnx, or huggingface for a pretrained model as the run has tuned it.");
     arguments.flag("--adapter", as_adapter, "With huggingface: only LoRA's weights, for PEFT.");
     arguments.thresholds(thresholds);
-    arguments.flag("--raw", is_raw, "Takes a table's columns by name, and encodes them itself.");
+    arguments.flag("--raw", is_raw,
+                   "Make the ONNX model take a table's raw columns, and encode them itself.");
     arguments.trust_plugins(loading.trust_plugins);
     arguments.rebuilt_plugins(loading.replacements);
   }

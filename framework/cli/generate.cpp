@@ -38,8 +38,9 @@ struct GenerateCommand : Command {
                      "The text to continue or to answer (the start of a line).");
     arguments.count("--tokens", tokens, most, "The most tokens to add (300).");
     arguments.option("--temperature", "T", temperature,
-                     "Lower is more cautious, and 0 takes the likeliest token (1).");
-    arguments.count("--top-k", top_k, most, "Draw only among so many likeliest tokens (all).");
+                     "Lower is less random, and 0 is greedy decoding (1).");
+    arguments.count("--top-k", top_k, most,
+                    "Sample only from this many of the most likely tokens (all).");
     arguments.option("--seed", "S", seed, "The same seed gives the same text (0).");
     arguments.count("--samples", samples, most,
                     "How many texts to write (1), or samples to draw (64).");

@@ -32,7 +32,7 @@ struct InitCommand : Command {
   void declare(Arguments& arguments) override {
     arguments.positional(
         "DATA", request.data,
-        "A table, a text, an .npz, .ts or CoNLL file, or a folder of pictures for each class.");
+        "A table, a text, an .npz, .ts or CoNLL file, or a folder of images for each class.");
     arguments.positionals(
         "SETTINGS", request.settings,
         "Options of the dataset that are not to be inferred, each dataset.OPTION=VALUE.");

@@ -39,7 +39,7 @@ struct LrFindCommand : Command {
     arguments.positionals("OVERRIDES", overrides, "Changes to it, each KEY=VALUE.");
     arguments.option("--from", "RATE", from, "The first learning rate (1e-6).");
     arguments.option("--to", "RATE", to, "The last, unless the loss blows up before (10).");
-    arguments.count("--steps", steps, most_steps, "Steps from the one to the other (200).");
+    arguments.count("--steps", steps, most_steps, "Steps from the first rate to the last (200).");
     arguments.option("--out", "FILE", out, "An .svg, .png or .pdf to write (the terminal).");
     arguments.flag("--json", json, "Print the suggestion and each step's rate and loss as JSON.");
     arguments.threads();

@@ -21,7 +21,7 @@ struct PlotCommand : Command {
     arguments.option("--metric", "NAME", request.metric,
                      "As accuracy, train.loss or gradient_norm (loss).");
     arguments.option("--against", "WHAT", against,
-                     "Draw final figures against a key, 'parameters' or 'flops'.");
+                     "Draw the final metric against a key, 'parameters' or 'flops'.");
     arguments.option("--out", "FILE", out, "An .svg, .png or .pdf to write (the terminal).");
     arguments.option("--title", "TEXT", request.title, "Text above the plot.");
     arguments.flag("--log", request.logarithmic, "A logarithmic scale for the metric.");

@@ -17,10 +17,9 @@ struct PredictCommand : Command {
         "A run, a sweep, the archive of either, or an experiment that needs no training.");
     arguments.positionals(
         "SETTINGS", request.input.settings,
-        "How the input is spelled, such as dataset.encoding=utf-16, or changes to an experiment.");
-    arguments.option(
-        "--input", "FILE", request.input.path,
-        "A table, a text, arrays, a picture or a folder of them; - is standard input.");
+        "How to read the input, such as dataset.encoding=utf-16, or changes to an experiment.");
+    arguments.option("--input", "FILE", request.input.path,
+                     "A table, a text, arrays, an image or a folder of them; - is standard input.");
     arguments.options("--feed", "NAME=VALUE", request.feed,
                       "A value for each input of the model, or each column of its table.", true);
     arguments.option("--layer", "NAME", request.layer,

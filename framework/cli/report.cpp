@@ -18,7 +18,7 @@ struct ReportCommand : Command {
     arguments.option("--metric", "NAME", metric, "What ranks the settings (validation.loss).");
     arguments.option("--title", "TEXT", title, "The page's heading (the experiment's name).");
     arguments.flag("--examples", has_examples,
-                   "Read the data, and put the rows or pictures that are listed into the page.");
+                   "Read the data, and put the rows or images that are listed into the page.");
     arguments.option("--data", "DIR", examples.data_folder, "Where --examples looks for the data.");
     arguments.trust_plugins(examples.loading.trust_plugins);
   }

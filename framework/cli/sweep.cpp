@@ -25,12 +25,13 @@ struct SweepCommand : Command {
     arguments.count("--folds", request.folds, most, "Cross-validate each setting on N folds.");
     arguments.count("--trials", request.trials, most, "Draw N settings at random, not a grid.");
     arguments.option("--metric", "NAME", request.metric, "What ranks them (validation.loss).");
-    arguments.flag("--halving", request.halving,
-                   "Train every setting a little, and let only the better half go on, repeatedly.");
+    arguments.flag(
+        "--halving", request.halving,
+        "Use successive halving, which drops the worse half of the settings in each round.");
     arguments.flag("--refit", request.refit,
                    "Train the best run again with the validation rows added.");
     arguments.option("--budget", "TIME", launch.budget,
-                     "Stop after this long, as 10m or 2h. The same command goes on.");
+                     "Stop after this long, as 10m or 2h. Repeat the command to continue.");
     arguments.option("--out", "DIR", launch.out, "The sweep's folder (results/<name>/sweep).");
     arguments.count("--jobs", launch.jobs, most, "Runs at once (one a core, within the memory).");
     arguments.threads();

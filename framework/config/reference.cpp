@@ -189,7 +189,8 @@ std::string reference_markdown(const Registry& registry) {
     body += topic_markdown(topic);
   }
   return "# Sections and components\n\n"
-         "Every key of an [experiment file](experiments.md). `netkiln describe NAME` shows one "
+         "Every key of an [experiment file](reference/experiments.md). `netkiln describe NAME` "
+         "shows one "
          "entry, and\n`netkiln describe --markdown` writes this page from the declarations in the "
          "source.\n" +
          contents + '\n' + body;

@@ -20,7 +20,7 @@ void SplitSection::describe(Spec<SplitSection>& spec) {
               "A column of dates or numbers, or several such as year and month, that orders the "
               "rows for `first` and for `last`, which is then the default.");
   spec.option("copies", &S::copies,
-              "Whether a random or stratified split keeps copies of a row in one split. With "
+              "Whether a random or stratified split keeps duplicates of a row in one split. With "
               "`same_target` it does if most of them agree in their target.")
       .one_of({"together", "same_target", "apart"});
   spec.option("seen_rows", &S::seen_rows,
@@ -31,8 +31,9 @@ void SplitSection::describe(Spec<SplitSection>& spec) {
               "Where several series are cut: all at the same times, or each before its own end. "
               "With `own_end`, `validation` and `test` count the steps of each series.")
       .one_of({"same_time", "own_end"});
-  spec.option("folds", &S::folds, "Cross-validation: the number of parts.").at_least(2);
-  spec.option("fold", &S::fold, "The part that validates, from 0. By default the first.")
+  spec.option("folds", &S::folds, "The number of folds for cross-validation.").at_least(2);
+  spec.option("fold", &S::fold,
+              "The fold that is the validation split, from 0. By default the first.")
       .at_least(0);
   spec.option(
       "train_on_validation", &S::train_on_validation,
@@ -42,18 +43,18 @@ void SplitSection::describe(Spec<SplitSection>& spec) {
 void PreprocessSection::describe(Spec<PreprocessSection>& spec) {
   using S = PreprocessSection;
   spec.option("far_values", &S::far_values,
-              "`contain` gives bins to a table's column that a few far values would flatten, and "
-              "holds values far outside the training rows' within bounds.")
+              "`contain` gives bins to a table's column that a few outliers would flatten, and "
+              "clips values that lie far outside the training range.")
       .one_of({"contain", "keep"});
   spec.option("picture_targets", &S::picture_targets,
               "`like_inputs` applies the dataset's `scale` and `channels_first` to targets that "
-              "are pictures in the inputs' units, and moves such targets with an augmented input.")
+              "are images in the inputs' units, and moves such targets with an augmented input.")
       .one_of({"like_inputs", "plain"});
   spec.option("standardize_targets", &S::standardize_targets,
-              "Standardizes numeric targets for training where the inputs are arrays or pictures, "
-              "as a table's always are.");
+              "Standardizes numeric targets for training where the inputs are arrays or images, as "
+              "a table's always are.");
   spec.option("new_values", &S::new_values,
-              "What becomes of the categories and tokens that the run of `model.weights` lacked.")
+              "What happens to the categories and tokens that the run of `model.weights` lacked.")
       .one_of({"learned", "unknown"});
   spec.option("unknown_tokens", &S::unknown_tokens,
               "Whether a language model is trained and measured on the token `<unk>`.")
@@ -64,7 +65,7 @@ constexpr const char* positive_help =
     "Which of two classes precision, recall and F1 are about. By default the one that means true "
     "or yes, or else the rarer.";
 constexpr const char* label_separator_help =
-    "What stands between the labels, if a row's target is any number of them in one cell.";
+    "For multi-label classification, the separator between the labels in a cell.";
 
 void Calibration::describe(Spec<Calibration>& spec) {
   spec.option("scale", &Calibration::scale,
@@ -179,8 +180,8 @@ void EarlyStoppingSection::describe(Spec<EarlyStoppingSection>& spec) {
       .at_least(1);
   spec.option("every", &S::every, "How often to check.");
   spec.option("warmup", &S::warmup,
-              "The time to learn. A check in it does not stop training, and is kept only if the "
-              "later ones are clearly worse.");
+              "A grace period at the start. A check within it does not stop training, and is kept "
+              "only if the later ones are clearly worse.");
 }
 
 void TrainingSection::describe(Spec<TrainingSection>& spec) {
@@ -201,16 +202,15 @@ void TrainingSection::describe(Spec<TrainingSection>& spec) {
       .or_word("all");
   spec.option("shuffle", &S::shuffle, "Puts the rows in a new order for each epoch.");
   spec.option("drop_last", &S::drop_last, "Leaves out an epoch's last batch if it is short.");
-  spec.option("clip_norm", &S::clip_norm, "Scales the gradients down to this joint L2 norm.")
-      .above(0);
+  spec.option("clip_norm", &S::clip_norm, "Clips the gradients to this global L2 norm.").above(0);
   spec.option("average_weights", &S::average_weights,
               "Measures and saves the mean of the weights over all steps, in which a step counts "
               "about as its number to this power. 3 is usual.")
       .at_least(0)
       .at_most(1000);
   spec.option("average_decay", &S::average_decay,
-              "In place of `average_weights`, an exponential average, in which each step counts as "
-              "this share of the next. 0.99 looks back about 100 steps.")
+              "In place of `average_weights`, an exponential moving average (EMA), in which each "
+              "step counts as this fraction of the next. 0.99 looks back about 100 steps.")
       .above(0)
       .below(1);
   spec.option("early_stopping", &S::early_stopping,
@@ -218,10 +218,10 @@ void TrainingSection::describe(Spec<TrainingSection>& spec) {
               "it on with its defaults.");
   spec.option("refit", &S::refit,
               "For a forecast: trains once more, on all rows, the model that `predict` uses. The "
-              "figures stay those of the first.");
+              "reported metrics stay those of the first model.");
   spec.option("weighted_metrics", &S::weighted_metrics,
               "Whether the metrics weigh the rows by `dataset.weight`, as the loss does.");
-  spec.option("augment", &S::augment, "Random changes to the training rows.");
+  spec.option("augment", &S::augment, "Data augmentation, which is applied to the training rows.");
   spec.option("evaluate_by_batch", &S::evaluate_by_batch,
               "Whether splits are measured in batches of `batch_size`. By default they are if a "
               "formula mixes rows, as a contrastive loss does.");
@@ -237,7 +237,7 @@ void TrainingSection::describe(Spec<TrainingSection>& spec) {
               "The length that the schedule plans for, if training is to end sooner.");
   spec.option("schedule_figures", &S::schedule_figures,
               "What a schedule such as `plateau` sees at each check, in place of a validation "
-              "figure. A refit has those of its best run.");
+              "metric. A refit has those of its best run.");
 }
 
 void LoggingSection::describe(Spec<LoggingSection>& spec) {
@@ -250,9 +250,9 @@ void LoggingSection::describe(Spec<LoggingSection>& spec) {
       .or_clock_time();
   spec.option("loggers", &S::loggers, "Outputs beside metrics.jsonl.");
   spec.option("layers", &S::layers,
-              "Also log each layer's gradient norm, update size and share of dead units.");
+              "Also log each layer's gradient norm, update size and fraction of dead units.");
   spec.option("sample_train", &S::sample_train,
-              "Takes the final train figures from a sample, where the whole split would take long "
+              "Takes the final train metrics from a sample, where the whole split would take long "
               "beside the training.");
   spec.option("diagnosis", &S::diagnosis,
               "When to look for the cause of a run that diverges or learns nothing. `auto` spends "
@@ -270,7 +270,8 @@ void SweepSection::describe(Spec<SweepSection>& spec) {
   spec.option("metric", &S::metric, "What ranks the settings. Never a test metric.");
   spec.option("variants", &S::variants,
               "For each name, a map of override keys to values. Each is tried with every setting.");
-  spec.option("halving", &S::halving, "Drops the worse half of the settings again and again.");
+  spec.option("halving", &S::halving,
+              "Successive halving, which drops the worse half of the settings in each round.");
   spec.option("refit", &S::refit, "Trains the best run again with the validation rows added.");
 }
 
@@ -278,17 +279,18 @@ void Experiment::describe(Spec<Experiment>& spec) {
   using S = Experiment;
   spec.summary("The top level of an experiment file.");
   spec.option("name", &S::name, "Names the folder of results. By default the file's stem.");
-  spec.option("seed", &S::seed, "Decides the first weights, the order of rows and all noise.")
+  spec.option("seed", &S::seed, "Decides the initial weights, the order of rows and all noise.")
       .at_least(0);
   spec.option("plugins", &S::plugins,
               "YAML files of `modules`, C++ sources or shared libraries that add components.");
-  spec.option("vars", &S::vars, "Values that `$(…)` and formulas can use anywhere else.");
+  spec.option("vars", &S::vars,
+              "Variables, which `$(…)` and formulas can use anywhere in the file.");
   spec.option("modules", &S::modules, "Layer types of your own, made of layers and a formula.");
   spec.option("dataset", &S::dataset, "The data. Without it, the model only computes.");
   spec.option("split", &S::split, "Which rows are held out of training.");
-  spec.option("preprocess", &S::preprocess,
-              "What is done to the data beside what the dataset says.");
-  spec.option("batch", &S::batch, "What is made of each batch before the model sees it.");
+  spec.option("preprocess", &S::preprocess, "Preprocessing options that apply to any dataset.");
+  spec.option("batch", &S::batch,
+              "A formula that changes each batch before the model sees it, as mixup does.");
   spec.option("model", &S::model, "The network.");
   spec.option("sampling", &S::sampling, "How `generate` draws samples from the model.");
   spec.option("loss", &S::loss, "What training minimizes. It decides how targets are read.");

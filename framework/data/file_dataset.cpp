@@ -49,7 +49,7 @@ FileDataset::FileDataset(const std::string& path, const Registry& registry,
     registration_ = registry.find(Kind::dataset, wanted);
   }
   if (registration_ == nullptr) {
-    throw file_error(path, 0, "no dataset reads this file", "give a table, arrays or pictures");
+    throw file_error(path, 0, "no dataset reads this file", "give a table, arrays or images");
   }
   const std::vector<Option>& declared = registration_->description.options;
   options.set("type", Value::of_text(type()));

@@ -143,7 +143,7 @@ std::vector<std::string> describe_division(const Dividing& dividing, const Divis
   }
   if (dividing.copies.are_real && split.copies != "apart" && is_drawn(split) &&
       names_groups(dividing.copies.hashes[0])) {
-    lines.emplace_back("copies of a row stay in one split");
+    lines.emplace_back("duplicates of a row stay in one split");
   }
   if (!dividing.seen[0].empty()) {
     lines.emplace_back("only rows that the starting weights were not trained on are held out");

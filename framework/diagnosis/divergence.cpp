@@ -91,7 +91,7 @@ Diagnosis blame_rate(const Replay& replay, const StepView& view) {
   const int layer = most_grown(model, view.nodes);
   const double rate = view.rates[layer];
   const std::string what =
-      fmt::format("ran away first: by step {} its weights were {} times their first size",
+      fmt::format("exploded first: by step {} its weights were {} times their initial size",
                   with_commas(view.step), roughly(view.nodes[layer].growth));
   if (const double decay = replay.optimizer_of(layer).weight_decay;
       rate * decay > 2 && decay > rate) {

@@ -54,7 +54,7 @@ bool has_only_begun(const Examination& seen) {
 Diagnosis describe_overfitting(const Examination& seen) {
   constexpr Index few_rows = 100;
   const auto& [name, split] = seen.setup.data.splits.back();
-  std::string advice = "it has learned them by heart";
+  std::string advice = "it has memorized them";
   if (has_only_begun(seen)) {
     advice = seen.is_past_best ? "more training only made it worse there"
                                : "train for longer; if only the training loss falls then";
@@ -239,7 +239,7 @@ class Rules {
     }
     return blame_layer(
         model_, *layer, stuck_text(*layer) + ", and it was so from the first step",
-        "its first weights or biases switch it off: leave out weight_init and bias_init");
+        "its initial weights or biases switch it off: leave out weight_init and bias_init");
   }
 
   std::optional<Diagnosis> thrown_weights() const {
@@ -295,7 +295,7 @@ class Rules {
     }
     return blame_layer(
         model_, *layer,
-        fmt::format("has faded: weight decay has left its weights {} of their first size",
+        fmt::format("has faded: weight decay has left its weights {} of their initial size",
                     percent(weights_[*layer].growth)),
         fmt::format(
             "lower optimizer.weight_decay (now {:g}){}", replay_.optimizer_of(*layer).weight_decay,
@@ -349,7 +349,7 @@ class Rules {
         model_, *layer, stuck_text(*layer),
         is_dead(*layer)
             ? "give it more units, use leaky_relu, or " + lower_rate_remedy(replay_, *layer)
-            : "make its first weights smaller, or put batch_norm before its activation");
+            : "make its initial weights smaller, or put batch_norm before its activation");
   }
 
   std::optional<Diagnosis> standing_still() const {

@@ -139,7 +139,7 @@ std::optional<Diagnosis> find_large_start(const Replay& replay, const std::vecto
                           ? ""
                           : fmt::format(", and by {} they are {}",
                                         in_quotes(written_name(model, node)), roughly(size))),
-          amplifier ? "its first weights are too large: leave out weight_init and bias_init, or "
+          amplifier ? "its initial weights are too large: leave out weight_init and bias_init, or "
                       "choose kaiming_normal"
                     : "add batch_norm or layer_norm before it, or use fewer layers");
     }

@@ -204,7 +204,7 @@ void require_raw_form(const Encoding& encoding, const std::vector<bool>& needed)
   }
   if (encoding.file_columns.empty() &&
       std::ranges::all_of(encoding.inputs, &InputEncoding::is_array)) {
-    throw refuse("this model takes arrays or pictures, which need no encoding");
+    throw refuse("this model takes arrays or images, which need no encoding");
   }
 }
 

@@ -23,7 +23,7 @@ struct Signature {
 
 constexpr FileFormat readable_picture(std::string_view name) {
   return {name, FileFormat::Holds::readable_picture,
-          "put pictures in a folder for each class, for the dataset type 'image_folder'"};
+          "put images in a folder for each class, for the dataset type 'image_folder'"};
 }
 
 constexpr FileFormat other_picture(std::string_view name) {
@@ -98,7 +98,7 @@ const std::vector<Signature> binary_signatures{
     {data_format("RAR", unpack_file), {"Rar!\x1A\7"}},
     {data_format("tar", "unpack it first"), {""}, "\0ustar"sv},
     {other_picture("DICOM"), {""}, "DICM\2\0"sv},
-    {data_format("MP4 or QuickTime video", "save its frames as pictures"), {"\0\0\0?ftyp"sv}},
+    {data_format("MP4 or QuickTime video", "save its frames as images"), {"\0\0\0?ftyp"sv}},
     {data_format("WAV sound", "save the samples with numpy.savez"), {"RIFF????WAVE"}},
 };
 

@@ -20,7 +20,7 @@ Shape shape_for_model(const std::string& path, const RawRows& like) {
   Shape shape = inputs.size() == 1 ? inputs[0]->shape : Shape{std::ssize(inputs)};
   shape.dims.resize(shape.rank() == 2 ? 3 : shape.rank(), 1);
   if (shape.rank() != 3 || (shape[2] != 1 && shape[2] != 3)) {
-    throw file_error(path, 0, "the model does not take pictures: its input is " + shape.text(),
+    throw file_error(path, 0, "the model does not take images: its input is " + shape.text(),
                      "give a table or an array");
   }
   return shape;
@@ -72,7 +72,7 @@ RawData read_new_pictures(const std::string& path, const NewRows& wanted) {
 
 void ImageOptions::validate_pictures() const {
   if (channels == 2) {
-    throw InputError::in_option("channels", "a picture cannot have 2 channels", "use 1 or 3");
+    throw InputError::in_option("channels", "an image cannot have 2 channels", "use 1 or 3");
   }
   if (!range.empty() && (range.size() != 2 || !(range[0] < range[1]))) {
     throw InputError::in_option("range", "a range is two numbers, the smaller first",

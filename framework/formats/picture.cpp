@@ -74,8 +74,7 @@ std::uint8_t nearest_byte(float value) {
 }  // namespace
 
 InputError PictureFile::damaged(std::string_view cause) const {
-  return file_error(path, 0, "the picture is damaged: " + shown(cause),
-                    "replace or remove the file");
+  return file_error(path, 0, "the image is damaged: " + shown(cause), "replace or remove the file");
 }
 
 InputError PictureFile::unsupported(const std::string& kind) const {
@@ -90,7 +89,7 @@ Picture PictureFile::blank(Index height, Index width, Index channels, float full
   if (static_cast<double>(height) * static_cast<double>(width) > most_pixels) {
     throw file_error(
         path, 0,
-        fmt::format("the picture has {}×{} pixels, and the limit is 150 million", height, width),
+        fmt::format("the image has {}×{} pixels, and the limit is 150 million", height, width),
         "scale it down");
   }
   Picture picture{.height = height, .width = width, .channels = channels, .full = full};

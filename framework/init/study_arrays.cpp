@@ -34,9 +34,9 @@ void study_arrays(const RawData& data, Draft& draft) {
       throw file_error(data.train.source, 0,
                        target.reason +
                            ", but init writes a model with a class for each pixel only for one "
-                           "input, a picture of at least 8×8",
+                           "input, an image of at least 8×8",
                        inputs.size() > 1
-                           ? "list only the picture in dataset.inputs and add the other inputs to "
+                           ? "list only the image in dataset.inputs and add the other inputs to "
                              "the model by hand, or leave that target out"
                            : "write the model by hand, or leave that target out");
     }

@@ -119,7 +119,7 @@ class TableStudy {
     if (const auto picture = std::ranges::find(profiles_, Use::picture, &ColumnProfile::use);
         picture != profiles_.end() && lacks_id()) {
       draft_.infer("id", reference_to(picture - profiles_.begin()),
-                   "each prediction names its picture");
+                   "each prediction names its image");
     }
   }
 
@@ -230,7 +230,7 @@ class TableStudy {
     if (!are_there) {
       draft_.assumptions.push_back(
           in_quotes(column.name) +
-          " names pictures that are not beside the table; to learn from them, give 'netkiln init' "
+          " names images that are not beside the table; to learn from them, give 'netkiln init' "
           "their folder as dataset.image_folder");
     }
     return are_there;
@@ -287,7 +287,7 @@ class TableStudy {
          {Use::quantity, "numeric", ""},
          {Use::embedded, "embed", "ids or many categories, each of which is learned by itself"},
          {Use::prose, "text", "free text, which is read word by word"},
-         {Use::picture, "images", "the names of picture files"}}};
+         {Use::picture, "images", "the names of image files"}}};
     const auto& [use, option, comment] =
         *std::ranges::find(listings, profiles_[i].use, &Listing::use);
     const Column& column = *columns_[i];

@@ -160,7 +160,7 @@ Baseline::Baseline(const Network& network, const Split& known, const Split& meas
       heads_[number].shares = head.favours_classes() ? means : std::vector<double>();
       heads_[number].description =
           head.meaning == Head::Meaning::classes
-              ? "the commonest class, " +
+              ? "the most common class, " +
                     in_quotes(head.target.targets
                                   .classes[std::ranges::max_element(means) - means.begin()])
               : "the mean";

@@ -69,7 +69,7 @@ class CacheEntry {
       throw InputError("it does not compile:\n" + messages);
     }
     if (!messages.empty()) {
-      warn("the compiler has doubts about " + plugin.path().string() + ":\n" + messages);
+      warn("the compiler has warnings about " + plugin.path().string() + ":\n" + messages);
     }
     write_file(library(), read_file(output));
     std::string text = sha256_of_path(library()) + '\n';

@@ -30,7 +30,7 @@ std::vector<EncodedColumn> columns_to_shuffle(const Network& network) {
                             (kind == Column::Kind::prose || encoding.inputs[0].shape().size() > 1);
   if (is_one_whole || answers_each_token(network) || is_dialogue(encoding)) {
     throw InputError(
-        "explain shuffles columns, but this model reads whole pictures, texts or sequences",
+        "explain shuffles columns, but this model reads whole images, texts or sequences",
         "'netkiln report RUN --examples' shows the rows that it gets wrong");
   }
   return columns;
@@ -48,7 +48,7 @@ const Split& split_to_shuffle(const PreparedData& data, const std::string& name)
     throw InputError("this run has no split " + in_quotes(name),
                      name == "validation"
                          ? "train with 'split: {validation: 0.15}'; or give --split train, where a "
-                           "column also counts for what the model has learned by heart"
+                           "column also counts for what the model has memorized"
                          : suggest(name, {"validation", "train"}));
   }
   if (split->rows() < 2) {

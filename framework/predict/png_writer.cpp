@@ -19,9 +19,9 @@ class PngWriter : public AnswerWriter {
       : predictor_(predictor), network_(predictor.network), parts_(table.parts()) {
     if (std::ranges::none_of(
             parts_, [this](const AnswerPart& part) { return shape_of(part).has_value(); })) {
-      throw InputError("--out names a picture, but the model's answers are no pictures",
-                       "give a name that ends in .csv or .npy, or choose a layer that gives "
-                       "pictures with --layer");
+      throw InputError("--out names an image, but the model's answers are not images",
+                       "give a name that ends in .csv or .npy, or choose a layer that gives images "
+                       "with --layer");
     }
   }
 
@@ -44,7 +44,7 @@ class PngWriter : public AnswerWriter {
     const Index count = std::ssize(groups_);
     write(png_sheet(groups_, count));
     if (rows_ > count) {
-      note(fmt::format("the picture shows the first {} of {}", count, counted(rows_, "row")));
+      note(fmt::format("the image shows the first {} of {}", count, counted(rows_, "row")));
     }
   }
 

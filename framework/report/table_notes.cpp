@@ -244,13 +244,13 @@ bool is_rescaled_in_refit(const Study& study, const std::string& figure) {
 std::vector<std::string> table_notes(const Study& study, std::optional<Index> runs,
                                      const MetricHeadings& headings) {
   std::vector<std::string> notes{fmt::format(
-      "Mean ± sample deviation over {}.", runs ? counted(*runs, "run") : "the n completed runs")};
+      "Mean ± standard deviation over {}.", runs ? counted(*runs, "run") : "the n completed runs")};
   std::ranges::move(ranking_notes(study, headings), std::back_inserter(notes));
   add_halving_notes(study, headings, notes);
   if (const auto answers = gathered(study, &Group::baseline_answers); answers.size() == 1) {
     notes.push_back("The baseline always answers " + one_line(answers[0]) + '.');
   } else if (!answers.empty()) {
-    notes.emplace_back("The baseline always answers the training rows' commonest class or mean.");
+    notes.emplace_back("The baseline always answers the training rows' most common class or mean.");
   }
   if (std::ranges::any_of(study.groups, [](const Group& group) {
         return std::ranges::any_of(group.members, [](const Member& member) {

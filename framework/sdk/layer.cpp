@@ -74,7 +74,7 @@ void LayerPlacement::describe(Spec<LayerPlacement>& spec) {
   spec.option("inputs", &LayerPlacement::inputs,
               "Names of earlier layers or model inputs to read. By default the layer above.");
   spec.option("activation", &LayerPlacement::activation, "A layer to apply after this one.");
-  spec.option("trainable", &LayerPlacement::trainable, "False keeps its weights as they start.");
+  spec.option("trainable", &LayerPlacement::trainable, "False freezes its weights.");
   spec.option("shares", &LayerPlacement::shares,
               "An earlier layer or block whose parameters it uses. With no options of its own, it "
               "takes that one's too, and its activation.");

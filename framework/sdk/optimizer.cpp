@@ -19,7 +19,7 @@ void OptimizerPlacement::describe(Spec<OptimizerPlacement>& spec) {
   spec.summary("The key that every optimizer takes.");
   spec.option(
       "groups", &OptimizerPlacement::groups,
-      "Other rates, decays or optimizers for some tensors. The first group that matches counts.");
+      "Other rates, decays or optimizers for some tensors. The first group that matches applies.");
 }
 
 }  // namespace netkiln

@@ -25,8 +25,8 @@ Index Predictions::predicted_class(Index row) const {
 void MetricPlacement::describe(Spec<MetricPlacement>& spec) {
   spec.summary("The key that every metric takes.");
   spec.option("name", &MetricPlacement::name,
-              "Names its figure. By default its type, which if it is listed twice is followed by "
-              "the options in which the two differ.");
+              "Its name in logs and results. By default its type, which if it is listed twice is "
+              "followed by the options in which the two differ.");
 }
 
 void Loss::to_probabilities(std::span<float> scores) const {

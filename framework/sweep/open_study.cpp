@@ -82,7 +82,8 @@ void warn_of_repeated_seeds(const std::vector<Group>& groups) {
     for (const Member& member : group.members) {
       if (member.completed() && !paths.try_emplace(member.label(), member.path).second) {
         warn(paths[member.label()].string() + " and " + member.path.string() +
-             " have the same setting and seed, so the deviation is too small; name only one");
+             " have the same setting and seed, so the standard deviation is too small; name only "
+             "one");
         return;
       }
     }

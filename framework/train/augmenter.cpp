@@ -86,8 +86,8 @@ Augmenter::Augmenter(const Experiment& experiment, const Network& network)
             fmt::format("'{}' moves the pixels of the input, {}, but cannot move those of the "
                         "target, {}, alike",
                         choice.type(), own.text(), target.shape.text()),
-            "remove it, or if that target is no picture of the input, set "
-            "'preprocess: {picture_targets: plain}'",
+            "remove it, or if that target is not an image of the input, set 'preprocess: "
+            "{picture_targets: plain}'",
             choice.place());
       }
     }

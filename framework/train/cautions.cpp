@@ -39,9 +39,10 @@ void caution_on_frozen_layers(Setup& setup) {
     return;
   }
   const auto others = std::ranges::count_if(nodes, stays) - 1;
-  setup.warn(fmt::format("the frozen layer '{}' keeps its first, untrained weights{}", first->name,
-                         others > 0 ? fmt::format(", like {} more after it", others) : ""),
-             "set model.weights to load trained ones", first->choice.place("trainable"));
+  setup.warn(
+      fmt::format("the frozen layer '{}' keeps its initial, untrained weights{}", first->name,
+                  others > 0 ? fmt::format(", like {} more after it", others) : ""),
+      "set model.weights to load trained ones", first->choice.place("trainable"));
 }
 
 /// Grey or colour planes of a roughly square picture. A long 1×length×channels signal is not.
@@ -77,7 +78,7 @@ void caution_on_single_rows(Setup& setup) {
   });
   if (setup.batch_rows == 1 && starved != nodes.end()) {
     setup.warn(
-        fmt::format("in batches of one row, '{}' has no spread to standardize by", starved->name),
+        fmt::format("in batches of one row, '{}' has no variance to standardize by", starved->name),
         "raise training.batch_size, or use layer_norm", starved->choice.place());
   }
 }

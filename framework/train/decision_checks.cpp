@@ -155,8 +155,8 @@ void check_decision_rows(Setup& setup) {
     }
     if (rows < rows_to_rely_on) {
       setup.warn(
-          fmt::format("{} may do more harm than good: the second commonest class has only {}", what,
-                      counted(rows, "validation row")),
+          fmt::format("{} may do more harm than good: the second most common class has only {}",
+                      what, counted(rows, "validation row")),
           "hold out more validation rows, or leave it out", place);
     }
   }

@@ -37,7 +37,7 @@ struct CsvDataset : Dataset, TableOptions {
                     "The most tokens of such a text that count: by default 256, or a "
                     "pretrained model's length.");
     spec.option("images", &Self::images,
-                "Columns that name picture files. Each is an input of its name, scaled to 0..1.");
+                "Columns that name image files. Each is an input of its name, scaled to 0..1.");
     spec.option("image_folder", &Self::image_folder,
                 "Where those names start from. By default the table's folder, or one in it.");
     describe_pictures(spec);
@@ -45,7 +45,7 @@ struct CsvDataset : Dataset, TableOptions {
     spec.option("labels", &Self::labels,
                 "Other spellings of labels, each with the label it means.");
     spec.option("max_categories", &Self::max_categories,
-                "How many of a column's commonest texts get an input each.")
+                "How many of a column's most common texts get an input each.")
         .at_least(1)
         .at_most(100'000);
     spec.option("bins", &Self::bins,

@@ -10,8 +10,7 @@ struct ImageFolderDataset : Dataset, ImageOptions {
 
   static void describe(Spec<ImageFolderDataset>& spec) {
     using Self = ImageFolderDataset;
-    spec.summary(
-        "PNG, JPEG, TIFF, BMP or WebP pictures in a folder for each class, scaled to 0..1.");
+    spec.summary("PNG, JPEG, TIFF, BMP or WebP images in a folder for each class, scaled to 0..1.");
     spec.option("path", &Self::path, "Holds the classes' folders, or train, val and test that do.")
         .required();
     spec.option("validation_path", &Self::validation_path, "A validation set, laid out the same.");

@@ -23,7 +23,7 @@ ClassRows rows_by_class(const RawRows& rows, const Random& random) {
   const std::vector<const Column*> inputs = rows.with(Column::Role::input);
   const std::vector<const Column*> targets = rows.with(Column::Role::target);
   if (inputs.size() != 1 || inputs[0]->kind != Column::Kind::array) {
-    throw InputError::in_option("of", "pairs are made of rows that are one array or picture",
+    throw InputError::in_option("of", "pairs are made of rows that are one array or image",
                                 "give such a dataset, without 'standardize'");
   }
   if (targets.size() != 1 || targets[0]->shape.size() != 1) {
@@ -73,8 +73,8 @@ struct PairsDataset : Dataset {
 
   static void describe(Spec<PairsDataset>& spec) {
     spec.summary(
-        "Pairs of another dataset's arrays or pictures, as the inputs `a` and `b`. The target "
-        "`same` is 1 if they have one class.");
+        "Pairs of another dataset's arrays or images, as the inputs `a` and `b`. The target `same` "
+        "is 1 if they have one class.");
     spec.option("of", &PairsDataset::of, "The dataset, with a class for each row.").required();
     spec.option("partners", &PairsDataset::partners,
                 "Each row is paired with so many of its own class, and as many of others.")

@@ -17,7 +17,7 @@ struct PolynomialDataset : Dataset {
     spec.option("coefficients", &Self::coefficients, "From the constant up.").required();
     spec.option("range", &Self::range, "The first and the last x.").type.length = 2;
     spec.option("points", &Self::points, "How many rows.").at_least(1).at_most(1e8);
-    spec.option("noise", &Self::noise, "The deviation of the noise that is added to y.")
+    spec.option("noise", &Self::noise, "The standard deviation of the noise that is added to y.")
         .at_least(0);
     spec.option("seed", &Self::seed,
                 "Of the noise, so that all of a run's seeds see the same rows.");

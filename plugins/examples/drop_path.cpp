@@ -8,7 +8,7 @@ struct DropPath : netkiln::Layer {
 
   static void describe(netkiln::Spec<DropPath>& spec) {
     spec.summary("Adds a branch to a shortcut, and in training leaves it out of some rows.");
-    spec.option("rate", &DropPath::rate, "The share of such rows.").at_least(0).below(1);
+    spec.option("rate", &DropPath::rate, "The fraction of such rows.").at_least(0).below(1);
   }
 
   netkiln::Shape setup(netkiln::LayerSetup& setup) override {

@@ -13,7 +13,9 @@ struct TwoSpirals : netkiln::Dataset {
     spec.summary("Points on two spirals that wind around each other.");
     spec.option("points", &TwoSpirals::points, "How many on each.").at_least(1).at_most(1e8);
     spec.option("turns", &TwoSpirals::turns, "How often each winds.").above(0);
-    spec.option("noise", &TwoSpirals::noise, "The deviation from the line.").at_least(0);
+    spec.option("noise", &TwoSpirals::noise,
+                "The standard deviation of the distance from the line.")
+        .at_least(0);
   }
 
   netkiln::Data load(const netkiln::DataRequest& /*request*/) const override {

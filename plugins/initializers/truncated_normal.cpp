@@ -9,7 +9,7 @@ struct TruncatedNormal : Initializer {
   float stddev = 1;
 
   static void describe(Spec<TruncatedNormal>& spec) {
-    spec.summary("A normal distribution, drawn again beyond two deviations from the mean.");
+    spec.summary("A normal distribution, truncated at two standard deviations from the mean.");
     spec.option("mean", &TruncatedNormal::mean, "Its centre.");
     spec.option("stddev", &TruncatedNormal::stddev, "Its standard deviation before the cut.")
         .at_least(0);

@@ -22,18 +22,18 @@ struct AttentionLayer : SlicedLayer {
 
   static void describe(Spec<AttentionLayer>& spec) {
     using Self = AttentionLayer;
-    spec.summary(
-        "Self-attention with several heads: each step takes from the steps that it matches.");
-    spec.option("heads", &Self::heads, "They divide the channels among them.").at_least(1);
+    spec.summary("Multi-head self-attention.");
+    spec.option("heads", &Self::heads, "The number of heads, which must divide the channels.")
+        .at_least(1);
     spec.option("causal", &Self::causal, "A step sees only itself and the steps before it.");
     spec.option("rotary", &Self::rotary,
-                "Turns queries and keys by their positions (RoPE, base 10,000).");
-    spec.option("dropout", &Self::dropout, "The share of attention weights to drop in training.")
+                "Applies rotary position embeddings to queries and keys (RoPE, base 10,000).");
+    spec.option("dropout", &Self::dropout, "The fraction of attention weights to drop in training.")
         .at_least(0)
         .below(1);
     spec.option("bias", &Self::bias, "Whether both projections add a learned bias, from 0.");
-    spec.option("weight_init", &Self::weight_init, "First values of `in_proj_weight`.");
-    spec.option("out_init", &Self::out_init, "First values of `out_proj.weight`.");
+    spec.option("weight_init", &Self::weight_init, "Initial values of `in_proj_weight`.");
+    spec.option("out_init", &Self::out_init, "Initial values of `out_proj.weight`.");
   }
 
   Sees sees() const override { return Sees::sequences; }

@@ -23,7 +23,7 @@ struct BatchNormLayer : Layer {
   static void describe(Spec<BatchNormLayer>& spec) {
     spec.summary("Standardizes each channel over the batch, then applies a weight and a bias.");
     spec.option("momentum", &BatchNormLayer::momentum,
-                "Each batch's share in the running statistics, which evaluation uses.")
+                "Each batch's weight in the running statistics, which evaluation uses.")
         .at_least(0)
         .at_most(1);
     spec.option("epsilon", &BatchNormLayer::epsilon, "Added to the variance.").above(0);

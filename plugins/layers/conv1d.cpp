@@ -49,8 +49,8 @@ struct Conv1dLayer : SlicedLayer {
     spec.option("groups", &Self::groups, "Each filter reads only its group's channels.")
         .at_least(1);
     spec.option("bias", &Self::bias, "Whether to add a learned bias.");
-    spec.option("weight_init", &Self::weight_init, "First values of the weights.");
-    spec.option("bias_init", &Self::bias_init, "First values of the bias.");
+    spec.option("weight_init", &Self::weight_init, "Initial values of the weights.");
+    spec.option("bias_init", &Self::bias_init, "Initial values of the bias.");
   }
 
   void validate() const override {

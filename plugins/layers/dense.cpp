@@ -10,14 +10,14 @@ struct Dense : SlicedLayer {
   Choice<Initializer> bias_init{"fan_in_uniform"};
 
   static void describe(Spec<Dense>& spec) {
-    spec.summary("Connects every input to every output. It flattens its input.");
+    spec.summary("A fully connected layer, which first flattens its input.");
     spec.option("units", &Dense::units, "Outputs; `auto` is as many as the loss needs.")
         .required()
         .at_least(1)
         .or_word("auto");
     spec.option("bias", &Dense::bias, "Whether to add a learned bias.");
-    spec.option("weight_init", &Dense::weight_init, "First values of the weights.");
-    spec.option("bias_init", &Dense::bias_init, "First values of the bias.");
+    spec.option("weight_init", &Dense::weight_init, "Initial values of the weights.");
+    spec.option("bias_init", &Dense::bias_init, "Initial values of the bias.");
   }
 
   Shape setup(LayerSetup& setup) override {

@@ -10,7 +10,9 @@ struct DropoutLayer : Layer {
 
   static void describe(Spec<DropoutLayer>& spec) {
     spec.summary("In training, zeroes values at random and scales the rest by 1 / (1 - rate).");
-    spec.option("rate", &DropoutLayer::rate, "The share of values to drop.").at_least(0).below(1);
+    spec.option("rate", &DropoutLayer::rate, "The fraction of values to drop.")
+        .at_least(0)
+        .below(1);
   }
 
   Sees sees() const override { return Sees::steps; }

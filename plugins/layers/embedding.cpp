@@ -21,13 +21,13 @@ struct EmbeddingLayer : SlicedLayer {
   static void describe(Spec<EmbeddingLayer>& spec) {
     using Self = EmbeddingLayer;
     spec.summary("Looks each token or id up in a learned table.");
-    spec.option("size", &Self::size, "The values of one entry.").required().at_least(1);
+    spec.option("size", &Self::size, "The size of each embedding vector.").required().at_least(1);
     spec.option("count", &Self::count,
                 "Entries. By default the vocabulary's, or one past an array's largest index in the "
                 "training rows.")
         .at_least(1)
         .at_most(most_indices);
-    spec.option("weight_init", &Self::weight_init, "First values of the table.");
+    spec.option("weight_init", &Self::weight_init, "Initial values of the table.");
   }
 
   Sees sees() const override { return Sees::steps; }

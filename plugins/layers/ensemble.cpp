@@ -17,7 +17,7 @@ struct EnsembleLayer : Layer {
     spec.option("members", &EnsembleLayer::members, "How many there are.")
         .at_least(2)
         .at_most(1024);
-    spec.option("weight_init", &EnsembleLayer::weight_init, "First values of the scales.");
+    spec.option("weight_init", &EnsembleLayer::weight_init, "Initial values of the scales.");
   }
 
   bool flattens_input() const override { return true; }

@@ -12,14 +12,14 @@ struct LinearLayer : SlicedLayer {
 
   static void describe(Spec<LinearLayer>& spec) {
     using Self = LinearLayer;
-    spec.summary("Connects every channel to every output, at each step or pixel by itself.");
+    spec.summary("A linear layer on the last axis, so it acts on each step or pixel by itself.");
     spec.option("units", &Self::units, "Outputs; `auto` is as many as the loss needs.")
         .required()
         .at_least(1)
         .or_word("auto");
     spec.option("bias", &Self::bias, "Whether to add a learned bias.");
-    spec.option("weight_init", &Self::weight_init, "First values of the weights.");
-    spec.option("bias_init", &Self::bias_init, "First values of the bias.");
+    spec.option("weight_init", &Self::weight_init, "Initial values of the weights.");
+    spec.option("bias_init", &Self::bias_init, "Initial values of the bias.");
   }
 
   Sees sees() const override { return Sees::steps; }

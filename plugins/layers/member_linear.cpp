@@ -18,8 +18,8 @@ struct MemberLinearLayer : SlicedLayer {
         .required()
         .at_least(1)
         .or_word("auto");
-    spec.option("weight_init", &Self::weight_init, "First values of the weights.");
-    spec.option("bias_init", &Self::bias_init, "First values of the bias.");
+    spec.option("weight_init", &Self::weight_init, "Initial values of the weights.");
+    spec.option("bias_init", &Self::bias_init, "Initial values of the bias.");
   }
 
   Shape setup(LayerSetup& setup) override {

@@ -7,7 +7,7 @@ namespace {
 
 struct MultiplyLayer : Layer {
   static void describe(Spec<MultiplyLayer>& spec) {
-    spec.summary("The product, value by value, of two or more inputs of one shape.");
+    spec.summary("The element-wise product of two or more inputs of one shape.");
   }
 
   Sees sees() const override { return Sees::steps; }

@@ -28,9 +28,9 @@ struct NumberEmbeddingLayer : Layer {
         .at_least(0)
         .at_most(4096);
     spec.option("limit", &Self::limit, "A number x counts as x / √(1 + (x / limit)²).").above(0);
-    spec.option("weight_init", &Self::weight_init, "First values of the weights and the bias.");
+    spec.option("weight_init", &Self::weight_init, "Initial values of the weights and the bias.");
     spec.option("frequency_init", &Self::frequency_init,
-                "First frequencies and phases of the waves, in radians.");
+                "Initial frequencies and phases of the waves, in radians.");
   }
 
   bool flattens_input() const override { return true; }

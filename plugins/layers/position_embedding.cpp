@@ -20,7 +20,8 @@ struct PositionEmbeddingLayer : Layer {
     spec.option("first", &PositionEmbeddingLayer::first, "The row of a sequence's first step.")
         .at_least(0)
         .at_most(Index{1} << 24U);
-    spec.option("weight_init", &PositionEmbeddingLayer::weight_init, "First values of those rows.");
+    spec.option("weight_init", &PositionEmbeddingLayer::weight_init,
+                "Initial values of those rows.");
   }
 
   Sees sees() const override { return Sees::sequences; }

@@ -34,7 +34,7 @@ struct TokenBagLayer : SlicedLayer {
     spec.option("count", &Self::count, "Different tokens. By default as for `embedding`.")
         .at_least(1)
         .at_most(most_exact);
-    spec.option("weight_init", &Self::weight_init, "First values of the weights.");
+    spec.option("weight_init", &Self::weight_init, "Initial values of the weights.");
   }
 
   Sees sees() const override { return Sees::sequences; }

@@ -14,7 +14,7 @@ struct SoftmaxCrossEntropy : ClassWeightedLoss {
   static void describe(Spec<SoftmaxCrossEntropy>& spec) {
     spec.summary("A softmax, then cross-entropy with the true class. One output for each class.");
     spec.option("label_smoothing", &SoftmaxCrossEntropy::label_smoothing,
-                "The share of each target that is spread evenly over all classes.")
+                "The fraction of each target that is spread evenly over all classes.")
         .at_least(0)
         .at_most(1);
     describe_class_weights(spec);

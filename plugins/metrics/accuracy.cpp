@@ -5,7 +5,7 @@ namespace {
 
 struct AccuracyMetric : HitRateMetric {
   static void describe(Spec<AccuracyMetric>& spec) {
-    spec.summary("The share of rows whose class, or all of whose labels, are predicted right.");
+    spec.summary("The fraction of rows whose class, or all of whose labels, are predicted right.");
   }
 
   void setup(const Targets& targets) override { has_labels = targets.kind == TargetKind::numbers; }

@@ -9,8 +9,8 @@ namespace {
 struct CoverageMetric : Metric {
   static void describe(Spec<CoverageMetric>& spec) {
     spec.summary(
-        "The share of the targets from the lowest to the highest quantile. It should be near their "
-        "difference, so do not rank or stop by it.");
+        "The fraction of the targets from the lowest to the highest quantile. It should be near "
+        "their difference, so do not rank or stop by it.");
   }
 
   TargetKind needs() const override { return TargetKind::numbers; }

@@ -10,7 +10,7 @@ struct ExactMatchMetric : SequenceMetric {
 
   static void describe(Spec<ExactMatchMetric>& spec) {
     spec.summary(
-        "The share of answers that the model writes exactly, or of sentences whose tags are all "
+        "The fraction of answers that the model writes exactly, or of sentences whose tags are all "
         "right.");
   }
 

@@ -7,8 +7,7 @@ namespace {
 
 struct PerplexityMetric : ClassMetric {
   static void describe(Spec<PerplexityMetric>& spec) {
-    spec.summary(
-        "e to the mean cross-entropy: among how many equally likely classes it is as if guessing.");
+    spec.summary("The exponential of the mean cross-entropy.");
   }
 
   bool higher_is_better() const override { return false; }

@@ -6,7 +6,7 @@ namespace {
 struct PrecisionMetric : PerClassMetric {
   static void describe(Spec<PrecisionMetric>& spec) {
     spec.summary(
-        "The share of a class's predictions that are right: the mean over the classes, or the "
+        "The fraction of a class's predictions that are right: the mean over the classes, or the "
         "positive class's when there are two.");
     describe_positive(spec);
   }

@@ -9,7 +9,7 @@ namespace {
 struct R2Metric : Metric {
   static void describe(Spec<R2Metric>& spec) {
     spec.summary(
-        "The share of the target's variance that the model explains. With several targets, the "
+        "The fraction of the target's variance that the model explains. With several targets, the "
         "mean of theirs.");
   }
 

@@ -6,8 +6,8 @@ namespace {
 struct RecallMetric : PerClassMetric {
   static void describe(Spec<RecallMetric>& spec) {
     spec.summary(
-        "The share of a class's rows that are found: the mean over the classes, or the "
-        "positive class's when there are two.");
+        "The fraction of a class's rows that are found: the mean over the classes, or the positive "
+        "class's when there are two.");
     describe_positive(spec);
   }
 

@@ -9,7 +9,7 @@ struct TopKAccuracy : HitRateMetric {
   Index k = 5;
 
   static void describe(Spec<TopKAccuracy>& spec) {
-    spec.summary("The share of rows whose true class is among the k highest scores.");
+    spec.summary("The fraction of rows whose true class is among the k highest scores.");
     spec.option("k", &TopKAccuracy::k, "How many guesses a row has.").at_least(1);
   }
 

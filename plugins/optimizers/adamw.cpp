@@ -7,7 +7,7 @@ struct AdamwOptimizer : AdamFamily {
   AdamwOptimizer() { weight_decay = 0.01; }
 
   static void describe(Spec<AdamwOptimizer>& spec) {
-    spec.summary("Adam with a weight decay that shrinks the weights apart from the gradient.");
+    spec.summary("Adam with decoupled weight decay.");
     describe_moments(spec);
   }
 

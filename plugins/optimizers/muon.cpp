@@ -24,7 +24,7 @@ struct MuonOptimizer : Optimizer {
         "Momentum whose step is made nearly orthogonal, as a matrix of the tensor's first axis by "
         "all its others. It suits hidden layers' weights, so give it those in a group.");
     describe_rates(spec);
-    spec.option("momentum", &T::momentum, "Memory of the gradient's running mean.")
+    spec.option("momentum", &T::momentum, "The decay rate of the gradient's running mean.")
         .at_least(0)
         .below(1);
     spec.option("nesterov", &T::nesterov, "Use Nesterov's momentum, which looks ahead.");

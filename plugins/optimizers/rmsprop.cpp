@@ -15,13 +15,13 @@ struct RmspropOptimizer : Optimizer {
   static void describe(Spec<RmspropOptimizer>& spec) {
     spec.summary("Divides each gradient by its running root mean square.");
     describe_rates(spec);
-    spec.option("alpha", &RmspropOptimizer::alpha, "Memory of the running mean square.")
+    spec.option("alpha", &RmspropOptimizer::alpha, "The decay rate of the running mean square.")
         .at_least(0)
         .below(1);
     spec.option("epsilon", &RmspropOptimizer::epsilon, "Added to its root before dividing.")
         .above(0);
     spec.option("momentum", &RmspropOptimizer::momentum,
-                "The share of the last step that carries on.")
+                "The fraction of the last step that carries on.")
         .at_least(0)
         .below(1);
   }

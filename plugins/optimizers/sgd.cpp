@@ -11,7 +11,8 @@ struct SgdOptimizer : Optimizer {
   static void describe(Spec<SgdOptimizer>& spec) {
     spec.summary("Stochastic gradient descent, with or without momentum.");
     describe_rates(spec);
-    spec.option("momentum", &SgdOptimizer::momentum, "The share of the last step that carries on.")
+    spec.option("momentum", &SgdOptimizer::momentum,
+                "The fraction of the last step that carries on.")
         .at_least(0)
         .below(1);
     spec.option("nesterov", &SgdOptimizer::nesterov, "Use Nesterov's momentum, which looks ahead.");

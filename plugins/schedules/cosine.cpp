@@ -8,8 +8,8 @@ struct CosineSchedule : WarmedSchedule {
 
   static void describe(Spec<CosineSchedule>& spec) {
     spec.summary(
-        "Falls along half a cosine, set anew at each step, from the end of the warm-up to the end "
-        "of the run.");
+        "Cosine annealing, updated at each step, from the end of the warm-up to the end of the "
+        "run.");
     spec.option("min_learning_rate", &CosineSchedule::min_learning_rate,
                 "The rate that it falls to.")
         .at_least(0);

@@ -13,7 +13,7 @@ struct OneCycleSchedule : Schedule {
         "Rises to the optimizer's learning_rate as its peak, then falls. It is PyTorch's "
         "OneCycleLR with cycle_momentum=False: momentum does not change.");
     spec.option("warmup_fraction", &OneCycleSchedule::warmup_fraction,
-                "The share of the run in which the rate rises.")
+                "The fraction of the run in which the rate rises.")
         .at_least(0)
         .below(1);
     spec.option("start_divisor", &OneCycleSchedule::start_divisor,

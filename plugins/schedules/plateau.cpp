@@ -18,13 +18,14 @@ struct PlateauSchedule : WarmedSchedule {
   static void describe(Spec<PlateauSchedule>& spec) {
     using T = PlateauSchedule;
     spec.summary(
-        "Cuts the rate when a validation figure stops improving, as PyTorch's ReduceLROnPlateau.");
-    spec.option("metric", &T::metric, "The figure to watch: loss, or one of the metrics.");
+        "Cuts the rate when a validation metric stops improving, as PyTorch's ReduceLROnPlateau.");
+    spec.option("metric", &T::metric, "The value to watch: loss, or one of the metrics.");
     spec.option("every", &T::every, "Time between two checks.");
     spec.option("patience", &T::patience, "Checks without improvement that may pass before a cut.")
         .at_least(0);
     spec.option("factor", &T::factor, "Multiplies the rate at each cut.").above(0).below(1);
-    spec.option("threshold", &T::threshold, "The least improvement, as a share of the best figure.")
+    spec.option("threshold", &T::threshold,
+                "The least improvement, as a fraction of the best value.")
         .at_least(0);
     spec.option("cooldown", &T::cooldown, "Checks after a cut that do not count.").at_least(0);
     spec.option("min_learning_rate", &T::min_learning_rate, "No cut goes below this rate.")

@@ -13,7 +13,7 @@ struct StableSchedule : WarmedSchedule {
     spec.summary(
         "Holds the rate after the warm-up, and lets it fall in a straight line at the end.");
     spec.option("decay_fraction", &StableSchedule::decay_fraction,
-                "The share of the run in which the rate falls.")
+                "The fraction of the run in which the rate falls.")
         .above(0)
         .at_most(1);
     spec.option("min_learning_rate", &StableSchedule::min_learning_rate,

@@ -7,7 +7,7 @@ struct TypeName : netkiln::Metric {
   float tolerance = 0.1F;
 
   static void describe(netkiln::Spec<TypeName>& spec) {
-    spec.summary("The share of predictions that are near their target.");
+    spec.summary("The fraction of predictions that are near their target.");
     spec.option("tolerance", &TypeName::tolerance, "How near, in the data's units.").above(0);
   }
 

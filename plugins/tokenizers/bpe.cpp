@@ -9,7 +9,7 @@ struct BytePairTokenizer : Tokenizer {
   Index size = 4000;
 
   static void describe(Spec<BytePairTokenizer>& spec) {
-    spec.summary("Parts of words, learned by SentencePiece's byte-pair encoding.");
+    spec.summary("Subwords, learned by SentencePiece's byte-pair encoding.");
     // 257 are taken by "unknown" and the bytes.
     spec.option("size", &BytePairTokenizer::size, "How many tokens it may learn.")
         .at_least(400)

@@ -46,7 +46,7 @@ struct NgramTokenizer : Tokenizer {
   static void describe(Spec<NgramTokenizer>& spec) {
     spec.summary(
         "A text's different words, pairs of words and runs of characters, for a `token_bag`.");
-    spec.option("size", &NgramTokenizer::size, "How many of the commonest n-grams to keep.")
+    spec.option("size", &NgramTokenizer::size, "How many of the most common n-grams to keep.")
         .at_least(2)
         .at_most(largest_vocabulary);
   }

@@ -31,7 +31,7 @@ struct WordTokenizer : Tokenizer {
     spec.summary(
         "A token for each word or sign. Unless the model is to write text, a word that has none "
         "gets that of its lower case, or of its shape and ending, such as `<Aa ing>`.");
-    spec.option("size", &WordTokenizer::size, "How many of the commonest words to keep.")
+    spec.option("size", &WordTokenizer::size, "How many of the most common words to keep.")
         .at_least(2)
         .at_most(largest_vocabulary);
   }

@@ -23,7 +23,7 @@ struct ColorJitter : ImageTransform {
         .at_least(0);
     spec.option("contrast", &T::contrast, "The same for the contrast.").at_least(0);
     spec.option("saturation", &T::saturation, "The same for the saturation.").at_least(0);
-    spec.option("hue", &T::hue, "The largest turn, as a share of the colour wheel.")
+    spec.option("hue", &T::hue, "The largest shift of hue, as a fraction of the colour wheel.")
         .at_least(0)
         .at_most(0.5);
     spec.option("probability", &T::probability, "The chance that an image gets these changes.")

@@ -22,8 +22,8 @@ struct RandAugment : WarpingTransform {
   static void describe(Spec<RandAugment>& spec) {
     using T = RandAugment;
     spec.summary(
-        "RandAugment: a few changes of place or colour, drawn for each image, whose values must be "
-        "from 0 to 1.");
+        "RandAugment: a few geometric or colour changes, drawn for each image, whose values must "
+        "be from 0 to 1.");
     spec.option("count", &T::count, "Changes for each image.").at_least(1).at_most(100);
     spec.option("magnitude", &T::magnitude, "Their strength, on torchvision's scale.")
         .at_least(0)

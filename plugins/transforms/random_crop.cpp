@@ -10,7 +10,7 @@ struct RandomCrop : ImageTransform {
   float fill = 0;
 
   static void describe(Spec<RandomCrop>& spec) {
-    spec.summary("Pads each image, then cuts out a random window of its first size.");
+    spec.summary("Pads each image, then cuts out a random window of its original size.");
     spec.option("padding", &RandomCrop::padding,
                 "Pixels added on each side, which is the largest shift.")
         .at_least(0);

@@ -20,8 +20,12 @@ struct RandomErase : ImageTransform {
     spec.option("probability", &T::probability, "The chance that an image has one.")
         .at_least(0)
         .at_most(1);
-    spec.option("min_area", &T::min_area, "Its smallest share of the image.").above(0).below(1);
-    spec.option("max_area", &T::max_area, "Its largest share of the image.").above(0).below(1);
+    spec.option("min_area", &T::min_area, "Its smallest area, as a fraction of the image.")
+        .above(0)
+        .below(1);
+    spec.option("max_area", &T::max_area, "Its largest area, as a fraction of the image.")
+        .above(0)
+        .below(1);
     spec.option("max_aspect_ratio", &T::max_aspect_ratio,
                 "Its long side over its short side, at most.")
         .at_least(1);

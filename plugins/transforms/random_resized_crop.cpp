@@ -11,8 +11,12 @@ struct RandomResizedCrop : WarpingTransform {
   static void describe(Spec<RandomResizedCrop>& spec) {
     using T = RandomResizedCrop;
     spec.summary("Cuts out a random window of each image, and enlarges it to the image's size.");
-    spec.option("min_area", &T::min_area, "Its smallest share of the image.").above(0).at_most(1);
-    spec.option("max_area", &T::max_area, "Its largest share of the image.").above(0).at_most(1);
+    spec.option("min_area", &T::min_area, "Its smallest area, as a fraction of the image.")
+        .above(0)
+        .at_most(1);
+    spec.option("max_area", &T::max_area, "Its largest area, as a fraction of the image.")
+        .above(0)
+        .at_most(1);
     spec.option("max_aspect_ratio", &T::max_aspect_ratio,
                 "How much more one side may be enlarged than the other.")
         .at_least(1);

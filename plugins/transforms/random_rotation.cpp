@@ -8,7 +8,7 @@ struct RandomRotation : WarpingTransform {
   float fill = 0;
 
   static void describe(Spec<RandomRotation>& spec) {
-    spec.summary("Turns each image about its centre by a random angle.");
+    spec.summary("Rotates each image about its centre by a random angle.");
     spec.option("degrees", &RandomRotation::degrees, "The largest angle, either way.")
         .at_least(0)
         .at_most(180);

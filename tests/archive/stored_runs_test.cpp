@@ -120,7 +120,7 @@ TEST_CASE(
   const auto [name, input, cause] = GENERATE(table<std::string, std::string, std::string>({
       {"misread", "misread.csv",
        "had 22 rows in its train split, and its data is now read as having 21"},
-      {"rounded", "rounded.csv", "read column 't' as mean 1.7e+09, deviation 1,"},
+      {"rounded", "rounded.csv", "read column 't' as mean 1.7e+09, std 1,"},
       {"tags", "tags.npz", "metrics compared scores"},
   }));
   const Scratch scratch;

@@ -81,7 +81,7 @@ TEST_CASE("the schema rejects misspelt keys and wrong values at any depth") {
 }
 
 TEST_CASE("the manual's experiment is a valid one") {
-  const std::string manual = read_file(source_folder() / "docs/experiments.md");
+  const std::string manual = read_file(source_folder() / "docs/reference/experiments.md");
   const std::size_t start = manual.find("```yaml\n") + 8;
   CHECK(checked(manual.substr(start, manual.find("```", start) - start)).name == "digits");
 }

@@ -296,7 +296,7 @@ TEST_CASE("init says what to change when named arrays give it no model") {
              has_text("take it out of one list"));
   const Outcome pixels = scratch.netkiln(init + "--target mask 'dataset.inputs=[a, b]'");
   CHECK(pixels.status == 2);
-  CHECK_THAT(pixels.err, has_text("'mask'") && has_text("list only the picture"));
+  CHECK_THAT(pixels.err, has_text("'mask'") && has_text("list only the image"));
 }
 
 TEST_CASE("init finds time in the parts of a date, in a clock and in a number that is named so") {

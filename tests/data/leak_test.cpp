@@ -56,7 +56,7 @@ TEST_CASE("rows that repeat by chance, or with other targets, are split like any
                                                 },
                                                 400),
                                             held_out + '}');
-  CHECK_THAT(said_of(towns), !has_text("copies") && !has_text("repeat"));
+  CHECK_THAT(said_of(towns), !has_text("duplicates") && !has_text("repeat"));
 }
 
 TEST_CASE("copies stay in one split though their targets disagree") {

@@ -90,5 +90,5 @@ TEST_CASE("rows that cannot be paired are refused") {
   CHECK_THROWS_WITH(
       prepared("dataset: {type: pairs, of: {type: csv, path: t.csv, target: y}}\n" + as_classes,
                scratch.path()),
-      has_text("one array or picture"));
+      has_text("one array or image"));
 }

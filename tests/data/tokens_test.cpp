@@ -143,7 +143,7 @@ TEST_CASE("copies of a text stay in one split") {
       rows_of("note,y\n", [](int i) { return fmt::format("text number {},{}", i % 100, i % 2); }),
       as_classes + "split: {test: 0.5}", ", text: note");
   CHECK(data.find("test_unseen") == nullptr);
-  CHECK_THAT(said_of(data), has_text("copies of a row stay in one split"));
+  CHECK_THAT(said_of(data), has_text("duplicates of a row stay in one split"));
 }
 
 TEST_CASE("a text refuses what it cannot do, and sizes past the limits") {

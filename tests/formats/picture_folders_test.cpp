@@ -46,12 +46,12 @@ TEST_CASE("a folder for each class, as people leave them") {
   CHECK(data.train.labels == Names{"bus", "test tube", "train"});
   CHECK(data.train.targets == std::vector<double>{0, 1, 2, 2});
   CHECK(data.train.shape == Shape{12, 20, 3});
-  CHECK_THAT(all_notes(data), has_text("Thumbs.db") && has_text("skipped 1 GIF picture") &&
-                                  has_text("frames is read in 1 picture: 'train/pages.TIFF'"));
+  CHECK_THAT(all_notes(data), has_text("Thumbs.db") && has_text("skipped 1 GIF image") &&
+                                  has_text("frames is read in 1 image: 'train/pages.TIFF'"));
 
   scratch.write("loose.png", png);
   CHECK_THROWS_WITH(read_image_folders(scratch.path(), "", "", {}),
-                    has_text("loose.png: error: this picture is not in a class's folder"));
+                    has_text("loose.png: error: this image is not in a class's folder"));
 }
 
 TEST_CASE("folders that are named as sets are the sets") {
@@ -81,7 +81,7 @@ TEST_CASE("each folder that is not used is named") {
                               "val/1", "test/test/1", "preview"});
   const Data data = folder.data();
   CHECK(data.train.rows() + data.validation.rows() + data.test.rows() == 2);
-  CHECK_THAT(all_notes(data), has_text("'dev' is not used, with its 2 pictures") &&
+  CHECK_THAT(all_notes(data), has_text("'dev' is not used, with its 2 images") &&
                                   has_text("'val' is") && has_text("'test' is") &&
                                   has_text("'train_more' is") && has_text("'preview.png'"));
   const Data with_dev = read_image_folders(folder.path(), folder / "dev", "", {});
@@ -104,7 +104,7 @@ TEST_CASE("a folder of pictures in another format is told by that format") {
   const Scratch scratch;
   scratch.write("a/1.heic", std::string("\0\0\0\30ftypheic\0\0\0\0", 16));
   CHECK_THROWS_WITH(read_image_folders(scratch.path(), "", "", {}),
-                    has_text("1 HEIC picture, which"));
+                    has_text("1 HEIC image, which"));
 }
 
 TEST_CASE("all damaged pictures are listed at once, and the others can still be predicted") {
@@ -112,7 +112,7 @@ TEST_CASE("all damaged pictures are listed at once, and the others can still be 
   folder.write("train/a/1.jpg", picture_kind("RGB.jpg").substr(0, 700));
   folder.write("train/b/2.png", "");
   folder.write("test/a/2.bmp", picture_kind("RGB.bmp").substr(0, 100));
-  const auto names_them = has_text("a/1.jpg: error: the picture is damaged");
+  const auto names_them = has_text("a/1.jpg: error: the image is damaged");
   CHECK_THROWS_WITH(folder.data(), names_them && has_text("b/2.png: ") && has_text("a/2.bmp: "));
 
   const Examples rest = new_pictures(folder / "train", {12, 20, 1});

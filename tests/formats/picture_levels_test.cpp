@@ -102,7 +102,7 @@ TEST_CASE("transparent pictures get a background on which they show") {
   CHECK(stroke_and_ground(data_of({strokes(255, 0), strokes(0, 0)})) == std::pair(255, 128));
   const Data hidden = data_of({strokes(255, 0)}, {.background = 255});
   CHECK(stroke_and_ground(hidden) == std::pair(255, 255));
-  CHECK_THAT(hidden.notes.at(0), has_text("nothing to see in 1 picture"));
+  CHECK_THAT(hidden.notes.at(0), has_text("nothing to see in 1 image"));
 }
 
 TEST_CASE("a run predicts a picture as it trained on it, alone or among others") {
@@ -133,5 +133,5 @@ training: {steps: 100, batch_size: all}
   CHECK(among.status == 0);
   CHECK_THAT(among.out, has_text(alone.substr(0, alone.find(",0.9") + 7)) && has_text("\n2.tif,") &&
                             !has_text("3.tif"));
-  CHECK_THAT(among.err, has_text("left out p/a/3.tif: the picture is damaged"));
+  CHECK_THAT(among.err, has_text("left out p/a/3.tif: the image is damaged"));
 }

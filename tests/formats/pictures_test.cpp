@@ -100,7 +100,7 @@ TEST_CASE("a picture that is cut anywhere in its pixels is damaged") {
   const std::string bytes = picture_kind(name);
   for (std::size_t size = 0; size + 24 < bytes.size(); size += 1 + bytes.size() / 40) {
     CAPTURE(name, size);
-    CHECK_THAT(refusal_of(bytes.substr(0, size)), has_text("a.png: error: the picture is damaged"));
+    CHECK_THAT(refusal_of(bytes.substr(0, size)), has_text("a.png: error: the image is damaged"));
   }
 }
 

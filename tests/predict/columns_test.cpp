@@ -113,7 +113,7 @@ TEST_CASE("a picture that is not there is named, and a row may name none") {
   CHECK_THAT(run.refusal("predict run --input new.csv"), has_text("dataset.image_folder"));
   const Outcome outcome =
       run.netkiln("predict run --input new.csv dataset.image_folder=data/train");
-  CHECK_THAT(outcome.err, has_text("names no picture in 1 row"));
+  CHECK_THAT(outcome.err, has_text("names no image in 1 row"));
   const Cells answers = csv_column(outcome.out, 0);
   REQUIRE(answers.size() == 5);
   CHECK(Cells{answers[1], answers[3], answers[4]} == Cells{"ink", "ink", "colour"});

@@ -54,7 +54,7 @@ TEST_CASE("a model that catches no rare row has an F1 of 0, and does not beat th
     CHECK_THAT(outcome.out, has_text("baseline") && has_text("f1 is that of the class 'fraud'"));
     CHECK_THAT(
         outcome.err,
-        has_text("does not beat the baseline, which always answers the commonest class, 'ok'"));
+        has_text("does not beat the baseline, which always answers the most common class, 'ok'"));
   }
 }
 

@@ -85,6 +85,6 @@ TEST_CASE("--out writes the format of its name, and replaces nothing but earlier
   CHECK(run.read("p.npy").size() == 256 + 4 * sizeof(float));
   REQUIRE(run.shell("cp \"$SOURCE\"/tests/formats/fixtures/words.npy .").status == 0);
   CHECK_THAT(run.refusal("predict run --input t.csv --out words.npy"), has_text("exists"));
-  CHECK_THAT(run.refusal("predict run --input t.csv --out p.png"), has_text("no pictures"));
+  CHECK_THAT(run.refusal("predict run --input t.csv --out p.png"), has_text("not images"));
   CHECK_THAT(run.refusal("predict run --input t.csv --out p.xlsx"), has_text(".csv, .npy or .png"));
 }

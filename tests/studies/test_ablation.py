@@ -129,7 +129,7 @@ class Columns(AblationTest):
         lines = self.compare("s", *choice, "--caption", "Parts.").splitlines()
         self.assertEqual(lines[0].split()[:4], ["variant", "Error", "parameters", "train.r2"])
         self.assertEqual([lines[1].split()[i] for i in (1, 5)], ["A=B", "25"])
-        self.assertEqual(lines[6:8], ["Parts.", "Mean ± sample deviation over 2 runs."])
+        self.assertEqual(lines[6:8], ["Parts.", "Mean ± standard deviation over 2 runs."])
         row = next(csv.DictReader(io.StringIO(self.compare("s", *choice, "--format", "csv"))))
         self.assertEqual(float(row["Error.mean"]), best["metrics"]["test"]["rmse"]["mean"])
         self.assertNotIn("test.r2.mean", row)

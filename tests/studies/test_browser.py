@@ -381,6 +381,6 @@ training: {epochs: 3}
         self.assertEqual(self.charts("#curves")[0]["axes"]["y"]["type"], "logarithmic")
         event, cause, remedy = self.browser.texts(".failure p")
         self.assertRegex(event, r"^Training diverged at step \d+: .* is no longer finite\.$")
-        self.assertRegex(cause, "^Likely cause: layer '(hidden|output)' ran away first")
+        self.assertRegex(cause, "^Likely cause: layer '(hidden|output)' exploded first")
         self.assertRegex(remedy, r"^To try: lower optimizer.learning_rate \(now 5\)")
         self.assert_fits_everywhere("diverged", "Likely cause")

@@ -57,10 +57,10 @@ def each_hidden(option):
 BROKEN = {
     "a rate that diverges": (
         [*NUMBERS, "optimizer.learning_rate=3"],
-        3, ANY, "ran away first", "optimizer.learning_rate (now 3)"),
+        3, ANY, "exploded first", "optimizer.learning_rate (now 3)"),
     "one group's rate": (
         [*NUMBERS, "optimizer.groups=[{match: ['second.*'], learning_rate: 1e12}]"],
-        3, ["second"], "ran away first", "optimizer.groups.0.learning_rate"),
+        3, ["second"], "exploded first", "optimizer.groups.0.learning_rate"),
     "a rising schedule": (
         [*NUMBERS, "schedule={type: exponential, factor: 1.05, every: 1 step}"],
         3, ANY, "the schedule had raised", "schedule"),

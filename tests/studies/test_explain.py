@@ -120,7 +120,7 @@ class Explain(CustomerTest):
         self.write("t.txt", "abcde " * 100)
         self.write("a.yaml", LANGUAGE)
         self.train()
-        self.refused(["explain", "run"], "whole pictures, texts or sequences")
+        self.refused(["explain", "run"], "whole images, texts or sequences")
 
     def test_the_report_shows_it_for_as_long_as_the_model_is_the_one_measured(self):
         self.train("logging.loggers=[csv]")

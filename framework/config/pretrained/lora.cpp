@@ -3,10 +3,9 @@
 namespace netkiln {
 
 void LoraSection::describe(Spec<LoraSection>& spec) {
-  spec.option("rank", &LoraSection::rank, "The width between the two thin matrices.")
-      .at_least(1)
-      .at_most(4096);
-  spec.option("alpha", &LoraSection::alpha, "Their product is scaled by alpha / rank.").above(0);
+  spec.option("rank", &LoraSection::rank, "The rank of each adapter.").at_least(1).at_most(4096);
+  spec.option("alpha", &LoraSection::alpha, "The adapter's output is scaled by alpha / rank.")
+      .above(0);
   spec.option("targets", &LoraSection::targets,
               "The layers to adapt, by the ends of their names in the model's files, or "
               "`all-linear`. By default PEFT's for the family.");

@@ -73,7 +73,7 @@ void PretrainedLayer::describe(Spec<PretrainedLayer>& spec) {
       .one_of({"none", "lora", "all"});
   spec.option("lora", &Self::lora, "The adapters of `tune: lora`.");
   spec.option("rate_decay", &Self::rate_decay,
-              "Each block learns at this share of the rate of the block above it.")
+              "Each block learns at this fraction of the rate of the block above it.")
       .above(0)
       .at_most(1);
   spec.option("family", &Self::family, "A YAML file that describes its architecture.");

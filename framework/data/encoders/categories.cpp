@@ -48,7 +48,8 @@ class CategoryEncoder : public Encoder {
   std::string describe() const override {
     const std::string count = counted(seen_, "category", "categories");
     return seen_ > std::ssize(column_.texts)
-               ? fmt::format("{}, of which the {} commonest are used", count, column_.texts.size())
+               ? fmt::format("{}, of which the {} most common are used", count,
+                             column_.texts.size())
                : count + ": " + some_of(column_.texts, 3);
   }
 

@@ -131,9 +131,9 @@ class NumberEncoder : public Encoder {
     for (const Cycle& cycle : cycles_) {
       parts.append(parts.empty() ? "; also its " : ", ").append(cycle.gives);
     }
-    return fmt::format("{} {:.{}g}, deviation {:.4g}{}{}{}", is_flattened_ ? "median" : "mean",
-                       mean_, is_wide_ ? 12 : 5, deviation_, bins,
-                       is_flattened_ ? " for its far values" : "", parts);
+    return fmt::format("{} {:.{}g}, std {:.4g}{}{}{}", is_flattened_ ? "median" : "mean", mean_,
+                       is_wide_ ? 12 : 5, deviation_, bins,
+                       is_flattened_ ? " for its outliers" : "", parts);
   }
 
   ColumnGather bind(const Column& cells) const override {
@@ -177,14 +177,13 @@ class NumberEncoder : public Encoder {
         found.count > std::ssize(rows) ? fmt::format(" and {} more", found.count - std::ssize(rows))
                                        : "");
     if (column_.kind != Column::Kind::number) {
-      return fmt::format(
-          "column {} lies far outside what training saw in {}; it counts as less far",
-          in_quotes(column_.name), where);
+      return fmt::format("column {} lies far outside what training saw in {}; it is clipped",
+                         in_quotes(column_.name), where);
     }
     const std::array<double, 2> seen = range_.value_or(bounds_);
     return fmt::format(
-        "column {} has {} in {}, far outside the {:.7g} to {:.7g} of training; it is held within "
-        "{:.7g} and {:.7g}",
+        "column {} has {} in {}, far outside the {:.7g} to {:.7g} of training; it is clipped to "
+        "between {:.7g} and {:.7g}",
         in_quotes(column_.name), fmt::join(found.values, ", "), where, seen[0], seen[1], bounds_[0],
         bounds_[1]);
   }

@@ -145,7 +145,7 @@ class Preparer {
           fmt::format(
               "the targets are classes, and the loss '{}' takes their labels for quantities",
               loss.type()),
-          "use softmax_cross_entropy; to learn the pictures themselves, write 'heads: {copy: "
+          "use softmax_cross_entropy; to learn the images themselves, write 'heads: {copy: "
           "{target: input, loss: mse}}'",
           loss.place());
     }

@@ -95,7 +95,7 @@ PictureList list_pictures(const std::filesystem::path& folder, std::vector<std::
   }
   std::vector<std::string> kinds;
   for (const auto& [name, files] : unread) {
-    kinds.push_back(counted(std::ssize(files), std::string(name) + " picture"));
+    kinds.push_back(counted(std::ssize(files), std::string(name) + " image"));
     notes.push_back(fmt::format("skipped {}, as that format is not read: {}; convert to PNG",
                                 kinds.back(), some_of(files, 3)));
   }
@@ -108,10 +108,10 @@ PictureList list_pictures(const std::filesystem::path& folder, std::vector<std::
   if (pictures.files.empty()) {
     throw file_error(folder, 0,
                      fmt::format("there is no {} file below this folder", picture_formats),
-                     "put the pictures in a folder for each class, such as cats/1.png");
+                     "put the images in a folder for each class, such as cats/1.png");
   }
   if (!others.empty()) {
-    notes.push_back(fmt::format("skipped {} no picture: {}",
+    notes.push_back(fmt::format("skipped {} in no known image format: {}",
                                 counted(std::ssize(others), "file that is", "files that are"),
                                 some_of(others, 3)));
   }

@@ -22,17 +22,17 @@ PictureLevels choose_levels(const PictureRows& train, const ImageOptions& option
   }
   levels.background = options.background.value_or(choose_background(train.tones(), levels.range));
   if (levels.range != options.range) {
-    notes.push_back(fmt::format("pictures of more than 8 bits are black at {} and white at {}",
+    notes.push_back(fmt::format("images of more than 8 bits are black at {} and white at {}",
                                 levels.range[0], levels.range[1]));
   }
   if (!options.background && form && !train.hides_transparent_pictures()) {
     levels.background = PictureLevels::own_colours;
   } else if (!options.background && form) {
     notes.push_back(fmt::format(
-        "transparent pictures get the background {}, as some show nothing without their opacity",
+        "transparent images get the background {}, as some show nothing without their opacity",
         levels.background));
   } else if (!options.background && levels.background != PictureLevels().background) {
-    notes.push_back(fmt::format("transparent pictures get the background {}, as white hides some",
+    notes.push_back(fmt::format("transparent images get the background {}, as white hides some",
                                 levels.background));
   }
   return levels;
@@ -94,7 +94,7 @@ Shape kept_shape(const ImageForm& form, std::span<const PictureList> sets) {
 
 std::vector<FoundOption> found_picture_options(const Shape& shape) {
   return {{"size", OptionTraits<Pair>::write({shape[0], shape[1]}),
-           fmt::format("pictures are resized to {}×{}", shape[0], shape[1])},
+           fmt::format("images are resized to {}×{}", shape[0], shape[1])},
           {"channels", Value::of_integer(shape[2]), shape[2] == 1 ? "grey" : "colour"}};
 }
 

@@ -43,7 +43,7 @@ std::string png_bytes(Index height, Index width, const std::uint8_t* pixels,
   const bool is_written = info != nullptr && write_png(png, info, height, width, pixels, &text);
   png_destroy_write_struct(&png, &info);
   if (!is_written) {
-    throw std::runtime_error("libpng cannot write the picture");
+    throw std::runtime_error("libpng cannot write the image");
   }
   return bytes;
 }

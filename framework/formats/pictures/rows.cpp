@@ -23,7 +23,7 @@ PictureRows::PictureRows(PictureList list, const Shape& shape, const PictureLeve
       outcomes_(list_.files.size()) {
   for (const std::string& file : list_.files) {
     if (labelled && file.find('/') == std::string::npos) {
-      throw file_error(list_.folder / file, 0, "this picture is not in a class's folder",
+      throw file_error(list_.folder / file, 0, "this image is not in a class's folder",
                        "move it into the folder of its class, or out of the data");
     }
   }
@@ -40,7 +40,7 @@ void PictureRows::decode(const std::vector<Index>& rows) {
     return;
   }
   const Index size = examples_.shape.size();
-  ProgressBar bar("decoding", std::ssize(rows), "pictures");
+  ProgressBar bar("decoding", std::ssize(rows), "images");
   parallel_tasks(std::ssize(rows), [&](Index i) {
     const Index row = rows[i];
     try {
@@ -106,7 +106,7 @@ void PictureRows::add_notes(std::vector<std::string>& notes) const {
       }
     }
     if (!files.empty()) {
-      notes.push_back(fmt::format("{} in {}: {}", fact, counted(std::ssize(files), "picture"),
+      notes.push_back(fmt::format("{} in {}: {}", fact, counted(std::ssize(files), "image"),
                                   some_of(files, 3)));
     }
   };

@@ -133,7 +133,7 @@ void leave_out_folder(const std::string& path, PictureList& root) {
 std::array<PictureList, 3> find_picture_sets(const std::array<std::string, 3>& paths,
                                              std::vector<std::string>& notes) {
   const auto list = [&notes](const auto& folder) { return list_pictures(folder, notes); };
-  return find_class_sets(paths, list, "picture", notes);
+  return find_class_sets(paths, list, "image", notes);
 }
 
 std::array<PictureList, 3> find_class_sets(

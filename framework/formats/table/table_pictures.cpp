@@ -80,7 +80,7 @@ PictureList TablePictures::find(const Column& names, const std::string& table) c
   throw file_error(
       table, 0,
       names.texts.empty()
-          ? fmt::format("column {} names no picture", in_quotes(names.name))
+          ? fmt::format("column {} names no image", in_quotes(names.name))
           : fmt::format(
                 "column {} names files such as {}, which are neither {} nor in a folder there",
                 in_quotes(names.name), in_quotes(names.texts[0]),
@@ -138,7 +138,7 @@ RawRows TablePictures::load(RawRows rows) const {
     }
     if (blanks > 0) {
       data_.notes.push_back(
-          fmt::format("column {} of {} names no picture in {}, so a black one is used",
+          fmt::format("column {} of {} names no image in {}, so a black one is used",
                       in_quotes(names.name), rows.source, counted(blanks, "row")));
     }
   }

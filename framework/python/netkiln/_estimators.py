@@ -28,7 +28,7 @@ _ARGUMENTS_HELP = """
     decides nothing, and no split is by time.
 
     Args:
-        seed: Decides the first weights and the order of training.
+        seed: Decides the initial weights and the order of training.
         epochs, batch_size, learning_rate: In place of those that `init` chooses.
         quick: A smaller model, as with `init --quick`.
         pretrained, tune: For columns of texts or of images' paths, as in `netkiln.init`.

@@ -78,8 +78,8 @@ class Run:
 
         Args:
             tokens: How many to add.
-            temperature: Lower is more cautious, and 0 takes the likeliest token.
-            top_k: Draw only among so many likeliest tokens.
+            temperature: Lower is less random, and 0 is greedy decoding.
+            top_k: Sample only from this many of the most likely tokens.
             seed: The same seed gives the same text.
         """
         if not isinstance(temperature, numbers.Real) or not 0 <= float(temperature) < float("inf"):

@@ -151,7 +151,7 @@ std::string head_html(const PageSubject& subject, std::size_t position,
     html += list.html("Rows drawn at random", head.typical);
   }
   return html + list.html(head.kind == "classes"
-                              ? "The mistakes that it is surest of"
+                              ? "Its most confident mistakes"
                               : (head.kind == "positions" ? "The rows with most mistakes"
                                                           : "The largest errors"),
                           head.worst);

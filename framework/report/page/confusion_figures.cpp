@@ -60,7 +60,7 @@ std::string list_html(const PageSubject& subject, const HeadFigures& head) {
   }
   return wrapped(
       "figure",
-      element("figcaption", "The commonest confusions") +
+      element("figcaption", "The most common confusions") +
           html_table(table_row("th", {"true", "taken for", "times", "of its class"}, "llrr"), rows,
                      "confusions"));
 }
