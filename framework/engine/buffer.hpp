@@ -14,12 +14,17 @@ namespace netkiln {
 class Buffer {
  public:
   Buffer() = default;
-  explicit Buffer(Index size) : size_(size) {
+  explicit Buffer(Index size) : Buffer(unfilled(size)) { std::fill_n(data(), size, 0.0F); }
+
+  /// Not zeroed. Its pages are fetched by whichever threads write them first.
+  static Buffer unfilled(Index size) {
     const std::size_t bytes = size * sizeof(float);
     const std::align_val_t alignment{bytes < huge_page ? 64 : huge_page};
-    data_ = {static_cast<float*>(::operator new(bytes, alignment)), Release{alignment}};
-    prefer_huge_pages(data_.get(), bytes);
-    std::fill_n(data_.get(), size, 0.0F);
+    Buffer buffer;
+    buffer.data_ = {static_cast<float*>(::operator new(bytes, alignment)), Release{alignment}};
+    buffer.size_ = size;
+    prefer_huge_pages(buffer.data(), bytes);
+    return buffer;
   }
 
   float* data() const { return data_.get(); }

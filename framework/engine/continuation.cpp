@@ -40,7 +40,7 @@ Continuation::Continuation(const Model& model, Index output, int input)
       runner_(build_stages(), workers_, model_.arithmetic()) {
   StageBuilder packing(model_, partition_, workspace_, profile_, nullptr);
   packing.add_packing();
-  StageRunner(std::move(packing).finish(), 1, model_.arithmetic()).run();
+  StageRunner(std::move(packing).finish(), workers_, model_.arithmetic()).run();
 }
 
 std::vector<Stage> Continuation::build_stages() {

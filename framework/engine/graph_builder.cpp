@@ -9,6 +9,7 @@
 #include "engine/node_setup.hpp"
 #include "engine/parameter_table.hpp"
 #include "formula/language/progress.hpp"
+#include "support/dotted_names.hpp"
 
 namespace netkiln {
 
@@ -57,9 +58,8 @@ const WantedOutput& GraphBuilder::output_after(std::size_t position) const {
   for (std::size_t i = position; outputs.size() > 1 && i < plan_.layers.size(); ++i) {
     const std::string& name = plan_.layers[i].value().find("name")->text;
     for (const WantedOutput& output : outputs) {
-      const bool is_here = output.layer.empty()
-                               ? i + 1 == plan_.layers.size()
-                               : output.layer == name || output.layer.starts_with(name + '.');
+      const bool is_here =
+          output.layer.empty() ? i + 1 == plan_.layers.size() : lies_in(output.layer, name);
       if (is_here && output.values > 0) {
         return output;
       }
@@ -184,6 +184,7 @@ int GraphBuilder::add_node(Node node, const std::string& shares) {
   }
   node.setup.outputs_needed = wanted_->values;
   node.setup.channels_needed = wanted_->channels;
+  node.setup.streams_weights = plan_.streams_weights;
   node.setup.inference_precision = plan_.inference_precision;
   set_up_node(plan_, graph_, node);
   const bool has_shared = !shares.empty() && !node.setup.parameters.empty();

@@ -5,6 +5,7 @@
 #include <netkiln/host.hpp>
 
 #include "engine/graph_builder.hpp"
+#include "engine/memory_plan.hpp"
 #include "formula/layers/derived_layer.hpp"
 #include "weights/base_tensor.hpp"
 
@@ -100,27 +101,37 @@ double Model::weight_bytes() const {
   return floats * sizeof(float);
 }
 
-void Model::allocate(Index seed) {
-  storage_ = std::vector<Buffer>(parameters().size());
-  const auto give_room = [this](Index position) {
-    storage_[position] = Buffer(parameters()[position].spec.shape.size());
-    return graph_.parameters[position].values = storage_[position].all();
-  };
-  if (!backed_layers().empty()) {
-    parallel_for(std::ssize(parameters()), [&](Index position) {
-      Parameter& parameter = graph_.parameters[position];
-      parameter.values = is_borrowed(parameter) ? parameter.base->in_place() : std::span<float>();
-      if (parameter.base && parameter.values.empty()) {
-        parameter.base->copy_to(give_room(position));
-      }
-    });
+// One buffer holds them all, so that it can have huge pages, which are far quicker to get.
+void Model::copy_bases() {
+  std::vector<std::pair<Parameter*, Index>> copies;
+  Index floats = 0;
+  for (Parameter& parameter : graph_.parameters) {
+    parameter.values = is_borrowed(parameter) ? parameter.base->in_place() : std::span<float>();
+    if (parameter.base && parameter.values.empty()) {
+      copies.emplace_back(&parameter, floats);
+      floats += MemoryPlan::padded(parameter.spec.shape.size());
+    }
   }
+  if (copies.empty()) {
+    return;
+  }
+  const std::span<float> all = storage_.emplace_back(Buffer::unfilled(floats)).all();
+  parallel_for(std::ssize(copies), [&](Index number) {
+    const auto [parameter, start] = copies[number];
+    parameter->values = all.subspan(start, parameter->spec.shape.size());
+    parameter->base->copy_to(parameter->values);
+  });
+}
+
+void Model::allocate(Index seed) {
+  storage_.clear();
+  copy_bases();
   for (Parameter& parameter : graph_.parameters) {
     if (parameter.base) {
       continue;
     }
     const ParameterSpec& spec = parameter.spec;
-    give_room(&parameter - parameters().data());
+    parameter.values = storage_.emplace_back(spec.shape.size()).all();
     if (!spec.initializer) {
       std::ranges::fill(parameter.values, spec.value);
       continue;
@@ -136,8 +147,9 @@ void Model::allocate(Index seed) {
 
 void Model::detach(int position) {
   Parameter& parameter = graph_.parameters[position];
-  storage_[position] = Buffer(parameter.spec.shape.size());
-  parameter.values = storage_[position].all();
+  if (parameter.values.empty() || parameter.values.data() == parameter.base->in_place().data()) {
+    parameter.values = storage_.emplace_back(parameter.spec.shape.size()).all();
+  }
   parameter.base.reset();
   hand_out_parameters();
 }
@@ -150,6 +162,9 @@ Model Model::for_generating(int growing_input) const {
   ModelPlan plan = plan_;
   plan.growing_input = growing_input;
   plan.inputs[growing_input].is_uneven = plan.is_generating = true;
+  // Only native arithmetic has a fast matmul of one row with weights as they lie.
+  constexpr double most_cached_bytes = 128e6;
+  plan.streams_weights = arithmetic_ == Arithmetic::native && weight_bytes() > most_cached_bytes;
   plan.find_vocabulary = [this](int input) { return nodes()[input].vocabulary; };
   Model model(plan);
   for (std::size_t i = 0; i < parameters().size(); ++i) {

@@ -154,8 +154,9 @@ struct ModelPlan {
   Arithmetic arithmetic = Arithmetic::native;
   /// The vocabulary of any other input that a layer reads as indices, or 0 if it is unknown.
   std::function<Index(int input)> find_vocabulary = [](int /*input*/) { return 0; };
-  /// See LayerSetup::is_generating.
+  /// Both as in LayerSetup.
   bool is_generating = false;
+  bool streams_weights = false;
   /// The experiment's, which formulas may read.
   Value vars = Value::map();
   /// While generating, the input that gets new steps. Layers that do not depend on it run once.
@@ -231,6 +232,8 @@ class Model {
   const ModelPlan& plan() const { return plan_; }
 
  private:
+  /// Gives each tensor that has a base its values: where they lie if it can, and else a copy.
+  void copy_bases();
   void hand_out_parameters();
 
   ModelPlan plan_;

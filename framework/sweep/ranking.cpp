@@ -6,6 +6,7 @@
 #include <iterator>
 
 #include "config/tree.hpp"
+#include "support/dotted_names.hpp"
 #include "sweep/settings.hpp"
 
 namespace netkiln {
@@ -30,7 +31,7 @@ bool changes_target_values(const std::string& key) {
   constexpr std::array options{"type",   "path",      "sha256",  "sheet",
                                "target", "skip_rows", "missing", "columns"};
   return std::ranges::any_of(options, [&key](const char* option) {
-    return is_in_section(key, std::string("dataset.") + option);
+    return lies_in(key, std::string("dataset.") + option);
   });
 }
 

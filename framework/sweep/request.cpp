@@ -5,6 +5,7 @@
 #include "archive/experiment_file.hpp"
 #include "config/checker.hpp"
 #include "config/load.hpp"
+#include "support/dotted_names.hpp"
 #include "sweep/settings.hpp"
 #include "sweep/space.hpp"
 
@@ -12,7 +13,7 @@ namespace netkiln {
 namespace {
 
 bool is_about_sweep(const std::string& argument) {
-  return is_in_section(argument.substr(0, argument.find('=')), "sweep");
+  return lies_in(argument.substr(0, argument.find('=')), "sweep");
 }
 
 /// What holds for the whole sweep, as overrides of the file.
@@ -83,7 +84,7 @@ std::vector<Value> gather_parameters(const Value& section, const SweepRequest& r
     });
   }
   for (const Value& parameter : parameters.items) {
-    if (is_in_section(parameter.key, "sweep")) {
+    if (lies_in(parameter.key, "sweep")) {
       problems.add("a sweep cannot vary its own section", "remove this key", parameter.key_place);
     }
   }

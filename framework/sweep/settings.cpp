@@ -8,6 +8,7 @@
 #include "config/experiment.hpp"
 #include "config/load.hpp"
 #include "config/yaml.hpp"
+#include "support/dotted_names.hpp"
 #include "support/hash.hpp"
 #include "sweep/sweep_json.hpp"
 #include "sweep/variants.hpp"
@@ -188,9 +189,8 @@ bool predict_other_tokens(const std::vector<Value>& settings) {
       census.add(setting);
     }
   }
-  return std::ranges::any_of(census.differing(), [](const std::string& key) {
-    return is_in_section(key, "dataset.tokens");
-  });
+  return std::ranges::any_of(census.differing(),
+                             [](const std::string& key) { return lies_in(key, "dataset.tokens"); });
 }
 
 std::vector<std::string> keep_telling_settings(std::vector<Group>& groups) {
@@ -206,10 +206,6 @@ std::vector<std::string> keep_telling_settings(std::vector<Group>& groups) {
                   [&](const Value& item) { return !kept.contains(item.key); });
   }
   return keys;
-}
-
-bool is_in_section(const std::string& key, const std::string& section) {
-  return key == section || key.starts_with(section + '.');
 }
 
 std::string value_text(const Value* value) {

@@ -29,9 +29,6 @@ bool predict_other_tokens(const std::vector<Value>& settings);
 /// and returns their keys. Options that only come with a different `type` are left out.
 std::vector<std::string> keep_telling_settings(std::vector<Group>& groups);
 
-/// Whether an override path is `section` or lies within it.
-bool is_in_section(const std::string& key, const std::string& section);
-
 /// A value as people read it in a table. An absent one is "none".
 std::string value_text(const Value* value);
 

@@ -6,6 +6,7 @@
 
 #include "archive/best_run.hpp"
 #include "config/yaml.hpp"
+#include "support/dotted_names.hpp"
 #include "support/files.hpp"
 #include "sweep/halving.hpp"
 #include "sweep/ranking.hpp"
@@ -120,8 +121,8 @@ Index Study::unsettled() const {
 }
 
 bool Study::varies(const std::string& section) const {
-  return std::ranges::any_of(
-      differences, [&section](const std::string& key) { return is_in_section(key, section); });
+  return std::ranges::any_of(differences,
+                             [&section](const std::string& key) { return lies_in(key, section); });
 }
 
 bool Study::measures_alike(const std::string& figure) const {

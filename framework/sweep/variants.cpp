@@ -7,6 +7,7 @@
 
 #include "config/problems.hpp"
 #include "config/tree.hpp"
+#include "support/dotted_names.hpp"
 #include "support/messages.hpp"
 #include "sweep/settings.hpp"
 #include "sweep/space.hpp"
@@ -30,7 +31,7 @@ void check_variant(const Value& variant, Problems& problems) {
                  variant.place);
   }
   for (const Value& change : variant.items) {
-    if (is_in_section(change.key, "sweep")) {
+    if (lies_in(change.key, "sweep")) {
       problems.add("a sweep cannot vary its own section", "remove this key", change.key_place);
     }
   }

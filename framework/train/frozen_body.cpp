@@ -13,6 +13,7 @@
 #include "support/build_id.hpp"
 #include "support/cache_parts.hpp"
 #include "support/caller.hpp"
+#include "support/dotted_names.hpp"
 #include "support/hash.hpp"
 #include "train/evaluation.hpp"
 #include "train/row_sample.hpp"
@@ -27,9 +28,7 @@ constexpr double most_output_bytes = 16e9;
 /// The input that the layer reads, if no other layer does, and if none reads the layer's insides.
 std::optional<int> private_input(const Model& model, const std::string& layer) {
   const std::vector<Node>& nodes = model.nodes();
-  const auto is_inside = [&layer](const Node& node) {
-    return node.name == layer || node.name.starts_with(layer + '.');
-  };
+  const auto is_inside = [&layer](const Node& node) { return lies_in(node.name, layer); };
   const int first = static_cast<int>(std::ranges::find_if(nodes, is_inside) - nodes.begin());
   const int last = first + static_cast<int>(std::ranges::count_if(nodes, is_inside)) - 1;
   const int input = nodes.at(first).inputs[0];

@@ -13,6 +13,7 @@
 #include "data/inherited_encoding.hpp"
 #include "data/inherited_scale.hpp"
 #include "formula/language/progress.hpp"
+#include "support/dotted_names.hpp"
 #include "support/files.hpp"
 #include "support/messages.hpp"
 #include "train/formula_model.hpp"
@@ -99,7 +100,7 @@ class StoredRunLayer final : public BackedLayer {
 
   std::optional<std::array<Index, 2>> outputs_needed(const std::string& name) const override {
     for (const Node& node : stored().model.nodes()) {
-      if (node.layer && (node.name == name || node.name.starts_with(name + '.'))) {
+      if (node.layer && lies_in(node.name, name)) {
         return {{node.setup.outputs_needed, node.setup.channels_needed}};
       }
     }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/partition.hpp"
+#include "support/dotted_names.hpp"
 #include "support/messages.hpp"
 #include "support/text.hpp"
 #include "train/batching.hpp"
@@ -56,10 +57,6 @@ LayerSummary summarize_node(const Model& model, const Node& node) {
   };
   type += std::ranges::any_of(node.table_positions, is_borrowed) ? " (shared)" : "";
   return {node.name, type, node.shape.text(), count, static_cast<Index>(node.flops())};
-}
-
-bool lies_in(const std::string& name, const std::string& layer) {
-  return name == layer || name.starts_with(layer + '.');
 }
 
 /// Without its output and FLOPs.

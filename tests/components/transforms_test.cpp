@@ -70,6 +70,15 @@ TEST_CASE("random_crop takes each shift equally often, and fills the edge") {
   check_shares(transformed("{type: random_crop, padding: 1}", {2, 2, 1}), shifts);
 }
 
+TEST_CASE("random_crop can mirror the image at its edges") {
+  const std::string reflecting = "{type: random_crop, padding_mode: reflect, padding: ";
+  // The windows of 3 2 1 2 3 2 1.
+  const std::map<Picture, double> windows{
+      {{3, 2, 1}, 0.4}, {{2, 1, 2}, 0.2}, {{1, 2, 3}, 0.2}, {{2, 3, 2}, 0.2}};
+  check_shares(transformed(reflecting + "[0, 2]}", {1, 3, 1}), windows);
+  check_shares(transformed(reflecting + "[2, 0]}", {3, 1, 1}), windows);
+}
+
 TEST_CASE("random_erase blanks one rectangle of the asked size, anywhere") {
   const Index width = 20;
   int untouched = 0;

@@ -49,6 +49,8 @@ struct LayerSetup {
   Index vocabulary = 0;
   /// It is set up for `generate`: one sequence, mostly a step at a time, and weights that stay.
   bool is_generating = false;
+  /// It generates, and no cache holds the model, so a packed copy of weights would gain nothing.
+  bool streams_weights = false;
   /// Pass::precision outside training.
   Precision inference_precision = Precision::f32;
   /// If its input is a table's encoded columns, the numbers among them that have over two values.

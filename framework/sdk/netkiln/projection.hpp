@@ -62,7 +62,7 @@ struct Projection {
   /// For weights that meet few rows at a time, many times over.
   void pack_in(LayerSetup& setup) {
     meets_lone_rows = setup.is_generating;
-    if (!setup.is_generating || !is_int16(setup.inference_precision)) {
+    if (!setup.is_generating || !(setup.streams_weights || is_int16(setup.inference_precision))) {
       packed = setup.packed;
       setup.packed += Panels{nullptr, inputs, outputs}.size();
     }
