@@ -1,4 +1,4 @@
-"""Follows the README as a reader would."""
+"""Follows the README and the tutorial as a reader would."""
 
 import os
 import pathlib
@@ -78,3 +78,6 @@ class Manual(unittest.TestCase):
         self.follow(step for step in blocks("README.md") if "--pretrained" in step[1])
         self.assertEqual(len((self.folder / "topics.csv").read_text().splitlines()),
                          len(TICKETS.splitlines()))
+
+    def test_the_tutorial(self):
+        self.assertIn("identical", self.follow(blocks("docs/tutorial.md")).splitlines()[-1])
