@@ -2,7 +2,7 @@
 
 #include <netkiln/value.hpp>
 
-/// The limits of an experiment file, as docs/experiments.md states them.
+/// The limits of an experiment file, as docs/reference/experiments.md states them.
 namespace netkiln::limits {
 
 inline constexpr Index bytes = 1'000'000;

@@ -1,5 +1,5 @@
 /* Predictions of a trained netkiln run, from C or any language that can call it. The manual's page
-   is library.md.
+   is export.md.
 
    A function that fails returns NULL, and netkiln_error() tells why. None prints, exits or sets a
    signal handler. Any number of threads may use one model at once. */

@@ -42,8 +42,8 @@ struct ConvolutionLayer : Base {
     spec.option("groups", &T::groups, "Splits channels and filters into separate convolutions.")
         .at_least(1);
     spec.option("bias", &T::bias, "Adds a learned value to each filter's output.");
-    spec.option("weight_init", &T::weight_init, "The weights' first values.");
-    spec.option("bias_init", &T::bias_init, "The bias's first values.");
+    spec.option("weight_init", &T::weight_init, "The weights' initial values.");
+    spec.option("bias_init", &T::bias_init, "The bias's initial values.");
   }
 
   void check_groups_divide(Index count, const std::string& what) const {

@@ -46,8 +46,8 @@ class RecurrentLayer : public SlicedLayer {
                 "Every step's state, or only the one in which each direction ends.")
         .one_of({"all", "last"});
     spec.option("weight_init", &Self::weight_init,
-                "First values of the weights, with `units` as the fan-in.");
-    spec.option("bias_init", &Self::bias_init, "First values of the biases.");
+                "Initial values of the weights, with `units` as the fan-in.");
+    spec.option("bias_init", &Self::bias_init, "Initial values of the biases.");
   }
 
   Sees sees() const override { return Sees::sequences; }

@@ -16,8 +16,12 @@ struct AdamFamily : Optimizer {
   template <class T>
   static void describe_moments(Spec<T>& spec) {
     describe_rates(spec);
-    spec.option("beta1", &T::beta1, "Memory of the gradient's running mean.").at_least(0).below(1);
-    spec.option("beta2", &T::beta2, "Memory of its running mean square.").at_least(0).below(1);
+    spec.option("beta1", &T::beta1, "The decay rate of the gradient's running mean.")
+        .at_least(0)
+        .below(1);
+    spec.option("beta2", &T::beta2, "The decay rate of its running mean square.")
+        .at_least(0)
+        .below(1);
     spec.option("epsilon", &T::epsilon, "Added to the root mean square before dividing.").above(0);
   }
 

@@ -19,7 +19,7 @@ struct WarmedSchedule : Schedule {
 
   template <class T>
   static void describe_warmup(Spec<T>& spec) {
-    spec.option("warmup", &T::warmup, "The rate rises in equal steps for this long at the start.");
+    spec.option("warmup", &T::warmup, "The length of a linear warm-up at the start.");
   }
 
   std::vector<Diagnostic> cautions(const Progress& progress) const override {

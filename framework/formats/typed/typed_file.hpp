@@ -2,7 +2,7 @@
 
 #include "formats/typed/typed_column.hpp"
 
-// A run keeps a table from memory as safetensors, which docs/run-format.md describes.
+// A run keeps a table from memory as safetensors, which docs/reference/run-format.md describes.
 
 namespace netkiln {
 

@@ -102,18 +102,18 @@ struct ImageOptions {
   template <class T>
   static void describe_pictures(Spec<T>& spec) {
     spec.option("size", &T::size,
-                "What pictures are resized to. By default their usual size, up to 64.")
+                "What images are resized to. By default their usual size, up to 64.")
         .at_least(1)
         .at_most(4096);
     spec.option("channels", &T::channels, "1 for grey or 3 for colour. By default as they are.")
         .at_least(1)
         .at_most(3);
     spec.option("background", &T::background,
-                "The grey behind transparent pixels. By default white, unless that hides pictures.")
+                "The grey behind transparent pixels. By default white, unless that hides images.")
         .at_least(0)
         .at_most(255);
     spec.option("range", &T::range,
-                "The black and the white of 16-bit and float pictures. By default what they use.");
+                "The black and the white of 16-bit and float images. By default what they use.");
   }
 
   void validate_pictures() const;

@@ -52,8 +52,11 @@ struct Optimizer : Component {
   /// Declares the two options that every optimizer takes. Set other defaults in a constructor.
   template <class T>
   static void describe_rates(Spec<T>& spec) {
-    spec.option("learning_rate", &T::learning_rate, "Step size, before the schedule.").at_least(0);
-    spec.option("weight_decay", &T::weight_decay, "Pull of the weights towards zero.").at_least(0);
+    spec.option("learning_rate", &T::learning_rate,
+                "The learning rate, which the schedule then scales.")
+        .at_least(0);
+    spec.option("weight_decay", &T::weight_decay, "The coefficient of the weight decay.")
+        .at_least(0);
   }
 
   /// How many values it keeps for each weight. Checkpoints hold them.
