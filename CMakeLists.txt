@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(netkiln VERSION 0.1.0 LANGUAGES CXX
+project(netkiln VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Neural-network experiments on CPUs, from a YAML file")
 
 option(NETKILN_TESTS "Define the tests (target `tests`) and the benchmark's tools" ON)

@@ -16,6 +16,8 @@ set_target_properties(netkiln_shared PROPERTIES
 # Its calls of its own functions are direct, as in a program. It stays after dlclose, as its threads do.
 target_link_options(netkiln_shared PRIVATE
   LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
+# Caches tell builds apart by this hash, which not every compiler asks for by itself.
+target_link_options(netkiln_shared PRIVATE LINKER:--build-id)
 
 configure_file(framework/library/netkiln.h include/netkiln.h COPYONLY)
 configure_file(cmake/netkiln.pc.in lib/pkgconfig/netkiln.pc @ONLY)

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
 project(predict C)
-find_package(netkiln 0.1 REQUIRED)
+find_package(netkiln 0.2 REQUIRED)
 add_executable(predict predict.c)
 target_link_libraries(predict PRIVATE netkiln::library)

@@ -117,6 +117,12 @@ Compiler::Result Compiler::compile(const std::filesystem::path& source,
   arguments.insert(arguments.end(), {"-MD", "-MT", "plugin", "-MF", rule, "-o", library, source});
   // A host that opened libnetkiln with RTLD_LOCAL would not lend a plugin its symbols.
   arguments.push_back(library_path());
+  // Strings and exceptions pass between the plugin and netkiln, so both need the same runtime.
+  for (const char* runtime : {"libstdc++.so.6", "libgcc_s.so.1"}) {
+    if (const std::filesystem::path file = bundled_file(runtime); !file.empty()) {
+      arguments.push_back(file);
+    }
+  }
   const ProcessResult process = run_process(arguments);
   Result result{process.status == 0, process.out + process.err, {}};
   if (result.succeeded && !(std::filesystem::exists(rule) && std::filesystem::exists(library))) {

@@ -8,14 +8,30 @@
 #include <netkiln/error.hpp>
 #include <stdexcept>
 
+#include "support/installation.hpp"
+
 namespace netkiln {
 namespace {
+
+void* open_rsvg() {
+  constexpr const char* name = "librsvg-2.so.2";
+  const std::filesystem::path bundled = bundled_file(name);
+  void* const library = dlopen(bundled.empty() ? name : bundled.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library != nullptr && !bundled.empty()) {
+    // The machine may have no fonts, and no settings for them.
+    void* const fonts = reinterpret_cast<void* (*)()>(dlsym(library, "FcConfigCreate"))();
+    reinterpret_cast<int (*)(void*, const char*, int)>(dlsym(library, "FcConfigParseAndLoad"))(
+        fonts, bundled_file("fonts.conf").c_str(), 1);
+    reinterpret_cast<int (*)(void*)>(dlsym(library, "FcConfigSetCurrent"))(fonts);
+  }
+  return library;
+}
 
 /// Calls a function of librsvg, or of a library that it links. They are loaded on first use, since
 /// there are some forty of them, which would slow the start of every command.
 template <class Result = void*, class... Arguments>
 Result call_rsvg(const char* name, Arguments... arguments) {
-  static void* const library = dlopen("librsvg-2.so.2", RTLD_NOW | RTLD_LOCAL);
+  static void* const library = open_rsvg();
   void* const function = library != nullptr ? dlsym(library, name) : nullptr;
   if (function == nullptr) {
     throw InputError("a chart in a PNG or PDF file needs librsvg 2.46 or later",

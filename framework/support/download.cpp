@@ -1,6 +1,7 @@
 #include "support/download.hpp"
 
 #include <curl/curl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -12,12 +13,29 @@
 #include <stdexcept>
 
 #include "support/environment.hpp"
+#include "support/installation.hpp"
 #include "support/interrupts.hpp"
 
 namespace netkiln {
 namespace {
 
 constexpr long most_redirects = 5;
+
+/// Empty leaves it to the system's libcurl. A bundled one does not know where this system keeps its
+/// certificates, and the system may have none.
+std::string trusted_certificates() {
+  if (std::string chosen = environment_text("SSL_CERT_FILE"); !chosen.empty()) {
+    return chosen;
+  }
+  std::string bundled = bundled_file("cacert.pem");
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (!bundled.empty() && access(file, R_OK) == 0) {
+      return file;
+    }
+  }
+  return bundled;
+}
 
 class WebConnection {
  public:
@@ -26,6 +44,10 @@ class WebConnection {
     set(CURLOPT_URL, request.address.c_str());
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     set(CURLOPT_USERAGENT, "netkiln/" NETKILN_VERSION);
+    if (const std::string certificates = trusted_certificates(); !certificates.empty()) {
+      set(CURLOPT_CAINFO, certificates.c_str());
+      set(CURLOPT_CAPATH, nullptr);
+    }
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_CONNECTTIMEOUT, patience_seconds);
     set(CURLOPT_LOW_SPEED_TIME, patience_seconds);
@@ -43,7 +65,11 @@ class WebConnection {
     curl_easy_setopt(curl(), option, value);
   }
   std::runtime_error failure(CURLcode status) const {
-    return std::runtime_error(cause_[0] != '\0' ? cause_.data() : curl_easy_strerror(status));
+    std::string cause = cause_[0] != '\0' ? cause_.data() : curl_easy_strerror(status);
+    if (status == CURLE_PEER_FAILED_VERIFICATION || status == CURLE_SSL_CACERT_BADFILE) {
+      cause += " (SSL_CERT_FILE can name a file of the certificates to trust)";
+    }
+    return std::runtime_error(cause);
   }
 
  private:

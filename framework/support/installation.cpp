@@ -23,4 +23,9 @@ std::filesystem::path beside_library(const std::string& name) {
 std::filesystem::path sdk_folder() { return beside_library("include/netkiln").parent_path(); }
 std::filesystem::path share_folder() { return beside_library("share/netkiln"); }
 
+std::filesystem::path bundled_file(const std::string& name) {
+  const std::filesystem::path file = library_path().parent_path() / "bundled" / ("netkiln-" + name);
+  return std::filesystem::exists(file) ? file : std::filesystem::path();
+}
+
 }  // namespace netkiln

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 namespace netkiln {
 
@@ -11,5 +12,9 @@ namespace netkiln {
 std::filesystem::path sdk_folder();
 /// The folder that holds `configs`, `experiments` and `plugins`.
 std::filesystem::path share_folder();
+
+/// The copy of a system's file, such as "libstdc++.so.6", that `./dev dist` has put beside the
+/// library. Empty in any other build.
+std::filesystem::path bundled_file(const std::string& name);
 
 }  // namespace netkiln

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -56,7 +57,7 @@ void remove_tree(int parent, const char* name) {
   const Descriptor folder(openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   alignas(dirent64) std::array<char, 1024> entries;
   for (ssize_t size = 0;
-       (size = getdents64(folder.number(), entries.data(), entries.size())) > 0;) {
+       (size = syscall(SYS_getdents64, folder.number(), entries.data(), entries.size())) > 0;) {
     for (ssize_t at = 0; at < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(&entries[at]);
       if (const std::string_view below = entry->d_name; below != "." && below != "..") {

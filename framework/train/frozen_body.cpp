@@ -1,6 +1,7 @@
 #include "train/frozen_body.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,6 +1,7 @@
 #include "weights/hub_client.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 
 #include <array>

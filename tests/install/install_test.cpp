@@ -61,7 +61,7 @@ TEST_CASE("find_package builds a plugin that the installed program runs") {
   const Installation installed;
   installed.write("work/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
 project(mine CXX)
-find_package(netkiln 0.1 REQUIRED)
+find_package(netkiln 0.2 REQUIRED)
 netkiln_add_plugin(mine mine.cpp)
 add_custom_target(check ALL COMMAND netkiln::netkiln plugin check $<TARGET_FILE:mine>)
 )");

@@ -1,6 +1,7 @@
 #include "formats/pictures/listing.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
