@@ -67,6 +67,7 @@ set(builtins
     layers/ensemble
     layers/member_linear
     initializers/constant
+    initializers/dirac
     initializers/kaiming_normal
     initializers/kaiming_uniform
     initializers/normal

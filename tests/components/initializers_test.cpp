@@ -75,3 +75,14 @@ TEST_CASE("a truncated normal stays within two deviations") {
 TEST_CASE("a constant initializer writes its value everywhere") {
   CHECK(std::ranges::count(initial_values("{type: constant, value: 0.1}"), 0.1F) == 120'000);
 }
+
+TEST_CASE("dirac passes each channel on, and draws the filters that are left") {
+  // torch.nn.init.dirac_ puts its ones at [0, 0, 1, 2] and [1, 1, 1, 2].
+  std::vector<float> values(72, 9);
+  choose<Initializer>("dirac").make()->fill({values, {3, 2, 3, 4}, 24, 36, Random(0, "test")});
+  std::vector<float> identity(48);
+  identity[6] = identity[24 + 12 + 6] = 1;
+  CHECK(std::vector(values.begin(), values.begin() + 48) == identity);
+  CHECK(std::all_of(values.begin() + 48, values.end(),
+                    [](float value) { return value != 0 && std::abs(value) < 0.2042F; }));
+}

@@ -21,7 +21,7 @@ const std::map<std::string, std::vector<std::string>> parity_exemptions{
      {"transform color_jitter", "transform rand_augment", "transform random_resized_crop",
       "transform random_rotation"}},
     {"every case loads its first weights; tests/components checks the value",
-     {"initializer constant"}},
+     {"initializer constant", "initializer dirac"}},
     {"PyTorch has no counterpart; tests/data checks what it reads",
      {"dataset csv", "dataset fashion_mnist", "dataset idx", "dataset image_folder",
       "dataset inline", "dataset mnist", "dataset npy", "dataset pairs", "dataset polynomial",

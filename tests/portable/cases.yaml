@@ -97,7 +97,9 @@ photographs:
   dataset: {type: npy, inputs: photos.npy, targets: few_classes.npy}
   split: {validation: 3, method: first}
   model:
-    layers: [{type: conv2d, name: conv, filters: 5, kernel: 3}, {type: dense, units: auto}]
+    layers:
+      - {type: conv2d, name: conv, filters: 5, kernel: 3, weight_init: dirac}
+      - {type: dense, units: auto}
   optimizer: {type: adam, groups: [{match: [conv.*], optimizer: {type: muon, learning_rate: 0.02}}]}
   schedule: {type: warmup_stable_decay, warmup: 2 steps}
   training:
