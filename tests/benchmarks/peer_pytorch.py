@@ -61,7 +61,8 @@ class Trainer:
                 module.__class__ = FusedAttention
         if plan["is_convolutional"]:
             model.to(memory_format=torch.channels_last)
-            x = x.movedim(4, 2)
+            # A module's twin takes images as netkiln does.
+            x = x if plan["with_modules"] else x.movedim(4, 2)
         self.model = model if plan["with_modules"] or plan["pretrained"] else straight_line(model)
         self.batches = itertools.cycle(list(zip(x, y)))
         self.optimizer = make_optimizer(plan["optimizer"], model, fused=True)

@@ -68,7 +68,7 @@ def write_plan(workload, folder, netkiln):
         "optimizer": config["optimizer"], "outputs": outputs,
         "nodes": [{"name": node.name, "inputs": node.inputs, "shape": node.shape,
                    "options": node.options} for node in nodes],
-        "is_convolutional": (x.ndim == 4 if workload.pretrained else
+        "is_convolutional": (x.ndim == 4 if not layers else
                              any(node.options["type"] == "conv2d" for node in nodes)),
         "pretrained": workload.pretrained,
         "with_modules": config if workload.has_modules else None,

@@ -58,15 +58,32 @@ def computed(value, names):
     return eval(found[1], dict(NAMES), names) if found else value
 
 
-class Conv2d(torch.nn.Conv2d):
+def channels_last(kind):
+    class Layer(kind):
+        def forward(self, x):
+            return super().forward(x.movedim(-1, 1)).movedim(1, -1)
+    return Layer
+
+
+Conv2d, BatchNorm2d, MaxPool2d = map(
+    channels_last, (torch.nn.Conv2d, torch.nn.BatchNorm2d, torch.nn.MaxPool2d))
+
+
+class Dense(torch.nn.Linear):
     def forward(self, x):
-        return super().forward(x.movedim(-1, 1)).movedim(1, -1)
+        return super().forward(x.flatten(1))
 
 
 def built_in(layer, x):
     kind, width, bias = layer["type"], x.size(-1), layer.get("bias", True)
+    if kind == "dense" and x.ndim == 4:
+        return Dense(x[0].numel(), layer["units"], bias)
     if kind in ("linear", "dense"):
         return torch.nn.Linear(width, layer["units"], bias)
+    if kind == "batch_norm":
+        return BatchNorm2d(width, momentum=layer.get("momentum", 0.1))
+    if kind == "max_pool2d":
+        return MaxPool2d(layer["kernel"])
     if kind == "conv2d":
         return Conv2d(width, layer["filters"], layer["kernel"], layer.get("stride", 1),
                       layer.get("padding", 0), groups=layer.get("groups", 1), bias=bias)

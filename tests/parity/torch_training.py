@@ -53,12 +53,29 @@ def make_loss(value, dtype=torch.float32):
     return functools.partial(losses[options["type"]], **arguments)
 
 
+def as_matrix(tensor):
+    """A view of the same memory. The order of a filter's values does not matter to Muon."""
+    return tensor.as_strided((len(tensor), tensor[0].numel()), (tensor[0].numel(), 1))
+
+
 class Muon(torch.optim.Muon):
-    """PyTorch's own, but without rounding its iterations to bfloat16."""
+    """PyTorch's own, but for filters too, and without rounding its iterations to bfloat16."""
+
+    def __init__(self, groups, **arguments):
+        self.matrices = {tensor: as_matrix(tensor.detach())
+                         for group in groups for tensor in group["params"]}
+        super().__init__([{**group, "params": [self.matrices[tensor] for tensor in group["params"]]}
+                          for group in groups], **arguments)
 
     def step(self):
+        for tensor, matrix in self.matrices.items():
+            matrix.grad = as_matrix(torch.empty_like(tensor).copy_(tensor.grad))
         with mock.patch.object(torch.Tensor, "bfloat16", torch.Tensor.clone):
             super().step()
+
+    def zero_grad(self):
+        for tensor in self.matrices:
+            tensor.grad = None
 
 
 class Several(torch.optim.Optimizer):
@@ -71,6 +88,10 @@ class Several(torch.optim.Optimizer):
     def step(self):
         for part in self.parts:
             part.step()
+
+    def zero_grad(self):
+        for part in self.parts:
+            part.zero_grad()
 
 
 def optimizer_of(value, groups, **settings):
