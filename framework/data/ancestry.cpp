@@ -219,10 +219,16 @@ void mark_continued_rows(const Ancestor& ancestor, const RawRows& table, std::ve
   }
 }
 
-/// Reads the ancestor's table where it was, if it is unchanged, and marks the rows it trained on.
+bool has_inputs_like(const Encoding& encoding, const RawRows& rows) {
+  const std::vector<const Column*> inputs = rows.with(Column::Role::input);
+  return encoding.file_columns.empty() && !inputs.empty() && !encoding.inputs.empty() &&
+         encoding.inputs[0].columns[0]->column().shape == inputs[0]->shape;
+}
+
+/// Reads the ancestor's data where it was, if it is unchanged, and marks the rows it trained on.
 /// `seen` has what earlier ancestors trained on.
-void mark_rows_of_other_table(const Ancestor& ancestor, const Experiment& experiment,
-                              const RawData& data, SeenBySource& seen, SeenRows& rows) {
+void mark_rows_of_other_data(const Ancestor& ancestor, const Experiment& experiment,
+                             const RawData& data, SeenBySource& seen, SeenRows& rows) {
   try {
     const Registry& registry = *experiment.registry;
     const Choice<Dataset> dataset(check_component(ancestor.dataset, Kind::dataset, registry),
@@ -257,7 +263,7 @@ void mark_rows_of_other_table(const Ancestor& ancestor, const Experiment& experi
       ++from;
     }
   } catch (const InputError&) {
-    // Its table is gone, so no row is marked, and the caller warns of that.
+    // Its data is gone, so no row is marked.
     return;
   }
 }
@@ -276,16 +282,26 @@ SeenRows seen_rows(const Ancestry& ancestry, const Experiment& experiment, const
     }
   }
   SeenRows rows = seen_in(data, files, seen);
-  if (experiment.split.seen_rows == "training" && !data.train.file_columns.empty() &&
-      data.train.timeline.window == 0) {
+  if (experiment.split.seen_rows == "training" && data.train.timeline.window == 0) {
     SeenBySource elsewhere;
-    const std::string table = source_key(data.train, files);
+    const std::string source = source_key(data.train, files);
+    const bool is_table = !data.train.file_columns.empty();
     for (const Ancestor& ancestor : ancestry) {
-      if (!ancestor.encoding.file_columns.empty() &&
-          std::ranges::count(ancestor.files, table, &DataFile::sha256) == 0) {
+      if (std::ranges::count(ancestor.files, source, &DataFile::sha256) > 0) {
+        continue;
+      }
+      if (is_table && !ancestor.encoding.file_columns.empty()) {
         // The second also finds trained rows that come again, or in a test file.
         mark_continued_rows(ancestor, data.train, rows[0]);
-        mark_rows_of_other_table(ancestor, experiment, data, elsewhere, rows);
+        mark_rows_of_other_data(ancestor, experiment, data, elsewhere, rows);
+      } else if (!is_table && has_inputs_like(ancestor.encoding, data.train)) {
+        mark_rows_of_other_data(ancestor, experiment, data, elsewhere, rows);
+      }
+    }
+    // Other arrays of the same shape are mostly other data, of which nothing need be said.
+    for (std::vector<bool>& marks : rows) {
+      if (!is_table && seen.empty() && std::ranges::count(marks, true) == 0) {
+        marks.clear();
       }
     }
   }

@@ -6,6 +6,7 @@
 #include <netkiln/host.hpp>
 
 #include "data/statistics.hpp"
+#include "formats/spelling.hpp"
 
 namespace netkiln {
 namespace {
@@ -29,11 +30,21 @@ RowHash mixed(RowHash hash, RowHash value) {
   return (hash ^ (hash >> 29U)) * 0xBF58476D1CE4E5B9U + 1;
 }
 
+/// Many tokenizers see neither letter case nor the spaces between words.
+RowHash hash_of_words(std::string_view text) {
+  std::string words = folded(text);
+  std::erase_if(words, [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); });
+  return std::hash<std::string>()(words);
+}
+
 /// Two files number their texts differently, and may keep their numbers in other widths.
 class ColumnHasher {
  public:
-  ColumnHasher(const Column& column, bool is_wide)
-      : column_(column), is_wide_(is_wide), width_(column.shape.size()) {
+  ColumnHasher(const Column& column, bool is_wide, bool folds_prose = false)
+      : column_(column),
+        is_wide_(is_wide),
+        folds_(folds_prose && column.kind == Column::Kind::prose && !column.tokens.is_cut),
+        width_(column.shape.size()) {
     for (const std::string& text : column.texts) {
       texts_.push_back(std::hash<std::string>()(text));
     }
@@ -41,6 +52,9 @@ class ColumnHasher {
 
   RowHash of(Index row) const {
     const Cells& cells = column_.cells;
+    if (folds_) {
+      return hash_of_words(column_.prose(row));
+    }
     if (const bool has_steps = column_.has_steps(); has_steps || width_ > 1) {
       const Index first = (has_steps ? column_.start(row) : row) * cells.stride;
       const Index width = has_steps ? column_.length(row) * cells.stride : width_;
@@ -75,16 +89,18 @@ class ColumnHasher {
 
   const Column& column_;
   bool is_wide_;
+  bool folds_;
   Index width_;
   std::vector<RowHash> texts_;
 };
 
 LongArray<RowHash> hash_rows(const std::vector<const Column*>& columns,
-                             const std::vector<const Column*>& like, Index count) {
+                             const std::vector<const Column*>& like, Index count,
+                             bool folds_prose) {
   LongArray<RowHash> hashes(count);
   std::vector<ColumnHasher> hashers;
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    hashers.emplace_back(*columns[i], like[i]->cells.type == Cells::Type::f64);
+    hashers.emplace_back(*columns[i], like[i]->cells.type == Cells::Type::f64, folds_prose);
   }
   constexpr Index piece = 256;
   parallel_for((count + piece - 1) / piece, [&](Index part) {
@@ -188,11 +204,11 @@ double share_with_same_target(const RowSets& sets,
 
 }  // namespace
 
-Copies::Copies(const RowSets& sets) {
+Copies::Copies(const RowSets& sets, bool folds_prose) {
   LongArray<RowHash> inputs;
   for (std::size_t i = 0; i < sets.size(); ++i) {
     hashes[i] = hash_rows(sets[i].raw.with(Column::Role::input),
-                          sets[0].raw.with(Column::Role::input), sets[i].raw.count);
+                          sets[0].raw.with(Column::Role::input), sets[i].raw.count, folds_prose);
     inputs.insert(inputs.end(), hashes[i].begin(), hashes[i].end());
   }
   const auto count = static_cast<double>(inputs.size());
@@ -213,7 +229,7 @@ Copies::Copies(const RowSets& sets) {
 }
 
 Copies copies_by_rule(const RowSets& sets, std::string_view rule) {
-  Copies copies(sets);
+  Copies copies(sets, rule == "together");
   if (copies.are_real && rule == "same_target") {
     copies.are_real = share_with_same_target(sets, copies.hashes) >= least_share_with_same_target;
   }

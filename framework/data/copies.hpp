@@ -16,7 +16,8 @@ struct Copies {
   /// Rows repeat far more often than their columns would by chance, and with their targets.
   bool are_real = false;
 
-  explicit Copies(const RowSets& sets);
+  /// With `folds_prose`, texts that differ only in letter case and spaces are equal.
+  explicit Copies(const RowSets& sets, bool folds_prose = true);
 };
 
 /// The copies under a value of `split.copies`. With `same_target`, most must agree in their target.

@@ -9,6 +9,27 @@
 #include "support/text.hpp"
 
 namespace netkiln {
+namespace {
+
+constexpr double most_unknown_share = 0.2;
+
+/// Of a pretrained model's tokens in the first rows, or else 0.
+double unknown_share(const Encoder& encoder, const Column& tokens, Index rows) {
+  const Vocabulary* vocabulary = encoder.tokens();
+  if (vocabulary == nullptr || !vocabulary->traits().is_pretrained) {
+    return 0;
+  }
+  double all = 0;
+  double unknown = 0;
+  for (Index row = 0; row < std::min<Index>(rows, 1000); ++row) {
+    for (Index step = 0; step < tokens.length(row); ++step, ++all) {
+      unknown += tokens.at(row, step) == vocabulary->traits().unknown ? 1 : 0;
+    }
+  }
+  return unknown / std::max(all, 1.0);
+}
+
+}  // namespace
 
 const Vocabulary* stored_byte_pairs(const Encoding* stored, const Column& column) {
   if (stored == nullptr || column.kind != Column::Kind::prose) {
@@ -97,6 +118,13 @@ std::vector<std::string> describe_cuts(const Encoding& encoding, const RawRows& 
       input.columns[0]->review(rows.columns[first], rows.count, 0, cuts);
       if (cuts.count > 0) {
         lines.push_back("in " + rows.source + ", " + input.columns[0]->explain(cuts));
+      }
+      if (const double share = unknown_share(*input.columns[0], rows.columns[first], rows.count);
+          share > most_unknown_share) {
+        lines.push_back(fmt::format(
+            "in {}, {:.0f}% of the tokens of {} are unknown to the pretrained model; for another "
+            "language, choose a multilingual one",
+            rows.source, 100 * share, in_quotes(input.name)));
       }
     }
     first += input.columns.size();

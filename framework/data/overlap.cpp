@@ -146,7 +146,8 @@ std::vector<std::string> describe_division(const Dividing& dividing, const Divis
     lines.emplace_back("duplicates of a row stay in one split");
   }
   if (!dividing.seen[0].empty()) {
-    lines.emplace_back("only rows that the starting weights were not trained on are held out");
+    lines.push_back(fmt::format("{} that an earlier run was trained on cannot be held out",
+                                counted(std::ranges::count(dividing.seen[0], true), "row")));
   }
   return lines;
 }

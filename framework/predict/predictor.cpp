@@ -264,6 +264,12 @@ void read_new_rows(const Predictor& predictor, const InputFile& file, bool with_
   FileDataset dataset(file.path, *predictor.network.registry, predictor.dataset,
                       is_own_type ? predictor.dataset.type() : "");
   wanted.given = dataset.apply(file.settings);
+  for (const std::string& option : wanted.given) {
+    if (option == "context" || option == "tokens") {
+      throw InputError("dataset." + option + " belongs to the trained model",
+                       "to change it, set it in the experiment and train again");
+    }
+  }
   const Entries<std::string> schemas = schemas_of_file(predictor, file.path);
   if (!schemas.empty() && dataset.has("skip_rows") &&
       dataset.options.find("skip_rows") == nullptr) {

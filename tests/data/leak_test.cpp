@@ -37,6 +37,17 @@ TEST_CASE("copies of a row stay in one split, unless that is turned off") {
   CHECK_THAT(said_of(apart), has_text("of the 40 test rows repeat the inputs of a training row"));
 }
 
+TEST_CASE("texts that differ only in letter case and spaces are copies") {
+  const std::string table = rows_of(
+      "note,y\n",
+      [](int i) {
+        return fmt::format("{} {},{}", i < 50 ? "item no." : "ITEM  No.", i % 50, i % 50);
+      },
+      100);
+  const PreparedData data = prepared_table(table, held_out + '}', ", text: [note]");
+  CHECK(shared_targets(data, "test") + shared_targets(data, "validation") == 0);
+}
+
 TEST_CASE("rows that repeat by chance, or with other targets, are split like any others") {
   const auto cell = [](int i, int column, int count) {
     return Random(column, "cells").below(count, i);

@@ -207,7 +207,9 @@ class DialoguePreparer {
                                                : longest_prompt + form.longest_answer;
       const Index around = std::ssize(form.before) + std::ssize(form.after);
       const Index most = vocabulary.traits().is_pretrained ? form.context : 1024;
-      form.context = std::min(most, (around + needed * 5 / 4 + 15) / 16 * 16);
+      // A pretrained model can answer longer prompts than it is tuned on.
+      const Index least = vocabulary.traits().is_pretrained ? 128 : 0;
+      form.context = std::min(most, std::max(least, (around + needed * 5 / 4 + 15) / 16 * 16));
     }
     if (form.room() < 2) {
       throw InputError(fmt::format("a context of {} has no room for a prompt and its answer",
