@@ -96,11 +96,28 @@ void verify_data(const Run& run, std::size_t position, const fs::path& data_fold
   }
 }
 
+/// One from the hub is checked when it is used, as finding it may mean a download.
+void verify_base(const Run& run, const RecordedBase& base, Verification& result) {
+  if (!base.commit.empty()) {
+    return;
+  }
+  try {
+    find_base(run, base);
+  } catch (const InputError& error) {
+    std::error_code unreadable;
+    (fs::exists(base.name, unreadable) ? result.faults : result.remarks)
+        .push_back(error.diagnostics()[0].message);
+  }
+}
+
 Verification verify_run(const StoredFolder& stored, const fs::path& data_folder) {
   const Run run(stored, Run::Unchecked());
   Verification result{file_faults(run.folder(), run.info()), {}, run.info().files.size()};
   for (std::size_t i = 0; i < run.info().provenance.data.size(); ++i) {
     verify_data(run, i, data_folder, result);
+  }
+  for (const RecordedBase& base : run.info().provenance.bases) {
+    verify_base(run, base, result);
   }
   if (run.info().status != RunStatus::completed) {
     result.remarks.push_back("the run is not complete: its status is " +

@@ -21,7 +21,7 @@ void SplitSection::describe(Spec<SplitSection>& spec) {
               "rows for `first` and for `last`, which is then the default.");
   spec.option("copies", &S::copies,
               "Whether a random or stratified split keeps duplicates of a row in one split. With "
-              "`same_target` it does if most of them agree in their target.")
+              "`same_target` it does if they are exact and most of them agree in their target.")
       .one_of({"together", "same_target", "apart"});
   spec.option("seen_rows", &S::seen_rows,
               "Where the rows may go that `model.weights` were trained on. With `same_file` they "

@@ -223,10 +223,10 @@ class FolderExport {
     }
     if (!own.empty()) {
       write_tensors(folder_ / own_layers_file, own, {{"encoding", network_.encoding.to_json()}});
-      note(
-          fmt::format("the folder opens as '{}' alone; the run's other layers are in {}, and an "
-                      "ONNX export has them all",
-                      name_, own_layers_file));
+      note(fmt::format(
+          "the folder holds the layer '{}' without a head, since its family has none like "
+          "this run's; the other layers are in {}, and an ONNX export has them all",
+          name_, own_layers_file));
     }
   }
 

@@ -40,8 +40,10 @@ class DialogueWriter : public TableWriter {
       cells.end_row();
     }
     if (unended > 0) {
-      warn(fmt::format("the context of {} was full before the end of {}",
-                       counted(context_, "token"), counted(unended, "answer")));
+      warn(
+          fmt::format("the context of {} was full before the end of {}; to give them "
+                      "room, train with a larger dataset.context",
+                      counted(context_, "token"), counted(unended, "answer")));
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "archive/bases.hpp"
 #include "archive/find_data.hpp"
 #include "archive/kept_data.hpp"
 #include "archive/layout.hpp"
@@ -56,6 +57,7 @@ std::optional<Reproduction> reproduce_run(const Run& run, const ReproduceOptions
   run.records();
   require_free_folder(reproducing.out);
   const Experiment experiment = run_experiment(run, reproducing.loading);
+  find_bases(run, "batch");
   PreparedData data;
   try {
     data = refitted_run_data(run, experiment, reproducing.data_folder);

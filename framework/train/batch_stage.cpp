@@ -54,6 +54,13 @@ BatchStage::BatchStage(const Experiment& experiment, Encoding encoding,
       field_names_.push_back(name);
     }
   }
+  for (const ModelInput& input : plan_.inputs) {
+    if (const std::optional<Place> place = formula_.unread_assignment(input.name)) {
+      throw InputError(
+          fmt::format("the batch stage changes {}, but does not return it", in_quotes(input.name)),
+          "add it to the last line", *place);
+    }
+  }
   for (const auto& entry : section_.defaults) {
     if (position_among(field_names_, entry.first) < 0) {
       throw InputError(
@@ -237,10 +244,62 @@ TargetEncoding target_of_head(const std::string& head, const HeadSection& sectio
     throw InputError(
         fmt::format("the loss '{}' needs classes, but the field {} is computed from none",
                     section.loss.type(), in_quotes(field.name)),
-        "give the head their number as 'classes'; soft labels are returned as 'target'",
+        "if it holds class indices, give the head their number as 'classes'; return soft labels "
+        "as 'target', or read them in a formula loss",
         section.loss.place());
   }
   return target;
+}
+
+namespace {
+
+void refuse_unread_fields(const Experiment& experiment, const Network& network) {
+  const Model& model = network.model;
+  std::vector<bool> is_read(model.nodes().size());
+  for (const Node& node : model.nodes()) {
+    std::ranges::for_each(node.inputs, [&is_read](int input) { is_read[input] = true; });
+  }
+  std::vector<std::string> known{"target"};
+  for (std::size_t input = 0; input < network.sources.size(); ++input) {
+    known.push_back(model.nodes()[input].name);
+  }
+  for (const Head& head : network.heads) {
+    known.push_back(head.name());
+  }
+  for (int input = static_cast<int>(network.sources.size()); input < model.input_count(); ++input) {
+    const std::string& name = model.nodes()[input].name;
+    const auto learns_it = [&name](const Head& head) { return head.target.field == name; };
+    if (!is_read[input] && std::ranges::none_of(network.heads, learns_it)) {
+      std::erase(known, "");
+      throw InputError(fmt::format("the batch stage returns {}, which no layer, head or loss reads",
+                                   in_quotes(name)),
+                       "use it, or leave it out of the last line; " + suggest(name, known),
+                       experiment.place("batch.forward"));
+    }
+  }
+}
+
+/// The metrics of rows that are mixed say nothing of real ones.
+void refuse_mixed_targets(const Experiment& experiment, const Network& network) {
+  BatchStage& stage = *network.batch;
+  for (Index head = 0; head < std::ssize(network.heads) && stage.makes_fields(); ++head) {
+    const Index result = stage.result_for(network.heads[head], head);
+    if (result < 0 || !network.heads[head].target.field.empty()) {
+      continue;
+    }
+    const Model& model = stage.model(BatchStage::Mode::evaluation);
+    const std::vector<bool> needed = model.needed_for({result});
+    for (std::size_t node = 0; node < needed.size(); ++node) {
+      if (needed[node] && model.nodes()[node].mixes_rows()) {
+        throw InputError(
+            "the batch stage makes a new field, so it runs in evaluation too, where it would mix "
+            "the targets of different rows",
+            "mix inputs and targets in training alone, as in 'target = mixed if training else "
+            "target'",
+            experiment.place("batch.forward"));
+      }
+    }
+  }
 }
 
 void refuse_given_targets(const Experiment& experiment, const Network& network) {
@@ -263,6 +322,14 @@ void refuse_given_targets(const Experiment& experiment, const Network& network) 
       }
     }
   }
+}
+
+}  // namespace
+
+void check_batch_stage(const Experiment& experiment, const Network& network) {
+  refuse_given_targets(experiment, network);
+  refuse_unread_fields(experiment, network);
+  refuse_mixed_targets(experiment, network);
 }
 
 void require_field_defaults(const Network& network, const std::vector<Index>& outputs) {

@@ -67,8 +67,9 @@ TargetEncoding target_of_head(const std::string& head, const HeadSection& sectio
                               const TargetEncoding& given,
                               const std::vector<FieldEncoding>& fields);
 
-/// Throws InputError if evaluation would give a head what the batch stage makes of its own target.
-void refuse_given_targets(const Experiment& experiment, const Network& network);
+/// Throws InputError if nothing reads a field, or if evaluation would be given its own targets or
+/// be measured on mixed ones.
+void check_batch_stage(const Experiment& experiment, const Network& network);
 
 /// Throws InputError if one of these outputs depends on a field that has no default.
 void require_field_defaults(const Network& network, const std::vector<Index>& outputs);

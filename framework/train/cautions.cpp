@@ -97,6 +97,18 @@ void caution_on_mixed_rows(Setup& setup) {
   }
 }
 
+void caution_on_last_batch(Setup& setup) {
+  const std::vector<Node>& nodes = setup.network.model.nodes();
+  const auto mixer = std::ranges::find_if(nodes, &Node::mixes_rows);
+  if (mixer != nodes.end() && !setup.experiment.training.drop_last &&
+      setup.data.train().rows() % setup.batch_rows == 1) {
+    setup.warn(
+        "each epoch ends with a batch of one row, which this formula cannot compare with "
+        "any other",
+        "set 'training.drop_last: true'", mixer->choice.place());
+  }
+}
+
 void caution_on_schedule(Setup& setup) {
   const Experiment& experiment = setup.experiment;
   const Progress start{0, setup.schedule_steps, setup.steps_per_epoch,
@@ -116,6 +128,7 @@ void add_cautions(Setup& setup) {
   caution_on_image_order(setup);
   caution_on_single_rows(setup);
   caution_on_mixed_rows(setup);
+  caution_on_last_batch(setup);
   caution_on_schedule(setup);
 }
 

@@ -65,14 +65,18 @@ void Evaluator::run(const Split& split, bool with_targets, bool measures, const 
   };
   std::vector<Index> chosen;
   std::vector<Predictions> heads(network_.heads.size());
-  for (Index first = 0; first < split.rows(); first += way.rows) {
-    chosen.resize(std::min(way.rows, split.rows() - first));
+  const Index batches = (split.rows() + way.rows - 1) / way.rows;
+  for (Index batch = 0, first = 0; batch < batches; ++batch, first += std::ssize(chosen)) {
+    // Where rows are mixed, a last batch of a few would have another loss, or none.
+    const Index left = split.rows() - first;
+    chosen.resize(network_.measured_together > 0 ? left / (batches - batch)
+                                                 : std::min(way.rows, left));
     std::iota(chosen.begin(), chosen.end(), first);
-    feed_.choose(split, chosen, with_targets, first / way.rows);
+    feed_.choose(split, chosen, with_targets, batch);
     plan.run({.rows = std::ssize(chosen),
               .feed = feed_,
               .is_scored = measures,
-              .step = first / way.rows,
+              .step = batch,
               .has_same_weights = first > 0 || holds_weights_,
               .see_scores = has_answers_ ? &see_scores : nullptr});
     if (!has_answers_) {

@@ -172,8 +172,10 @@ TextGenerator::TextGenerator(const Network& network, std::string prompt)
     start_.erase(start_.begin(), start_.end() - kept);
   }
   if (kept < count) {
-    warnings_.push_back(fmt::format("the prompt has {}, and the model sees only the {} {}",
-                                    counted(count, "token"), answers_ ? "first" : "last", kept));
+    warnings_.push_back(
+        fmt::format("the prompt has {}, and the model sees only the {} {}; dataset.context sets "
+                    "that in training",
+                    counted(count, "token"), answers_ ? "first" : "last", kept));
   }
 }
 

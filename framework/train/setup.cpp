@@ -167,7 +167,7 @@ void check_augmenting(Setup& setup) {
 
 /// It runs on a few rows, to find what only their values show.
 void try_batch_stage(const Setup& setup) {
-  refuse_given_targets(setup.experiment, setup.network);
+  check_batch_stage(setup.experiment, setup.network);
   const Augmenter augmenter(setup.experiment, setup.network);
   const std::vector<Index> rows =
       sample_positions(setup.data.train().rows(), std::min<Index>(setup.batch_rows, 16));

@@ -29,9 +29,9 @@ float likeliest_of_shares(std::span<const float> shares) {
     return NAN;
   }
   if (const float least = std::ranges::min(shares); least < -1e-6F || total > 1.001F) {
-    throw InputError(fmt::format("the batch stage gives soft labels that sum to {:g}, of which the "
-                                 "least is {:g}",
-                                 total, least),
+    throw InputError("the batch stage gives soft labels that " +
+                         (least < -1e-6F ? fmt::format("go down to {:g}", least)
+                                         : fmt::format("sum to {:g}", total)),
                      "return probabilities, as softmax makes them of scores");
   }
   return static_cast<float>(std::ranges::max_element(shares) - shares.begin());

@@ -135,13 +135,34 @@ const HubFile::Facts* HubSnapshot::ask(const std::string& file, const std::strin
   return answer == answers_.end() ? nullptr : &answer->second;
 }
 
+std::string HubSnapshot::cached_alternative() const {
+  if (is_in_hub_cache(root_ / "snapshots")) {
+    return is_in_hub_cache(folder()) ? "" : "leave out 'revision' to take the cached one, or ";
+  }
+  const std::string ending = "--" + model_.substr(model_.find('/') + 1);
+  std::error_code unreadable;
+  for (const fs::directory_entry& entry : fs::directory_iterator(root_.parent_path(), unreadable)) {
+    const std::string name = entry.path().filename();
+    if (constexpr std::string_view start = "models--"; name.starts_with(start) &&
+                                                       name.ends_with(ending) &&
+                                                       name.size() > start.size() + ending.size()) {
+      return fmt::format(
+          "write {}/{}, which is cached, or ",
+          shown(name.substr(start.size(), name.size() - start.size() - ending.size())),
+          ending.substr(2));
+    }
+  }
+  return "";
+}
+
 void HubSnapshot::require_reachable(const std::string& file) const {
   const std::lock_guard lock(mutex_);
-  const std::string lack = fmt::format("the cache in '{}' has no {} of {}",
-                                       root_.parent_path().string(), shown(file), model_);
+  const std::string lack =
+      fmt::format("the cache in '{}' has no {} of {}{}", root_.parent_path().string(), shown(file),
+                  model_, commit_.empty() ? "" : " at the revision " + commit_);
   const std::string remedy =
-      fmt::format("run `netkiln download {}{}` on a machine with a network and copy that folder",
-                  model_, commit_.empty() ? "" : " --revision " + commit_);
+      fmt::format("{}run `netkiln download {}{}` on a machine with a network and copy that folder",
+                  cached_alternative(), model_, commit_.empty() ? "" : " --revision " + commit_);
   if (const std::string variable = hub_offline_variable(); !variable.empty()) {
     throw InputError(fmt::format("{}, and {} forbids a download", lack, variable),
                      fmt::format("{}, or unset {}", remedy, variable));

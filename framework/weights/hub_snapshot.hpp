@@ -31,6 +31,8 @@ class HubSnapshot {
  private:
   std::string resolve(const std::string& branch);
   void read_listing();
+  /// The start of a hint, if the cache has this model at another revision or under its full name.
+  std::string cached_alternative() const;
   /// Null if the hub cannot be asked.
   const HubFile::Facts* ask(const std::string& file, const std::string& revision);
 

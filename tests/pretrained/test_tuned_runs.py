@@ -103,6 +103,16 @@ class StoredRuns(PretrainedTest):
             name = f"model.{name}.weight"
             self.assertAlmostEqual(float(changes[1][name] / changes[0][name]), share, 3, name)
 
+    def test_texts_that_the_model_cannot_spell_are_named(self):
+        self.use("bert")
+        self.write_experiment()
+        self.assertNotIn("unknown to", self.netkiln("check", "tune.yaml").stdout)
+        self.refused(["predict", self.train(), "--input", "rows.csv", "dataset.context=8"],
+                     "belongs to the trained model")
+        self.write("rows.csv", "x,label\nสวัสดี ครับ,a\nขอบคุณ มาก,b\n")
+        self.assertIn("50% of the tokens of 'x' are unknown",
+                      self.netkiln("check", "tune.yaml").stdout)
+
     def test_an_archive_brings_its_base_and_a_changed_base_is_refused(self):
         self.use("bert")
         self.write_experiment(tune="lora")

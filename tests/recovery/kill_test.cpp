@@ -1,5 +1,6 @@
 #include <csignal>
 #include <random>
+#include <regex>
 #include <set>
 
 #include "archive/run.hpp"
@@ -20,6 +21,7 @@ TEST_CASE("a run killed at 50 random moments ends with an unbroken run's bytes")
   REQUIRE(whole.saved_step.value() < whole.steps);
 
   constexpr std::array thread_counts{1, 2, 3, 8};
+  const std::regex of_noise("warning.*beat the baseline");
   std::mt19937 random(6);
   std::set<Index> steps_reached;
   int kills = 0;
@@ -33,7 +35,8 @@ TEST_CASE("a run killed at 50 random moments ends with an unbroken run's bytes")
                     thread_counts.at(life % thread_counts.size()));
     const Outcome outcome = scratch.shell(faulty(SIGKILL, call, command, delay) + "; exit $?");
     INFO(outcome.err);
-    REQUIRE_THAT(outcome.err, !has_text("warning"));
+    // The images are noise, of which a run that gets to its end warns.
+    REQUIRE_THAT(std::regex_replace(outcome.err, of_noise, ""), !has_text("warning"));
     if (outcome.status == 0) {
       REQUIRE(same_results(scratch, "whole", "broken"));
       std::filesystem::remove_all(scratch / "broken");

@@ -46,6 +46,10 @@ class Commands(StudyTest):
                 ([stage("a = input", "return a", defaults={"b": 0})], "no new field 'b'"),
                 ([stage("input = input + target[:, None]", "a = input", "return input, a")],
                  "given its answers"),
+                ([stage("inputs = input * 2", "return inputs")], "did you mean 'input'?"),
+                ([stage("a = input", "input = input + 1", "return a")], "does not return it"),
+                ([stage("a = input", "target = target.roll(1, 0)", "return a, target"),
+                  "model.layers.hidden.inputs=[a]"], "mix the targets of different rows"),
                 ([stage("a = input[:, 0] > 0", "return a"), NO_LOSS,
                   "heads={a: {loss: softmax_cross_entropy}}"], "as 'classes'"),
                 ([NO_LOSS, "heads={kind: {loss: hinge}, copy: {target: hidden, loss: mse}}"],
@@ -129,6 +133,26 @@ training: {epochs: 30}
         (self.folder / "old/model.safetensors").write_bytes(
             (self.folder / "new/model.safetensors").read_bytes())
         self.refused(["predict", "new", "--input", "t.csv"], "has changed since the run")
+
+    def test_a_loss_that_mixes_rows_gets_no_last_batch_of_one(self):
+        self.netkiln("run", "a.yaml", "split.validation=9", NO_LOSS, "dataset.target=null",
+                     "model.layers=[{type: dense, units: 2}]", "--out", "run",
+                     "heads={rows: {loss: {type: formula, "
+                     "forward: 'ones_like(output).sum(0) + 0 * output'}}}")
+        # Nine rows are batches of four and five, in which each row's loss is its batch's size.
+        self.assertAlmostEqual(run_json(self.folder / "run")["metrics"]["validation"]["loss"],
+                               (4 * 4 + 5 * 5) / 9, 5)
+
+    def test_a_teacher_that_is_gone_or_changed_is_named(self):
+        self.netkiln("run", "a.yaml", "--out", "old")
+        self.netkiln("run", "a.yaml", NO_LOSS, "heads={kind: {loss: hinge}, soft: {loss: mse}}",
+                     stage("soft = old(input)", "return soft",
+                           layers=[{"type": "run", "name": "old", "from": "old"}]), "--out", "new")
+        (self.folder / "old").rename(self.folder / "moved")
+        self.refused(["reproduce", "new"], "is missing")
+        self.assertIn("is missing", self.netkiln("verify", "new").stdout)
+        self.netkiln("run", "a.yaml", "seed=1", "--out", "old")
+        self.assertIn("has changed", self.netkiln("verify", "new", status=1).stdout)
 
     def test_init_writes_an_encoder_decoder(self):
         self.write("t.csv", "word,reversed\n" + "".join(

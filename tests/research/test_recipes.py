@@ -196,8 +196,8 @@ class Recipes(TwinTest):
             return F.cross_entropy(scores, torch.arange(len(z)).roll(len(images)))
         w = self.agree("simclr", lambda w, rows, step: contrast(w, self.x[rows], step), *IMAGES,
                        "vars.width=4")
-        # Evaluation has the batches of training, so that the negatives are as many.
-        parts = self.x[:20].flip(2).split(BATCH)
+        # Evaluation has even batches of up to BATCH rows, so that the negatives are about as many.
+        parts = self.x[:20].flip(2).split(10)
         wanted = sum(contrast(w, part, i, False) * len(part) for i, part in enumerate(parts)) / 20
         self.assertAlmostEqual(self.logged("run", "validation")[0]["loss"], wanted.item(), 4)
         np.testing.assert_allclose(self.predicted("run", self.x, "--layer", "encoder"),
@@ -214,6 +214,25 @@ class Recipes(TwinTest):
         moved = self.weights("tuned")["encoder." + name] - w[name]
         self.assertTrue(0 < moved.abs().max() < 0.04)
         self.keeps_its_bytes("simclr", *IMAGES, "vars.width=16")
+
+    def test_arrays_that_an_encoder_was_trained_on_are_found_in_another_file(self):
+        random = np.random.default_rng(0)
+        x, y = random.normal(size=(100, 30)).astype(np.float32), random.integers(0, 2, 100)
+        np.savez(self.folder / "first.npz", x_train=x, y_train=y)
+        np.savez(self.folder / "second.npz", x_train=x[::-1], y_train=y[::-1])
+        for name, layer in (("first", "{type: dense, units: 4}"),
+                            ("second", "{type: run, from: first}")):
+            self.write(f"{name}.yaml", f"""
+dataset: {{type: npz, path: {name}.npz}}
+split: {{test: {20 if name == "first" else 50}}}
+model: {{layers: [{layer}, {{type: dense, units: auto}}]}}
+loss: softmax_cross_entropy
+optimizer: sgd
+training: {{steps: 1}}
+""")
+            done = self.netkiln("run", f"{name}.yaml", "--out", name)
+        self.assertIn("80 rows that an earlier run was trained on", done.stdout + done.stderr)
+        self.assertIn("80 training, 20 test rows", done.stdout + done.stderr)
 
     def test_distillation(self):
         self.train("distillation_teacher", "teacher", *IMAGES, "vars.width=4")

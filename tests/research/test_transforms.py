@@ -16,9 +16,10 @@ class Transforms(TwinTest):
         np.savez(self.folder / "rows.npz", input_train=images.movedim(1, -1),
                  row_train=np.arange(ROWS)[:, None])
         size = images[0].numel()
+        if target == "seen":
+            keys["batch"] = {"forward": "seen = input.flatten(1)\nreturn seen"}
         self.write("a.yaml", json.dumps({
             "dataset": {"type": "npz", "path": "rows.npz", "inputs": ["input", "row"]},
-            "batch": {"forward": "seen = input.flatten(1)\nreturn seen"},
             "model": {"layers": [{"type": "embedding", "name": "table", "size": size,
                                   "inputs": ["row"], "weight_init": "constant"},
                                  {"type": "formula", "forward": "x.flatten(1)"}]},

@@ -365,6 +365,28 @@ std::vector<std::string> Formula::returned_names() const {
   return all;
 }
 
+std::optional<Place> Formula::unread_assignment(const std::string& name) const {
+  std::optional<Place> unread;
+  for (const Syntax& statement : statements_) {
+    std::vector<std::string> read;
+    gather_names(statement.kind == Part::assignment ? statement.children.back() : statement, read);
+    if (std::ranges::count(read, name) > 0) {
+      unread.reset();
+    }
+    if (statement.kind == Part::assignment) {
+      std::vector<std::string> assigned;
+      for (const Syntax& receiver :
+           std::span(statement.children).first(statement.children.size() - 1)) {
+        gather_names(receiver, assigned);
+      }
+      if (std::ranges::count(assigned, name) > 0) {
+        unread = place_within(written_, statement.start, statement.length);
+      }
+    }
+  }
+  return unread;
+}
+
 bool is_expression(const Value& value) {
   return !value.expression.empty() ||
          (value.is_scalar() && value.text.starts_with("$(") && value.text.ends_with(')'));

@@ -28,6 +28,8 @@ class Formula {
   std::vector<std::string> names() const;
   /// Those of `return a, b`. Throws InputError if it returns anything but names.
   std::vector<std::string> returned_names() const;
+  /// Where `name` is last assigned, if nothing reads it afterwards.
+  std::optional<Place> unread_assignment(const std::string& name) const;
 
  private:
   Value written_;
