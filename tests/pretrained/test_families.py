@@ -71,7 +71,8 @@ class FamilyTest(PretrainedTest):
 
     def check_random(self, family):
         self.use(family)
-        self.check_tuning("all", 0.02)
+        # At a higher rate, a ResNet of six rows magnifies rounding past the tolerance on some CPUs.
+        self.check_tuning("all", 0.005 if "resnet" in family else 0.02)
         self.check_tuning("lora", 0.02, [] if "resnet" in family else ["all-linear"])
         self.check_outputs(["pooled", "sequence", "logits"])
 
