@@ -27,4 +27,5 @@ heads:
 
 optimizer: {type: adamw, learning_rate: 0.003}
 schedule: one_cycle
-training: {epochs: 12, batch_size: 128}
+training: {epochs: 30, batch_size: 128}
+logging: {every: 5 epochs, evaluate_every: 5 epochs}

@@ -1,5 +1,5 @@
 # The teacher of distillation.yaml, which looks for its run in results/teacher.
-vars: {width: 16}
+vars: {width: 32}
 
 dataset: fashion_mnist
 split: {validation: 5000}
@@ -16,4 +16,4 @@ loss: softmax_cross_entropy
 metrics: [accuracy]
 optimizer: {type: adamw, learning_rate: 0.005}
 schedule: one_cycle
-training: {epochs: 5, batch_size: 128}
+training: {epochs: 10, batch_size: 128}
