@@ -158,6 +158,14 @@ bool Model::is_borrowed(const Parameter& parameter) const {
   return parameter.base && nodes()[parameter.uses[0].node].frozen;
 }
 
+void Model::forget_bases(int node) const {
+  for (const int position : nodes()[node].table_positions) {
+    if (const Parameter& parameter = parameters()[position]; is_borrowed(parameter)) {
+      parameter.base->forget();
+    }
+  }
+}
+
 Model Model::for_generating(int growing_input) const {
   ModelPlan plan = plan_;
   plan.growing_input = growing_input;

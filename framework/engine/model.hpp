@@ -219,6 +219,12 @@ class Model {
   void detach(int position);
   /// Whether it keeps the values of its base, so that nothing need store it.
   bool is_borrowed(const Parameter& parameter) const;
+  /// Lets go of the memory of a node's weights that lie in a file, until they are read again.
+  void forget_bases(int node) const;
+  /// For a model that only predicts, once its weights and outputs are final. In int16, each batch
+  /// normalization becomes a part of the convolution before it. f32 keeps the bits of a run's own
+  /// evaluation.
+  void fold_batch_norms();
   const auto& backed_layers() const { return graph_.backed_layers; }
   /// Every parameter that is not borrowed, learned or not, in PyTorch's layout.
   std::vector<NamedTensor> tensors() const;

@@ -111,6 +111,9 @@ void StageBuilder::add_packing() {
                          (memory->packing == Packing::changed && changes[node])) {
                        model.nodes()[node].layer->pack(memory->packing_pass(node, worker));
                      }
+                     if (memory->packing == Packing::all) {
+                       model.forget_bases(node);
+                     }
                    });
 }
 

@@ -169,6 +169,7 @@ std::string evaluate(const EvaluateRequest& request) {
   const Run run(request.run);
   const Experiment experiment = run_experiment(run, request.loading);
   Predictor predictor = Predictor::of(run, experiment, true);
+  predictor.network.model.fold_batch_norms();
   set_thresholds(predictor.network, request.thresholds);
   const Network& network = predictor.network;
   const MeasuredRows rows =

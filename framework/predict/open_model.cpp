@@ -217,6 +217,7 @@ OpenModel::OpenModel(const std::filesystem::path& path, const LoadOptions& loadi
     : run_(path),
       predictor_(Predictor::of(run_, run_experiment(run_, loading))),
       table_(predictor_.network, -1, false) {
+  predictor_.network.model.fold_batch_norms();
   predictor_.needed = predictor_.network.inputs_behind(table_.outputs());
   for (const InputEncoding& input : predictor_.read_encoding().inputs) {
     for (const auto& encoder : input.columns) {

@@ -120,6 +120,7 @@ void predict_with(Predictor predictor, const PredictRequest& request) {
   set_thresholds(network, request.thresholds);
   AnswerTable table(network, request.layer.empty() ? -1 : network.model.watch(request.layer),
                     request.with_losses);
+  network.model.fold_batch_norms();
   if (!request.with_losses) {
     predictor.needed = network.inputs_behind(table.outputs());
   }

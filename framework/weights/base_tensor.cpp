@@ -46,8 +46,10 @@ void BaseTensor::copy_to(std::span<float> values) const {
       }
     }
   }
-  file->forget(stored.bytes);
+  forget();
 }
+
+void BaseTensor::forget() const { file->forget(stored.bytes); }
 
 std::vector<float> BaseTensor::values() const {
   std::vector<float> all(stored.shape.size());

@@ -21,6 +21,8 @@ struct BaseTensor {
   std::span<float> in_place() const;
   void copy_to(std::span<float> values) const;
   std::vector<float> values() const;
+  /// Takes the file's bytes out of the process' memory, until they are read again.
+  void forget() const;
 };
 
 /// A safetensors file of which no tensor has been read yet.

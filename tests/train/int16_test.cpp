@@ -143,6 +143,58 @@ training: {arithmetic: portable}
   }
 }
 
+TEST_CASE("in int16, batch normalization is folded into a convolution that nothing else reads") {
+  Experiment experiment = experiment_of(R"(
+model:
+  layers:
+    - {type: conv2d, filters: 64, kernel: 3, padding: 1}
+    - {type: batch_norm, name: after_bias, epsilon: 0.3, activation: relu}
+    - {type: conv2d, filters: 128, kernel: 1, bias: false}
+    - {type: batch_norm, name: after_pointwise}
+    - {type: conv2d, name: watched, filters: 16, kernel: 3, padding: 1, bias: false}
+    - {type: batch_norm, name: after_watched}
+    - {type: conv2d, name: forked, filters: 16, kernel: 3, padding: 1, groups: 16}
+    - {type: batch_norm, name: after_forked}
+    - {type: add, inputs: [forked, after_forked]}
+loss: mse
+optimizer: sgd
+)");
+  experiment.model.inputs = {{"x", {6, 6, 3}}};
+  experiment.heads.clear();
+  std::vector<float> image(Shape{6, 6, 3}.size());
+  Random(0, "inputs").fill_normal(0, image);
+  std::vector<std::string> folded;
+  const auto output_in = [&](Precision precision) {
+    experiment.inference_precision = precision;
+    Network network = assemble_network(experiment, {});
+    network.model.allocate(0);
+    for (const Parameter& parameter : network.model.parameters()) {
+      if (parameter.name.starts_with("after_")) {
+        Random(0, parameter.name).fill_normal(0, parameter.values);
+        std::ranges::for_each(parameter.values, [](float& value) { value = std::abs(value); });
+      }
+    }
+    network.model.watch("watched");
+    network.model.fold_batch_norms();
+    for (const Node& node : network.model.nodes()) {
+      if (node.setup.is_view) {
+        folded.push_back(node.name);
+      }
+    }
+    GivenRows feed;
+    feed.rows = {image.data(), 1, std::ssize(image)};
+    Plan plan(network.model, 1, 0);
+    plan.run({1, feed, false});
+    const std::span<const float> row = plan.output(0).row(0);
+    return std::vector<float>(row.begin(), row.end());
+  };
+  const std::vector<float> exact = output_in(Precision::f32);
+  CHECK(folded.empty());
+  CHECK(weight_distance(output_in(Precision::int16), exact) <
+        1e-3 * weight_distance(exact, std::vector<float>(exact.size())));
+  CHECK(folded == std::vector<std::string>{"after_bias", "after_pointwise"});
+}
+
 TEST_CASE("predictions are in f32 unless int16 is asked for, and check says when it would pay") {
   const Scratch scratch;
   write_table_experiment(scratch);
