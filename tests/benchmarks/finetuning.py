@@ -34,7 +34,7 @@ class Task:
     metric: str = "accuracy"
 
 
-TASKS = {"banking77": Task("text", "text/banking77-{}.csv", 0.005, peer_epochs=5),
+TASKS = {"banking77": Task("text", "text/banking77-{}.csv", 0.005, peer_rate=3e-4),
          "trec": Task("text", "text/TREC.{}", 0.01),
          "wnut": Task("tags", "text/wnut17-{}.conll", 0.015, metric="entity_f1"),
          "apples": Task("images", "images/grocery-apples.tar.gz", 0.025, 5, 2e-5)}
