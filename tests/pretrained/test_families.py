@@ -20,11 +20,15 @@ if torch:
 
 FAMILIES = ["bert", "masked_bert", "distilbert", "roberta", "xlm_roberta", "gpt2", "llama",
             "resnet", "timm_resnet", "vit", "dinov2"]
-SMALL = ["sentence-transformers/all-MiniLM-L6-v2", "timm/resnet18.a1_in1k"]
-LARGE = ["distilbert/distilbert-base-uncased", "google-bert/bert-base-cased",
-         "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base", "distilbert/distilgpt2",
-         "HuggingFaceTB/SmolLM2-135M-Instruct", "microsoft/resnet-50",
-         "google/vit-base-patch16-224", "facebook/dinov2-small"]
+# The rates of full tuning and of LoRA. They must move the outputs, but not so far that rounding
+# grows: at 1e-4, PyTorch's own f32 and f64 end 6% apart on a ResNet, and 28% on DINOv2.
+SMALL = {"sentence-transformers/all-MiniLM-L6-v2": (0.01, 0.1),
+         "timm/resnet18.a1_in1k": (1e-8, 1e-3)}
+LARGE = {"distilbert/distilbert-base-uncased": (1e-4, 0.02),
+         "google-bert/bert-base-cased": (1e-4, 1e-3), "FacebookAI/roberta-base": (1e-3, 0.05),
+         "FacebookAI/xlm-roberta-base": (1e-4, 1e-3), "distilbert/distilgpt2": (1e-4, 1e-3),
+         "HuggingFaceTB/SmolLM2-135M-Instruct": (1e-4, 1e-3), "microsoft/resnet-50": (1e-8, 0.01),
+         "google/vit-base-patch16-224": (1e-5, 1e-3), "facebook/dinov2-small": (1e-6, 1e-4)}
 
 
 class FamilyTest(PretrainedTest):
@@ -83,10 +87,8 @@ class FamilyTest(PretrainedTest):
         shutil.copytree(pathlib.Path(file).parent, self.base, copy_function=copy_or_link)
         self.use(self.base, count=3)
         if name in SMALL or os.environ.get("NETKILN_TUNE_ALL"):
-            # With batch statistics, a real ResNet's nearly dead filters magnify rounding: at a rate
-            # of 1e-4, PyTorch's own f32 and f64 end 6% apart.
-            self.check_tuning("all", 1e-8 if "resnet" in name else 0.01 if "Mini" in name else 1e-4)
-            self.check_tuning("lora", 0.1 if "MiniLM" in name else 1e-3)
+            for tune, rate in zip(("all", "lora"), (SMALL | LARGE)[name]):
+                self.check_tuning(tune, rate)
         has_head = "MiniLM" not in name and "dinov2" not in name
         self.check_outputs(["sequence"] + ["logits"] * has_head)
 
@@ -97,6 +99,6 @@ def copy_or_link(source, target):
 
 for family in FAMILIES:
     setattr(FamilyTest, f"test_random_{family}", lambda self, own=family: self.check_random(own))
-for model in SMALL + LARGE:
+for model in SMALL | LARGE:
     setattr(FamilyTest, "test_real_" + model.split("/")[1].replace(".", "_"),
             lambda self, own=model: self.check_real(own))
