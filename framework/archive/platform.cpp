@@ -16,7 +16,7 @@ namespace netkiln {
 namespace {
 
 /// Builds with the same number give a portable run the same bytes. `./dev hashes` raises it.
-constexpr int portable_version = 2;
+constexpr int portable_version = 3;
 constexpr const char* portable_version_key = "portable_arithmetic";
 
 /// The first processor's name. Arm has numbers in its place.

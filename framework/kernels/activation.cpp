@@ -34,6 +34,11 @@ bool takes_fused_gelu(Activation function, Precision precision) {
   return takes;
 }
 
+/// oneDNN's SiLU takes longer than the plain loop.
+bool takes_onednn(Activation function) {
+  return kernels::is_native() && function != Activation::silu;
+}
+
 template <class Use>
 void with_function(Activation function, const Use& use) {
   kernels::note("netkiln:portable");
@@ -74,7 +79,7 @@ void activate(Activation function, ConstTensor input, Tensor output, Precision p
   if (takes_fused_gelu(function, precision)) {
     return kernels::unit().gelu(input.data, output.data, input.size());
   }
-  if (kernels::is_native()) {
+  if (takes_onednn(function)) {
     return onednn::activate(function, input, output);
   }
   with_function(function, [&](auto at) {
@@ -88,7 +93,7 @@ void activate_backward(Activation function, ConstTensor input, ConstTensor outpu
     return kernels::unit().gelu_backward(input.data, output_gradient.data, input_gradient.data,
                                          input.size());
   }
-  if (kernels::is_native()) {
+  if (takes_onednn(function)) {
     return onednn::activate_backward(function, input, output_gradient, input_gradient);
   }
   with_function(function, [&](auto at) {

@@ -1,6 +1,7 @@
 #include <netkiln/activation.hpp>
 #include <netkiln/layout.hpp>
 #include <netkiln/onnx.hpp>
+#include <netkiln/vector_math.hpp>
 
 namespace netkiln {
 namespace {
@@ -36,13 +37,13 @@ struct SoftmaxLayer : Layer {
     const ConstTensor dy = with_width(pass.output_gradient, shape.last());
     const Tensor dx = with_width(pass.input_gradient(), shape.last());
     for (Index row = 0; row < y.rows; ++row) {
-      float expected = 0;
-      for (Index i = 0; i < y.width; ++i) {
-        expected += y(row, i) * dy(row, i);
-      }
-      for (Index i = 0; i < y.width; ++i) {
-        dx(row, i) = y(row, i) * (dy(row, i) - expected);
-      }
+      const float* shares = &y(row, 0);
+      const float* slopes = &dy(row, 0);
+      const auto expected =
+          static_cast<float>(sum_over(y.width, [=](Index i) { return shares[i] * slopes[i]; }));
+      for_each_index(y.width, [=, result = &dx(row, 0)](Index i) {
+        result[i] = shares[i] * (slopes[i] - expected);
+      });
     }
   }
 

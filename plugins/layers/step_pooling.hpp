@@ -22,7 +22,13 @@ struct MeanOfPool {
   static void forward(const Pass& pass, const Pool& pool) {
     const std::span<float> mean = pass.output.row(pool.row);
     std::ranges::fill(mean, 0.0F);
-    add_rows(matrix(pass.input().slice(pool.first, pool.count)), mean);
+    const ConstTensor steps = pass.input().slice(pool.first, pool.count);
+    // For a short window, calling a matmul takes longer than the sum.
+    if (constexpr Index short_window = 8; steps.rows <= short_window) {
+      add_to_rows(steps.data, steps.width, {mean.data(), steps.rows, steps.width, 0});
+    } else {
+      add_rows(matrix(steps), mean);
+    }
     for_each_index(std::ssize(mean), [mean, count = static_cast<float>(pool.padded_count)](
                                          Index c) { mean[c] /= count; });
   }

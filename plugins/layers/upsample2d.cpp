@@ -59,7 +59,7 @@ struct Upsample2dLayer : Layer {
     }
     down = blends(input[0], factor.height);
     across = blends(input[1], factor.width);
-    setup.scratch = output.size() / factor.height;
+    setup.scratch = 2 * output[1] * output[2];
     setup.flops = 3.0 * static_cast<double>(output.size());
     setup.backward_reads_input = false;
     setup.backward_reads_output = false;
@@ -97,30 +97,41 @@ struct Upsample2dLayer : Layer {
     }
   }
 
+  /// Two widened lines, the even one first. No output line needs more, and they stay in the cache.
   Tensor wide_lines(const Pass& pass) const {
-    return {pass.scratch.data(), input[0], std::ssize(across) * input[2]};
+    return {pass.scratch.data(), 2, std::ssize(across) * input[2]};
+  }
+
+  static std::array<Blend, 1> among_two(const Blend& blend) {
+    return {{{blend.low % 2, blend.high % 2, blend.share}}};
   }
 
   void forward(const Pass& pass) const override {
-    vectorized([this, &pass, wide = wide_lines(pass)] {
+    vectorized([this, &pass, wide = wide_lines(pass), narrow = input[1] * input[2]] {
       for (Index row = 0; row < pass.rows; ++row) {
-        for (Index y = 0; y < wide.rows; ++y) {
-          spread(across, input[2], &pass.input()(row, y * input[1] * input[2]), &wide(y, 0));
+        for (Index y = 0, widened = 0; y < std::ssize(down); ++y) {
+          for (; widened <= down[y].high; ++widened) {
+            spread(across, input[2], &pass.input()(row, widened * narrow), &wide(widened % 2, 0));
+          }
+          spread(among_two(down[y]), wide.width, wide.data, &pass.output(row, y * wide.width));
         }
-        spread(down, wide.width, wide.data, &pass.output(row, 0));
       }
     });
   }
 
   void backward(const Pass& pass) const override {
-    vectorized([this, &pass, wide = wide_lines(pass)] {
+    std::ranges::fill(pass.scratch, 0.0F);
+    vectorized([this, &pass, wide = wide_lines(pass), narrow = input[1] * input[2]] {
       for (Index row = 0; row < pass.rows; ++row) {
-        std::ranges::fill(wide.all(), 0.0F);
-        std::ranges::fill(pass.input_gradient().row(row), 0.0F);
-        collect(down, wide.width, &pass.output_gradient(row, 0), wide.data);
-        for (Index y = 0; y < wide.rows; ++y) {
-          collect(across, input[2], &wide(y, 0),
-                  &pass.input_gradient()(row, y * input[1] * input[2]));
+        for (Index line = 0, y = 0; line < input[0]; ++line) {
+          for (; y < std::ssize(down) && down[y].low == line; ++y) {
+            collect(among_two(down[y]), wide.width, &pass.output_gradient(row, y * wide.width),
+                    wide.data);
+          }
+          float* gradient = &pass.input_gradient()(row, line * narrow);
+          std::fill_n(gradient, narrow, 0.0F);
+          collect(across, input[2], &wide(line % 2, 0), gradient);
+          std::ranges::fill(wide.row(line % 2), 0.0F);
         }
       }
     });
