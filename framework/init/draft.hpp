@@ -51,10 +51,10 @@ struct Draft {
   std::optional<PretrainedDraft> pretrained = {};
   /// Whether a table has columns for its `input`.
   bool has_plain_input = false;
-  /// Of series: whether some columns never change within one, the steps of a season or 0, and the
-  /// steps of each that a held-out split gets.
+  /// Of series: whether some columns never change within one, and the steps of a season or 0.
   bool has_attributes = false;
   Index season = 0;
+  /// Unless it is 0, the size of each held-out split: rows, tokens, or the steps of each series.
   Index held_out = 0;
   /// The past of a column other than the targets helps to forecast them.
   bool has_helpful_columns = false;

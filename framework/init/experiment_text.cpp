@@ -33,6 +33,9 @@ std::string split_text(const Draft& draft) {
   if (draft.form == Draft::Form::language) {
     size = draft.rows > 2'000'000 ? "100000" : "0.05";
   }
+  if (draft.held_out > 0) {
+    size = std::to_string(draft.held_out);
+  }
   // A table's model gains more from further training rows than from a finer choice of epoch.
   const bool spares_less =
       draft.is_table && !draft.is_quick && draft.rows >= 2000 && size == "0.15";
@@ -98,7 +101,11 @@ std::string task_lines(const Draft& draft, const Recipe& recipe, const DraftTarg
   }
   const char* metrics = target.task == Task::numbers ? "[rmse, mae, r2]" : "[accuracy, f1]";
   metrics = draft.form == Draft::Form::language ? "[perplexity, accuracy]" : metrics;
-  metrics = draft.form == Draft::Form::answers ? "[exact_match, perplexity]" : metrics;
+  if (draft.form == Draft::Form::answers) {
+    metrics = draft.pretrained && draft.pretrained->has_long_answers
+                  ? "[perplexity]  # exact_match would write out each of these long answers"
+                  : "[exact_match, perplexity]";
+  }
   metrics = target.has_entities ? "[entity_f1, accuracy]" : metrics;
   return fmt::format("{0}# Here {1}.\n{0}loss: {2}\n", indent, target.reason, loss) +
          (target.label_separator.empty()

@@ -42,6 +42,8 @@ struct PretrainedDraft {
   /// About how many all rows have.
   double tokens = 0;
   Index images = 0;
+  /// They seldom match exactly, and writing them would take longer than the training.
+  bool has_long_answers = false;
 };
 
 /// Whether the data has texts or images that a pretrained model could read.

@@ -181,6 +181,8 @@ void choose_pretrained(const InitRequest& request, const RawData& data, Draft& d
     const Column& answers = *data.train.find(Column::Role::target);
     pretrained.tokens += tokens_of_chat * static_cast<double>(draft.rows) +
                          static_cast<double>(answers.start(draft.rows)) / bytes_in_token;
+    constexpr Index bytes_of_short_answer = 80;
+    pretrained.has_long_answers = answers.start(draft.rows) > bytes_of_short_answer * draft.rows;
   }
   if (const std::string name = request.pretrained.value_or(""); !name.empty()) {
     take_named_model(name, draft, pretrained);

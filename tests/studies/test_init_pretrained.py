@@ -127,6 +127,14 @@ class InitPretrained(HubTest):
         self.assertIn("from: distilbert/distilgpt2", text)
         self.assertIn("exact_match", self.figures())
 
+    def test_measuring_many_long_answers_is_kept_short(self):
+        self.write("t.csv", "verdict,review\n" + "".join(
+            f"good {row},{' '.join(['the film is good'] * 6)}\n" for row in range(2000)))
+        _, text = self.init("t.csv", "--task", "seq2seq", "--prompt", "verdict", "--target",
+                            "review", "--pretrained")
+        for phrase in "metrics: [perplexity]", "validation: 200", "test: 200":
+            self.assertIn(phrase, text)
+
     def test_wrong_flags(self):
         self.write_reviews(20)
         for flags, phrase in ((["--tune", "all"], "add --pretrained"),
