@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <netkiln/registry.hpp>
 
 #include "engine/model.hpp"
 
@@ -22,6 +23,15 @@ std::vector<int> count_readers(const Graph& graph) {
   return readers;
 }
 
+/// A layer that another has made, as a block makes its shortcut, lacks the defaults.
+double epsilon_of(const Choice<Layer>& norm) {
+  if (const Value* given = norm.value().find("epsilon")) {
+    return given->number();
+  }
+  const auto& options = norm.registry().find(Kind::layer, norm.type())->description.options;
+  return std::ranges::find(options, "epsilon", &Option::name)->default_value.number();
+}
+
 void give_bias(Node& convolution) {
   Value options = convolution.choice.value();
   options.set("bias", Value::of_boolean(true));
@@ -40,7 +50,7 @@ Buffer fold(Node& norm, Node& convolution) {
   const std::vector<std::span<float>> old = convolution.parameters;
   const Index filters = convolution.shape.last();
   const Index filter_size = std::ssize(old[0]) / filters;
-  const double epsilon = norm.choice.value().find("epsilon")->number();
+  const double epsilon = epsilon_of(norm.choice);
   Buffer values = Buffer::unfilled(std::ssize(old[0]) + filters);
   const std::span<float> weights = values.all().first(old[0].size());
   const std::span<float> bias = values.all().subspan(weights.size(), filters);

@@ -156,6 +156,10 @@ model:
     - {type: conv2d, name: forked, filters: 16, kernel: 3, padding: 1, groups: 16}
     - {type: batch_norm, name: after_forked}
     - {type: add, inputs: [forked, after_forked]}
+    - type: block
+      name: after_all
+      residual: true
+      layers: [{type: conv2d, filters: 8, kernel: 1}, {type: batch_norm, name: norm}]
 loss: mse
 optimizer: sgd
 )");
@@ -192,7 +196,8 @@ optimizer: sgd
   CHECK(folded.empty());
   CHECK(weight_distance(output_in(Precision::int16), exact) <
         1e-3 * weight_distance(exact, std::vector<float>(exact.size())));
-  CHECK(folded == std::vector<std::string>{"after_bias", "after_pointwise"});
+  CHECK(folded == std::vector<std::string>{"after_bias", "after_pointwise", "after_all.0.norm",
+                                           "after_all.0.projection_norm"});
 }
 
 TEST_CASE("predictions are in f32 unless int16 is asked for, and check says when it would pay") {
