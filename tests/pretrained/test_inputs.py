@@ -162,7 +162,7 @@ class Texts(InputTest):
     def test_lines_are_embedded_as_they_are_spelled_and_cut_at_the_models_length(self):
         self.save_text_model(hf.RobertaModel, small_tokenizers.roberta())
         (self.base / "sentence_bert_config.json").write_text('{"max_seq_length": 20}')
-        lines = ["cafe\u0301\u00a0東京", "the cat " * 30 + "ends", "привет"]
+        lines = ["cafe\u0301\u00a0東京", "the cat " * 30 + "ends", "привет", '"the cat"']
         self.write("lines.txt", "\n".join(lines))
         self.experiment(output="sequence")
         found = self.array("tune.yaml", "--input", "lines.txt")

@@ -64,7 +64,9 @@ std::optional<TableLayout> layout_of_texts(const std::string& path, const std::s
     layout.has_header = true;
     layout.first_line = 2;
   }
-  layout.separator = layout.has_header ? no_separator : whole_lines;
+  if (!layout.has_header) {
+    layout.separator = name.ends_with(".txt") ? plain_lines : whole_lines;
+  }
   return rows > 0 ? std::optional(layout) : std::nullopt;
 }
 

@@ -55,7 +55,7 @@ class RowSplitter {
       if (ends_line(at) && (in_runs_ || cells.empty())) {
         break;
       }
-      at = text_[at] == '"' ? take_quoted(at, reach) : take_plain(at);
+      at = text_[at] == '"' && separator_ != plain_lines ? take_quoted(at, reach) : take_plain(at);
       if (ends_line(at)) {
         break;
       }

@@ -12,6 +12,8 @@ namespace netkiln {
 inline constexpr char runs_of_tabs = '\v';
 /// As a separator: each line is one cell, and no quote reaches past its end.
 inline constexpr char whole_lines = '\x1E';
+/// The same, but every quote is text.
+inline constexpr char plain_lines = '\x1D';
 
 struct TableRow {
   Index line;
