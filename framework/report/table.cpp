@@ -187,6 +187,24 @@ std::string standing_cell(const Study& study, const Group& group) {
              : fmt::format("{:#.4g}", value);
 }
 
+/// Experiments of different names mostly differ in many keys, for all of which the name stands.
+std::vector<std::string> telling_keys(const Study& study, const Group& group) {
+  const Value* name = group.parameters.find("name");
+  if (name == nullptr || std::ranges::count(study.keys, "name") == 0) {
+    return study.keys;
+  }
+  std::vector<Value> namesakes;
+  for (const Group& other : study.groups) {
+    if (const Value* own = other.parameters.find("name");
+        own != nullptr && own->text == name->text) {
+      namesakes.push_back(other.parameters);
+    }
+  }
+  std::vector<std::string> keys = differing_keys(namesakes);
+  keys.insert(keys.begin(), "name");
+  return keys;
+}
+
 }  // namespace
 
 std::string TableRow::symbol() const {
@@ -207,7 +225,7 @@ std::string unfinished_text(const Group& group) {
 }
 
 std::string group_label(const Study& study, const Group& group) {
-  const std::string setting = setting_text(group.parameters, study.keys);
+  const std::string setting = setting_text(group.parameters, telling_keys(study, group));
   return one_line(setting.empty() ? study.name : setting);
 }
 

@@ -94,6 +94,13 @@ class Plot(StudyTest):
         self.sweep("split.seed=1,2")
         self.assertIn("split.seed=2", self.netkiln("plot", "s").stdout)
 
+    def test_a_name_stands_for_all_that_differs_between_experiments(self):
+        self.sweep("split.seed=1,2")
+        self.sweep("name=other", "optimizer.learning_rate=0.003", out="t")
+        labels = [text for text in self.texts("s", "t") if "name=" in text]
+        self.assertEqual(sum("seed=" in label for label in labels), 2)
+        self.assertIn("name=other", labels)
+
     def test_curves_of_different_losses_get_a_warning(self):
         self.sweep("loss=mse,mae")
         self.assertIn("cannot be compared", self.netkiln("plot", "s").stderr)
