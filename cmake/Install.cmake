@@ -25,7 +25,7 @@ foreach(folder IN LISTS NETKILN_SHARED_FOLDERS)
 endforeach()
 install(FILES cmake/completion.bash DESTINATION share/bash-completion/completions RENAME netkiln)
 install(DIRECTORY docs examples DESTINATION share/doc/netkiln)
-install(FILES README.md LICENSE DESTINATION share/doc/netkiln OPTIONAL)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION share/doc/netkiln OPTIONAL)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The netkiln project")

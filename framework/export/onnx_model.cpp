@@ -219,7 +219,8 @@ std::vector<std::string> export_layers(OnnxGraph& graph, const Model& model,
       refusals.push_back(
           {fmt::format("layer '{}' cannot be exported: its type, '{}', has no ONNX form", node.name,
                        node.choice.type()),
-           "give the plugin an export_onnx method and train again", node.choice.place()});
+           "give the plugin an export_onnx method, and name its file with --plugin",
+           node.choice.place()});
     }
     results.push_back(graph.result());
   }

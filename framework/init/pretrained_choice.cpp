@@ -81,7 +81,7 @@ DraftModel open_draft_model(const std::string& name) {
                                 files.folder().parent_path().parent_path().string())
                   : "there is nothing to download";
   note(fmt::format("pretrained: {} ({}), whose licence is {}; {}", name, format_bytes(bytes),
-                   licence.empty() ? "not stated" : licence, cost));
+                   licence.empty() ? "not stated in the files at hand" : licence, cost));
   return model;
 }
 

@@ -30,7 +30,7 @@ std::string pattern_remedy(const std::string& pattern, const Model& model,
       }
     }
   }
-  return suggest(pattern, names);
+  return suggest(pattern, names) + "; 'optimizer: {groups: null}' drops inherited groups";
 }
 
 void require_matches(const OptimizerGroup& group, const Model& model, const Place& place) {

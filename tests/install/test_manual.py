@@ -66,9 +66,9 @@ class Manual(unittest.TestCase):
             self.assertAlmostEqual(float(shown), float(written), delta=0.05, msg=output)
 
     def test_the_readme_trains_and_reproduces(self):
-        # bare_debian.sh runs the commands that build netkiln.
+        # bare_debian.sh and bare_bundle.sh run the commands that build and install netkiln.
         steps = [(language, text) for language, text in blocks("README.md")
-                 if not text.startswith("./dev") and "--pretrained" not in text]
+                 if not text.startswith(("./dev", "python3")) and "--pretrained" not in text]
         self.assertIn("identical", self.follow(steps).splitlines()[-1])
 
     def test_the_readme_fine_tunes(self):
