@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <netkiln/fused.hpp>
 #include <netkiln/matmul.hpp>
 #include <stdexcept>
@@ -19,12 +21,19 @@ bool repays_rounding(const Product& product) {
   return std::min({product.left.rows, product.left.columns, product.right.columns}) >= 16;
 }
 
+/// With AVX-512, oneDNN 3.7 multiplies a vector with gaps wrongly.
+bool is_vector_with_gaps(ConstMatrix view) {
+  return (view.rows == 1 && view.column_stride != 1) || (view.columns == 1 && view.row_stride != 1);
+}
+
 /// A large matrix times a vector reads each value once, and so cannot repay turning it for a chain.
 bool is_faster_on_onednn(const Product& product) {
   const Matrix result = product.result;
   return unit().lanes == 1 ||
          (std::min(result.rows, result.columns) == 1 && product.left.columns >= 64 &&
-          !is_thin(product) && result.rows * result.columns * product.left.columns >= 8192);
+          !is_thin(product) && result.rows * result.columns * product.left.columns >= 8192 &&
+          std::ranges::none_of(std::array<ConstMatrix, 3>{product.left, product.right, result},
+                               is_vector_with_gaps));
 }
 
 void set_to_start(const Product& product) {
