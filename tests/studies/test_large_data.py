@@ -133,16 +133,18 @@ class LargeData(StudyTest):
         [rows] = kept
         os.truncate(rows, rows.stat().st_size - 1)
         self.train("mended")
+        # Zeros might change nothing, as the first class's labels may lie there.
+        damage = b"\xff" * 4096
         with open(rows, "r+b") as file:
-            file.write(bytes(4096))
+            file.write(damage)
         for remembered in self.folder.glob("cache/netkiln/*/hash-*/hash"):
             remembered.write_text("0" * remembered.stat().st_size)
         self.netkiln("reproduce", "one", env=self.environment)
-        self.assertEqual(rows.read_bytes()[:4096], bytes(4096), "reproduce used the cache")
-        self.assertIn("is damaged", self.train("zeroed").stderr)
-        self.netkiln("verify", "zeroed")
+        self.assertEqual(rows.read_bytes()[:4096], damage, "reproduce used the cache")
+        self.assertIn("is damaged", self.train("overwritten").stderr)
+        self.netkiln("verify", "overwritten")
         self.train("uncached", cache_gb="0")
-        self.assert_same_runs("uncached", "one", "two", "moved", "mended", "zeroed")
+        self.assert_same_runs("uncached", "one", "two", "moved", "mended", "overwritten")
 
         for picture in self.folder.glob("p/c0/1*.png"):
             times = picture.stat()
