@@ -134,6 +134,10 @@ class Mpi(StudyTest):
         output = self.together(2, "run", "w.yaml", "--out", "shared", "--threads", 2, "--profile")
         self.assert_same_runs("alone", "shared")
         self.assertRegex(output, "on 2 processes of 2 threads(.|\n)*this process sent")
+        rounded = "run", "w.yaml", "training.precision=int16", "--profile", "--out"
+        self.netkiln(*rounded, "int16_alone")
+        self.assertIn("netkiln:int16", self.together(3, *rounded, "int16_shared"))
+        self.assert_same_runs("int16_alone", "int16_shared")
 
     def test_a_killed_process_ends_all_and_another_number_goes_on(self):
         self.netkiln("run", *LONG, "--out", "alone")

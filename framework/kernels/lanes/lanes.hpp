@@ -12,7 +12,11 @@
 
 #include "kernels/unit.hpp"
 
-// Keeps Highway after those.
+// On Arm, nothing else declares the `isnan` that Highway 1.0's scalar target calls.
+namespace hwy {
+using std::isnan;  // NOLINT(misc-unused-using-decls)
+}
+
 #include <hwy/highway.h>
 
 #define NETKILN_UNROLLED _Pragma("GCC unroll 24")
