@@ -75,9 +75,14 @@ class FamilyTest(PretrainedTest):
 
     def check_random(self, family):
         self.use(family)
-        # At a higher rate, a ResNet of six rows magnifies rounding past the tolerance on some CPUs.
-        self.check_tuning("all", 0.005 if "resnet" in family else 0.02)
-        self.check_tuning("lora", 0.02, [] if "resnet" in family else ["all-linear"])
+        # At 0.02, a ResNet of six rows, or a decoder with LoRA, magnifies rounding so much that
+        # PyTorch's own f32 and f64 can differ by about the tolerance.
+        if "resnet" in family:
+            self.check_tuning("all", 0.005)
+            self.check_tuning("lora", 0.02)
+        else:
+            self.check_tuning("all", 0.02)
+            self.check_tuning("lora", 0.005, ["all-linear"])
         self.check_outputs(["pooled", "sequence", "logits"])
 
     def check_real(self, name):
