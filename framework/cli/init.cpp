@@ -1,8 +1,10 @@
 #include "init/init.hpp"
 
+#include <filesystem>
 #include <iostream>
 #include <netkiln/formats.hpp>
 #include <netkiln/host.hpp>
+#include <utility>
 
 #include "cli/command.hpp"
 #include "support/messages.hpp"
@@ -26,13 +28,18 @@ void tell_duration(const Experiment& experiment, PreparedData data) {
   }
 }
 
+bool is_dataset_setting(const std::string& word) {
+  return word.starts_with("dataset.") && word.find('=') != std::string::npos;
+}
+
 struct InitCommand : Command {
   InitRequest request;
 
   void declare(Arguments& arguments) override {
     arguments.positional(
         "DATA", request.data,
-        "A table, a text, an .npz, .ts or CoNLL file, or a folder of images for each class.");
+        "A table, a text, an .npz, .ts or CoNLL file, or a folder of images for each class.",
+        false);
     arguments.positionals(
         "SETTINGS", request.settings,
         "Options of the dataset that are not to be inferred, each dataset.OPTION=VALUE.");
@@ -58,12 +65,26 @@ struct InitCommand : Command {
     arguments.threads();
   }
 
-  int run() override {
-    // A setting that follows a bare --pretrained is not its name.
-    if (const std::string name = request.pretrained.value_or("");
-        name.starts_with("dataset.") && name.find('=') != std::string::npos) {
-      request.settings.push_back(name);
+  /// The word after a bare --pretrained is not its name if it is a setting, or the only path.
+  void reclaim_word_after_pretrained() {
+    if (is_dataset_setting(request.data)) {
+      request.settings.insert(request.settings.begin(), std::exchange(request.data, ""));
+    }
+    const std::string word = request.pretrained.value_or("");
+    if (is_dataset_setting(word)) {
+      request.settings.push_back(word);
       request.pretrained = "";
+    } else if (std::error_code unreadable;
+               request.data.empty() && std::filesystem::exists(word, unreadable)) {
+      request.data = word;
+      request.pretrained = "";
+    }
+  }
+
+  int run() override {
+    reclaim_word_after_pretrained();
+    if (request.data.empty()) {
+      throw InputError("DATA is required", "name the file or folder, as in 'netkiln init t.csv'");
     }
     request.try_out = tell_duration;
     std::cout << init_experiment(request);

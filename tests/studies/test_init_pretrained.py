@@ -98,7 +98,9 @@ class InitPretrained(HubTest):
         self.assertIn("from: ../vit\n", (self.folder / "made/e.yaml").read_text())
         self.assertEqual(self.hub.requests, [])
         self.assertIn("  size: 16", self.init("photos", "dataset.size=16", "--pretrained")[1])
-        text = self.init("photos", "--pretrained")[1]
+        self.assertIn("  size: 16", self.init("--pretrained", "photos", "dataset.size=16")[1])
+        self.assertIn("DATA is required", self.init("--pretrained", ENGLISH, status=2)[0])
+        text = self.init("--pretrained", "photos")[1]
         self.assertIn("tune: none", text)
         self.assertNotRegex(text, "  size:|channels:")
         self.assertEqual(self.figures()["accuracy"], 1)
