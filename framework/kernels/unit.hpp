@@ -58,6 +58,35 @@ class Lookahead {
     }
   }
 
+  /// Evenly spaced lines, for a loop that has no instructions to spare for finding them.
+  struct Cursor {
+    const float* line;
+    Index step;
+
+    void request_line() {
+      __builtin_prefetch(line, 0, 2);
+      line += step;
+    }
+  };
+
+  /// Takes the next `count` lines: down the rows while there are enough, and then along each row.
+  Cursor take(Index count) {
+    if (rows_ <= 0) {
+      static constexpr float nothing = 0;
+      return {&nothing, 0};
+    }
+    const bool goes_down = rows_ >= count;
+    const Cursor cursor{line_ + column_,
+                        goes_down ? stride_ : std::min<Index>(16, (width_ - column_) / count)};
+    if (column_ += goes_down ? 16 : 16 * count; column_ >= width_) {
+      const Index done = goes_down ? count : 1;
+      line_ += done * stride_;
+      column_ = 0;
+      rows_ -= done;
+    }
+    return cursor;
+  }
+
  private:
   const float* line_ = nullptr;
   Index column_ = 0;

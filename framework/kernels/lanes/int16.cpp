@@ -103,9 +103,11 @@ void int16_block(const int16::Product& product, Index first, Lookahead& next_pan
   }
   const float* left = product.left + first * int16::row_stride;
   const float* panel = product.panel;
+  Lookahead::Cursor of_panel = next_panel.take(product.pairs / steps_at_once);
+  Lookahead::Cursor of_left = next_left.take(product.pairs / steps_at_once);
   for (const float* end = left + product.pairs; left < end;) {
-    next_panel.request_line();
-    next_left.request_line();
+    of_panel.request_line();
+    of_left.request_line();
     NETKILN_UNROLLED
     for (Index step = 0; step < steps_at_once; ++step) {
       WordRow right;
