@@ -25,10 +25,10 @@ OWN_VARIANTS = ["int16", "portable", "bf16", "one_thread", "formulas"]
 # The workload that is also timed from start to exit. Its model computes alike in evaluation.
 TIMED_TO_ACCURACY = "mnist_sigmoid"
 CPU_INFO = pathlib.Path("/proc/cpuinfo")
-# XLA's library YNNPACK heeds no limit, so it is turned off.
 AVX2_ONLY = {"ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_ENABLE_INSTRUCTIONS": "AVX2",
-             "ATEN_CPU_CAPABILITY": "avx2",
-             "XLA_FLAGS": "--xla_cpu_max_isa=AVX2 --xla_cpu_experimental_ynn_fusion_type="}
+             "ATEN_CPU_CAPABILITY": "avx2", "XLA_FLAGS": "--xla_cpu_max_isa=AVX2"}
+# JAX's library YNNPACK heeds no limit, so it is turned off. TensorFlow's XLA refuses that flag.
+JAX_AVX2_ONLY = {"XLA_FLAGS": AVX2_ONLY["XLA_FLAGS"] + " --xla_cpu_experimental_ynn_fusion_type="}
 # Otherwise glibc returns a peer's large tensors to the system, and each step maps them again.
 KEEPING_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2 ** 40)}
 
@@ -136,7 +136,8 @@ def run_workload(name, arguments):
         variants = set(arguments.variants) - ({"scan"} if plan["is_convolutional"] else set())
         environment = os.environ | ({} if arguments.plain_malloc else KEEPING_MEMORY)
         is_plain = not (plan["generates"] or plan["with_modules"] or plan["pretrained"])
-        peers = [Peer(peer, variant, folder, arguments.threads, environment)
+        peers = [Peer(peer, variant, folder, arguments.threads,
+                      environment | (JAX_AVX2_ONLY if arguments.avx2 and peer == "jax" else {}))
                  for peer in arguments.peers for variant in VARIANTS[peer]
                  if variant in variants and (peer == "pytorch" or is_plain)]
         ours = [(NetkilnWriter if plan["generates"] else Netkiln)(program, plan, folder, variant)
