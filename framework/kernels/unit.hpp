@@ -49,12 +49,7 @@ class Lookahead {
 
   void request_line() {
     if (rows_ > 0) {
-      __builtin_prefetch(line_ + column_, 0, 2);
-      if (column_ += 16; column_ >= width_) {
-        line_ += stride_;
-        column_ = 0;
-        --rows_;
-      }
+      take(1).request_line();
     }
   }
 
